@@ -1,0 +1,126 @@
+#include "base/heap.h"
+
+#include "base/reserve.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Over-aligned blocks keep malloc's pointer just below themselves, since not every C library has aligned_alloc.
+static void *system_allocate(void *context, size_t size, size_t align) {
+    (void)context;
+    if (align <= _Alignof(max_align_t)) return malloc(size);
+    char *block = malloc(size + align);
+    if (!block) return NULL;
+    char *memory = block + (align - ((uintptr_t)block & (align - 1)));
+    memcpy(memory - sizeof block, (void *)&block, sizeof block);
+    return memory;
+}
+
+static void system_release(void *context, void *memory, size_t size, size_t align) {
+    (void)context, (void)size;
+    if (align > _Alignof(max_align_t)) memcpy((void *)&memory, (char *)memory - sizeof memory, sizeof memory);
+    free(memory);
+}
+
+tide_allocator td_allocator_or_default(const tide_allocator *allocator) {
+    if (allocator && allocator->allocate) return *allocator;
+    return (tide_allocator){system_allocate, system_release, NULL};
+}
+
+void td_heap_init(td_heap *heap, const tide_allocator *allocator) {
+    memset(heap, 0, sizeof *heap);
+    heap->allocator = td_allocator_or_default(allocator);
+    atomic_flag_clear(&heap->lock);
+}
+
+void td_heap_finish(td_heap *heap) { td_reserve_free(&heap->reserve, &heap->allocator); }
+
+static void lock(td_heap *heap) {
+    if (!heap->shared) return;
+    while (atomic_flag_test_and_set_explicit(&heap->lock, memory_order_acquire)) {}
+}
+
+static void unlock(td_heap *heap) {
+    if (heap->shared) atomic_flag_clear_explicit(&heap->lock, memory_order_release);
+}
+
+tide_status td_heap_reserve(td_heap *heap, size_t bytes) {
+    if (td_reserve_add(&heap->reserve, &heap->allocator, bytes)) return TIDE_OK;
+    return td_fail(heap, TIDE_NO_MEMORY, "out of memory reserving %zu bytes", bytes);
+}
+
+void *td_alloc_aligned(td_heap *heap, size_t size, size_t align) {
+    void *memory = NULL;
+    if (size == 0) size = 1;
+    if (align < TD_ALIGN) align = TD_ALIGN;
+    if (size <= SIZE_MAX / 4) {
+        lock(heap);
+        if (heap->reserve) memory = td_reserve_take(heap->reserve, size, align);
+        if (!memory) memory = heap->allocator.allocate(heap->allocator.context, size, align);
+        if (memory) heap->used += size;
+        unlock(heap);
+    }
+    if (!memory) td_fail(heap, TIDE_NO_MEMORY, "out of memory allocating %zu bytes", size);
+    return memory;
+}
+
+void td_free_aligned(td_heap *heap, void *memory, size_t size, size_t align) {
+    if (!memory) return;
+    if (size == 0) size = 1;
+    if (align < TD_ALIGN) align = TD_ALIGN;
+    lock(heap);
+    heap->used -= size;
+    if (!td_reserve_give(heap->reserve, memory, size))
+        heap->allocator.release(heap->allocator.context, memory, size, align);
+    unlock(heap);
+}
+
+void *td_alloc(td_heap *heap, size_t size) { return td_alloc_aligned(heap, size, TD_ALIGN); }
+
+void *td_alloc_zero(td_heap *heap, size_t size) {
+    void *memory = td_alloc(heap, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+void td_free(td_heap *heap, void *memory, size_t size) { td_free_aligned(heap, memory, size, TD_ALIGN); }
+
+char *td_text_copy(td_heap *heap, const char *text) {
+    size_t size = strlen(text) + 1;
+    char *copy = td_alloc(heap, size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void td_text_free(td_heap *heap, const char *text) {
+    if (text) td_free(heap, (char *)text, strlen(text) + 1);
+}
+
+tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_list arguments) {
+    char message[TD_MESSAGE_SIZE];
+    lock(heap);
+    if (vsnprintf(message, sizeof message, format, arguments) < 0) message[0] = '\0';
+    memcpy(heap->message, message, strlen(message) + 1);
+    unlock(heap);
+    return status;
+}
+
+tide_status td_fail(td_heap *heap, tide_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    td_vfail(heap, status, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, size_t item_size) {
+    size_t grown = *capacity < 4 ? 4 : *capacity * 2;
+    if (grown < needed) grown = needed;
+    void *old = NULL, *fresh = td_alloc(heap, grown > SIZE_MAX / item_size ? SIZE_MAX : grown * item_size);
+    if (!fresh) return false;
+    memcpy((void *)&old, items, sizeof old);
+    if (old) memcpy(fresh, old, *capacity * item_size);
+    td_free(heap, old, *capacity * item_size);
+    memcpy(items, (void *)&fresh, sizeof fresh);
+    *capacity = grown;
+    return true;
+}

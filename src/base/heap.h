@@ -1,0 +1,81 @@
+// A world's memory and its last error, which every layer needs and none may keep in a global.
+#ifndef TIDE_BASE_HEAP_H
+#define TIDE_BASE_HEAP_H
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <tide/base.h>
+
+#if defined(__GNUC__)
+#define TD_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define TD_NOINLINE __attribute__((noinline))
+#define TD_PREFETCH(address) __builtin_prefetch(address)
+#else
+#define TD_UNLIKELY(x) (x)
+#define TD_NOINLINE
+#define TD_PREFETCH(address) ((void)0)
+#endif
+
+// Returns the status of `call` from the calling function, unless it is TIDE_OK.
+#define TD_TRY(call)                                                                                                   \
+    do {                                                                                                               \
+        tide_status td_tried = (call);                                                                                 \
+        if (TD_UNLIKELY(td_tried != TIDE_OK)) return td_tried;                                                         \
+    } while (0)
+
+enum { TD_MESSAGE_SIZE = 4096, TD_ALIGN = 16 };
+
+typedef struct td_heap {
+    tide_allocator allocator;
+    size_t used;
+    struct td_reserve *reserve;
+    bool shared; // workers are running, so the lock guards everything here
+    atomic_flag lock;
+    char message[TD_MESSAGE_SIZE];
+} td_heap;
+
+// The C library's allocator if `allocator` is NULL or zero.
+tide_allocator td_allocator_or_default(const tide_allocator *allocator);
+void td_heap_init(td_heap *heap, const tide_allocator *allocator);
+void td_heap_finish(td_heap *heap);
+
+// Takes a block from the allocator, which then serves allocations for as long as it has room.
+tide_status td_heap_reserve(td_heap *heap, size_t bytes);
+
+// NULL, with the message set, when out of memory. A free repeats the size and alignment, and may be given NULL.
+void *td_alloc_aligned(td_heap *heap, size_t size, size_t align);
+void td_free_aligned(td_heap *heap, void *memory, size_t size, size_t align);
+void *td_alloc(td_heap *heap, size_t size);
+void *td_alloc_zero(td_heap *heap, size_t size);
+void td_free(td_heap *heap, void *memory, size_t size);
+char *td_text_copy(td_heap *heap, const char *text);
+void td_text_free(td_heap *heap, const char *text);
+
+// Sets the message, which may be one of the arguments, and returns `status`.
+tide_status td_fail(td_heap *heap, tide_status status, const char *format, ...) TIDE_PRINTF(3);
+tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_list arguments);
+
+// A growable array. Zero is empty.
+#define TD_ARRAY(T)                                                                                                    \
+    struct {                                                                                                           \
+        T *items;                                                                                                      \
+        size_t count, capacity;                                                                                        \
+    }
+
+// `items` is the address of the array's pointer. The new room is not cleared.
+bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, size_t item_size);
+
+// Whether the array now has room for `total` items.
+#define TD_RESERVE(heap, array, total)                                                                                 \
+    ((total) <= (array).capacity ||                                                                                    \
+     td_array_grow(heap, (void *)&(array).items, &(array).capacity, total, sizeof *(array).items))
+#define TD_PUSH(heap, array, ...)                                                                                      \
+    (TD_RESERVE(heap, array, (array).count + 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+#define TD_RELEASE(heap, array)                                                                                        \
+    (td_free(heap, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,             \
+     (array).count = (array).capacity = 0)
+
+// tide_bytes_append for bytes that a world fills: gives them its allocator if they have none, and sets the message.
+tide_status td_bytes_append(td_heap *heap, tide_bytes *bytes, const void *data, size_t length);
+
+#endif

@@ -1,0 +1,35 @@
+// Command buffers: changes that are recorded now and applied later, in order. Recording does not touch the world's
+// entities, so it works in a raw batch and on a worker thread. Each buffer is for one thread at a time.
+#ifndef TIDE_COMMANDS_H
+#define TIDE_COMMANDS_H
+
+#include <tide/query.h>
+
+TIDE_BEGIN_DECLS
+
+// NULL if it fails. The world frees the buffers that are left.
+TIDE_API tide_commands *tide_commands_new(tide_world *world);
+TIDE_API void tide_commands_free(tide_commands *commands);
+
+// A stand-in id, or zero if it fails. Until the buffer is applied it names the new entity in this buffer's later
+// commands, inside their values too.
+TIDE_API tide_entity tide_commands_spawn(tide_commands *commands);
+
+// Values are copied; NULL is the default.
+TIDE_API tide_status tide_commands_destroy(tide_commands *commands, tide_entity entity);
+TIDE_API tide_status tide_commands_set(tide_commands *commands, tide_entity entity, tide_type_id type,
+                                       const void *value);
+TIDE_API tide_status tide_commands_remove(tide_commands *commands, tide_entity entity, tide_type_id type);
+TIDE_API tide_status tide_commands_set_resource(tide_commands *commands, tide_type_id type, const void *value);
+TIDE_API tide_status tide_commands_remove_resource(tide_commands *commands, tide_type_id type);
+
+// Applies all the commands and empties the buffer. Those for an entity that is dead by then are skipped. One that
+// fails does not stop the rest, and the first error is returned.
+TIDE_API tide_status tide_commands_apply(tide_commands *commands);
+
+// The entity that a stand-in became in the last tide_commands_apply, or zero.
+TIDE_API tide_entity tide_commands_resolve(const tide_commands *commands, tide_entity stand_in);
+
+TIDE_END_DECLS
+
+#endif

@@ -1,0 +1,40 @@
+// Observers, which are called as a component changes, and events, which wait for the systems that read them.
+#ifndef TIDE_EVENT_H
+#define TIDE_EVENT_H
+
+#include <tide/base.h>
+
+TIDE_BEGIN_DECLS
+
+// Zero is none. Not reused.
+typedef uint64_t tide_observer;
+
+typedef enum tide_change {
+    TIDE_ON_ADD,     // once all the values of a spawn or a scene are in place
+    TIDE_ON_REPLACE, // after a set over an existing value
+    TIDE_ON_REMOVE,  // while the value can still be read, on destroy too
+} tide_change;
+
+// An observer may change the world in any way. Its error neither undoes nor interrupts the change: it goes to
+// tide_on_error, or the outermost call returns TIDE_FAILED.
+typedef struct tide_observer_desc {
+    tide_type_id type;
+    tide_change on;
+    tide_status (*call)(void *context, tide_world *world, tide_entity entity, tide_type_id type);
+    void *context;
+    void (*release)(void *context); // when the world is done with `context`; not if the declaration fails
+} tide_observer_desc;
+
+// `out` may be NULL.
+TIDE_API tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out);
+TIDE_API tide_status tide_observer_remove(tide_world *world, tide_observer observer); // TIDE_ABSENT if it is gone
+
+// Queues a copy of `value`, or the default if that is NULL, for the systems whose `on` is `type`. `target` may be zero.
+TIDE_API tide_status tide_send_id(tide_world *world, tide_type_id type, const void *value, tide_entity target);
+
+// An event by the number its system was given. NULL once every system has seen it.
+TIDE_API const void *tide_event_get(const tide_world *world, tide_type_id type, uint64_t number);
+
+TIDE_END_DECLS
+
+#endif

@@ -1,0 +1,96 @@
+// Queries, and loops over their entities in batches of plain arrays.
+//
+// A loop visits each entity that matched when it began, at most once, and skips those that no longer match when their
+// turn comes. Loops may nest. The order is unspecified, but the same operations always give the same order.
+#ifndef TIDE_QUERY_H
+#define TIDE_QUERY_H
+
+#include <tide/base.h>
+
+TIDE_BEGIN_DECLS
+
+typedef struct tide_query tide_query;
+typedef struct tide_commands tide_commands;
+
+// The first four give a column of each batch, in the order they are listed. The others only filter.
+typedef enum tide_access {
+    TIDE_READ,
+    TIDE_WRITE,
+    TIDE_OPTIONAL_READ,
+    TIDE_OPTIONAL_WRITE,
+    TIDE_WITH,
+    TIDE_WITHOUT,
+    TIDE_ANY_OF,  // at least one of all the terms so marked
+    TIDE_CHANGED, // has it, and it was added or stored to since this query last ran
+    TIDE_ADDED,
+} tide_access;
+
+typedef struct tide_term {
+    tide_type_id type;
+    tide_access access;
+    const char *name; // of the type, when `type` is zero
+} tide_term;
+
+typedef struct tide_query_desc {
+    const tide_term *terms;
+    size_t term_count;
+    bool parents_first;
+    bool manual_marks; // a write term does not mark all it visits as changed; the callback calls tide_batch_mark
+    bool peek;         // for tools: leaves the world's state, iteration order included, as it is. Slower.
+} tide_query_desc;
+
+// Entities whose components lie side by side. A raw callback works through all `count` rows, as they were when the
+// batch began. One that destroys entities or changes their types, and must then skip them, goes row by row:
+//
+//     for (row = 0; row < batch->limit; row++) { ... }
+//     batch->done = row;
+typedef struct tide_batch {
+    tide_world *world;
+    void *context;
+    size_t count;
+    size_t limit; // starts as `count`, and drops to zero once a row may be out of date
+    size_t done;  // starts as `count`; the rows from here on are offered again if they still match
+    const tide_entity *entities;
+    void *columns[TIDE_MAX_TERMS]; // NULL for an optional type that these entities lack
+    double dt;                     // zero outside a system
+    const void *event;             // in a system with `on`, where a batch is the event's target
+    uint64_t event_number;         // for tide_event_get
+    unsigned worker;               // below the world's `threads`; no two running batches share one
+    bool parallel;                 // other threads are running batches too
+} tide_batch;
+
+typedef void (*tide_batch_fn)(tide_batch *batch);
+
+// Ends the loop with an error, once the callback returns.
+TIDE_API void tide_batch_fail(tide_batch *batch, const char *format, ...) TIDE_PRINTF(2);
+
+// The first row from `row` on that is out of date, or `count`. Also raises `limit` to it.
+TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
+
+// Marks `count` rows of a column as changed. Returns false, and does nothing, while no query watches the type.
+TIDE_API bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count);
+
+// Commands that are applied when the loop ends, in iteration order whatever the number of threads.
+// NULL when out of memory.
+TIDE_API tide_commands *tide_batch_commands(tide_batch *batch);
+
+// NULL if it fails. The world frees the queries that are left. A query may be freed while it runs.
+TIDE_API tide_query *tide_query_new(tide_world *world, const tide_query_desc *desc);
+TIDE_API void tide_query_free(tide_query *query);
+
+// Runs a loop, and consumes the changes that the query filters by.
+TIDE_API tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context);
+
+// These two consume no changes. The second writes the first `capacity` entities in iteration order, and to `count`
+// how many it wrote.
+TIDE_API tide_status tide_query_count(tide_query *query, size_t *count);
+TIDE_API tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capacity, size_t *count);
+
+// For a loop that spans frames: take the entities, consume the changes, and test each entity in its turn. The test
+// leaves out the change filters.
+TIDE_API tide_status tide_query_consume(tide_query *query);
+TIDE_API bool tide_query_matches(const tide_query *query, tide_entity entity);
+
+TIDE_END_DECLS
+
+#endif

@@ -1,0 +1,37 @@
+// Snapshots, hashes and binary saves of a world's state: all that decides the next frame, but no code.
+// Restoring and loading fire no observers, are TIDE_BUSY inside a callback, and change nothing if they fail.
+#ifndef TIDE_SAVE_H
+#define TIDE_SAVE_H
+
+#include <tide/base.h>
+
+TIDE_BEGIN_DECLS
+
+// Immutable, and independent of the world it came from, whose allocator it uses.
+typedef struct tide_snapshot tide_snapshot;
+
+// `*snapshot` is NULL, or an older snapshot whose memory is used again.
+TIDE_API tide_status tide_snapshot_take(tide_world *world, tide_snapshot **snapshot);
+TIDE_API void tide_snapshot_free(tide_snapshot *snapshot);
+
+// Into any world. Values migrate to its declarations.
+TIDE_API tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot);
+
+// A counter, at an address that lasts as long as the world, that moves with each restore and load.
+TIDE_API const uint64_t *tide_state_version(const tide_world *world);
+
+// A digest of the state, without transient fields and `any` values. It may differ between releases.
+TIDE_API tide_status tide_hash(tide_world *world, uint64_t *hash);
+
+// The first replaces the file atomically and durably; the second writes over `out`.
+TIDE_API tide_status tide_save(tide_world *world, const char *path);
+TIDE_API tide_status tide_save_bytes(tide_world *world, tide_bytes *out);
+
+// Replace the state, migrate it, and declare the types that the world lacks. `dropped` may be NULL, or takes the
+// "Type.field" names that had no place, sorted, each followed by a newline.
+TIDE_API tide_status tide_load(tide_world *world, const char *path, tide_bytes *dropped);
+TIDE_API tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped);
+
+TIDE_END_DECLS
+
+#endif

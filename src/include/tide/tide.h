@@ -1,0 +1,19 @@
+// All of Tide's core. Scripting is in tide/lua.h, and the inspector in tide/inspector.h.
+#ifndef TIDE_TIDE_H
+#define TIDE_TIDE_H
+
+#include <tide/any.h>
+#include <tide/base.h>
+#include <tide/commands.h>
+#include <tide/entity.h>
+#include <tide/event.h>
+#include <tide/query.h>
+#include <tide/save.h>
+#include <tide/scene.h>
+#include <tide/system.h>
+#include <tide/transaction.h>
+#include <tide/type.h>
+#include <tide/value.h>
+#include <tide/world.h>
+
+#endif

@@ -1,0 +1,19 @@
+// All-or-nothing changes to a world, its declarations included: what a script reload runs in.
+#ifndef TIDE_TRANSACTION_H
+#define TIDE_TRANSACTION_H
+
+#include <tide/base.h>
+
+TIDE_BEGIN_DECLS
+
+// Costs nothing that depends on the number of entities, until one of them is changed. Transactions do not nest, and
+// all three calls are TIDE_BUSY inside a callback. tide_step is TIDE_BUSY while one is open.
+TIDE_API tide_status tide_transaction_begin(tide_world *world);
+TIDE_API tide_status tide_transaction_commit(tide_world *world);
+
+// Puts back the state, types, systems and observers. The ids of types declared since are not used again.
+TIDE_API tide_status tide_transaction_rollback(tide_world *world);
+
+TIDE_END_DECLS
+
+#endif
