@@ -1,0 +1,28 @@
+# Finds what the switched-on parts need. Only the inspector turns itself off when its library is missing.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+
+include(${CMAKE_CURRENT_LIST_DIR}/find.cmake)
+
+if(TIDE_JSON)
+  tide_find_library(yajl yajl/yajl_parse.h)
+  if(NOT TARGET tide::yajl)
+    message(FATAL_ERROR "Tide reads JSON with yajl. Install it (Debian: libyajl-dev) or pass -DTIDE_JSON=OFF.")
+  endif()
+endif()
+
+if(TIDE_LUA)
+  tide_find_lua()
+  if(NOT TARGET tide::lua_runtime)
+    message(FATAL_ERROR "Tide's scripts need Lua 5.4. Install it (Debian: liblua5.4-dev), name your own target with "
+                        "TIDE_LUA_TARGET, or pass -DTIDE_LUA=OFF.")
+  endif()
+endif()
+
+if(TIDE_INSPECTOR AND TIDE_JSON)
+  tide_find_library(microhttpd microhttpd.h)
+endif()
+if(TIDE_INSPECTOR AND NOT TARGET tide::microhttpd)
+  message(STATUS "Tide: building without the inspector, which needs JSON and libmicrohttpd (Debian: libmicrohttpd-dev)")
+  set(TIDE_INSPECTOR OFF)
+endif()

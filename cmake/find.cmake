@@ -1,0 +1,31 @@
+# Makes targets for the libraries Tide uses. The installed package includes this too, so it holds no build's paths.
+
+# Defines tide::<name> if lib<name> and its header are found.
+function(tide_find_library name header)
+  string(TOUPPER ${name} upper)
+  find_path(${upper}_INCLUDE_DIR ${header})
+  find_library(${upper}_LIBRARY ${name})
+  if(${upper}_INCLUDE_DIR AND ${upper}_LIBRARY AND NOT TARGET tide::${name})
+    add_library(tide::${name} INTERFACE IMPORTED GLOBAL)
+    target_include_directories(tide::${name} INTERFACE ${${upper}_INCLUDE_DIR})
+    target_link_libraries(tide::${name} INTERFACE ${${upper}_LIBRARY})
+  endif()
+endfunction()
+
+# Defines tide::lua_runtime: the target that TIDE_LUA_TARGET names, or else the system's Lua 5.4 if there is one.
+function(tide_find_lua)
+  if(TARGET tide::lua_runtime)
+    return()
+  endif()
+  if(TIDE_LUA_TARGET)
+    add_library(tide::lua_runtime INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(tide::lua_runtime INTERFACE ${TIDE_LUA_TARGET})
+    return()
+  endif()
+  find_package(Lua 5.4 EXACT QUIET)
+  if(LUA_FOUND)
+    add_library(tide::lua_runtime INTERFACE IMPORTED GLOBAL)
+    target_include_directories(tide::lua_runtime INTERFACE ${LUA_INCLUDE_DIR})
+    target_link_libraries(tide::lua_runtime INTERFACE ${LUA_LIBRARIES})
+  endif()
+endfunction()

@@ -1,0 +1,34 @@
+# Every suite, through CTest. docs/contributing.md says where a new test goes.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_compile_definitions(TIDE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" TIDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Criterion reports a leak only if the sanitizer aborts. Tests of absurd sizes expect NULL from malloc.
+set(TIDE_TEST_ENVIRONMENT ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1)
+
+# TIDE_LUA_COMMAND is build/tests/lua-env: a stock interpreter that finds this build's module and the tests' helpers.
+find_program(TIDE_LUA_PROGRAM NAMES lua5.4 lua54 lua)
+if(TARGET ecs AND TIDE_LUA_PROGRAM)
+  set(exports ${TIDE_TEST_ENVIRONMENT})
+  if(TIDE_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # The interpreter was not built with the sanitizer, whose runtime must be loaded first.
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE runtime
+                    OUTPUT_STRIP_TRAILING_WHITESPACE)
+    list(APPEND exports LD_PRELOAD=${runtime})
+  endif()
+  list(JOIN exports " " exports)
+  set(TIDE_LUA_COMMAND ${CMAKE_CURRENT_BINARY_DIR}/lua-env)
+  configure_file(lua-env.in ${TIDE_LUA_COMMAND} @ONLY)
+endif()
+
+# Links a test program to as much of Tide as is being built, the inspector aside.
+function(tide_link_all target)
+  target_link_libraries(${target} PRIVATE tide::core $<TARGET_NAME_IF_EXISTS:tide::json>
+                        $<TARGET_NAME_IF_EXISTS:tide::lua> Threads::Threads)
+endfunction()
+
+foreach(suite c lua golden fuzz bench macros docs cli browser)
+  file(GLOB present CONFIGURE_DEPENDS ${suite}/CMakeLists.txt)
+  if(present)
+    add_subdirectory(${suite})
+  endif()
+endforeach()

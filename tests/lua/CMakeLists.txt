@@ -1,0 +1,12 @@
+# Runs each *_test.lua in a stock interpreter, from the project's root.
+if(NOT TIDE_LUA_COMMAND)
+  message(STATUS "Tide: leaving out the Lua tests, which need ecs.so and an interpreter (Debian: lua5.4)")
+  return()
+endif()
+
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.lua)
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "_test\\.lua$" "" name lua/${script})
+  add_test(NAME ${name} COMMAND ${TIDE_LUA_COMMAND} tests/lua/${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()
