@@ -1,0 +1,63 @@
+// Runs Lua scripts in a host's world, and reloads them as they are edited. This is in the tide::lua library.
+//
+// The world, the tide_lua and a lua_State of the host's own may be closed in any order. Once the world or the state is
+// gone, calls here return TIDE_INVALID, and only tide_lua_free is left to do.
+#ifndef TIDE_LUA_H
+#define TIDE_LUA_H
+
+#include <tide/base.h>
+
+TIDE_BEGIN_DECLS
+
+struct lua_State;
+
+typedef struct tide_lua tide_lua;
+
+typedef enum tide_lua_news {
+    TIDE_LUA_RELOADED, // which scripts ran again, how long that took, and the systems and fields that changed
+    TIDE_LUA_WARNING,
+    TIDE_LUA_ERROR, // of a load, a reload, a system or an observer
+} tide_lua_news;
+
+typedef struct tide_lua_desc {
+    struct lua_State *state; // the host's own; by default Tide makes one, with the standard libraries
+    // Also becomes the world's tide_on_warning and tide_on_error, so tide_step then returns no system's error.
+    // The message lasts until the function returns.
+    void (*report)(void *context, tide_lua_news news, const char *message);
+    void *context;
+    // Seconds that one call into Lua may take before it fails with a traceback; no limit by default. It uses the
+    // state's debug hook, which slows interpreted code.
+    double budget;
+} tide_lua_desc;
+
+// Makes `require "ecs"` work in the state, where ecs.world() is then `world`. A world has one tide_lua at a time, and
+// so has a state. NULL if it fails, with the message in tide_error. `desc` may be NULL.
+TIDE_API tide_lua *tide_lua_new(tide_world *world, const tide_lua_desc *desc);
+
+// Removes the scripts' systems and observers; their types and entities stay. Closes the state if Tide made it.
+// TIDE_BUSY inside a script or one of the world's callbacks.
+TIDE_API tide_status tide_lua_free(tide_lua *lua);
+
+// NULL once it is closed.
+TIDE_API struct lua_State *tide_lua_state(const tide_lua *lua);
+
+// Runs a script and tracks it, with the modules it requires. One that fails is undone, and is not tracked.
+TIDE_API tide_status tide_lua_load(tide_lua *lua, const char *path);
+
+// Runs again the scripts whose text, or whose modules' text, changed. It is cheap enough to call every frame. If it
+// fails the old code and data run on, and it returns TIDE_OK from then until the text changes again.
+TIDE_API tide_status tide_lua_reload(tide_lua *lua);
+
+// Copies in a file's text, which loading, reloading and `require` then use in place of the disk: "ai/path.lua" is the
+// module "ai.path". Providing a path again is an edit for the next reload. NULL `text` goes back to the disk.
+TIDE_API tide_status tide_lua_provide(tide_lua *lua, const char *path, const char *text, size_t length);
+
+// Writes over `out` with LuaCATS annotations for the world's types, native and scripted, for editors.
+TIDE_API tide_status tide_lua_annotations(tide_world *world, tide_bytes *out);
+
+// Opens the module with no host's world, as `require "ecs"` does in stock Lua. For luaL_requiref.
+TIDE_API int luaopen_ecs(struct lua_State *state);
+
+TIDE_END_DECLS
+
+#endif
