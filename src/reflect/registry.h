@@ -1,0 +1,96 @@
+// The types of one world, by id and by name.
+//
+// A tide_type never changes. Declaring a name again installs a new one under the same id, and so for every type that
+// nests it; the journal keeps the old ones alive, so that the change can be undone. An id belongs to its name for good.
+#ifndef TIDE_REFLECT_REGISTRY_H
+#define TIDE_REFLECT_REGISTRY_H
+
+#include "base/hash.h"
+
+#include <tide/type.h>
+
+typedef struct td_registry td_registry;
+
+// What every tide_type is the head of.
+typedef struct td_type {
+    tide_type type;
+    td_heap *heap;
+    td_registry *registry;
+    void *initial;        // the default value, constructed
+    uint64_t *field_keys; // one for each field, which it keeps when renamed
+    size_t references;    // by the registry, its journal, the types that nest it, and td_type_retain
+    size_t bytes;         // of the block that holds all this
+    td_lookup names;      // of the fields or members, if there are many
+    unsigned depth;       // zero for a built-in type
+    bool unnamed;         // a container that is known by its shape
+    bool given_layout;    // the declaration had a size and offsets
+    bool bitwise_move;    // no `move` hook inside
+    bool bitwise_default; // a memcpy of `initial` constructs one
+    bool has_transient;   // a field somewhere inside
+    bool remap_allocates; // entities lie behind a proxy or in the keys of a host's map
+} td_type;
+
+typedef struct td_type_slot {
+    const tide_type *type;       // NULL if the name is not declared now
+    const char *name;            // owned
+    tide_type_id previous, next; // in declaration order
+    uint64_t visit;              // marks the slot during a walk of the graph
+} td_type_slot;
+
+typedef struct td_type_change {
+    tide_type_id id;
+    const tide_type *before; // NULL if it was not declared
+    bool new_id;             // this change took the id
+} td_type_change;
+
+struct td_registry {
+    td_heap *heap;
+    TD_ARRAY(td_type_slot) slots; // by id; slot zero heads the declaration order
+    TD_ARRAY(td_type_change) journal;
+    td_lookup ids;    // by name hash
+    uint64_t version; // see tide_types_version
+    uint64_t visits;
+};
+
+// The registry must stay at its address. Finishing is safe after a failed init, and on a zeroed registry.
+tide_status td_registry_init(td_registry *registry, td_heap *heap);
+void td_registry_finish(td_registry *registry);
+
+// NULL, or zero, if there is none. Ids are below `slots.count`.
+static inline const tide_type *td_registry_get(const td_registry *registry, tide_type_id id) {
+    return id < registry->slots.count ? registry->slots.items[id].type : NULL;
+}
+tide_type_id td_registry_find(const td_registry *registry, const char *name);
+
+// tide_type_declare without the values: it changes types alone, and checks the descriptor as bad input. A descriptor
+// with a size gives explicit offsets. Names may refer to the descriptors in `list`, which may be empty.
+tide_status td_registry_declare_among(td_registry *registry, const tide_type_desc *desc,
+                                      const tide_type_desc *const *list, size_t count, tide_type_id *id);
+static inline tide_status td_registry_declare(td_registry *registry, const tide_type_desc *desc, tide_type_id *id) {
+    return td_registry_declare_among(registry, desc, NULL, 0, id);
+}
+
+// Goes back to when the journal had `mark` changes. With `keep_ids`, new names keep their ids for a later declaration.
+void td_registry_undo(td_registry *registry, size_t mark, bool keep_ids);
+
+// Empties the journal, which frees the replaced types that nothing retains.
+void td_registry_collect(td_registry *registry);
+
+static inline const td_type *td_type_of(const tide_type *type) { return (const td_type *)type; }
+static inline td_heap *td_type_heap(const tide_type *type) { return td_type_of(type)->heap; }
+
+// A constructed default. Only a plain type may be constructed from it with memcpy; others need tide_value_construct.
+static inline const void *td_type_default(const tide_type *type) { return td_type_of(type)->initial; }
+
+// Keep a type, and all it nests, alive after it is replaced. Release it before its registry is finished.
+const tide_type *td_type_retain(const tide_type *type);
+void td_type_release(const tide_type *type);
+
+// Whether the values of one type are values of the other as they lie: only defaults and attributes differ.
+bool td_type_same_shape(const tide_type *a, const tide_type *b);
+
+static inline bool td_field_transient(const tide_field *field) {
+    return field->attributes.transient || field->type->attributes.transient;
+}
+
+#endif

@@ -1,0 +1,10 @@
+// Declaring a world's types.
+#ifndef TIDE_WORLD_TYPES_H
+#define TIDE_WORLD_TYPES_H
+
+#include <tide/world.h>
+
+// For a world with no types yet: the Nth of the list gets the id TIDE_FIRST_TYPE + N, whatever it nests.
+tide_status td_world_declare_list(tide_world *world, const tide_typelist *list);
+
+#endif
