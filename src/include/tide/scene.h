@@ -11,11 +11,13 @@ TIDE_BEGIN_DECLS
 // A scene that is read once and spawned often. It follows migrations. The world frees those that are left.
 typedef struct tide_prefab tide_prefab;
 
+// Told of each entity that has an id in the scene, once all are in place and before the observers.
+typedef void (*tide_id_fn)(void *context, const char *id, size_t length, tide_entity entity);
+
 typedef struct tide_scene_options {
     bool skip_unknown; // components and fields
     const char *path;  // of a text in memory: names it in messages, and its prefabs are relative to it
-    // Called for each entity that has a scene id, once all are in place and before the observers.
-    void (*on_id)(void *context, const char *id, size_t length, tide_entity entity);
+    tide_id_fn on_id;
     void *context;
 } tide_scene_options;
 
@@ -28,21 +30,37 @@ TIDE_API tide_status tide_from_json(tide_world *world, const char *text, size_t 
                                     const tide_scene_options *options);
 TIDE_API tide_status tide_load_scene(tide_world *world, const char *path, const tide_scene_options *options);
 
+// A prefab needs at least one entity, and its resources are never applied.
 TIDE_API tide_status tide_prefab_load(tide_world *world, const char *path, tide_prefab **out);
 TIDE_API tide_status tide_prefab_from_json(tide_world *world, const char *text, size_t length,
                                            const tide_scene_options *options, tide_prefab **out);
+// From a script's table of a scene's shape, as plain data (tide/any.h). An empty table is an array or an object as
+// needed, and `false` in place of a component removes it. Its instances are saved in full.
+TIDE_API tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t length,
+                                           const tide_scene_options *options, tide_prefab **out);
 TIDE_API void tide_prefab_free(tide_prefab *prefab);
 
-// The prefab's own value of a component of its first entity, or NULL: what a patch starts from.
-TIDE_API const void *tide_prefab_get(tide_prefab *prefab, tide_type_id type);
+// Gives the prefab's own value of a component of its first entity, or NULL if it has none: what a patch starts from.
+// The value lasts until types change. Fails if the prefab cannot follow a migration.
+TIDE_API tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, const void **value);
 
-// Spawns an instance, whose first entity takes `components` in place of the prefab's own. Links in them that are
-// still as tide_prefab_get gave them lead into the instance. `options` and `first` may be NULL.
-TIDE_API tide_status tide_instantiate(tide_prefab *prefab, const tide_component *components, size_t count,
-                                      const tide_scene_options *options, tide_entity *first);
+// How one instance's first entity differs from the prefab's.
+typedef struct tide_instance_desc {
+    // In place of its own, or added. Links that are still as tide_prefab_get gave them lead into the instance.
+    const tide_component *components;
+    size_t count;
+    const tide_type_id *without; // left out
+    size_t without_count;
+    tide_id_fn on_id;
+    void *context;
+} tide_instance_desc;
 
-// One value in the form that scenes use, for tools: every field is written, and entities are their ids. Reading
-// patches a constructed value with the fields given, all or none.
+// Spawns an instance, all or nothing. `desc` and `first` may be NULL.
+TIDE_API tide_status tide_instantiate(tide_prefab *prefab, const tide_instance_desc *desc, tide_entity *first);
+
+// One value on one line, in the form that scenes use, for tools: every field is written, and entities are numbers.
+// What a scene would refuse is shown instead: bytes that are not UTF-8 as U+FFFD, and what has no stored form as
+// {"$opaque": why}. Reading patches a constructed value with the fields given, all or none.
 TIDE_API tide_status tide_value_to_json(const tide_type *type, const void *value, tide_bytes *out);
 TIDE_API tide_status tide_value_from_json(const tide_type *type, void *value, const char *text, size_t length);
 
