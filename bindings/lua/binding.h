@@ -1,0 +1,164 @@
+// What all parts of the `ecs` module share: the module, a world as Lua sees it, errors and protected calls.
+//
+// Any Lua call that allocates may run a finalizer, and a finalizer may destroy, migrate or close. So no component
+// pointer, tide_type or tide_world is held across one: they are fetched again afterwards. No Lua error is raised
+// while C memory is held or the core is on the stack.
+#ifndef TL_BINDING_H
+#define TL_BINDING_H
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <tide/tide.h>
+
+#if defined(__GNUC__)
+#define TL_LIKELY(x) __builtin_expect(!!(x), 1)
+#define TL_COLD __attribute__((cold, noinline))
+#else
+#define TL_LIKELY(x) (x)
+#define TL_COLD
+#endif
+
+#ifdef __cplusplus
+#define TL_NORETURN [[noreturn]]
+#else
+#define TL_NORETURN _Noreturn
+#endif
+
+typedef struct tl_world tl_world;
+typedef struct tl_type tl_type;
+
+// Each userdata of ours begins with the address of one of these, which no script can forge.
+typedef struct tl_class {
+    const char *name;
+} tl_class;
+
+extern const tl_class tl_world_class;
+
+// The userdata at `index` if it is of that class, or NULL. Never raises.
+static inline void *tl_test(lua_State *L, int index, const tl_class *of) {
+    const tl_class **object = (const tl_class **)lua_touserdata(L, index);
+    return object && lua_rawlen(L, index) >= sizeof *object && *object == of ? object : NULL;
+}
+
+// One for each Lua state, kept in its registry.
+typedef struct tl_module {
+    lua_State *main;
+    tl_world *running; // whose script or callback is running; whoever sets it keeps that world on a stack
+    tl_world *host;
+} tl_module;
+
+// What a world keeps alive. These lie on the stack of its keeper, a thread that never runs and that only the world
+// holds, so a world that is dropped is collected with all its callbacks, and C reaches them with no look-up.
+typedef enum tl_slot {
+    TL_SELF = 1,      // the world's userdata
+    TL_REF_METATABLE, // of its references, through which they keep it alive
+    TL_ANCHORS,       // table: a callback's context, as light userdata, to what it needs
+    TL_HANDLES,       // table: type id to handle
+    TL_NAMES,         // table: the names that handles and references point to
+    TL_META,          // table: type id to its `meta` attributes
+    TL_SYSTEMS,       // weak table: system to handle
+    TL_ANY_STORES,    // table: the set of stores whose `any` values the world may hold
+    TL_SPARE_TAPE,    // see read.c
+    TL_ON_ERROR,      // function or nil
+    TL_SCRIPTS,       // for script.c; nil at first
+    TL_SLOT_COUNT = TL_SCRIPTS,
+} tl_slot;
+
+enum { TL_NAME_CACHE = 128 };
+
+// The world's userdata. It outlives `core`, for as long as anything in Lua refers to it.
+struct tl_world {
+    const tl_class *of;
+    tide_world *core;              // NULL once closed
+    const uint64_t *types_version; // once closed, a number that no world has
+    const uint64_t *state_version;
+    lua_State *L; // where callbacks run: the thread that called into the core, or else the main one
+    lua_State *keeper;
+    tl_module *module;
+    unsigned calls; // callbacks into Lua that are running
+    bool hosted;    // the host owns `core`
+    bool compile;   // the default for its systems
+    bool loading;   // a script's top level is running
+    struct tl_any_store *store;
+    struct tl_tickets *tickets;
+    struct tl_callback *callbacks; // its systems and observers
+    tl_type *by_name[TL_NAME_CACHE];
+};
+
+// Neither allocates nor raises. `L` needs one free slot. tl_set_slot pops the value.
+static inline void tl_push_slot(lua_State *L, const tl_world *world, tl_slot slot) {
+    lua_pushvalue(world->keeper, (int)slot);
+    lua_xmove(world->keeper, L, 1);
+}
+
+static inline void tl_set_slot(lua_State *L, const tl_world *world, tl_slot slot) {
+    lua_xmove(L, world->keeper, 1);
+    lua_replace(world->keeper, (int)slot);
+}
+
+// Errors. Each message begins with the line of the nearest Lua function. Formats are printf's.
+TL_NORETURN void tl_raise(lua_State *L, const char *format, ...) TIDE_PRINTF(2);
+TL_NORETURN void tl_raise_status(lua_State *L, const tl_world *world, tide_status status); // with tide_error
+TL_NORETURN void tl_raise_closed(lua_State *L);
+TL_NORETURN void tl_raise_not_world(lua_State *L, int index);
+
+// Raises for every status after TIDE_ABSENT.
+static inline tide_status tl_check(lua_State *L, const tl_world *world, tide_status status) {
+    if (status > TIDE_ABSENT) tl_raise_status(L, world, status);
+    return status;
+}
+
+// The core's world, raising if it is closed. Call it again after anything that may have run Lua code.
+static inline tide_world *tl_core(lua_State *L, const tl_world *world) {
+    if (!world->core) tl_raise_closed(L);
+    return world->core;
+}
+
+// An open world, or raises.
+static inline tl_world *tl_check_world(lua_State *L, int index) {
+    tl_world *world = (tl_world *)tl_test(L, index, &tl_world_class);
+    if (!world) tl_raise_not_world(L, index);
+    tl_core(L, world);
+    return world;
+}
+
+// Go around a call into the core that may call back, with nothing between them that raises.
+static inline lua_State *tl_enter(tl_world *world, lua_State *L) {
+    lua_State *outer = world->L;
+    world->L = L;
+    return outer;
+}
+
+static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = outer; }
+
+// A message handler: turns the error into a string with a traceback.
+int tl_traceback(lua_State *L);
+
+// For callbacks. Calls the function below `arguments` on the stack of `L`, with `world` as the running world and
+// under the time budget. An error is popped and becomes tide_fail, with a traceback. Needs one free slot.
+tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results);
+
+// The state's module, made on first use, which may raise.
+tl_module *tl_module_get(lua_State *L);
+
+// Pushes `core` as the state's host world, which the registry then holds. Raises if the state has one, or `core`
+// is some state's already.
+tl_world *tl_host_world_push(lua_State *L, tide_world *core);
+
+// Makes the world read as closed. A host's world loses its Lua systems, observers and error handler; any other is
+// freed. Also happens by itself on lua_close and tide_world_free. Never raises; does nothing if it is closed.
+void tl_world_close(tl_world *world);
+
+// Pops a function or nil, which becomes the world's on_error. TL_ON_ERROR gives the present one.
+void tl_set_on_error(lua_State *L, tl_world *world);
+
+// Go around a transaction: the first pushes what the binding keeps outside the core (on_error, `meta` attributes) and
+// may raise; the second, after tide_transaction_rollback, puts back the value at `checkpoint` and never raises.
+void tl_checkpoint_push(lua_State *L, tl_world *world);
+void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint);
+
+// The C function behind world:<name> or ecs.<name>, or NULL.
+lua_CFunction tl_world_method(const char *name);
+lua_CFunction tl_module_function(const char *name);
+
+#endif
