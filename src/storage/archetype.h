@@ -1,0 +1,53 @@
+// The archetype index: interned sets of types, linked by cached edges. It holds no component data.
+#ifndef TIDE_STORAGE_ARCHETYPE_H
+#define TIDE_STORAGE_ARCHETYPE_H
+
+#include "base/hash.h"
+
+// Leads to the archetype that differs by having, or lacking, `type`.
+typedef struct td_edge {
+    tide_type_id type;
+    uint32_t to;
+} td_edge;
+
+typedef struct td_archetype {
+    tide_type_id *types; // ascending; the array never moves
+    uint64_t *bits;      // one for each id below 64 * word_count
+    td_edge *edges;      // a hash table of edge_mask + 1
+    uint32_t type_count, word_count, edge_mask, edge_count;
+    size_t entity_count;
+    struct td_cluster *cluster; // whose packed types are exactly these, if it exists
+    struct td_cluster *home;    // where these entities belong, if known
+} td_archetype;
+
+// An archetype's number is its index, and zero is the empty set. Adding one moves the others.
+typedef struct td_archetypes {
+    TD_ARRAY(td_archetype) all;
+    td_lookup by_types;
+} td_archetypes;
+
+static inline bool td_archetype_has(const td_archetype *archetype, tide_type_id type) {
+    return type / 64 < archetype->word_count && (archetype->bits[type / 64] >> (type % 64) & 1);
+}
+
+// `types` is ascending, without repeats.
+tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_type_id *types, size_t count,
+                                uint32_t *out);
+
+tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t *archetype, tide_type_id type);
+
+// Moves `*archetype` to the one with `type` added, or removed if it had it.
+static inline tide_status td_archetype_toggle(td_heap *heap, td_archetypes *index, uint32_t *archetype,
+                                              tide_type_id type) {
+    const td_archetype *from = &index->all.items[*archetype];
+    for (uint32_t at = type & from->edge_mask; from->edges[at].type; at = (at + 1) & from->edge_mask) {
+        if (from->edges[at].type != type) continue;
+        *archetype = from->edges[at].to;
+        return TIDE_OK;
+    }
+    return td_archetype_add_edge(heap, index, archetype, type);
+}
+
+void td_archetypes_free(td_heap *heap, td_archetypes *index);
+
+#endif

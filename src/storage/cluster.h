@@ -1,0 +1,100 @@
+// Clusters: the entities that have the same packed types hold the same place in a page of each of those pools.
+//
+// A structural change moves nothing. It only marks the entity's place as stale, until the next pack: a destroyed
+// entity leaves a hole, and one whose packed types changed is listed as dirty. A stale place still shows the id.
+#ifndef TIDE_STORAGE_CLUSTER_H
+#define TIDE_STORAGE_CLUSTER_H
+
+#include "storage/pool.h"
+
+enum { TD_CHUNK_WORDS = TD_PAGE_ROWS / 64 };
+
+typedef struct td_cluster td_cluster;
+
+// A place is a chunk's number above an offset in it, as a row is. Zero is none.
+typedef struct td_chunk {
+    td_cluster *cluster;
+    tide_entity *entities;
+    uint32_t place; // its first
+    uint32_t start; // how many places of the cluster come before it
+    uint32_t count, capacity;
+    uint32_t stale_count;
+    uint64_t stale[TD_CHUNK_WORDS], holes[TD_CHUNK_WORDS]; // every hole is stale
+    uint32_t rows[];                                       // the first, in each of the cluster's pools
+} td_chunk;
+
+struct td_cluster {
+    uint64_t rank;      // from its types' names. Queries visit clusters by rank, so their order is not state.
+    uint32_t archetype; // its packed types
+    uint32_t count;     // of places in use, stale ones too
+    uint32_t capacity, hole_count;
+    size_t filling; // the chunk that takes the next entity; those before it are full
+    TD_ARRAY(td_chunk *) chunks;
+    td_cluster *next_touched; // in td_clusters.touched
+    bool touched;
+    uint32_t arriving, free_place; // during a pack
+    uint32_t pool_count;
+    td_pool *pools[]; // in order of type id
+};
+
+typedef struct td_clusters {
+    TD_ARRAY(td_cluster *) all; // only grows
+    TD_ARRAY(td_chunk *) chunks; // by number
+    TD_ARRAY(uint32_t) free_chunks;
+    td_cluster *touched; // those that the next pack must look at
+} td_clusters;
+
+static inline bool td_bit(const uint64_t *words, uint32_t at) { return words[at / 64] >> (at % 64) & 1; }
+
+// The first bit in [from, to) that equals `value`, or `to`.
+uint32_t td_bit_find(const uint64_t *words, uint32_t from, uint32_t to, bool value);
+
+static inline td_chunk *td_chunk_at(const td_clusters *clusters, uint32_t place) {
+    return clusters->chunks.items[place >> TD_ROW_BITS];
+}
+
+static inline void td_cluster_touch(td_clusters *clusters, td_cluster *cluster) {
+    if (cluster->touched) return;
+    cluster->touched = true;
+    cluster->next_touched = clusters->touched;
+    clusters->touched = cluster;
+}
+
+static inline void td_place_stale(td_clusters *clusters, uint32_t place) {
+    td_chunk *chunk = td_chunk_at(clusters, place);
+    uint32_t offset = td_row_offset(place);
+    chunk->stale_count += !td_bit(chunk->stale, offset);
+    chunk->stale[offset / 64] |= UINT64_C(1) << (offset % 64);
+}
+
+static inline void td_place_vacate(td_clusters *clusters, uint32_t place) {
+    td_chunk *chunk = td_chunk_at(clusters, place);
+    td_place_stale(clusters, place);
+    chunk->holes[td_row_offset(place) / 64] |= UINT64_C(1) << (place % 64);
+    chunk->cluster->hole_count++;
+    td_cluster_touch(clusters, chunk->cluster);
+}
+
+// Makes room for `total` places in all.
+tide_status td_cluster_reserve(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t total);
+
+// Gives the entity the next place, for which there is room. The caller fills its rows and its record.
+static inline uint32_t td_cluster_append(td_cluster *cluster, tide_entity entity) {
+    td_chunk *chunk = cluster->chunks.items[cluster->filling];
+    uint32_t offset = chunk->count++;
+    chunk->entities[offset] = entity;
+    cluster->count++;
+    cluster->filling += chunk->count == chunk->capacity;
+    return chunk->place + offset;
+}
+
+// Takes the last place out of use, and returns it.
+uint32_t td_cluster_pop(td_cluster *cluster);
+
+// Frees the empty chunks but `spare` of them.
+void td_cluster_trim(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t spare);
+
+// Leaves the pages to their pools.
+void td_clusters_free(td_heap *heap, td_clusters *clusters);
+
+#endif

@@ -1,0 +1,72 @@
+// The id allocator. An id is a generation above a 32-bit slot; slot zero is never used.
+#ifndef TIDE_STORAGE_ENTITIES_H
+#define TIDE_STORAGE_ENTITIES_H
+
+#include "base/heap.h"
+
+// A dead slot holds the generation it will give next. One that reaches TD_GENERATIONS is never used again.
+enum { TD_GENERATIONS = 1 << 21 };
+
+// The low bits of a record's `stamp`; the generation lies above them.
+enum {
+    TD_DIRTY = 1, // listed in td_state.dirty
+    TD_DYING = 2, // its remove observers are running
+    TD_EXTRA = 4, // it may have a name, an origin or a place in the tree
+    TD_ALIVE = 8,
+    TD_STAMP_BITS = 4,
+};
+
+typedef struct td_record {
+    uint32_t stamp;
+    uint32_t archetype;
+    uint32_t place; // alive: its place in a cluster, or zero; dead: the next free slot, or zero
+} td_record;
+
+typedef struct td_entities {
+    TD_ARRAY(td_record) records; // by slot
+    uint32_t free_slot;          // the first to be used again
+    size_t alive;
+} td_entities;
+
+static inline uint32_t td_slot(tide_entity entity) { return (uint32_t)entity; }
+
+static inline tide_entity td_entity_at(const td_entities *entities, uint32_t slot) {
+    return (tide_entity)(entities->records.items[slot].stamp >> TD_STAMP_BITS) << 32 | slot;
+}
+
+// NULL unless the entity is alive.
+static inline td_record *td_record_of(const td_entities *entities, tide_entity entity) {
+    if (td_slot(entity) >= entities->records.count) return NULL;
+    td_record *record = &entities->records.items[td_slot(entity)];
+    return record->stamp / TD_ALIVE == (entity >> 32) * 2 + 1 ? record : NULL;
+}
+
+// Makes room for `count` more calls of td_entity_take.
+tide_status td_entities_reserve(td_heap *heap, td_entities *entities, size_t count);
+
+static inline tide_entity td_entity_take(td_entities *entities, uint32_t archetype) {
+    uint32_t slot = entities->free_slot, stamp = 0;
+    if (slot) {
+        stamp = entities->records.items[slot].stamp;
+        entities->free_slot = entities->records.items[slot].place;
+    } else {
+        slot = (uint32_t)entities->records.count++;
+    }
+    entities->records.items[slot] = (td_record){stamp | TD_ALIVE, archetype, 0};
+    entities->alive++;
+    return (tide_entity)(stamp >> TD_STAMP_BITS) << 32 | slot;
+}
+
+static inline void td_entity_release(td_entities *entities, tide_entity entity) {
+    uint32_t generation = (uint32_t)(entity >> 32) + 1;
+    bool retired = generation == TD_GENERATIONS;
+    entities->records.items[td_slot(entity)] =
+        (td_record){generation << TD_STAMP_BITS, 0, retired ? 0 : entities->free_slot};
+    if (!retired) entities->free_slot = td_slot(entity);
+    entities->alive--;
+}
+
+// Undoes the last td_entity_take, so that the same id is given again.
+void td_entity_untake(td_entities *entities, tide_entity entity);
+
+#endif

@@ -1,0 +1,31 @@
+// Which prefab each entity of an instance came from, so that a scene can hold the instance as its differences.
+#ifndef TIDE_STORAGE_ORIGINS_H
+#define TIDE_STORAGE_ORIGINS_H
+
+#include "base/hash.h"
+#include "storage/sparse.h"
+
+typedef struct td_origin {
+    const char *path; // of the prefab
+    tide_entity root; // the instance's first entity, which may be dead by now
+    uint32_t index;   // of this entity within the prefab
+} td_origin;
+
+typedef struct td_origins {
+    td_sparse by_slot;
+    TD_ARRAY(char *) paths; // each once
+    td_lookup by_path;
+} td_origins;
+
+// NULL if the slot has none. Equal paths have the same address.
+static inline const td_origin *td_origin_of(const td_origins *origins, uint32_t slot) {
+    const td_origin *origin = td_sparse_find(&origins->by_slot, slot, sizeof *origin);
+    return origin && origin->path ? origin : NULL;
+}
+
+// Copies the path. The slot's record needs TD_EXTRA.
+tide_status td_origin_set(td_heap *heap, td_origins *origins, uint32_t slot, td_origin origin);
+void td_origin_clear(td_origins *origins, uint32_t slot);
+void td_origins_free(td_heap *heap, td_origins *origins);
+
+#endif

@@ -1,0 +1,157 @@
+// One component type's sparse set: an index from entity slot to row, and rows in pages that never move.
+// A page either is a column of a cluster's chunk, or holds loose rows in no order. Tags have rows too, of no size.
+#ifndef TIDE_STORAGE_POOL_H
+#define TIDE_STORAGE_POOL_H
+
+#include "reflect/registry.h"
+#include "storage/sparse.h"
+
+#include <string.h>
+#include <tide/value.h>
+
+// A row is a page's number above an offset in it. Page zero is not used, so row zero is none.
+enum { TD_ROW_BITS = 10, TD_PAGE_ROWS = 1 << TD_ROW_BITS, TD_GROUP_ROWS = 32 };
+
+// The ticks at which a row was last stored to, and was added.
+typedef struct td_mark {
+    uint64_t changed, added;
+} td_mark;
+
+typedef struct td_marks {
+    uint64_t groups[TD_PAGE_ROWS / TD_GROUP_ROWS]; // no row of the group changed later
+    td_mark rows[];
+} td_marks;
+
+typedef struct td_page {
+    char *values;      // from td_values_alloc; NULL if the page is not in use
+    td_marks *marks;   // only in a tracked pool
+    uint64_t newest;   // no row of the page changed later
+    uint32_t capacity; // in rows; for a page not in use, the next such page
+    bool loose;
+} td_page;
+
+typedef struct td_pool {
+    const tide_type *type;
+    size_t size;     // the type's
+    td_sparse index; // of uint32_t rows
+    TD_ARRAY(td_page) pages;
+    TD_ARRAY(uint32_t) free_rows; // loose ones; it always has room for all of them
+    size_t count;                 // of values
+    size_t loose_capacity;
+    uint32_t free_page;
+    bool packed;  // a query has named the type
+    bool tracked; // a query has filtered by its changes
+} td_pool;
+
+static inline uint32_t td_row_offset(uint32_t row) { return row & (TD_PAGE_ROWS - 1); }
+static inline td_page *td_pool_page(const td_pool *pool, uint32_t row) {
+    return &pool->pages.items[row >> TD_ROW_BITS];
+}
+
+static inline void *td_pool_value(const td_pool *pool, uint32_t row) {
+    return td_pool_page(pool, row)->values + td_row_offset(row) * pool->size;
+}
+
+// Zero if the slot has no value.
+static inline uint32_t td_pool_row(const td_pool *pool, uint32_t slot) {
+    const uint32_t *row = td_sparse_find(&pool->index, slot, sizeof *row);
+    return row ? *row : 0;
+}
+
+// The index entry of a slot that has a value.
+static inline uint32_t *td_pool_entry(const td_pool *pool, uint32_t slot) {
+    return td_sparse_at(&pool->index, slot, sizeof(uint32_t));
+}
+
+// These two are for a tracked pool.
+static inline td_mark td_pool_mark(const td_pool *pool, uint32_t row) {
+    return td_pool_page(pool, row)->marks->rows[td_row_offset(row)];
+}
+
+static inline void td_pool_set_mark(td_pool *pool, uint32_t row, td_mark mark) {
+    td_page *page = td_pool_page(pool, row);
+    uint64_t *group = &page->marks->groups[td_row_offset(row) / TD_GROUP_ROWS];
+    page->marks->rows[td_row_offset(row)] = mark;
+    if (*group < mark.changed) *group = mark.changed;
+    if (page->newest < mark.changed) page->newest = mark.changed;
+}
+
+static inline void td_pool_touch(td_pool *pool, uint32_t row, uint64_t tick) {
+    if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, td_pool_mark(pool, row).added});
+}
+
+// memmove, without the call for the sizes that most components have.
+static inline void td_copy_small(void *to, const void *from, size_t size) {
+    if (size == 8) {
+        memmove(to, from, 8);
+    } else if (size == 4) {
+        memmove(to, from, 4);
+    } else if (size == 16) {
+        memmove(to, from, 16);
+    } else if (size) {
+        memmove(to, from, size);
+    }
+}
+
+tide_status td_pool_add_loose_page(td_heap *heap, td_pool *pool);
+
+// Makes room for td_pool_link on this slot; with `loose`, also for one td_pool_take_loose.
+static inline tide_status td_pool_reserve(td_heap *heap, td_pool *pool, uint32_t slot, bool loose) {
+    if (!td_sparse_ensure(heap, &pool->index, slot, sizeof(uint32_t))) return TIDE_NO_MEMORY;
+    return !loose || pool->free_rows.count ? TIDE_OK : td_pool_add_loose_page(heap, pool);
+}
+
+static inline uint32_t td_pool_take_loose(td_pool *pool) { return pool->free_rows.items[--pool->free_rows.count]; }
+
+// Gives back a row that holds no value. One in a cluster stays with its place.
+static inline void td_pool_release(td_pool *pool, uint32_t row) {
+    if (td_pool_page(pool, row)->loose) pool->free_rows.items[pool->free_rows.count++] = row;
+}
+
+// Gives the slot the value in `row`, added at `tick`.
+static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint64_t tick) {
+    *td_pool_entry(pool, slot) = row;
+    pool->count++;
+    if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
+}
+
+// Destroys the slot's value. What owned memory is zeroed, since a raw batch may still read the row.
+static inline void td_pool_erase(td_pool *pool, uint32_t slot) {
+    uint32_t *entry = td_pool_entry(pool, slot), row = *entry;
+    if (!pool->type->plain) {
+        tide_value_destroy(pool->type, td_pool_value(pool, row));
+        memset(td_pool_value(pool, row), 0, pool->size);
+    }
+    *entry = 0;
+    pool->count--;
+    td_pool_release(pool, row);
+}
+
+// Raw memory for `rows` values of a type. It is not NULL for a tag.
+char *td_values_alloc(td_heap *heap, const tide_type *type, size_t rows);
+void td_values_free(td_heap *heap, const tide_type *type, char *values, size_t rows);
+
+// How many rows a page of this type should have at most.
+uint32_t td_page_rows(const tide_type *type);
+
+// The first row of a new page, or zero when out of memory.
+uint32_t td_pool_add_page(td_heap *heap, td_pool *pool, uint32_t capacity);
+void td_pool_free_page(td_heap *heap, td_pool *pool, uint32_t row);
+
+// Starts keeping marks. The values that are there count as added at tick 1.
+tide_status td_pool_track(td_heap *heap, td_pool *pool);
+
+// Frees the loose pages, if they hold no value.
+void td_pool_drop_loose(td_heap *heap, td_pool *pool);
+
+// Moves loose values into as few pages as will do, and frees what is left over.
+void td_pool_shrink(td_heap *heap, td_pool *pool);
+
+// The first slot after `slot` that has a value, or zero.
+uint32_t td_pool_next(const td_pool *pool, uint32_t slot);
+
+td_pool *td_pool_new(td_heap *heap, const tide_type *type);
+void td_pool_free(td_heap *heap, td_pool *pool); // destroys the values that the index leads to
+size_t td_pool_memory(const td_pool *pool);
+
+#endif

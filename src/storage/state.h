@@ -1,0 +1,131 @@
+// All that decides a world's next frame. Nothing points at this struct, so a restore builds another and swaps it in.
+//
+// What is state, to be saved and hashed:
+// - each slot's generation and whether it is alive, and the order of the free list;
+// - each entity's types and values, and in tracked pools their marks;
+// - which types are packed and which tracked;
+// - for each cluster that is not empty, the entity or hole at each place; and the order of the live dirty entities.
+//   A live entity has a place or is dirty, or both. One that is not dirty is in the cluster of its packed types, with
+//   those values in its place's rows. Any other value may lie in any loose row;
+// - resources, pending events, names in the order given, children in order, origins;
+// - the clock, and the progress of each system that td_progress_blank does not pass over;
+// - `cursors`, which are saved but not hashed, since they come and go with a script's garbage.
+// All else is derived: numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
+#ifndef TIDE_STORAGE_STATE_H
+#define TIDE_STORAGE_STATE_H
+
+#include "storage/archetype.h"
+#include "storage/cluster.h"
+#include "storage/entities.h"
+#include "storage/names.h"
+#include "storage/origins.h"
+#include "storage/queue.h"
+#include "storage/resource.h"
+#include "storage/tree.h"
+
+typedef struct td_clock {
+    double time, dt;
+    double fixed_time; // not yet used up by fixed steps
+    uint64_t frame;
+    uint64_t tick; // stamps stores; it starts at 1 and moves when a query consumes changes
+    uint64_t random[4];
+} td_clock;
+
+// What a system remembers between frames, by name. It may outlive the system, or be loaded before it is declared.
+typedef struct td_progress {
+    char *name;
+    double timer;    // towards its next period
+    double elapsed;  // since it last ran
+    uint64_t since;  // the last tick it has seen
+    tide_type_id on; // the events it reads, if any
+    uint64_t event;  // the number of the next it will read; only td_progress_backlog is state
+    bool started;
+} td_progress;
+
+// The last tick seen by a query that filters by change and belongs to no system.
+typedef struct td_cursor {
+    uint64_t key, since;
+} td_cursor;
+
+// What a type has in the world. Each part is NULL until it is needed.
+typedef struct td_store {
+    td_pool *pool;
+    td_resource *resource;
+    td_queue *queue;
+} td_store;
+
+typedef struct td_state {
+    td_heap *heap;
+    td_entities entities;
+    TD_ARRAY(td_store) stores; // by type id
+    td_archetypes archetypes;
+    td_clusters clusters;
+    TD_ARRAY(tide_entity) dirty; // in the order they became so; some may have died since
+    td_tree tree;
+    td_names names;
+    td_origins origins;
+    td_clock clock;
+    TD_ARRAY(td_progress *) progress;
+    TD_ARRAY(td_cursor) cursors;
+} td_state;
+
+// td_state_finish is safe after a failure here, and on a state that is half built, if every row that a pool's index
+// leads to holds a value.
+tide_status td_state_init(td_state *state, td_heap *heap);
+void td_state_finish(td_state *state);
+
+static inline td_store td_store_of(const td_state *state, tide_type_id type) {
+    return type < state->stores.count ? state->stores.items[type] : (td_store){0};
+}
+
+static inline td_pool *td_pool_of(const td_state *state, tide_type_id type) { return td_store_of(state, type).pool; }
+
+static inline td_archetype *td_archetype_of(const td_state *state, const td_record *record) {
+    return &state->archetypes.all.items[record->archetype];
+}
+
+// These make the part if it is missing. NULL when out of memory.
+td_pool *td_state_pool(td_state *state, const tide_type *type);
+td_resource *td_state_resource(td_state *state, const tide_type *type);
+td_queue *td_state_queue(td_state *state, const tide_type *type);
+td_progress *td_state_progress(td_state *state, const char *name);
+
+// The cluster where an archetype's entities belong, given the types now packed, whose pools exist.
+td_cluster *td_state_home(td_state *state, uint32_t archetype);
+
+tide_status td_state_grow_dirty(td_state *state, size_t count);
+
+// Makes room for `count` more calls of td_state_mark_dirty.
+static inline tide_status td_state_reserve_dirty(td_state *state, size_t count) {
+    return count <= state->dirty.capacity - state->dirty.count ? TIDE_OK : td_state_grow_dirty(state, count);
+}
+
+static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_record *record) {
+    if (record->stamp & TD_DIRTY) return;
+    record->stamp |= TD_DIRTY;
+    state->dirty.items[state->dirty.count++] = entity;
+    if (record->place) td_place_stale(&state->clusters, record->place);
+}
+
+// Makes these pools packed, and their entities dirty.
+tide_status td_state_add_packed(td_state *state, td_pool *const *pools, size_t count);
+
+static inline bool td_state_needs_pack(const td_state *state) { return state->dirty.count || state->clusters.touched; }
+
+// Moves the dirty entities into their clusters and closes the holes, or fails having moved nothing.
+tide_status td_state_pack(td_state *state);
+
+// Frees what is not in use. No entity is dirty.
+void td_state_shrink(td_state *state);
+
+// How many pending events it has still to read.
+uint64_t td_progress_backlog(const td_state *state, const td_progress *progress);
+
+// Whether it is the same as a new system's.
+bool td_progress_blank(const td_state *state, const td_progress *progress);
+void td_progress_free(td_heap *heap, td_progress *progress);
+
+void td_clock_seed(td_clock *clock, uint64_t seed);
+uint64_t td_clock_random(td_clock *clock);
+
+#endif

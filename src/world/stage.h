@@ -1,0 +1,30 @@
+// Spawns a group of entities, all or none: what scenes, prefabs and clones are made with. It works inside callbacks.
+//
+// Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with
+// td_stage_put, td_stage_origin, tide_set_name and tide_set_parent. No observer runs until the commit.
+#ifndef TIDE_WORLD_STAGE_H
+#define TIDE_WORLD_STAGE_H
+
+#include "world/world.h"
+
+typedef struct td_stage {
+    tide_world *world;
+    tide_entity *entities; // alive, and without components at first
+    size_t count;
+} td_stage;
+
+// If it fails there is nothing to abort.
+tide_status td_stage_begin(tide_world *world, size_t count, td_stage *stage);
+
+// Gives an entity a component it lacks: a copy of `value`, or the default if that is NULL. `*out` is the stored
+// value, which the caller may go on to write.
+tide_status td_stage_put(td_stage *stage, size_t index, tide_type_id type, const void *value, void **out);
+tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin);
+
+// Fires the add observers, and can only fail with their TIDE_FAILED.
+tide_status td_stage_commit(td_stage *stage);
+
+// Leaves the state as it was before td_stage_begin, the id allocator included.
+void td_stage_abort(td_stage *stage);
+
+#endif

@@ -1,0 +1,112 @@
+// The world: a state, the types it is made of, and the code that watches it.
+#ifndef TIDE_WORLD_WORLD_H
+#define TIDE_WORLD_WORLD_H
+
+#include "storage/state.h"
+
+#include <tide/entity.h>
+#include <tide/event.h>
+#include <tide/query.h>
+#include <tide/world.h>
+
+typedef struct td_observer {
+    tide_observer_desc desc;
+    tide_observer handle;
+    bool removed;
+} td_observer;
+
+typedef struct td_observers {
+    TD_ARRAY(td_observer) all;  // in declaration order; a removed one stays while any runs, or a checkpoint is open
+    TD_ARRAY(uint8_t) watched;  // by type id, a bit for each tide_change that may have an observer
+    struct td_removal *removal; // the innermost whose observers are running
+    tide_observer last_handle;
+    unsigned depth;
+    bool overflowed; // they nested too deep, so the rest of this cascade is cut short
+    bool untidy;     // some are removed
+    bool checkpoint;
+    TD_ARRAY(bool) was_removed; // at the checkpoint
+} td_observers;
+
+typedef struct td_errors {
+    tide_error_fn handler;
+    void *handler_context;
+    tide_warning_fn warn;
+    void *warn_context;
+    bool handling;
+    bool pending; // `first` waits for the outermost call to end
+    char first[TD_MESSAGE_SIZE];
+} td_errors;
+
+typedef struct td_attachment {
+    const void *key;
+    void *data;
+    void (*release)(void *data);
+} td_attachment;
+
+// Entities that a loop will visit: places of one chunk that were not stale when it began, or else one entity.
+typedef struct td_span td_span;
+
+struct tide_world {
+    td_state state;
+    td_registry registry;
+    uint64_t state_version; // moves when `state` is replaced
+
+    // If set, it is called before anything in `state` changes, but for systems' progress, which the schedule's
+    // checkpoint covers. It clears itself. If it fails, so does the change.
+    tide_status (*guard)(tide_world *world);
+    bool read_only; // a parallel system is running
+    bool stepping;
+    bool closing;
+    unsigned busy; // steps, loops and observers that are running
+
+    struct td_loop *loop; // the innermost
+    struct td_plan *plan; // their spans, as a stack
+    tide_query *queries;  // a list of all
+    uint64_t query_serial;
+    tide_commands *buffers; // a list of all
+    td_observers observers;
+    TD_ARRAY(uint32_t) readers; // by type id, how many systems read its events
+    TD_ARRAY(td_attachment) attachments;
+
+    struct td_workers *workers;
+    tide_jobs jobs;
+    unsigned threads;
+
+    struct td_schedule *schedule;       // made and freed by the layer above, through an attachment
+    struct td_dormant *dormant;         // NULL while no dropped field has values
+    struct td_transaction *transaction; // NULL unless one is open
+
+    td_errors errors;
+    td_heap heap;
+};
+
+// Every call that changes the state starts with this.
+static inline tide_status td_before_change(tide_world *world) {
+    if (TD_UNLIKELY(world->read_only))
+        return td_fail(&world->heap, TIDE_BUSY,
+                       "the world cannot change during a parallel system; use tide_batch_commands");
+    return TD_UNLIKELY(world->guard) ? world->guard(world) : TIDE_OK;
+}
+
+// TIDE_BUSY, naming `call`, inside a step, a loop or an observer.
+tide_status td_require_idle(tide_world *world, const char *call);
+
+// The struct type with this id. NULL, with a message that calls it a `role` such as "component", if it is none.
+const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role);
+
+// The record of an entity that can be stored to. NULL, with a message, if it is dead or being destroyed.
+td_record *td_require_entity(tide_world *world, tide_entity entity);
+
+// What uses a type besides values and other types, such as "a query"; NULL if nothing does.
+const char *td_type_user(const tide_world *world, tide_type_id type);
+
+// Whether a command buffer holds a value of the type, which then cannot migrate.
+bool td_commands_hold(const tide_world *world, tide_type_id type);
+
+// Sends the current message to the error handler, or keeps it for td_take_error if it is the first.
+void td_report_error(tide_world *world);
+
+// TIDE_FAILED with the kept error, if there is one and no observer or step is still running.
+tide_status td_take_error(tide_world *world);
+
+#endif
