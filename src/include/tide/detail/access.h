@@ -1,0 +1,118 @@
+// What the typelist, access and system macros of tide/typed.h expand to. Not for direct use.
+#ifndef TIDE_DETAIL_ACCESS_H
+#define TIDE_DETAIL_ACCESS_H
+
+#include <tide/detail/describe.h>
+#include <tide/event.h>
+#include <tide/system.h>
+
+// clang-format off
+
+// Membership is a typedef, since that is the one kind of name whose absence C can test.
+#define TIDE_PP_LIST_INDEX(list, T) tide_index_in_##list##_of_##T,
+#define TIDE_PP_LIST_ID(list, T) tide_id_of_##T = (int)TIDE_FIRST_TYPE + (int)tide_index_in_##list##_of_##T,
+#define TIDE_PP_LIST_MARK(list, T) TIDE_PP_UNUSED typedef char tide_in_##list##_is_##T, tide_listed_##T;
+#define TIDE_PP_LIST_DESC(list, T) &tide_type_of_##T,
+#define TIDE_PP_LIST_BIT(list, T) | (uint64_t)1 << TIDE_INDEX(list, T)
+
+// call(arguments..., id, pointer) from a type's name, followed or not by a value.
+#define TIDE_PP_STORE(call, arguments, ...) \
+    TIDE_PP_IF_END(TIDE_PP_SECOND(__VA_ARGS__, TIDE_PP_END, ~), TIDE_PP_STORE_DEFAULT, TIDE_PP_STORE_VALUE)( \
+        call, arguments, __VA_ARGS__)
+#define TIDE_PP_STORE_DEFAULT(call, arguments, T) call(TIDE_PP_OPEN arguments, TIDE_ID(T), NULL)
+#if defined(__cplusplus)
+#define TIDE_PP_STORE_VALUE(call, arguments, T, ...) \
+    call(TIDE_PP_OPEN arguments, TIDE_ID(T), tide_detail::value_must_have_the_named_type<T>(__VA_ARGS__))
+#elif defined(__GNUC__)
+// Unlike an array's initialiser, a variable's does not let a value stand for the struct's first field.
+#define TIDE_PP_STORE_VALUE(call, arguments, T, ...) __extension__({ \
+        const T tide_value_must_have_the_named_type = __VA_ARGS__; \
+        call(TIDE_PP_OPEN arguments, TIDE_ID(T), &tide_value_must_have_the_named_type); \
+    })
+#else
+#define TIDE_PP_STORE_VALUE(call, arguments, T, ...) call(TIDE_PP_OPEN arguments, TIDE_ID(T), (const T[1]){__VA_ARGS__})
+#endif
+
+// A term's word gives its access and, if it has a column, the pointer's qualifier and how to reach a row.
+#define TIDE_TERM_read TIDE_READ, TIDE_PP_COLUMN, const, TIDE_PP_ROW
+#define TIDE_TERM_write TIDE_WRITE, TIDE_PP_COLUMN, , TIDE_PP_ROW
+#define TIDE_TERM_optional_read TIDE_OPTIONAL_READ, TIDE_PP_COLUMN, const, TIDE_PP_OPTIONAL_ROW
+#define TIDE_TERM_optional_write TIDE_OPTIONAL_WRITE, TIDE_PP_COLUMN, , TIDE_PP_OPTIONAL_ROW
+#define TIDE_TERM_with TIDE_WITH, TIDE_PP_SKIP, ~, ~
+#define TIDE_TERM_without TIDE_WITHOUT, TIDE_PP_SKIP, ~, ~
+#define TIDE_TERM_any TIDE_ANY_OF, TIDE_PP_SKIP, ~, ~
+#define TIDE_TERM_changed TIDE_CHANGED, TIDE_PP_SKIP, ~, ~
+#define TIDE_TERM_added TIDE_ADDED, TIDE_PP_SKIP, ~, ~
+#define TIDE_PP_ROW(column) column + row
+#define TIDE_PP_OPTIONAL_ROW(column) column ? column + row : NULL
+
+#define TIDE_PP_TERM(pass, word, ...) TIDE_PP_CALL_INMOST(TIDE_PP_TERM_, pass, TIDE_TERM_##word, __VA_ARGS__)
+#define TIDE_PP_TERM_(pass, access, column, qualifier, at, T, ...) column(pass, qualifier, at, T, __VA_ARGS__)
+#define TIDE_PP_COLUMN(pass, qualifier, at, T, name, end) pass(qualifier T, name, at)
+#define TIDE_PP_PARAMETER(T, name, at) , TIDE_PP_UNUSED T *name
+#define TIDE_PP_FETCH(T, name, at) T *const tide_column_##name = (T *)*columns++;
+#define TIDE_PP_ARGUMENT(T, name, at) , at(tide_column_##name)
+#define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) {&tide_type_of_##T, TIDE_PP_CALL_INMOST(TIDE_PP_FIRST, TIDE_TERM_##word)},
+#define TIDE_PP_FIRST(a, ...) a
+
+// The pointers are not `restrict`, because a body may reach the same component through the world.
+#define TIDE_PP_BODY(name, terms) \
+    static inline void tide_body_of_##name(TIDE_PP_UNUSED tide_batch *batch, TIDE_PP_UNUSED tide_world *world, \
+        TIDE_PP_UNUSED tide_entity entity, TIDE_PP_UNUSED double dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_PARAMETER, terms))
+
+#define TIDE_PP_SYSTEM(name, terms) \
+    TIDE_PP_BODY(name, terms); \
+    TIDE_PP_UNUSED static void tide_each_of_##name(tide_batch *batch) { \
+        TIDE_PP_UNUSED void *const *columns = batch->columns; \
+        TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_FETCH, terms) \
+        const double dt = batch->dt; \
+        size_t row = 0; \
+        for (; row < batch->limit; row++) \
+            tide_body_of_##name(batch, batch->world, batch->entities[row], \
+                                dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_ARGUMENT, terms)); \
+        batch->done = row; \
+    } \
+    TIDE_PP_CONST tide_detail_term tide_terms_of_##name[] = {TIDE_PP_EACH_IN(TIDE_PP_TERM_DESCRIBE, ~, terms)}; \
+    TIDE_PP_ASSERT(TIDE_PP_LENGTH(tide_terms_of_##name) <= TIDE_MAX_TERMS, #name " has more terms than a query may"); \
+    TIDE_PP_BODY(name, terms)
+
+#define TIDE_PP_ADD_SYSTEM(world, name, ...) \
+    tide_detail_add_system(world, #name, tide_terms_of_##name, TIDE_PP_LENGTH(tide_terms_of_##name), \
+                           TIDE_PP_OPTIONS(.each = tide_each_of_##name, __VA_ARGS__))
+#ifdef __cplusplus
+#define TIDE_PP_OPTION(c, option) tide_object option;
+#define TIDE_PP_OPTIONS(...) [&] { tide_system_desc tide_object{}; \
+        TIDE_PP_EACH(TIDE_PP_OPTION, ~, __VA_ARGS__ TIDE_PP_END) return tide_object; }()
+#else
+#define TIDE_PP_OPTIONS(...) (tide_system_desc){__VA_ARGS__}
+#endif
+
+// clang-format on
+
+static inline tide_status tide_detail_send(tide_world *world, tide_entity target, tide_type_id type,
+                                           const void *value) {
+    return tide_send_id(world, type, value, target);
+}
+
+typedef struct tide_detail_term {
+    const tide_type_desc *type;
+    tide_access access;
+} tide_detail_term;
+
+// Declaring each type finds it by name and checks its layout, so one system serves worlds that gave it other ids.
+static inline tide_status tide_detail_add_system(tide_world *world, const char *name, const tide_detail_term *typed,
+                                                 size_t count, tide_system_desc desc) {
+    tide_term terms[TIDE_MAX_TERMS];
+    for (size_t i = 0; i < count; i++) {
+        terms[i].access = typed[i].access;
+        terms[i].name = NULL;
+        tide_status status = tide_type_declare(world, typed[i].type, &terms[i].type);
+        if (status != TIDE_OK) return status;
+    }
+    if (!desc.name) desc.name = name;
+    desc.query.terms = terms;
+    desc.query.term_count = count;
+    return tide_system_declare(world, &desc, NULL);
+}
+
+#endif
