@@ -16,18 +16,19 @@ typedef struct td_type {
     tide_type type;
     td_heap *heap;
     td_registry *registry;
-    void *initial;        // the default value, constructed
-    uint64_t *field_keys; // one for each field, which it keeps when renamed
-    size_t references;    // by the registry, its journal, the types that nest it, and td_type_retain
-    size_t bytes;         // of the block that holds all this
-    td_lookup names;      // of the fields or members, if there are many
-    unsigned depth;       // zero for a built-in type
-    bool unnamed;         // a container that is known by its shape
-    bool given_layout;    // the declaration had a size and offsets
-    bool bitwise_move;    // no `move` hook inside
-    bool bitwise_default; // a memcpy of `initial` constructs one
-    bool has_transient;   // a field somewhere inside
-    bool remap_allocates; // entities lie behind a proxy or in the keys of a host's map
+    void *initial;             // the default value, constructed
+    uint64_t *field_keys;      // one for each field, which it keeps when renamed
+    _Atomic size_t references; // by the registry, its journal, the types that nest it, and td_type_retain
+    size_t bytes;              // of the block that holds all this
+    size_t given_align;        // as declared, or zero
+    td_lookup names;           // of the fields or members, if there are many
+    unsigned depth;            // zero for a built-in type
+    bool unnamed;              // a container that is known by its shape
+    bool bitwise_move;         // no `move` hook inside
+    bool bitwise_default;      // a memcpy of `initial` constructs one
+    bool has_transient;        // a field somewhere inside
+    bool remap_allocates;      // entities lie behind a proxy or in the keys of a host's map
+    bool remap_by_proxy;       // its own entities show only in its proxy
 } td_type;
 
 typedef struct td_type_slot {
@@ -35,10 +36,12 @@ typedef struct td_type_slot {
     const char *name;            // owned
     tide_type_id previous, next; // in declaration order
     uint64_t visit;              // marks the slot during a walk of the graph
+    bool unnamed;
 } td_type_slot;
 
 typedef struct td_type_change {
     tide_type_id id;
+    tide_type_id previous;   // its place in the order
     const tide_type *before; // NULL if it was not declared
     bool new_id;             // this change took the id
 } td_type_change;
@@ -70,6 +73,16 @@ static inline tide_status td_registry_declare(td_registry *registry, const tide_
     return td_registry_declare_among(registry, desc, NULL, 0, id);
 }
 
+// Declares a copy of another registry's type, hooks and all, and of those it nests. A name that is declared already is
+// used as it is: the copy is then laid out around it, and defaults that do not convert to it are left out.
+tide_status td_registry_import(td_registry *registry, const tide_type *foreign, tide_type_id *id);
+
+// Removes a type, and the unnamed containers of it, unless a named type nests it.
+tide_status td_registry_remove(td_registry *registry, const tide_type *type);
+
+// Gives a name the next id, ahead of its declaration.
+tide_status td_registry_reserve(td_registry *registry, const char *name);
+
 // Goes back to when the journal had `mark` changes. With `keep_ids`, new names keep their ids for a later declaration.
 void td_registry_undo(td_registry *registry, size_t mark, bool keep_ids);
 
@@ -86,7 +99,8 @@ static inline const void *td_type_default(const tide_type *type) { return td_typ
 const tide_type *td_type_retain(const tide_type *type);
 void td_type_release(const tide_type *type);
 
-// Whether the values of one type are values of the other as they lie: only defaults and attributes differ.
+// Whether the values of one type are values of the other as they lie, so that either may copy them. The types may
+// belong to different registries.
 bool td_type_same_shape(const tide_type *a, const tide_type *b);
 
 static inline bool td_field_transient(const tide_field *field) {

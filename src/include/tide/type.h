@@ -36,6 +36,12 @@ typedef enum tide_kind {
 // The id of the first type in a world's first typelist.
 enum { TIDE_FIRST_TYPE = 32 };
 
+enum {
+    TIDE_MAX_FIELDS = 1 << 16,   // or cases, members or traits, in one type
+    TIDE_MAX_ALIGN = 4096,       // bytes
+    TIDE_MAX_ELEMENTS = 1 << 30, // in one list, map or set
+};
+
 // Any bytes. A string that a world owns has a zero byte after them; `data` may be NULL when it is empty.
 // As the source of a copy, it may point anywhere.
 typedef struct tide_string {

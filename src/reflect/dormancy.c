@@ -1,0 +1,126 @@
+// Columns of dormant values. See dormancy.h.
+#include "reflect/dormancy.h"
+
+#include "reflect/value.h"
+
+enum { PAGE_BYTES = 4096 };
+
+static size_t page_length(const tide_type *type) {
+    return type->size && type->size < PAGE_BYTES ? PAGE_BYTES / type->size : 1;
+}
+
+static char *value_at(const td_dormant_column *column, size_t record) {
+    size_t length = page_length(column->type);
+    return column->pages.items[record / length] + record % length * column->type->size;
+}
+
+static void release(td_heap *heap, td_dormant_column *column) {
+    if (--column->references) return;
+    const tide_type *type = column->type;
+    for (size_t i = 0; !type->plain && i < column->records.count; i++) tide_value_destroy(type, value_at(column, i));
+    for (size_t i = 0; i < column->pages.count; i++)
+        td_free_aligned(heap, column->pages.items[i], page_length(type) * type->size, type->align);
+    TD_RELEASE(heap, column->pages);
+    TD_RELEASE(heap, column->records);
+    td_lookup_free(heap, &column->index);
+    td_text_free(heap, column->name);
+    td_type_release(type);
+    td_free(heap, column, sizeof *column);
+}
+
+tide_status td_dormancy_fork(td_heap *heap, td_dormancy *fork, const td_dormancy *original) {
+    *fork = (td_dormancy){0};
+    if (!TD_RESERVE(heap, fork->columns, original->columns.count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < original->columns.count; i++) {
+        original->columns.items[i]->references++;
+        fork->columns.items[fork->columns.count++] = original->columns.items[i];
+    }
+    return TIDE_OK;
+}
+
+void td_dormancy_free(td_heap *heap, td_dormancy *dormancy) {
+    for (size_t i = 0; i < dormancy->columns.count; i++) release(heap, dormancy->columns.items[i]);
+    TD_RELEASE(heap, dormancy->columns);
+}
+
+tide_status td_dormancy_add(td_heap *heap, td_dormancy *dormancy, tide_type_id parent, const tide_field *field,
+                            td_dormant_column **out) {
+    if (!TD_RESERVE(heap, dormancy->columns, dormancy->columns.count + 1)) return TIDE_NO_MEMORY;
+    td_dormant_column *column = td_alloc(heap, sizeof *column);
+    if (!column) return TIDE_NO_MEMORY;
+    *column = (td_dormant_column){.references = 1, .parent = parent, .type = td_type_retain(field->type)};
+    column->name = td_text_copy(heap, field->name);
+    if (!column->name) {
+        release(heap, column);
+        return TIDE_NO_MEMORY;
+    }
+    *out = dormancy->columns.items[dormancy->columns.count++] = column;
+    return TIDE_OK;
+}
+
+void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_column *column) {
+    size_t kept = 0;
+    for (size_t i = 0; i < dormancy->columns.count; i++) {
+        td_dormant_column *other = dormancy->columns.items[i];
+        if (other == column)
+            release(heap, other);
+        else
+            dormancy->columns.items[kept++] = other;
+    }
+    dormancy->columns.count = kept;
+}
+
+static bool is_first(const td_dormant_column *column, size_t record, uint64_t owner) {
+    return !record || column->records.items[record - 1].owner != owner;
+}
+
+tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t place, const void *value) {
+    const tide_type *type = column->type;
+    td_heap *heap = td_type_heap(type);
+    size_t count = column->records.count;
+    if (count == TIDE_MAX_ELEMENTS)
+        return td_fail(heap, TIDE_LIMIT, "the dropped field '%s' has more than %d values", column->name,
+                       TIDE_MAX_ELEMENTS);
+    if (!TD_RESERVE(heap, column->records, count + 1)) return TIDE_NO_MEMORY;
+    TD_TRY(td_lookup_reserve(heap, &column->index, count + 1));
+    if (count == column->pages.count * page_length(type)) {
+        if (!TD_RESERVE(heap, column->pages, column->pages.count + 1)) return TIDE_NO_MEMORY;
+        char *page = td_alloc_aligned(heap, page_length(type) * type->size, type->align);
+        if (!page) return TIDE_NO_MEMORY;
+        column->pages.items[column->pages.count++] = page;
+    }
+    TD_TRY(tide_value_copy(type, value_at(column, count), value));
+    column->records.items[column->records.count++] = (td_dormant_record){owner, place, 0};
+    return td_lookup_insert(heap, &column->index, is_first(column, count, owner) ? owner : place, (uint32_t)count + 1);
+}
+
+static td_dormant_record *first_record(const td_dormant_column *column, uint64_t owner) {
+    for (size_t cursor = 0, at; (at = td_lookup_next(&column->index, owner, &cursor));)
+        if (column->records.items[at - 1].owner == owner && is_first(column, at - 1, owner))
+            return &column->records.items[at - 1];
+    return NULL;
+}
+
+const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t place) {
+    const td_dormant_record *records = column->records.items, *first = first_record(column, owner);
+    if (!first || first->forgotten) return NULL;
+    if (first->place == place) return value_at(column, (size_t)(first - records));
+    for (size_t cursor = 0, at; (at = td_lookup_next(&column->index, place, &cursor));)
+        if (records[at - 1].owner == owner && records[at - 1].place == place) return value_at(column, at - 1);
+    return NULL;
+}
+
+void td_dormancy_forget(td_dormancy *dormancy, uint64_t owner, uint64_t stamp) {
+    for (size_t i = 0; i < dormancy->columns.count; i++) {
+        td_dormant_record *first = first_record(dormancy->columns.items[i], owner);
+        if (first && !first->forgotten) first->forgotten = stamp;
+    }
+}
+
+void td_dormancy_recall(td_dormancy *dormancy, uint64_t stamp) {
+    for (size_t i = 0; i < dormancy->columns.count; i++) {
+        td_dormant_column *column = dormancy->columns.items[i];
+        for (size_t j = 0; j < column->records.count; j++)
+            if (column->records.items[j].forgotten == stamp) column->records.items[j].forgotten = 0;
+    }
+}
