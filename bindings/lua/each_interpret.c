@@ -1,0 +1,114 @@
+// Calls `each` functions in the Lua interpreter, which defines what they mean. An argument that cannot escape is one
+// reference, aimed at each entity in turn, so that a loop makes no garbage.
+#include "each_runner.h"
+
+typedef struct rows {
+    tl_each *each;
+    tide_batch *batch;
+    size_t row, end;
+} rows;
+
+// The stack of run_rows: its argument, the first function, and a copy of each reused reference.
+enum { FIRST_FUNCTION = 2, FIRST_REFERENCE };
+
+static void push_kept(lua_State *L, const tl_each *each, int index) {
+    lua_pushvalue(each->keeper, index);
+    lua_xmove(each->keeper, L, 1);
+}
+
+static tl_ref *push_new_reference(lua_State *L, const tl_each *each, int argument, uint64_t owner) {
+    if (argument == each->column_count) return tl_ref_push(L, each->world, TL_EVENT, owner, each->on, true);
+    const tl_column *column = &each->columns[argument];
+    return tl_ref_push(L, each->world, TL_COMPONENT, owner, column->type, column->readonly);
+}
+
+static void push_reused_references(lua_State *L, tl_each *each) {
+    for (int i = 0; i < each->column_count + (each->on != 0); i++) {
+        int slot = each->function_count + 1 + i;
+        if (!each->reused[i] && each->reusable >> i & 1) {
+            each->reused[i] = push_new_reference(L, each, i, 0);
+            lua_xmove(L, each->keeper, 1);
+            lua_replace(each->keeper, slot);
+        }
+        push_kept(L, each, slot);
+    }
+}
+
+static inline void push_reference(lua_State *L, const tl_each *each, int argument, uint64_t owner) {
+    // A debugger can take hold of any local.
+    if (!each->reused[argument] || each->traced) {
+        push_new_reference(L, each, argument, owner);
+        return;
+    }
+    each->reused[argument]->owner = owner;
+    lua_pushvalue(L, FIRST_REFERENCE + argument);
+}
+
+// Calls the function on top of the stack. Once a function has run for the entity, the batch may be out of date.
+static inline void call(lua_State *L, const tl_each *each, const tide_batch *batch, tide_entity entity, bool first) {
+    lua_pushinteger(L, (lua_Integer)entity);
+    for (int i = 0; i < each->column_count; i++) {
+        const tl_column *column = &each->columns[i];
+        if (column->optional && !(first ? batch->columns[i] != NULL : tide_has_id(batch->world, entity, column->type)))
+            lua_pushnil(L);
+        else if (column->tag)
+            lua_pushboolean(L, true);
+        else
+            push_reference(L, each, i, entity);
+    }
+    if (each->on)
+        push_reference(L, each, each->column_count, batch->event_number);
+    else if (each->is_system)
+        lua_pushnumber(L, batch->dt);
+    lua_call(L, 1 + each->column_count + each->is_system, 0);
+}
+
+static bool still_matches(const tl_each *each, const tide_world *world, tide_entity entity) {
+    bool wants_any = false, has_any = false;
+    for (int i = 0; i < each->term_count; i++) {
+        tide_access access = each->terms[i].access;
+        bool has = tide_has_id(world, entity, each->terms[i].type);
+        if (access == TIDE_ANY_OF) {
+            wants_any = true;
+            has_any |= has;
+        } else if (access != TIDE_OPTIONAL_READ && access != TIDE_OPTIONAL_WRITE && has == (access == TIDE_WITHOUT)) {
+            return false;
+        }
+    }
+    return wants_any == has_any && tide_alive(world, entity);
+}
+
+static int run_rows(lua_State *L) {
+    rows *work = (rows *)lua_touserdata(L, 1);
+    tl_each *each = work->each;
+    tide_batch *batch = work->batch;
+    luaL_checkstack(L, 2 * each->column_count + LUA_MINSTACK, NULL);
+    push_kept(L, each, 1);
+    push_reused_references(L, each);
+    for (; work->row < work->end && tl_row_is_current(batch, work->row); work->row++) {
+        tide_entity entity = batch->entities[work->row];
+        each->interpreted++;
+        lua_pushvalue(L, FIRST_FUNCTION);
+        call(L, each, batch, entity, true);
+        for (int i = 2; i <= each->function_count; i++) {
+            if (!batch->limit && !still_matches(each, batch->world, entity)) break;
+            push_kept(L, each, i);
+            call(L, each, batch, entity, false);
+        }
+    }
+    return 0;
+}
+
+size_t tl_interpret(tl_each *each, tide_batch *batch, size_t row, size_t end) {
+    lua_State *L = each->L;
+    rows work = {each, batch, row, end};
+    lua_pushcfunction(L, run_rows);
+    lua_pushlightuserdata(L, &work);
+    each->failed = each->is_system ? tl_call(L, each->world, 1, 0) != TIDE_OK : lua_pcall(L, 1, 0, 0) != LUA_OK;
+    if (!each->failed) return work.row;
+
+    // A message handler may have kept the arguments.
+    for (int i = 0; i < TL_MAX_ARGUMENTS; i++) each->reused[i] = NULL;
+    tide_batch_fail(batch, "%s", each->is_system ? tide_error(batch->world) : "the function of each raised an error");
+    return work.row + 1;
+}
