@@ -1,0 +1,43 @@
+-- Table helpers for the parts of the module written in Lua.
+--
+-- Those parts never see a script's globals. They run in a small environment that bindings/lua/script_native.c builds,
+-- where `require` gives only each other and "native".
+
+local tables = {}
+
+---@generic T: table
+---@param source T
+---@return T
+function tables.copy(source)
+    local copy = {}
+    for key, value in next, source do
+        copy[key] = value
+    end
+    return copy
+end
+
+---The keys of a table, sorted, so that nothing depends on the order of `next`.
+---@param source table<string, any>
+---@return string[]
+function tables.keys(source)
+    local keys = {}
+    for key in next, source do
+        keys[#keys + 1] = key
+    end
+    table.sort(keys)
+    return keys
+end
+
+---Makes `target` hold what `saved` holds, in place.
+---@param target table
+---@param saved table
+function tables.restore(target, saved)
+    for key in next, target do
+        if saved[key] == nil then target[key] = nil end
+    end
+    for key, value in next, saved do
+        target[key] = value
+    end
+end
+
+return tables
