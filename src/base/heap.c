@@ -112,15 +112,23 @@ tide_status td_fail(td_heap *heap, tide_status status, const char *format, ...) 
     return status;
 }
 
-bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, size_t item_size) {
-    size_t grown = *capacity < 4 ? 4 : *capacity * 2;
-    if (grown < needed) grown = needed;
-    void *old = NULL, *fresh = td_alloc(heap, grown > SIZE_MAX / item_size ? SIZE_MAX : grown * item_size);
-    if (!fresh) return false;
+static bool resize(td_heap *heap, void *items, size_t *capacity, size_t total, size_t item_size) {
+    void *old = NULL, *fresh = NULL;
+    if (total) fresh = td_alloc(heap, total > SIZE_MAX / item_size ? SIZE_MAX : total * item_size);
+    if (total && !fresh) return false;
     memcpy((void *)&old, items, sizeof old);
-    if (old) memcpy(fresh, old, *capacity * item_size);
+    if (old && fresh) memcpy(fresh, old, (total < *capacity ? total : *capacity) * item_size);
     td_free(heap, old, *capacity * item_size);
     memcpy(items, (void *)&fresh, sizeof fresh);
-    *capacity = grown;
+    *capacity = total;
     return true;
+}
+
+bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, size_t item_size) {
+    size_t grown = *capacity < 4 ? 4 : *capacity * 2;
+    return resize(heap, items, capacity, grown < needed ? needed : grown, item_size);
+}
+
+void td_array_fit(td_heap *heap, void *items, size_t *capacity, size_t total, size_t item_size) {
+    if (total < *capacity) resize(heap, items, capacity, total, item_size);
 }

@@ -71,6 +71,10 @@ bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, 
      td_array_grow(heap, (void *)&(array).items, &(array).capacity, total, sizeof *(array).items))
 #define TD_PUSH(heap, array, ...)                                                                                      \
     (TD_RESERVE(heap, array, (array).count + 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
+// Gives back the room beyond `total` items, which is no less than the count, if memory for the move can be had.
+void td_array_fit(td_heap *heap, void *items, size_t *capacity, size_t total, size_t item_size);
+#define TD_FIT(heap, array, total)                                                                                     \
+    td_array_fit(heap, (void *)&(array).items, &(array).capacity, total, sizeof *(array).items)
 #define TD_RELEASE(heap, array)                                                                                        \
     (td_free(heap, (void *)(array).items, (array).capacity * sizeof *(array).items), (array).items = NULL,             \
      (array).count = (array).capacity = 0)

@@ -38,7 +38,8 @@ struct td_cluster {
 };
 
 typedef struct td_clusters {
-    TD_ARRAY(td_cluster *) all; // only grows
+    TD_ARRAY(td_cluster *) all; // appended to, and `removals` moves when one leaves
+    uint64_t removals;
     TD_ARRAY(td_chunk *) chunks; // by number
     TD_ARRAY(uint32_t) free_chunks;
     td_cluster *touched; // those that the next pack must look at
@@ -93,6 +94,9 @@ uint32_t td_cluster_pop(td_cluster *cluster);
 
 // Frees the empty chunks but `spare` of them.
 void td_cluster_trim(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t spare);
+
+// Frees a cluster that has no chunks.
+void td_cluster_free(td_heap *heap, td_cluster *cluster);
 
 // Leaves the pages to their pools.
 void td_clusters_free(td_heap *heap, td_clusters *clusters);

@@ -93,6 +93,23 @@ static inline void td_copy_small(void *to, const void *from, size_t size) {
     }
 }
 
+// Constructs a copy of `value` in raw memory, or the default if that is NULL.
+static inline tide_status td_value_init(const tide_type *type, void *to, const void *value) {
+    if (!type->plain) return value ? tide_value_copy(type, to, value) : tide_value_construct(type, to);
+    td_copy_small(to, value ? value : td_type_default(type), type->size);
+    return TIDE_OK;
+}
+
+// Moves a value, with its mark, to a row that holds none.
+static inline void td_pool_move(td_pool *pool, uint32_t to, uint32_t from) {
+    if (pool->type->plain) {
+        td_copy_small(td_pool_value(pool, to), td_pool_value(pool, from), pool->size);
+    } else {
+        tide_value_move(pool->type, td_pool_value(pool, to), td_pool_value(pool, from));
+    }
+    if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, to, td_pool_mark(pool, from));
+}
+
 tide_status td_pool_add_loose_page(td_heap *heap, td_pool *pool);
 
 // Makes room for td_pool_link on this slot; with `loose`, also for one td_pool_take_loose.

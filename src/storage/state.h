@@ -90,8 +90,17 @@ td_resource *td_state_resource(td_state *state, const tide_type *type);
 td_queue *td_state_queue(td_state *state, const tide_type *type);
 td_progress *td_state_progress(td_state *state, const char *name);
 
-// The cluster where an archetype's entities belong, given the types now packed, whose pools exist.
-td_cluster *td_state_home(td_state *state, uint32_t archetype);
+// Frees the stores of a type that no entity has, so that it can be removed. False if an entity that has lost it
+// is still to be packed.
+bool td_state_forget(td_state *state, tide_type_id type);
+
+td_cluster *td_state_find_home(td_state *state, uint32_t archetype);
+
+// The cluster where an archetype's entities belong, given the types now packed. NULL when out of memory.
+static inline td_cluster *td_state_home(td_state *state, uint32_t archetype) {
+    td_cluster *home = state->archetypes.all.items[archetype].home;
+    return home ? home : td_state_find_home(state, archetype);
+}
 
 tide_status td_state_grow_dirty(td_state *state, size_t count);
 
@@ -123,6 +132,7 @@ uint64_t td_progress_backlog(const td_state *state, const td_progress *progress)
 
 // Whether it is the same as a new system's.
 bool td_progress_blank(const td_state *state, const td_progress *progress);
+td_progress *td_progress_new(td_heap *heap, const char *name);
 void td_progress_free(td_heap *heap, td_progress *progress);
 
 void td_clock_seed(td_clock *clock, uint64_t seed);

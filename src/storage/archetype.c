@@ -1,0 +1,95 @@
+#include "storage/archetype.h"
+
+#include <string.h>
+
+enum { FIRST_EDGES = 4 };
+
+// The bits and the types share one block.
+static size_t block_size(const td_archetype *archetype) {
+    return archetype->word_count * sizeof(uint64_t) + archetype->type_count * sizeof(tide_type_id);
+}
+
+static void free_archetype(td_heap *heap, td_archetype *archetype) {
+    td_free(heap, archetype->bits, block_size(archetype));
+    td_free(heap, archetype->edges, ((size_t)archetype->edge_mask + 1) * sizeof(td_edge));
+}
+
+tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_type_id *types, size_t count,
+                                uint32_t *out) {
+    size_t size = count * sizeof *types, cursor = 0;
+    uint64_t hash = td_hash_bytes(0, types, size);
+    for (uint32_t number; (number = td_lookup_next(&index->by_types, hash, &cursor));) {
+        const td_archetype *known = &index->all.items[number - 1];
+        if (known->type_count != count || (count && memcmp(known->types, types, size) != 0)) continue;
+        *out = number - 1;
+        return TIDE_OK;
+    }
+    if (!TD_RESERVE(heap, index->all, index->all.count + 1)) return TIDE_NO_MEMORY;
+    td_archetype fresh = {.type_count = (uint32_t)count,
+                          .word_count = count ? types[count - 1] / 64 + 1 : 0,
+                          .edge_mask = FIRST_EDGES - 1};
+    fresh.bits = td_alloc_zero(heap, block_size(&fresh));
+    fresh.edges = td_alloc_zero(heap, FIRST_EDGES * sizeof(td_edge));
+    if (!fresh.bits || !fresh.edges ||
+        td_lookup_insert(heap, &index->by_types, hash, (uint32_t)index->all.count + 1) != TIDE_OK) {
+        free_archetype(heap, &fresh);
+        return TIDE_NO_MEMORY;
+    }
+    fresh.types = (tide_type_id *)(fresh.bits + fresh.word_count);
+    for (size_t i = 0; i < count; i++) {
+        fresh.types[i] = types[i];
+        fresh.bits[types[i] / 64] |= UINT64_C(1) << (types[i] % 64);
+    }
+    *out = (uint32_t)index->all.count;
+    index->all.items[index->all.count++] = fresh;
+    return TIDE_OK;
+}
+
+static void put_edge(td_edge *edges, uint32_t mask, td_edge edge) {
+    uint32_t at = edge.type & mask;
+    while (edges[at].type) at = (at + 1) & mask;
+    edges[at] = edge;
+}
+
+static tide_status reserve_edge(td_heap *heap, td_archetype *archetype) {
+    size_t size = (size_t)archetype->edge_mask + 1;
+    if (archetype->edge_count < size / 2) return TIDE_OK;
+    td_edge *grown = td_alloc_zero(heap, 2 * size * sizeof *grown);
+    if (!grown) return TIDE_NO_MEMORY;
+    archetype->edge_mask = archetype->edge_mask * 2 + 1;
+    for (size_t i = 0; i < size; i++)
+        if (archetype->edges[i].type) put_edge(grown, archetype->edge_mask, archetype->edges[i]);
+    td_free(heap, archetype->edges, size * sizeof *grown);
+    archetype->edges = grown;
+    return TIDE_OK;
+}
+
+tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t *archetype, tide_type_id type) {
+    td_archetype *from = &index->all.items[*archetype];
+    TD_TRY(reserve_edge(heap, from));
+    size_t size = ((size_t)from->type_count + 1) * sizeof type, count = 0, i = 0;
+    tide_type_id *types = td_alloc(heap, size);
+    if (!types) return TIDE_NO_MEMORY;
+    while (i < from->type_count && from->types[i] < type) types[count++] = from->types[i++];
+    if (td_archetype_has(from, type)) {
+        i++;
+    } else {
+        types[count++] = type;
+    }
+    while (i < from->type_count) types[count++] = from->types[i++];
+    td_edge edge = {type, 0};
+    tide_status status = td_archetype_intern(heap, index, types, count, &edge.to);
+    td_free(heap, types, size);
+    TD_TRY(status);
+    from = &index->all.items[*archetype];
+    put_edge(from->edges, from->edge_mask, edge);
+    from->edge_count++;
+    *archetype = edge.to;
+    return TIDE_OK;
+}
+
+void td_archetypes_free(td_heap *heap, td_archetypes *index) {
+    for (size_t i = 0; i < index->all.count; i++) free_archetype(heap, &index->all.items[i]);
+    TD_RELEASE(heap, index->all);
+    td_lookup_free(heap, &index->by_types);
+}

@@ -1,0 +1,38 @@
+#include "storage/origins.h"
+
+#include <string.h>
+
+static const char *intern(td_heap *heap, td_origins *origins, const char *path) {
+    size_t cursor = 0, count = origins->paths.count;
+    uint64_t hash = td_hash_bytes(0, path, strlen(path));
+    for (uint32_t number; (number = td_lookup_next(&origins->by_path, hash, &cursor));)
+        if (strcmp(origins->paths.items[number - 1], path) == 0) return origins->paths.items[number - 1];
+    if (!TD_RESERVE(heap, origins->paths, count + 1)) return NULL;
+    char *copy = td_text_copy(heap, path);
+    if (copy && td_lookup_insert(heap, &origins->by_path, hash, (uint32_t)count + 1) == TIDE_OK)
+        return origins->paths.items[origins->paths.count++] = copy;
+    td_text_free(heap, copy);
+    return NULL;
+}
+
+tide_status td_origin_set(td_heap *heap, td_origins *origins, uint32_t slot, td_origin origin) {
+    td_origin *stored = td_sparse_ensure(heap, &origins->by_slot, slot, sizeof *stored);
+    const char *path = stored ? intern(heap, origins, origin.path) : NULL;
+    if (!path) return TIDE_NO_MEMORY;
+    stored->path = path;
+    stored->root = origin.root;
+    stored->index = origin.index;
+    return TIDE_OK;
+}
+
+void td_origin_clear(td_origins *origins, uint32_t slot) {
+    td_origin *stored = td_sparse_find(&origins->by_slot, slot, sizeof *stored);
+    if (stored) memset(stored, 0, sizeof *stored);
+}
+
+void td_origins_free(td_heap *heap, td_origins *origins) {
+    for (size_t i = 0; i < origins->paths.count; i++) td_text_free(heap, origins->paths.items[i]);
+    TD_RELEASE(heap, origins->paths);
+    td_lookup_free(heap, &origins->by_path);
+    td_sparse_free(heap, &origins->by_slot, sizeof(td_origin));
+}
