@@ -1,0 +1,176 @@
+// Writes a value in the form that scenes use, but bounded, and without letting one part that has no JSON spoil the
+// rest. So the structure is walked here and only the leaves go through tide_value_to_json. Whatever is cut short or
+// left out is listed beside the value, under its JSON Pointer.
+#include "value.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_PARTS = 4000, MAX_LEAF_BYTES = 16 << 10, BYTES_PER_PART = 64 };
+
+typedef struct view {
+    ti_request *request;
+    ti_json *json;
+    ti_json omitted;
+    tide_bytes pointer; // of the part being written
+    tide_bytes scratch;
+    ptrdiff_t parts_left;
+} view;
+
+// Which items of a container to write.
+typedef struct page {
+    uint64_t offset, limit;
+} page;
+
+static const page first_page = {0, TI_DEFAULT_LIMIT};
+
+static void show(view *v, const tide_type *type, const void *value, page items);
+
+static void extend_pointer(view *v, const char *data, size_t length) {
+    if (!tide_bytes_append(&v->pointer, data, length)) v->json->failed = true;
+}
+
+static void show_part(view *v, tide_string step, const tide_type *type, const void *value) {
+    size_t length = v->pointer.length;
+    extend_pointer(v, "/", 1);
+    for (size_t i = 0; i < step.length; i++) {
+        if (step.data[i] == '~' || step.data[i] == '/')
+            extend_pointer(v, step.data[i] == '~' ? "~0" : "~1", 2);
+        else
+            extend_pointer(v, step.data + i, 1);
+    }
+    show(v, type, value, first_page);
+    v->pointer.length = length;
+}
+
+static void begin_note(view *v) {
+    ti_json_open(&v->omitted, NULL, '{');
+    ti_json_bytes(&v->omitted, "path", v->pointer.data, v->pointer.length);
+}
+
+static void leave_out(view *v, const char *reason) {
+    ti_json_raw(v->json, NULL, "null");
+    begin_note(v);
+    ti_json_string(&v->omitted, "reason", reason);
+    ti_json_close(&v->omitted, '}');
+}
+
+static void note_count(view *v, size_t shown, size_t count) {
+    if (shown == count) return;
+    begin_note(v);
+    ti_json_unsigned(&v->omitted, "count", count);
+    ti_json_close(&v->omitted, '}');
+}
+
+static void show_leaf(view *v, const tide_type *type, const void *value) {
+    bool long_string = type->kind == TIDE_STRING && ((const tide_string *)value)->length > MAX_LEAF_BYTES;
+    if (!long_string && tide_value_to_json(type, value, &v->scratch) != TIDE_OK) {
+        leave_out(v, tide_error(v->request->world));
+    } else if (long_string || (type->kind == TIDE_ANY && v->scratch.length > MAX_LEAF_BYTES)) {
+        leave_out(v, "too long to show");
+    } else {
+        ti_json_raw(v->json, NULL, v->scratch.data);
+        v->parts_left -= (ptrdiff_t)(v->scratch.length / BYTES_PER_PART);
+    }
+}
+
+static void show_fields(view *v, const tide_field *fields, size_t count, const void *value) {
+    ti_json_open(v->json, NULL, '{');
+    for (const tide_field *field = fields; field < fields + count; field++) {
+        tide_string name = ti_text(field->name);
+        ti_json_key(v->json, name.data, name.length);
+        show_part(v, name, field->type, (const char *)value + field->offset);
+    }
+    ti_json_close(v->json, '}');
+}
+
+static void show_items(view *v, const tide_type *type, const void *value, page items) {
+    size_t count = tide_list_count(type, value), shown = 0;
+    ti_json_open(v->json, NULL, '[');
+    for (uint64_t i = items.offset; i < count && shown < items.limit && v->parts_left > 0; i++, shown++) {
+        char digits[24];
+        snprintf(digits, sizeof digits, "%" PRIu64, i);
+        show_part(v, ti_text(digits), type->element, tide_list_at(type, value, (size_t)i));
+    }
+    ti_json_close(v->json, ']');
+    note_count(v, shown, count);
+}
+
+static tide_string key_text(const tide_type *type, const void *key, char digits[24]) {
+    if (type->kind == TIDE_STRING) return *(const tide_string *)key;
+    int64_t integer = tide_integer_get(type, key);
+    const tide_member *member = type->kind == TIDE_KIND_ENUM ? tide_member_of(type, integer) : NULL;
+    if (member) return ti_text(member->name);
+    if (type->kind == TIDE_U64)
+        snprintf(digits, 24, "%" PRIu64, (uint64_t)integer);
+    else
+        snprintf(digits, 24, "%" PRId64, integer);
+    return ti_text(digits);
+}
+
+static void show_entries(view *v, const tide_type *type, const void *value, page items) {
+    bool set = type->kind == TIDE_KIND_SET;
+    size_t shown = 0;
+    tide_map_entry entry = {0};
+    ti_json_open(v->json, NULL, set ? '[' : '{');
+    for (uint64_t i = 0; shown < items.limit && v->parts_left > 0 && tide_map_next(type, value, &entry); i++) {
+        if (i < items.offset) continue;
+        char digits[24];
+        tide_string key = key_text(type->key, entry.key, digits);
+        if (!set) ti_json_key(v->json, key.data, key.length);
+        show_part(v, key, set ? type->key : type->element, set ? entry.key : entry.value);
+        shown++;
+    }
+    ti_json_close(v->json, set ? ']' : '}');
+    note_count(v, shown, tide_map_count(type, value));
+}
+
+static void show_proxy(view *v, const tide_type *type, const void *value, page items) {
+    void *proxy = tide_value_new(type->proxy, NULL);
+    if (proxy && type->hooks.to_proxy(type, proxy, value) == TIDE_OK)
+        show(v, type->proxy, proxy, items);
+    else
+        leave_out(v, "does not convert to its proxy");
+    if (proxy) tide_value_free(type->proxy, proxy);
+}
+
+static void show(view *v, const tide_type *type, const void *value, page items) {
+    // The fields that follow a long container are still worth seeing, so they have some parts to spare.
+    if (--v->parts_left < -MAX_PARTS)
+        leave_out(v, "too much to show at once");
+    else if (type->proxy)
+        show_proxy(v, type, value, items);
+    else if (type->kind == TIDE_KIND_STRUCT && type->field_count)
+        show_fields(v, type->fields, type->field_count, value);
+    else if (type->kind == TIDE_KIND_VARIANT)
+        show_fields(v, tide_variant_case(type, value), 1, value);
+    else if (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST)
+        show_items(v, type, value, items);
+    else if (type->kind == TIDE_KIND_MAP || type->kind == TIDE_KIND_SET)
+        show_entries(v, type, value, items);
+    else
+        show_leaf(v, type, value);
+}
+
+void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit) {
+    view v = {.request = request, .json = &request->reply, .parts_left = MAX_PARTS};
+    extend_pointer(&v, pointer.data, pointer.length);
+    ti_json_open(&v.omitted, NULL, '[');
+    ti_json_key(v.json, "value", 5);
+    show(&v, place.type, place.value, (page){offset, limit});
+    ti_json_close(&v.omitted, ']');
+    if (v.omitted.failed)
+        v.json->failed = true;
+    else
+        ti_json_raw(v.json, "omitted", v.omitted.text.data);
+    tide_bytes_free(&v.omitted.text);
+    tide_bytes_free(&v.pointer);
+    tide_bytes_free(&v.scratch);
+}
+
+void ti_show_whole(ti_request *request, const tide_type *type, const void *value) {
+    ti_json_open(&request->reply, NULL, '{');
+    ti_json_string(&request->reply, "type", type->name);
+    ti_show(request, (tide_place){type, (void *)value}, ti_text(""), 0, TI_DEFAULT_LIMIT);
+    ti_json_close(&request->reply, '}');
+}
