@@ -1,6 +1,6 @@
 // HTTP, through libmicrohttpd with no threads and sockets that never block. Nothing reaches a route or a file of the
 // page until its Host, Origin, token and size have passed `admit`.
-#include "page.h"
+#include "inspector_files.h"
 #include "platform.h"
 #include "request.h"
 
@@ -69,7 +69,7 @@ static const char *media_type(const char *name) {
 }
 
 static enum MHD_Result send_file(struct MHD_Connection *connection, ti_request *request, const char *name) {
-    const ti_file *file = ti_page_files;
+    const struct inspector_files_file *file = inspector_files;
     while (file->name && strcmp(file->name, *name ? name : "index.html") != 0) file++;
     if (!file->name)
         ti_refuse(request, TI_NOT_FOUND, "there is no file '%s'", name);

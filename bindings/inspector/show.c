@@ -1,6 +1,6 @@
-// Writes a value in the form that scenes use, but bounded, and without letting one part that has no JSON spoil the
-// rest. So the structure is walked here and only the leaves go through tide_value_to_json. Whatever is cut short or
-// left out is listed beside the value, under its JSON Pointer.
+// Writes a value as tide_value_to_json does, but in bounded time and space: the structure is walked here, and only the
+// leaves go through that function. Beside the value it lists what was cut short or left out, by JSON Pointer, and the
+// entities that the value links to.
 #include "value.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@ enum { MAX_PARTS = 4000, MAX_LEAF_BYTES = 16 << 10, BYTES_PER_PART = 64 };
 typedef struct view {
     ti_request *request;
     ti_json *json;
-    ti_json omitted;
+    ti_json omitted, links;
     tide_bytes pointer; // of the part being written
     tide_bytes scratch;
     ptrdiff_t parts_left;
@@ -62,7 +62,16 @@ static void note_count(view *v, size_t shown, size_t count) {
     ti_json_close(&v->omitted, '}');
 }
 
+static void note_link(view *v, tide_entity entity) {
+    if (!tide_alive(v->request->world, entity)) return;
+    ti_json_open(&v->links, NULL, '{');
+    ti_json_entity(&v->links, "id", entity);
+    ti_json_string(&v->links, "name", tide_name(v->request->world, entity));
+    ti_json_close(&v->links, '}');
+}
+
 static void show_leaf(view *v, const tide_type *type, const void *value) {
+    if (type->kind == TIDE_ENTITY) note_link(v, *(const tide_entity *)value);
     bool long_string = type->kind == TIDE_STRING && ((const tide_string *)value)->length > MAX_LEAF_BYTES;
     if (!long_string && tide_value_to_json(type, value, &v->scratch) != TIDE_OK) {
         leave_out(v, tide_error(v->request->world));
@@ -118,6 +127,7 @@ static void show_entries(view *v, const tide_type *type, const void *value, page
         char digits[24];
         tide_string key = key_text(type->key, entry.key, digits);
         if (!set) ti_json_key(v->json, key.data, key.length);
+        if (!set && type->key->kind == TIDE_ENTITY) note_link(v, *(const tide_entity *)entry.key);
         show_part(v, key, set ? type->key : type->element, set ? entry.key : entry.value);
         shown++;
     }
@@ -152,18 +162,24 @@ static void show(view *v, const tide_type *type, const void *value, page items) 
         show_leaf(v, type, value);
 }
 
+static void write_notes(ti_json *json, const char *key, ti_json *notes) {
+    ti_json_close(notes, ']');
+    if (notes->failed)
+        json->failed = true;
+    else
+        ti_json_raw(json, key, notes->text.data);
+    tide_bytes_free(&notes->text);
+}
+
 void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit) {
     view v = {.request = request, .json = &request->reply, .parts_left = MAX_PARTS};
     extend_pointer(&v, pointer.data, pointer.length);
     ti_json_open(&v.omitted, NULL, '[');
+    ti_json_open(&v.links, NULL, '[');
     ti_json_key(v.json, "value", 5);
     show(&v, place.type, place.value, (page){offset, limit});
-    ti_json_close(&v.omitted, ']');
-    if (v.omitted.failed)
-        v.json->failed = true;
-    else
-        ti_json_raw(v.json, "omitted", v.omitted.text.data);
-    tide_bytes_free(&v.omitted.text);
+    write_notes(v.json, "omitted", &v.omitted);
+    write_notes(v.json, "links", &v.links);
     tide_bytes_free(&v.pointer);
     tide_bytes_free(&v.scratch);
 }

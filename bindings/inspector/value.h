@@ -24,7 +24,8 @@ void *ti_step_key(ti_request *request, const tide_type *map, tide_string step);
 void *ti_value_new(ti_request *request, const tide_type *type, const void *from);
 void *ti_proxy_new(ti_request *request, const tide_type *type, const void *value);
 
-// Writes the members "value" and "omitted". `offset` and `limit` choose the items of a container at `place` itself.
+// Writes the members "value", "omitted" and "links". `offset` and `limit` choose the items of a container at `place`
+// itself.
 void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit);
 
 // Writes a component or a resource as one object.
