@@ -1,0 +1,72 @@
+# Sourced by the other scripts: moves to the project's root, installs what is missing, and builds.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Tools that Debian does not package are kept here, outside the checkout.
+export TIDE_TOOLS="${TIDE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tide-tools}"
+jobs="${TIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}"
+
+build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev libyajl-dev)
+# shellcheck disable=SC2034
+test_packages=(g++ lua5.4 lua-unit lua-dkjson libcriterion-dev libmicrohttpd-dev python3-jsonschema locales)
+
+say() { printf '%s\n' "$*" >&2; }
+
+# Prints the opening comment of the running script, which is its manual.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$1"; }
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif command -v sudo >/dev/null; then
+        sudo "$@"
+    else
+        say "This needs root, and there is no sudo. As root, run: $*"
+        return 1
+    fi
+}
+
+# Installs those of the Debian packages that are missing. On another system it can only name them.
+need() {
+    if ! command -v dpkg-query >/dev/null || ! command -v apt-get >/dev/null; then
+        say "This needs what Debian calls: $*. If a step below fails, install your system's equivalents."
+        return
+    fi
+    local package missing=()
+    for package in "$@"; do
+        case "$package" in
+        cmake | gcc | g++ | git) command -v "$package" >/dev/null && continue ;;
+        nodejs) command -v node >/dev/null && continue ;;
+        npm) command -v npm >/dev/null && continue ;;
+        esac
+        [[ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" == installed* ]] || missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "Installing ${missing[*]}"
+    as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need_conda <folder> <package>: puts a conda-forge package in $TIDE_TOOLS/<folder>. Fails without micromamba.
+need_conda() {
+    compgen -G "$TIDE_TOOLS/$1/conda-meta/*.json" >/dev/null && return
+    command -v micromamba >/dev/null || return 1
+    say "Installing $2 in $TIDE_TOOLS/$1"
+    micromamba create -q -y -p "$TIDE_TOOLS/$1" -c conda-forge "$2" >/dev/null
+}
+
+# configure <folder> [CMake options]: a folder that was configured by hand keeps its generator.
+configure() {
+    local folder=$1 options=()
+    shift
+    if [ ! -f "$folder/CMakeCache.txt" ] && command -v ninja >/dev/null; then options=(-G Ninja); fi
+    cmake -S . -B "$folder" --log-level=WARNING ${options[@]+"${options[@]}"} "$@" >/dev/null
+}
+
+# build <folder> [targets]
+build() {
+    local folder=$1
+    shift
+    cmake --build "$folder" --parallel "$jobs" ${1:+--target} "$@"
+}
