@@ -1,5 +1,5 @@
 # Sourced by the other scripts: moves to the project's root, installs what is missing, and builds.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -8,7 +8,6 @@ export TIDE_TOOLS="${TIDE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tide-tools}"
 jobs="${TIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}"
 
 build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev libyajl-dev)
-# shellcheck disable=SC2034
 test_packages=(g++ lua5.4 lua-unit lua-dkjson libcriterion-dev libmicrohttpd-dev python3-jsonschema locales)
 
 say() { printf '%s\n' "$*" >&2; }
