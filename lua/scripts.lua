@@ -111,10 +111,11 @@ function Scripts:retire(unit)
   for _, observer in ipairs(unit.observers) do
     native.remove_observer(self.world, observer)
   end
-  local _ <close> = self:enter(nil)
   for _, name in ipairs(tables.keys(unit.systems)) do
     local unordered = unit.systems[name]
-    if unordered ~= true and self.world:find_system(name) then pcall(self.world.system, self.world, unordered) end
+    if unordered ~= true and self.world:find_system(name) then
+      native.within(self:enter(nil), pcall, self.world.system, self.world, unordered)
+    end
   end
 end
 
@@ -154,8 +155,7 @@ end
 function Scripts:run(unit, ...)
   if self.attempt then self.attempt.ran[unit.key] = true end
   local chunk = native.compile(unit.text, unit.path)
-  local _ <close> = self:enter(unit)
-  return (native.invoke(chunk, ...))
+  return native.within(self:enter(unit), chunk, ...)
 end
 
 ---@param path string

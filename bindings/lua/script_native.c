@@ -44,9 +44,10 @@ static int guard(lua_State *L) {
     return status == LUA_OK ? 0 : lua_error(L);
 }
 
-// invoke(f, ...): calls it so that it cannot yield, as `require` does.
-static int invoke(lua_State *L) {
-    lua_call(L, lua_gettop(L) - 1, 1);
+// within(scope, f, ...): calls it so that it cannot yield, as `require` does, and closes `scope` however that ends.
+static int within(lua_State *L) {
+    lua_toclose(L, 1);
+    lua_call(L, lua_gettop(L) - 2, 1);
     return 1;
 }
 
@@ -155,7 +156,7 @@ static int is_library(lua_State *L) {
 void tl_script_push_native(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"guard", guard},
-        {"invoke", invoke},
+        {"within", within},
         {"transact", transact},
         {"enter", enter},
         {"leave", leave},
