@@ -130,17 +130,26 @@ static tide_status index_names(td_type *self) {
     return TIDE_OK;
 }
 
-// A field keeps the key of the one it replaces. A new one must not take a key that a renamed one carried off.
+// A new field must not take a key that a renamed one carried off.
+static uint64_t fresh_key(const char *name, const tide_type *previous) {
+    uint64_t key = tide_name_hash(name);
+    for (size_t i = 0; previous && i < previous->field_count;) {
+        bool taken = td_type_of(previous)->field_keys[i] == key;
+        key += taken;
+        i = taken ? 0 : i + 1;
+    }
+    return key;
+}
+
+// A field keeps the key of the one it replaces.
 static void inherit_keys(td_type *self, const tide_type *previous) {
     const tide_type *type = &self->type;
     for (size_t i = 0; i < type->field_count; i++) {
-        const tide_field *field = &type->fields[i], *old = tide_field_find(previous, field->name);
-        if (!old && !tide_field_find(type, field->attributes.was))
-            old = tide_field_find(previous, field->attributes.was);
+        const char *name = type->fields[i].name, *was = type->fields[i].attributes.was;
+        const tide_field *old = tide_field_find(previous, name);
+        if (!old && !tide_field_find(type, was)) old = tide_field_find(previous, was);
         self->field_keys[i] =
-            old ? td_type_of(previous)->field_keys[old - previous->fields] : tide_name_hash(field->name);
-        for (size_t j = 0; previous && !old && j < previous->field_count; j++)
-            if (td_type_of(previous)->field_keys[j] == self->field_keys[i]) self->field_keys[i]++;
+            old ? td_type_of(previous)->field_keys[old - previous->fields] : fresh_key(name, previous);
     }
 }
 

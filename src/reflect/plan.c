@@ -84,11 +84,21 @@ static tide_status match_dormant(td_plan *plan, td_rule *rule, size_t index, con
     return TIDE_OK;
 }
 
+// For a value that has missed some declarations of its type, in which a field may have had several names.
+static size_t number_by_key(const td_rule *rule, size_t index) {
+    const td_type *to = td_type_of(rule->to), *from = td_type_of(rule->from);
+    if (to->registry != from->registry || to->type.id != from->type.id) return 0;
+    for (size_t i = 0; i < from->type.field_count; i++)
+        if (from->field_keys[i] == to->field_keys[index]) return i + 1;
+    return 0;
+}
+
 static tide_status match_target(td_plan *plan, td_rule *rule, size_t index) {
     const tide_field *field = &rule->to->fields[index];
     td_match *match = &rule->targets[index];
     size_t partner = number_of(rule->from, field->name);
     if (!partner) partner = number_of(rule->from, field->attributes.was);
+    if (!partner) partner = number_by_key(rule, index);
     if (!partner) {
         TD_TRY(match_dormant(plan, rule, index, field->name));
         return match->revivals.count ? TIDE_OK : match_dormant(plan, rule, index, field->attributes.was);
@@ -196,6 +206,14 @@ void td_plan_free(td_plan *plan) {
 }
 
 bool td_plan_is_bitwise(const td_plan *plan) { return plan->root->method == TD_CONVERT_COPY && plan->root->to->plain; }
+
+bool td_plan_moves_bytes(const td_plan *plan) {
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        const td_rule *rule = plan->rules.items[i];
+        if (!rule->by_columns || (rule->method != TD_CONVERT_COPY && rule->method != TD_CONVERT_STRUCT)) return false;
+    }
+    return true;
+}
 
 tide_status td_plan_dropped(const td_plan *plan, td_dropped_fn report, void *context) {
     for (size_t i = 0; i < plan->rules.count; i++) {

@@ -7,11 +7,13 @@
 TIDE_BEGIN_DECLS
 
 // Costs nothing that depends on the number of entities, until one of them is changed. Transactions do not nest, and
-// all three calls are TIDE_BUSY inside a callback. tide_step is TIDE_BUSY while one is open.
+// all three calls are TIDE_BUSY inside a callback.
 TIDE_API tide_status tide_transaction_begin(tide_world *world);
+
+// Fails, leaving the transaction open, if the systems now have no order.
 TIDE_API tide_status tide_transaction_commit(tide_world *world);
 
-// Puts back the state, types, systems and observers. The ids of types declared since are not used again.
+// Puts back the state, types, systems and observers. The id of a type declared since stays with its name.
 TIDE_API tide_status tide_transaction_rollback(tide_world *world);
 
 TIDE_END_DECLS

@@ -1,0 +1,265 @@
+// Converts the values in pools, resources and queues of events. See migrate.h.
+#include "world/migrate.h"
+
+#include "reflect/convert.h"
+#include "reflect/value.h"
+
+// NULL if the type has no such holder.
+static const tide_type **type_of_holder(td_store store, td_holder holder) {
+    if (holder == TD_HOLDER_POOL) return store.pool ? &store.pool->type : NULL;
+    if (holder == TD_HOLDER_RESOURCE) return store.resource ? &store.resource->type : NULL;
+    return store.queue ? &store.queue->type : NULL;
+}
+
+// Destroys the values in the alternate's pages below `end`.
+static void destroy_rows(const td_pool *pool, const td_alternate *alternate, size_t end) {
+    const tide_type *type = alternate->type;
+    if (type->plain) return;
+    for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot)) {
+        uint32_t row = td_pool_row(pool, slot);
+        if (row >> TD_ROW_BITS < end)
+            tide_value_destroy(type, alternate->pages[row >> TD_ROW_BITS] + td_row_offset(row) * type->size);
+    }
+}
+
+static void free_pages(td_heap *heap, const td_pool *pool, const td_alternate *alternate) {
+    for (size_t i = 0; i < alternate->page_count; i++)
+        td_values_free(heap, alternate->type, alternate->pages[i], pool->pages.items[i].capacity);
+    td_free(heap, (void *)alternate->pages, alternate->page_count * sizeof *alternate->pages);
+}
+
+// The entity in each row of a pool, or zero. The rows of page N start at `entities + starts[N]`.
+typedef struct row_owners {
+    size_t *starts;
+    uint64_t *entities;
+    size_t row_count;
+} row_owners;
+
+static tide_status find_owners(const td_state *state, const td_pool *pool, row_owners *owners) {
+    owners->starts = td_alloc(state->heap, pool->pages.count * sizeof *owners->starts);
+    if (!owners->starts) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < pool->pages.count; i++) {
+        owners->starts[i] = owners->row_count;
+        if (pool->pages.items[i].values) owners->row_count += pool->pages.items[i].capacity;
+    }
+    owners->entities = td_alloc_zero(state->heap, owners->row_count * sizeof *owners->entities);
+    if (!owners->entities) return TIDE_NO_MEMORY;
+    for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot)) {
+        uint32_t row = td_pool_row(pool, slot);
+        owners->entities[owners->starts[row >> TD_ROW_BITS] + td_row_offset(row)] =
+            td_entity_at(&state->entities, slot);
+    }
+    return TIDE_OK;
+}
+
+static tide_status convert_pages(td_heap *heap, const td_pool *pool, td_plan *plan, const row_owners *owners,
+                                 td_alternate *out) {
+    for (size_t i = 0; i < pool->pages.count; i++) {
+        const td_page *page = &pool->pages.items[i];
+        if (!page->values) continue;
+        out->pages[i] = td_values_alloc(heap, out->type, page->capacity);
+        tide_status status = out->pages[i] ? TIDE_OK : TIDE_NO_MEMORY;
+        if (status == TIDE_OK)
+            status = td_plan_apply_owned(plan, out->pages[i], page->values, page->capacity,
+                                         owners->entities ? owners->entities + owners->starts[i] : NULL);
+        if (status == TIDE_OK) continue;
+        destroy_rows(pool, out, i);
+        return status;
+    }
+    return TIDE_OK;
+}
+
+static tide_status convert_pool(const td_state *state, const td_pool *pool, td_plan *plan, td_alternate *out) {
+    td_heap *heap = state->heap;
+    out->pages = (char **)td_alloc_zero(heap, pool->pages.count * sizeof *out->pages);
+    if (!out->pages) return TIDE_NO_MEMORY;
+    out->page_count = pool->pages.count;
+    row_owners owners = {0};
+    tide_status status = td_plan_moves_bytes(plan) ? TIDE_OK : find_owners(state, pool, &owners);
+    if (status == TIDE_OK) status = convert_pages(heap, pool, plan, &owners, out);
+    td_free(heap, owners.starts, pool->pages.count * sizeof *owners.starts);
+    td_free(heap, owners.entities, owners.row_count * sizeof *owners.entities);
+    if (status != TIDE_OK) free_pages(heap, pool, out);
+    return status;
+}
+
+static tide_status convert_resource(td_heap *heap, const td_resource *old, td_plan *plan, td_alternate *out) {
+    td_resource *resource = td_resource_new(heap, out->type);
+    if (!resource) return TIDE_NO_MEMORY;
+    uint64_t owner = old->present ? TD_RESOURCE_OWNER : 0;
+    tide_status status = td_plan_apply_owned(plan, resource->value, old->value, 1, &owner);
+    resource->present = old->present && status == TIDE_OK;
+    if (status == TIDE_OK)
+        out->resource = resource;
+    else
+        td_resource_free(heap, resource);
+    return status;
+}
+
+static tide_status convert_event(td_heap *heap, td_queue *queue, const td_queue *old, td_plan *plan) {
+    uint64_t number = queue->next, owner = number + 1;
+    td_spare event;
+    TD_TRY(td_spare_open(&event, queue->type));
+    tide_status status = td_plan_apply_owned(plan, event.value, td_queue_value(old, number), 1, &owner);
+    if (status == TIDE_OK) {
+        status = td_queue_push(heap, queue, event.value, td_queue_target(old, number));
+        tide_value_destroy(queue->type, event.value);
+    }
+    td_spare_close(&event);
+    return status;
+}
+
+static tide_status convert_queue(td_heap *heap, const td_queue *old, td_plan *plan, td_alternate *out) {
+    td_queue *queue = td_queue_new(heap, out->type, old->first);
+    tide_status status = queue ? TIDE_OK : TIDE_NO_MEMORY;
+    while (status == TIDE_OK && queue->next < old->next) status = convert_event(heap, queue, old, plan);
+    if (status == TIDE_OK)
+        out->queue = queue;
+    else
+        td_queue_free(heap, queue);
+    return status;
+}
+
+// One declaration's migration, while it can still be abandoned.
+typedef struct migration {
+    tide_world *world;
+    td_alternates made;
+    td_dormant *dormant;
+} migration;
+
+static tide_status prepare(migration *self, const tide_type *type, td_holder holder) {
+    td_heap *heap = &self->world->heap;
+    td_store store = td_store_of(&self->world->state, type->id);
+    const tide_type **held = type_of_holder(store, holder);
+    if (!held || td_type_same_shape(*held, type)) return TIDE_OK;
+    if (!self->dormant) TD_TRY(td_dormant_fork(heap, self->world->dormant, &self->dormant));
+    td_plan_options options = {.dormancy = td_dormant_of(heap, self->dormant, type->id, holder)};
+    if (!options.dormancy || !TD_RESERVE(heap, self->made, self->made.count + 1)) return TIDE_NO_MEMORY;
+    td_plan *plan = NULL;
+    TD_TRY(td_plan_new(type, *held, &options, &plan));
+    td_alternate made = {.holder = holder, .type = type};
+    tide_status status = holder == TD_HOLDER_POOL       ? convert_pool(&self->world->state, store.pool, plan, &made)
+                         : holder == TD_HOLDER_RESOURCE ? convert_resource(heap, store.resource, plan, &made)
+                                                        : convert_queue(heap, store.queue, plan, &made);
+    td_plan_free(plan);
+    if (status == TIDE_OK) self->made.items[self->made.count++] = made;
+    return status;
+}
+
+static void exchange(td_store *store, td_alternate *alternate) {
+    const tide_type *incoming = alternate->type;
+    alternate->type = *type_of_holder(*store, alternate->holder);
+    if (alternate->holder == TD_HOLDER_RESOURCE) {
+        td_resource *resource = store->resource;
+        store->resource = alternate->resource;
+        alternate->resource = resource;
+    } else if (alternate->holder == TD_HOLDER_QUEUE) {
+        td_queue *queue = store->queue;
+        store->queue = alternate->queue;
+        alternate->queue = queue;
+    } else {
+        store->pool->type = incoming;
+        store->pool->size = incoming->size;
+        for (size_t i = 0; i < alternate->page_count; i++) {
+            char *values = store->pool->pages.items[i].values;
+            store->pool->pages.items[i].values = alternate->pages[i];
+            alternate->pages[i] = values;
+        }
+    }
+}
+
+void td_alternates_exchange(tide_world *world, td_alternates *alternates, bool back) {
+    for (size_t i = 0; i < alternates->count; i++) {
+        td_alternate *alternate = &alternates->items[back ? alternates->count - 1 - i : i];
+        exchange(&world->state.stores.items[alternate->type->id], alternate);
+    }
+}
+
+void td_alternates_free(tide_world *world, td_alternates *alternates) {
+    for (size_t i = 0; i < alternates->count; i++) {
+        const td_alternate *alternate = &alternates->items[i];
+        td_resource_free(&world->heap, alternate->resource);
+        td_queue_free(&world->heap, alternate->queue);
+        if (alternate->holder != TD_HOLDER_POOL) continue;
+        const td_pool *pool = td_pool_of(&world->state, alternate->type->id);
+        destroy_rows(pool, alternate, alternate->page_count);
+        free_pages(&world->heap, pool, alternate);
+    }
+    TD_RELEASE(&world->heap, *alternates);
+}
+
+// Whether this walk of the journal meets the id of the change at `index` for the first time.
+static bool is_first_change(td_registry *registry, size_t index) {
+    td_type_slot *slot = &registry->slots.items[registry->journal.items[index].id];
+    bool first = slot->visit != registry->visits;
+    slot->visit = registry->visits;
+    return first;
+}
+
+static tide_status prepare_all(migration *self, size_t mark) {
+    td_registry *registry = &self->world->registry;
+    registry->visits += 2;
+    for (size_t i = mark; i < registry->journal.count; i++) {
+        if (!is_first_change(registry, i)) continue;
+        const tide_type *type = td_registry_get(registry, registry->journal.items[i].id);
+        for (int holder = 0; holder < TD_HOLDERS; holder++) TD_TRY(prepare(self, type, (td_holder)holder));
+    }
+    return TIDE_OK;
+}
+
+tide_status td_migrate(tide_world *world, size_t mark) {
+    migration self = {.world = world};
+    td_transaction *undo = world->transaction && !world->transaction->saved ? world->transaction : NULL;
+    tide_status status = prepare_all(&self, mark);
+    if (status == TIDE_OK && undo && !TD_RESERVE(&world->heap, undo->replaced, undo->replaced.count + self.made.count))
+        status = TIDE_NO_MEMORY;
+    if (status != TIDE_OK) {
+        td_alternates_free(world, &self.made);
+        td_dormant_free(&world->heap, self.dormant);
+        return status;
+    }
+    td_alternates_exchange(world, &self.made, false);
+    if (self.dormant) td_dormant_install(world, self.dormant);
+    for (; undo && self.made.count; self.made.count--)
+        undo->replaced.items[undo->replaced.count++] = self.made.items[self.made.count - 1];
+    td_alternates_free(world, &self.made);
+    for (size_t i = mark; i < world->registry.journal.count; i++) {
+        tide_type_id id = world->registry.journal.items[i].id;
+        for (int holder = 0; holder < TD_HOLDERS; holder++) {
+            const tide_type **held = type_of_holder(td_store_of(&world->state, id), (td_holder)holder);
+            if (held) *held = td_registry_get(&world->registry, id);
+        }
+    }
+    return TIDE_OK;
+}
+
+// A holder that has another shape than `type` was made since, and has never held a value.
+static void return_to(td_state *state, const tide_type *type) {
+    if (type->id >= state->stores.count) return;
+    td_store *store = &state->stores.items[type->id];
+    if (store->resource && !td_type_same_shape(store->resource->type, type)) {
+        td_resource_free(state->heap, store->resource);
+        store->resource = NULL;
+    }
+    if (store->queue && store->queue->block_rows > td_page_rows(type) && !store->queue->blocks.count)
+        store->queue->block_rows = td_page_rows(type);
+    for (int holder = 0; holder < TD_HOLDERS; holder++) {
+        const tide_type **held = type_of_holder(*store, (td_holder)holder);
+        if (held) *held = type;
+    }
+    if (store->pool) store->pool->size = type->size;
+}
+
+void td_undo_types(tide_world *world, size_t mark) {
+    td_registry *registry = &world->registry;
+    registry->visits += 2;
+    for (size_t i = mark; i < registry->journal.count; i++) {
+        if (!is_first_change(registry, i)) continue;
+        td_type_change change = registry->journal.items[i];
+        if (change.before && change.before->kind == TIDE_KIND_STRUCT)
+            return_to(&world->state, change.before);
+        else
+            (void)td_state_forget(&world->state, change.id);
+    }
+    td_registry_undo(registry, mark, true);
+}
