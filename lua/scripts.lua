@@ -54,14 +54,7 @@ function Scripts:provide(path, text) self.sources:provide(path, text) end
 Scripts.require = modules.require
 
 ---@param name string
----@param description table
-function Scripts:note_system(name, description)
-  local unordered = (description.after or description.before) and tables.copy(description)
-  if unordered then
-    unordered.after, unordered.before = nil, nil
-  end
-  self.current.systems[name] = unordered or true
-end
+function Scripts:note_system(name) self.current.systems[name] = true end
 
 ---@param observer integer
 function Scripts:note_observer(observer) table.insert(self.current.observers, observer) end
@@ -87,7 +80,7 @@ function Scripts:note_spawn(where)
 end
 
 ---Makes `unit` the owner of what is declared, until the result is closed.
----@param unit tide.Unit?
+---@param unit tide.Unit
 ---@return table
 function Scripts:enter(unit)
   local outer, running = self.current, nil
@@ -97,12 +90,11 @@ function Scripts:enter(unit)
       native.leave(self.world, outer ~= nil, running)
     end,
   })
-  self.current, running = unit, native.enter(self.world, unit ~= nil)
+  self.current, running = unit, native.enter(self.world)
   return scope
 end
 
----Takes out of the way what a unit declared, before it runs again or goes. Its systems stay, to keep their handles and
----timers, but lose their order: the old constraints could make a cycle with the new ones.
+---Removes a unit's observers, before it runs again or goes. Its systems stay, to keep their handles and timers.
 ---@param unit tide.Unit
 function Scripts:retire(unit)
   local retired = self.attempt and self.attempt.retired or {}
@@ -110,12 +102,6 @@ function Scripts:retire(unit)
   retired[unit] = true
   for _, observer in ipairs(unit.observers) do
     native.remove_observer(self.world, observer)
-  end
-  for _, name in ipairs(tables.keys(unit.systems)) do
-    local unordered = unit.systems[name]
-    if unordered ~= true and self.world:find_system(name) then
-      native.within(self:enter(nil), pcall, self.world.system, self.world, unordered)
-    end
   end
 end
 

@@ -20,7 +20,7 @@ local tables = require "tables"
 ---@field root boolean loaded for itself, and not only by another unit
 ---@field needs table<string, true> the keys of the units that its top level required or loaded
 ---@field lazy table<string, true> those that its functions required later; kept when it runs again
----@field systems table<string, table|true> by name; the description of one that has `after` or `before`
+---@field systems table<string, true> by name
 ---@field observers integer[]
 ---@field types table<string, tide.Shape>
 

@@ -51,23 +51,28 @@ static int within(lua_State *L) {
     return 1;
 }
 
+static int run_and_commit(lua_State *L) {
+    lua_call(L, 0, 0);
+    tl_world *world = tl_check_world(L, 1);
+    // This can fail: the order of all the systems is only judged now.
+    if (tide_transaction_commit(world->core) == TIDE_OK) return 0;
+    lua_pushstring(L, tide_error(world->core));
+    return lua_error(L);
+}
+
 // transact(world, f): true, or false and a message with the world as it was.
 static int transact(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
     tl_checkpoint_push(L, world);
     tl_check(L, world, tide_transaction_begin(tl_core(L, world)));
+    lua_pushcfunction(L, run_and_commit);
+    lua_pushvalue(L, 1);
     lua_pushvalue(L, 2);
-    bool ok = lua_pcall(L, 0, 0, 0) == LUA_OK;
-    if (world->core) {
-        lua_State *outer = tl_enter(world, L);
-        if (ok) {
-            tide_transaction_commit(world->core);
-        } else {
-            tide_transaction_rollback(world->core);
-            tl_checkpoint_restore(L, world, 3);
-        }
-        tl_leave(world, outer);
+    bool ok = lua_pcall(L, 2, 0, 0) == LUA_OK;
+    if (!ok && world->core) {
+        tide_transaction_rollback(world->core);
+        tl_checkpoint_restore(L, world, 3);
     }
     lua_pushboolean(L, ok);
     if (ok) return 1;
@@ -75,10 +80,10 @@ static int transact(lua_State *L) {
     return 2;
 }
 
-// enter(world, loading): makes it the running world, and returns the one that was.
+// enter(world): marks it as loading and as the running world, and returns the one that was.
 static int enter(lua_State *L) {
     tl_world *world = tl_check_world(L, 1), *outer = world->module->running;
-    world->loading = lua_toboolean(L, 2);
+    world->loading = true;
     world->module->running = world;
     if (!outer) return 0;
     tl_push_slot(L, outer, TL_SELF);

@@ -12,13 +12,12 @@ static tl_world *loading_world(lua_State *L, int index) {
 }
 
 void tl_script_note_system(lua_State *L, int index, tide_system system, int spec) {
-    spec = lua_absindex(L, spec);
+    (void)spec;
     tl_world *world = loading_world(L, index);
     tide_system_info info;
     if (!world || !tide_system_get(world->core, system, &info)) return;
     lua_pushstring(L, info.name);
-    lua_pushvalue(L, spec);
-    tl_script_call(L, world, "note_system", 2, 0);
+    tl_script_call(L, world, "note_system", 1, 0);
 }
 
 void tl_script_note_observer(lua_State *L, int index, tide_observer observer) {
