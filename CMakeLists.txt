@@ -34,8 +34,8 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 
-if(TIDE_INSPECTOR AND EXISTS ${PROJECT_SOURCE_DIR}/bindings/inspector/CMakeLists.txt)
-  add_subdirectory(bindings/inspector)
+if(TIDE_INSTALL)
+  include(cmake/install.cmake)
 endif()
 
 if(TIDE_TESTS)

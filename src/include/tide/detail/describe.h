@@ -14,8 +14,8 @@
 #define TIDE_PP_REF_DECLARED(member, T) \
     TIDE_PP_PUT(member.id, tide_builtin_of_##T) \
     TIDE_PP_PUT(member.desc, (int)tide_builtin_of_##T != 0 ? NULL : &tide_type_of_##T)
-#define TIDE_PP_REF_BUILTIN(member, T) TIDE_PP_PUT(member.id, TIDE_PP_KIND_AT((T *)0))
-#define TIDE_PP_REF_ENTITY(member, T) TIDE_PP_PUT(member.id, TIDE_ENTITY)
+#define TIDE_PP_REF_BUILTIN(member, T) TIDE_PP_PUT(member.id, TIDE_PP_KIND_OF(T))
+#define TIDE_PP_REF_ENTITY(member, T) TIDE_PP_PUT(member.id, TIDE_ENTITY + 0 * TIDE_PP_KIND_OF(T))
 #define TIDE_PP_WORD_tide_entity ~, TIDE_PP_REF_ENTITY,
 #define TIDE_PP_BUILTIN ~, TIDE_PP_REF_BUILTIN,
 #define TIDE_PP_WORD_tide_string TIDE_PP_BUILTIN

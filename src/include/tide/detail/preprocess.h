@@ -79,6 +79,7 @@
 // Each language defines:
 //   TIDE_PP_OBJECT(T, puts)          a constant T whose other members are zero; each put is TIDE_PP_PUT(member, value)
 //   TIDE_PP_KIND_AT(pointer)         the built-in kind that it points to, or zero
+//   TIDE_PP_KIND_OF(T)               the same for a type, after asserting that it has one
 //   TIDE_PP_POINTS_TO(pointer, T)
 //   TIDE_PP_IS_TYPEDEF(name)         `int(name)` is a parameter so named, unless the name is a type's
 //   TIDE_PP_LISTED(name, T, value)   `value`, after asserting that the typedef `name` is there
@@ -93,6 +94,7 @@
 #define TIDE_PP_OBJECT(T, ...) [] { T tide_object{}; __VA_ARGS__ return tide_object; }()
 #define TIDE_PP_PUT(member, ...) tide_object.member = __VA_ARGS__;
 #define TIDE_PP_KIND_AT(pointer) tide_detail::kind<decltype(pointer)>
+#define TIDE_PP_KIND_OF(T) tide_detail::builtin<T>::value
 #define TIDE_PP_POINTS_TO(pointer, T) std::is_same_v<decltype(pointer), T *>
 #define TIDE_PP_IS_TYPEDEF(name) (!std::is_same_v<void(int(name)), void(int)>)
 #define TIDE_PP_LISTED(name, T, value) (tide_detail::listed<TIDE_PP_IS_TYPEDEF(name), T>::zero + (value))
@@ -105,6 +107,11 @@ extern "C++" {
 namespace tide_detail {
 template <class T> inline constexpr int kind = 0;
 TIDE_PP_NUMBERS(TIDE_PP_KIND_CASE)
+
+template <class T> struct builtin {
+    static constexpr int value = kind<T *>;
+    static_assert(value != 0, "this type cannot be reflected");
+};
 
 template <bool is_listed, class T> struct listed {
     static_assert(is_listed, "this type is not in the typelist");
@@ -131,6 +138,8 @@ template <class T> const T *value_must_have_the_named_type(const T &value) { ret
 #define TIDE_PP_OBJECT(T, ...) {__VA_ARGS__}
 #define TIDE_PP_PUT(member, ...) .member = __VA_ARGS__,
 #define TIDE_PP_KIND_AT(pointer) _Generic(pointer, TIDE_PP_NUMBERS(TIDE_PP_KIND_CASE) default: 0)
+#define TIDE_PP_KIND_OF(T) \
+    (TIDE_PP_ZERO_IF(TIDE_PP_KIND_AT((T *)0) != 0, #T " cannot be reflected") + TIDE_PP_KIND_AT((T *)0))
 #define TIDE_PP_POINTS_TO(pointer, T) _Generic(pointer, T *: 1, default: 0)
 #define TIDE_PP_IS_TYPEDEF(name) _Generic((void (*)(int(name)))0, void (*)(int): 0, default: 1)
 #define TIDE_PP_LISTED(name, T, value) (TIDE_PP_ZERO_IF(TIDE_PP_IS_TYPEDEF(name), #T " is not in the typelist") + (value))
