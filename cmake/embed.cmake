@@ -1,11 +1,12 @@
 # Compiles files into a library, so that a host ships no loose ones.
 #
-# tide_embed(<name> <folder> <files>...) makes the target <name>, which writes generated/<name>.h:
+# tide_embed(<name> <folder> <files>...) makes the target tide_<name>, which writes generated/<name>.h:
 #
 #     static const struct <name>_file { const char *name; const char *data; size_t size; } <name>[] = {..., {0}};
 #
 # Each name is the file's path within <folder>, and a zero byte follows its data.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
+  add_custom_target(tide_embedded) # all of them, for tools that read the sources
   function(tide_embed name folder)
     set(header ${PROJECT_BINARY_DIR}/generated/${name}.h)
     add_custom_command(
@@ -14,7 +15,8 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
               -P ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       DEPENDS ${ARGN} ${CMAKE_CURRENT_FUNCTION_LIST_FILE}
       VERBATIM)
-    add_custom_target(${name} DEPENDS ${header})
+    add_custom_target(tide_${name} DEPENDS ${header})
+    add_dependencies(tide_embedded tide_${name})
   endfunction()
   return()
 endif()

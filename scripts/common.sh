@@ -5,6 +5,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 # Tools that Debian does not package are kept here, outside the checkout.
 export TIDE_TOOLS="${TIDE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tide-tools}"
+PATH=$PATH:$TIDE_TOOLS/lua-language-server/bin
 jobs="${TIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}"
 
 build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev libyajl-dev)

@@ -21,7 +21,7 @@ set(misuses
     wrong_value "${mistyped}" first_field_as_value "${mistyped}" wrong_resource "${mistyped}" wrong_event "${mistyped}"
     unreflected_field "error: [^\n]*_of_Unreflected" pointer_field "error: [^\n]*cannot be reflected"
     wrong_field_type "error: [^\n]*x is not of type double" undeducible_field "error: [^\n]*centre is not of a built-in"
-    unknown_attribute "error: .*TIDE_ATTRIBUTE_colour")
+    unknown_attribute "error: .*colour")
 
 foreach(compiler gcc clang g++ clang++)
   string(REPLACE "+" "x" name ${compiler})

@@ -24,9 +24,16 @@
 #define TIDE_PP_STORE_VALUE(call, arguments, T, ...) \
     call(TIDE_PP_OPEN arguments, TIDE_ID(T), tide_detail::value_must_have_the_named_type<T>(__VA_ARGS__))
 #elif defined(__GNUC__)
+// GCC says only "invalid initializer" of the variable below, so the array is there to make it name the wrong type.
+#ifdef __clang__
+#define TIDE_PP_EXPLAIN(T, ...)
+#else
+#define TIDE_PP_EXPLAIN(T, ...) (void)sizeof((const T[1]){__VA_ARGS__});
+#endif
 // Unlike an array's initialiser, a variable's does not let a value stand for the struct's first field.
 #define TIDE_PP_STORE_VALUE(call, arguments, T, ...) __extension__({ \
         const T tide_value_must_have_the_named_type = __VA_ARGS__; \
+        TIDE_PP_EXPLAIN(T, __VA_ARGS__) \
         call(TIDE_PP_OPEN arguments, TIDE_ID(T), &tide_value_must_have_the_named_type); \
     })
 #else
