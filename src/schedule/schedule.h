@@ -4,7 +4,7 @@
 
 #include "world/world.h"
 
-// Makes `*fresh` the world's state and frees the old one, or fails leaving both as they were. The systems take up
+// Swaps `*fresh` with the world's state, or fails leaving both as they were. The systems take up
 // their progress by name, and queries drop their caches.
 tide_status td_world_adopt(tide_world *world, td_state *fresh);
 

@@ -34,16 +34,12 @@ static uint32_t next_capacity(const td_cluster *cluster) {
     return capacity;
 }
 
-static size_t chunk_size(const td_cluster *cluster) {
-    return sizeof(td_chunk) + cluster->pool_count * sizeof(uint32_t);
-}
-
 static void free_chunk(td_heap *heap, td_chunk *chunk, bool with_pages) {
     const td_cluster *cluster = chunk->cluster;
     for (uint32_t i = 0; with_pages && i < cluster->pool_count; i++)
         if (chunk->rows[i]) td_pool_free_page(heap, cluster->pools[i], chunk->rows[i]);
     td_free(heap, chunk->entities, chunk->capacity * sizeof(tide_entity));
-    td_free(heap, chunk, chunk_size(cluster));
+    td_free(heap, chunk, td_chunk_size(cluster));
 }
 
 // Leaves a number on the free list, which has room for all numbers so that freeing a chunk cannot fail.
@@ -61,7 +57,7 @@ static tide_status reserve_number(td_heap *heap, td_clusters *clusters) {
 static tide_status add_chunk(td_heap *heap, td_clusters *clusters, td_cluster *cluster) {
     TD_TRY(reserve_number(heap, clusters));
     if (!TD_RESERVE(heap, cluster->chunks, cluster->chunks.count + 1)) return TIDE_NO_MEMORY;
-    td_chunk *chunk = td_alloc_zero(heap, chunk_size(cluster));
+    td_chunk *chunk = td_alloc_zero(heap, td_chunk_size(cluster));
     if (!chunk) return TIDE_NO_MEMORY;
     chunk->cluster = cluster;
     chunk->start = cluster->capacity;

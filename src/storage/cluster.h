@@ -45,6 +45,10 @@ typedef struct td_clusters {
     td_cluster *touched; // those that the next pack must look at
 } td_clusters;
 
+static inline size_t td_chunk_size(const td_cluster *cluster) {
+    return sizeof(td_chunk) + cluster->pool_count * sizeof(uint32_t);
+}
+
 static inline bool td_bit(const uint64_t *words, uint32_t at) { return words[at / 64] >> (at % 64) & 1; }
 
 // The first bit in [from, to) that equals `value`, or `to`.

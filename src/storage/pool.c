@@ -4,8 +4,6 @@ enum { PAGE_BYTES = 1 << 18, PAGE_ALIGN = 64, FIRST_LOOSE_ROWS = 16 };
 
 static size_t page_align(const tide_type *type) { return type->align > PAGE_ALIGN ? type->align : PAGE_ALIGN; }
 
-static size_t marks_size(uint32_t rows) { return sizeof(td_marks) + rows * sizeof(td_mark); }
-
 char *td_values_alloc(td_heap *heap, const tide_type *type, size_t rows) {
     return td_alloc_aligned(heap, type->size * rows, page_align(type));
 }
@@ -31,7 +29,7 @@ uint32_t td_pool_add_page(td_heap *heap, td_pool *pool, uint32_t capacity) {
     }
     td_page page = {.values = td_values_alloc(heap, pool->type, capacity), .capacity = capacity};
     if (!page.values) return 0;
-    if (pool->tracked) page.marks = td_alloc_zero(heap, marks_size(capacity));
+    if (pool->tracked) page.marks = td_alloc_zero(heap, td_marks_size(capacity));
     if (pool->tracked && !page.marks) {
         td_values_free(heap, pool->type, page.values, capacity);
         return 0;
@@ -45,7 +43,7 @@ uint32_t td_pool_add_page(td_heap *heap, td_pool *pool, uint32_t capacity) {
 void td_pool_free_page(td_heap *heap, td_pool *pool, uint32_t row) {
     td_page *page = td_pool_page(pool, row);
     td_values_free(heap, pool->type, page->values, page->capacity);
-    td_free(heap, page->marks, marks_size(page->capacity));
+    td_free(heap, page->marks, td_marks_size(page->capacity));
     if (page->loose) pool->loose_capacity -= page->capacity;
     *page = (td_page){.capacity = pool->free_page};
     pool->free_page = row >> TD_ROW_BITS;
@@ -68,23 +66,23 @@ tide_status td_pool_add_loose_page(td_heap *heap, td_pool *pool) {
 static void free_marks(td_heap *heap, td_pool *pool) {
     for (size_t i = 1; i < pool->pages.count; i++) {
         td_page *page = &pool->pages.items[i];
-        td_free(heap, page->marks, marks_size(page->capacity));
+        td_free(heap, page->marks, td_marks_size(page->capacity));
         page->marks = NULL;
     }
 }
 
-tide_status td_pool_track(td_heap *heap, td_pool *pool) {
+tide_status td_pool_track(td_heap *heap, td_pool *pool, uint64_t tick) {
     if (pool->tracked) return TIDE_OK;
     for (size_t i = 1; i < pool->pages.count; i++) {
         td_page *page = &pool->pages.items[i];
         if (!page->values) continue;
-        page->marks = td_alloc_zero(heap, marks_size(page->capacity));
+        page->marks = td_alloc_zero(heap, td_marks_size(page->capacity));
         if (!page->marks) {
             free_marks(heap, pool);
             return TIDE_NO_MEMORY;
         }
         for (uint32_t offset = 0; offset < page->capacity; offset++)
-            td_pool_set_mark(pool, (uint32_t)i << TD_ROW_BITS | offset, (td_mark){1, 1});
+            td_pool_set_mark(pool, (uint32_t)i << TD_ROW_BITS | offset, (td_mark){tick, tick});
     }
     pool->tracked = true;
     return TIDE_OK;
@@ -149,7 +147,7 @@ void td_pool_free(td_heap *heap, td_pool *pool) {
         for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot))
             tide_value_destroy(pool->type, td_pool_value(pool, td_pool_row(pool, slot)));
     for (size_t i = 1; i < pool->pages.count; i++)
-        if (pool->pages.items[i].values) td_pool_free_page(heap, pool, (uint32_t)i << TD_ROW_BITS);
+        td_pool_free_page(heap, pool, (uint32_t)i << TD_ROW_BITS);
     td_sparse_free(heap, &pool->index, sizeof(uint32_t));
     TD_RELEASE(heap, pool->pages);
     TD_RELEASE(heap, pool->free_rows);
@@ -161,7 +159,7 @@ size_t td_pool_memory(const td_pool *pool) {
                    pool->pages.capacity * sizeof(td_page) + pool->free_rows.capacity * sizeof(uint32_t);
     for (size_t i = 1; i < pool->pages.count; i++) {
         const td_page *page = &pool->pages.items[i];
-        if (page->values) bytes += page->capacity * pool->size + (page->marks ? marks_size(page->capacity) : 0);
+        if (page->values) bytes += page->capacity * pool->size + (page->marks ? td_marks_size(page->capacity) : 0);
     }
     return bytes;
 }

@@ -22,6 +22,8 @@ typedef struct td_marks {
     td_mark rows[];
 } td_marks;
 
+static inline size_t td_marks_size(uint32_t rows) { return sizeof(td_marks) + rows * sizeof(td_mark); }
+
 typedef struct td_page {
     char *values;      // from td_values_alloc; NULL if the page is not in use
     td_marks *marks;   // only in a tracked pool
@@ -118,6 +120,11 @@ static inline tide_status td_pool_reserve(td_heap *heap, td_pool *pool, uint32_t
     return !loose || pool->free_rows.count ? TIDE_OK : td_pool_add_loose_page(heap, pool);
 }
 
+// The row that td_pool_take_loose will give.
+static inline uint32_t td_pool_next_loose(const td_pool *pool) {
+    return pool->free_rows.items[pool->free_rows.count - 1];
+}
+
 static inline uint32_t td_pool_take_loose(td_pool *pool) { return pool->free_rows.items[--pool->free_rows.count]; }
 
 // Gives back a row that holds no value. One in a cluster stays with its place.
@@ -155,8 +162,8 @@ uint32_t td_page_rows(const tide_type *type);
 uint32_t td_pool_add_page(td_heap *heap, td_pool *pool, uint32_t capacity);
 void td_pool_free_page(td_heap *heap, td_pool *pool, uint32_t row);
 
-// Starts keeping marks. The values that are there count as added at tick 1.
-tide_status td_pool_track(td_heap *heap, td_pool *pool);
+// Starts keeping marks. The values that are there count as added at `tick`.
+tide_status td_pool_track(td_heap *heap, td_pool *pool, uint64_t tick);
 
 // Frees the loose pages, if they hold no value.
 void td_pool_drop_loose(td_heap *heap, td_pool *pool);

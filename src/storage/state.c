@@ -98,6 +98,12 @@ tide_status td_state_grow_dirty(td_state *state, size_t count) {
     return TD_RESERVE(state->heap, state->dirty, kept + kept / 2 + count) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
+void td_state_drop_extras(td_state *state, uint32_t slot) {
+    td_tree_detach(&state->tree, slot);
+    td_name_clear(state->heap, &state->names, slot);
+    td_origin_clear(&state->origins, slot);
+}
+
 static void forget_homes(td_state *state) {
     for (size_t i = 0; i < state->archetypes.all.count; i++) state->archetypes.all.items[i].home = NULL;
 }

@@ -116,6 +116,9 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
     if (record->place) td_place_stale(&state->clusters, record->place);
 }
 
+// Takes away the name, the origin and the place in the tree of an entity that has no children.
+void td_state_drop_extras(td_state *state, uint32_t slot);
+
 // Makes these pools packed, and their entities dirty.
 tide_status td_state_add_packed(td_state *state, td_pool *const *pools, size_t count);
 

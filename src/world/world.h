@@ -2,7 +2,7 @@
 #ifndef TIDE_WORLD_WORLD_H
 #define TIDE_WORLD_WORLD_H
 
-#include "storage/state.h"
+#include "query/spans.h"
 
 #include <tide/entity.h>
 #include <tide/event.h>
@@ -24,7 +24,7 @@ typedef struct td_observers {
     bool overflowed; // they nested too deep, so the rest of this cascade is cut short
     bool untidy;     // some are removed
     bool checkpoint;
-    TD_ARRAY(bool) was_removed; // at the checkpoint
+    size_t checkpoint_count;
 } td_observers;
 
 typedef struct td_errors {
@@ -43,9 +43,6 @@ typedef struct td_attachment {
     void (*release)(void *data);
 } td_attachment;
 
-// Entities that a loop will visit: places of one chunk that were not stale when it began, or else one entity.
-typedef struct td_span td_span;
-
 struct tide_world {
     td_state state;
     td_registry registry;
@@ -60,7 +57,7 @@ struct tide_world {
     unsigned busy; // steps, loops and observers that are running
 
     struct td_loop *loop; // the innermost
-    struct td_plan *plan; // their spans, as a stack
+    td_spans spans;       // their spans, as a stack
     tide_query *queries;  // a list of all
     uint64_t query_serial;
     tide_commands *buffers; // a list of all
@@ -72,7 +69,8 @@ struct tide_world {
     tide_jobs jobs;
     unsigned threads;
 
-    struct td_schedule *schedule;       // made and freed by the layer above, through an attachment
+    struct td_schedule *schedule; // made by the layer above, when first needed
+    void (*free_schedule)(tide_world *world);
     struct td_dormant *dormant;         // NULL while no dropped field has values
     struct td_transaction *transaction; // NULL unless one is open
 
@@ -80,11 +78,16 @@ struct tide_world {
     td_heap heap;
 };
 
+tide_status td_refuse_write(tide_world *world);
+
+// TIDE_BUSY inside a parallel system.
+static inline tide_status td_require_writable(tide_world *world) {
+    return TD_UNLIKELY(world->read_only) ? td_refuse_write(world) : TIDE_OK;
+}
+
 // Every call that changes the state starts with this.
 static inline tide_status td_before_change(tide_world *world) {
-    if (TD_UNLIKELY(world->read_only))
-        return td_fail(&world->heap, TIDE_BUSY,
-                       "the world cannot change during a parallel system; use tide_batch_commands");
+    TD_TRY(td_require_writable(world));
     return TD_UNLIKELY(world->guard) ? world->guard(world) : TIDE_OK;
 }
 

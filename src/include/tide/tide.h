@@ -13,6 +13,7 @@
 #include <tide/system.h>
 #include <tide/transaction.h>
 #include <tide/type.h>
+#include <tide/typed.h>
 #include <tide/value.h>
 #include <tide/world.h>
 

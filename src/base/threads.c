@@ -1,0 +1,161 @@
+#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
+#include "base/threads.h"
+
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+
+typedef HANDLE thread;
+typedef struct monitor {
+    SRWLOCK lock;
+    CONDITION_VARIABLE changed;
+} monitor;
+
+static bool monitor_init(monitor *m) {
+    InitializeSRWLock(&m->lock);
+    InitializeConditionVariable(&m->changed);
+    return true;
+}
+static void monitor_finish(monitor *m) { (void)m; }
+static void enter(monitor *m) { AcquireSRWLockExclusive(&m->lock); }
+static void leave(monitor *m) { ReleaseSRWLockExclusive(&m->lock); }
+static void await(monitor *m) { SleepConditionVariableSRW(&m->changed, &m->lock, INFINITE, 0); }
+static void announce(monitor *m) { WakeAllConditionVariable(&m->changed); }
+
+static void serve(td_workers *workers);
+static DWORD WINAPI thread_main(void *workers) {
+    serve(workers);
+    return 0;
+}
+static bool thread_start(thread *t, td_workers *workers) {
+    *t = CreateThread(NULL, 0, thread_main, workers, 0, NULL);
+    return *t != NULL;
+}
+static void thread_join(thread t) {
+    WaitForSingleObject(t, INFINITE);
+    CloseHandle(t);
+}
+
+double td_seconds(void) {
+    LARGE_INTEGER count, frequency;
+    QueryPerformanceCounter(&count);
+    QueryPerformanceFrequency(&frequency);
+    return (double)count.QuadPart / (double)frequency.QuadPart;
+}
+#else
+#include <pthread.h>
+#include <time.h>
+
+typedef pthread_t thread;
+typedef struct monitor {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+} monitor;
+
+static bool monitor_init(monitor *m) {
+    if (pthread_mutex_init(&m->lock, NULL) != 0) return false;
+    if (pthread_cond_init(&m->changed, NULL) == 0) return true;
+    pthread_mutex_destroy(&m->lock);
+    return false;
+}
+static void monitor_finish(monitor *m) {
+    pthread_cond_destroy(&m->changed);
+    pthread_mutex_destroy(&m->lock);
+}
+static void enter(monitor *m) { pthread_mutex_lock(&m->lock); }
+static void leave(monitor *m) { pthread_mutex_unlock(&m->lock); }
+static void await(monitor *m) { pthread_cond_wait(&m->changed, &m->lock); }
+static void announce(monitor *m) { pthread_cond_broadcast(&m->changed); }
+
+static void serve(td_workers *workers);
+static void *thread_main(void *workers) {
+    serve(workers);
+    return NULL;
+}
+static bool thread_start(thread *t, td_workers *workers) { return pthread_create(t, NULL, thread_main, workers) == 0; }
+static void thread_join(thread t) { pthread_join(t, NULL); }
+
+double td_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+#endif
+
+// Waking a thread takes about as long as a small system runs, so each side watches for this long before it sleeps.
+static const double SPIN_SECONDS = 50e-6;
+
+struct td_workers {
+    monitor monitor; // guards all that follows; the atomics are also read without it
+    td_task_fn task;
+    void *data;
+    atomic_size_t unclaimed, unfinished;
+    bool stopping;
+    unsigned started;
+    thread threads[TIDE_MAX_THREADS];
+};
+
+static void spin_while(const atomic_size_t *counter, bool zero) {
+    double until = td_seconds() + SPIN_SECONDS;
+    while ((atomic_load((atomic_size_t *)counter) == 0) == zero && td_seconds() < until) {}
+}
+
+// Called, and returns, inside the monitor.
+static void run_tasks(td_workers *workers) {
+    while (workers->unclaimed) {
+        size_t index = --workers->unclaimed;
+        leave(&workers->monitor);
+        workers->task(workers->data, index);
+        enter(&workers->monitor);
+        if (--workers->unfinished == 0) announce(&workers->monitor);
+    }
+}
+
+static void serve(td_workers *workers) {
+    for (bool stopping = false; !stopping;) {
+        spin_while(&workers->unclaimed, true);
+        enter(&workers->monitor);
+        while (!workers->unclaimed && !workers->stopping) await(&workers->monitor);
+        run_tasks(workers);
+        stopping = workers->stopping;
+        leave(&workers->monitor);
+    }
+}
+
+td_workers *td_workers_new(td_heap *heap, unsigned count) {
+    td_workers *workers = td_alloc_zero(heap, sizeof *workers);
+    if (!workers) return NULL;
+    if (!monitor_init(&workers->monitor)) {
+        td_free(heap, workers, sizeof *workers);
+        td_fail(heap, TIDE_NO_MEMORY, "the system has no lock to spare for worker threads");
+        return NULL;
+    }
+    while (workers->started < count && thread_start(&workers->threads[workers->started], workers)) workers->started++;
+    return workers;
+}
+
+void td_workers_free(td_heap *heap, td_workers *workers) {
+    if (!workers) return;
+    enter(&workers->monitor);
+    workers->stopping = true;
+    announce(&workers->monitor);
+    leave(&workers->monitor);
+    for (unsigned i = 0; i < workers->started; i++) thread_join(workers->threads[i]);
+    monitor_finish(&workers->monitor);
+    td_free(heap, workers, sizeof *workers);
+}
+
+void td_workers_run(td_workers *workers, td_task_fn task, void *data, size_t count) {
+    enter(&workers->monitor);
+    workers->task = task;
+    workers->data = data;
+    workers->unfinished = count;
+    workers->unclaimed = count;
+    announce(&workers->monitor);
+    run_tasks(workers);
+    leave(&workers->monitor);
+    spin_while(&workers->unfinished, false);
+    enter(&workers->monitor);
+    while (workers->unfinished) await(&workers->monitor);
+    leave(&workers->monitor);
+}

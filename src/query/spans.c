@@ -1,0 +1,105 @@
+#include "query/spans.h"
+
+typedef struct search {
+    td_spans *spans;
+    const td_filter *filter;
+    const td_state *state;
+    uint64_t since;
+    size_t count;
+    uint32_t archetype; // the last one tested, since neighbours are often alike
+    bool accepted;
+} search;
+
+static bool add_run(search *s, td_chunk *chunk, td_match match, uint32_t from, uint32_t to) {
+    s->count += to - from;
+    return TD_PUSH(s->state->heap, *s->spans,
+                   (td_span){.chunk = chunk, .pools = match.pools, .from = (uint16_t)from, .to = (uint16_t)to});
+}
+
+// A run for each stretch of clear bits.
+static bool add_runs(search *s, td_chunk *chunk, td_match match, const uint64_t *skipped) {
+    for (uint32_t from = 0, to = 0; (from = td_bit_find(skipped, to, chunk->count, false)) < chunk->count;) {
+        to = td_bit_find(skipped, from, chunk->count, true);
+        if (!add_run(s, chunk, match, from, to)) return false;
+    }
+    return true;
+}
+
+static const td_page *term_page(const search *s, const td_chunk *chunk, td_match match, uint32_t term) {
+    uint32_t index = s->filter->pools.items[match.pools + term];
+    return td_pool_page(match.cluster->pools[index], chunk->rows[index]);
+}
+
+static void skip_unchanged(const td_marks *marks, uint32_t count, bool added, uint64_t since, uint64_t *skipped) {
+    for (uint32_t first = 0; first < count; first += TD_GROUP_ROWS) {
+        uint64_t bits = (UINT64_C(1) << TD_GROUP_ROWS) - 1;
+        if (marks->groups[first / TD_GROUP_ROWS] > since) {
+            const td_mark *rows = marks->rows + first;
+            for (uint32_t i = 0; i < TD_GROUP_ROWS && first + i < count; i++)
+                bits ^= (uint64_t)((added ? rows[i].added : rows[i].changed) > since) << i;
+        }
+        skipped[first / 64] |= bits << (first % 64);
+    }
+}
+
+static bool add_changed(search *s, td_chunk *chunk, td_match match) {
+    const td_filter *filter = s->filter;
+    for (uint32_t i = filter->column_count; i < filter->term_count; i++)
+        if (td_term_watches(filter->terms[i]) && term_page(s, chunk, match, i)->newest <= s->since) return true;
+    uint64_t skipped[TD_CHUNK_WORDS] = {0};
+    if (chunk->stale_count) memcpy(skipped, chunk->stale, sizeof skipped);
+    for (uint32_t i = filter->column_count; i < filter->term_count; i++)
+        if (td_term_watches(filter->terms[i]))
+            skip_unchanged(term_page(s, chunk, match, i)->marks, chunk->count, filter->terms[i].access == TIDE_ADDED,
+                           s->since, skipped);
+    return add_runs(s, chunk, match, skipped);
+}
+
+static bool add_chunk(search *s, td_chunk *chunk, td_match match) {
+    if (s->filter->watches) return add_changed(s, chunk, match);
+    return chunk->stale_count ? add_runs(s, chunk, match, chunk->stale) : add_run(s, chunk, match, 0, chunk->count);
+}
+
+static bool add_if_matching(search *s, tide_entity entity) {
+    const td_record *record = td_record_of(&s->state->entities, entity);
+    if (!record) return true;
+    if (record->archetype != s->archetype) {
+        s->archetype = record->archetype;
+        s->accepted = td_filter_accepts(s->filter, td_archetype_of(s->state, record));
+    }
+    if (!s->accepted || !td_filter_changed(s->filter, s->state, td_slot(entity), s->since)) return true;
+    s->count++;
+    return TD_PUSH(s->state->heap, *s->spans, (td_span){.entity = entity});
+}
+
+static bool add_by_slot(search *s, size_t enough) {
+    const td_entities *entities = &s->state->entities;
+    for (uint32_t slot = 1; slot < entities->records.count && s->count < enough; slot++)
+        if (!add_if_matching(s, td_entity_at(entities, slot))) return false;
+    return true;
+}
+
+static bool add_by_cluster(search *s, size_t enough) {
+    for (size_t m = 0; m < s->filter->matches.count; m++) {
+        td_match match = s->filter->matches.items[m];
+        td_chunk *const *chunks = match.cluster->chunks.items;
+        for (size_t i = 0; i < match.cluster->chunks.count && chunks[i]->count && s->count < enough; i++)
+            if (!add_chunk(s, chunks[i], match)) return false;
+    }
+    for (size_t i = 0; i < s->state->dirty.count && s->count < enough; i++)
+        if (!add_if_matching(s, s->state->dirty.items[i])) return false;
+    return true;
+}
+
+tide_status td_spans_add(td_spans *spans, td_filter *filter, const td_state *state, uint64_t since, size_t enough,
+                         size_t *count) {
+    search s = {spans, filter, state, since, .archetype = UINT32_MAX};
+    size_t first = spans->count;
+    if (filter->parents_first) enough = SIZE_MAX;
+    if (!filter->peek) TD_TRY(td_filter_match(filter, state));
+    bool whole = filter->peek ? add_by_slot(&s, enough) : add_by_cluster(&s, enough);
+    if (whole && filter->parents_first) whole = td_spans_sort(spans, first, s.count, state) == TIDE_OK;
+    if (!whole) spans->count = first;
+    *count = s.count;
+    return whole ? TIDE_OK : TIDE_NO_MEMORY;
+}

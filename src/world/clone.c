@@ -1,0 +1,72 @@
+// Deep copies of a subtree.
+#include "world/stage.h"
+
+typedef struct cloning {
+    td_stage stage;
+    TD_ARRAY(tide_entity) originals; // parents first
+    td_lookup numbers;               // from an original to its index, plus one
+} cloning;
+
+// Zero for an entity outside the subtree.
+static tide_entity copy_of(const cloning *c, tide_entity entity) {
+    size_t cursor = 0;
+    for (uint32_t number; (number = td_lookup_next(&c->numbers, entity, &cursor));)
+        if (c->originals.items[number - 1] == entity) return c->stage.entities[number - 1];
+    return 0;
+}
+
+static tide_entity remap(void *context, tide_entity entity) {
+    tide_entity copy = copy_of(context, entity);
+    return copy ? copy : entity;
+}
+
+static tide_status list_subtree(cloning *c, td_state *state, uint32_t root) {
+    for (uint32_t slot = root; slot; slot = td_tree_next(&state->tree, root, slot)) {
+        tide_entity entity = td_entity_at(&state->entities, slot);
+        if (!TD_PUSH(state->heap, c->originals, entity)) return TIDE_NO_MEMORY;
+        TD_TRY(td_lookup_insert(state->heap, &c->numbers, entity, (uint32_t)c->originals.count));
+    }
+    return TIDE_OK;
+}
+
+static tide_status copy_entity(cloning *c, size_t index) {
+    tide_world *world = c->stage.world;
+    tide_entity original = c->originals.items[index], copy = c->stage.entities[index];
+    size_t count = 0;
+    const tide_type_id *types = tide_inspect(world, original, &count);
+    for (size_t i = 0; i < count; i++) {
+        const tide_type *type = td_registry_get(&world->registry, types[i]);
+        void *value = NULL;
+        TD_TRY(td_stage_put(&c->stage, index, types[i], tide_get_id(world, original, types[i]), &value));
+        if (type->has_entities) TD_TRY(tide_value_remap(type, value, remap, c));
+    }
+    const td_origin *origin = td_origin_of(&world->state.origins, td_slot(original));
+    if (origin && copy_of(c, origin->root))
+        TD_TRY(td_stage_origin(&c->stage, index, (td_origin){origin->path, copy_of(c, origin->root), origin->index}));
+    TD_TRY(tide_set_name(world, copy, tide_name(world, original)));
+    return tide_set_parent(world, copy, remap(c, tide_parent(world, original)));
+}
+
+static tide_status copy_subtree(cloning *c, tide_entity *out) {
+    for (size_t i = 0; i < c->originals.count; i++) {
+        tide_status status = copy_entity(c, i);
+        if (status == TIDE_OK) continue;
+        td_stage_abort(&c->stage);
+        return status;
+    }
+    if (out) *out = c->stage.entities[0];
+    return td_stage_commit(&c->stage);
+}
+
+tide_status tide_clone(tide_world *world, tide_entity entity, tide_entity *out) {
+    cloning c = {0};
+    TD_TRY(td_before_change(world));
+    if (!tide_alive(world, entity) && !td_require_entity(world, entity))
+        return td_fail(&world->heap, TIDE_INVALID, "cannot clone: %s", tide_error(world));
+    tide_status status = list_subtree(&c, &world->state, td_slot(entity));
+    if (status == TIDE_OK) status = td_stage_begin(world, c.originals.count, &c.stage);
+    if (status == TIDE_OK) status = copy_subtree(&c, out);
+    TD_RELEASE(&world->heap, c.originals);
+    td_lookup_free(&world->heap, &c.numbers);
+    return status;
+}

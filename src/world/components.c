@@ -1,0 +1,186 @@
+// Adding, replacing, removing and reading one entity's components.
+#include "world/observers.h"
+#include "world/structure.h"
+#include "world/types.h"
+
+tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool) {
+    const tide_type *found = td_require_struct(world, type, "component");
+    if (!found) return TIDE_INVALID;
+    *pool = td_state_pool(&world->state, found);
+    return *pool ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+tide_status td_check_components(tide_world *world, const tide_component *components, size_t count,
+                                uint32_t *archetype) {
+    td_archetypes *index = &world->state.archetypes;
+    if (count && !components) return td_fail(&world->heap, TIDE_INVALID, "%zu components were given as NULL", count);
+    *archetype = 0;
+    for (size_t i = 0; i < count; i++) {
+        td_pool *pool = NULL;
+        TD_TRY(td_find_pool(world, components[i].type, &pool));
+        if (td_archetype_has(&index->all.items[*archetype], components[i].type))
+            return td_fail(&world->heap, TIDE_INVALID, "%s is given twice", pool->type->name);
+        TD_TRY(td_archetype_toggle(&world->heap, index, archetype, components[i].type));
+    }
+    return TIDE_OK;
+}
+
+static inline tide_status add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool,
+                              const void *value) {
+    td_state *state = &world->state;
+    uint32_t archetype = record->archetype;
+    TD_TRY(td_archetype_toggle(&world->heap, &state->archetypes, &archetype, pool->type->id));
+    TD_TRY(td_pool_reserve(&world->heap, pool, td_slot(entity), true));
+    if (pool->packed) TD_TRY(td_state_reserve_dirty(state, 1));
+    uint32_t row = td_pool_next_loose(pool);
+    TD_TRY(td_value_init(pool->type, td_pool_value(pool, row), value));
+    td_pool_link(pool, td_slot(entity), td_pool_take_loose(pool), state->clock.tick);
+    td_retype(world, entity, record, archetype, pool->packed);
+    return TIDE_OK;
+}
+
+tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool, const void *value) {
+    return add(world, entity, record, pool, value);
+}
+
+static tide_status set_plain(tide_world *world, tide_entity entity, td_record *record, td_pool *pool,
+                             const void *value) {
+    uint32_t row = td_pool_row(pool, td_slot(entity));
+    if (!row) return add(world, entity, record, pool, value);
+    td_pool_touch(pool, row, world->state.clock.tick);
+    return td_value_init(pool->type, td_pool_value(pool, row), value);
+}
+
+tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
+    td_pool *pool = td_pool_of(&world->state, type);
+    td_record *record = td_record_of(&world->state.entities, entity);
+    if (!pool || !record || (record->stamp & TD_DYING) || !pool->type->plain || world->observers.all.count)
+        return tide_set_many(world, entity, &(tide_component){type, value}, 1);
+    TD_TRY(td_before_change(world));
+    return set_plain(world, entity, record, pool, value);
+}
+
+// Every value is built in a loose row before any is put in place, since one may fail, or be a copy of another.
+static tide_status build(tide_world *world, uint32_t slot, const tide_component *components, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        TD_TRY(td_pool_reserve(&world->heap, td_pool_of(&world->state, components[i].type), slot, true));
+    for (size_t i = 0; i < count; i++) {
+        td_pool *pool = td_pool_of(&world->state, components[i].type);
+        tide_status status = td_value_init(pool->type, td_pool_value(pool, td_pool_next_loose(pool)), components[i].value);
+        if (status == TIDE_OK) continue;
+        while (i--) {
+            pool = td_pool_of(&world->state, components[i].type);
+            tide_value_destroy(pool->type, td_pool_value(pool, td_pool_next_loose(pool)));
+        }
+        return status;
+    }
+    return TIDE_OK;
+}
+
+// Returns whether a packed type was added.
+static bool put_in_place(td_state *state, uint32_t slot, tide_type_id type) {
+    td_pool *pool = td_pool_of(state, type);
+    uint32_t row = td_pool_row(pool, slot);
+    if (!row) {
+        td_pool_link(pool, slot, td_pool_take_loose(pool), state->clock.tick);
+        return pool->packed;
+    }
+    tide_value_destroy(pool->type, td_pool_value(pool, row));
+    tide_value_move(pool->type, td_pool_value(pool, row), td_pool_value(pool, td_pool_next_loose(pool)));
+    td_pool_touch(pool, row, state->clock.tick);
+    return false;
+}
+
+tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_component *components, size_t count) {
+    td_state *state = &world->state;
+    uint32_t given = 0;
+    TD_TRY(td_before_change(world));
+    TD_TRY(td_check_components(world, components, count, &given));
+    td_record *record = td_require_entity(world, entity);
+    if (!record) {
+        if (!count) return TIDE_INVALID;
+        return td_fail(&world->heap, TIDE_INVALID, "cannot set %s: %s",
+                       td_pool_of(state, components[0].type)->type->name, tide_error(world));
+    }
+    uint32_t before = record->archetype, after = before;
+    for (size_t i = 0; i < count; i++)
+        if (!td_archetype_has(td_archetype_of(state, record), components[i].type))
+            TD_TRY(td_archetype_toggle(&world->heap, &state->archetypes, &after, components[i].type));
+    TD_TRY(td_state_reserve_dirty(state, 1));
+    TD_TRY(build(world, td_slot(entity), components, count));
+
+    bool packed = false;
+    for (size_t i = 0; i < count; i++) packed |= put_in_place(state, td_slot(entity), components[i].type);
+    td_retype(world, entity, record, after, packed);
+    if (!td_any_observed(world, given, TIDE_ON_ADD) && !td_any_observed(world, given, TIDE_ON_REPLACE)) return TIDE_OK;
+    td_notify_set(world, entity, components, count, before);
+    return td_take_error(world);
+}
+
+static inline tide_status reserve_removal(tide_world *world, const td_pool *pool, uint32_t *archetype) {
+    TD_TRY(td_archetype_toggle(&world->heap, &world->state.archetypes, archetype, pool->type->id));
+    return pool->packed ? td_state_reserve_dirty(&world->state, 1) : TIDE_OK;
+}
+
+static inline tide_status erase(tide_world *world, tide_entity entity, td_record *record, td_pool *pool) {
+    uint32_t archetype = record->archetype;
+    TD_TRY(reserve_removal(world, pool, &archetype));
+    if (TD_UNLIKELY(world->dormant)) td_dormant_forget(world, pool->type->id, entity);
+    td_pool_erase(pool, td_slot(entity));
+    td_retype(world, entity, record, archetype, pool->packed);
+    return TIDE_OK;
+}
+
+static TD_NOINLINE tide_status remove_observed(tide_world *world, tide_entity entity, td_pool *pool) {
+    tide_type_id type = pool->type->id;
+    if (td_removing(world, entity, type)) return TIDE_ABSENT;
+    // Observers should not hear of a removal that then fails for want of memory.
+    uint32_t archetype = td_record_of(&world->state.entities, entity)->archetype;
+    TD_TRY(reserve_removal(world, pool, &archetype));
+    td_notify_remove(world, entity, type);
+    td_record *record = td_record_of(&world->state.entities, entity);
+    tide_status status = record ? erase(world, entity, record, pool) : TIDE_OK;
+    tide_status reported = td_take_error(world);
+    return status == TIDE_OK ? reported : status;
+}
+
+tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id type) {
+    td_pool *pool = td_pool_of(&world->state, type);
+    td_record *record = td_record_of(&world->state.entities, entity);
+    if (!pool) return td_require_struct(world, type, "component") ? TIDE_ABSENT : TIDE_INVALID;
+    if (!record || !td_archetype_has(td_archetype_of(&world->state, record), type)) return TIDE_ABSENT;
+    TD_TRY(td_before_change(world));
+    if (TD_UNLIKELY(td_observed(world, type, TIDE_ON_REMOVE))) return remove_observed(world, entity, pool);
+    return erase(world, entity, record, pool);
+}
+
+bool tide_has_id(const tide_world *world, tide_entity entity, tide_type_id type) {
+    const td_record *record = td_record_of(&world->state.entities, entity);
+    return record && td_archetype_has(td_archetype_of(&world->state, record), type);
+}
+
+// Zero if there is none.
+static inline uint32_t row_of(const tide_world *world, tide_entity entity, const td_pool *pool) {
+    return pool && td_record_of(&world->state.entities, entity) ? td_pool_row(pool, td_slot(entity)) : 0;
+}
+
+const void *tide_get_id(const tide_world *world, tide_entity entity, tide_type_id type) {
+    const td_pool *pool = td_pool_of(&world->state, type);
+    uint32_t row = row_of(world, entity, pool);
+    return row ? td_pool_value(pool, row) : NULL;
+}
+
+void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
+    td_pool *pool = td_pool_of(&world->state, type);
+    uint32_t row = row_of(world, entity, pool);
+    if (!row || td_before_change(world) != TIDE_OK) return NULL;
+    td_pool_touch(pool, row, world->state.clock.tick);
+    return td_pool_value(pool, row);
+}
+
+const tide_type_id *tide_inspect(const tide_world *world, tide_entity entity, size_t *count) {
+    const td_record *record = td_record_of(&world->state.entities, entity);
+    const td_archetype *archetype = &world->state.archetypes.all.items[record ? record->archetype : 0];
+    *count = archetype->type_count;
+    return archetype->types;
+}

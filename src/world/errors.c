@@ -1,0 +1,97 @@
+// Checks on the user that many calls share, and where errors and warnings go.
+#include "world/world.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+const char *tide_error(const tide_world *world) { return world->heap.message; }
+
+tide_status tide_fail(tide_world *world, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    td_vfail(&world->heap, TIDE_FAILED, format, arguments);
+    va_end(arguments);
+    return TIDE_FAILED;
+}
+
+void tide_on_error(tide_world *world, tide_error_fn handler, void *context) {
+    world->errors.handler = handler;
+    world->errors.handler_context = context;
+}
+
+void tide_on_warning(tide_world *world, tide_warning_fn handler, void *context) {
+    world->errors.warn = handler;
+    world->errors.warn_context = context;
+}
+
+void tide_warn(tide_world *world, const char *format, ...) {
+    char message[TD_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    if (length < 0) return;
+    if (world->errors.warn) {
+        world->errors.warn(world->errors.warn_context, message);
+    } else {
+        (void)fprintf(stderr, "tide: warning: %s\n", message);
+    }
+}
+
+// An error raised while the handler runs is kept instead, or a handler that set one off would never end.
+void td_report_error(tide_world *world) {
+    td_errors *errors = &world->errors;
+    if (errors->handler && !errors->handling) {
+        char message[TD_MESSAGE_SIZE];
+        memcpy(message, tide_error(world), sizeof message);
+        errors->handling = true;
+        tide_status status = errors->handler(errors->handler_context, world, message);
+        errors->handling = false;
+        if (status == TIDE_OK) return;
+    }
+    if (!errors->pending) memcpy(errors->first, tide_error(world), sizeof errors->first);
+    errors->pending = true;
+}
+
+tide_status td_take_error(tide_world *world) {
+    if (!world->errors.pending || world->observers.depth || world->stepping) return TIDE_OK;
+    world->errors.pending = false;
+    return td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first);
+}
+
+bool tide_busy(const tide_world *world) { return world->busy > 0; }
+
+tide_status td_require_idle(tide_world *world, const char *call) {
+    if (!world->busy) return TIDE_OK;
+    return td_fail(&world->heap, TIDE_BUSY, "%s is not allowed inside a system, an observer or a loop", call);
+}
+
+tide_status td_refuse_write(tide_world *world) {
+    return td_fail(&world->heap, TIDE_BUSY,
+                   "a parallel system may only read the world; record changes with tide_batch_commands");
+}
+
+const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role) {
+    const tide_type *found = td_registry_get(&world->registry, type);
+    if (found && found->kind == TIDE_KIND_STRUCT) return found;
+    if (found) {
+        td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: its kind is %s, not struct", found->name, role,
+                tide_kind_name(found->kind));
+    } else {
+        td_fail(&world->heap, TIDE_INVALID, "no %s type has the id %u in this world", role, type);
+    }
+    return NULL;
+}
+
+td_record *td_require_entity(tide_world *world, tide_entity entity) {
+    const td_entities *entities = &world->state.entities;
+    td_record *record = td_record_of(entities, entity);
+    if (record && !(record->stamp & TD_DYING)) return record;
+    uint32_t slot = td_slot(entity);
+    bool past = slot && slot < entities->records.count && entity < td_entity_at(entities, slot);
+    td_fail(&world->heap, TIDE_INVALID, "entity %" PRIu64 " %s", entity,
+            record ? "is being destroyed"
+            : past ? "was destroyed"
+                   : "does not exist in this world");
+    return NULL;
+}

@@ -1,0 +1,52 @@
+// Accounting for a world's memory, reserving it, and giving it back.
+#include "world/world.h"
+
+static void *heap_allocate(void *heap, size_t size, size_t align) { return td_alloc_aligned(heap, size, align); }
+
+static void heap_release(void *heap, void *memory, size_t size, size_t align) {
+    td_free_aligned(heap, memory, size, align);
+}
+
+tide_allocator tide_world_allocator(tide_world *world) {
+    return (tide_allocator){heap_allocate, heap_release, &world->heap};
+}
+
+size_t tide_memory(const tide_world *world, tide_type_id type) {
+    if (!type) return sizeof *world + world->heap.used;
+    td_store store = td_store_of(&world->state, type);
+    return (store.pool ? td_pool_memory(store.pool) : 0) + (store.resource ? td_resource_memory(store.resource) : 0) +
+           (store.queue ? td_queue_memory(store.queue) : 0);
+}
+
+// Generous, since the system gives a page only once it is touched. A value may have a loose row and a packed one,
+// in chunks that are partly empty, arrays double as they grow, and the reserve rounds sizes up to a power of two.
+enum { SLACK = 8, FOR_EACH_ENTITY = 128, FOR_EACH_VALUE = 24, SPARE_ROWS = 4 * TD_PAGE_ROWS, SPARE_BYTES = 1 << 20 };
+
+tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes) {
+    TD_TRY(td_require_writable(world));
+    if (entities > TIDE_MAX_ENTITIES)
+        return td_fail(&world->heap, TIDE_LIMIT, "cannot reserve %zu entities: a world holds at most %d", entities,
+                       TIDE_MAX_ENTITIES);
+    double row = FOR_EACH_ENTITY;
+    for (tide_type_id id = 0; (id = tide_type_next(world, id));) {
+        const tide_type *type = td_registry_get(&world->registry, id);
+        if (type->kind == TIDE_KIND_STRUCT) row += (double)(type->size + FOR_EACH_VALUE);
+    }
+    double total = SPARE_BYTES + SLACK * (row * (double)(entities + SPARE_ROWS) / 2 + (double)bytes);
+    return td_heap_reserve(&world->heap, total < (double)(SIZE_MAX / 2) ? (size_t)total : SIZE_MAX);
+}
+
+tide_status tide_pack(tide_world *world) {
+    TD_TRY(td_require_idle(world, "packing"));
+    if (!td_state_needs_pack(&world->state)) return TIDE_OK;
+    TD_TRY(td_before_change(world));
+    return td_state_pack(&world->state);
+}
+
+tide_status tide_shrink(tide_world *world) {
+    TD_TRY(tide_pack(world));
+    TD_TRY(td_before_change(world));
+    td_state_shrink(&world->state);
+    TD_RELEASE(&world->heap, world->spans);
+    return TIDE_OK;
+}

@@ -1,0 +1,165 @@
+#include "world/observers.h"
+
+// A removal whose observers are running.
+typedef struct td_removal {
+    struct td_removal *outer;
+    tide_entity entity;
+    tide_type_id type; // zero for all
+    size_t told;       // the observers before this index have had their turn
+} td_removal;
+
+// Releases the removed observers, once nothing needs their places.
+static void tidy(td_observers *observers) {
+    if (!observers->untidy || observers->depth || observers->checkpoint) return;
+    observers->untidy = false;
+    size_t kept = 0;
+    memset(observers->watched.items, 0, observers->watched.count);
+    for (size_t i = 0; i < observers->all.count; i++) {
+        td_observer observer = observers->all.items[i];
+        if (!observer.removed) {
+            observers->all.items[kept++] = observer;
+            observers->watched.items[observer.desc.type] |= (uint8_t)(1 << observer.desc.on);
+        } else if (observer.desc.release) {
+            observer.desc.release(observer.desc.context);
+        }
+    }
+    observers->all.count = kept;
+}
+
+tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
+    td_observers *observers = &world->observers;
+    TD_TRY(td_require_writable(world));
+    if (!desc || !desc->call) return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
+    if (!td_require_struct(world, desc->type, "component")) return TIDE_INVALID;
+    if ((unsigned)desc->on > TIDE_ON_REMOVE)
+        return td_fail(&world->heap, TIDE_INVALID, "an observer cannot be on %d, which is no tide_change", desc->on);
+    if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
+        !TD_PUSH(&world->heap, observers->all, (td_observer){*desc, observers->last_handle + 1, false}))
+        return TIDE_NO_MEMORY;
+    while (observers->watched.count <= desc->type) observers->watched.items[observers->watched.count++] = 0;
+    observers->watched.items[desc->type] |= (uint8_t)(1 << desc->on);
+    observers->last_handle++;
+    if (out) *out = observers->last_handle;
+    return TIDE_OK;
+}
+
+tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
+    td_observers *observers = &world->observers;
+    TD_TRY(td_require_writable(world));
+    for (size_t i = 0; i < observers->all.count; i++) {
+        if (observers->all.items[i].handle != observer || observers->all.items[i].removed) continue;
+        observers->all.items[i].removed = observers->untidy = true;
+        tidy(observers);
+        return TIDE_OK;
+    }
+    return TIDE_ABSENT;
+}
+
+bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change change) {
+    const td_archetype *types = &world->state.archetypes.all.items[archetype];
+    for (uint32_t i = 0; world->observers.all.count && i < types->type_count; i++)
+        if (td_observed(world, types->types[i], change)) return true;
+    return false;
+}
+
+// Returns how many observers there are: those declared from now on do not hear of this change.
+static size_t enter(tide_world *world) {
+    world->observers.depth++;
+    world->busy++;
+    return world->observers.all.count;
+}
+
+static void leave(tide_world *world) {
+    world->busy--;
+    if (--world->observers.depth == 0) world->observers.overflowed = false;
+    tidy(&world->observers);
+}
+
+static void tell(tide_world *world, size_t index, tide_entity entity) {
+    td_observers *observers = &world->observers;
+    tide_observer_desc desc = observers->all.items[index].desc;
+    if (observers->all.items[index].removed || !tide_has_id(world, entity, desc.type)) return;
+    // Observers that each set off two more would otherwise run 2^64 times before the limit stopped them all.
+    if (observers->overflowed && observers->depth > 1) return;
+    if (observers->depth > TIDE_MAX_OBSERVER_DEPTH) {
+        observers->overflowed = true;
+        td_fail(&world->heap, TIDE_LIMIT, "observers are nested more than %d deep, at one of %s; is there a cycle?",
+                TIDE_MAX_OBSERVER_DEPTH, td_registry_get(&world->registry, desc.type)->name);
+    } else if (desc.call(desc.context, world, entity, desc.type) == TIDE_OK) {
+        return;
+    }
+    td_report_error(world);
+}
+
+static bool in_archetype(const tide_world *world, uint32_t archetype, tide_type_id type) {
+    return td_archetype_has(&world->state.archetypes.all.items[archetype], type);
+}
+
+void td_notify_set(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
+                   uint32_t before) {
+    for (size_t i = 0, end = enter(world); i < end; i++) {
+        tide_type_id type = world->observers.all.items[i].desc.type;
+        size_t at = 0;
+        while (at < count && components[at].type != type) at++;
+        tide_change change = in_archetype(world, before, type) ? TIDE_ON_REPLACE : TIDE_ON_ADD;
+        if (at < count && world->observers.all.items[i].desc.on == change) tell(world, i, entity);
+    }
+    leave(world);
+}
+
+void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) {
+    for (size_t i = 0, end = enter(world); i < end; i++) {
+        const tide_observer_desc *desc = &world->observers.all.items[i].desc;
+        if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell(world, i, entity);
+    }
+    leave(world);
+}
+
+static bool already_told(const td_removal *removal, tide_entity entity, tide_type_id type, size_t index) {
+    for (; removal; removal = removal->outer)
+        if (removal->entity == entity && (!removal->type || removal->type == type) && index < removal->told)
+            return true;
+    return false;
+}
+
+void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
+    td_removal removal = {world->observers.removal, entity, type, 0};
+    world->observers.removal = &removal;
+    for (size_t i = 0, end = enter(world); i < end; i++) {
+        const tide_observer_desc *desc = &world->observers.all.items[i].desc;
+        removal.told = i + 1;
+        if (desc->on != TIDE_ON_REMOVE || (type && desc->type != type)) continue;
+        if (!already_told(removal.outer, entity, desc->type, i)) tell(world, i, entity);
+    }
+    world->observers.removal = removal.outer;
+    leave(world);
+}
+
+bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type) {
+    for (const td_removal *removal = world->observers.removal; removal; removal = removal->outer)
+        if (removal->entity == entity && removal->type == type) return true;
+    return false;
+}
+
+// The world is idle, so none of those there now is marked as removed.
+void td_observers_checkpoint(tide_world *world) {
+    world->observers.checkpoint = true;
+    world->observers.checkpoint_count = world->observers.all.count;
+}
+
+void td_observers_end_checkpoint(tide_world *world, bool undo) {
+    td_observers *observers = &world->observers;
+    for (size_t i = 0; undo && i < observers->all.count; i++) {
+        observers->all.items[i].removed = i >= observers->checkpoint_count;
+        observers->untidy = true;
+    }
+    observers->checkpoint = false;
+    tidy(observers);
+}
+
+void td_observers_free(tide_world *world) {
+    world->observers.checkpoint_count = 0;
+    td_observers_end_checkpoint(world, true);
+    TD_RELEASE(&world->heap, world->observers.all);
+    TD_RELEASE(&world->heap, world->observers.watched);
+}

@@ -1,0 +1,32 @@
+// Telling observers of changes. Their errors wait for td_take_error.
+#ifndef TIDE_WORLD_OBSERVERS_H
+#define TIDE_WORLD_OBSERVERS_H
+
+#include "world/world.h"
+
+static inline bool td_observed(const tide_world *world, tide_type_id type, tide_change change) {
+    return type < world->observers.watched.count && (world->observers.watched.items[type] >> change & 1);
+}
+
+// Whether any of an archetype's types is.
+bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change change);
+
+// After a set of several components, of which those in the archetype `before` were replaced and the others added.
+void td_notify_set(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
+                   uint32_t before);
+
+// After a spawn with the types of an archetype.
+void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype);
+
+// Before a type is removed, or with zero all of them. Each observer hears of it once, however they re-enter.
+void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);
+
+// Whether td_notify_remove is under way for exactly this.
+bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type);
+
+// Until the checkpoint ends, removed observers are kept. Ending it with `undo` brings them back and removes the new.
+void td_observers_checkpoint(tide_world *world);
+void td_observers_end_checkpoint(tide_world *world, bool undo);
+void td_observers_free(tide_world *world);
+
+#endif

@@ -1,0 +1,130 @@
+// Spawning entities, one or many, and taking a spawn back.
+#include "world/observers.h"
+#include "world/structure.h"
+
+enum { FEW = 16 };
+
+tide_status td_spawn_empty(tide_world *world, tide_entity *entity) {
+    td_state *state = &world->state;
+    TD_TRY(td_entities_reserve(&world->heap, &state->entities, 1));
+    TD_TRY(td_state_reserve_dirty(state, 1));
+    *entity = td_entity_take(&state->entities, 0);
+    state->archetypes.all.items[0].entity_count++;
+    td_state_mark_dirty(state, *entity, &state->entities.records.items[td_slot(*entity)]);
+    return TIDE_OK;
+}
+
+tide_entity tide_spawn(tide_world *world) {
+    tide_entity entity = 0;
+    if (td_before_change(world) == TIDE_OK) td_spawn_empty(world, &entity);
+    return entity;
+}
+
+void td_unspawn(tide_world *world, tide_entity entity) {
+    td_state *state = &world->state;
+    const td_record *record = td_record_of(&state->entities, entity);
+    td_archetype *archetype = td_archetype_of(state, record);
+    for (uint32_t i = 0; i < archetype->type_count; i++) {
+        td_pool *pool = td_pool_of(state, archetype->types[i]);
+        if (td_pool_row(pool, td_slot(entity))) td_pool_erase(pool, td_slot(entity));
+    }
+    archetype->entity_count--;
+    if (record->stamp & TD_EXTRA) td_state_drop_extras(state, td_slot(entity));
+    if (record->stamp & TD_DIRTY) state->dirty.count--;
+    if (record->place) td_cluster_pop(td_chunk_at(&state->clusters, record->place)->cluster);
+    td_entity_untake(&state->entities, entity);
+}
+
+// What is the same for every entity of a spawn.
+typedef struct mould {
+    td_pool *pool;
+    const void *value;
+    uint32_t column; // in the cluster, or TD_NO_POOL for a loose row
+} mould;
+
+static tide_status fill(tide_world *world, tide_entity entity, const td_chunk *chunk, uint32_t offset,
+                        const mould *moulds, size_t count) {
+    for (const mould *m = moulds; m < moulds + count; m++) {
+        bool loose = m->column == TD_NO_POOL;
+        TD_TRY(td_pool_reserve(&world->heap, m->pool, td_slot(entity), loose));
+        uint32_t row = loose ? td_pool_next_loose(m->pool) : chunk->rows[m->column] + offset;
+        TD_TRY(td_value_init(m->pool->type, td_pool_value(m->pool, row), m->value));
+        m->pool->free_rows.count -= loose;
+        td_pool_link(m->pool, td_slot(entity), row, world->state.clock.tick);
+    }
+    return TIDE_OK;
+}
+
+// New entities go straight to the end of their cluster, which spares moving them later. Only a pack closes holes, so
+// once those are half of the cluster the newcomers stay loose, where rows are used again without one.
+static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *moulds, size_t mould_count,
+                             tide_entity *entities, size_t count) {
+    td_state *state = &world->state;
+    td_cluster *home = td_state_home(state, archetype);
+    if (!home) return TIDE_NO_MEMORY;
+    bool direct = home->hole_count <= home->count / 2;
+    if (!direct) TD_TRY(td_state_reserve_dirty(state, count));
+    for (size_t i = 0; i < mould_count; i++) {
+        moulds[i].column = direct && moulds[i].pool->packed ? 0 : TD_NO_POOL;
+        while (moulds[i].column != TD_NO_POOL && home->pools[moulds[i].column] != moulds[i].pool) moulds[i].column++;
+    }
+    tide_status status = TIDE_OK;
+    size_t made = 0;
+    while (made < count && status == TIDE_OK) {
+        if (direct && home->count == home->capacity)
+            status = td_cluster_reserve(&world->heap, &state->clusters, home, (size_t)home->count + 1);
+        if (status != TIDE_OK) break;
+        tide_entity entity = entities[made++] = td_entity_take(&state->entities, archetype);
+        td_record *record = &state->entities.records.items[td_slot(entity)];
+        const td_chunk *chunk = direct ? home->chunks.items[home->filling] : NULL;
+        if (direct) {
+            record->place = td_cluster_append(home, entity);
+        } else {
+            td_state_mark_dirty(state, entity, record);
+        }
+        status = fill(world, entity, chunk, td_row_offset(record->place), moulds, mould_count);
+    }
+    state->archetypes.all.items[archetype].entity_count += made;
+    if (status == TIDE_OK) return TIDE_OK;
+    while (made) td_unspawn(world, entities[--made]);
+    td_cluster_trim(&world->heap, &state->clusters, home, 1);
+    return status;
+}
+
+tide_status tide_spawn_many(tide_world *world, size_t count, const tide_component *components, size_t component_count,
+                            tide_entity *out) {
+    td_heap *heap = &world->heap;
+    uint32_t archetype = 0;
+    TD_TRY(td_before_change(world));
+    TD_TRY(td_check_components(world, components, component_count, &archetype));
+    TD_TRY(td_entities_reserve(heap, &world->state.entities, count));
+
+    mould few_moulds[FEW];
+    tide_entity few_entities[FEW];
+    mould *moulds = component_count <= FEW ? few_moulds : td_alloc(heap, component_count * sizeof *moulds);
+    tide_entity *entities = out ? out : count <= FEW ? few_entities : td_alloc(heap, count * sizeof *entities);
+    tide_status status = TIDE_NO_MEMORY;
+    if (moulds && entities) {
+        for (size_t i = 0; i < component_count; i++)
+            moulds[i] = (mould){td_pool_of(&world->state, components[i].type), components[i].value, 0};
+        status = spawn_all(world, archetype, moulds, component_count, entities, count);
+    }
+    if (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD)) {
+        for (size_t i = 0; i < count; i++) td_notify_spawn(world, entities[i], archetype);
+        status = td_take_error(world);
+    }
+    if (moulds != few_moulds) td_free(heap, moulds, component_count * sizeof *moulds);
+    if (entities != out && entities != few_entities) td_free(heap, entities, count * sizeof *entities);
+    return status;
+}
+
+bool tide_alive(const tide_world *world, tide_entity entity) { return td_record_of(&world->state.entities, entity); }
+
+size_t tide_count(const tide_world *world) { return world->state.entities.alive; }
+
+tide_entity tide_entity_next(const tide_world *world, tide_entity entity) {
+    const td_entities *entities = &world->state.entities;
+    for (uint64_t slot = (uint64_t)td_slot(entity) + 1; slot < entities->records.count; slot++)
+        if (entities->records.items[slot].stamp & TD_ALIVE) return td_entity_at(entities, (uint32_t)slot);
+    return 0;
+}

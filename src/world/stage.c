@@ -1,0 +1,62 @@
+#include "world/stage.h"
+
+#include "world/observers.h"
+#include "world/structure.h"
+
+// After the entities comes room for the archetype each had at the commit, so that the commit cannot fail.
+static size_t block_size(size_t count) { return count * (sizeof(tide_entity) + sizeof(uint32_t)); }
+
+static void undo(td_stage *stage, size_t made) {
+    while (made) td_unspawn(stage->world, stage->entities[--made]);
+    td_free(&stage->world->heap, stage->entities, block_size(stage->count));
+    *stage = (td_stage){.world = stage->world};
+}
+
+tide_status td_stage_begin(tide_world *world, size_t count, td_stage *stage) {
+    TD_TRY(td_before_change(world));
+    TD_TRY(td_entities_reserve(&world->heap, &world->state.entities, count));
+    *stage = (td_stage){world, td_alloc(&world->heap, block_size(count)), count};
+    if (!stage->entities) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) {
+        tide_status status = td_spawn_empty(world, &stage->entities[i]);
+        if (status == TIDE_OK) continue;
+        undo(stage, i);
+        return status;
+    }
+    return TIDE_OK;
+}
+
+static td_record *record_at(const td_stage *stage, size_t index) {
+    return &stage->world->state.entities.records.items[td_slot(stage->entities[index])];
+}
+
+tide_status td_stage_put(td_stage *stage, size_t index, tide_type_id type, const void *value, void **out) {
+    td_pool *pool = NULL;
+    uint32_t slot = td_slot(stage->entities[index]);
+    TD_TRY(td_find_pool(stage->world, type, &pool));
+    if (td_pool_row(pool, slot))
+        return td_fail(&stage->world->heap, TIDE_INVALID, "%s is given twice", pool->type->name);
+    TD_TRY(td_add(stage->world, stage->entities[index], record_at(stage, index), pool, value));
+    if (out) *out = td_pool_value(pool, td_pool_row(pool, slot));
+    return TIDE_OK;
+}
+
+tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin) {
+    record_at(stage, index)->stamp |= TD_EXTRA;
+    return td_origin_set(&stage->world->heap, &stage->world->state.origins, td_slot(stage->entities[index]), origin);
+}
+
+tide_status td_stage_commit(td_stage *stage) {
+    tide_world *world = stage->world;
+    if (world->observers.all.count) {
+        uint32_t *archetypes = (uint32_t *)(stage->entities + stage->count);
+        for (size_t i = 0; i < stage->count; i++) archetypes[i] = record_at(stage, i)->archetype;
+        for (size_t i = 0; i < stage->count; i++)
+            if (td_any_observed(world, archetypes[i], TIDE_ON_ADD))
+                td_notify_spawn(world, stage->entities[i], archetypes[i]);
+    }
+    undo(stage, 0);
+    return td_take_error(world);
+}
+
+void td_stage_abort(td_stage *stage) { undo(stage, stage->count); }

@@ -1,0 +1,40 @@
+// The steps that every structural change is made of. None of them tells observers.
+#ifndef TIDE_WORLD_STRUCTURE_H
+#define TIDE_WORLD_STRUCTURE_H
+
+#include "world/query.h"
+
+tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool);
+
+// Checks that the type is a component.
+static inline tide_status td_find_pool(tide_world *world, tide_type_id type, td_pool **pool) {
+    *pool = td_pool_of(&world->state, type);
+    return *pool ? TIDE_OK : td_make_pool(world, type, pool);
+}
+
+// Checks a list of components, and gives the archetype of exactly their types.
+tide_status td_check_components(tide_world *world, const tide_component *components, size_t count,
+                                uint32_t *archetype);
+
+// With `packed`, a packed type came or went, and there is room for one more dirty entity.
+static inline void td_retype(tide_world *world, tide_entity entity, td_record *record, uint32_t archetype,
+                             bool packed) {
+    td_state *state = &world->state;
+    td_archetype_of(state, record)->entity_count--;
+    record->archetype = archetype;
+    td_archetype_of(state, record)->entity_count++;
+    if (!packed || (record->stamp & TD_DIRTY)) return;
+    td_state_mark_dirty(state, entity, record);
+    td_loops_interrupt(world);
+}
+
+// Adds a component that the entity lacks.
+tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool, const void *value);
+
+// Spawns an entity without components.
+tide_status td_spawn_empty(tide_world *world, tide_entity *entity);
+
+// Undoes the spawn of the newest entity, with all it has been given since.
+void td_unspawn(tide_world *world, tide_entity entity);
+
+#endif
