@@ -26,7 +26,7 @@ function(tide_link_all target)
                         $<TARGET_NAME_IF_EXISTS:tide::lua> Threads::Threads)
 endfunction()
 
-foreach(suite c lua golden fuzz bench macros docs cli browser)
+foreach(suite c lua golden fuzz bench macros docs package cli browser)
   file(GLOB present CONFIGURE_DEPENDS ${suite}/CMakeLists.txt)
   if(present)
     add_subdirectory(${suite})

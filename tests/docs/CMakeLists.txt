@@ -1,5 +1,6 @@
 # One test for each page of the manual, whose examples may use every part of Tide.
-if(NOT TIDE_LUA_PROGRAM OR NOT TARGET ecs OR NOT TARGET tide::inspector OR TIDE_SANITIZE OR TIDE_COVERAGE)
+if(NOT TIDE_LUA_PROGRAM OR NOT TARGET ecs OR NOT TARGET tide::inspector
+   OR BUILD_SHARED_LIBS OR TIDE_SANITIZE OR TIDE_COVERAGE)
   return()
 endif()
 
@@ -8,8 +9,8 @@ set(includes "$<TARGET_PROPERTY:tide::lua,INTERFACE_INCLUDE_DIRECTORIES>")
 string(APPEND includes "$<SEMICOLON>$<TARGET_PROPERTY:tide::inspector,INTERFACE_INCLUDE_DIRECTORIES>")
 set(flags "-Wall -Wextra -Werror '-I$<JOIN:${includes},' '-I>'")
 list(JOIN LUA_LIBRARIES " " libraries)
-set(libraries "-L'${PROJECT_BINARY_DIR}' -Wl,-rpath,'${PROJECT_BINARY_DIR}' -ltide_inspector -ltide_lua -ltide_json \
--ltide_core ${libraries} ${YAJL_LIBRARY} ${MICROHTTPD_LIBRARY} -lm -pthread")
+set(libraries "-L'${PROJECT_BINARY_DIR}' -ltide_inspector -ltide_lua -ltide_json -ltide_core \
+${libraries} ${YAJL_LIBRARY} ${MICROHTTPD_LIBRARY} -lm -pthread")
 
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/docs/*.md)

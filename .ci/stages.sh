@@ -1,0 +1,106 @@
+# The stages of .ci/run and .ci/full. Each builds in a folder of its own under build/.
+# shellcheck shell=bash
+source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
+
+# shellcheck disable=SC2034
+quick_stages=(gcc address clang minimal thread fuzz install lint)
+
+# Runs the stages named, and all of them even after one fails.
+run_stages() {
+    local stage began failed=()
+    for stage in "$@"; do
+        declare -F "stage_$stage" >/dev/null || { say "There is no stage called '$stage'." && exit 2; }
+    done
+    need "${build_packages[@]}" "${test_packages[@]}" clang libclang-rt-dev libsdl2-dev chromium nodejs
+    need_conda lua-language-server lua-language-server || say "Without micromamba, the tests of annotations are left out."
+    for stage in "$@"; do
+        say "== $stage"
+        began=$SECONDS
+        # In the background because, as a condition, the stage would carry on past its own errors.
+        "stage_$stage" &
+        wait $! || failed+=("$stage")
+        say "== $stage took $((SECONDS - began)) s"
+    done
+    [ ${#failed[@]} -eq 0 ] || { say "Failed: ${failed[*]}" && exit 1; }
+    say "Passed: $*"
+}
+
+# suites <name> <CTest's pattern of tests to leave out> [CMake options]
+suites() {
+    local folder=build/$1 skip=$2
+    shift 2
+    configure "$folder" -DTIDE_WERROR=ON -DTIDE_LTO=OFF "$@"
+    TIDE_BUILD=$folder scripts/test --exclude-regex "$skip"
+}
+
+# The tests that no build option changes are run once, by this stage.
+stage_gcc() {
+    configure build -DTIDE_WERROR=ON
+    scripts/test
+    scripts/run </dev/null | tail -n 3
+    build build benchmarks
+}
+
+stage_clang() { suites clang '^(macros|docs|browser)' -DCMAKE_C_COMPILER=clang; }
+
+# Without JSON and the inspector, and then without Lua too.
+stage_minimal() {
+    local options=(-DCMAKE_BUILD_TYPE=Debug -DTIDE_WERROR=ON -DTIDE_LTO=OFF -DTIDE_JSON=OFF -DTIDE_INSPECTOR=OFF)
+    configure build/minimal "${options[@]}" -DTIDE_LUA=OFF
+    build build/minimal
+    configure build/minimal -DTIDE_LUA=ON
+    build build/minimal
+    build/minimal/tide run samples/waves/game.lua --frames 60 >/dev/null
+}
+
+stage_address() { suites address '^(macros|browser)' -DCMAKE_C_COMPILER=gcc -DTIDE_SANITIZE=address,undefined; }
+
+stage_thread() {
+    configure build/thread -DTIDE_SANITIZE=thread -DTIDE_JSON=OFF -DTIDE_LUA=OFF
+    build build/thread golden
+    # ThreadSanitizer cannot start under the wider address randomisation of recent kernels.
+    local steady=(setarch -R)
+    "${steady[@]}" true 2>/dev/null || steady=()
+    TSAN_OPTIONS=halt_on_error=1 "${steady[@]}" build/thread/tests/golden
+}
+
+# fuzz <libFuzzer's options>: runs every fuzzer from its seeds. What crashes one is left in build/fuzz.
+fuzz() {
+    configure build/fuzz -DCMAKE_C_COMPILER=clang -DTIDE_FUZZ=ON -DTIDE_WERROR=ON
+    build build/fuzz fuzzers
+    local source name
+    for source in tests/fuzz/*.c; do
+        name=$(basename "$source" .c)
+        rm -rf "build/fuzz/corpus/$name" && mkdir -p "build/fuzz/corpus/$name"
+        [ ! -d "tests/data/fuzz/$name" ] || cp -r "tests/data/fuzz/$name/." "build/fuzz/corpus/$name"
+        echo "$name"
+    done | xargs -P "$jobs" -I @ sh -c "
+        build/fuzz/tests/fuzz_@ -timeout=25 -artifact_prefix=build/fuzz/@- $* build/fuzz/corpus/@ >build/fuzz/@.log 2>&1 ||
+            { tail -n 60 build/fuzz/@.log; exit 1; }
+        echo \"@: \$(tail -n 1 build/fuzz/@.log)\""
+}
+
+stage_fuzz() { fuzz -seed=1 -runs=20000 -max_total_time=15; }
+stage_long_fuzz() { fuzz -max_total_time="${TIDE_FUZZ_SECONDS:-600}"; }
+
+# Seeded tests read TIDE_LONG as a factor on their number of rounds.
+stage_long_tests() { TIDE_LONG=${TIDE_LONG:-50} scripts/test --tests-regex '^(c|lua)/' --timeout 3600; }
+
+stage_install() { tests/package/check static rock; }
+stage_installs() { tests/package/check shared fetch cpack source_rock; }
+stage_ports() { tests/package/check aarch64 windows; }
+stage_lint() { scripts/lint; }
+
+# The same ecs.so in a second release of Lua, whose compiler writes other bytecode.
+stage_lua548() {
+    need_conda lua548 lua=5.4.8 || { say "Lua 5.4.8 is installed with micromamba, which is missing." && return 1; }
+    TIDE_LUA_PROGRAM=$TIDE_TOOLS/lua548/bin/lua scripts/test --tests-regex '^(lua|docs)/'
+}
+
+stage_coverage() {
+    need gcovr
+    [ ! -d build/coverage ] || find build/coverage -name '*.gcda' -delete
+    suites coverage '^macros' -DCMAKE_C_COMPILER=gcc -DTIDE_COVERAGE=ON
+    gcovr --root . --filter src/ --filter bindings/ -j "$jobs" --sort-uncovered --print-summary --fail-under-line 90 \
+        --output build/coverage/lines.txt build/coverage
+}
