@@ -16,7 +16,7 @@ uint64_t td_hash_bytes(uint64_t hash, const void *data, size_t length);
 typedef struct td_lookup {
     struct td_lookup_slot {
         uint32_t hash, number;
-    } *slots;
+    } * slots;
     size_t count, capacity;
 } td_lookup;
 

@@ -34,7 +34,7 @@ void td_reserve_free(td_reserve **chain, const tide_allocator *allocator) {
 
 static unsigned class_of(size_t size) {
     unsigned class = 0;
-    while (((size_t)SMALLEST << class) < size) class++;
+    while (((size_t)SMALLEST << class) < size) class ++;
     return class;
 }
 

@@ -1,4 +1,4 @@
-// What transactions and restores need from the schedule. Only those under way in an idle world call these.
+// What transactions and restores need from the schedule. The world is idle.
 #ifndef TIDE_SCHEDULE_SCHEDULE_H
 #define TIDE_SCHEDULE_SCHEDULE_H
 
@@ -16,7 +16,8 @@ tide_status td_schedule_checkpoint(tide_world *world);
 // Fails, with the checkpoint still open, if the systems now have no order.
 tide_status td_schedule_commit(tide_world *world);
 
-// Comes after any restore of the state. It fails, with the checkpoint still open, only for want of memory after one.
-tide_status td_schedule_rollback(tide_world *world);
+// To put back the state of the checkpoint too, swap it in just before the rollback. Neither can fail.
+void td_world_swap(tide_world *world, td_state *fresh);
+void td_schedule_rollback(tide_world *world);
 
 #endif

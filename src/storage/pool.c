@@ -146,8 +146,7 @@ void td_pool_free(td_heap *heap, td_pool *pool) {
     if (!pool->type->plain)
         for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot))
             tide_value_destroy(pool->type, td_pool_value(pool, td_pool_row(pool, slot)));
-    for (size_t i = 1; i < pool->pages.count; i++)
-        td_pool_free_page(heap, pool, (uint32_t)i << TD_ROW_BITS);
+    for (size_t i = 1; i < pool->pages.count; i++) td_pool_free_page(heap, pool, (uint32_t)i << TD_ROW_BITS);
     td_sparse_free(heap, &pool->index, sizeof(uint32_t));
     TD_RELEASE(heap, pool->pages);
     TD_RELEASE(heap, pool->free_rows);

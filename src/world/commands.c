@@ -10,10 +10,10 @@ enum { INLINE_SIZE = 32 };
 typedef struct command {
     _Alignas(TD_ALIGN) char room[INLINE_SIZE]; // holds a small plain value
     void *boxed;                               // holds any other
+    const tide_type *held;                     // the value's type, retained in case it migrates; NULL for no value
     tide_entity entity;
     tide_type_id type;
     uint8_t action;
-    bool has_value;
 } command;
 
 struct tide_commands {
@@ -42,8 +42,9 @@ tide_commands *tide_commands_new(tide_world *world) {
     return world->buffers = commands;
 }
 
-static void drop_value(tide_world *world, const command *c) {
-    if (c->boxed) tide_value_free(td_registry_get(&world->registry, c->type), c->boxed);
+static void drop_value(const command *c) {
+    if (c->boxed) tide_value_free(c->held, c->boxed);
+    if (c->held) td_type_release(c->held);
 }
 
 void tide_commands_free(tide_commands *commands) {
@@ -56,7 +57,7 @@ void tide_commands_free(tide_commands *commands) {
         while (*link != commands) link = &(*link)->next;
         *link = commands->next;
     }
-    for (size_t i = 0; i < commands->recorded.count; i++) drop_value(world, &commands->recorded.items[i]);
+    for (size_t i = 0; i < commands->recorded.count; i++) drop_value(&commands->recorded.items[i]);
     TD_RELEASE(&world->heap, commands->recorded);
     TD_RELEASE(&world->heap, commands->spawned);
     td_free(&world->heap, commands, sizeof *commands);
@@ -65,14 +66,14 @@ void tide_commands_free(tide_commands *commands) {
 bool td_commands_hold(const tide_world *world, tide_type_id type) {
     for (const tide_commands *commands = world->buffers; commands; commands = commands->next)
         for (size_t i = 0; i < commands->recorded.count; i++)
-            if (commands->recorded.items[i].type == type && commands->recorded.items[i].has_value) return true;
+            if (commands->recorded.items[i].type == type) return true;
     return false;
 }
 
 static tide_status record(tide_commands *commands, action what, tide_entity entity, tide_type_id type,
                           const void *value) {
     tide_world *world = commands->world;
-    command c = {.entity = entity, .type = type, .action = (uint8_t)what, .has_value = value != NULL};
+    command c = {.entity = entity, .type = type, .action = (uint8_t)what};
     const tide_type *found = what >= SET ? td_require_struct(world, type, entity ? "component" : "resource") : NULL;
     if (what >= SET && !found) return TIDE_INVALID;
     if (!TD_RESERVE(&world->heap, commands->recorded, commands->recorded.count + 1)) return TIDE_NO_MEMORY;
@@ -81,6 +82,11 @@ static tide_status record(tide_commands *commands, action what, tide_entity enti
     } else if (found && value) {
         c.boxed = tide_value_new(found, value);
         if (!c.boxed) return TIDE_NO_MEMORY;
+    }
+    if (found && value) {
+        td_heap_lock(&world->heap);
+        c.held = td_type_retain(found);
+        td_heap_unlock(&world->heap);
     }
     commands->recorded.items[commands->recorded.count++] = c;
     return TIDE_OK;
@@ -123,12 +129,28 @@ static tide_entity resolve(void *commands, tide_entity entity) {
     return entity >> 32 == TD_GENERATIONS ? tide_commands_resolve(commands, entity) : entity;
 }
 
+static void *value_of(command *c) { return c->boxed ? c->boxed : c->held ? c->room : NULL; }
+
+// Converts a value that was recorded before its type was declared again.
+static tide_status renew(tide_world *world, command *c) {
+    const tide_type *type = td_require_struct(world, c->type, "component");
+    if (type == c->held) return TIDE_OK;
+    if (!type) return TIDE_INVALID;
+    void *fresh = tide_value_new(type, NULL);
+    if (!fresh) return TIDE_NO_MEMORY;
+    tide_status status = tide_value_assign(type, fresh, c->held, value_of(c));
+    drop_value(c);
+    c->boxed = fresh;
+    c->held = td_type_retain(type);
+    return status;
+}
+
 static tide_status carry_out(tide_commands *commands, command *c) {
     tide_world *world = commands->world;
     tide_entity entity = resolve(commands, c->entity);
-    void *value = c->boxed ? c->boxed : c->has_value ? c->room : NULL;
-    const tide_type *type = td_registry_get(&world->registry, c->type);
-    if (value && type->has_entities) TD_TRY(tide_value_remap(type, value, resolve, commands));
+    if (c->held) TD_TRY(renew(world, c));
+    void *value = value_of(c);
+    if (c->held && c->held->has_entities) TD_TRY(tide_value_remap(c->held, value, resolve, commands));
     switch ((action)c->action) {
     case SPAWN:
         entity = tide_spawn(world);
@@ -154,7 +176,7 @@ tide_status tide_commands_apply(tide_commands *commands) {
     for (size_t i = 0; i < commands->recorded.count; i++) {
         command c = commands->recorded.items[i];
         tide_status status = carry_out(commands, &c);
-        drop_value(world, &c);
+        drop_value(&c);
         if (status <= TIDE_ABSENT || first != TIDE_OK) continue;
         first = status;
         memcpy(message, tide_error(world), sizeof message);

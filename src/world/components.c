@@ -1,7 +1,7 @@
 // Adding, replacing, removing and reading one entity's components.
+#include "world/dormant.h"
 #include "world/observers.h"
 #include "world/structure.h"
-#include "world/types.h"
 
 tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool) {
     const tide_type *found = td_require_struct(world, type, "component");
@@ -66,7 +66,8 @@ static tide_status build(tide_world *world, uint32_t slot, const tide_component 
         TD_TRY(td_pool_reserve(&world->heap, td_pool_of(&world->state, components[i].type), slot, true));
     for (size_t i = 0; i < count; i++) {
         td_pool *pool = td_pool_of(&world->state, components[i].type);
-        tide_status status = td_value_init(pool->type, td_pool_value(pool, td_pool_next_loose(pool)), components[i].value);
+        tide_status status =
+            td_value_init(pool->type, td_pool_value(pool, td_pool_next_loose(pool)), components[i].value);
         if (status == TIDE_OK) continue;
         while (i--) {
             pool = td_pool_of(&world->state, components[i].type);

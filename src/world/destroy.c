@@ -1,7 +1,7 @@
 // Destroying an entity and its subtree. It allocates nothing and does not recurse.
+#include "world/dormant.h"
 #include "world/observers.h"
 #include "world/structure.h"
-#include "world/types.h"
 
 static inline void erase(tide_world *world, tide_entity entity, const td_record *record) {
     td_state *state = &world->state;

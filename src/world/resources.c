@@ -1,5 +1,5 @@
 // The values that belong to the world and no entity: resources and pending events.
-#include "world/types.h"
+#include "world/dormant.h"
 #include "world/world.h"
 
 tide_status tide_set_resource_id(tide_world *world, tide_type_id type, const void *value) {

@@ -13,8 +13,7 @@ static inline tide_status td_find_pool(tide_world *world, tide_type_id type, td_
 }
 
 // Checks a list of components, and gives the archetype of exactly their types.
-tide_status td_check_components(tide_world *world, const tide_component *components, size_t count,
-                                uint32_t *archetype);
+tide_status td_check_components(tide_world *world, const tide_component *components, size_t count, uint32_t *archetype);
 
 // With `packed`, a packed type came or went, and there is room for one more dirty entity.
 static inline void td_retype(tide_world *world, tide_entity entity, td_record *record, uint32_t archetype,

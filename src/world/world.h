@@ -103,7 +103,7 @@ td_record *td_require_entity(tide_world *world, tide_entity entity);
 // What uses a type besides values and other types, such as "a query"; NULL if nothing does.
 const char *td_type_user(const tide_world *world, tide_type_id type);
 
-// Whether a command buffer holds a value of the type, which then cannot migrate.
+// Whether a command buffer has a command for the type.
 bool td_commands_hold(const tide_world *world, tide_type_id type);
 
 // Sends the current message to the error handler, or keeps it for td_take_error if it is the first.

@@ -1,0 +1,233 @@
+// One frame: the phases in order, and each system's turn.
+//
+// Any callback may declare or remove systems, which moves them, so a system is looked up again after each.
+#include "base/threads.h"
+#include "schedule/systems.h"
+#include "world/types.h"
+
+#include <math.h>
+
+// Thirty frames of 1/60 add up to just under half a second, and should count as one.
+static const double NEARLY = 1 - 1e-9;
+
+typedef struct running {
+    tide_world *world;
+    const td_turn *turn;
+    const tide_system_desc *desc;
+    tide_query *query;
+    tide_run run;
+    size_t entities;
+    bool ran;
+} running;
+
+// NULL if it has been removed.
+static td_system *system_of(const running *r) {
+    const td_systems *systems = &r->world->schedule->systems;
+    if (r->turn->index < systems->count && systems->items[r->turn->index].handle == r->turn->handle)
+        return &systems->items[r->turn->index];
+    return td_system_of(r->world, r->turn->handle);
+}
+
+static tide_status run_loop(running *r, uint64_t since) {
+    const tide_system_desc *desc = r->desc;
+    td_loop_desc loop = {.each = desc->each,
+                         .context = desc->context,
+                         .dt = r->run.dt,
+                         .since = since,
+                         .may_split = desc->parallel,
+                         .read_only = desc->parallel && !desc->begin,
+                         .event = r->run.event,
+                         .event_number = r->run.event_number,
+                         .target = r->run.target};
+    if (desc->begin) TD_TRY(desc->begin(&r->run, &loop.may_split));
+    tide_status status = td_loop_run(r->query, &loop, &r->entities);
+    tide_status ended = desc->end ? desc->end(&r->run) : TIDE_OK;
+    return ended == TIDE_OK ? status : ended;
+}
+
+static tide_status run_once(running *r, uint64_t since) {
+    if (r->desc->run) TD_TRY(r->desc->run(&r->run));
+    return r->desc->each ? run_loop(r, since) : TIDE_OK;
+}
+
+static tide_status run_events(running *r, uint64_t since) {
+    const td_state *state = &r->world->state;
+    const td_queue *queue = td_store_of(state, r->desc->on).queue;
+    for (uint64_t end = td_next_event(state, r->desc->on); queue;) {
+        td_system *system = system_of(r);
+        if (!system || system->progress->on != r->desc->on) break;
+        uint64_t number = system->progress->event > queue->first ? system->progress->event : queue->first;
+        if (number >= end) break;
+        system->progress->event = number + 1;
+        r->run.event = td_queue_value(queue, number);
+        r->run.event_number = number;
+        r->run.target = td_queue_target(queue, number);
+        if (r->query && !(tide_query_matches(r->query, r->run.target) &&
+                          td_filter_changed(&r->query->filter, state, td_slot(r->run.target), since)))
+            continue;
+        TD_TRY(run_once(r, since));
+    }
+    return TIDE_OK;
+}
+
+// Moves the timer of a system that has a period, and says whether it is due.
+static bool is_due(td_progress *progress, double every, double dt) {
+    progress->timer += dt;
+    progress->elapsed += dt;
+    if (progress->timer < every * NEARLY) return false;
+    progress->timer = progress->timer < every ? 0 : fmod(progress->timer, every);
+    return true;
+}
+
+static void drop_backlog(const running *r) {
+    td_system *system = system_of(r);
+    if (system) system->progress->event = td_next_event(&r->world->state, system->progress->on);
+}
+
+static tide_status take_turn(running *r, td_progress *progress) {
+    td_state *state = &r->world->state;
+    bool open = true;
+    if (r->desc->every > 0) {
+        if (!is_due(progress, r->desc->every, r->run.dt)) return TIDE_OK;
+        r->run.dt = progress->elapsed;
+    }
+    r->world->schedule->dt = r->run.dt;
+    tide_status status = r->desc->when ? r->desc->when(&r->run, &open) : TIDE_OK;
+    if (status != TIDE_OK || !open) drop_backlog(r);
+    td_system *system = system_of(r);
+    if (status != TIDE_OK || !open || !system) return status;
+
+    if (r->query) TD_TRY(td_query_prepare(r->query));
+    if (td_state_needs_pack(state)) TD_TRY(td_state_pack(state));
+    r->ran = true;
+    system->progress->elapsed = 0;
+    system->progress->started |= r->desc->phase == TIDE_STARTUP;
+    status = r->desc->on ? run_events(r, system->progress->since) : run_once(r, system->progress->since);
+    if (r->query && r->query->filter.watches && (system = system_of(r))) td_consume(r->world, &system->progress->since);
+    return status;
+}
+
+// `*clock` is when the system before it ended, which spares reading the clock twice.
+static void run_system(tide_world *world, const td_turn *turn, double dt, double *clock) {
+    const tide_system_desc *desc = &turn->definition->desc;
+    running r = {world, turn, desc, turn->definition->query, {.world = world, .context = desc->context, .dt = dt},
+                 0,     false};
+    td_system *system = system_of(&r);
+    if (!system || !system->enabled || (desc->phase == TIDE_STARTUP && system->progress->started)) return;
+    tide_status status = take_turn(&r, system->progress);
+    if (r.ran) {
+        double now = td_seconds();
+        if ((system = system_of(&r))) {
+            system->entities = r.entities;
+            system->seconds = now - *clock;
+        }
+        *clock = now;
+    }
+    if (status == TIDE_OK) return;
+    td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
+    td_report_error(world);
+}
+
+static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {
+    unsigned steps = 0;
+    clock->fixed_time += clock->dt;
+    for (; steps < pace.max_steps && clock->fixed_time >= pace.seconds * NEARLY; steps++)
+        clock->fixed_time = clock->fixed_time < pace.seconds ? 0 : clock->fixed_time - pace.seconds;
+    if (clock->fixed_time >= pace.seconds) clock->fixed_time = fmod(clock->fixed_time, pace.seconds);
+    return steps;
+}
+
+static void run_phases(tide_world *world, double dt) {
+    td_schedule *schedule = world->schedule;
+    td_pace pace = schedule->fixed;
+    unsigned fixed_steps = take_fixed_steps(&world->state.clock, pace);
+    const td_turn *turns = schedule->turns.items;
+    double clock = td_seconds();
+    for (size_t first = 0, end = 0; first < schedule->turns.count; first = end) {
+        tide_phase phase = turns[first].definition->desc.phase;
+        while (end < schedule->turns.count && turns[end].definition->desc.phase == phase) end++;
+        bool fixed = phase == TIDE_FIXED_UPDATE;
+        for (unsigned pass = 0; pass < (fixed ? fixed_steps : 1); pass++)
+            for (size_t i = first; i < end; i++) run_system(world, &turns[i], fixed ? pace.seconds : dt, &clock);
+    }
+}
+
+// Frees the events that every system has seen, or never will.
+static void drop_events(tide_world *world) {
+    td_state *state = &world->state;
+    const td_systems *systems = &world->schedule->systems;
+    for (size_t i = 0; i < systems->count; i++) {
+        const td_system *system = &systems->items[i];
+        td_progress *progress = system->progress;
+        if (!system->enabled || (progress->started && system->definition->desc.phase == TIDE_STARTUP))
+            progress->event = td_next_event(state, progress->on);
+    }
+    for (size_t type = 0; type < state->stores.count; type++) {
+        td_queue *queue = state->stores.items[type].queue;
+        if (!queue || queue->first == queue->next) continue;
+        uint64_t oldest = queue->next;
+        for (size_t i = 0; i < systems->count; i++)
+            if (systems->items[i].progress->on == type && systems->items[i].progress->event < oldest)
+                oldest = systems->items[i].progress->event;
+        td_queue_drop(&world->heap, queue, oldest);
+    }
+}
+
+static tide_status list_turns(tide_world *world) {
+    td_schedule *schedule = td_schedule_of(world);
+    if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count)) return TIDE_NO_MEMORY;
+    if (schedule->stale) TD_TRY(td_schedule_order(world, schedule->checkpoint != NULL));
+    for (size_t i = 0; i < schedule->order.count; i++) {
+        const td_system *system = &schedule->systems.items[schedule->order.items[i]];
+        schedule->turns.items[i] = (td_turn){system->handle, schedule->order.items[i], system->definition};
+        system->definition->references++;
+    }
+    schedule->turns.count = schedule->order.count;
+    return TIDE_OK;
+}
+
+tide_status tide_step(tide_world *world, double dt) {
+    td_clock *clock = &world->state.clock;
+    TD_TRY(td_require_idle(world, "step"));
+    if (!isfinite(clock->time + dt) || dt < 0)
+        return td_fail(&world->heap, TIDE_INVALID, "cannot step by %g: dt must be finite, and not negative", dt);
+    TD_TRY(td_before_change(world));
+    if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
+    TD_TRY(list_turns(world));
+    td_schedule *schedule = world->schedule;
+    clock->time += dt;
+    clock->dt = schedule->dt = dt;
+    clock->frame++;
+    world->stepping = true;
+    world->busy++;
+    if (schedule->unchecked) td_schedule_check_names(world);
+    run_phases(world, dt);
+    drop_events(world);
+    while (schedule->turns.count)
+        td_definition_release(world, schedule->turns.items[--schedule->turns.count].definition);
+    world->busy--;
+    world->stepping = false;
+    td_world_collect_types(world);
+    return td_take_error(world);
+}
+
+double tide_time(const tide_world *world) { return world->state.clock.time; }
+uint64_t tide_frame(const tide_world *world) { return world->state.clock.frame; }
+double tide_dt(const tide_world *world) { return world->stepping ? world->schedule->dt : world->state.clock.dt; }
+
+tide_status tide_set_fixed_step(tide_world *world, double seconds, unsigned max_steps) {
+    TD_TRY(td_require_writable(world));
+    if (!isfinite(seconds) || seconds <= 0)
+        return td_fail(&world->heap, TIDE_INVALID, "the fixed step cannot be %g seconds; it must be above zero",
+                       seconds);
+    if (max_steps < 1 || max_steps > TIDE_MAX_FIXED_STEPS)
+        return td_fail(&world->heap, TIDE_INVALID, "max_steps cannot be %u; it must be from 1 to %d", max_steps,
+                       TIDE_MAX_FIXED_STEPS);
+    if (!td_schedule_of(world)) return TIDE_NO_MEMORY;
+    world->schedule->fixed = (td_pace){seconds, max_steps};
+    return TIDE_OK;
+}
+
+double tide_fixed_alpha(const tide_world *world) {
+    return world->state.clock.fixed_time / (world->schedule ? world->schedule->fixed : TD_DEFAULT_PACE).seconds;
+}
