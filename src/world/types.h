@@ -1,6 +1,8 @@
-// Declaring a world's types.
+// What the rest of the world calls to declare types, and to keep their dormant values right.
 #ifndef TIDE_WORLD_TYPES_H
 #define TIDE_WORLD_TYPES_H
+
+#include "world/dormant.h"
 
 #include <tide/world.h>
 
