@@ -41,7 +41,7 @@ TIDE_API tide_status tide_prefab_from_data(tide_world *world, const void *data, 
 TIDE_API void tide_prefab_free(tide_prefab *prefab);
 
 // Gives the prefab's own value of a component of its first entity, or NULL if it has none: what a patch starts from.
-// The value lasts until types change. Fails if the prefab cannot follow a migration.
+// It lasts until the next call for that type. Fails if the prefab cannot follow a migration.
 TIDE_API tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, const void **value);
 
 // How one instance's first entity differs from the prefab's.

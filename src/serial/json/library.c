@@ -1,0 +1,165 @@
+// Keeping scenes, and looking through their nested prefabs.
+#include "serial/json/library.h"
+
+#include "reflect/value.h"
+
+#include <string.h>
+
+td_scene *td_library_add(td_library *library) {
+    td_scene *scene = td_arena_take(library->heap, &library->arena, sizeof *scene, _Alignof(td_scene));
+    if (!scene) return NULL;
+    *scene = (td_scene){0};
+    return TD_PUSH(library->heap, library->scenes, scene) ? scene : NULL;
+}
+
+static void destroy_parts(const td_library *library, const td_part *parts, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const tide_type *type = parts[i].value ? library->types.items[parts[i].type] : NULL;
+        if (type && !type->plain) tide_value_destroy(type, parts[i].value);
+    }
+}
+
+void td_library_free(td_library *library) {
+    td_heap *heap = library->heap;
+    for (size_t i = 0; i < library->scenes.count; i++) {
+        td_scene *scene = library->scenes.items[i];
+        destroy_parts(library, scene->parts.items, scene->parts.count);
+        destroy_parts(library, scene->resources.items, scene->resources.count);
+        TD_RELEASE(heap, scene->nodes);
+        TD_RELEASE(heap, scene->parts);
+        TD_RELEASE(heap, scene->resources);
+        td_lookup_free(heap, &scene->ids);
+    }
+    for (size_t i = 0; i < library->types.count; i++)
+        if (library->types.items[i]) td_type_release(library->types.items[i]);
+    TD_RELEASE(heap, library->scenes);
+    TD_RELEASE(heap, library->spellings);
+    TD_RELEASE(heap, library->types);
+    td_lookup_free(heap, &library->by_path);
+    td_arena_free(heap, &library->arena);
+}
+
+const td_scene *td_library_find(const td_library *library, const char *path) {
+    uint64_t hash = td_hash_bytes(0, path, strlen(path));
+    size_t cursor = 0;
+    for (uint32_t number = 0; (number = td_lookup_next(&library->by_path, hash, &cursor)) != 0;)
+        if (strcmp(library->spellings.items[number - 1].path, path) == 0)
+            return library->spellings.items[number - 1].scene;
+    return NULL;
+}
+
+tide_status td_library_remember(td_library *library, const char *path, const td_scene *scene) {
+    size_t length = strlen(path);
+    td_spelling spelling = {td_arena_text(library->heap, &library->arena, path, length), scene};
+    if (!spelling.path || !TD_PUSH(library->heap, library->spellings, spelling)) return TIDE_NO_MEMORY;
+    return td_lookup_insert(library->heap, &library->by_path, td_hash_bytes(0, path, length),
+                            (uint32_t)library->spellings.count);
+}
+
+tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out) {
+    while (library->types.count <= type->id)
+        if (!TD_PUSH(library->heap, library->types, NULL)) return TIDE_NO_MEMORY;
+    if (!library->types.items[type->id]) library->types.items[type->id] = td_type_retain(type);
+    void *value = td_arena_take(library->heap, &library->arena, type->size, type->align ? type->align : 1);
+    if (!value) return TIDE_NO_MEMORY;
+    TD_TRY(td_value_make(type, value, from));
+    *out = value;
+    return TIDE_OK;
+}
+
+const td_scene_node *td_scene_node_named(const td_scene *scene, const char *id, size_t length) {
+    uint64_t hash = td_hash_bytes(0, id, length);
+    size_t cursor = 0;
+    for (uint32_t number = 0; (number = td_lookup_next(&scene->ids, hash, &cursor)) != 0;) {
+        const td_scene_node *node = &scene->nodes.items[number - 1];
+        if (strlen(node->id) == length && memcmp(node->id, id, length) == 0) return node;
+    }
+    return NULL;
+}
+
+const td_scene_node *td_scene_node_of(const td_scene *scene, uint32_t member) {
+    if (scene->size == scene->nodes.count) return &scene->nodes.items[member];
+    size_t low = 0;
+    for (size_t high = scene->nodes.count; high - low > 1;) {
+        size_t middle = low + (high - low) / 2;
+        *(scene->nodes.items[middle].first <= member ? &low : &high) = middle;
+    }
+    return &scene->nodes.items[low];
+}
+
+static const td_scene_node *named_node(const td_scene *scene, const char *name, size_t length) {
+    const td_scene_node *node = td_scene_node_named(scene, name, length);
+    if (node || length < 2 || name[0] != '#') return node;
+    uint64_t place = 0;
+    for (size_t i = 1; i < length; i++) {
+        if (name[i] < '0' || name[i] > '9' || place > scene->nodes.count) return NULL;
+        place = place * 10 + (uint64_t)(name[i] - '0');
+    }
+    return place < scene->nodes.count ? &scene->nodes.items[place] : NULL;
+}
+
+bool td_scene_find(const td_scene *scene, const char *name, size_t length, uint32_t *member) {
+    const td_scene_node *node = named_node(scene, name, length);
+    if (node) {
+        *member = node->first;
+        return true;
+    }
+    const char *slash = length ? memchr(name, '/', length) : NULL;
+    size_t head = slash ? (size_t)(slash - name) : 0;
+    node = slash ? named_node(scene, name, head) : NULL;
+    if (!node || !node->prefab || !td_scene_find(node->prefab, slash + 1, length - head - 1, member)) return false;
+    *member += node->first;
+    return true;
+}
+
+const td_piece *td_member_piece(const td_member *member, tide_type_id type) {
+    for (size_t i = 0; i < member->pieces.count; i++)
+        if (member->pieces.items[i].part->type == type) return &member->pieces.items[i];
+    return NULL;
+}
+
+// Adds the node's parts for one of its members, but for the types that an outer scene has settled.
+static tide_status add_pieces(td_heap *heap, const td_scene *scene, const td_scene_node *node, uint32_t index,
+                              uint32_t shift, td_member *member) {
+    size_t at = node->first_part, settled = member->pieces.count;
+    size_t end = node + 1 < scene->nodes.items + scene->nodes.count ? node[1].first_part : scene->parts.count;
+    for (size_t high = end; index && at < high;) {
+        size_t middle = at + (high - at) / 2;
+        if (scene->parts.items[middle].member < index)
+            at = middle + 1;
+        else
+            high = middle;
+    }
+    for (; at < end && scene->parts.items[at].member == index; at++) {
+        const td_part *part = &scene->parts.items[at];
+        if (settled && td_member_piece(member, part->type)) continue;
+        if (!TD_PUSH(heap, member->pieces, (td_piece){part, shift})) return TIDE_NO_MEMORY;
+    }
+    return TIDE_OK;
+}
+
+tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index, td_member *member) {
+    const td_scene_node *node = td_scene_node_of(scene, index);
+    member->instance = node->prefab ? node : NULL;
+    member->name = NULL;
+    member->parent = 0;
+    member->pieces.count = 0;
+    bool named = false;
+    for (uint32_t shift = 0;; node = td_scene_node_of(scene, index)) {
+        index -= node->first;
+        TD_TRY(add_pieces(heap, scene, node, index, shift, member));
+        if (!index && !named && node->has_name) {
+            member->name = node->name;
+            named = true;
+        }
+        if (!index && !member->parent && node->parent) member->parent = shift + node->parent;
+        if (!node->prefab) break;
+        shift += node->first;
+        scene = node->prefab;
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < member->pieces.count; i++)
+        if (!member->pieces.items[i].part->removed) member->pieces.items[kept++] = member->pieces.items[i];
+    member->pieces.count = kept;
+    return TIDE_OK;
+}

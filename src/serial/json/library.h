@@ -1,0 +1,105 @@
+// A scene that has been read and checked but not spawned, which is also what a prefab is.
+//
+// It is never expanded: an instance in it is one node that points at its prefab, so its size is known
+// before any memory is spent on it. The entities it would spawn are its *members*, numbered in order, with each
+// instance's members in place of its node. A link inside a value is TD_LINK plus the number of a member of the scene
+// that owns the value, which no live entity's id can be.
+#ifndef TIDE_SERIAL_JSON_LIBRARY_H
+#define TIDE_SERIAL_JSON_LIBRARY_H
+
+#include "base/hash.h"
+#include "serial/json/arena.h"
+
+#include <tide/type.h>
+
+#define TD_LINK (UINT64_C(1) << 62)
+
+typedef struct td_scene td_scene;
+
+// A whole component. In an instance's node it stands in place of the prefab's.
+typedef struct td_part {
+    void *value;
+    tide_type_id type;
+    unsigned member : 31; // counted from the node's first
+    unsigned removed : 1;
+} td_part;
+
+// One item of a scene's "entities".
+typedef struct td_scene_node {
+    const char *id, *name;
+    const td_scene *prefab;
+    uint32_t first;      // member
+    uint32_t parent;     // a member plus one, or zero
+    uint32_t first_part; // its parts reach to the next node's, in order of member
+    bool has_name;       // `name`, even if NULL, stands in place of the prefab's
+} td_scene_node;
+
+struct td_scene {
+    const char *path; // NULL unless it was read from a file
+    TD_ARRAY(td_scene_node) nodes;
+    TD_ARRAY(td_part) parts, resources;
+    td_lookup ids;   // a node plus one
+    uint32_t size;   // in members
+    uint32_t height; // of the prefabs nested in it
+    bool complete;   // not while it is being read, or if that failed
+};
+
+// One of the paths that lead to a file.
+typedef struct td_spelling {
+    const char *path;
+    const td_scene *scene;
+} td_spelling;
+
+// Scenes that were read together, each file once. Start with `world` and `heap` set and the rest zero.
+typedef struct td_library {
+    tide_world *world;
+    td_heap *heap;
+    bool skip_unknown;
+    unsigned depth; // files being read
+    TD_ARRAY(td_scene *) scenes;
+    TD_ARRAY(td_spelling) spellings;
+    td_lookup by_path;                 // a spelling plus one
+    TD_ARRAY(const tide_type *) types; // by id, as they were when the values were read; retained
+    td_arena arena;
+} td_library;
+
+// NULL when out of memory.
+td_scene *td_library_add(td_library *library);
+void td_library_free(td_library *library);
+
+// The scene that a path is known to lead to, or NULL.
+const td_scene *td_library_find(const td_library *library, const char *path);
+tide_status td_library_remember(td_library *library, const char *path, const td_scene *scene);
+
+// A copy of `from`, or the default. The part that it is then put in owns it.
+tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out);
+
+// The node with this very id, or NULL.
+const td_scene_node *td_scene_node_named(const td_scene *scene, const char *id, size_t length);
+
+// The node that a member belongs to.
+const td_scene_node *td_scene_node_of(const td_scene *scene, uint32_t member);
+
+// Finds a member by id, by "#" and its node's place, or by such names joined with "/" through instances.
+bool td_scene_find(const td_scene *scene, const char *name, size_t length, uint32_t *member);
+
+// A part, and the number to add to its links to count them in the scene that was asked.
+typedef struct td_piece {
+    const td_part *part;
+    uint32_t shift;
+} td_piece;
+
+// A member as it would be spawned. Start from {0}; it can be used again, and `pieces` is released at the end.
+typedef struct td_member {
+    const char *name;
+    uint32_t parent;               // plus one
+    const td_scene_node *instance; // the scene's own node, if the member belongs to an instance
+    TD_ARRAY(td_piece) pieces;     // one for each component
+} td_member;
+
+tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index, td_member *member);
+
+// NULL if the member lacks it.
+const td_piece *td_member_piece(const td_member *member, tide_type_id type);
+
+#endif

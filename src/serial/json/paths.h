@@ -1,0 +1,19 @@
+// The paths by which scenes name prefabs. Each function writes over `out`, whose `data` is then a C string.
+#ifndef TIDE_SERIAL_JSON_PATHS_H
+#define TIDE_SERIAL_JSON_PATHS_H
+
+#include "base/heap.h"
+
+// The file that `name` means in the file `from`, or with NULL in the working directory. Either slash separates.
+tide_status td_prefab_path(td_heap *heap, const char *from, const char *name, size_t length, tide_bytes *out);
+
+// The reverse: what the file `from` should call `path`.
+tide_status td_prefab_name(td_heap *heap, const char *from, const char *path, tide_bytes *out);
+
+// One spelling for all the paths of a file; `path` itself if there is no such file.
+tide_status td_real_path(td_heap *heap, const char *path, tide_bytes *out);
+
+// Whether the path leads to a device or a pipe, whose reading might never end.
+bool td_is_special_file(const char *path);
+
+#endif

@@ -1,0 +1,56 @@
+// Reading scenes, and the prefabs that they name, into a library. Nothing here changes the world.
+#ifndef TIDE_SERIAL_JSON_SCENE_READ_H
+#define TIDE_SERIAL_JSON_SCENE_READ_H
+
+#include "serial/json/library.h"
+#include "serial/json/value_read.h"
+
+enum { TD_SCENE_FORMAT = 1 };
+
+// Reading uses the world's types, which are not for worker threads to retain.
+tide_status td_scene_allowed(tide_world *world);
+
+// Reads a source that is not yet prepared, and frees its storage. Its prefabs are relative to `path`, which may be
+// NULL.
+tide_status td_scene_read(td_library *library, td_source *source, const char *path, const td_scene **out);
+
+// Reads a file, unless the library has it. Then it may be incomplete, which the caller checks.
+tide_status td_scene_open(td_library *library, const char *path, const td_scene **out);
+
+// What scene_read.c and entity_read.c share.
+
+// A value that names an entity which came later in the text. It is read again once all ids are known.
+typedef struct td_pending {
+    void *value;       // NULL for the node's parent
+    tide_type_id type; // of the value
+    uint32_t node;
+    uint32_t at, end;
+} td_pending;
+
+typedef struct td_scene_reader {
+    td_library *library;
+    td_scene *scene;
+    td_source *source;
+    const char *path;
+    td_value_reader values;
+    TD_ARRAY(td_pending) pending;
+    td_member base;     // of the member being patched
+    tide_bytes scratch; // a name or a path, made a C string
+    tide_status failure;
+} td_scene_reader;
+
+// Adds a node for one item of "entities".
+tide_status td_entity_read(td_scene_reader *reader, const td_token *item);
+
+// Sets `values[i]` to what an object holds under `keys[i]`, or NULL. Any other key is an error.
+tide_status td_scene_keys(const td_source *source, const td_token *object, const char *what, const char *const *keys,
+                          size_t count, const td_token **values);
+
+// Fails with "`what` must be `wanted`, not ...".
+tide_status td_scene_expected(const td_source *source, const td_token *token, const char *what, const char *wanted);
+
+// The struct that a key names, as a `role` such as "component". NULL, and no error, if it is unknown and may be
+// skipped.
+tide_status td_scene_type(td_scene_reader *reader, const td_token *key, const char *role, const tide_type **out);
+
+#endif

@@ -1,0 +1,174 @@
+// Values are copied into the staged entities and their links remapped there, so a scene is never copied as a whole.
+#include "serial/json/spawn.h"
+
+#include "reflect/convert.h"
+#include "reflect/value.h"
+#include "world/stage.h"
+
+#include <string.h>
+
+typedef struct spawner {
+    const td_library *library;
+    const td_scene *scene;
+    const tide_instance_desc *desc;
+    bool as_instance;
+    td_stage stage;
+    td_member member;
+    uint32_t shift; // of the links being remapped
+} spawner;
+
+// The id of a live entity, from a default or from the caller, stays as it is.
+static tide_entity to_entity(void *context, tide_entity link) {
+    const spawner *s = context;
+    if (link < TD_LINK) return link;
+    uint64_t member = link - TD_LINK + s->shift;
+    return member < s->stage.count ? s->stage.entities[member] : 0;
+}
+
+static tide_status remap(spawner *s, const tide_type *type, void *value, uint32_t shift) {
+    s->shift = shift;
+    return type->has_entities ? tide_value_remap(type, value, to_entity, s) : TIDE_OK;
+}
+
+// The values stay as they were read, so a field that is dropped and declared again finds its value.
+static tide_status migrate(const tide_type *now, void *to, const tide_type *then, const void *from) {
+    td_plan *plan = NULL;
+    tide_status status = td_plan_new(now, then, NULL, &plan);
+    if (status == TIDE_OK) status = td_plan_apply(plan, to, from, 1);
+    if (plan) td_plan_free(plan);
+    if (status == TIDE_OK || status == TIDE_NO_MEMORY) return status;
+    td_heap *heap = td_type_heap(now);
+    return td_fail(heap, status, "the prefab was read before %s changed: %s", now->name, heap->message);
+}
+
+tide_status td_part_copy(const td_library *library, const td_part *part, void *to) {
+    const tide_type *then = library->types.items[part->type], *now = tide_type_get(library->world, part->type);
+    const tide_field as_default = {.name = then->name, .type = then, .default_value = part->value};
+    if (now == then) return td_field_construct(&as_default, to);
+    td_spare own;
+    TD_TRY(td_spare_open(&own, then));
+    tide_status status = td_field_construct(&as_default, own.value);
+    if (status == TIDE_OK) {
+        status = migrate(now, to, then, own.value);
+        tide_value_destroy(then, own.value);
+    }
+    td_spare_close(&own);
+    return status;
+}
+
+static TD_NOINLINE tide_status put_own_copy(spawner *s, uint32_t index, const tide_type *type, const td_part *part,
+                                            void **stored) {
+    td_spare copy;
+    TD_TRY(td_spare_open(&copy, type));
+    tide_status status = td_part_copy(s->library, part, copy.value);
+    if (status == TIDE_OK) {
+        status = td_stage_put(&s->stage, index, type->id, copy.value, stored);
+        tide_value_destroy(type, copy.value);
+    }
+    td_spare_close(&copy);
+    return status;
+}
+
+static tide_status put_piece(spawner *s, uint32_t index, td_piece piece) {
+    const tide_type *then = s->library->types.items[piece.part->type];
+    const tide_type *type = tide_type_get(s->library->world, then->id);
+    void *stored = NULL;
+    if (!type || type->kind != TIDE_KIND_STRUCT)
+        return td_fail(s->library->heap, TIDE_INVALID, "the prefab has a %s, which is no longer declared", then->name);
+    if (type == then && !type->has_any)
+        TD_TRY(td_stage_put(&s->stage, index, type->id, piece.part->value, &stored));
+    else
+        TD_TRY(put_own_copy(s, index, type, piece.part, &stored));
+    return remap(s, type, stored, piece.shift);
+}
+
+// Whether the caller has something to say about a type, from one of its components on.
+static bool is_settled(const tide_instance_desc *desc, tide_type_id type, size_t from) {
+    for (size_t i = from; i < desc->count; i++)
+        if (desc->components[i].type == type) return true;
+    for (size_t i = 0; i < desc->without_count; i++)
+        if (desc->without[i] == type) return true;
+    return false;
+}
+
+static tide_status put_given(spawner *s) {
+    for (size_t i = 0; i < s->desc->count; i++) {
+        tide_component given = s->desc->components[i];
+        const tide_type *type = td_require_struct(s->library->world, given.type, "component");
+        void *stored = NULL;
+        if (!type) return TIDE_INVALID;
+        if (is_settled(s->desc, given.type, i + 1)) continue;
+        TD_TRY(td_stage_put(&s->stage, 0, given.type, given.value, &stored));
+        TD_TRY(remap(s, type, stored, 0));
+    }
+    return TIDE_OK;
+}
+
+// An entity remembers the outermost prefab that is a file.
+static tide_status put_origin(spawner *s, uint32_t index) {
+    const td_scene_node *inner = s->member.instance;
+    if (s->as_instance && s->scene->path)
+        return td_stage_origin(&s->stage, index, (td_origin){s->scene->path, s->stage.entities[0], index});
+    if (!inner) return TIDE_OK;
+    td_origin origin = {inner->prefab->path, s->stage.entities[inner->first], index - inner->first};
+    return td_stage_origin(&s->stage, index, origin);
+}
+
+static tide_status put_member(spawner *s, uint32_t index) {
+    tide_world *world = s->library->world;
+    const td_member *member = &s->member;
+    TD_TRY(td_scene_member(s->library->heap, s->scene, index, &s->member));
+    for (size_t i = 0; i < member->pieces.count; i++)
+        if (index || !is_settled(s->desc, member->pieces.items[i].part->type, 0))
+            TD_TRY(put_piece(s, index, member->pieces.items[i]));
+    if (!index) TD_TRY(put_given(s));
+    if (member->name) TD_TRY(tide_set_name(world, s->stage.entities[index], member->name));
+    if (member->parent) TD_TRY(tide_set_parent(world, s->stage.entities[index], s->stage.entities[member->parent - 1]));
+    return put_origin(s, index);
+}
+
+static tide_status prepare_resources(spawner *s) {
+    for (size_t i = 0; i < s->scene->resources.count; i++) {
+        const td_part *part = &s->scene->resources.items[i];
+        const tide_type *type = s->library->types.items[part->type];
+        if (!td_state_resource(&s->library->world->state, type)) return TIDE_NO_MEMORY;
+        TD_TRY(remap(s, type, part->value, 0));
+    }
+    return TIDE_OK;
+}
+
+static void move_resources(const spawner *s) {
+    for (size_t i = 0; i < s->scene->resources.count; i++) {
+        td_part *part = &s->scene->resources.items[i];
+        td_resource *resource = td_store_of(&s->library->world->state, part->type).resource;
+        td_resource_clear(resource);
+        tide_value_move(resource->type, resource->value, part->value);
+        resource->present = true;
+        part->value = NULL;
+    }
+}
+
+static void report_ids(const spawner *s) {
+    for (size_t i = 0; s->desc->on_id && i < s->scene->nodes.count; i++) {
+        const td_scene_node *node = &s->scene->nodes.items[i];
+        if (node->id) s->desc->on_id(s->desc->context, node->id, strlen(node->id), s->stage.entities[node->first]);
+    }
+}
+
+tide_status td_scene_spawn(const td_library *library, const td_scene *scene, bool as_instance,
+                           const tide_instance_desc *desc, tide_entity *first) {
+    spawner s = {library, scene, desc, .as_instance = as_instance};
+    TD_TRY(td_stage_begin(library->world, scene->size, &s.stage));
+    tide_status status = TIDE_OK;
+    for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) status = put_member(&s, i);
+    if (status == TIDE_OK && !as_instance) status = prepare_resources(&s);
+    TD_RELEASE(library->heap, s.member.pieces);
+    if (status != TIDE_OK) {
+        td_stage_abort(&s.stage);
+        return status;
+    }
+    if (!as_instance) move_resources(&s);
+    if (first) *first = s.stage.entities[0];
+    report_ids(&s);
+    return td_stage_commit(&s.stage);
+}

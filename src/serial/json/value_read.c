@@ -1,0 +1,354 @@
+// One function for each kind. A script's table arrives as the JSON of its plain data, so with `from_table` each kind
+// also takes what a script would write for it.
+#include "serial/json/value_read.h"
+
+#include "serial/json/data.h"
+#include "serial/json/hint.h"
+
+#include <tide/any.h>
+
+// One value and the tokens for it.
+typedef struct job {
+    const td_value_reader *reader;
+    const tide_type *type;
+    void *value;
+    const td_token *token;
+    const td_trail *trail;
+} job;
+
+static TD_NOINLINE tide_status cannot_hold(const job *j, const char *advice) {
+    const td_source *source = j->reader->source;
+    bool inner = j->trail->parent != NULL;
+    return td_source_fail(source, j->token->at, TIDE_CORRUPT, "%s%s%s%s cannot hold %s; %s",
+                          td_trail_show(j->trail).text, inner ? " is " : "", inner ? j->type->name : "",
+                          inner ? " and" : "", td_token_show(source, j->token).text, advice);
+}
+
+// Gives the place to a message that a hook or a container left.
+static tide_status located(const job *j, tide_status status) {
+    const td_source *source = j->reader->source;
+    if (status == TIDE_OK || status == TIDE_NO_MEMORY) return status;
+    return td_source_fail(source, j->token->at, TIDE_CORRUPT, "%s: %s", td_trail_show(j->trail).text,
+                          source->heap->message);
+}
+
+static tide_status read_element(const job *j, void *value, const td_token *token, size_t index) {
+    return td_value_read(j->reader, j->type->element, value, token, &(td_trail){j->trail, .index = index});
+}
+
+static TD_NOINLINE tide_status refuse_integer(const job *j) {
+    td_output advice = {.heap = j->reader->source->heap};
+    td_put(&advice, "give a whole number from ");
+    td_put_integer(&advice, (int64_t)td_whole_bits(td_whole_lowest(j->type->kind)), false);
+    td_put(&advice, " to ");
+    td_put_integer(&advice, (int64_t)td_whole_highest(j->type->kind).magnitude, true);
+    td_put_bytes(&advice, "", 1);
+    if (advice.status == TIDE_OK) advice.status = cannot_hold(j, advice.bytes.data);
+    return td_output_finish(&advice, NULL);
+}
+
+// A map's keys are strings, whatever their type.
+static bool integer_of(const job *j, bool is_key, int64_t *out) {
+    td_whole integer;
+    tide_kind kind = td_storage_kind(j->type);
+    if (j->token->kind != TD_JSON_NUMBER && !(is_key && j->token->kind == TD_JSON_STRING)) return false;
+    if (!td_whole_parse(j->token->text, j->token->length, &integer)) return false;
+    *out = (int64_t)td_whole_bits(integer);
+    bool bit_pattern = kind == TIDE_U64 && j->reader->source->from_table && td_whole_fits(integer, TIDE_I64);
+    return bit_pattern || td_whole_fits(integer, kind);
+}
+
+static tide_status read_integer(const job *j, bool is_key) {
+    int64_t integer = 0;
+    return integer_of(j, is_key, &integer) ? tide_integer_set(j->type, j->value, integer) : refuse_integer(j);
+}
+
+static tide_status read_float(const job *j) {
+    const td_token *token = j->token;
+    bool single = j->type->kind == TIDE_F32, from_table = j->reader->source->from_table;
+    double number = 0;
+    if (from_table && token->kind != TD_JSON_NUMBER && td_data_escape(token, "$float")) token += 2;
+    if (token->kind == TD_JSON_NUMBER)
+        number = td_float_parse(token->text, token->length, single && !from_table);
+    else if (!td_data_special_float(token, &number))
+        return cannot_hold(j, "give a number, or \"NaN\", \"Infinity\" or \"-Infinity\"");
+    float rounded = (float)number;
+    memcpy(j->value, single ? (void *)&rounded : (void *)&number, j->type->size);
+    return TIDE_OK;
+}
+
+static TD_NOINLINE tide_status refuse_link(const td_value_reader *reader, const td_token *token,
+                                           const td_trail *trail) {
+    td_hint hint = {.wrong = token};
+    td_hint_offer_ids(&hint, reader->scene);
+    return td_source_fail(reader->source, token->at, TIDE_CORRUPT, "%s: no entity has the id '%s'%s",
+                          td_trail_show(trail).text, td_token_text(token).text, td_hint_text(&hint));
+}
+
+tide_status td_link_read(const td_value_reader *reader, const td_token *token, const td_trail *trail,
+                         uint32_t *member) {
+    if (!reader->all_ids_known) {
+        const td_scene_node *node = td_scene_node_named(reader->scene, token->text, token->length);
+        if (node) *member = node->first;
+        return node ? TIDE_OK : TIDE_ABSENT;
+    }
+    if (td_scene_find(reader->scene, token->text, token->length, member)) return TIDE_OK;
+    if (!reader->instance || !td_scene_find(reader->instance->prefab, token->text, token->length, member))
+        return refuse_link(reader, token, trail);
+    *member += reader->instance->first;
+    return TIDE_OK;
+}
+
+static tide_status read_entity(const job *j, bool is_key) {
+    const td_token *token = j->token;
+    tide_entity entity = 0;
+    if (token->kind != TD_JSON_NULL && j->reader->scene) {
+        uint32_t member = 0;
+        if (token->kind != TD_JSON_STRING) return cannot_hold(j, "give an entity's id as a string, or null");
+        TD_TRY(td_link_read(j->reader, token, j->trail, &member));
+        entity = TD_LINK + member;
+    } else if (token->kind != TD_JSON_NULL) {
+        td_whole integer;
+        bool numeric = token->kind == (is_key ? TD_JSON_STRING : TD_JSON_NUMBER);
+        if (!numeric || !td_whole_parse(token->text, token->length, &integer) || integer.negative ||
+            integer.magnitude >> 53)
+            return cannot_hold(j, "give an entity's number, or null");
+        entity = integer.magnitude;
+    }
+    memcpy(j->value, &entity, sizeof entity);
+    return TIDE_OK;
+}
+
+static TD_NOINLINE tide_status refuse_member(const job *j, const td_token *name) {
+    td_hint hint = {.wrong = name};
+    for (size_t i = 0; i < j->type->member_count; i++) td_hint_offer(&hint, j->type->members[i].name);
+    return td_source_fail(j->reader->source, name->at, TIDE_CORRUPT, "%s: %s has no member %s%s",
+                          td_trail_show(j->trail).text, j->type->name, td_token_show(j->reader->source, name).text,
+                          td_hint_text(&hint));
+}
+
+static const tide_member *find_member(const tide_type *type, const td_token *name) {
+    if (name->kind != TD_JSON_STRING) return NULL;
+    for (size_t i = 0; i < type->member_count; i++)
+        if (td_token_is(name, type->members[i].name)) return &type->members[i];
+    for (size_t i = 0; i < type->member_count; i++)
+        if (td_token_is(name, type->members[i].attributes.was)) return &type->members[i];
+    return NULL;
+}
+
+static tide_status read_enum(const job *j) {
+    int64_t number = 0;
+    const tide_member *member = find_member(j->type, j->token);
+    if (!member && integer_of(j, false, &number)) member = tide_member_of(j->type, number);
+    if (member) return tide_integer_set(j->type, j->value, member->value);
+    return j->token->kind == TD_JSON_STRING ? refuse_member(j, j->token) : cannot_hold(j, "give a member's name");
+}
+
+static tide_status read_flags(const job *j) {
+    int64_t bits = 0;
+    if (!td_token_is_array(j->reader->source, j->token)) return cannot_hold(j, "give an array of members' names");
+    TD_EACH_ELEMENT(name, j->token) {
+        const tide_member *member = find_member(j->type, name);
+        if (!member) return refuse_member(j, name);
+        bits |= member->value;
+    }
+    return tide_integer_set(j->type, j->value, bits);
+}
+
+static tide_status read_any(const job *j) {
+    if (j->token->kind == TD_JSON_NULL) return tide_value_assign(j->type, j->value, j->type, &(tide_any){0});
+    td_output data = {.heap = j->reader->source->heap};
+    tide_status status = td_data_read(j->reader->source, j->token, j->trail, &data);
+    if (status == TIDE_OK)
+        status = located(j, tide_any_set_data(j->type, j->value, data.bytes.data, data.bytes.length));
+    tide_bytes_free(&data.bytes);
+    return status;
+}
+
+// Files mostly keep the order of the fields, so the search starts after the last one found.
+static const tide_field *find_field(const tide_type *type, const td_token *name, size_t *next) {
+    for (size_t tried = 0; tried < type->field_count; tried++) {
+        if (*next >= type->field_count) *next = 0;
+        if (td_token_is(name, type->fields[(*next)++].name)) return &type->fields[*next - 1];
+    }
+    for (size_t i = 0; i < type->field_count; i++)
+        if (td_token_is(name, type->fields[i].attributes.was)) return &type->fields[i];
+    return NULL;
+}
+
+static TD_NOINLINE tide_status refuse_field(const job *j, const td_token *name) {
+    td_hint hint = {.wrong = name};
+    for (size_t i = 0; i < j->type->field_count; i++) td_hint_offer(&hint, j->type->fields[i].name);
+    td_excerpt shown = td_token_text(name);
+    return td_source_fail(j->reader->source, name->at, TIDE_CORRUPT, "%s.%s: %s has no %s '%s'%s",
+                          td_trail_show(j->trail).text, shown.text, j->type->name,
+                          j->type->kind == TIDE_KIND_VARIANT ? "case" : "field", shown.text, td_hint_text(&hint));
+}
+
+static tide_status read_field(const job *j, const tide_field *field, const td_token *token) {
+    td_trail step = {j->trail, .name = field->name};
+    return td_value_read(j->reader, field->type, (char *)j->value + field->offset, token, &step);
+}
+
+static tide_status read_struct(const job *j) {
+    bool is_tag = !j->type->field_count;
+    if (j->token->kind == TD_JSON_TRUE && (is_tag || j->reader->source->from_table)) return TIDE_OK;
+    if (j->token->kind != TD_JSON_OBJECT) return cannot_hold(j, is_tag ? "give true" : "give an object of fields");
+    size_t next = 0;
+    TD_EACH_KEY(key, j->token) {
+        const tide_field *field = find_field(j->type, key, &next);
+        if (!field && !j->reader->skip_unknown) return refuse_field(j, key);
+        // Beside the field's own name, its former one is out of date.
+        if (!field ||
+            (field->attributes.was && !td_token_is(key, field->name) && td_token_member(j->token, field->name)))
+            continue;
+        TD_TRY(read_field(j, field, key + 1));
+    }
+    return TIDE_OK;
+}
+
+static tide_status read_variant(const job *j) {
+    if (j->token->kind != TD_JSON_OBJECT || j->token->length != 1) return cannot_hold(j, "give exactly one case");
+    size_t next = 0;
+    const tide_field *held = find_field(j->type, j->token + 1, &next);
+    if (!held) return refuse_field(j, j->token + 1);
+    TD_TRY(located(j, tide_variant_set(j->type, j->value, (size_t)(held - j->type->fields), NULL)));
+    return read_field(j, held, j->token + 2);
+}
+
+static TD_NOINLINE tide_status reset(const job *j) {
+    td_spare fresh;
+    TD_TRY(td_spare_make(&fresh, j->type, NULL));
+    td_spare_replace(&fresh, j->value);
+    return TIDE_OK;
+}
+
+static tide_status read_sequence(const job *j) {
+    const tide_type *type = j->type;
+    bool is_list = type->kind == TIDE_KIND_LIST;
+    if (!td_token_is_array(j->reader->source, j->token)) return cannot_hold(j, "give an array");
+    if (!is_list && j->token->length > type->length)
+        return td_source_fail(j->reader->source, j->token->at, TIDE_CORRUPT, "%s holds %zu elements, not %zu",
+                              td_trail_show(j->trail).text, type->length, (size_t)j->token->length);
+    if (is_list)
+        tide_list_clear(type, j->value);
+    else
+        TD_TRY(reset(j));
+    size_t index = 0;
+    TD_EACH_ELEMENT(element, j->token) {
+        if (is_list) TD_TRY(located(j, tide_list_insert(type, j->value, index, NULL)));
+        TD_TRY(read_element(j, tide_list_at(type, j->value, index), element, index));
+        index++;
+    }
+    return TIDE_OK;
+}
+
+typedef union key_value {
+    tide_string string;
+    uint64_t integer;
+} key_value;
+
+// A script's sequence gives a map the keys 1 to n, which have no tokens: `token` is then NULL.
+static tide_status read_key(const job *map, const td_token *token, int64_t place, key_value *key) {
+    job j = {map->reader, map->type->key, key, token ? token : map->token, map->trail};
+    bool in_object = map->type->kind == TIDE_KIND_MAP && !map->reader->source->from_table;
+    if (!token && j.type->kind != TIDE_STRING && j.type->kind != TIDE_ENTITY)
+        return located(&j, tide_integer_set(j.type, key, place));
+    if (j.token->kind == TD_JSON_NULL) return cannot_hold(&j, "a key is never null");
+    if (j.type->kind == TIDE_ENTITY) return read_entity(&j, in_object);
+    if (j.type->kind == TIDE_KIND_ENUM) return read_enum(&j);
+    if (j.type->kind != TIDE_STRING) return read_integer(&j, map->type->kind == TIDE_KIND_MAP);
+    if (j.token->kind != TD_JSON_STRING) return cannot_hold(&j, "give a string");
+    key->string = (tide_string){j.token->text, j.token->length};
+    return TIDE_OK;
+}
+
+static tide_status add_key(const job *j, td_keys *entries, const td_token *token, const td_token *value) {
+    key_value key = {0};
+    TD_TRY(read_key(j, token, (int64_t)entries->count + 1, &key));
+    td_key entry = td_key_of(j->type->key, &key);
+    entry.key = token;
+    entry.value = value;
+    return TD_PUSH(j->reader->source->heap, *entries, entry) ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+static tide_status gather_keys(const job *j, td_keys *entries) {
+    const td_source *source = j->reader->source;
+    const td_token *pairs = source->from_table ? td_data_escape(j->token, "$table") : NULL;
+    if (j->type->kind == TIDE_KIND_SET) {
+        if (!td_token_is_array(source, j->token)) return cannot_hold(j, "give an array");
+        TD_EACH_ELEMENT(element, j->token) TD_TRY(add_key(j, entries, element, NULL));
+    } else if (pairs) {
+        TD_EACH_ELEMENT(pair, pairs) TD_TRY(add_key(j, entries, pair + 1, pair + 1 + pair[1].span));
+    } else if (source->from_table && j->token->kind == TD_JSON_ARRAY) {
+        TD_EACH_ELEMENT(element, j->token) TD_TRY(add_key(j, entries, NULL, element));
+    } else {
+        if (j->token->kind != TD_JSON_OBJECT) return cannot_hold(j, "give an object");
+        TD_EACH_KEY(key, j->token) TD_TRY(add_key(j, entries, key, key + 1));
+    }
+    return TIDE_OK;
+}
+
+static tide_status fill_map(const job *j, td_keys *entries) {
+    TD_TRY(gather_keys(j, entries));
+    td_keys_sort(entries);
+    if (tide_map_count(j->type, j->value)) TD_TRY(reset(j));
+    for (size_t i = 0; i < entries->count; i++) {
+        const td_key *entry = &entries->items[i];
+        const td_token *name = entry->key;
+        key_value key = {0};
+        TD_TRY(read_key(j, name, (int64_t)i + 1, &key));
+        TD_TRY(located(j, tide_map_set(j->type, j->value, &key, NULL)));
+        if (!entry->value) continue;
+        td_trail step = {j->trail, .key = name ? name->text : NULL, .index = name ? name->length : i + 1};
+        if (name && i && td_key_compare(entry - 1, entry) == 0)
+            return td_source_fail(j->reader->source, name->at, TIDE_CORRUPT, "duplicate key %s",
+                                  td_trail_show(&step).text);
+        TD_TRY(td_value_read(j->reader, j->type->element, tide_map_find(j->type, j->value, &key), entry->value, &step));
+    }
+    return TIDE_OK;
+}
+
+static tide_status read_map(const job *j) {
+    td_keys entries = {0};
+    tide_status status = fill_map(j, &entries);
+    TD_RELEASE(j->reader->source->heap, entries);
+    return status;
+}
+
+static TD_NOINLINE tide_status read_proxy(const job *j) {
+    td_spare proxy;
+    TD_TRY(located(j, td_proxy_read(&proxy, j->type, j->value)));
+    tide_status status = td_value_read(j->reader, proxy.type, proxy.value, j->token, j->trail);
+    if (status == TIDE_OK) status = located(j, td_proxy_write(j->type, j->value, proxy.value));
+    td_spare_destroy(&proxy);
+    return status;
+}
+
+tide_status td_value_read(const td_value_reader *reader, const tide_type *type, void *value, const td_token *token,
+                          const td_trail *trail) {
+    const job j = {reader, type, value, token, trail};
+    if (type->proxy) return read_proxy(&j);
+    switch (type->kind) {
+    case TIDE_BOOL:
+        if (token->kind != TD_JSON_TRUE && token->kind != TD_JSON_FALSE) return cannot_hold(&j, "give true or false");
+        return tide_integer_set(type, value, token->kind == TD_JSON_TRUE);
+    case TIDE_F32:
+    case TIDE_F64: return read_float(&j);
+    case TIDE_STRING:
+        if (token->kind != TD_JSON_STRING) return cannot_hold(&j, "give a string");
+        return tide_string_set(type, value, token->text, token->length);
+    case TIDE_ENTITY: return read_entity(&j, false);
+    case TIDE_ANY: return read_any(&j);
+    case TIDE_KIND_STRUCT: return read_struct(&j);
+    case TIDE_KIND_ENUM: return read_enum(&j);
+    case TIDE_KIND_FLAGS: return read_flags(&j);
+    case TIDE_KIND_VARIANT: return read_variant(&j);
+    case TIDE_KIND_ARRAY:
+    case TIDE_KIND_LIST: return read_sequence(&j);
+    case TIDE_KIND_MAP:
+    case TIDE_KIND_SET: return read_map(&j);
+    case TIDE_KIND_OPAQUE: return cannot_hold(&j, "it is opaque, and has no proxy to be read as");
+    default: return read_integer(&j, false);
+    }
+}

@@ -1,0 +1,292 @@
+// Two values are the same to a scene exactly when their whole texts are. That one rule tells 0.0 from -0.0, compares an
+// `any` by content, passes over transient fields, and matches a prefab's links with an instance's.
+#include "serial/json/value_write.h"
+
+#include "serial/json/data.h"
+#include "serial/json/library.h"
+
+#include <tide/any.h>
+
+static void put_value(td_value_writer *writer, const tide_type *type, const void *value, const td_trail *trail);
+
+static TD_NOINLINE void refuse(td_value_writer *writer, const td_trail *trail, const char *why) {
+    writer->refused = true;
+    if (writer->linker && writer->mode == TD_WRITING && writer->out.status == TIDE_OK)
+        writer->out.status =
+            td_fail(writer->out.heap, TIDE_INVALID, "cannot write %s: %s", td_trail_show(trail).text, why);
+}
+
+static void put_opaque(td_value_writer *writer, const td_trail *trail, const char *why) {
+    td_put(&writer->out, "{ \"$opaque\": ");
+    td_put_text(&writer->out, why);
+    td_put_close(&writer->out);
+    refuse(writer, trail, why);
+}
+
+static void put_string(td_value_writer *writer, tide_string string, const td_trail *trail) {
+    if (!td_put_string(&writer->out, string.data, string.length, false))
+        refuse(writer, trail, "the string is not UTF-8");
+}
+
+// The entity that a link means, or zero if it leads out of the scene.
+static tide_entity follow(td_value_writer *writer, const void *link) {
+    tide_entity entity = *(const tide_entity *)link;
+    if (!writer->linker || !entity) return entity;
+    if (writer->mode == TD_COMPARING_BASE) {
+        if (entity - TD_LINK < writer->member_count) return writer->members[entity - TD_LINK];
+        writer->refused = true; // a default that is some entity's id, which no load would remap
+    }
+    return writer->linker->rank(writer->linker->context, entity) ? entity : 0;
+}
+
+static void put_entity(td_value_writer *writer, tide_entity entity) {
+    if (!entity)
+        td_put(&writer->out, "null");
+    else if (writer->linker && writer->mode == TD_WRITING)
+        writer->linker->put(writer->linker->context, &writer->out, entity);
+    else
+        td_put_integer(&writer->out, (int64_t)entity, true);
+}
+
+static void put_integer(td_value_writer *writer, const tide_type *type, int64_t integer) {
+    td_put_integer(&writer->out, integer, td_storage_kind(type) > TIDE_I64);
+}
+
+static void put_enum(td_value_writer *writer, const tide_type *type, int64_t integer, const td_trail *trail) {
+    const tide_member *member = tide_member_of(type, integer);
+    if (member) {
+        td_put_text(&writer->out, member->name);
+    } else {
+        put_integer(writer, type, integer);
+        refuse(writer, trail, "its value is not a member");
+    }
+}
+
+static void put_flags(td_value_writer *writer, const tide_type *type, int64_t bits, const td_trail *trail) {
+    td_put(&writer->out, "[");
+    for (size_t i = 0; i < type->member_count; i++) {
+        if (!(bits & type->members[i].value)) continue;
+        bits &= ~type->members[i].value;
+        td_put_comma(&writer->out);
+        td_put_text(&writer->out, type->members[i].name);
+    }
+    if (bits) {
+        td_put_comma(&writer->out);
+        put_integer(writer, type, bits);
+        refuse(writer, trail, "it has a bit that is not a member");
+    }
+    td_put(&writer->out, "]");
+}
+
+static void put_any(td_value_writer *writer, const tide_any_box *box, const td_trail *trail) {
+    td_output *out = &writer->out;
+    if (!box) {
+        td_put(out, "null");
+        return;
+    }
+    tide_bytes data = {.allocator = out->heap->allocator};
+    const char *why = "its value is not plain data";
+    tide_status status = box->of->encode ? box->of->encode(box, &data, &why) : TIDE_INVALID;
+    if (status == TIDE_NO_MEMORY) {
+        td_output_check(out, td_fail(out->heap, status, "out of memory writing %s", td_trail_show(trail).text));
+    } else if (status != TIDE_OK) {
+        put_opaque(writer, trail, why);
+    } else {
+        why = td_data_write(out, data.data, data.length, TD_JSON_MAX_DEPTH - writer->depth, false);
+        if (why) refuse(writer, trail, why);
+    }
+    tide_bytes_free(&data);
+}
+
+// A value inside a container is read over a fresh default, whatever the container held before.
+static void put_fresh(td_value_writer *writer, const tide_type *type, const void *value, const void *initial,
+                      const td_trail *trail) {
+    writer->depth++;
+    bool merges = type->kind == TIDE_KIND_STRUCT || type->proxy;
+    if (merges && writer->linker && writer->mode == TD_WRITING)
+        td_value_write(writer, type, value, initial ? initial : td_type_default(type), trail);
+    else
+        put_value(writer, type, value, trail);
+    writer->depth--;
+}
+
+static void put_variant(td_value_writer *writer, const tide_type *type, const char *value, const td_trail *trail) {
+    const tide_field *held = tide_variant_case(type, value);
+    if (!held) {
+        put_opaque(writer, trail, "it holds no case");
+        return;
+    }
+    td_put(&writer->out, "{");
+    td_put_key(&writer->out, held->name);
+    put_fresh(writer, held->type, value + held->offset, held->default_value, &(td_trail){trail, .name = held->name});
+    td_put_close(&writer->out);
+}
+
+static void put_sequence(td_value_writer *writer, const tide_type *type, const void *value, const td_trail *trail) {
+    td_put(&writer->out, "[");
+    for (size_t i = 0, count = tide_list_count(type, value); i < count; i++) {
+        td_put_comma(&writer->out);
+        put_fresh(writer, type->element, tide_list_at(type, value, i), NULL, &(td_trail){trail, .index = i});
+    }
+    td_put(&writer->out, "]");
+}
+
+// A key cannot be null, so an entry whose key leads out of the scene is left out.
+static tide_status sort_entries(td_value_writer *writer, const tide_type *type, const void *map, td_keys *entries) {
+    for (tide_map_entry entry = {0}; tide_map_next(type, map, &entry);) {
+        td_key key = td_key_of(type->key, entry.key);
+        if (type->key->kind == TIDE_ENTITY) {
+            key.integer = (int64_t)follow(writer, entry.key);
+            if (!key.integer) continue;
+            if (writer->linker) key.rank = writer->linker->rank(writer->linker->context, (tide_entity)key.integer);
+        }
+        key.key = entry.key;
+        key.value = entry.value;
+        if (!TD_PUSH(writer->out.heap, *entries, key)) return TIDE_NO_MEMORY;
+    }
+    td_keys_sort(entries);
+    return TIDE_OK;
+}
+
+static void put_key(td_value_writer *writer, const tide_type *type, const td_key *entry, const td_trail *trail) {
+    const tide_type *of = type->key;
+    int64_t integer = of->kind == TIDE_STRING ? 0 : tide_integer_get(of, entry->key);
+    bool is_name = of->kind == TIDE_STRING || (of->kind == TIDE_KIND_ENUM && tide_member_of(of, integer)) ||
+                   (of->kind == TIDE_ENTITY && writer->linker);
+    const char *quote = type->kind == TIDE_KIND_MAP && !is_name ? "\"" : "";
+    td_put(&writer->out, quote);
+    if (of->kind == TIDE_STRING)
+        put_string(writer, entry->text, trail);
+    else if (of->kind == TIDE_ENTITY)
+        put_entity(writer, (tide_entity)entry->integer);
+    else if (of->kind == TIDE_KIND_ENUM)
+        put_enum(writer, of, integer, trail);
+    else
+        put_integer(writer, of, integer);
+    td_put(&writer->out, quote);
+}
+
+static void put_map(td_value_writer *writer, const tide_type *type, const void *map, const td_trail *trail) {
+    td_output *out = &writer->out;
+    td_keys entries = {0};
+    td_output_check(out, sort_entries(writer, type, map, &entries));
+    td_put(out, type->kind == TIDE_KIND_SET ? "[" : "{");
+    for (size_t i = 0; i < entries.count; i++) {
+        const td_key *entry = &entries.items[i];
+        td_put_comma(out);
+        put_key(writer, type, entry, trail);
+        if (type->kind == TIDE_KIND_SET) continue;
+        td_put(out, ": ");
+        td_trail step = {trail, .key = entry->text.data, .index = entry->text.length};
+        if (type->key->kind != TIDE_STRING) step.index = (size_t)tide_integer_get(type->key, entry->key);
+        put_fresh(writer, type->element, entry->value, NULL, &step);
+    }
+    if (type->kind == TIDE_KIND_SET)
+        td_put(out, "]");
+    else
+        td_put_close(out);
+    TD_RELEASE(out->heap, entries);
+}
+
+static void put_value(td_value_writer *writer, const tide_type *type, const void *value, const td_trail *trail) {
+    td_output *out = &writer->out;
+    if (type->proxy || type->kind == TIDE_KIND_STRUCT) {
+        td_value_write(writer, type, value, NULL, trail);
+        return;
+    }
+    switch (type->kind) {
+    case TIDE_BOOL: td_put(out, tide_integer_get(type, value) ? "true" : "false"); break;
+    case TIDE_F32: td_put_float(out, (double)*(const float *)value, true); break;
+    case TIDE_F64: td_put_float(out, *(const double *)value, false); break;
+    case TIDE_STRING: put_string(writer, *(const tide_string *)value, trail); break;
+    case TIDE_ENTITY: put_entity(writer, follow(writer, value)); break;
+    case TIDE_ANY: put_any(writer, ((const tide_any *)value)->box, trail); break;
+    case TIDE_KIND_ENUM: put_enum(writer, type, tide_integer_get(type, value), trail); break;
+    case TIDE_KIND_FLAGS: put_flags(writer, type, tide_integer_get(type, value), trail); break;
+    case TIDE_KIND_VARIANT: put_variant(writer, type, value, trail); break;
+    case TIDE_KIND_ARRAY:
+    case TIDE_KIND_LIST: put_sequence(writer, type, value, trail); break;
+    case TIDE_KIND_MAP:
+    case TIDE_KIND_SET: put_map(writer, type, value, trail); break;
+    case TIDE_KIND_OPAQUE: put_opaque(writer, trail, "it is opaque; give it a proxy or make it transient"); break;
+    default: put_integer(writer, type, tide_integer_get(type, value)); break;
+    }
+}
+
+// Writes both texts after the output's end, and takes them back.
+static bool same_text(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+                      const td_trail *trail) {
+    tide_bytes *bytes = &writer->out.bytes;
+    size_t start = bytes->length;
+    writer->refused = false;
+    writer->mode = TD_COMPARING;
+    put_value(writer, type, value, trail);
+    size_t length = bytes->length - start;
+    writer->mode = TD_COMPARING_BASE;
+    put_value(writer, type, base, trail);
+    writer->mode = TD_WRITING;
+    bool same = writer->out.status == TIDE_OK && !writer->refused && bytes->length - start == 2 * length &&
+                memcmp(bytes->data + start, bytes->data + start + length, length) == 0;
+    bytes->length = start;
+    return same;
+}
+
+static bool differs(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+                    const td_trail *trail) {
+    if (type->kind <= TIDE_F64) { // only NaNs have the same text for different bits
+        if (memcmp(value, base, type->size) == 0) return false;
+        bool zero = (type->kind == TIDE_F32 && *(const float *)base == 0) ||
+                    (type->kind == TIDE_F64 && *(const double *)base == 0);
+        return zero || !tide_value_equal(type, value, base);
+    }
+    if (type->kind == TIDE_KIND_LIST && tide_list_count(type, value) != tide_list_count(type, base)) return true;
+    return !same_text(writer, type, value, base, trail);
+}
+
+static bool write_struct(td_value_writer *writer, const tide_type *type, const char *value, const char *base,
+                         const td_trail *trail) {
+    td_output *out = &writer->out;
+    bool changed = !base;
+    td_put(out, "{");
+    writer->depth++;
+    for (const tide_field *field = type->fields; field && field < type->fields + type->field_count; field++) {
+        if (writer->linker && td_field_transient(field)) continue;
+        size_t start = out->bytes.length;
+        td_put_key(out, field->name);
+        td_trail step = {trail, .name = field->name};
+        if (td_value_write(writer, field->type, value + field->offset, base ? base + field->offset : NULL, &step))
+            changed = true;
+        else
+            out->bytes.length = start;
+    }
+    writer->depth--;
+    td_put_close(out);
+    return changed;
+}
+
+static TD_NOINLINE bool write_proxy(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+                                    const td_trail *trail) {
+    if (writer->out.status != TIDE_OK) return true; // a hook must not write over the first message
+    td_spare proxy, base_proxy;
+    tide_status status = td_proxy_read(&proxy, type, value);
+    if (status != TIDE_OK) {
+        if (status == TIDE_NO_MEMORY) writer->out.status = status;
+        put_opaque(writer, trail, writer->out.heap->message);
+        return true;
+    }
+    status = base ? td_proxy_read(&base_proxy, type, base) : TIDE_ABSENT;
+    if (status == TIDE_NO_MEMORY) writer->out.status = status;
+    bool changed = td_value_write(writer, type->proxy, proxy.value, status == TIDE_OK ? base_proxy.value : NULL, trail);
+    td_spare_destroy(&proxy);
+    if (status == TIDE_OK) td_spare_destroy(&base_proxy);
+    return changed;
+}
+
+bool td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+                    const td_trail *trail) {
+    if (type->proxy) return write_proxy(writer, type, value, base, trail);
+    if (type->kind == TIDE_KIND_STRUCT) return write_struct(writer, type, value, base, trail);
+    bool changed = !base || differs(writer, type, value, base, trail);
+    put_value(writer, type, value, trail);
+    return changed;
+}
