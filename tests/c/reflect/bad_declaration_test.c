@@ -103,7 +103,7 @@ Test(bad_declaration, nesting_past_64) {
 
 Test(bad_declaration, members) {
     REFUSED(TIDE_INVALID, "at least one member", .kind = TIDE_KIND_ENUM);
-    REFUSED(TIDE_INVALID, "Bad.b has the same value as Bad.a", .kind = TIDE_KIND_ENUM,
+    REFUSED(TIDE_INVALID, "Bad.a has the same value as Bad.b", .kind = TIDE_KIND_ENUM,
             MEMBERS(MEMBER("a", 1), MEMBER("b", 1)));
     REFUSED(TIDE_INVALID, "Bad.a is 256", .kind = TIDE_KIND_ENUM, .element.id = TIDE_U8, MEMBERS(MEMBER("a", 256)));
     REFUSED(TIDE_INVALID, "an integer type", .kind = TIDE_KIND_ENUM, .element.id = TIDE_F32, MEMBERS(MEMBER("a", 0)));

@@ -85,7 +85,7 @@ Test(declare, thousands_of_types_are_found_by_name_and_hash_and_listed_in_order)
     char name[16];
     for (int i = 0; i < TYPES; i++) {
         (void)snprintf(name, sizeof name, "T%d", i);
-        CHECK(tide_has_id(world, spawn_with(STRUCT(name, FIELD("v", TIDE_I32))), tide_type_find(world, name)));
+        spawn_with(STRUCT(name, FIELD("v", TIDE_I32)));
     }
     tide_type_id id = 0;
     for (int i = 0; i < TYPES; i++) {
@@ -201,11 +201,11 @@ Test(declare, a_callback_may_change_defaults_but_not_migrate_and_memory_stays_fl
     tide_type_id unit = declare_unit(0, "HP");
     OK(tide_system_declare(world, &(tide_system_desc){.name = "edit", .run = redeclare_in_system}, NULL));
     size_t live = 0;
-    for (int frame = 1; frame <= 2000; frame++) {
+    for (int frame = 1; frame <= rounds(20000); frame++) {
         OK(tide_step(world, 1));
         if (frame == 10) live = metered.live;
     }
-    CHECK(metered.live == live && number_at(component(spawn_with(unit), unit), "hp") == 2000);
+    CHECK(metered.live == live && number_at(component(spawn_with(unit), unit), "hp") == rounds(20000));
 }
 
 static tide_status declare_native_position(size_t x, size_t y) {

@@ -9,6 +9,14 @@ static bool alike(const tide_type *type, const void *a, const void *b) {
            tide_value_hash(type, a) == tide_value_hash(type, b);
 }
 
+static void renew_if_crowded(generator *random) {
+    if (random->types < 5000) return;
+    close_world();
+    open_world();
+    random->world = world;
+    random->types = 0;
+}
+
 static tide_entity mirror(void *context, tide_entity entity) {
     ++*(size_t *)context;
     return 100 - entity;
@@ -45,7 +53,8 @@ static void check_value(generator *random, const tide_type *type) {
 Test(property, operations_on_values_are_consistent) {
     const tide_entity entities[] = {1, 2, 3};
     generator random = {.world = world, .seed = 1, .with_any = true, .entities = entities, .entity_count = 3};
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < rounds(600); round++) {
+        renew_if_crowded(&random);
         const tide_type *type = type_of(generate_struct(&random, 4));
         size_t live = metered.live;
         for (int i = 0; i < 3; i++) check_value(&random, type);
@@ -57,7 +66,8 @@ Test(property, operations_on_values_are_consistent) {
 Test(property, conversion_between_any_two_types_succeeds_or_changes_nothing) {
     generator random = {.world = world, .seed = 2};
     int converted = 0;
-    for (int round = 0; round < 6000; round++) {
+    for (int round = 0; round < rounds(6000); round++) {
+        renew_if_crowded(&random);
         const tide_type *to = type_of(generate_type(&random, 3)), *from = type_of(generate_type(&random, 3));
         void *target = generate_new_value(&random, to), *source = generate_new_value(&random, from);
         void *before = tide_value_new(to, target);

@@ -59,6 +59,12 @@ static inline bool ran_out_of_memory(tide_status status) {
     return status != TIDE_OK;
 }
 
+// For seeded tests, which the long run of CI repeats more often.
+static inline int rounds(int usual) {
+    const char *factor = getenv("TIDE_LONG");
+    return factor && *factor ? usual * (int)strtol(factor, NULL, 10) : usual;
+}
+
 #define COUNT_OF(T, ...) (sizeof((T[]){__VA_ARGS__}) / sizeof(T))
 #define FIELDS(...) .fields = (tide_field_desc[]){__VA_ARGS__}, .field_count = COUNT_OF(tide_field_desc, __VA_ARGS__)
 #define MEMBERS(...) .members = (tide_member[]){__VA_ARGS__}, .member_count = COUNT_OF(tide_member, __VA_ARGS__)

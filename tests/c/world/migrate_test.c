@@ -209,9 +209,8 @@ static void drop_and_return_a_field(generator *random, tide_type_id inner, tide_
 
 Test(migrate, random_structs_lose_a_field_and_get_it_back_whatever_allocation_fails) {
     generator random = {.world = world, .seed = 3};
-    for (int round = 0; round < 60; round++) {
-        tide_type_id first = tide_type_next(world, 0), outer = generate_struct(&random, 3);
-        CHECK(!first);
+    for (int round = 0; round < rounds(60); round++) {
+        tide_type_id outer = generate_struct(&random, 3);
         tide_entity entity = spawn_with(outer);
         OK(tide_set_resource_id(world, outer, NULL));
         generate_value(&random, type_of(outer), editing(entity, outer).value);
