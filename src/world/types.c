@@ -34,9 +34,6 @@ static tide_status permit_change(tide_world *world, const tide_type *before, con
         return td_fail(&world->heap, TIDE_BUSY,
                        "%s cannot migrate inside a system, an observer or a loop; declare it between steps",
                        after->name);
-    if (td_commands_hold(world, after->id))
-        return td_fail(&world->heap, TIDE_BUSY, "%s cannot migrate while a command buffer holds a value of it",
-                       after->name);
     if (before->kind != TIDE_KIND_STRUCT || after->kind == TIDE_KIND_STRUCT) return TIDE_OK;
     TD_TRY(require_unused(world, before, "stop being a struct"));
     return drop_stores(world, before->id);

@@ -1,6 +1,4 @@
 // What adding a field to a million entities costs.
-#define _POSIX_C_SOURCE 200809L
-
 #include "bench.h"
 
 #include <tide/tide.h>
@@ -53,7 +51,8 @@ static void open_world(void *context) {
     self->world = tide_world_new(NULL);
     require(self, tide_attach(self->world, self->world, self, NULL));
     declare_position(self, 2);
-    self->query = tide_query_new(self->world, &(tide_query_desc){.terms = &(tide_term){.type = self->type}, .term_count = 1});
+    self->query =
+        tide_query_new(self->world, &(tide_query_desc){.terms = &(tide_term){.type = self->type}, .term_count = 1});
     world_sum(self);
     require(self, tide_spawn_many(self->world, ENTITIES, &(tide_component){self->type, NULL}, 1, NULL));
     require(self, tide_pack(self->world));

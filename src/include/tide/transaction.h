@@ -13,7 +13,8 @@ TIDE_API tide_status tide_transaction_begin(tide_world *world);
 // Fails, leaving the transaction open, if the systems now have no order.
 TIDE_API tide_status tide_transaction_commit(tide_world *world);
 
-// Puts back the state, types, systems and observers. The id of a type declared since stays with its name.
+// Puts back the state, types, systems and observers, and needs no memory to do so. The id of a type declared since
+// stays with its name.
 TIDE_API tide_status tide_transaction_rollback(tide_world *world);
 
 TIDE_END_DECLS
