@@ -1,0 +1,182 @@
+// Kernels: typed programs that run over a query's batches, a block of rows at a time, with no machine code made.
+// This is what a language binding compiles its functions to. UNSTABLE: it may change in any release.
+//
+// A program says what happens to one row. Each instruction gives one value, named by its index, and uses only earlier
+// ones. There are no branches: an instruction runs for the rows where its `guard` holds, and its value is garbage in
+// the others. A row that reaches an exit is left untouched, for the caller to handle in its turn.
+#ifndef TIDE_KERNEL_H
+#define TIDE_KERNEL_H
+
+#include <tide/query.h>
+#include <tide/type.h>
+
+TIDE_BEGIN_DECLS
+
+typedef struct tide_kernel tide_kernel;
+typedef struct tide_executor tide_executor;
+
+// A mask is a boolean: all bits set, or none.
+typedef enum tide_word_type { TIDE_WORD_NONE, TIDE_WORD_INT, TIDE_WORD_FLOAT, TIDE_WORD_MASK } tide_word_type;
+
+typedef union tide_word {
+    int64_t i;
+    uint64_t u;
+    double f;
+    const void *p; // of `immediate` only; an address in a value is an integer
+} tide_word;
+
+// A value in memory whose type varies. The deferred instructions take one as the kind TIDE_ANY.
+typedef struct tide_tagged {
+    tide_word value;
+    int64_t tag; // TIDE_WORD_INT, TIDE_WORD_FLOAT, or the binding's own for what is no number
+} tide_tagged;
+
+typedef enum tide_op {
+    TIDE_OP_CONSTANT, // `immediate`. Instruction 0 must be the mask that is set, so a guard of zero is "always".
+    TIDE_OP_INPUT,    // the word that `immediate` points to, as of tide_executor_prepare
+
+    // Pure, and defined for all operands. Integers wrap. Division and MOD round down, REM towards zero, and each
+    // gives zero for a zero integer divisor.
+    TIDE_OP_FADD,
+    TIDE_OP_FSUB,
+    TIDE_OP_FMUL,
+    TIDE_OP_FDIV,
+    TIDE_OP_FNEG,
+    TIDE_OP_FABS,
+    TIDE_OP_SQRT,
+    TIDE_OP_FLOOR,
+    TIDE_OP_CEIL,
+    TIDE_OP_ROUND32, // to the nearest f32
+    TIDE_OP_FMOD,
+    TIDE_OP_FREM,
+    TIDE_OP_POW,
+    TIDE_OP_SIN,
+    TIDE_OP_COS,
+    TIDE_OP_TAN,
+    TIDE_OP_ASIN,
+    TIDE_OP_ACOS,
+    TIDE_OP_ATAN2,
+    TIDE_OP_EXP,
+    TIDE_OP_LOG,
+    TIDE_OP_LOG2,
+    TIDE_OP_LOG10,
+    TIDE_OP_IADD,
+    TIDE_OP_ISUB,
+    TIDE_OP_IMUL,
+    TIDE_OP_IDIV,
+    TIDE_OP_IMOD,
+    TIDE_OP_IREM,
+    TIDE_OP_AND,
+    TIDE_OP_OR,
+    TIDE_OP_XOR,
+    TIDE_OP_SHL,      // a negative count shifts zeros in from the left
+    TIDE_OP_TO_FLOAT, // to the nearest
+    TIDE_OP_TO_INT,   // towards zero; zero if that is no int64_t
+    TIDE_OP_FLT,
+    TIDE_OP_FLE,
+    TIDE_OP_FEQ,
+    TIDE_OP_ILT,
+    TIDE_OP_IEQ,
+    TIDE_OP_ULT,
+    TIDE_OP_MIXED_LT, // these two compare the integer `a` with the float `b`, exactly
+    TIDE_OP_MIXED_GT,
+    TIDE_OP_BOTH, // the four on masks ignore their guard
+    TIDE_OP_EITHER,
+    TIDE_OP_UNLESS, // a and not b
+    TIDE_OP_NOT,
+    TIDE_OP_SELECT, // the mask `c` chooses `a`, or else `b`; not for masks
+    TIDE_OP_COPY,
+
+    // The row. Memory holds a `kind` up to TIDE_F64, at the offset `immediate`; a bool is the integer 0 or 1.
+    TIDE_OP_ENTITY,
+    TIDE_OP_PRESENT, // whether the batch has `column`; guard the next four with it if it is optional
+    TIDE_OP_ADDRESS, // of the row's value in `column`
+    TIDE_OP_FIELD,   // as it was before any PUT
+    TIDE_OP_PUT,     // stores `a`, once the row is done
+    TIDE_OP_MARK,    // marks `column` as changed, once the row is done
+
+    // Reading what the kernel never changes.
+    TIDE_OP_PEEK,      // at the address `a`
+    TIDE_OP_GET,       // the address of entity `a`'s component of the type `immediate`, or zero
+    TIDE_OP_ALIVE,     // entity `a`
+    TIDE_OP_SAME_TEXT, // `a` and `b` are addresses of tide_strings
+    TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
+
+    // At once, and undone if the row exits. Rows must not share the memory, unless the kernel is `serial`.
+    TIDE_OP_LOAD,
+    TIDE_OP_STORE,  // `b` at the address `a`
+    TIDE_OP_EFFECT, // as CALL, but made each time; `serial` only, as are the next two
+    TIDE_OP_RANDOM,
+    TIDE_OP_RANDOM_RANGE,
+
+    // Once the row is done, in the order of the rows. A sum that its place cannot hold makes the row exit.
+    TIDE_OP_DEFER_SET, // `b` at the address `a`
+    TIDE_OP_DEFER_ADD,
+    TIDE_OP_DEFER_SUB,
+    TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
+
+    // Only a KEEP is seen outside its loop. A row that loops for too long exits.
+    TIDE_OP_VARIABLE, // starts as `a`
+    TIDE_OP_LOOP,     // skipped if no row's guard holds
+    TIDE_OP_KEEP,     // `a` as of the last turn in which the guard held; a mask is clear if there was none
+    TIDE_OP_ASSIGN,   // `b` to the variable `a`, for all rows
+    TIDE_OP_REPEAT,   // goes back to LOOP while `a` holds for some row
+    TIDE_OP_EXIT,
+    TIDE_OP_COUNT,
+} tide_op;
+
+typedef struct tide_instruction {
+    uint8_t op;   // tide_op
+    uint8_t type; // tide_word_type of its value
+    uint8_t kind; // tide_kind
+    uint8_t column;
+    uint16_t a, b, c, guard;
+    uint16_t site; // the caller's name for an exit here
+    uint32_t line; // for the listing, as is `note`, which must outlive the kernel
+    tide_word immediate;
+    const char *note;
+} tide_instruction;
+
+typedef struct tide_kernel_callback {
+    int64_t (*call)(const struct tide_kernel_callback *self, tide_executor *executor, int64_t a, int64_t b);
+    bool parallel; // may be called from several threads at once
+} tide_kernel_callback;
+
+typedef struct tide_kernel_desc {
+    const tide_instruction *instructions; // at most 65,535
+    size_t count;
+    size_t column_sizes[TIDE_MAX_TERMS];
+    bool serial;              // one row at a time, so that each sees what those before it stored
+    bool portable;            // no AVX2, as with TIDE_AVX2=0 in the environment
+    tide_allocator allocator; // for the kernel and its executors, which may then be freed after the world
+} tide_kernel_desc;
+
+// The value of a pure instruction.
+TIDE_API tide_word tide_kernel_evaluate(tide_op op, tide_word a, tide_word b, tide_word c);
+
+// Checks the program's types and shape. The addresses that it computes are the caller's to get right.
+TIDE_API tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tide_kernel **out);
+TIDE_API void tide_kernel_free(tide_kernel *kernel);
+
+// Whether its executors may run at once, on different batches.
+TIDE_API bool tide_kernel_is_parallel(const tide_kernel *kernel);
+
+// Appends the steps that it runs, one a line. False when out of memory.
+TIDE_API bool tide_kernel_list(const tide_kernel *kernel, tide_bytes *out);
+
+// The registers of one thread. NULL when out of memory. Free it before its kernel.
+TIDE_API tide_executor *tide_executor_new(const tide_kernel *kernel);
+TIDE_API void tide_executor_free(tide_executor *executor);
+
+// Works out what is the same for all rows. Call it before running, and again when other code may have changed that.
+TIDE_API void tide_executor_prepare(tide_executor *executor);
+
+// Runs the rows from `row` to `end`. Returns `end`, or the first row that exits, with its exit in `site`.
+TIDE_API size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site);
+
+// For an EFFECT: the words at `address` are put back as they are now if the row exits, which it does if this is false.
+TIDE_API bool tide_executor_remember(tide_executor *executor, void *address, size_t words);
+
+TIDE_END_DECLS
+
+#endif

@@ -1,0 +1,128 @@
+// Runs a kernel block by block. A block is computed for all its rows, and then only those before its first exit are
+// stored. The code that handles an exit may change anything, so the rows after it are computed again; but only as far
+// as the next one that was seen to exit, so no row is computed much more than twice.
+#include "kernel/kernel.h"
+
+enum { CACHE_LINE = 64 };
+
+static size_t padded(size_t size) { return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE; }
+
+static void spread(tide_executor *executor, const td_step *step) {
+    for (; step->op != TD_OP_END; step++) {
+        tide_word *words = executor->words + step->to;
+        if (step->type == TIDE_WORD_MASK) words->u = words->u ? UINT64_MAX : 0;
+        for (int i = 1; step->type != TIDE_WORD_MASK && i < TD_GROUP; i++) words[i] = words[0];
+    }
+}
+
+tide_executor *tide_executor_new(const tide_kernel *kernel) {
+    size_t head = padded(sizeof(tide_executor)), words = kernel->words * sizeof(tide_word);
+    size_t size = head + words + (kernel->logs ? padded(sizeof(td_log)) : 0);
+    char *memory = kernel->allocator.allocate(kernel->allocator.context, size, CACHE_LINE);
+    if (!memory) return NULL;
+    memset(memory, 0, head + words + (kernel->logs ? offsetof(td_log, undo) : 0));
+    tide_executor *executor = (tide_executor *)memory;
+    executor->kernel = kernel;
+    executor->words = (tide_word *)(memory + head);
+    executor->log = kernel->logs ? (td_log *)(memory + head + words) : NULL;
+    executor->size = size;
+    executor->width = kernel->serial ? 1 : TD_LANES;
+    for (const td_step *step = kernel->constants; step->op != TD_OP_END; step++)
+        executor->words[step->to] = step->immediate;
+    spread(executor, kernel->constants);
+    return executor;
+}
+
+void tide_executor_free(tide_executor *executor) {
+    if (!executor) return;
+    const tide_allocator *allocator = &executor->kernel->allocator;
+    allocator->release(allocator->context, executor, executor->size, CACHE_LINE);
+}
+
+void tide_executor_prepare(tide_executor *executor) {
+    executor->live = 1;
+    td_run_row(executor, executor->kernel->prologue);
+    spread(executor, executor->kernel->prologue);
+}
+
+static void run_steps(tide_executor *executor, const td_step *step) {
+    tide_word *words = executor->words;
+    unsigned turns = TD_TURN_LIMIT;
+    for (;; step++) {
+        uint64_t rows = words[step->guard].u & executor->live;
+        if (!rows) {
+            if (!executor->live) return;
+            step += step->span;
+            continue;
+        }
+        if (step->loop) {
+            step->loop(executor, step, rows);
+            continue;
+        }
+        tide_word a = words[step->a], b = words[step->b], *to = &words[step->to];
+        switch (step->op) {
+#define VALUE(op, member, value)                                                                                       \
+    case op: to->member = value; break;
+            TD_MASK_OPS(VALUE)
+        case TIDE_OP_CONSTANT: *to = step->immediate; break;
+        case TIDE_OP_COPY: *to = a; break;
+        case TIDE_OP_KEEP: to->u = (to->u & ~rows) | (a.u & rows); break;
+        case TIDE_OP_PRESENT: to->u = executor->batch->columns[step->column] ? UINT64_MAX : 0; break;
+        case TIDE_OP_EXIT: td_exit_rows(executor, rows, step->site); break;
+        case TIDE_OP_REPEAT:
+            if (!(a.u & rows)) break;
+            if (!turns) {
+                td_exit_rows(executor, a.u & rows, step->site);
+                break;
+            }
+            turns--;
+            step -= step->immediate.u;
+            break;
+        case TD_OP_END: return;
+        default: break;
+        }
+    }
+}
+
+static void compute(tide_executor *executor, const td_step *steps) {
+    if (executor->count == 1)
+        td_run_row(executor, steps);
+    else
+        run_steps(executor, steps);
+}
+
+static void run_block(tide_executor *executor, size_t row, size_t count) {
+    executor->row = row;
+    executor->count = executor->stop = count;
+    executor->live = td_rows_below(count);
+    compute(executor, executor->kernel->body);
+    if (executor->overflowed) {
+        executor->overflowed = false;
+        executor->width = count > 1 ? count / 2 : executor->width;
+        executor->stop = 0;
+        executor->live = count > 1 ? UINT64_MAX : 0;
+    }
+    if (executor->log) td_log_settle(executor);
+    uint64_t exits = td_rows_below(count) & ~executor->live;
+    executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
+    executor->live = td_rows_below(executor->stop);
+    if (executor->live) compute(executor, executor->kernel->finals);
+}
+
+size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site) {
+    executor->batch = batch;
+    executor->foreseen = executor->resume == batch->entities + row ? executor->foreseen >> 1 : 0;
+    executor->resume = NULL;
+    while (row < end) {
+        size_t count = end - row < executor->width ? end - row : executor->width;
+        if (executor->foreseen && td_first_row(executor->foreseen) < count)
+            count = td_first_row(executor->foreseen) + 1;
+        run_block(executor, row, count);
+        row += executor->stop;
+        if (!executor->foreseen) continue;
+        executor->resume = batch->entities + row + 1;
+        if (site) *site = executor->site;
+        break;
+    }
+    return row;
+}

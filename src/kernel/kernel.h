@@ -1,0 +1,160 @@
+// A kernel as it runs: lists of steps over one array of words.
+//
+// In that array a mask is one word, with a bit for each row of the block. A value that is the same for all rows is
+// TD_GROUP copies of itself, so that a loop reads it like any other but does not advance. Any other value has a word
+// for each row. A block of one row uses only the first bit or word of each.
+#ifndef TIDE_KERNEL_KERNEL_H
+#define TIDE_KERNEL_KERNEL_H
+
+#include "base/heap.h"
+#include "kernel/ops.h"
+
+enum {
+    TD_LANES = 64,
+    TD_GROUP = 8,                            // rows that a loop takes at a time
+    TD_REGISTER_WORDS = TD_LANES + TD_GROUP, // padded, or the first rows of all registers would share few cache sets
+    TD_LOG_SIZE = 2048,
+    TD_TURN_LIMIT = 16384, // of all the loops of one block
+    TD_MAX_NESTING = 32,
+};
+
+typedef struct td_step td_step;
+
+// Runs a step for the rows of a block. `rows` is not zero; the step may also compute garbage for the others.
+typedef void td_loop_fn(tide_executor *executor, const td_step *step, uint64_t rows);
+
+struct td_step {
+    td_loop_fn *loop;            // NULL for masks and control, which the executor does itself
+    uint32_t to, a, b, c, guard; // indices of words. The second result of a pair goes to `c`.
+    uint8_t op, type, kind, column;
+    uint8_t advance[3]; // of each operand after a group: TD_GROUP or zero
+    uint8_t b_type;
+    uint16_t site;
+    uint16_t span;       // how many more steps to skip if its guard is clear
+    uint32_t stride;     // of `column`
+    tide_word immediate; // for REPEAT, how far back LOOP is
+};
+
+// Where a step came from, for the listing.
+typedef struct td_source {
+    uint32_t line;
+    const char *note;
+} td_source;
+
+struct tide_kernel {
+    tide_world *world;
+    tide_allocator allocator;
+    size_t size;
+    bool serial, parallel, vector;
+    bool logs;                           // it has stores to undo or to defer
+    uint32_t uniforms, registers, words; // where the two kinds of value begin, after the masks, and where they end
+    td_step *constants, *prologue, *body, *finals; // each list ends with TD_OP_END
+    td_source *sources;
+    td_step steps[];
+};
+
+typedef struct td_undo {
+    void *address;
+    tide_word old;
+    uint8_t size, lane;
+} td_undo;
+
+typedef struct td_deferred {
+    const td_step *step;
+    tide_word target; // an address, or an entity
+    tide_word value;
+    uint32_t next; // of the same row; zero ends
+} td_deferred;
+
+// An undo entry for each store, and two for each that is deferred.
+typedef struct td_log {
+    size_t undo_count, deferred_count;
+    uint64_t deferring; // rows
+    uint16_t first[TD_LANES], last[TD_LANES];
+    td_undo undo[3 * TD_LOG_SIZE];
+    td_deferred deferred[TD_LOG_SIZE];
+} td_log;
+
+struct tide_executor {
+    const tide_kernel *kernel;
+    tide_word *words;
+    td_log *log;
+    size_t size;
+
+    // The block.
+    tide_batch *batch;
+    size_t row, count;
+    uint64_t live;   // its rows that have not exited
+    size_t stop;     // the first that has, or `count`
+    unsigned site;   // where it did
+    bool overflowed; // the log is full
+
+    size_t width; // of blocks, which shrinks until their stores fit the log
+    // Rows that were seen to exit, from `resume` on, in the block that stopped just before it.
+    const tide_entity *resume;
+    uint64_t foreseen;
+};
+
+static inline unsigned td_first_row(uint64_t rows) {
+#if defined(__GNUC__)
+    return (unsigned)__builtin_ctzll(rows);
+#else
+    unsigned row = 0;
+    while (!(rows >> row & 1)) row++;
+    return row;
+#endif
+}
+
+static inline uint64_t td_rows_below(size_t count) {
+    return count < TD_LANES ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
+}
+
+#define TD_EACH_ROW(row, rows)                                                                                         \
+    for (uint64_t td_left = (rows), row; td_left && (row = td_first_row(td_left), true); td_left &= td_left - 1)
+
+// One operand of a step: the value for row `i` is `words[i & spread]`.
+typedef struct td_operand {
+    const tide_word *words;
+    size_t spread;
+} td_operand;
+
+static inline td_operand td_operand_of(const tide_executor *executor, uint32_t index, uint8_t advance) {
+    return (td_operand){executor->words + index, advance ? TD_LANES - 1 : 0};
+}
+
+static inline tide_word td_at(td_operand operand, size_t row) { return operand.words[row & operand.spread]; }
+
+static inline char *td_address(tide_word word, const td_step *step) {
+    return (char *)(uintptr_t)(word.u + step->immediate.u); // NOLINT(performance-no-int-to-ptr)
+}
+
+// The step's field in the block's first row.
+static inline char *td_field(const tide_executor *executor, const td_step *step) {
+    return (char *)executor->batch->columns[step->column] + executor->row * step->stride + step->immediate.u;
+}
+
+static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned site) {
+    executor->live &= ~rows;
+    if (td_first_row(rows) >= executor->stop) return;
+    executor->stop = td_first_row(rows);
+    executor->site = site;
+}
+
+// check.c: whether the program is well formed.
+tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
+
+// loops.c and loops_avx2.c: the loop for a step. The second is NULL where it has nothing better, or cannot run.
+td_loop_fn *td_portable_loop(const td_step *step);
+td_loop_fn *td_avx2_loop(const td_step *step);
+bool td_has_avx2(void);
+
+// scalar.c: runs steps for the block's first row alone, as far as an exit.
+void td_run_row(tide_executor *executor, const td_step *step);
+
+// log.c. The first two make the row exit if the log is full. The last makes the deferred stores of the rows before
+// `stop`, which a sum out of range lowers, and undoes the stores of the others.
+void td_log_store(tide_executor *executor, const td_step *step, size_t lane, void *address, tide_word value);
+void td_log_defer(tide_executor *executor, const td_step *step, size_t lane, tide_word target, tide_word value);
+void td_log_settle(tide_executor *executor);
+
+#endif

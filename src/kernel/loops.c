@@ -1,0 +1,146 @@
+// The portable loop for each step. The dense ones take a group of rows at a time, in a shape that compilers vectorise.
+#include "kernel/access.h"
+
+#define LOOP(name) static void name(tide_executor *executor, const td_step *step, uint64_t rows)
+
+#define OPERANDS                                                                                                       \
+    td_operand x = td_operand_of(executor, step->a, step->advance[0]);                                                 \
+    td_operand y = td_operand_of(executor, step->b, step->advance[1]);                                                 \
+    tide_word *to = executor->words + step->to
+
+#define DENSE(op, member, value)                                                                                       \
+    LOOP(loop_##op) {                                                                                                  \
+        OPERANDS;                                                                                                      \
+        td_operand z = td_operand_of(executor, step->c, step->advance[2]);                                             \
+        for (size_t first = 0, count = executor->count; first < count; first += TD_GROUP) {                            \
+            const tide_word *as = x.words + (first & x.spread), *bs = y.words + (first & y.spread);                    \
+            const tide_word *cs = z.words + (first & z.spread);                                                        \
+            tide_word group[TD_GROUP];                                                                                 \
+            for (int i = 0; i < TD_GROUP; i++) {                                                                       \
+                const tide_word a = as[i], b = bs[i], c = cs[i];                                                       \
+                (void)b, (void)c, (void)rows;                                                                          \
+                group[i].member = value;                                                                               \
+            }                                                                                                          \
+            memcpy(to + first, group, sizeof group);                                                                   \
+        }                                                                                                              \
+    }
+TD_DENSE_OPS(DENSE)
+
+#define SPARSE(op, member, value)                                                                                      \
+    LOOP(loop_##op) {                                                                                                  \
+        OPERANDS;                                                                                                      \
+        TD_EACH_ROW(row, rows) {                                                                                       \
+            const tide_word a = td_at(x, row), b = td_at(y, row);                                                      \
+            (void)a, (void)b;                                                                                          \
+            to[row].member = value;                                                                                    \
+        }                                                                                                              \
+    }
+TD_SPARSE_OPS(SPARSE)
+SPARSE(TIDE_OP_KEEP, u, a.u)
+SPARSE(TIDE_OP_GET, u, td_access(executor, TIDE_OP_GET, step, row, a, b).u)
+SPARSE(TIDE_OP_CALL, u, td_access(executor, TIDE_OP_CALL, step, row, a, b).u)
+SPARSE(TIDE_OP_ADDRESS, u, (uintptr_t)td_field(executor, step) + row * step->stride)
+
+#define COMPARE(op, condition)                                                                                         \
+    LOOP(loop_##op) {                                                                                                  \
+        OPERANDS;                                                                                                      \
+        uint64_t bits = 0;                                                                                             \
+        TD_EACH_ROW(row, rows) {                                                                                       \
+            const tide_word a = td_at(x, row), b = td_at(y, row);                                                      \
+            bits |= (uint64_t)(condition) << row;                                                                      \
+        }                                                                                                              \
+        to->u = bits;                                                                                                  \
+    }
+TD_COMPARE_OPS(COMPARE)
+COMPARE(TIDE_OP_ALIVE, td_access(executor, TIDE_OP_ALIVE, step, row, a, b).u & 1)
+COMPARE(TIDE_OP_SAME_TEXT, td_same_text(a, b))
+
+LOOP(loop_select) {
+    OPERANDS;
+    uint64_t chosen = executor->words[step->c].u;
+    TD_EACH_ROW(row, rows & chosen) to[row] = td_at(x, row);
+    TD_EACH_ROW(row, rows & ~chosen) to[row] = td_at(y, row);
+}
+
+LOOP(loop_entity) {
+    (void)rows;
+    memcpy(executor->words + step->to, executor->batch->entities + executor->row, executor->count * sizeof(tide_word));
+}
+
+LOOP(loop_logged) {
+    OPERANDS;
+    (void)to;
+    TD_EACH_ROW(row, rows) td_access(executor, step->op, step, row, td_at(x, row), td_at(y, row));
+}
+
+// A loop of each of these for each kind, so that the kind is a constant inside it.
+static inline void load_fields(tide_executor *executor, const td_step *step, int kind, uint32_t word, size_t offset) {
+    const char *field = td_field(executor, step) + offset;
+    tide_word *to = executor->words + word;
+    for (size_t row = 0, count = executor->count, stride = step->stride; row < count; row++)
+        to[row] = td_word_load(kind, field + row * stride);
+}
+
+static inline void put_fields(tide_executor *executor, const td_step *step, int kind, uint64_t rows, td_operand from,
+                              size_t offset) {
+    char *field = td_field(executor, step) + offset;
+    size_t stride = step->stride;
+    TD_EACH_ROW(row, rows) td_word_store(kind, field + row * stride, td_at(from, row));
+}
+
+static inline void gather(tide_executor *executor, const td_step *step, int kind, uint64_t rows) {
+    td_operand from = td_operand_of(executor, step->a, step->advance[0]);
+    tide_word *to = executor->words + step->to;
+    const td_step at = *step; // a copy, which the stores cannot alias
+    TD_EACH_ROW(row, rows) to[row] = td_word_load(kind, td_address(td_at(from, row), &at));
+}
+
+#define MEMORY(kind, T, member)                                                                                        \
+    LOOP(field_##kind) {                                                                                               \
+        (void)rows;                                                                                                    \
+        load_fields(executor, step, kind, step->to, 0);                                                                \
+    }                                                                                                                  \
+    LOOP(put_##kind) {                                                                                                 \
+        put_fields(executor, step, kind, rows, td_operand_of(executor, step->a, step->advance[0]), 0);                 \
+    }                                                                                                                  \
+    LOOP(load_##kind) { gather(executor, step, kind, rows); }
+TD_MEMORY_KINDS(MEMORY)
+
+LOOP(loop_field_pair) {
+    field_TIDE_F32(executor, step, rows);
+    load_fields(executor, step, TIDE_F32, step->c, sizeof(float));
+}
+
+LOOP(loop_put_pair) {
+    put_TIDE_F32(executor, step, rows);
+    put_fields(executor, step, TIDE_F32, rows, td_operand_of(executor, step->b, step->advance[1]), sizeof(float));
+}
+
+LOOP(loop_mark) {
+    while (rows) {
+        size_t first = td_first_row(rows);
+        size_t count = ~(rows >> first) ? td_first_row(~(rows >> first)) : TD_LANES;
+        if (!tide_batch_mark(executor->batch, step->column, executor->row + first, count)) return;
+        rows &= ~td_rows_below(first + count);
+    }
+}
+
+td_loop_fn *td_portable_loop(const td_step *step) {
+#define BY_KIND(kind, T, member) [kind] = {field_##kind, put_##kind, load_##kind},
+    static const struct { td_loop_fn *field, *put, *load; } memory[] = {TD_MEMORY_KINDS(BY_KIND)};
+#define BY_OP(op, ...) [op] = loop_##op,
+    static td_loop_fn *const loops[TD_OP_COUNT] = {
+        [TIDE_OP_KEEP] = loop_TIDE_OP_KEEP,   [TIDE_OP_GET] = loop_TIDE_OP_GET,
+        [TIDE_OP_CALL] = loop_TIDE_OP_CALL,   [TIDE_OP_ADDRESS] = loop_TIDE_OP_ADDRESS,
+        [TIDE_OP_ALIVE] = loop_TIDE_OP_ALIVE, [TIDE_OP_SAME_TEXT] = loop_TIDE_OP_SAME_TEXT,
+        [TIDE_OP_SELECT] = loop_select,       [TIDE_OP_ENTITY] = loop_entity,
+        [TIDE_OP_MARK] = loop_mark,           [TD_OP_FIELD_PAIR] = loop_field_pair,
+        [TD_OP_PUT_PAIR] = loop_put_pair,     TD_DENSE_OPS(BY_OP) TD_SPARSE_OPS(BY_OP) TD_COMPARE_OPS(BY_OP)};
+
+    int op = step->op;
+    if (op == TIDE_OP_FIELD) return memory[step->kind].field;
+    if (op == TIDE_OP_PUT) return memory[step->kind].put;
+    if (op == TIDE_OP_PEEK || op == TIDE_OP_LOAD) return memory[step->kind].load;
+    if (op >= TIDE_OP_STORE && op <= TIDE_OP_DEFER_MARK) return loop_logged;
+    return (op == TIDE_OP_COPY || op == TIDE_OP_KEEP) && step->type == TIDE_WORD_MASK ? NULL : loops[op];
+}

@@ -1,0 +1,326 @@
+// Turns a checked program into steps, in passes: drop what is unused, hoist what is the same for all rows, fuse
+// neighbours, and share registers among values whose lives do not overlap.
+#include "kernel/kernel.h"
+#include "world/world.h"
+
+#include <stdlib.h>
+
+typedef enum section { DROPPED, CONSTANTS, PROLOGUE, BODY, FINALS } section;
+
+typedef struct node {
+    tide_instruction in;
+    uint8_t section;
+    uint16_t loop;    // the innermost LOOP around it, or zero
+    uint16_t end;     // of a LOOP: its REPEAT
+    uint16_t partner; // of a pair of fields: the second
+    uint32_t uses;
+    uint32_t last_use;
+    uint32_t word; // of a register: its number, until the masks and uniforms have been counted
+    uint32_t step;
+} node;
+
+typedef struct lowering {
+    node *nodes;
+    uint32_t count;
+    uint32_t *free_registers;
+    uint32_t free_count, register_count;
+} lowering;
+
+static uint16_t *operand(node *n, int i) { return i == 0 ? &n->in.a : i == 1 ? &n->in.b : &n->in.c; }
+
+static bool is_register(const node *n) {
+    return n->section >= BODY && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
+}
+
+static void find_loops(lowering *l) {
+    uint16_t loop = 0;
+    for (uint32_t at = 1; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        n->loop = loop;
+        if (n->in.op == TIDE_OP_LOOP) loop = (uint16_t)at;
+        if (n->in.op != TIDE_OP_REPEAT) continue;
+        l->nodes[loop].end = (uint16_t)at;
+        loop = l->nodes[loop].loop;
+    }
+}
+
+// An assignment matters once its variable does, which a later pass over the loop may be the first to show.
+static void find_used(lowering *l) {
+    l->nodes[0].uses = 1;
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t at = l->count; at-- > 0;) {
+            node *n = &l->nodes[at];
+            bool needed = n->in.op == TIDE_OP_ASSIGN ? l->nodes[n->in.a].uses : n->uses;
+            if (n->section != DROPPED || (!needed && td_ops[n->in.op].class < TD_EFFECT)) continue;
+            n->section = td_ops[n->in.op].class == TD_FINAL ? FINALS : BODY;
+            again |= n->in.op == TIDE_OP_VARIABLE;
+            l->nodes[n->in.guard].uses++;
+            for (int i = 0; i < td_operand_count(n->in.op); i++) l->nodes[*operand(n, i)].uses++;
+        }
+    }
+}
+
+static void hoist(lowering *l) {
+    for (uint32_t at = 0; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        td_op_class class = td_ops[n->in.op].class;
+        if (n->section != BODY || class > TD_READ) continue;
+        bool uniform = class == TD_PURE || l->nodes[n->in.guard].section < BODY;
+        for (int i = 0; i < td_operand_count(n->in.op); i++) uniform &= l->nodes[*operand(n, i)].section < BODY;
+        if (!uniform) continue;
+        n->section = n->in.op == TIDE_OP_CONSTANT ? CONSTANTS : PROLOGUE;
+        if (class == TD_PURE) n->in.guard = 0;
+    }
+}
+
+static bool fuse_product(lowering *l, node *sum, uint16_t product_at, uint16_t other, int op) {
+    node *product = &l->nodes[product_at];
+    if (product->in.op != TIDE_OP_FMUL || product->section != BODY || product->uses != 1 || product->loop != sum->loop)
+        return false;
+    // A variable may be assigned between the two.
+    for (node *between = product; between < sum; between++)
+        if (between->in.op == TIDE_OP_ASSIGN) return false;
+    sum->in.op = (uint8_t)op;
+    sum->in.a = product->in.a;
+    sum->in.b = product->in.b;
+    sum->in.c = other;
+    product->section = DROPPED;
+    return true;
+}
+
+// Two f32 fields side by side, as in a vector, are loaded or stored together, where the earlier of them was.
+static void fuse_pair(lowering *l, uint32_t at) {
+    node *first = &l->nodes[at];
+    for (node *second = first + 1; second < l->nodes + l->count; second++) {
+        if (second->in.op != first->in.op || second->section == DROPPED || second->in.kind != TIDE_F32 ||
+            second->in.column != first->in.column || second->in.guard != first->in.guard || second->loop != first->loop)
+            continue;
+        bool below = second->in.immediate.u + sizeof(float) == first->in.immediate.u;
+        if (!below && second->in.immediate.u != first->in.immediate.u + sizeof(float)) continue;
+        if (first->in.op == TIDE_OP_FIELD) {
+            first->in.op = second->in.op = TD_OP_FIELD_PAIR;
+            first->partner = (uint16_t)(second - l->nodes);
+            return;
+        }
+        first->in.op = TD_OP_PUT_PAIR;
+        first->in.b = below ? first->in.a : second->in.a;
+        if (below) {
+            first->in.a = second->in.a;
+            first->in.immediate = second->in.immediate;
+        }
+        second->section = DROPPED;
+        return;
+    }
+}
+
+static void fuse(lowering *l) {
+    for (uint32_t at = 1; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        uint16_t a = n->in.a, b = n->in.b;
+        if (n->section < BODY) continue;
+        if (n->in.op == TIDE_OP_FADD && !fuse_product(l, n, b, a, TD_OP_MUL_ADD))
+            fuse_product(l, n, a, b, TD_OP_MUL_ADD);
+        if (n->in.op == TIDE_OP_FSUB) fuse_product(l, n, b, a, TD_OP_MUL_SUB);
+        if ((n->in.op == TIDE_OP_FIELD || n->in.op == TIDE_OP_PUT) && n->in.kind == TIDE_F32) fuse_pair(l, at);
+    }
+}
+
+// A value that a loop uses but does not make must last for all its turns, as must what the loop keeps.
+static void find_last_uses(lowering *l) {
+    for (uint32_t at = 1; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        if (n->section < BODY) continue;
+        n->last_use = n->in.op == TIDE_OP_KEEP ? l->nodes[n->loop].end : at;
+        for (int i = 0; i < td_operand_count(n->in.op); i++) {
+            uint16_t used = *operand(n, i);
+            uint32_t until = n->section == FINALS ? l->count : at;
+            for (uint16_t loop = n->loop; loop > used; loop = l->nodes[loop].loop) until = l->nodes[loop].end;
+            if (until > l->nodes[used].last_use) l->nodes[used].last_use = until;
+        }
+    }
+}
+
+static void take_register(lowering *l, node *n) {
+    n->word = l->free_count ? l->free_registers[--l->free_count] : l->register_count++;
+}
+
+static void release_if_over(lowering *l, node *n, uint32_t at) {
+    if (!is_register(n) || n->last_use != at) return;
+    l->free_registers[l->free_count++] = n->word;
+    n->last_use = 0;
+}
+
+static bool is_kept_by(const node *n, uint32_t loop) {
+    return n->in.op == TIDE_OP_KEEP && n->section == BODY && n->loop == loop;
+}
+
+static bool makes_step(const node *n) { return n->section != DROPPED && (n->in.op != TD_OP_FIELD_PAIR || n->partner); }
+
+static void assign_registers(lowering *l) {
+    for (uint32_t at = 1; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        if (n->section != BODY || !makes_step(n)) continue;
+        for (int i = 0; i < td_operand_count(n->in.op); i++) release_if_over(l, &l->nodes[*operand(n, i)], at);
+        if (is_register(n) && n->in.op != TIDE_OP_KEEP && n->in.op != TIDE_OP_ASSIGN) {
+            take_register(l, n);
+            release_if_over(l, n, at);
+        }
+        if (n->partner) take_register(l, &l->nodes[n->partner]);
+        for (uint32_t inner = at; inner < n->end; inner++)
+            if (is_kept_by(&l->nodes[inner], at) && is_register(&l->nodes[inner])) take_register(l, &l->nodes[inner]);
+        for (uint32_t any = 1; n->in.op == TIDE_OP_REPEAT && any < at; any++)
+            if (l->nodes[any].in.op != TIDE_OP_ASSIGN) release_if_over(l, &l->nodes[any], at);
+    }
+}
+
+static void assign_words(lowering *l, tide_kernel *kernel) {
+    uint32_t next = 0;
+    for (node *n = l->nodes; n < l->nodes + l->count; n++)
+        if (n->section != DROPPED && n->in.type == TIDE_WORD_MASK) n->word = next++;
+    kernel->uniforms = next = (next + TD_GROUP - 1) / TD_GROUP * TD_GROUP;
+    for (node *n = l->nodes; n < l->nodes + l->count; n++) {
+        if (n->section == DROPPED || n->section >= BODY || n->in.type == TIDE_WORD_MASK) continue;
+        n->word = next;
+        next += TD_GROUP;
+    }
+    kernel->registers = next;
+    for (node *n = l->nodes; n < l->nodes + l->count; n++)
+        if (is_register(n)) n->word = next + n->word * TD_REGISTER_WORDS;
+    kernel->words = next + l->register_count * TD_REGISTER_WORDS;
+}
+
+static td_step make_step(lowering *l, node *n, const tide_kernel_desc *desc) {
+    const tide_instruction *in = &n->in;
+    td_step step = {.to = n->word,
+                    .guard = l->nodes[in->guard].word,
+                    .op = in->op,
+                    .type = in->type,
+                    .kind = in->kind,
+                    .column = in->column,
+                    .site = in->site,
+                    .stride = (uint32_t)desc->column_sizes[in->column],
+                    .immediate = in->immediate};
+    uint32_t *words[] = {&step.a, &step.b, &step.c};
+    for (int i = 0; i < td_operand_count(in->op); i++) {
+        const node *used = &l->nodes[*operand(n, i)];
+        *words[i] = used->word;
+        step.advance[i] = is_register(used) ? TD_GROUP : 0;
+        if (i == 1) step.b_type = used->in.type;
+    }
+    if (n->partner) {
+        const node *second = &l->nodes[n->partner];
+        bool below = second->in.immediate.u < in->immediate.u;
+        step.to = below ? second->word : n->word;
+        step.c = below ? n->word : second->word;
+        if (below) step.immediate = second->in.immediate;
+    }
+    if (in->op == TIDE_OP_ASSIGN) {
+        step.to = step.a;
+        step.a = step.b;
+        step.advance[0] = step.advance[1];
+    }
+    if (in->op == TIDE_OP_VARIABLE || in->op == TIDE_OP_ASSIGN) step.op = TIDE_OP_COPY;
+    bool on_masks = (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) || in->op == TIDE_OP_PRESENT ||
+                    (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
+    if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
+    if (in->op == TIDE_OP_CONSTANT && in->type == TIDE_WORD_MASK && step.immediate.u) step.immediate.u = UINT64_MAX;
+    return step;
+}
+
+static td_step *append(tide_kernel *kernel, uint32_t *count, td_step step, const node *from) {
+    kernel->sources[*count] = from ? (td_source){from->in.line, from->in.note} : (td_source){0, NULL};
+    kernel->steps[*count] = step;
+    return &kernel->steps[(*count)++];
+}
+
+static td_step *emit_section(lowering *l, tide_kernel *kernel, const tide_kernel_desc *desc, section which,
+                             uint32_t *count) {
+    td_step *first = &kernel->steps[*count];
+    for (uint32_t at = 0; at < l->count; at++) {
+        node *n = &l->nodes[at];
+        if (n->section != which || !makes_step(n)) continue;
+        for (const node *inner = n; inner < l->nodes + n->end; inner++)
+            if (is_kept_by(inner, at) && inner->in.type == TIDE_WORD_MASK)
+                append(kernel, count, (td_step){.op = TIDE_OP_CONSTANT, .type = TIDE_WORD_MASK, .to = inner->word}, n);
+        n->step = *count;
+        td_step *step = append(kernel, count, make_step(l, n, desc), n);
+        if (n->in.op != TIDE_OP_REPEAT) continue;
+        step->immediate.u = n->step - l->nodes[n->loop].step;
+        (step - step->immediate.u)->span = step->immediate.u < UINT16_MAX ? (uint16_t)step->immediate.u : 0;
+    }
+    append(kernel, count, (td_step){.op = TD_OP_END}, NULL);
+    return first;
+}
+
+static void finish_steps(tide_kernel *kernel, uint32_t count) {
+    for (td_step *step = kernel->steps + count - 1; step-- > kernel->steps;) {
+        int op = step->op;
+        if (op != TIDE_OP_LOOP && step->guard && step[1].guard == step->guard && step[1].span < UINT16_MAX)
+            step->span = (uint16_t)(step[1].span + 1);
+        if (kernel->vector) step->loop = td_avx2_loop(step);
+        if (!step->loop) step->loop = td_portable_loop(step);
+        kernel->logs |= op >= TIDE_OP_STORE && op <= TIDE_OP_DEFER_MARK;
+        if (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_MARK) kernel->parallel = false;
+        if (op == TIDE_OP_CALL && !((const tide_kernel_callback *)step->immediate.p)->parallel)
+            kernel->parallel = false;
+    }
+}
+
+static bool wants_avx2(const tide_kernel_desc *desc) {
+    const char *setting = getenv("TIDE_AVX2");
+    return !desc->portable && !(setting && strcmp(setting, "0") == 0) && td_has_avx2();
+}
+
+static tide_kernel *emit(lowering *l, tide_world *world, const tide_kernel_desc *desc) {
+    size_t steps = FINALS; // an end for each section
+    for (const node *n = l->nodes; n < l->nodes + l->count; n++)
+        if (n->section != DROPPED) steps += n->in.op == TIDE_OP_KEEP ? 2 : 1;
+    tide_allocator allocator = td_allocator_or_default(&desc->allocator);
+    size_t size = sizeof(tide_kernel) + steps * (sizeof(td_step) + sizeof(td_source));
+    tide_kernel *kernel = allocator.allocate(allocator.context, size, TD_ALIGN);
+    if (!kernel) return NULL;
+    *kernel = (tide_kernel){.world = world,
+                            .allocator = allocator,
+                            .size = size,
+                            .serial = desc->serial,
+                            .parallel = !desc->serial,
+                            .vector = wants_avx2(desc),
+                            .sources = (td_source *)(kernel->steps + steps)};
+    assign_words(l, kernel);
+    uint32_t count = 0;
+    kernel->constants = emit_section(l, kernel, desc, CONSTANTS, &count);
+    kernel->prologue = emit_section(l, kernel, desc, PROLOGUE, &count);
+    kernel->body = emit_section(l, kernel, desc, BODY, &count);
+    kernel->finals = emit_section(l, kernel, desc, FINALS, &count);
+    finish_steps(kernel, count);
+    return kernel;
+}
+
+tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tide_kernel **out) {
+    if (!world) return TIDE_INVALID;
+    if (!desc || !out) return td_fail(&world->heap, TIDE_INVALID, "tide_kernel_new needs a description and a result");
+    *out = NULL;
+    TD_TRY(td_kernel_check(&world->heap, desc));
+    size_t size = desc->count * (sizeof(node) + sizeof(uint32_t));
+    lowering l = {.nodes = td_alloc_zero(&world->heap, size), .count = (uint32_t)desc->count};
+    if (!l.nodes) return TIDE_NO_MEMORY;
+    l.free_registers = (uint32_t *)(l.nodes + l.count);
+    for (uint32_t at = 0; at < l.count; at++) l.nodes[at].in = desc->instructions[at];
+
+    find_loops(&l);
+    find_used(&l);
+    hoist(&l);
+    fuse(&l);
+    find_last_uses(&l);
+    assign_registers(&l);
+    *out = emit(&l, world, desc);
+    td_free(&world->heap, l.nodes, size);
+    return *out ? TIDE_OK : td_fail(&world->heap, TIDE_NO_MEMORY, "out of memory for a kernel");
+}
+
+void tide_kernel_free(tide_kernel *kernel) {
+    if (kernel) kernel->allocator.release(kernel->allocator.context, kernel, kernel->size, TD_ALIGN);
+}
+
+bool tide_kernel_is_parallel(const tide_kernel *kernel) { return kernel->parallel; }
