@@ -13,6 +13,7 @@ typedef struct tide_snapshot tide_snapshot;
 // `*snapshot` is NULL, or an older snapshot whose memory is used again.
 TIDE_API tide_status tide_snapshot_take(tide_world *world, tide_snapshot **snapshot);
 TIDE_API void tide_snapshot_free(tide_snapshot *snapshot);
+TIDE_API size_t tide_snapshot_memory(const tide_snapshot *snapshot); // in bytes
 
 // Into any world. Values migrate to its declarations.
 TIDE_API tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot);

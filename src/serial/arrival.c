@@ -1,0 +1,72 @@
+// What restoring and loading share: finding the world's types for foreign ones, and the swap.
+#include "serial/arrival.h"
+
+#include "schedule/schedule.h"
+#include "world/dormant.h"
+
+tide_status td_arrival_begin(td_arrival *arrival, tide_world *world, const char *call) {
+    TD_TRY(td_require_idle(world, call));
+    TD_TRY(td_before_change(world));
+    *arrival = (td_arrival){.world = world, .mark = world->registry.journal.count};
+    tide_status status = td_state_init(&arrival->state, &world->heap);
+    if (status != TIDE_OK) td_state_finish(&arrival->state);
+    return status;
+}
+
+// Events are numbered on from those of the old state, so that a number which a script has kept means none of them.
+static tide_status renumber_events(td_state *fresh, const td_state *old) {
+    for (size_t id = 0; id < old->stores.count; id++) {
+        const td_queue *before = old->stores.items[id].queue;
+        if (!before) continue;
+        td_queue *queue = td_state_queue(fresh, before->type);
+        if (!queue) return TIDE_NO_MEMORY;
+        uint64_t shift = before->next - queue->first;
+        queue->first += shift;
+        queue->next += shift;
+        queue->base += shift;
+        for (size_t i = 0; i < fresh->progress.count; i++)
+            if (fresh->progress.items[i]->on == id) fresh->progress.items[i]->event += shift;
+    }
+    return TIDE_OK;
+}
+
+tide_status td_arrival_adopt(td_arrival *arrival) {
+    TD_TRY(renumber_events(&arrival->state, &arrival->world->state));
+    TD_TRY(td_world_adopt(arrival->world, &arrival->state));
+    td_dormant_clear(arrival->world);
+    arrival->adopted = true;
+    return TIDE_OK;
+}
+
+void td_arrival_end(td_arrival *arrival) {
+    tide_world *world = arrival->world;
+    td_state_finish(&arrival->state);
+    if (!arrival->adopted) td_registry_undo(&world->registry, arrival->mark, false);
+}
+
+const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name) {
+    const tide_type *found = td_registry_get(registry, td_registry_find(registry, name));
+    for (tide_type_id id = TIDE_FIRST_TYPE; !found && id < registry->slots.count; id++) {
+        const tide_type *type = td_registry_get(registry, id);
+        if (type && type->attributes.was && strcmp(type->attributes.was, name) == 0 &&
+            !td_registry_find(source, type->name))
+            found = type;
+    }
+    return found;
+}
+
+tide_status td_counterpart_struct(td_registry *registry, const tide_type *foreign, const char *name,
+                                  const tide_type **out) {
+    *out = td_counterpart(registry, td_type_of(foreign)->registry, name);
+    if (!*out && foreign->kind != TIDE_KIND_STRUCT)
+        return td_fail(registry->heap, TIDE_INVALID, "%s was stored as a %s by its hooks, so it must be declared first",
+                       name, foreign->name);
+    if (!*out) {
+        tide_type_id id = 0;
+        TD_TRY(td_registry_import(registry, foreign, &id));
+        *out = td_registry_get(registry, id);
+    }
+    if ((*out)->kind == TIDE_KIND_STRUCT) return TIDE_OK;
+    return td_fail(registry->heap, TIDE_INVALID, "%s was a struct, but its kind is now %s", name,
+                   tide_kind_name((*out)->kind));
+}

@@ -1,0 +1,40 @@
+// Copies a whole state, with its rows, pages and places numbered as they were, so that plain data is only memcpy.
+//
+// New memory costs several times a memcpy in page faults. So blocks are taken over from the state that the copy is
+// about to replace, the donor. That ruins the donor, and is therefore put off until nothing can fail any more.
+#ifndef TIDE_SERIAL_COPY_H
+#define TIDE_SERIAL_COPY_H
+
+#include "storage/state.h"
+
+typedef struct td_copy_side {
+    td_state *state;
+    td_registry *types;
+} td_copy_side;
+
+// The caller fills the first three and leaves the rest zero.
+typedef struct td_copy {
+    td_copy_side to; // an empty state; the types it lacks are declared, or without `types` shared
+    const td_state *from;
+    td_copy_side donor; // on the same heap as `to`, or zero
+
+    TD_ARRAY(tide_type_id) type_ids; // in `to`, by the id in `from`
+    TD_ARRAY(uint32_t) archetypes;   // likewise
+    TD_ARRAY(struct td_loan) loans;
+    bool borrows_records, borrows_dirty;
+} td_copy;
+
+// Does all that can fail. Whatever it returns, `to` may be finished and the donor is as it was.
+tide_status td_copy_prepare(td_copy *copy);
+
+// Makes the copy whole, and leaves the donor fit only to be finished. The two states may have moved in between.
+void td_copy_complete(const td_copy *copy, td_state *to, td_state *donor);
+
+void td_copy_free(td_heap *heap, td_copy *copy);
+
+// The parts that are copied item by item. `type` is the one in `to`, and `type_ids` is the copy's.
+tide_status td_copy_resource(td_state *to, const td_resource *from, const tide_type *type);
+tide_status td_copy_queue(td_state *to, const td_queue *from, const tide_type *type);
+tide_status td_copy_rest(td_state *to, const td_state *from, const tide_type_id *type_ids);
+
+#endif

@@ -1,0 +1,30 @@
+// The constants of the binary save, which docs/save-format.md specifies. What version 1 means never changes.
+#ifndef TIDE_SERIAL_FORMAT_H
+#define TIDE_SERIAL_FORMAT_H
+
+#include "storage/entities.h"
+
+// As in PNG, the first byte and the line ends show up a transfer in text mode.
+#define TD_SAVE_MAGIC "\x89TIDE\r\n\x1A"
+
+enum { TD_SAVE_VERSION = 1 };
+
+// Offsets in the header.
+enum {
+    TD_SAVE_VERSION_AT = 8,
+    TD_SAVE_LENGTH_AT = 12,
+    TD_SAVE_CHECKSUM_AT = 20,
+    TD_SAVE_BODY_AT = 28,
+};
+
+// The flags of a component.
+enum { TD_STORED_PACKED = 1, TD_STORED_TRACKED = 2 };
+
+_Static_assert(TD_GENERATIONS == 1 << 21, "saves mark a retired slot with this generation");
+
+static inline void td_bytes_clear(tide_bytes *bytes) {
+    bytes->length = 0;
+    if (bytes->data) bytes->data[0] = '\0';
+}
+
+#endif

@@ -1,0 +1,132 @@
+// Saving and hashing: the header, and what the sections share.
+#include "base/file.h"
+#include "serial/arrival.h"
+#include "serial/format.h"
+#include "serial/saver.h"
+
+#include <stdlib.h>
+#include <tide/save.h>
+
+void td_save_type(td_saver *saver, const tide_type *type) {
+    if (saver->codecs.hashing)
+        td_write_u64(&saver->writer, type->name_hash);
+    else
+        td_write_u32(&saver->writer, saver->numbers.by_id.items[type->id]);
+}
+
+tide_status td_save_codec(td_saver *saver, const tide_type *type, const td_codec **codec) {
+    *codec = td_codec_of(&saver->codecs, type);
+    if (!*codec) return TIDE_NO_MEMORY;
+    if (!(*codec)->unstorable || saver->codecs.hashing) return TIDE_OK;
+    const char *field = NULL;
+    for (size_t i = 0; !field && i < (*codec)->part_count; i++)
+        if ((*codec)->parts[i].codec->unstorable) field = (*codec)->parts[i].field->name;
+    return td_fail(saver->heap, TIDE_INVALID, "%s%s%s holds the opaque %s; give that a proxy, or make it transient",
+                   type->name, field ? "." : "", field ? field : "", (*codec)->unstorable->name);
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const td_named_store *)a)->type->name, ((const td_named_store *)b)->type->name);
+}
+
+// Leaves out the parts that are the same as if they had never been made, and the values of transient types.
+static tide_status list_stores(td_saver *saver, const td_registry *registry) {
+    for (tide_type_id id = 0; id < saver->state->stores.count; id++) {
+        const tide_type *type = td_registry_get(registry, id);
+        if (!type) continue;
+        td_store store = saver->state->stores.items[id];
+        bool kept = !td_struct_transient(type);
+        if (store.pool && !(kept && store.pool->count) && !store.pool->packed && !store.pool->tracked)
+            store.pool = NULL;
+        if (store.resource && !(kept && store.resource->present)) store.resource = NULL;
+        if (store.queue && !(kept && store.queue->first != store.queue->next)) store.queue = NULL;
+        if (!store.pool && !store.resource && !store.queue) continue;
+        if (!TD_PUSH(saver->heap, saver->stores, (td_named_store){type, store, 0})) return TIDE_NO_MEMORY;
+    }
+    if (saver->stores.count) qsort(saver->stores.items, saver->stores.count, sizeof(td_named_store), by_name);
+    return TIDE_OK;
+}
+
+// Room for about all of a save of plain data, so that a large one is not copied as it grows.
+static tide_status reserve(td_saver *saver, tide_bytes *out) {
+    const td_state *state = saver->state;
+    size_t length = out->length, bytes = (state->entities.records.count * 2 + state->dirty.count) * sizeof(uint32_t);
+    for (size_t i = 0; i < saver->stores.count; i++) {
+        const td_pool *pool = saver->stores.items[i].store.pool;
+        if (!pool) continue;
+        const td_codec *codec = td_codec_of(&saver->codecs, pool->type);
+        if (!codec) return TIDE_NO_MEMORY;
+        bytes += pool->count * (codec->least + (pool->tracked ? sizeof(td_mark) : 0));
+        bytes +=
+            (pool->packed && state->dirty.count < pool->count ? state->dirty.count : pool->count) * sizeof(uint32_t);
+    }
+    if (bytes < out->capacity) return TIDE_OK;
+    TD_TRY(td_bytes_append(saver->heap, out, NULL, bytes + bytes / 16 + TD_MAX_ROOM));
+    out->length = length;
+    return TIDE_OK;
+}
+
+static tide_status write_sections(td_saver *saver, const td_registry *registry, tide_bytes *out) {
+    TD_TRY(list_stores(saver, registry));
+    if (out) {
+        TD_TRY(reserve(saver, out));
+        TD_TRY(td_type_table_write(&saver->writer, &saver->codecs, registry, &saver->numbers));
+    }
+    TD_TRY(td_save_entities(saver));
+    return td_save_rest(saver);
+}
+
+// Appends the body of a save to `out`, or without `out` walks the state for its hash.
+static tide_status write_body(tide_world *world, tide_bytes *out, uint64_t *checksum) {
+    td_saver saver = {.state = &world->state, .heap = &world->heap, .codecs = {.heap = &world->heap, .hashing = !out}};
+    td_writer_init(&saver.writer, saver.heap, out);
+    tide_status status = write_sections(&saver, &world->registry, out);
+    if (status == TIDE_OK) *checksum = td_writer_finish(&saver.writer);
+    TD_RELEASE(saver.heap, saver.stores);
+    td_type_numbers_free(saver.heap, &saver.numbers);
+    td_codecs_free(&saver.codecs);
+    return status == TIDE_OK ? saver.writer.status : status;
+}
+
+static tide_status write_save(tide_world *world, tide_bytes *out) {
+    TD_TRY(td_require_still(world, "save"));
+    uint64_t checksum = 0;
+    TD_TRY(td_bytes_append(&world->heap, out, NULL, TD_SAVE_BODY_AT));
+    TD_TRY(write_body(world, out, &checksum));
+    memcpy(out->data, TD_SAVE_MAGIC, TD_SAVE_VERSION_AT); // NOLINT(bugprone-not-null-terminated-result)
+    td_store_u32(out->data + TD_SAVE_VERSION_AT, TD_SAVE_VERSION);
+    td_store_u64(out->data + TD_SAVE_LENGTH_AT, out->length);
+    td_store_u64(out->data + TD_SAVE_CHECKSUM_AT, checksum);
+    return TIDE_OK;
+}
+
+tide_status tide_hash(tide_world *world, uint64_t *hash) {
+    if (!world) return TIDE_INVALID;
+    if (!hash) return td_fail(&world->heap, TIDE_INVALID, "tide_hash is given nowhere to put the hash");
+    TD_TRY(td_require_still(world, "hash"));
+    tide_status status = write_body(world, NULL, hash);
+    return status == TIDE_OK ? TIDE_OK : td_fail(&world->heap, status, "cannot hash: %s", world->heap.message);
+}
+
+tide_status tide_save_bytes(tide_world *world, tide_bytes *out) {
+    if (!world) return TIDE_INVALID;
+    if (!out) return td_fail(&world->heap, TIDE_INVALID, "tide_save_bytes is given nowhere to put the bytes");
+    td_bytes_clear(out);
+    tide_status status = write_save(world, out);
+    if (status == TIDE_OK) return TIDE_OK;
+    td_bytes_clear(out);
+    return td_fail(&world->heap, status, "cannot save: %s", world->heap.message);
+}
+
+tide_status tide_save(tide_world *world, const char *path) {
+    if (!world) return TIDE_INVALID;
+    if (!path) return td_fail(&world->heap, TIDE_INVALID, "tide_save is given no path");
+    tide_bytes bytes = {0};
+    tide_status status = write_save(world, &bytes);
+    if (status == TIDE_OK)
+        status = td_file_replace(&world->heap, path, bytes.data, bytes.length);
+    else
+        td_fail(&world->heap, status, "cannot save '%s': %s", path, world->heap.message);
+    tide_bytes_free(&bytes);
+    return status;
+}

@@ -1,0 +1,149 @@
+// Writes the sections after the entities: the tree, names, resources, events, systems, the clock, and the two that a
+// hash leaves out.
+#include "serial/saver.h"
+#include "serial/walks.h"
+
+#include <stdlib.h>
+
+// Parents come first, so that a reader rules out cycles by taking only children that are new to it.
+// Returns the number of links, and writes them if there is a writer.
+static size_t walk_tree(td_writer *writer, const td_tree *tree) {
+    size_t count = 0;
+    for (uint32_t root = 0; (root = td_paged_next(&tree->nodes, root));) {
+        if (td_tree_node(tree, root).parent) continue;
+        for (uint32_t slot = root; (slot = td_tree_next(tree, root, slot)); count++) {
+            if (!writer) continue;
+            td_write_u32(writer, slot);
+            td_write_u32(writer, td_tree_node(tree, slot).parent);
+        }
+    }
+    return count;
+}
+
+static void write_names(td_writer *writer, const td_names *names) {
+    size_t count = 0;
+    for (uint32_t slot = names->oldest; slot; slot = td_name_of(names, slot)->newer) count++;
+    td_write_count(writer, count);
+    for (uint32_t slot = names->oldest; slot; slot = td_name_of(names, slot)->newer) {
+        td_write_u32(writer, slot);
+        td_write_text(writer, td_name_of(names, slot)->text);
+    }
+}
+
+static tide_status write_resources(td_saver *saver) {
+    size_t count = 0;
+    for (size_t i = 0; i < saver->stores.count; i++) count += saver->stores.items[i].store.resource != NULL;
+    td_write_count(&saver->writer, count);
+    for (size_t i = 0; i < saver->stores.count; i++) {
+        const td_resource *resource = saver->stores.items[i].store.resource;
+        const td_codec *codec = NULL;
+        if (!resource) continue;
+        TD_TRY(td_save_codec(saver, resource->type, &codec));
+        td_save_type(saver, resource->type);
+        TD_TRY(td_encode(&saver->writer, codec, resource->value, 1, NULL));
+    }
+    return TIDE_OK;
+}
+
+static tide_status write_queue(td_saver *saver, const td_queue *queue) {
+    const td_codec *codec = NULL;
+    TD_TRY(td_save_codec(saver, queue->type, &codec));
+    td_save_type(saver, queue->type);
+    td_write_count(&saver->writer, (size_t)(queue->next - queue->first));
+    for (uint64_t number = queue->first; number < queue->next; number++) {
+        td_write_u64(&saver->writer, td_queue_target(queue, number));
+        TD_TRY(td_encode(&saver->writer, codec, td_queue_value(queue, number), 1, NULL));
+    }
+    return TIDE_OK;
+}
+
+static tide_status write_events(td_saver *saver) {
+    size_t count = 0;
+    for (size_t i = 0; i < saver->stores.count; i++) count += saver->stores.items[i].store.queue != NULL;
+    td_write_count(&saver->writer, count);
+    for (size_t i = 0; i < saver->stores.count; i++)
+        if (saver->stores.items[i].store.queue) TD_TRY(write_queue(saver, saver->stores.items[i].store.queue));
+    return TIDE_OK;
+}
+
+static int by_name(const void *a, const void *b) {
+    return strcmp(((const td_progress *)a)->name, ((const td_progress *)b)->name);
+}
+
+static void write_progress(td_saver *saver, const td_progress *progress) {
+    td_writer *writer = &saver->writer;
+    uint64_t backlog = td_progress_backlog(saver->state, progress);
+    td_write_text(writer, progress->name);
+    td_write_u8(writer, progress->started);
+    td_write_f64(writer, progress->timer);
+    td_write_f64(writer, progress->elapsed);
+    td_write_u64(writer, progress->since);
+    td_write_count(writer, (size_t)backlog);
+    if (backlog) td_save_type(saver, td_store_of(saver->state, progress->on).queue->type);
+}
+
+static tide_status write_systems(td_saver *saver) {
+    const td_state *state = saver->state;
+    TD_ARRAY(td_progress) systems = {0};
+    if (!TD_RESERVE(saver->heap, systems, state->progress.count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < state->progress.count; i++) {
+        td_progress progress = *state->progress.items[i];
+        const td_queue *queue = td_store_of(state, progress.on).queue;
+        if (queue && td_struct_transient(queue->type)) progress.on = 0;
+        if (!td_progress_blank(state, &progress)) systems.items[systems.count++] = progress;
+    }
+    if (systems.count) qsort(systems.items, systems.count, sizeof(td_progress), by_name);
+    td_write_count(&saver->writer, systems.count);
+    for (size_t i = 0; i < systems.count; i++) write_progress(saver, &systems.items[i]);
+    TD_RELEASE(saver->heap, systems);
+    return TIDE_OK;
+}
+
+static void write_clock(td_writer *writer, const td_clock *clock) {
+    td_write_f64(writer, clock->time);
+    td_write_f64(writer, clock->dt);
+    td_write_f64(writer, clock->fixed_time);
+    td_write_u64(writer, clock->frame);
+    td_write_u64(writer, clock->tick);
+    td_write_scalars(writer, TD_SCALAR_64, clock->random, 4);
+}
+
+static void write_cursors(td_writer *writer, const td_state *state) {
+    td_write_count(writer, state->cursors.count);
+    for (size_t i = 0; i < state->cursors.count; i++) {
+        td_write_u64(writer, state->cursors.items[i].key);
+        td_write_u64(writer, state->cursors.items[i].since);
+    }
+}
+
+static void write_origins(td_writer *writer, const td_origins *origins) {
+    size_t count = 0;
+    for (uint32_t slot = 0; (slot = td_origin_next(origins, slot));) count++;
+    td_write_count(writer, count);
+    const char *last_path = NULL;
+    for (uint32_t slot = 0; (slot = td_origin_next(origins, slot));) {
+        const td_origin *origin = td_origin_of(origins, slot);
+        td_write_u32(writer, slot);
+        td_write_u64(writer, origin->root);
+        td_write_u32(writer, origin->index);
+        td_write_text(writer, origin->path == last_path ? NULL : origin->path);
+        last_path = origin->path;
+    }
+}
+
+tide_status td_save_rest(td_saver *saver) {
+    const td_state *state = saver->state;
+    td_writer *writer = &saver->writer;
+    td_write_count(writer, walk_tree(NULL, &state->tree));
+    walk_tree(writer, &state->tree);
+    write_names(writer, &state->names);
+    TD_TRY(write_resources(saver));
+    TD_TRY(write_events(saver));
+    TD_TRY(write_systems(saver));
+    write_clock(writer, &state->clock);
+    if (saver->codecs.hashing) return TIDE_OK;
+    // Cursors come and go with a script's garbage, and the paths in origins differ between machines.
+    write_cursors(writer, state);
+    write_origins(writer, &state->origins);
+    return TIDE_OK;
+}

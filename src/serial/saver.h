@@ -1,0 +1,34 @@
+// One walk over the state serves saves and hashes. It goes by names and slots, never by type ids, rows or addresses,
+// so that equal states give equal bytes.
+#ifndef TIDE_SERIAL_SAVER_H
+#define TIDE_SERIAL_SAVER_H
+
+#include "serial/type_table.h"
+#include "storage/state.h"
+
+typedef struct td_named_store {
+    const tide_type *type;
+    td_store store;
+    size_t grouped; // how many of its values the groups have held so far
+} td_named_store;
+
+typedef struct td_saver {
+    const td_state *state;
+    td_heap *heap;
+    td_codecs codecs;
+    td_type_numbers numbers;         // unused by a hash
+    TD_ARRAY(td_named_store) stores; // in order of name
+    td_writer writer;
+} td_saver;
+
+// A save refers to its type table, and a hash takes the name.
+void td_save_type(td_saver *saver, const tide_type *type);
+
+// The codec for a type that has values to be written. Fails if a save cannot hold them.
+tide_status td_save_codec(td_saver *saver, const tide_type *type, const td_codec **codec);
+
+// The sections from the slots to the loose values, and those after them.
+tide_status td_save_entities(td_saver *saver);
+tide_status td_save_rest(td_saver *saver);
+
+#endif

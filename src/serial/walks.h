@@ -1,0 +1,49 @@
+// Walks over parts of a state, in an order that does not depend on where they lie in memory.
+#ifndef TIDE_SERIAL_WALKS_H
+#define TIDE_SERIAL_WALKS_H
+
+#include "storage/state.h"
+
+// The next slot whose page exists. Here and below, zero starts and ends the walk.
+static inline uint32_t td_paged_next(const td_sparse *sparse, uint32_t slot) {
+    for (size_t at = (size_t)slot + 1; at >> TD_SPARSE_BITS < sparse->pages.count; at = (at | (TD_SPARSE_PAGE - 1)) + 1)
+        if (sparse->pages.items[at >> TD_SPARSE_BITS]) return (uint32_t)at;
+    return 0;
+}
+
+static inline uint32_t td_origin_next(const td_origins *origins, uint32_t slot) {
+    do slot = td_paged_next(&origins->by_slot, slot);
+    while (slot && !td_origin_of(origins, slot));
+    return slot;
+}
+
+// The settled entities of a cluster, those whose places are not stale, in runs whose rows lie side by side.
+typedef struct td_settled {
+    const td_cluster *cluster;
+    uint32_t column, chunk, end;
+    const tide_entity *entities; // the run
+    uint32_t row, count;
+} td_settled;
+
+// `pool` is one of the cluster's.
+static inline td_settled td_settled_start(const td_cluster *cluster, const td_pool *pool) {
+    td_settled run = {.cluster = cluster};
+    while (cluster->pools[run.column] != pool) run.column++;
+    return run;
+}
+
+static inline bool td_settled_next(td_settled *run) {
+    for (; run->chunk < run->cluster->chunks.count; run->chunk++, run->end = 0) {
+        const td_chunk *chunk = run->cluster->chunks.items[run->chunk];
+        uint32_t first = td_bit_find(chunk->stale, run->end, chunk->count, false);
+        if (first == chunk->count) continue;
+        run->end = td_bit_find(chunk->stale, first, chunk->count, true);
+        run->entities = chunk->entities + first;
+        run->row = chunk->rows[run->column] + first;
+        run->count = run->end - first;
+        return true;
+    }
+    return false;
+}
+
+#endif
