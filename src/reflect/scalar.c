@@ -81,12 +81,6 @@ tide_status tide_integer_set(const tide_type *type, void *value, int64_t integer
     return TIDE_OK;
 }
 
-tide_status td_expect(const tide_type *type, const void *value, bool right_kind, const char *wanted) {
-    if (!type) return TIDE_INVALID;
-    if (!right_kind) return td_fail(td_type_heap(type), TIDE_INVALID, "%s is not %s", type->name, wanted);
-    return value ? TIDE_OK : td_fail(td_type_heap(type), TIDE_INVALID, "NULL is given for a value of %s", type->name);
-}
-
 static bool has_members(const tide_type *type) {
     return type && (type->kind == TIDE_KIND_ENUM || type->kind == TIDE_KIND_FLAGS);
 }

@@ -35,7 +35,12 @@ tide_status td_value_construct_parts(const tide_type *type, void *value);
 void td_values_destroy(const tide_type *type, void *values, size_t count);
 
 // Checks the arguments of a public function. Without a type there is no world to leave a message in.
-tide_status td_expect(const tide_type *type, const void *value, bool right_kind, const char *wanted);
+static inline tide_status td_expect(const tide_type *type, const void *value, bool right_kind, const char *wanted) {
+    if (type && right_kind && value) return TIDE_OK;
+    if (type && !right_kind) td_fail(td_type_heap(type), TIDE_INVALID, "%s is not %s", type->name, wanted);
+    if (type && right_kind) td_fail(td_type_heap(type), TIDE_INVALID, "a call on %s is given NULL", type->name);
+    return TIDE_INVALID;
+}
 
 // Fails if the value is an enum, flags or a variant that holds what its type does not have.
 tide_status td_value_check(const tide_type *type, const void *value);

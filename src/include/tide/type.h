@@ -158,9 +158,9 @@ typedef struct tide_map_ops {
 struct tide_type_desc {
     const char *name; // arrays, lists, maps and sets may go without, and are then named like "list<f32>"
     tide_kind kind;   // zero is TIDE_KIND_STRUCT
+    bool scripted;    // may be declared again with other fields; a native type may not
     size_t size;      // zero lets Tide lay the fields out, in order, as a C compiler would
     size_t align;
-    bool scripted; // may be declared again with other fields; a native type may not
     const tide_field_desc *fields;
     size_t field_count;
     const tide_member *members;
