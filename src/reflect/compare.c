@@ -63,6 +63,7 @@ static bool equal_proxies(const tide_type *type, const void *a, const void *b, b
 }
 
 static bool equal(const tide_type *type, const char *a, const char *b, bool as_default) {
+    if (!type->size) return true;
     if (type->hooks.equal) return type->hooks.equal(type, a, b);
     if (goes_by_proxy(type)) return equal_proxies(type, a, b, as_default);
     switch (type->kind) {
@@ -121,6 +122,7 @@ static uint64_t hash_proxy(uint64_t hash, const tide_type *type, const void *val
 }
 
 static uint64_t hash_value(uint64_t hash, const tide_type *type, const char *value) {
+    if (!type->size) return hash;
     if (type->hooks.hash) return td_hash_mix(hash, type->hooks.hash(type, value));
     if (type->hooks.equal) return hash; // there is no telling what the hook takes as equal
     if (goes_by_proxy(type)) return hash_proxy(hash, type, value);

@@ -271,7 +271,11 @@ static tide_status convert_proxy(run *self, const td_rule *rule, void *to, const
     return status;
 }
 
+// Tags, and types made of nothing else, take no room however many they hold, and must take no time either.
+static bool is_empty(const td_rule *rule) { return !rule->to->size && !rule->from->size; }
+
 static tide_status convert(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+    if (is_empty(rule)) return TIDE_OK;
     switch (rule->method) {
     case TD_CONVERT_NEVER: return refuse(self, rule, from);
     case TD_CONVERT_COPY: return tide_value_copy(rule->to, to, from);
@@ -343,6 +347,7 @@ static size_t copied_run(const td_rule *rule, size_t first, size_t *bytes) {
 
 static tide_status convert_columns(run *self, const td_rule *rule, columns at) {
     const tide_type *type = rule->to;
+    if (is_empty(rule)) return TIDE_OK;
     if (rule->method == TD_CONVERT_COPY) {
         copy_column(at, type->size);
         return TIDE_OK;

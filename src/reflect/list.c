@@ -108,7 +108,8 @@ tide_status tide_list_remove(const tide_type *type, void *list, size_t index) {
 }
 
 tide_status tide_list_swap(const tide_type *type, void *list, size_t a, size_t b) {
-    TD_TRY(td_expect(type, list, type && td_kind_is_sequence(type->kind), "a list or an array"));
+    if (!type) return TIDE_INVALID;
+    TD_TRY(td_expect(type, list, td_kind_is_sequence(type->kind), "a list or an array"));
     TD_TRY(check_index(type, list, a > b ? a : b, 0));
     if (a == b) return TIDE_OK;
     td_spare spare;

@@ -12,7 +12,9 @@
 static tide_status copy(const tide_type *type, void *to, const void *from, bool of_default);
 
 static tide_status hook_result(const tide_type *type, const char *hook, tide_status status) {
-    if (status == TIDE_OK || status == TIDE_FAILED) return status; // tide_fail has left the hook's own message
+    if (status == TIDE_OK) return status;
+    // tide_fail has left the hook's own message. Its status would tell our caller that the call was carried out.
+    if (status == TIDE_FAILED) return TIDE_INVALID;
     return td_fail(td_type_heap(type), status == TIDE_ABSENT ? TIDE_INVALID : status, "the %s hook of %s failed%s",
                    hook, type->name, status == TIDE_NO_MEMORY ? ": out of memory" : "");
 }

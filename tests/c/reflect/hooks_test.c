@@ -130,7 +130,7 @@ Test(hooks, an_opaque_type_works_through_its_proxy) {
     CHECK(tide_value_equal(a.type, a.value, b.value) &&
           tide_value_hash(a.type, a.value) == tide_value_hash(a.type, b.value));
     OK(tide_value_remap(b.type, b.value, next_entity, NULL));
-    FAILS(TIDE_FAILED, "13 is unlucky", tide_value_remap(b.type, b.value, next_entity, NULL));
+    FAILS(TIDE_INVALID, "13 is unlucky", tide_value_remap(b.type, b.value, next_entity, NULL));
     tide_entity read = 0;
     OK(tide_path_get(b.type, b.value, "handle", TIDE_ENTITY, &read));
     CHECK(read == 12 && *(tide_entity *)b.value == 2 &&

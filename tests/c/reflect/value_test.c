@@ -293,6 +293,19 @@ Test(value, containers_hold_tags_and_over_aligned_values) {
     discard(copy);
 }
 
+Test(value, any_number_of_tags_takes_no_time) {
+    tide_type_id many = ARRAY(ARRAY(ARRAY(TAG("Tag"), 1 << 14), 1 << 14), 1 << 14);
+    tide_type_id more = ARRAY(ARRAY(ARRAY(TAG("Tag"), 1 << 15), 1 << 15), 1 << 15);
+    tide_place a = fresh(STRUCT("A", FIELD("tags", many), FIELD("v", TIDE_U8))), same = fresh(a.type->id);
+    tide_place b = fresh(STRUCT("B", FIELD("tags", more), FIELD("v", TIDE_F32, .default_value = &(float){3})));
+    OK(tide_value_assign(a.type, a.value, b.type, b.value));
+    CHECK(!tide_value_equal(a.type, a.value, same.value));
+    CHECK(tide_value_hash(a.type, a.value) != tide_value_hash(a.type, same.value));
+    discard(a);
+    discard(same);
+    discard(b);
+}
+
 Test(value, plain_data_for_an_any_is_checked) {
     const char table[] = {
         TIDE_DATA_TABLE, 1, 0, 0, 0, TIDE_DATA_STRING, 1, 0, 0, 0, 'k', TIDE_DATA_INTEGER, 1, 0, 0, 0, 0, 0, 0, 0, 0};
