@@ -374,10 +374,23 @@ static tide_status convert_columns(run *self, const td_rule *rule, columns at) {
     return TIDE_OK;
 }
 
-// The number of values from `first` on, none of them a hole, to convert in one go: few enough to stay in the cache.
+// How many values to convert by columns in one go: few enough to stay in the cache.
+static size_t batch_limit(const tide_type *type) { return 8192 / (type->size + 1) + 1; }
+
+void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count) {
+    const td_rule *rule = plan->root;
+    columns all = {to, from, rule->to->size, rule->from->size, count};
+    run self = {0};
+    for (size_t i = 0, limit = batch_limit(rule->to); i < count; i += limit) {
+        columns batch = shifted(all, i * all.to_stride, i * all.from_stride);
+        batch.count = count - i < limit ? count - i : limit;
+        (void)convert_columns(&self, rule, batch);
+    }
+}
+
+// The number of values from `first` on, none of them a hole, to convert in one go.
 static size_t batch_length(const td_rule *rule, const uint64_t *owners, size_t first, size_t count) {
-    enum { BATCH_BYTES = 8192 };
-    size_t most = rule->by_columns ? BATCH_BYTES / (rule->to->size + 1) + 1 : 1;
+    size_t most = rule->by_columns ? batch_limit(rule->to) : 1;
     if (most > count - first) most = count - first;
     if (!owners) return most;
     size_t length = 0;

@@ -32,8 +32,10 @@ tide_status td_plan_apply_owned(td_plan *plan, void *to, const void *from, size_
 // Whether applying the plan is a memcpy.
 bool td_plan_is_bitwise(const td_plan *plan);
 
-// Whether it only rearranges bytes, so that it cannot fail, and may as well be applied to holes.
-bool td_plan_moves_bytes(const td_plan *plan);
+// Whether the plan only rearranges bytes. td_plan_shuffle then converts values, or holes, without copying what they
+// own: it belongs to both sides afterwards, so only one of them may be destroyed.
+bool td_plan_shuffles(const td_plan *plan);
+void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count);
 
 // Calls `report` for each field of `from`, nested ones too, that has no place in `to`, and stops if it fails.
 typedef tide_status (*td_dropped_fn)(void *context, const char *type, const char *field);

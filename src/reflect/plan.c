@@ -207,12 +207,28 @@ void td_plan_free(td_plan *plan) {
 
 bool td_plan_is_bitwise(const td_plan *plan) { return plan->root->method == TD_CONVERT_COPY && plan->root->to->plain; }
 
-bool td_plan_moves_bytes(const td_plan *plan) {
-    for (size_t i = 0; i < plan->rules.count; i++) {
-        const td_rule *rule = plan->rules.items[i];
-        if (!rule->by_columns || (rule->method != TD_CONVERT_COPY && rule->method != TD_CONVERT_STRUCT)) return false;
+// Whether every field that owns something moves to exactly one place, and no new field owns anything.
+static bool shuffles_fields(const td_rule *rule) {
+    if (td_has_lifecycle_hooks(rule->to) || td_has_lifecycle_hooks(rule->from)) return false;
+    for (size_t i = 0; i < rule->from->field_count; i++)
+        if (!rule->sources[i].partner && rule->from->fields[i].type->size) return false;
+    for (size_t i = 0; i < rule->to->field_count; i++) {
+        const tide_field *field = &rule->to->fields[i];
+        const td_match *match = &rule->targets[i];
+        bool moves_once = match->partner && rule->sources[match->partner - 1].partner == i + 1;
+        bool owns_nothing = !match->partner && !field->default_value && td_type_of(field->type)->bitwise_default;
+        if (match->revivals.count || !(field->type->plain || moves_once || owns_nothing)) return false;
     }
     return true;
+}
+
+bool td_plan_shuffles(const td_plan *plan) {
+    for (size_t i = 0; i < plan->rules.count; i++) {
+        const td_rule *rule = plan->rules.items[i];
+        bool moves = rule->method == TD_CONVERT_COPY && td_type_of(rule->to)->bitwise_move;
+        if (!moves && !(rule->method == TD_CONVERT_STRUCT && shuffles_fields(rule))) return false;
+    }
+    return !plan->options.reset_transient;
 }
 
 tide_status td_plan_dropped(const td_plan *plan, td_dropped_fn report, void *context) {

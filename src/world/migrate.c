@@ -14,7 +14,7 @@ static const tide_type **type_of_holder(td_store store, td_holder holder) {
 // Destroys the values in the alternate's pages below `end`.
 static void destroy_rows(const td_pool *pool, const td_alternate *alternate, size_t end) {
     const tide_type *type = alternate->type;
-    if (type->plain) return;
+    if (type->plain || alternate->borrowed) return;
     for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot)) {
         uint32_t row = td_pool_row(pool, slot);
         if (row >> TD_ROW_BITS < end)
@@ -59,9 +59,11 @@ static tide_status convert_pages(td_heap *heap, const td_pool *pool, td_plan *pl
         if (!page->values) continue;
         out->pages[i] = td_values_alloc(heap, out->type, page->capacity);
         tide_status status = out->pages[i] ? TIDE_OK : TIDE_NO_MEMORY;
-        if (status == TIDE_OK)
+        if (status == TIDE_OK && out->borrowed)
+            td_plan_shuffle(plan, out->pages[i], page->values, page->capacity);
+        else if (status == TIDE_OK)
             status = td_plan_apply_owned(plan, out->pages[i], page->values, page->capacity,
-                                         owners->entities ? owners->entities + owners->starts[i] : NULL);
+                                         owners->entities + owners->starts[i]);
         if (status == TIDE_OK) continue;
         destroy_rows(pool, out, i);
         return status;
@@ -74,8 +76,9 @@ static tide_status convert_pool(const td_state *state, const td_pool *pool, td_p
     out->pages = (char **)td_alloc_zero(heap, pool->pages.count * sizeof *out->pages);
     if (!out->pages) return TIDE_NO_MEMORY;
     out->page_count = pool->pages.count;
+    out->borrowed = td_plan_shuffles(plan);
     row_owners owners = {0};
-    tide_status status = td_plan_moves_bytes(plan) ? TIDE_OK : find_owners(state, pool, &owners);
+    tide_status status = out->borrowed ? TIDE_OK : find_owners(state, pool, &owners);
     if (status == TIDE_OK) status = convert_pages(heap, pool, plan, &owners, out);
     td_free(heap, owners.starts, pool->pages.count * sizeof *owners.starts);
     td_free(heap, owners.entities, owners.row_count * sizeof *owners.entities);

@@ -14,6 +14,7 @@ typedef struct td_alternate {
     const tide_type *type;
     char **pages; // of a pool: the values, for each of its pages
     size_t page_count;
+    bool borrowed; // what those values own is the pool's
     td_resource *resource;
     td_queue *queue;
 } td_alternate;

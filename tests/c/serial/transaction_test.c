@@ -161,7 +161,7 @@ static tide_status random_edit(generator *random, tide_type_id unit, tide_entity
     tide_term terms[] = {{.type = unit}, {.type = other, .access = TIDE_CHANGED}};
     tide_system_desc system = {
         .name = "each", .query = {terms, other ? 2 : 1, false, false, false}, .each = ignore_batch};
-    switch (generate_below(random, 12)) {
+    switch (generate_below(random, 14)) {
     case 0: return rough_unit();
     case 1: return DECLARE_SCRIPTED("Unit", FIELDS(FIELD("note", TIDE_STRING), FIELD("hp", number)));
     case 2: return DECLARE_SCRIPTED("Unit", FIELDS(FIELD("hp", TIDE_I8)));
@@ -174,6 +174,12 @@ static tide_status random_edit(generator *random, tide_type_id unit, tide_entity
     case 8: return tide_send_id(world, unit, NULL, 0);
     case 9: return tide_remove_resource_id(world, unit);
     case 10: return tide_step(world, 1);
+    case 11:
+        return DECLARE_SCRIPTED("Unit",
+                                FIELDS(FIELD("more", TIDE_STRING), FIELD("note", TIDE_STRING), FIELD("hp", TIDE_F64)));
+    case 12:
+        return DECLARE_SCRIPTED("Unit", FIELDS(FIELD("note", TIDE_STRING), FIELD("hp", TIDE_F64),
+                                               FIELD("twin", TIDE_STRING, .attributes.was = "note")));
     default: return tide_shrink(world);
     }
 }

@@ -54,6 +54,20 @@ Test(migrate, plain_fields_of_every_size_are_reordered) {
     for (size_t i = 0; i < 500; i++) CHECK(memcmp(tide_get_id(world, entities[i], id), bytes, sizeof bytes) == 0);
 }
 
+Test(migrate, adding_a_field_copies_no_string_unless_it_must) {
+    tide_type_id id = STRUCT("Sign", FIELD("text", TIDE_STRING, .default_value = TEXT("stop")));
+    tide_entity entity = spawn_with(id);
+    const char *before = ((const tide_string *)tide_get_id(world, entity, id))->data;
+    AFTER_EACH_FAILURE(DECLARE_SCRIPTED("Sign", FIELDS(FIELD("note", TIDE_STRING), FIELD("text", TIDE_STRING)))) {}
+    CHECK(((const tide_string *)at(component(entity, id), "text").value)->data == before);
+    STRUCT("Sign", FIELD("note", TIDE_STRING), FIELD("text", TIDE_STRING),
+           FIELD("back", TIDE_STRING, .attributes.was = "text"));
+    STRUCT("Sign", FIELD("note", TIDE_STRING), FIELD("text", TIDE_STRING), FIELD("back", TIDE_STRING),
+           FIELD("by", TIDE_STRING, .default_value = TEXT("law")));
+    set_text(editing(entity, id), "text", "go!!");
+    CHECK(has_text(component(entity, id), "back", "stop") && has_text(component(entity, id), "by", "law"));
+}
+
 Test(migrate, one_inexact_value_stops_it_all) {
     tide_type_id stats = STRUCT("Stats", FIELD("hp", TIDE_I32), FIELD("speed", TIDE_F64));
     tide_type_id party =
