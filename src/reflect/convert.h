@@ -29,9 +29,6 @@ tide_status td_plan_apply(td_plan *plan, void *to, const void *from, size_t coun
 // read, and its place in `to` stays raw.
 tide_status td_plan_apply_owned(td_plan *plan, void *to, const void *from, size_t count, const uint64_t *owners);
 
-// Whether applying the plan is a memcpy.
-bool td_plan_is_bitwise(const td_plan *plan);
-
 // Whether the plan only rearranges bytes. td_plan_shuffle then converts values, or holes, without copying what they
 // own: it belongs to both sides afterwards, so only one of them may be destroyed.
 bool td_plan_shuffles(const td_plan *plan);

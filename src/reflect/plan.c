@@ -205,8 +205,6 @@ void td_plan_free(td_plan *plan) {
     td_free(heap, plan, sizeof *plan);
 }
 
-bool td_plan_is_bitwise(const td_plan *plan) { return plan->root->method == TD_CONVERT_COPY && plan->root->to->plain; }
-
 // Whether every field that owns something moves to exactly one place, and no new field owns anything.
 static bool shuffles_fields(const td_rule *rule) {
     if (td_has_lifecycle_hooks(rule->to) || td_has_lifecycle_hooks(rule->from)) return false;
