@@ -113,7 +113,7 @@ static int finish_value(parse *p, size_t index) {
     td_parser *parser = p->parser;
     if (!p->streaming || p->depth != 2) return 1;
     parser->tokens.count = index;
-    return proceed(p, parser->on_element(parser->context, &parser->tokens.items[index]));
+    return !parser->on_element || proceed(p, parser->on_element(parser->context, &parser->tokens.items[index]));
 }
 
 static size_t consumed(const parse *p) { return p->from + yajl_get_bytes_consumed(p->handle); }
@@ -212,6 +212,7 @@ static const char *expectation(const parse *p, size_t *at) {
 static tide_status explain(const parse *p) {
     size_t at = 0;
     const char *expected = expectation(p, &at), *text = p->source->text;
+    if (at == p->to && at < p->source->length) return TIDE_ABSENT; // all is well as far as it was asked to go
     if (at == p->to) return td_source_fail(p->source, at, TIDE_CORRUPT, "expected %s, but the text ends", expected);
     unsigned char first = (unsigned char)text[at];
     if (first < ' ' || first > '~')
@@ -253,6 +254,16 @@ tide_status td_parse(td_parser *parser, size_t from, size_t to) {
     yajl_free(p.handle);
     if (p.status != TIDE_OK) return p.status;
     return result == yajl_status_ok && skip_space(&p, p.last_end) == to ? TIDE_OK : explain(&p);
+}
+
+// One stray quote turns every later string inside out, so a fault in a string yields to any fault before it.
+tide_status td_parse_source(td_parser *parser, td_source *source) {
+    tide_status status = td_source_prepare(source);
+    if (status == TIDE_OK) return td_parse(parser, 0, source->length);
+    if (status != TIDE_CORRUPT || !source->sound) return status;
+    parser->on_element = NULL;
+    tide_status earlier = td_parse(parser, 0, source->sound);
+    return earlier == TIDE_OK || earlier == TIDE_ABSENT ? status : earlier;
 }
 
 void td_parser_free(td_parser *parser) {

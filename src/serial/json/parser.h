@@ -42,7 +42,10 @@ typedef struct td_parser {
     void *context;
 } td_parser;
 
-// Parses the one value between two offsets into `tokens`, in place of the last. Refuses duplicate keys.
+// Prepares `source`, which is the parser's, and parses all of it into `tokens`. Refuses duplicate keys.
+tide_status td_parse_source(td_parser *parser, td_source *source);
+
+// Parses again the one value between two offsets, in place of the last tokens.
 tide_status td_parse(td_parser *parser, size_t from, size_t to);
 void td_parser_free(td_parser *parser);
 

@@ -159,8 +159,7 @@ static tide_status check_tree(td_scene_reader *reader) {
 }
 
 static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
-    TD_TRY(td_source_prepare(reader->source));
-    TD_TRY(td_parse(parser, 0, reader->source->length));
+    TD_TRY(td_parse_source(parser, reader->source));
     parser->streamed_key = NULL;
     reader->source->entity = 0;
     reader->values.all_ids_known = true;

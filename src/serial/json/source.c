@@ -205,7 +205,7 @@ static tide_status clean(td_source *source) {
     for (size_t at = 0, end = source->length; at < end;) {
         const char *text = source->text;
         while (at + 1 < end && td_json_is_space(text[at])) at++;
-        size_t start = at;
+        size_t start = source->sound = at;
         char c = text[at];
         if (c == '"') {
             TD_TRY(pass_string(source, &at));

@@ -14,6 +14,7 @@ typedef struct td_source {
     bool from_table;    // written from a script's table: strings are any bytes, and positions mean nothing to the user
     size_t entity;      // which one is being read, counted from 1: a table's substitute for a position
     size_t longest;     // no string or number is longer
+    size_t sound;       // how much of the text was prepared without a fault
     tide_bytes storage; // holds `text`, unless that is still the caller's
 } td_source;
 
