@@ -8,9 +8,11 @@ enum { RAW = 1, VIEW, GROUP, ENGINES };
 enum { FRAMES = 20, WARM_FRAMES = 200 };
 
 static const engine *const engines[ENGINES] = {
-    &tide_engine, &raw_engine,
+    &tide_engine,
+    &raw_engine,
 #ifdef BENCH_ENTT
-    &entt_view_engine, &entt_group_engine,
+    &entt_view_engine,
+    &entt_group_engine,
 #endif
 };
 
@@ -92,7 +94,8 @@ static void prepare_fragments(run *r) {
 static void churn_frame(run *r) {
     size_t few = r->count / 100;
     choose(r, 3 * few);
-    for (size_t i = 0; i < few; i++) r->masks[i] = draw(r, 1 << BULKY) | (r->workload->systems & WEIGH ? 1 << BULKY : 0);
+    for (size_t i = 0; i < few; i++)
+        r->masks[i] = draw(r, 1 << BULKY) | (r->workload->systems & WEIGH ? 1 << BULKY : 0);
     r->engine->destroy(r->self, r->shuffled, few);
     r->engine->spawn(r->self, r->shuffled, r->masks, few);
     r->engine->toggle(r->self, r->shuffled + few, few, HEALTH);
@@ -162,7 +165,7 @@ static double measure(const workload *w, size_t count, const char *name, int eng
         if (w->targets[i] < 0) continue;
         uint32_t *numbers = malloc(3 * count * sizeof *numbers);
         runs[i] = (run){engines[i], w, NULL, count, numbers, numbers + count, numbers + 2 * count, 0, 0};
-        row.sides[sides++] = (bench_side){engines[i]->name, set_up,   w->work,      result, w->fresh ? tear_down : NULL,
+        row.sides[sides++] = (bench_side){engines[i]->name, set_up,       w->work, result, w->fresh ? tear_down : NULL,
                                           &runs[i],         w->targets[i]};
     }
     double figure = bench_run(&row);
@@ -191,7 +194,7 @@ static const struct {
     {{"1,000 archetypes of 4, 50 queries", PAIRS, prepare_fragments, frames, FRAMES, false, {0, -1, 0, -1}}, 4000},
     {{"churn of 256-byte values", MOVE | GAMEPLAY | WEIGH, prepare_churn, churn, FRAMES, false, {0, -1}}, 100000},
     {{"a queried tag toggled on half", MOVE | GAMEPLAY, prepare_mixed, toggle_half, FRAMES, false, {0}}, 100000},
-    {{"200 systems over 100 entities", MANY, prepare_plain, frames, FRAMES * SMALL_SYSTEMS, false, {0}}, 100},
+    {{"200 systems over 100 entities", MANY, prepare_plain, frames, FRAMES *SMALL_SYSTEMS, false, {0}}, 100},
 };
 
 static double bytes_for_each(size_t count) {

@@ -96,12 +96,12 @@ static void measure_threads(const char *name) {
     side two = open_side(MILLION / 10, 2), one = open_side(MILLION / 10, 1);
     tide_add_system(two.world, steer, .parallel = true);
     tide_add_system(one.world, steer, .parallel = true);
-    bench_run(&(bench_row){name,
-                           FRAMES * MILLION / 10.0,
-                           {{"Tide", NULL, frames, digest, NULL, &two, 0},
-                            {"one thread", NULL, frames, digest, NULL, &one, 1 / 1.7}},
-                           25,
-                           true});
+    bench_run(&(bench_row){
+        name,
+        FRAMES * MILLION / 10.0,
+        {{"Tide", NULL, frames, digest, NULL, &two, 0}, {"one thread", NULL, frames, digest, NULL, &one, 1 / 1.7}},
+        25,
+        true});
     close_side(&two);
     close_side(&one);
 }

@@ -1,5 +1,4 @@
 // The C workloads in EnTT, with views, and with an owning group for Position and Velocity.
-#define NDEBUG
 #include "engine.h"
 
 #include <entt/entity/registry.hpp>
@@ -21,9 +20,7 @@ struct Bulky {
     float values[BULKY_FLOATS] = {};
 };
 template <int> struct Tag {};
-template <int> struct Part {
-    uint32_t n = 0;
-};
+template <int> struct Part { uint32_t n = 0; };
 
 template <int What> auto component() {
     if constexpr (What == VELOCITY) {
@@ -166,8 +163,8 @@ uint64_t digest(void *self) {
 }
 
 template <bool Grouped> constexpr engine make(const char *name) {
-    return {name,   open<Grouped>, close, create,         create_bulk, use_other_types, spawn, destroy,
-            toggle, add_remove,    get,   frame<Grouped>, digest};
+    return {name,    open<Grouped>, close,      create, create_bulk,    use_other_types, spawn,
+            destroy, toggle,        add_remove, get,    frame<Grouped>, digest};
 }
 
 } // namespace

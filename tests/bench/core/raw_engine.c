@@ -21,8 +21,14 @@ typedef struct side {
 
 static void *open_side(size_t capacity, unsigned systems) {
     side *s = malloc(sizeof *s);
-    *s = (side){malloc(capacity * sizeof(pair)), malloc(capacity * sizeof(pair)), malloc(capacity * sizeof *s->health),
-                calloc(capacity, sizeof *s->mask), capacity, 0, systems, false};
+    *s = (side){malloc(capacity * sizeof(pair)),
+                malloc(capacity * sizeof(pair)),
+                malloc(capacity * sizeof *s->health),
+                calloc(capacity, sizeof *s->mask),
+                capacity,
+                0,
+                systems,
+                false};
     return s;
 }
 
@@ -117,7 +123,8 @@ static void frame(void *self) {
         s->position[i].x += s->velocity[i].x * step;
         s->position[i].y += s->velocity[i].y * step;
     }
-    for (size_t i = 0; i < s->capacity; i++) s->position[i].x += (float)(s->health[i][0] & -(int32_t)(s->mask[i] >> HEALTH & 1));
+    for (size_t i = 0; i < s->capacity; i++)
+        s->position[i].x += (float)(s->health[i][0] & -(int32_t)(s->mask[i] >> HEALTH & 1));
     for (size_t i = 0; i < s->capacity; i++)
         s->velocity[i].y += (float)(s->health[i][0] & -(int32_t)((s->mask[i] & (boosted | 1 << TAG)) == boosted));
 }

@@ -49,8 +49,8 @@ static void add_numbered(tide_world *world, int number, tide_type_id to, tide_ty
     char name[32];
     (void)snprintf(name, sizeof name, "system%d", number);
     tide_term terms[] = {{.type = to, .access = TIDE_WRITE}, {.type = from}};
-    tide_system_declare(world, &(tide_system_desc){.name = name, .query = {.terms = terms, .term_count = 2}, .each = each},
-                        NULL);
+    tide_system_declare(
+        world, &(tide_system_desc){.name = name, .query = {.terms = terms, .term_count = 2}, .each = each}, NULL);
 }
 
 static void move_batch(tide_batch *batch) {
@@ -103,7 +103,8 @@ static void create_bulk(void *self, size_t count) {
 
 static void use_other_types(void *self) {
     side *s = self;
-    for (int i = 0; i < OTHER_TYPES; i++) tide_set_id(s->world, tide_spawn(s->world), declare(s->world, "Other", i), NULL);
+    for (int i = 0; i < OTHER_TYPES; i++)
+        tide_set_id(s->world, tide_spawn(s->world), declare(s->world, "Other", i), NULL);
 }
 
 static void spawn(void *self, const uint32_t *numbers, const uint32_t *masks, size_t count) {

@@ -111,7 +111,8 @@ Test(loops, peeking_leaves_the_hash_alone) {
     uint64_t before = 0, after = 0;
     spawn_crowd(100);
     OK(tide_hash(world, &before));
-    tide_query *peek = tide_query_new(world, &(tide_query_desc){TERMS(TERM(READ, Hp), TERM(CHANGED, Hp)), .peek = true});
+    tide_query *peek =
+        tide_query_new(world, &(tide_query_desc){TERMS(TERM(READ, Hp), TERM(CHANGED, Hp)), .peek = true});
     cr_assert(visit_all(peek) == 100 && visit_all(peek) == 100 && count_of(QUERY(TERM(READ, Hp))) == 100);
     OK(tide_hash(world, &after));
     cr_assert_eq(before, after);

@@ -41,7 +41,8 @@ Test(systems, run_by_phase_then_constraints_then_declaration) {
     OK(MARKER("boot", .phase = TIDE_STARTUP));
     cr_assert_str_eq(frame(1), "pre fixed x d a b post draw");
     tide_system_info info;
-    for (tide_system s = 0; (s = tide_system_next(world, s)) && tide_system_get(world, s, &info);) note("%s", info.name);
+    for (tide_system s = 0; (s = tide_system_next(world, s)) && tide_system_get(world, s, &info);)
+        note("%s", info.name);
     cr_assert_str_eq(notes(), "boot pre fixed x d a b post draw");
 }
 

@@ -15,7 +15,8 @@ static void open_with(unsigned threads, tide_jobs jobs) {
 TIDE_SYSTEM(split, (write, Hp, hp)) {
     workers_seen |= 1U << batch->worker;
     if (hp->n++ % 100) return;
-    changes_let_through += tide_destroy(world, entity) != TIDE_BUSY || tide_spawn(world) || tide_edit(world, entity, Hp);
+    changes_let_through +=
+        tide_destroy(world, entity) != TIDE_BUSY || tide_spawn(world) || tide_edit(world, entity, Hp);
     tide_commands *commands = tide_batch_commands(batch);
     tide_commands_set(commands, tide_commands_spawn(commands), TIDE_ID(Link), &(Link){.to = entity});
 }

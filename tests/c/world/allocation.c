@@ -88,9 +88,8 @@ static tide_status watch(void *context, tide_world *w, tide_entity entity, tide_
 
 static uint64_t scenario(void) {
     tide_entity e[40] = {0};
-    tide_component parts[] = {{TIDE_ID(Label), &(Label){TIDE_TEXT("text")}},
-                              {TIDE_ID(Hp), NULL},
-                              {TIDE_ID(Link), &(Link){1, {e, 2, 2}}}};
+    tide_component parts[] = {
+        {TIDE_ID(Label), &(Label){TIDE_TEXT("text")}}, {TIDE_ID(Hp), NULL}, {TIDE_ID(Link), &(Link){1, {e, 2, 2}}}};
     TWICE(SYSTEM(.name = "a", .run = nothing, .on = TIDE_ID(Label), .every = 5));
     TWICE(SYSTEM(.name = "b", .run = nothing, .before = (const char *const[]){"a", NULL},
                  .query = {TERMS(TERM(READ, Label), TERM(WITHOUT, Frozen))}));

@@ -236,9 +236,9 @@ static void declare(void) {
         s->terms[0] = (tide_term){.type = types[roll(TAG)], .access = roll(4) ? TIDE_READ : TIDE_OPTIONAL_READ};
         for (size_t i = 1; i < s->term_count; i++)
             s->terms[i] = (tide_term){.type = types[roll(TYPES)], .access = filters[roll(5)]};
-        s->query = tide_query_new(world, &(tide_query_desc){.terms = s->terms,
-                                                            .term_count = s->term_count,
-                                                            .parents_first = s->parents_first});
+        s->query = tide_query_new(
+            world,
+            &(tide_query_desc){.terms = s->terms, .term_count = s->term_count, .parents_first = s->parents_first});
     }
     for (int on = 0; on < 3 && seed % 2; on++)
         OK(tide_observe(world, &(tide_observer_desc){types[OBSERVED], on, observe, &calls[on], NULL}, NULL));
