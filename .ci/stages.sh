@@ -61,7 +61,7 @@ stage_thread() {
     # ThreadSanitizer cannot start under the wider address randomisation of recent kernels.
     local steady=(setarch -R)
     "${steady[@]}" true 2>/dev/null || steady=()
-    TSAN_OPTIONS=halt_on_error=1 "${steady[@]}" build/thread/tests/golden
+    TSAN_OPTIONS=halt_on_error=1 "${steady[@]}" build/thread/tests/golden/golden
 }
 
 # fuzz <libFuzzer's options>: runs every fuzzer from its seeds. What crashes one is left in build/fuzz.

@@ -1,7 +1,5 @@
 # A plain program, since Criterion runs neither under ThreadSanitizer nor on the other platforms.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-if(sources)
-  add_executable(golden ${sources})
-  target_link_libraries(golden PRIVATE tide::core)
-  add_test(NAME golden COMMAND golden)
-endif()
+add_executable(golden golden.c)
+set_target_properties(golden PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(golden PRIVATE tide::core)
+add_test(NAME golden COMMAND golden)
