@@ -30,7 +30,19 @@ typedef struct tl_type tl_type;
 // Each userdata of ours begins with the address of one of these, which no script can forge.
 typedef struct tl_class {
     const char *name;
+    void (*release)(void *owner); // of an object that begins with a tl_owner
 } tl_class;
+
+// The head of an object that holds something outside Lua. It is on a list, the module's or a world's, until it is
+// released, because Lua runs no finalizer for what is made while its state closes.
+typedef struct tl_owner {
+    const tl_class *of;
+    struct tl_owner *next, **link;
+} tl_owner;
+
+void tl_own(tl_owner **list, tl_owner *owner);
+void tl_disown(tl_owner *owner);
+void tl_release(tl_owner *owner); // once; later calls do nothing
 
 extern const tl_class tl_world_class;
 
@@ -45,6 +57,8 @@ typedef struct tl_module {
     lua_State *main;
     tl_world *running; // whose script or callback is running; whoever sets it keeps that world on a stack
     tl_world *host;
+    tl_owner *owners;
+    bool closed;
 } tl_module;
 
 // What a world keeps alive. These lie on the stack of its keeper, a thread that never runs and that only the world
@@ -58,17 +72,16 @@ typedef enum tl_slot {
     TL_META,          // table: type id to its `meta` attributes
     TL_SYSTEMS,       // weak table: system to handle
     TL_ANY_STORES,    // table: the set of stores whose `any` values the world may hold
-    TL_SPARE_TAPE,    // see read.c
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,
 } tl_slot;
 
-enum { TL_NAME_CACHE = 128 };
+enum { TL_HANDLE_CACHE = 128 };
 
 // The world's userdata. It outlives `core`, for as long as anything in Lua refers to it.
 struct tl_world {
-    const tl_class *of;
+    tl_owner owner;
     tide_world *core;              // NULL once closed
     const uint64_t *types_version; // once closed, a number that no world has
     const uint64_t *state_version;
@@ -81,8 +94,8 @@ struct tl_world {
     bool loading;   // a script's top level is running
     struct tl_any_store *store;
     struct tl_tickets *tickets;
-    struct tl_callback *callbacks; // its systems and observers
-    tl_type *by_name[TL_NAME_CACHE];
+    tl_owner *owners; // its queries, prefabs, systems and observers
+    tl_type *by_name[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
 };
 
 // Neither allocates nor raises. `L` needs one free slot. tl_set_slot pops the value.
@@ -140,6 +153,9 @@ tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results);
 
 // The state's module, made on first use, which may raise.
 tl_module *tl_module_get(lua_State *L);
+
+// Pushes a zeroed userdata of that class, with its metatable.
+void *tl_object_push(lua_State *L, const tl_class *of, size_t size, int user_values);
 
 // Pushes `core` as the state's host world, which the registry then holds. Raises if the state has one, or `core`
 // is some state's already.

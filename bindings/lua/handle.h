@@ -7,6 +7,10 @@
 
 extern const tl_class tl_type_class;
 
+// Versions that no world's types ever have.
+#define TL_NEVER UINT64_MAX
+#define TL_CLOSED (UINT64_MAX - 1)
+
 typedef struct tl_field {
     const void *key;  // lua_topointer of its name; NULL in an empty slot
     const char *name; // lasts as long as the world's userdata
@@ -14,6 +18,7 @@ typedef struct tl_field {
     uint16_t kind; // tide_kind
     bool readonly;
     const tide_field *field;
+    uint64_t ticket_key;
 } tl_field;
 
 struct tl_type {
@@ -23,7 +28,7 @@ struct tl_type {
     uint32_t mask; // of `slots`
     uint64_t version;
     const tide_type *type;
-    tl_field *slots;  // of a struct or a variant, hashed by key
+    tl_field *slots;  // of a struct, hashed by key
     const void *key;  // lua_topointer of its name
     const char *name; // lasts as long as the world's userdata
 };
@@ -39,16 +44,31 @@ static inline const tl_field *tl_field_by_key(const tl_type *handle, const void 
     }
 }
 
+// A handle with no fields, for a reference that has not needed its own yet.
+extern const tl_type tl_blank_handle;
+
+// The handle if it is at hand and up to date, or NULL.
+static inline const tl_type *tl_handle_at_hand(const tl_world *world, tide_type_id id) {
+    const tl_type *handle = world->by_id[id % TL_HANDLE_CACHE];
+    return handle && handle->id == id && handle->version == *world->types_version ? handle : NULL;
+}
+
 // The up-to-date handle of a type. Raises if the world is closed or the type is gone; may run finalizers.
 tl_type *tl_handle_of(lua_State *L, tl_world *world, tide_type_id id);
 void tl_handle_push(lua_State *L, tl_world *world, tide_type_id id);
 
-// The same for the handle or name at `index`, which must be this world's. The second wants a struct.
-tl_type *tl_check_type(lua_State *L, tl_world *world, int index);
-tl_type *tl_check_struct(lua_State *L, tl_world *world, int index);
-
 // The type that the handle or name at `index` gives in this world, or NULL. Runs no Lua code and never raises.
 const tide_type *tl_to_type(lua_State *L, tl_world *world, int index);
+
+// The same, but raising in place of NULL. The second wants a struct.
+const tide_type *tl_check_type(lua_State *L, tl_world *world, int index);
+const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index);
+
+// The string at `index`, if it is one and holds no zero byte, or NULL.
+const char *tl_to_name(lua_State *L, int index);
+
+// The __index of handles.
+int tl_handle_index(lua_State *L);
 
 // A copy of `name` that lasts as long as the world's userdata. May run finalizers.
 const char *tl_intern(lua_State *L, tl_world *world, const char *name, const void **key);

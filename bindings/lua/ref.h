@@ -20,7 +20,9 @@ typedef enum tl_step_kind {
 
 typedef struct tl_step {
     tl_step_kind kind;
-    size_t length; // of a string key
+    uint32_t length; // of a string key
+    uint64_t ticket_key;
+    const tide_field *field; // as of the reference's `version`
     union {
         const char *name; // of a field or a case, from tl_intern
         int64_t index;    // from zero; or an integer key; or where a string key begins, after the last step
@@ -38,7 +40,7 @@ typedef struct tl_ref {
     bool locked;      // it came from a readonly term or an event
     bool readonly;    // `locked`, or an attribute on the way; as of `version`
     uint64_t version; // of the world's types when the three below and `readonly` were worked out
-    tl_type *handle;  // of the place
+    const tl_type *handle;  // of the place
     uint32_t offset;  // from the root, if `direct`
     bool direct;      // the way leads through struct fields and array slots only
     uint64_t ticket;  // of the last element on the path; see ticket.h
@@ -57,5 +59,53 @@ typedef struct tl_place {
 
 // Where the reference leads now, with no change mark. False if nowhere. Runs no Lua code and never raises.
 bool tl_ref_find(const tl_ref *ref, tl_place *place);
+
+// The same, but raising with the cause. The second also refuses what is readonly.
+tl_place tl_ref_read(lua_State *L, const tl_ref *ref);
+tl_place tl_ref_writable(lua_State *L, const tl_ref *ref);
+
+// Marks a place that was just found as changed, and finds it for writing. False, with tide_error, if it cannot.
+bool tl_ref_mark(const tl_ref *ref, tl_place *place);
+
+bool tl_ref_same_place(const tl_ref *a, const tl_ref *b);
+
+// Whether a script gets a reference to a value of this type, and not a copy.
+static inline bool tl_reads_as_reference(const tide_type *type) {
+    return type->kind > TIDE_ANY && type->kind != TIDE_KIND_ENUM && !(type->kind == TIDE_KIND_OPAQUE && type->proxy);
+}
+
+struct tl_text;
+
+// Appends the path, such as "Bag.items[2].count", and why a reference that leads nowhere does so.
+void tl_ref_add_path(struct tl_text *text, const tl_ref *ref);
+void tl_ref_add_miss(struct tl_text *text, const tl_ref *ref);
+
+// One step down from a reference, and what lies there.
+typedef struct tl_child {
+    tl_step step;
+    const char *key; // the bytes of a string key, and a zero; Lua must keep them
+    const tide_type *type;
+    void *value; // NULL if there is nothing
+    bool readonly;
+    bool interned; // the name of a field or a case is from tl_intern
+} tl_child;
+
+// Pushes a reference to a child that is there.
+void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child);
+
+// The ticket of the reference's place, or zero if no element reference leads through it.
+uint64_t tl_ref_ticket(const tl_ref *ref);
+
+// What a field or a case goes by in the tickets.
+uint64_t tl_field_ticket_key(const tide_type *type, const tide_field *field);
+
+// Pushes what `get` gives for a component that is there: a reference, or true for a tag.
+static inline void tl_component_push(lua_State *L, tl_world *world, tide_entity entity, const tide_type *type,
+                                     bool readonly) {
+    if (type->field_count)
+        tl_ref_push(L, world, TL_COMPONENT, entity, type->id, readonly);
+    else
+        lua_pushboolean(L, true);
+}
 
 #endif

@@ -1,0 +1,123 @@
+// Tables of several components, as `spawn`, `set` and `instantiate` take them.
+#include <stdlib.h>
+
+#include "table.h"
+#include "write.h"
+
+typedef struct tl_bundle_item item;
+
+typedef struct key_check {
+    lua_State *L;
+    tl_world *world;
+    int culprit;
+} key_check;
+
+static bool is_component(void *context) {
+    const key_check *check = context;
+    const tide_type *type = tl_to_type(check->L, check->world, -2);
+    if (type && type->kind == TIDE_KIND_STRUCT) return true;
+    lua_copy(check->L, -2, check->culprit);
+    return false;
+}
+
+TL_COLD static void raise_for_lowest_key(lua_State *L, tl_world *world, int table) {
+    lua_pushnil(L);
+    key_check check = {L, world, lua_gettop(L)};
+    tl_visit_entries(L, table, is_component, &check);
+    if (lua_isinteger(L, check.culprit))
+        tl_raise(L, "components are given by key, as in { Position = {}, [Frozen] = true }, and not as a list");
+    tl_check_struct(L, world, check.culprit);
+}
+
+// Pushes the values and notes their types, unless there are more than `capacity`.
+static bool push_values(lua_State *L, tl_world *world, tl_bundle *bundle, int table, size_t capacity) {
+    int top = lua_gettop(L);
+    bundle->item_count = 0;
+    tl_need_stack(L, capacity);
+    for (lua_pushnil(L); lua_next(L, table); lua_insert(L, -2)) {
+        const tide_type *type = tl_to_type(L, world, -2);
+        if (!type || type->kind != TIDE_KIND_STRUCT) raise_for_lowest_key(L, world, table);
+        if (bundle->item_count == capacity) {
+            lua_settop(L, top);
+            return false;
+        }
+        bundle->items[bundle->item_count] = (item){type->id, top + 1 + (int)bundle->item_count};
+        bundle->item_count++;
+    }
+    return true;
+}
+
+static int by_type(const void *a, const void *b) { return (int)((const item *)a)->type - (int)((const item *)b)->type; }
+
+static void sort_items(item *items, size_t count) {
+    if (count > 16) qsort(items, count, sizeof *items, by_type);
+    for (size_t i = 1; i < count; i++) {
+        item next = items[i];
+        size_t at = i;
+        for (; at && items[at - 1].type > next.type; at--) items[at] = items[at - 1];
+        items[at] = next;
+    }
+}
+
+void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index) {
+    bundle->items = bundle->few_items;
+    bundle->components = bundle->few_components;
+    bundle->without = bundle->few_without;
+    bundle->item_count = 0;
+    if (lua_isnoneornil(L, index)) return;
+    if (!lua_istable(L, index)) tl_raise_value(L, index, "the components", "a table");
+    if (lua_getmetatable(L, index)) {
+        tl_push_pairs(L, index);
+        lua_replace(L, index);
+    }
+    size_t capacity = sizeof bundle->few_items / sizeof(item);
+    while (!push_values(L, world, bundle, index, capacity)) {
+        capacity *= 8;
+        bundle->components = lua_newuserdatauv(L, capacity * (sizeof(tide_component) + sizeof(item) + sizeof(tide_type_id)), 0);
+        bundle->items = (item *)(bundle->components + capacity);
+        bundle->without = (tide_type_id *)(bundle->items + capacity);
+    }
+    sort_items(bundle->items, bundle->item_count);
+    for (size_t i = 1; i < bundle->item_count; i++)
+        if (bundle->items[i - 1].type == bundle->items[i].type)
+            tl_raise(L, "%s is given twice, by name and by handle", tide_type_get(world->core, bundle->items[i].type)->name);
+}
+
+static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_type_id type) {
+    const void *value = NULL;
+#ifdef TIDE_JSON
+    tide_status status = prefab ? tide_prefab_get(prefab, type, &value) : TIDE_OK;
+    if (status > TIDE_ABSENT) tl_scratch_free(scratch);
+    tl_check(scratch->L, scratch->world, status);
+#else
+    (void)scratch, (void)prefab, (void)type;
+#endif
+    return value;
+}
+
+static bool convert_items(tl_scratch *scratch, tl_bundle *bundle, tide_prefab *const *prefab) {
+    lua_State *L = scratch->L;
+    tide_world *core = tl_core(L, scratch->world);
+    bundle->count = bundle->without_count = 0;
+    for (const item *next = bundle->items; next < bundle->items + bundle->item_count; next++) {
+        const void *base = prefab ? prefab_value(scratch, *prefab, next->type) : NULL, *value = NULL;
+        const tide_type *type = tide_type_get(core, next->type);
+        if (!type) {
+            tl_scratch_free(scratch);
+            tl_raise(L, "a type among the components no longer exists");
+        }
+        bool is_switch = (!type->field_count || prefab) && lua_isboolean(L, next->index);
+        if (is_switch && !lua_toboolean(L, next->index)) {
+            bundle->without[bundle->without_count++] = next->type;
+            continue;
+        }
+        if ((!is_switch || type->field_count) && !(value = tl_convert(scratch, type, base, next->index, NULL)))
+            return false;
+        bundle->components[bundle->count++] = (tide_component){next->type, value};
+    }
+    return true;
+}
+
+void tl_bundle_convert(tl_scratch *scratch, tl_bundle *bundle, tide_prefab *const *prefab) {
+    while (!convert_items(scratch, bundle, prefab)) {}
+}

@@ -1,0 +1,104 @@
+// Calls from the core into Lua. Every one is protected, so no Lua error unwinds through the core.
+#include "callback.h"
+
+#include <string.h>
+
+#include "message.h"
+#include "script.h"
+
+int tl_traceback(lua_State *L) {
+    lua_settop(L, 1);
+    if (!lua_isstring(L, 1) && !(luaL_callmeta(L, 1, "__tostring") && lua_type(L, -1) == LUA_TSTRING)) {
+        tl_text text;
+        tl_text_clear(&text);
+        tl_text_add_value(&text, L, 1);
+        lua_pushfstring(L, "the error is %s, not a string", text.data);
+    }
+    const char *message = lua_tostring(L, -1);
+    if (!strstr(message, "\nstack traceback:")) luaL_traceback(L, L, message, 1);
+    return 1;
+}
+
+static tide_status pop_error(lua_State *L, tide_world *core) {
+    tide_status status = tide_fail(core, "%s", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error that is not a string");
+    lua_pop(L, 1);
+    return status;
+}
+
+tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results) {
+    tide_world *core = world->core;
+    tl_world *outer = world->module->running;
+    int handler = lua_gettop(L) - arguments;
+    lua_pushcfunction(L, tl_traceback);
+    lua_insert(L, handler);
+    world->module->running = world;
+    world->calls++;
+    tl_budget_enter(L);
+    int outcome = lua_pcall(L, arguments, results, handler);
+    tl_budget_leave(L);
+    world->calls--;
+    world->module->running = outer;
+    lua_remove(L, handler);
+    return outcome == LUA_OK ? TIDE_OK : pop_error(L, core);
+}
+
+tide_status tl_call_prepare(tl_world *world) {
+    return lua_checkstack(world->L, 8) ? TIDE_OK : tide_fail(world->core, "not enough memory on Lua's stack");
+}
+
+// The arguments are made in a call of their own. Made inside the other, they would cost each level of nested
+// observers one more of the 200 C calls that Lua allows.
+tide_status tl_call_with(tl_world *world, lua_CFunction arguments, const void *data, bool *truth) {
+    lua_State *L = world->L;
+    int function = lua_gettop(L);
+    lua_pushcfunction(L, arguments);
+    lua_pushlightuserdata(L, (void *)data);
+    world->calls++;
+    bool ready = lua_pcall(L, 1, LUA_MULTRET, 0) == LUA_OK;
+    world->calls--;
+    tide_status status = ready ? tl_call_prepare(world) : pop_error(L, world->core);
+    if (status == TIDE_OK) status = tl_call(L, world, lua_gettop(L) - function, 1);
+    if (status == TIDE_OK && truth) *truth = lua_toboolean(L, -1);
+    lua_settop(L, function - 1);
+    return status;
+}
+
+tide_status tl_callback_call(const tl_callback *callback, int value, lua_CFunction arguments, const void *data, bool *truth) {
+    if (!callback->world) return TIDE_OK;
+    tide_status status = tl_call_prepare(callback->world);
+    if (status != TIDE_OK) return status;
+    tl_callback_push(callback->world->L, callback, value);
+    return tl_call_with(callback->world, arguments, data, truth);
+}
+
+void tl_callback_push(lua_State *L, const tl_callback *callback, int value) {
+    lua_State *keeper = callback->world->keeper;
+    lua_rawgetp(keeper, TL_ANCHORS, callback);
+    lua_rawgeti(keeper, -1, value);
+    lua_xmove(keeper, L, 1);
+    lua_pop(keeper, 1);
+}
+
+tl_callback *tl_callback_new(lua_State *L, tl_world *world, const tl_class *of) {
+    tide_allocator heap = tide_world_allocator(tl_core(L, world));
+    tl_callback *callback = heap.allocate(heap.context, sizeof *callback, _Alignof(tl_callback));
+    if (!callback) tl_raise_no_memory(L);
+    *callback = (tl_callback){.owner.of = of, .world = world, .core = world->core};
+    tl_own(&world->owners, &callback->owner); // first, so that it ends with the world if anchoring raises
+    tl_push_slot(L, world, TL_ANCHORS);
+    lua_insert(L, -2);
+    lua_rawsetp(L, -2, callback);
+    lua_pop(L, 1);
+    return callback;
+}
+
+void tl_callback_free(void *context) {
+    tl_callback *callback = context;
+    if (callback->world) {
+        lua_pushnil(callback->world->keeper);
+        lua_rawsetp(callback->world->keeper, TL_ANCHORS, callback);
+    }
+    tl_disown(&callback->owner);
+    tide_allocator heap = tide_world_allocator(callback->core);
+    heap.release(heap.context, callback, sizeof *callback, _Alignof(tl_callback));
+}

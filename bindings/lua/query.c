@@ -1,0 +1,277 @@
+// Queries: their descriptions and methods. A loop from `iter` is a list of entities in Lua's memory and holds nothing
+// in the core, so it can be abandoned, or span frames.
+#include "query.h"
+
+#include <string.h>
+
+#include "api.h"
+#include "each.h"
+#include "message.h"
+#include "object.h"
+#include "table.h"
+
+// What ecs.readonly and ecs.optional give. Its user value is the type.
+typedef struct term {
+    const tl_class *of;
+    bool readonly, optional;
+} term;
+
+typedef struct query {
+    tl_owner owner;
+    tl_world *world;
+    tide_query *core; // NULL once released
+    tl_terms terms;
+} query;
+
+enum { ITS_WORLD = 1, EACH_CACHE };
+
+static void release_query(void *owner) {
+    query *q = owner;
+    tide_query_free(q->core);
+    q->core = NULL;
+}
+
+static const tl_class term_class = {"term", NULL}, query_class = {"query", release_query};
+
+static term *push_term(lua_State *L) {
+    lua_settop(L, 1);
+    const term *inner = tl_test(L, 1, &term_class);
+    if (!inner && !tl_test(L, 1, &tl_type_class) && lua_type(L, 1) != LUA_TSTRING) tl_raise_value(L, 1, "a term", "a type");
+    term *made = tl_object_push(L, &term_class, sizeof *made, 1);
+    if (inner) {
+        *made = *inner;
+        lua_getiuservalue(L, 1, 1);
+    } else {
+        lua_pushvalue(L, 1);
+    }
+    lua_setiuservalue(L, -2, 1);
+    return made;
+}
+
+int tl_ecs_readonly(lua_State *L) {
+    push_term(L)->readonly = true;
+    return 1;
+}
+
+int tl_ecs_optional(lua_State *L) {
+    push_term(L)->optional = true;
+    return 1;
+}
+
+// Pops the type.
+static void add_term(lua_State *L, tl_world *world, tl_terms *terms, tide_access access) {
+    if (terms->count == TIDE_MAX_TERMS) tl_raise(L, "a query has at most %d terms", TIDE_MAX_TERMS);
+    terms->terms[terms->count++] = (tide_term){tl_check_struct(L, world, -1)->id, access, NULL};
+    lua_pop(L, 1);
+}
+
+// Pops the type or term.
+static void add_column(lua_State *L, tl_world *world, tl_terms *terms) {
+    const term *given = tl_test(L, -1, &term_class);
+    tide_access access = TIDE_WRITE;
+    if (given) {
+        access = !given->optional ? TIDE_READ : given->readonly ? TIDE_OPTIONAL_READ : TIDE_OPTIONAL_WRITE;
+        lua_getiuservalue(L, -1, 1);
+        lua_remove(L, -2);
+    }
+    add_term(L, world, terms, access);
+}
+
+void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
+    // The filters are in the order of tide_access.
+    static const char *const keys[] = {"with", "without", "any", "changed", "added", "order", NULL};
+    const query *given = tl_test(L, index, &query_class);
+    if (given && given->world != world) tl_raise(L, "this query belongs to another world");
+    if (given) {
+        *terms = given->terms;
+        return;
+    }
+    index = lua_absindex(L, index);
+    terms->count = 0;
+    terms->columns = tl_take_options(L, index, "a query", keys, SIZE_MAX);
+    for (size_t i = 1; i <= terms->columns; i++) {
+        lua_rawgeti(L, index, (lua_Integer)i);
+        add_column(L, world, terms);
+    }
+    for (int access = TIDE_WITH; access <= TIDE_ADDED; access++) {
+        if (!tl_option(L, index, keys[access - TIDE_WITH])) continue;
+        tl_text what;
+        tl_text_clear(&what);
+        tl_text_add(&what, "a query's `%s`", keys[access - TIDE_WITH]);
+        size_t count = tl_take_list(L, -1, what.data);
+        for (size_t i = 1; i <= count; i++) {
+            lua_rawgeti(L, -1, (lua_Integer)i);
+            add_term(L, world, terms, (tide_access)access);
+        }
+        lua_pop(L, 1);
+    }
+    terms->parents_first = tl_option(L, index, "order");
+    if (!terms->parents_first) return;
+    const char *order = tl_to_name(L, -1);
+    if (!order || strcmp(order, "parents_first") != 0) tl_raise_value(L, -1, "a query's `order`", "'parents_first'");
+    lua_pop(L, 1);
+}
+
+static int new_query(lua_State *L) {
+    tl_world *world = tl_check_world(L, 1);
+    lua_settop(L, 2);
+    query *q = tl_object_push(L, &query_class, sizeof *q, EACH_CACHE);
+    q->world = world;
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, ITS_WORLD);
+    tl_terms_read(L, world, 2, &q->terms);
+    tide_query_desc desc = tl_terms_desc(&q->terms);
+    if (!(q->core = tide_query_new(tl_core(L, world), &desc))) tl_raise_status(L, world, TIDE_INVALID);
+    tl_own(&world->owners, &q->owner);
+    return 1;
+}
+
+static tide_query *core_of(lua_State *L, const query *q) {
+    tl_core(L, q->world);
+    if (!q->core) tl_raise(L, "this query has been collected");
+    return q->core;
+}
+
+static query *check_query(lua_State *L) {
+    query *q = tl_check_object(L, 1, &query_class);
+    core_of(L, q);
+    return q;
+}
+
+// The entities of a loop, and how far it has come.
+typedef struct loop {
+    size_t count, next;
+    uint64_t frame, state_version;
+    tide_entity entities[];
+} loop;
+
+static size_t count_of(lua_State *L, const query *q) {
+    size_t count = 0;
+    tl_check(L, q->world, tide_query_count(core_of(L, q), &count));
+    return count;
+}
+
+static loop *push_loop(lua_State *L, const query *q) {
+    for (size_t capacity = count_of(L, q) + 1;; capacity *= 2) {
+        loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 0);
+        tl_check(L, q->world, tide_query_entities(core_of(L, q), made->entities, capacity, &made->count));
+        made->next = 0;
+        made->frame = tide_frame(q->world->core);
+        made->state_version = *q->world->state_version;
+        if (made->count < capacity) return made;
+        lua_pop(L, 1); // a finalizer has spawned more
+    }
+}
+
+// Zero at the end.
+static tide_entity next_entity(lua_State *L, const query *q, loop *open) {
+    const tide_query *core = core_of(L, q);
+    while (open->next < open->count && open->state_version == *q->world->state_version) {
+        tide_entity entity = open->entities[open->next++];
+        if (tide_query_matches(core, entity)) return entity;
+    }
+    return 0;
+}
+
+static int push_row(lua_State *L, const query *q, tide_entity entity) {
+    if (q->terms.columns > LUA_MINSTACK / 2) tl_need_stack(L, q->terms.columns);
+    lua_pushinteger(L, (lua_Integer)entity);
+    for (const tide_term *column = q->terms.terms; column < q->terms.terms + q->terms.columns; column++) {
+        const tide_world *core = tl_core(L, q->world);
+        const tide_type *type = tide_type_get(core, column->type);
+        if (type && (column->access <= TIDE_WRITE || tide_has_id(core, entity, column->type)))
+            tl_component_push(L, q->world, entity, type, column->access == TIDE_READ || column->access == TIDE_OPTIONAL_READ);
+        else
+            lua_pushnil(L);
+    }
+    return 1 + (int)q->terms.columns;
+}
+
+static int next_row(lua_State *L) {
+    const query *q = lua_touserdata(L, lua_upvalueindex(1));
+    loop *open = lua_touserdata(L, lua_upvalueindex(2));
+    tide_entity entity = next_entity(L, q, open);
+    if (entity) return push_row(L, q, entity);
+    // Like a system, a loop does not see its own writes. One that spanned frames would miss others' if it did this.
+    if (open->frame == tide_frame(q->world->core) && open->state_version == *q->world->state_version)
+        tl_check(L, q->world, tide_query_consume(q->core));
+    open->frame = UINT64_MAX;
+    lua_pushnil(L);
+    return 1;
+}
+
+static int iter(lua_State *L) {
+    const query *q = check_query(L);
+    lua_settop(L, 1);
+    push_loop(L, q);
+    tl_check(L, q->world, tide_query_consume(q->core));
+    lua_pushcclosure(L, next_row, 2);
+    return 1;
+}
+
+static int each(lua_State *L) {
+    const query *q = check_query(L);
+    tl_world *world = q->world;
+    tl_check_function(L, 2, "the argument of each");
+    lua_settop(L, 2);
+    if (lua_getiuservalue(L, 1, EACH_CACHE) == LUA_TNIL) {
+        lua_newtable(L);
+        lua_copy(L, -1, 3);
+        lua_setiuservalue(L, 1, EACH_CACHE);
+    }
+    core_of(L, q);
+    if (!tide_busy(world->core) && !world->loading) tl_check(L, world, tide_pack(world->core));
+    tl_each_query(L, 2, 3, &(tl_each_desc){world, q->terms.terms, q->terms.count, q->core, 0, world->compile});
+    return 0;
+}
+
+static int count(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)count_of(L, check_query(L)));
+    return 1;
+}
+
+static int first(lua_State *L) {
+    const query *q = check_query(L);
+    tide_entity entity = 0;
+    size_t found = 0;
+    tl_check(L, q->world, tide_query_entities(q->core, &entity, 1, &found));
+    if (found) return push_row(L, q, entity);
+    lua_pushnil(L);
+    return 1;
+}
+
+static int entities(lua_State *L) {
+    const loop *all = push_loop(L, check_query(L));
+    tl_entities_push(L, all->entities, all->count);
+    return 1;
+}
+
+static int destroy_all(lua_State *L) {
+    const query *q = check_query(L);
+    tl_world *world = q->world;
+    lua_Integer destroyed = 0;
+    lua_settop(L, 1);
+    lua_pushnil(L);
+    loop *open = push_loop(L, q);
+    for (tide_entity entity; (entity = next_entity(L, q, open));) {
+        lua_State *outer = tl_enter(world, L);
+        tide_status status = tide_destroy(world->core, entity);
+        tl_leave(world, outer);
+        tl_keep_failure(L, world, status, 2);
+        destroyed += status != TIDE_ABSENT;
+    }
+    tl_raise_kept(L, 2);
+    lua_pushinteger(L, destroyed);
+    return 1;
+}
+
+void tl_queries_open(lua_State *L) {
+    static const luaL_Reg methods[] = {
+        {"iter", iter}, {"each", each}, {"count", count}, {"first", first}, {"entities", entities},
+        {"destroy_all", destroy_all}, {NULL, NULL},
+    };
+    tl_class_register(L, &term_class, NULL, NULL);
+    tl_class_register(L, &query_class, NULL, methods);
+}
+
+const luaL_Reg tl_query_methods[] = {{"query", new_query}, {NULL, NULL}};

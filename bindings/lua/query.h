@@ -1,0 +1,21 @@
+// A query as a script describes it.
+#ifndef TL_QUERY_H
+#define TL_QUERY_H
+
+#include "binding.h"
+
+// The columns come first.
+typedef struct tl_terms {
+    tide_term terms[TIDE_MAX_TERMS];
+    size_t count, columns;
+    bool parents_first;
+} tl_terms;
+
+// Reads the query, or the description of one, at `index`, and may replace it there.
+void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms);
+
+static inline tide_query_desc tl_terms_desc(const tl_terms *terms) {
+    return (tide_query_desc){terms->terms, terms->count, terms->parents_first, .manual_marks = true};
+}
+
+#endif

@@ -1,0 +1,89 @@
+// Snapshots, the hash and binary saves.
+#include <string.h>
+
+#include "api.h"
+#include "message.h"
+#include "object.h"
+#include "table.h"
+
+// Its user value is the set of stores that its `any` values are in.
+typedef struct snapshot {
+    tl_owner owner;
+    tide_snapshot *core;
+} snapshot;
+
+static void release_snapshot(void *owner) {
+    snapshot *taken = owner;
+    if (taken->core) tide_snapshot_free(taken->core);
+    taken->core = NULL;
+}
+
+static const tl_class snapshot_class = {"snapshot", release_snapshot};
+
+static int take_snapshot(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    snapshot *taken = tl_owner_push(L, &snapshot_class, sizeof *taken, 1);
+    tide_world *core = tl_core(L, world);
+    tl_check(L, world, tide_snapshot_take(core, &taken->core));
+    tl_push_slot(L, world, TL_ANY_STORES);
+    lua_setiuservalue(L, -2, 1);
+    tl_report_memory(L, tide_memory(core, 0));
+    return 1;
+}
+
+static int restore(lua_State *L) {
+    tl_world *world = tl_check_world(L, 1);
+    const snapshot *taken = tl_check_object(L, 2, &snapshot_class);
+    lua_settop(L, 2);
+    // A set of stores never changes, since snapshots share it. At 1 is the world's own, and the rest are keys.
+    if (lua_getiuservalue(L, 2, 1) != LUA_TTABLE) tl_raise(L, "this snapshot was never completed");
+    tl_push_pairs(L, 3);
+    tl_check_idle(L, world, "restore");
+    lua_rawgeti(L, 4, 1);
+    lua_pushboolean(L, true);
+    lua_rawset(L, 4);
+    tl_push_slot(L, world, TL_ANY_STORES);
+    lua_rawgeti(L, -1, 1);
+    lua_rawseti(L, 4, 1);
+    lua_settop(L, 4);
+    if (!taken->core) tl_raise(L, "this snapshot has been collected");
+    tl_check(L, world, tide_restore(world->core, taken->core));
+    tl_set_slot(L, world, TL_ANY_STORES);
+    return 0;
+}
+
+static int hash(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    uint64_t digest = 0;
+    tl_check(L, world, tide_hash(world->core, &digest));
+    lua_pushinteger(L, (lua_Integer)digest);
+    return 1;
+}
+
+static int save(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tl_check(L, world, tide_save(world->core, tl_check_name(L, 2, "the path")));
+    return 0;
+}
+
+static int load(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    const char *path = tl_check_name(L, 2, "the path");
+    tl_buffer *dropped = tl_buffer_push(L);
+    lua_newtable(L);
+    tl_check_idle(L, world, "load");
+    tl_check(L, world, tide_load(world->core, path, &dropped->bytes));
+    lua_Integer count = 0;
+    for (const char *name = dropped->bytes.data, *end; name && (end = strchr(name, '\n')); name = end + 1) {
+        lua_pushlstring(L, name, (size_t)(end - name));
+        lua_rawseti(L, -2, ++count);
+    }
+    tl_release(&dropped->owner);
+    return 1;
+}
+
+void tl_saves_open(lua_State *L) { tl_class_register(L, &snapshot_class, NULL, NULL); }
+
+const luaL_Reg tl_save_methods[] = {
+    {"snapshot", take_snapshot}, {"restore", restore}, {"hash", hash}, {"save", save}, {"load", load}, {NULL, NULL},
+};
