@@ -143,7 +143,8 @@ static int to_string(lua_State *L) {
     if (!tl_ref_find(ref, &place)) {
         tl_text_add(&text, " (gone)");
     } else if (place.type->kind == TIDE_KIND_STRUCT) {
-        for (const tide_field *field = place.type->fields; field < place.type->fields + place.type->field_count; field++) {
+        for (const tide_field *field = place.type->fields; field < place.type->fields + place.type->field_count;
+             field++) {
             tl_text_add(&text, "%s %s = ", field == place.type->fields ? " {" : ",", field->name);
             tl_text_add_place(&text, L, field->type, (const char *)place.value + field->offset);
         }
@@ -174,7 +175,7 @@ int tl_ecs_typeof(lua_State *L) {
 void tl_ref_metatable_push(lua_State *L, int index) {
     static const luaL_Reg metamethods[] = {
         {"__newindex", store_in_reference}, {"__len", length}, {"__pairs", pairs}, {"__eq", equals},
-        {"__tostring", to_string}, {NULL, NULL},
+        {"__tostring", to_string},          {NULL, NULL},
     };
     lua_createtable(L, 1, 16);
     // First, so that no other key pushes it out of the slot that Lua looks in first.

@@ -5,8 +5,8 @@
 
 #include "table.h"
 
-const char *const tl_attribute_keys[] = {"default", "was",  "label",    "tooltip",   "category", "min",  "max",
-                                         "step",    "readonly", "transient", "hidden", "meta", NULL};
+const char *const tl_attribute_keys[] = {"default", "was",      "label",     "tooltip", "category", "min", "max",
+                                         "step",    "readonly", "transient", "hidden",  "meta",     NULL};
 
 typedef enum form { TEXT, BOUND, SWITCH } form;
 
@@ -15,10 +15,10 @@ static const struct attribute {
     form form;
     size_t offset;
 } known[] = {
-    {TEXT, offsetof(tide_attributes, was)},        {TEXT, offsetof(tide_attributes, label)},
-    {TEXT, offsetof(tide_attributes, tooltip)},    {TEXT, offsetof(tide_attributes, category)},
-    {BOUND, offsetof(tide_attributes, min)},       {BOUND, offsetof(tide_attributes, max)},
-    {BOUND, offsetof(tide_attributes, step)},      {SWITCH, offsetof(tide_attributes, readonly)},
+    {TEXT, offsetof(tide_attributes, was)},         {TEXT, offsetof(tide_attributes, label)},
+    {TEXT, offsetof(tide_attributes, tooltip)},     {TEXT, offsetof(tide_attributes, category)},
+    {BOUND, offsetof(tide_attributes, min)},        {BOUND, offsetof(tide_attributes, max)},
+    {BOUND, offsetof(tide_attributes, step)},       {SWITCH, offsetof(tide_attributes, readonly)},
     {SWITCH, offsetof(tide_attributes, transient)}, {SWITCH, offsetof(tide_attributes, hidden)},
 };
 

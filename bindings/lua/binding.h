@@ -94,7 +94,7 @@ struct tl_world {
     bool loading;   // a script's top level is running
     struct tl_any_store *store;
     struct tl_tickets *tickets;
-    tl_owner *owners; // its queries, prefabs, systems and observers
+    tl_owner *owners;                                           // its queries, prefabs, systems and observers
     tl_type *by_name[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
 };
 

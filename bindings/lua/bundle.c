@@ -73,14 +73,16 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
     size_t capacity = sizeof bundle->few_items / sizeof(item);
     while (!push_values(L, world, bundle, index, capacity)) {
         capacity *= 8;
-        bundle->components = lua_newuserdatauv(L, capacity * (sizeof(tide_component) + sizeof(item) + sizeof(tide_type_id)), 0);
+        bundle->components =
+            lua_newuserdatauv(L, capacity * (sizeof(tide_component) + sizeof(item) + sizeof(tide_type_id)), 0);
         bundle->items = (item *)(bundle->components + capacity);
         bundle->without = (tide_type_id *)(bundle->items + capacity);
     }
     sort_items(bundle->items, bundle->item_count);
     for (size_t i = 1; i < bundle->item_count; i++)
         if (bundle->items[i - 1].type == bundle->items[i].type)
-            tl_raise(L, "%s is given twice, by name and by handle", tide_type_get(world->core, bundle->items[i].type)->name);
+            tl_raise(L, "%s is given twice, by name and by handle",
+                     tide_type_get(world->core, bundle->items[i].type)->name);
 }
 
 static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_type_id type) {

@@ -20,7 +20,8 @@ int tl_traceback(lua_State *L) {
 }
 
 static tide_status pop_error(lua_State *L, tide_world *core) {
-    tide_status status = tide_fail(core, "%s", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error that is not a string");
+    tide_status status =
+        tide_fail(core, "%s", lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "an error that is not a string");
     lua_pop(L, 1);
     return status;
 }
@@ -63,7 +64,8 @@ tide_status tl_call_with(tl_world *world, lua_CFunction arguments, const void *d
     return status;
 }
 
-tide_status tl_callback_call(const tl_callback *callback, int value, lua_CFunction arguments, const void *data, bool *truth) {
+tide_status tl_callback_call(const tl_callback *callback, int value, lua_CFunction arguments, const void *data,
+                             bool *truth) {
     if (!callback->world) return TIDE_OK;
     tide_status status = tl_call_prepare(callback->world);
     if (status != TIDE_OK) return status;

@@ -27,7 +27,8 @@ void tl_callback_push(lua_State *L, const tl_callback *callback, int value);
 
 // Calls one of its values. `arguments` pushes what that is given; it gets `data` as its one argument, and may raise.
 // Unless `truth` is NULL, it takes whether the result is true.
-tide_status tl_callback_call(const tl_callback *callback, int value, lua_CFunction arguments, const void *data, bool *truth);
+tide_status tl_callback_call(const tl_callback *callback, int value, lua_CFunction arguments, const void *data,
+                             bool *truth);
 
 // The same for the function on top of the stack of world->L, which it pops.
 tide_status tl_call_with(tl_world *world, lua_CFunction arguments, const void *data, bool *truth);

@@ -22,16 +22,20 @@ static void find_field(lua_State *L, const tl_ref *ref, tl_place place, int key,
     child->interned = cached;
     child->type = field->type;
     child->readonly = field->attributes.readonly;
-    if (!is_case || tide_variant_case(place.type, place.value) == field) child->value = (char *)place.value + field->offset;
+    if (!is_case || tide_variant_case(place.type, place.value) == field)
+        child->value = (char *)place.value + field->offset;
 }
 
 static void find_element(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child) {
     lua_Integer position = 0;
     if (!tl_to_integer(L, key, &position) && lua_type(L, key) != LUA_TNUMBER)
-        tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = ref}, .key = key}, ": %s is indexed by position%s", place.type->name,
-                    place.type->kind == TIDE_KIND_LIST ? ", and has the methods push, insert, remove, swap, sort and clear" : "");
+        tl_raise_at(
+            L, &(tl_trail){&(tl_trail){.ref = ref}, .key = key}, ": %s is indexed by position%s", place.type->name,
+            place.type->kind == TIDE_KIND_LIST ? ", and has the methods push, insert, remove, swap, sort and clear"
+                                               : "");
     uint64_t index = (uint64_t)position - 1;
-    child->step = (tl_step){place.type->kind == TIDE_KIND_LIST ? TL_STEP_ITEM : TL_STEP_SLOT, 0, index, NULL, {.index = (int64_t)index}};
+    child->step = (tl_step){
+        place.type->kind == TIDE_KIND_LIST ? TL_STEP_ITEM : TL_STEP_SLOT, 0, index, NULL, {.index = (int64_t)index}};
     child->type = place.type->element;
     if (index == (size_t)index) child->value = tide_list_at(place.type, place.value, (size_t)index);
 }
@@ -101,7 +105,8 @@ static tl_place find_keyed(lua_State *L, const void *context) {
     tl_child child;
     tl_child_find(L, at->ref, tl_ref_read(L, at->ref), at->key, &child);
     if (!child.value || !child.type)
-        tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = at->ref}, .key = at->key}, " was removed while it was being read");
+        tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = at->ref}, .key = at->key},
+                    " was removed while it was being read");
     return (tl_place){child.type, child.value, false};
 }
 

@@ -47,7 +47,8 @@ static const char *take_part(lua_State *L, container *whole, int index, int part
     if (!name) tl_raise_value(L, index, part == KEY ? "the key" : "the element", "a type");
     if (inner && inner->depth >= whole->depth) whole->depth = inner->depth + 1;
     if (whole->depth > TIDE_MAX_TYPE_DEPTH) tl_raise(L, "types cannot nest more than %d deep", TIDE_MAX_TYPE_DEPTH);
-    if (inner && part == KEY && inner->kind > TIDE_ANY) tl_raise(L, "a key is an integer, a string, an enum or an entity, not %s", name);
+    if (inner && part == KEY && inner->kind > TIDE_ANY)
+        tl_raise(L, "a key is an integer, a string, an enum or an entity, not %s", name);
     tide_kind primitive = lua_type(L, index) == LUA_TSTRING ? primitive_named(name) : (tide_kind)0;
     if (primitive) push_container(L, primitive);
     lua_pushvalue(L, index);
@@ -92,7 +93,8 @@ int tl_ecs_set(lua_State *L) {
 }
 
 static tide_type_id resolve_part(lua_State *L, tl_world *world, int index, int part, const tl_trail *trail) {
-    tide_type_id id = lua_getiuservalue(L, index, part) == LUA_TNIL ? 0 : tl_resolve_type(L, world, lua_gettop(L), trail);
+    tide_type_id id =
+        lua_getiuservalue(L, index, part) == LUA_TNIL ? 0 : tl_resolve_type(L, world, lua_gettop(L), trail);
     lua_pop(L, 1);
     return id;
 }
@@ -128,7 +130,11 @@ static int index_container(lua_State *L) {
     else if (strcmp(key, "length") == 0 && self->length)
         lua_pushinteger(L, (lua_Integer)self->length);
     else
-        lua_getiuservalue(L, 1, strcmp(key, "name") == 0 ? NAME : strcmp(key, "element") == 0 ? ELEMENT : strcmp(key, "key") == 0 ? KEY : 0);
+        lua_getiuservalue(L, 1,
+                          strcmp(key, "name") == 0      ? NAME
+                          : strcmp(key, "element") == 0 ? ELEMENT
+                          : strcmp(key, "key") == 0     ? KEY
+                                                        : 0);
     return 1;
 }
 

@@ -32,7 +32,9 @@ typedef struct declaration {
     size_t count;
 } declaration;
 
-static bool has_members(const declaration *d) { return d->desc.kind == TIDE_KIND_ENUM || d->desc.kind == TIDE_KIND_FLAGS; }
+static bool has_members(const declaration *d) {
+    return d->desc.kind == TIDE_KIND_ENUM || d->desc.kind == TIDE_KIND_FLAGS;
+}
 
 static const char *noun(const declaration *d) {
     return has_members(d) ? "member" : d->desc.kind == TIDE_KIND_VARIANT ? "case" : "field";
@@ -57,7 +59,8 @@ static void gather_parts(declaration *d) {
     tl_push_pairs(L, PARTS);
     lua_replace(L, PARTS);
     for (lua_pushnil(L); lua_next(L, PARTS); lua_pop(L, 1)) d->count++;
-    if (d->count > TIDE_MAX_FIELDS) tl_raise_at(L, &d->trail, " has %zu %ss; the limit is %d", d->count, noun(d), TIDE_MAX_FIELDS);
+    if (d->count > TIDE_MAX_FIELDS)
+        tl_raise_at(L, &d->trail, " has %zu %ss; the limit is %d", d->count, noun(d), TIDE_MAX_FIELDS);
     d->parts = lua_newuserdatauv(L, d->count * sizeof(part), 0);
     tl_need_stack(L, d->count * 2);
     part *next = d->parts;
@@ -100,7 +103,8 @@ static void read_part(declaration *d, part *p, size_t at) {
     tl_trail trail = {&d->trail, .name = p->field.name};
     int positions = !d->keyed && !has_members(d) ? 2 : 1;
     if (lua_istable(L, p->spec)) {
-        tl_take_options(L, p->spec, describe(d, &what, &trail, ""), tl_attribute_keys + has_members(d), (size_t)positions);
+        tl_take_options(L, p->spec, describe(d, &what, &trail, ""), tl_attribute_keys + has_members(d),
+                        (size_t)positions);
         tl_attributes_read(L, p->spec, &trail, &p->field.attributes, METAS, p->field.name);
         if (tl_option(L, p->spec, "default")) p->initial = lua_gettop(L);
         lua_rawgeti(L, p->spec, positions);
@@ -132,7 +136,8 @@ static void describe_members(declaration *d) {
     for (size_t i = 0; i < d->count; i++) {
         const part *p = &d->parts[i];
         members[i] = (tide_member){p->field.name, p->value, p->field.attributes};
-        if (d->desc.kind == TIDE_KIND_ENUM && (p->value < INT32_MIN || p->value > INT32_MAX)) d->desc.element.id = TIDE_I64;
+        if (d->desc.kind == TIDE_KIND_ENUM && (p->value < INT32_MIN || p->value > INT32_MAX))
+            d->desc.element.id = TIDE_I64;
     }
     d->desc.members = members;
     d->desc.member_count = d->count;
@@ -145,7 +150,8 @@ static bool convert_defaults(const declaration *d, tide_field_desc *fields, tl_s
         const tide_type *type = tide_type_get(core, p->field.type.id);
         fields[i] = p->field;
         if (!p->initial || !type) continue;
-        fields[i].default_value = tl_convert(scratch, type, NULL, p->initial, &(tl_trail){&d->trail, .name = p->field.name});
+        fields[i].default_value =
+            tl_convert(scratch, type, NULL, p->initial, &(tl_trail){&d->trail, .name = p->field.name});
         if (!fields[i].default_value) return false;
     }
     return true;
@@ -171,7 +177,8 @@ static int declare(lua_State *L, tide_kind kind) {
     lua_newtable(L);
     if (!lua_isnil(L, ATTRIBUTES)) {
         tl_text what;
-        tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_attribute_keys + 1, 0);
+        tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_attribute_keys + 1,
+                        0);
         tl_attributes_read(L, ATTRIBUTES, &d.trail, &d.desc.attributes, METAS, "");
     }
     gather_parts(&d);
@@ -227,7 +234,8 @@ static int find_type(lua_State *L) {
         tl_handle_push(L, world, tl_resolve_type(L, world, NAME, &(tl_trail){.name = "world:type"}));
         return 1;
     }
-    const tide_type *type = lua_type(L, NAME) == LUA_TSTRING ? tl_to_type(L, world, NAME) : tl_check_type(L, world, NAME);
+    const tide_type *type =
+        lua_type(L, NAME) == LUA_TSTRING ? tl_to_type(L, world, NAME) : tl_check_type(L, world, NAME);
     if (type)
         tl_handle_push(L, world, type->id);
     else
@@ -247,7 +255,14 @@ static int list_types(lua_State *L) {
 }
 
 const luaL_Reg tl_declare_methods[] = {
-    {"component", tl_declare_struct}, {"struct", tl_declare_struct}, {"event", declare_event}, {"tag", declare_tag},
-    {"enum", declare_enum}, {"flags", declare_flags}, {"variant", declare_variant}, {"type", find_type},
-    {"types", list_types}, {NULL, NULL},
+    {"component", tl_declare_struct},
+    {"struct", tl_declare_struct},
+    {"event", declare_event},
+    {"tag", declare_tag},
+    {"enum", declare_enum},
+    {"flags", declare_flags},
+    {"variant", declare_variant},
+    {"type", find_type},
+    {"types", list_types},
+    {NULL, NULL},
 };

@@ -100,7 +100,8 @@ static tide_status remove_component(lua_State *L, tl_world *world, tide_entity e
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_remove_id(world->core, entity, type);
     tl_leave(world, outer);
-    if (world->tickets && !tide_has_id(world->core, entity, type)) tl_ticket_drop_root(world, TL_COMPONENT, type, entity);
+    if (world->tickets && !tide_has_id(world->core, entity, type))
+        tl_ticket_drop_root(world, TL_COMPONENT, type, entity);
     return status;
 }
 
@@ -130,7 +131,8 @@ static int set_several(lua_State *L, tl_world *world, tide_entity entity) {
     int first_failure = lua_gettop(L);
     tl_bundle_take(L, world, &bundle, TYPE);
     tl_bundle_convert(&scratch, &bundle, NULL);
-    for (size_t i = 0; i < bundle.count; i++) tl_ticket_drop_root(world, TL_COMPONENT, bundle.components[i].type, entity);
+    for (size_t i = 0; i < bundle.count; i++)
+        tl_ticket_drop_root(world, TL_COMPONENT, bundle.components[i].type, entity);
 
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_set_many(world->core, entity, bundle.components, bundle.count);
@@ -299,7 +301,9 @@ static int inspect(lua_State *L) {
 }
 
 const luaL_Reg tl_entity_methods[] = {
-    {"spawn", spawn}, {"spawn_many", spawn_many}, {"set", set}, {"add", add}, {"patch", patch}, {"get", get},
-    {"has", has}, {"alive", alive}, {"remove", remove_method}, {"destroy", destroy}, {"clone", clone},
-    {"entities", entities}, {"count", count}, {"inspect", inspect}, {NULL, NULL},
+    {"spawn", spawn},     {"spawn_many", spawn_many}, {"set", set},
+    {"add", add},         {"patch", patch},           {"get", get},
+    {"has", has},         {"alive", alive},           {"remove", remove_method},
+    {"destroy", destroy}, {"clone", clone},           {"entities", entities},
+    {"count", count},     {"inspect", inspect},       {NULL, NULL},
 };

@@ -121,7 +121,9 @@ static bool compare_pair(lua_State *L, lua_Integer *pending) {
 int tl_ecs_equal(lua_State *L) {
     lua_settop(L, SECOND);
     bool compound = is_compound(L, FIRST) && is_compound(L, SECOND);
-    verdict result = compound ? compare_references(L, FIRST, SECOND) : scalars_equal(L, FIRST, SECOND) ? SAME : DIFFERENT;
+    verdict result = compound                          ? compare_references(L, FIRST, SECOND)
+                     : scalars_equal(L, FIRST, SECOND) ? SAME
+                                                       : DIFFERENT;
     if (result == UNDECIDED) {
         lua_Integer pending = 0;
         lua_newtable(L);

@@ -92,7 +92,15 @@ static int memory(lua_State *L) {
 }
 
 const luaL_Reg tl_world_methods[] = {
-    {"close", tl_world_close_method}, {"step", step}, {"time", get_time}, {"dt", get_dt}, {"frame", frame},
-    {"set_fixed_step", set_fixed_step}, {"fixed_alpha", fixed_alpha}, {"random", draw}, {"seed", seed},
-    {"memory", memory}, {NULL, NULL},
+    {"close", tl_world_close_method},
+    {"step", step},
+    {"time", get_time},
+    {"dt", get_dt},
+    {"frame", frame},
+    {"set_fixed_step", set_fixed_step},
+    {"fixed_alpha", fixed_alpha},
+    {"random", draw},
+    {"seed", seed},
+    {"memory", memory},
+    {NULL, NULL},
 };

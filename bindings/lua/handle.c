@@ -140,7 +140,8 @@ void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, in
     } else if (tl_test(L, index, &tl_container_class)) {
         tl_text_add(text, "an array, a list, a map or a set can only be the type of a field");
     } else {
-        tl_text_add(text, lua_type(L, index) == LUA_TSTRING ? "no type is named " : "a type is a handle or a name, not ");
+        tl_text_add(text,
+                    lua_type(L, index) == LUA_TSTRING ? "no type is named " : "a type is a handle or a name, not ");
         tl_text_add_value(text, L, index);
     }
 }

@@ -46,7 +46,8 @@ static int insert_at(lua_State *L, int position, int value) {
         index = position ? check_position(L, ref, position, count + 1, count) : count;
         trail.index = (lua_Integer)index + 1;
     } while (value && !(element = tl_convert(&scratch, list.type->element, NULL, value, &trail)));
-    tide_status status = tl_ref_mark(ref, &list) ? tide_list_insert(list.type, list.value, index, element) : TIDE_NO_MEMORY;
+    tide_status status =
+        tl_ref_mark(ref, &list) ? tide_list_insert(list.type, list.value, index, element) : TIDE_NO_MEMORY;
     tl_scratch_free(&scratch);
     check(L, ref, status);
     displace(ref, index, count);
@@ -75,7 +76,8 @@ static int remove_at(lua_State *L) {
     }
     // As in table.remove, the position after the last is allowed, and so is zero in an empty list.
     lua_Integer position;
-    if ((count == 0 && tl_to_integer(L, 2, &position) && position == 0) || check_position(L, ref, 2, count + 1, count) == count) {
+    if ((count == 0 && tl_to_integer(L, 2, &position) && position == 0) ||
+        check_position(L, ref, 2, count + 1, count) == count) {
         lua_pushnil(L);
         return 1;
     }
@@ -175,5 +177,6 @@ static int sort(lua_State *L) {
 }
 
 const luaL_Reg tl_list_methods[] = {
-    {"push", push}, {"insert", insert}, {"remove", remove_at}, {"swap", swap}, {"sort", sort}, {"clear", clear}, {NULL, NULL},
+    {"push", push}, {"insert", insert}, {"remove", remove_at}, {"swap", swap},
+    {"sort", sort}, {"clear", clear},   {NULL, NULL},
 };

@@ -69,7 +69,8 @@ void tl_text_add_value(tl_text *text, lua_State *L, int index) {
 }
 
 void tl_text_add_place(tl_text *text, lua_State *L, const tide_type *type, const void *value) {
-    const tide_member *member = type->kind == TIDE_KIND_ENUM ? tide_member_of(type, tide_integer_get(type, value)) : NULL;
+    const tide_member *member =
+        type->kind == TIDE_KIND_ENUM ? tide_member_of(type, tide_integer_get(type, value)) : NULL;
     if (member) {
         tl_text_add_string(text, member->name, strlen(member->name));
     } else if (type->kind == TIDE_STRING) {
@@ -176,7 +177,7 @@ void tl_need_stack(lua_State *L, size_t slots) {
 
 bool tl_to_integer(lua_State *L, int index, lua_Integer *integer) {
     int exact = 0;
-    if (lua_type(L, index) == LUA_TNUMBER) *integer = lua_tointegerx(L, index, &exact);
+    *integer = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &exact) : 0;
     return exact;
 }
 

@@ -13,18 +13,31 @@
 static const char module_key = 0;
 
 static const luaL_Reg functions[] = {
-    {"world", tl_ecs_world}, {"new_world", tl_ecs_new_world}, {"array", tl_ecs_array}, {"list", tl_ecs_list},
-    {"map", tl_ecs_map}, {"set", tl_ecs_set}, {"readonly", tl_ecs_readonly}, {"optional", tl_ecs_optional},
-    {"copy", tl_ecs_copy}, {"equal", tl_ecs_equal}, {"typeof", tl_ecs_typeof}, {"case", tl_ecs_case}, {NULL, NULL},
+    {"world", tl_ecs_world},
+    {"new_world", tl_ecs_new_world},
+    {"array", tl_ecs_array},
+    {"list", tl_ecs_list},
+    {"map", tl_ecs_map},
+    {"set", tl_ecs_set},
+    {"readonly", tl_ecs_readonly},
+    {"optional", tl_ecs_optional},
+    {"copy", tl_ecs_copy},
+    {"equal", tl_ecs_equal},
+    {"typeof", tl_ecs_typeof},
+    {"case", tl_ecs_case},
+    {NULL, NULL},
 };
 
 static const luaL_Reg script_methods[] = {
-    {"load_script", tl_world_load_script}, {"reload_scripts", tl_world_reload_scripts}, {"state", tl_world_state}, {NULL, NULL},
+    {"load_script", tl_world_load_script},
+    {"reload_scripts", tl_world_reload_scripts},
+    {"state", tl_world_state},
+    {NULL, NULL},
 };
 
 static const luaL_Reg *const methods[] = {
-    tl_entity_methods, tl_resource_methods, tl_world_methods, tl_tree_methods, tl_declare_methods, tl_query_methods,
-    tl_system_methods, tl_observer_methods, tl_save_methods, tl_scene_methods, script_methods, NULL,
+    tl_entity_methods, tl_resource_methods, tl_world_methods, tl_tree_methods,  tl_declare_methods, tl_query_methods,
+    tl_system_methods, tl_observer_methods, tl_save_methods,  tl_scene_methods, script_methods,     NULL,
 };
 
 static lua_CFunction find_function(const luaL_Reg *list, const char *name) {
@@ -48,7 +61,8 @@ static int close_module(lua_State *L) {
 }
 
 static void register_classes(lua_State *L) {
-    static const luaL_Reg metamethods[] = {{"__gc", tl_world_collect}, {"__close", tl_world_close_method}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {
+        {"__gc", tl_world_collect}, {"__close", tl_world_close_method}, {NULL, NULL}};
     tl_class_register(L, &tl_world_class, metamethods, NULL);
     lua_rawgetp(L, LUA_REGISTRYINDEX, &tl_world_class);
     lua_createtable(L, 0, 256); // roomy, so that few names share a slot

@@ -44,7 +44,8 @@ static tide_status on_change(void *context, tide_world *core, tide_entity entity
 }
 
 static tide_change check_change(lua_State *L, int index) {
-    static const char *const names[] = {[TIDE_ON_ADD] = "add", [TIDE_ON_REPLACE] = "replace", [TIDE_ON_REMOVE] = "remove"};
+    static const char *const names[] = {
+        [TIDE_ON_ADD] = "add", [TIDE_ON_REPLACE] = "replace", [TIDE_ON_REMOVE] = "remove"};
     const char *given = tl_to_name(L, index);
     for (int on = TIDE_ON_ADD; given && on <= TIDE_ON_REMOVE; on++)
         if (strcmp(given, names[on]) == 0) return (tide_change)on;
@@ -53,7 +54,8 @@ static tide_change check_change(lua_State *L, int index) {
 
 static int observe(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
-    tide_observer_desc desc = {.type = tl_check_struct(L, world, 2)->id, .call = on_change, .release = tl_callback_free};
+    tide_observer_desc desc = {
+        .type = tl_check_struct(L, world, 2)->id, .call = on_change, .release = tl_callback_free};
     desc.on = check_change(L, 3);
     tl_check_function(L, 4, "an observer");
 

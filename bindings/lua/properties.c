@@ -136,8 +136,11 @@ int tl_handle_index(lua_State *L) {
         lua_pushliteral(L, "");
         swap_for_meta(L, handle);
     } else if (!push_by_kind(L, handle, type, key) && !tl_attribute_push(L, &type->attributes, key)) {
-        tl_raise(L, "the type %s has no property '%s' (it has name, kind, size, align, native, its attributes and, by kind, "
-                    "fields, members, cases, element, key and length)", handle->name, key);
+        tl_raise(
+            L,
+            "the type %s has no property '%s' (it has name, kind, size, align, native, its attributes and, by kind, "
+            "fields, members, cases, element, key and length)",
+            handle->name, key);
     }
     return 1;
 }

@@ -36,7 +36,8 @@ static const tl_class term_class = {"term", NULL}, query_class = {"query", relea
 static term *push_term(lua_State *L) {
     lua_settop(L, 1);
     const term *inner = tl_test(L, 1, &term_class);
-    if (!inner && !tl_test(L, 1, &tl_type_class) && lua_type(L, 1) != LUA_TSTRING) tl_raise_value(L, 1, "a term", "a type");
+    if (!inner && !tl_test(L, 1, &tl_type_class) && lua_type(L, 1) != LUA_TSTRING)
+        tl_raise_value(L, 1, "a term", "a type");
     term *made = tl_object_push(L, &term_class, sizeof *made, 1);
     if (inner) {
         *made = *inner;
@@ -180,7 +181,8 @@ static int push_row(lua_State *L, const query *q, tide_entity entity) {
         const tide_world *core = tl_core(L, q->world);
         const tide_type *type = tide_type_get(core, column->type);
         if (type && (column->access <= TIDE_WRITE || tide_has_id(core, entity, column->type)))
-            tl_component_push(L, q->world, entity, type, column->access == TIDE_READ || column->access == TIDE_OPTIONAL_READ);
+            tl_component_push(L, q->world, entity, type,
+                              column->access == TIDE_READ || column->access == TIDE_OPTIONAL_READ);
         else
             lua_pushnil(L);
     }
@@ -267,8 +269,9 @@ static int destroy_all(lua_State *L) {
 
 void tl_queries_open(lua_State *L) {
     static const luaL_Reg methods[] = {
-        {"iter", iter}, {"each", each}, {"count", count}, {"first", first}, {"entities", entities},
-        {"destroy_all", destroy_all}, {NULL, NULL},
+        {"iter", iter},   {"each", each},         {"count", count},
+        {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
+        {NULL, NULL},
     };
     tl_class_register(L, &term_class, NULL, NULL);
     tl_class_register(L, &query_class, NULL, methods);

@@ -156,7 +156,8 @@ static void record(tape *t, const tide_type *type, const void *value) {
     }
 }
 
-void tl_push_copy(lua_State *L, tl_world *world, tl_find_fn find, const void *context, tl_form form, tl_scratch *scratch) {
+void tl_push_copy(lua_State *L, tl_world *world, tl_find_fn find, const void *context, tl_form form,
+                  tl_scratch *scratch) {
     tape t;
     t.L = L;
     t.world = world;

@@ -223,8 +223,10 @@ tl_place tl_ref_writable(lua_State *L, const tl_ref *ref) {
 
 bool tl_ref_mark(const tl_ref *ref, tl_place *place) {
     tide_world *core = ref->world->core;
-    return walk(ref, ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
-                                               : tide_edit_resource_id(core, ref->root_type), place);
+    return walk(ref,
+                ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
+                                          : tide_edit_resource_id(core, ref->root_type),
+                place);
 }
 
 static uint64_t issue_ticket(lua_State *L, const tl_ref *parent, uint64_t key) {
@@ -244,7 +246,8 @@ void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child
     head.handle = handle ? handle : &tl_blank_handle;
     head.readonly = child->readonly;
     head.direct = parent->direct && step.kind < TL_STEP_ITEM;
-    if (head.direct) head.offset += (uint32_t)(step.field ? step.field->offset : (size_t)step.as.index * child->type->size);
+    if (head.direct)
+        head.offset += (uint32_t)(step.field ? step.field->offset : (size_t)step.as.index * child->type->size);
     if (step.kind >= TL_STEP_ITEM && parent->root != TL_EVENT) head.ticket = issue_ticket(L, parent, step.ticket_key);
     if (step.field && !child->interned) step.as.name = tl_intern(L, head.world, step.as.name, NULL);
 

@@ -37,13 +37,13 @@ typedef struct tl_ref {
     tide_type_id root_type;
     uint8_t root; // tl_root
     uint8_t depth;
-    bool locked;      // it came from a readonly term or an event
-    bool readonly;    // `locked`, or an attribute on the way; as of `version`
-    uint64_t version; // of the world's types when the three below and `readonly` were worked out
-    const tl_type *handle;  // of the place
-    uint32_t offset;  // from the root, if `direct`
-    bool direct;      // the way leads through struct fields and array slots only
-    uint64_t ticket;  // of the last element on the path; see ticket.h
+    bool locked;           // it came from a readonly term or an event
+    bool readonly;         // `locked`, or an attribute on the way; as of `version`
+    uint64_t version;      // of the world's types when the three below and `readonly` were worked out
+    const tl_type *handle; // of the place
+    uint32_t offset;       // from the root, if `direct`
+    bool direct;           // the way leads through struct fields and array slots only
+    uint64_t ticket;       // of the last element on the path; see ticket.h
 } tl_ref;
 
 static inline tl_ref *tl_to_ref(lua_State *L, int index) { return (tl_ref *)tl_test(L, index, &tl_ref_class); }

@@ -72,6 +72,6 @@ static int send_event(lua_State *L) {
 }
 
 const luaL_Reg tl_resource_methods[] = {
-    {"resource", resource}, {"set_resource", set_resource}, {"remove_resource", remove_resource},
-    {"resources", resources}, {"send", send_event}, {NULL, NULL},
+    {"resource", resource},   {"set_resource", set_resource}, {"remove_resource", remove_resource},
+    {"resources", resources}, {"send", send_event},           {NULL, NULL},
 };

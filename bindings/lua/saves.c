@@ -27,7 +27,7 @@ static int take_snapshot(lua_State *L) {
     tl_check(L, world, tide_snapshot_take(core, &taken->core));
     tl_push_slot(L, world, TL_ANY_STORES);
     lua_setiuservalue(L, -2, 1);
-    tl_report_memory(L, tide_memory(core, 0));
+    tl_report_memory(L, tide_snapshot_memory(taken->core));
     return 1;
 }
 

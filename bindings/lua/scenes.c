@@ -171,7 +171,8 @@ static int load_scene(lua_State *L) { return add_scene(L, true); }
 static void make_plain(lua_State *L, tl_world *world, int copies, int depth) {
     int given = lua_gettop(L);
     tl_need_stack(L, 0);
-    if (depth > TIDE_MAX_DATA_DEPTH) tl_raise(L, "a prefab's tables cannot nest more than %d deep", TIDE_MAX_DATA_DEPTH);
+    if (depth > TIDE_MAX_DATA_DEPTH)
+        tl_raise(L, "a prefab's tables cannot nest more than %d deep", TIDE_MAX_DATA_DEPTH);
     if (tl_test(L, given, &tl_type_class)) lua_pushstring(L, tl_check_type(L, world, given)->name);
     if (tl_to_ref(L, given)) tl_ref_push_copy(L, tl_to_ref(L, given), TL_WRITTEN);
     if (lua_istable(L, given) && (lua_pushvalue(L, given), lua_rawget(L, copies)) == LUA_TNIL) {
@@ -216,7 +217,8 @@ static int new_prefab(lua_State *L) {
     made->world = world;
     lua_pushvalue(L, WORLD);
     lua_setiuservalue(L, 3, 1);
-    tl_check(L, world, path ? tide_prefab_load(tl_core(L, world), path, &made->core) : prefab_from_table(L, world, &made->core));
+    tl_check(L, world,
+             path ? tide_prefab_load(tl_core(L, world), path, &made->core) : prefab_from_table(L, world, &made->core));
     tl_own(&world->owners, &made->owner);
     lua_settop(L, 3);
     return 1;
@@ -252,7 +254,9 @@ void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NU
 
 #else
 
-static int unavailable(lua_State *L) { tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON"); }
+static int unavailable(lua_State *L) {
+    tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON");
+}
 
 void tl_scenes_open(lua_State *L) { (void)L; }
 
@@ -261,7 +265,8 @@ void tl_scenes_open(lua_State *L) { (void)L; }
 #endif
 
 const luaL_Reg tl_scene_methods[] = {
-    {"to_json", METHOD(to_json)}, {"from_json", METHOD(from_json)}, {"save_scene", METHOD(save_scene)},
-    {"load_scene", METHOD(load_scene)}, {"prefab", METHOD(new_prefab)}, {"instantiate", METHOD(instantiate)},
-    {"schema", METHOD(schema)}, {NULL, NULL},
+    {"to_json", METHOD(to_json)},       {"from_json", METHOD(from_json)},
+    {"save_scene", METHOD(save_scene)}, {"load_scene", METHOD(load_scene)},
+    {"prefab", METHOD(new_prefab)},     {"instantiate", METHOD(instantiate)},
+    {"schema", METHOD(schema)},         {NULL, NULL},
 };

@@ -46,7 +46,8 @@ static bool store_entry(store *s, const tl_child *child) {
     const void *value = NULL;
     tl_map_key key;
     tl_check_map_key(s->L, s->ref, type, s->key, &key);
-    if (!is_set && !removing && !(value = tl_convert(&s->scratch, type->element, NULL, s->value, &s->trail))) return false;
+    if (!is_set && !removing && !(value = tl_convert(&s->scratch, type->element, NULL, s->value, &s->trail)))
+        return false;
     mark(s);
     finish(s, removing ? tide_map_remove(type, s->place.value, &key) : tide_map_set(type, s->place.value, &key, value));
     if (child->value && !is_set && tl_reads_as_reference(child->type))
@@ -84,7 +85,8 @@ static bool overwrite(store *s, const tl_child *child) {
                          child->step.field ? (char *)s->place.value + child->step.field->offset
                                            : tide_list_at(s->place.type, s->place.value, (size_t)child->step.as.index));
     finish(s, TIDE_OK);
-    if (tl_reads_as_reference(child->type)) tl_ticket_drop(s->ref->world, tl_ref_ticket(s->ref), child->step.ticket_key);
+    if (tl_reads_as_reference(child->type))
+        tl_ticket_drop(s->ref->world, tl_ref_ticket(s->ref), child->step.ticket_key);
     return true;
 }
 

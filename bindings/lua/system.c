@@ -153,10 +153,12 @@ static tl_each *read_each(reader *r, tl_terms *terms, int values) {
     }
     if (!option(r, "each")) return NULL;
     if (!has_query) tl_raise(L, "system '%s' has `each` and so needs a `query`", desc->name);
-    if (!lua_istable(L, -1) && !lua_isfunction(L, -1)) tl_raise_value(L, -1, r->what.data, "a function or a list of them");
+    if (!lua_istable(L, -1) && !lua_isfunction(L, -1))
+        tl_raise_value(L, -1, r->what.data, "a function or a list of them");
     if (lua_istable(L, -1)) tl_take_list(L, -1, r->what.data);
     tl_core(L, r->world);
-    tl_each *each = tl_each_push(L, lua_gettop(L), &(tl_each_desc){r->world, terms->terms, terms->count, NULL, desc->on, compile});
+    tl_each *each =
+        tl_each_push(L, lua_gettop(L), &(tl_each_desc){r->world, terms->terms, terms->count, NULL, desc->on, compile});
     lua_rawseti(L, values, RUNNER);
     desc->begin = on_begin;
     desc->each = on_each;
@@ -165,7 +167,8 @@ static tl_each *read_each(reader *r, tl_terms *terms, int values) {
 }
 
 static int declare(lua_State *L) {
-    static const char *const keys[] = {"name", "phase", "after", "before", "query", "on", "each", "run", "every", "when", "compile", NULL};
+    static const char *const keys[] = {"name", "phase", "after", "before", "query",   "on",
+                                       "each", "run",   "every", "when",   "compile", NULL};
     reader r = {L, tl_check_world(L, WORLD), .desc = {.describe = describe, .release = tl_callback_free}};
     tide_system_desc *desc = &r.desc;
     tl_terms terms;
@@ -286,11 +289,15 @@ static int listing(lua_State *L) {
 
 void tl_systems_open(lua_State *L) {
     static const luaL_Reg methods[] = {
-        {"enable", enable}, {"disable", disable}, {"remove", remove_system}, {"info", show_info}, {"listing", listing}, {NULL, NULL},
+        {"enable", enable},  {"disable", disable}, {"remove", remove_system},
+        {"info", show_info}, {"listing", listing}, {NULL, NULL},
     };
     tl_class_register(L, &handle_class, NULL, methods);
 }
 
 const luaL_Reg tl_system_methods[] = {
-    {"system", declare}, {"find_system", find_system}, {"systems", list_systems}, {NULL, NULL},
+    {"system", declare},
+    {"find_system", find_system},
+    {"systems", list_systems},
+    {NULL, NULL},
 };

@@ -50,6 +50,6 @@ static int children(lua_State *L) {
 }
 
 const luaL_Reg tl_tree_methods[] = {
-    {"set_name", set_name}, {"name", name}, {"find", find}, {"set_parent", set_parent}, {"parent", parent},
-    {"children", children}, {NULL, NULL},
+    {"set_name", set_name}, {"name", name},         {"find", find}, {"set_parent", set_parent},
+    {"parent", parent},     {"children", children}, {NULL, NULL},
 };

@@ -224,7 +224,10 @@ static bool write_field(void *context) {
     tl_trail trail = {table->trail, .name = field->name};
     bool is_default = !field->default_value && !table->type->hooks.construct;
     return write_value(table->writer, field->type, (char *)table->value + field->offset, table->top,
-                       table->how == PATCH ? PATCH : is_default ? FRESH : OVER, &trail);
+                       table->how == PATCH ? PATCH
+                       : is_default        ? FRESH
+                                           : OVER,
+                       &trail);
 }
 
 static bool write_case(void *context) {
@@ -257,11 +260,13 @@ static bool take_map_entry(void *context) {
     entry->order = tl_key_of(w->L, table->top - 1);
     if (type->key->kind != TIDE_STRING) {
         uint64_t bias = type->key->kind == TIDE_U64 ? UINT64_C(1) << 63 : 0;
-        entry->order = (tl_key){TL_KEY_INTEGER, {(lua_Integer)((uint64_t)tide_integer_get(type->key, &entry->key) ^ bias)}};
+        entry->order =
+            (tl_key){TL_KEY_INTEGER, {(lua_Integer)((uint64_t)tide_integer_get(type->key, &entry->key) ^ bias)}};
     }
     if (!(entry->value = tide_value_new(type->element, NULL))) return succeeded(w, TIDE_NO_MEMORY, table->trail);
     table->count++;
-    return write_value(w, type->element, entry->value, table->top, FRESH, &(tl_trail){table->trail, .key = table->top - 1});
+    return write_value(w, type->element, entry->value, table->top, FRESH,
+                       &(tl_trail){table->trail, .key = table->top - 1});
 }
 
 static bool write_map(entries *table, int index) {
@@ -279,7 +284,8 @@ static bool write_map(entries *table, int index) {
             tl_text_add(complain(w, table->trail), " is given one key twice, by its name and by its value");
             done = false;
         }
-        done = done && succeeded(w, tide_map_set(table->type, table->value, &taken[i].key, taken[i].value), table->trail);
+        done =
+            done && succeeded(w, tide_map_set(table->type, table->value, &taken[i].key, taken[i].value), table->trail);
         tide_value_free(table->type->element, taken[i].value);
     }
     heap.release(heap.context, taken, size, _Alignof(map_entry));
