@@ -25,7 +25,26 @@ static tide_status encode_box(const tide_any_box *box, tide_bytes *data, const c
     return TIDE_NO_MEMORY;
 }
 
-static const tide_any_class data_class = {.free = free_box, .encode = encode_box};
+// False when out of memory.
+static bool new_box(const tide_any_class *of, tide_allocator allocator, const void *data, size_t length,
+                    tide_any *out) {
+    data_box *self = allocator.allocate(allocator.context, sizeof *self + length, TD_ALIGN);
+    if (!self) return false;
+    *self = (data_box){{of, 1}, allocator, length};
+    memcpy(self->data, data, length);
+    out->box = &self->box;
+    return true;
+}
+
+// A binding makes one table of each box, so the users of a default cannot share theirs.
+static tide_status duplicate_box(const tide_any_box *box, tide_any *out, const char **why) {
+    const data_box *self = (const data_box *)box;
+    if (new_box(box->of, self->allocator, self->data, self->length, out)) return TIDE_OK;
+    *why = "out of memory";
+    return TIDE_NO_MEMORY;
+}
+
+static const tide_any_class data_class = {.free = free_box, .encode = encode_box, .duplicate = duplicate_box};
 
 typedef struct reader {
     const unsigned char *data;
@@ -80,15 +99,11 @@ tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *
     const char *fault = find_fault(&input, 0, false);
     if (!fault && input.at != length) fault = "more follows the value";
     if (fault) return td_fail(heap, TIDE_CORRUPT, "the data of an any is malformed at byte %zu: %s", input.at, fault);
-    data_box *self = NULL;
-    if (input.data[0] != TIDE_DATA_NIL) {
-        self = heap->allocator.allocate(heap->allocator.context, sizeof *self + length, TD_ALIGN);
-        if (!self) return td_fail(heap, TIDE_NO_MEMORY, "out of memory allocating %zu bytes", length);
-        *self = (data_box){{&data_class, 1}, heap->allocator, length};
-        memcpy(self->data, data, length);
-    }
+    tide_any made = {0};
+    if (input.data[0] != TIDE_DATA_NIL && !new_box(&data_class, heap->allocator, data, length, &made))
+        return td_fail(heap, TIDE_NO_MEMORY, "out of memory allocating %zu bytes", length);
     tide_value_destroy(type, any);
-    any->box = self ? &self->box : NULL;
+    *any = made;
     return TIDE_OK;
 }
 

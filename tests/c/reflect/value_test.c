@@ -327,6 +327,9 @@ Test(value, plain_data_for_an_any_is_checked) {
     OK(box->of->encode(box, &data, &why));
     CHECK(data.length == length && memcmp(data.data, table, length) == 0);
     tide_bytes_free(&data);
+    tide_place holder = fresh(STRUCT("Holder", FIELD("bag", TIDE_ANY, .default_value = any.value)));
+    CHECK(((tide_any *)holder.value)->box != box && ((tide_any *)holder.value)->box->references == 1);
+    discard(holder);
     discard(any);
 }
 
