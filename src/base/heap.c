@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Below this many bytes in use, a slab would be mostly empty.
+enum { LARGE_WORLD = 1 << 19 };
+
 // Over-aligned blocks keep malloc's pointer just below themselves, since not every C library has aligned_alloc.
 static void *system_allocate(void *context, size_t size, size_t align) {
     (void)context;
@@ -34,7 +37,10 @@ void td_heap_init(td_heap *heap, const tide_allocator *allocator) {
     atomic_flag_clear(&heap->lock);
 }
 
-void td_heap_finish(td_heap *heap) { td_reserve_free(&heap->reserve, &heap->allocator); }
+void td_heap_finish(td_heap *heap) {
+    td_reserve_free(&heap->reserve, &heap->allocator);
+    td_slabs_trim(&heap->slabs);
+}
 
 void td_heap_lock(td_heap *heap) {
     if (!heap->shared) return;
@@ -57,6 +63,8 @@ void *td_alloc_aligned(td_heap *heap, size_t size, size_t align) {
     if (size <= SIZE_MAX / 4) {
         td_heap_lock(heap);
         if (heap->reserve) memory = td_reserve_take(heap->reserve, size, align);
+        if (!memory && heap->used + size > LARGE_WORLD && heap->allocator.allocate == system_allocate)
+            memory = td_slabs_take(&heap->slabs, size, align);
         if (!memory) memory = heap->allocator.allocate(heap->allocator.context, size, align);
         if (memory) heap->used += size;
         td_heap_unlock(heap);
@@ -71,7 +79,7 @@ void td_free_aligned(td_heap *heap, void *memory, size_t size, size_t align) {
     if (align < TD_ALIGN) align = TD_ALIGN;
     td_heap_lock(heap);
     heap->used -= size;
-    if (!td_reserve_give(heap->reserve, memory, size))
+    if (!td_reserve_give(heap->reserve, memory, size) && !td_slabs_give(&heap->slabs, memory, size))
         heap->allocator.release(heap->allocator.context, memory, size, align);
     td_heap_unlock(heap);
 }

@@ -2,6 +2,8 @@
 #ifndef TIDE_BASE_HEAP_H
 #define TIDE_BASE_HEAP_H
 
+#include "base/slabs.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <tide/base.h>
@@ -29,6 +31,7 @@ typedef struct td_heap {
     tide_allocator allocator;
     size_t used;
     struct td_reserve *reserve;
+    td_slabs slabs;
     bool shared; // workers are running, so the lock guards everything here
     atomic_flag lock;
     char message[TD_MESSAGE_SIZE];

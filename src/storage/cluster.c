@@ -1,25 +1,5 @@
 #include "storage/cluster.h"
 
-static uint32_t lowest_bit(uint64_t word) {
-#if defined(__GNUC__)
-    return (uint32_t)__builtin_ctzll(word);
-#else
-    uint32_t bit = 0;
-    while (!(word >> bit & 1)) bit++;
-    return bit;
-#endif
-}
-
-uint32_t td_bit_find(const uint64_t *words, uint32_t from, uint32_t to, bool value) {
-    for (; from < to; from = (from | 63) + 1) {
-        uint64_t word = (value ? words[from / 64] : ~words[from / 64]) >> (from % 64);
-        if (!word) continue;
-        from += lowest_bit(word);
-        break;
-    }
-    return from < to ? from : to;
-}
-
 // Small clusters get small chunks. The size depends only on where the chunk starts, so batches are cut the same way
 // after a restore.
 static uint32_t next_capacity(const td_cluster *cluster) {

@@ -5,6 +5,7 @@
 #ifndef TIDE_STORAGE_CLUSTER_H
 #define TIDE_STORAGE_CLUSTER_H
 
+#include "base/bits.h"
 #include "storage/pool.h"
 
 enum { TD_CHUNK_WORDS = TD_PAGE_ROWS / 64 };
@@ -48,11 +49,6 @@ typedef struct td_clusters {
 static inline size_t td_chunk_size(const td_cluster *cluster) {
     return sizeof(td_chunk) + cluster->pool_count * sizeof(uint32_t);
 }
-
-static inline bool td_bit(const uint64_t *words, uint32_t at) { return words[at / 64] >> (at % 64) & 1; }
-
-// The first bit in [from, to) that equals `value`, or `to`.
-uint32_t td_bit_find(const uint64_t *words, uint32_t from, uint32_t to, bool value);
 
 static inline td_chunk *td_chunk_at(const td_clusters *clusters, uint32_t place) {
     return clusters->chunks.items[place >> TD_ROW_BITS];

@@ -48,5 +48,6 @@ tide_status tide_shrink(tide_world *world) {
     TD_TRY(td_before_change(world));
     td_state_shrink(&world->state);
     TD_RELEASE(&world->heap, world->spans);
+    td_slabs_trim(&world->heap.slabs);
     return TIDE_OK;
 }
