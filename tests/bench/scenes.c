@@ -57,11 +57,24 @@ typedef struct figures {
     bool same;          // the loaded world is written as the first was
 } figures;
 
-static figures measure(size_t count, const char *path) {
+// With no white space, a file has the most work in each byte. These scenes have none inside strings.
+static size_t write_file(const char *path, const tide_bytes *text, bool squeezed) {
+    FILE *file = fopen(path, "wb");
+    size_t length = 0;
+    if (!file) exit(EXIT_FAILURE);
+    for (const char *at = text->data; *at; at++)
+        if (!squeezed || (*at != ' ' && *at != '\n')) length += putc_unlocked(*at, file) != EOF;
+    fclose(file);
+    return length;
+}
+
+static figures measure(size_t count, const char *path, bool squeezed) {
     tide_world *source = make_world(count);
     tide_bytes text = {0}, again = {0};
     figures best = {HUGE_VAL, HUGE_VAL, 0, 0, true};
-    check(source, tide_save_scene(source, path, NULL, 0));
+    check(source, tide_to_json(source, NULL, 0, &text));
+best.bytes = (double)write_file(path, &text, squeezed);
+tide_bytes_free(&text);
     for (int round = 0; round < ROUNDS; round++) {
         meter memory = {0};
         tide_world *world =
@@ -72,7 +85,6 @@ static figures measure(size_t count, const char *path) {
         check(world, tide_load_scene(world, path, NULL));
         best.read = fmin(best.read, (bench_seconds(false) - written) * 1e9 / (double)count);
         best.write = fmin(best.write, (written - began) * 1e9 / (double)count);
-        best.bytes = (double)text.length;
         best.extra = (double)(memory.peak - memory.live);
         if (round == 0) {
             check(world, tide_to_json(world, NULL, 0, &again));
@@ -86,18 +98,21 @@ static figures measure(size_t count, const char *path) {
     return best;
 }
 
+static void report(const char *speed, const char *memory, figures found) {
+    bench_compare(speed, "ns/byte", found.read * LARGE / found.bytes, "50 MB/s", 1e3 / MEGABYTES_A_SECOND, 1, found.same);
+    bench_compare(memory, "MB", found.extra / 1e6, "the file", found.bytes / 1e6, 3, found.same);
+}
+
 int main(void) {
     if (!bench_wanted("scene read, scene write, scene memory")) return 0;
     char path[] = "/tmp/tide-bench-XXXXXX";
     int file = mkstemp(path);
     if (file < 0) return EXIT_FAILURE;
     close(file);
-    figures small = measure(SMALL, path), large = measure(LARGE, path);
+    figures small = measure(SMALL, path, false), large = measure(LARGE, path, false);
+    report("scene read, a million", "scene memory beyond the world", large);
+    report("scene read, a million, minified", "scene memory beyond the world, minified", measure(LARGE, path, true));
     remove(path);
-    bench_compare("scene read, a million", "ns/byte", large.read * LARGE / large.bytes, "50 MB/s",
-                  1e3 / MEGABYTES_A_SECOND, 1, large.same);
-    bench_compare("scene memory, peak over the world", "MB", large.extra / 1e6, "the file", large.bytes / 1e6, 3,
-                  large.same);
     bench_compare("scene read, growth", "ns", large.read, "at 100,000", small.read, 1.5, small.same);
     bench_compare("scene write, growth", "ns", large.write, "at 100,000", small.write, 1.5, small.same);
     return 0;

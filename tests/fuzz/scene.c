@@ -1,13 +1,10 @@
 // Any bytes as a scene and as a script's prefab table. A load that fails must change nothing, and one that succeeds
 // must give a world whose scene loads and is written the same.
-#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
-
 #include "../macros/game.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 TIDE_MAP(Grudges, tide_entity, Element);
 TIDE_MAP(Slots, int8_t, Shape);
@@ -56,11 +53,8 @@ static void check_settles(tide_world *world, bool must_write) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (may_leave_the_folder(data, size)) return -1;
-    // The fuzzer's own paths may be relative, so the working directory is put back.
-    char before[4096];
-    if (!getcwd(before, sizeof before) || chdir(TIDE_TEST_DATA "/fuzz/scene") != 0) abort();
     tide_world *world = tide_world_new(&(tide_world_desc){.types = &game});
-    tide_scene_options options = {.skip_unknown = size & 1};
+    tide_scene_options options = {.skip_unknown = size & 1, .path = TIDE_TEST_DATA "/fuzz/scene/input"};
     uint64_t hash = 0, hash_after = 0;
     tide_prefab *prefab = NULL;
     tide_hash(world, &hash);
@@ -75,6 +69,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
                 world);
     }
     tide_world_free(world);
-    if (chdir(before) != 0) abort();
     return 0;
 }

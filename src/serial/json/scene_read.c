@@ -169,7 +169,7 @@ static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
 }
 
 static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path) {
-    td_scene_reader reader = {library, scene, source, path, .values = {source, library->skip_unknown, scene}};
+    td_scene_reader reader = {library, scene, source, path, .values = {source, library->skip_unknown, .scene = scene}};
     td_parser parser = {source, .streamed_key = KEYS[ENTITIES], .on_element = on_entity, .context = &reader};
     library->depth++;
     tide_status status = read_all(&reader, &parser);

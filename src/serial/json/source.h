@@ -13,7 +13,7 @@ typedef struct td_source {
     size_t length;
     bool from_table;    // written from a script's table: strings are any bytes, and positions mean nothing to the user
     size_t entity;      // which one is being read, counted from 1: a table's substitute for a position
-    size_t longest;     // no string or number is longer
+    size_t longest;     // of the tokens that yajl may have to copy: words, and strings with escapes
     size_t sound;       // how much of the text was prepared without a fault
     tide_bytes storage; // holds `text`, unless that is still the caller's
 } td_source;
