@@ -73,8 +73,8 @@ static figures measure(size_t count, const char *path, bool squeezed) {
     tide_bytes text = {0}, again = {0};
     figures best = {HUGE_VAL, HUGE_VAL, 0, 0, true};
     check(source, tide_to_json(source, NULL, 0, &text));
-best.bytes = (double)write_file(path, &text, squeezed);
-tide_bytes_free(&text);
+    best.bytes = (double)write_file(path, &text, squeezed);
+    tide_bytes_free(&text);
     for (int round = 0; round < ROUNDS; round++) {
         meter memory = {0};
         tide_world *world =
@@ -99,7 +99,8 @@ tide_bytes_free(&text);
 }
 
 static void report(const char *speed, const char *memory, figures found) {
-    bench_compare(speed, "ns/byte", found.read * LARGE / found.bytes, "50 MB/s", 1e3 / MEGABYTES_A_SECOND, 1, found.same);
+    bench_compare(speed, "ns/byte", found.read * LARGE / found.bytes, "50 MB/s", 1e3 / MEGABYTES_A_SECOND, 1,
+                  found.same);
     bench_compare(memory, "MB", found.extra / 1e6, "the file", found.bytes / 1e6, 3, found.same);
 }
 

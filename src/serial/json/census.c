@@ -67,12 +67,12 @@ static bool reads_back(const tide_bytes *name) {
 
 static tide_status open_prefab(td_library *library, const char *path, td_prefab_file *file) {
     const td_scene *scene = NULL;
-char message[TD_MESSAGE_SIZE]; // a prefab that does not load is no failure of this call
-memcpy(message, library->heap->message, sizeof message);
-tide_status status = td_is_special_file(file->origin) ? TIDE_IO : td_scene_open(library, file->origin, &scene);
+    char message[TD_MESSAGE_SIZE]; // a prefab that does not load is no failure of this call
+    memcpy(message, library->heap->message, sizeof message);
+    tide_status status = td_is_special_file(file->origin) ? TIDE_IO : td_scene_open(library, file->origin, &scene);
     if (status == TIDE_NO_MEMORY) return status;
     memcpy(library->heap->message, message, sizeof message);
-if (status != TIDE_OK || !scene->complete) return TIDE_OK;
+    if (status != TIDE_OK || !scene->complete) return TIDE_OK;
     tide_bytes name = {0};
     status = td_prefab_name(library->heap, path, file->origin, &name);
     if (status == TIDE_OK && reads_back(&name)) {

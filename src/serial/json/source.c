@@ -218,7 +218,8 @@ static tide_status clean(td_source *source) {
             if (comma && (c == ']' || c == '}')) TD_TRY(blank(source, comma, comma + 1));
             at++;
         }
-        if (at - start > source->longest && (c != '"' || memchr(source->text + start, '\\', at - start))) source->longest = at - start;
+        if (at - start > source->longest && (c != '"' || memchr(source->text + start, '\\', at - start)))
+            source->longest = at - start;
         comma = c == ',' && last != ',' && last != '[' && last != '{' ? start : 0;
         last = c;
     }
