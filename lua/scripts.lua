@@ -36,15 +36,16 @@ Scripts.__index = Scripts
 ---@param world ecs.World
 ---@return tide.Scripts
 function Scripts.new(world)
-  local scripts = { world = world, sources = Sources.new(), units = {}, keys = {}, states = {}, runs = 0, broken = false }
-  return setmetatable(scripts, Scripts)
+    local scripts =
+        { world = world, sources = Sources.new(), units = {}, keys = {}, states = {}, runs = 0, broken = false }
+    return setmetatable(scripts, Scripts)
 end
 
 ---@param name string
 ---@return table
 function Scripts:state(name)
-  self.states[name] = self.states[name] or {}
-  return self.states[name]
+    self.states[name] = self.states[name] or {}
+    return self.states[name]
 end
 
 ---@param path string
@@ -62,47 +63,47 @@ function Scripts:note_observer(observer) table.insert(self.current.observers, ob
 ---@param name string
 ---@param shape tide.Shape? nil if the declaration failed
 function Scripts:note_type(name, shape)
-  self.current.types[name] = shape or self.current.types[name]
-  if shape or not self.attempt then return end
-  for _, unit in ipairs(units.in_order(self.units, self.units)) do
-    if unit ~= self.current and unit.types[name] then
-      self.attempt.hint = self.current.path .. " and " .. unit.path .. " both declare the type '" .. name .. "'"
+    self.current.types[name] = shape or self.current.types[name]
+    if shape or not self.attempt then return end
+    for _, unit in ipairs(units.in_order(self.units, self.units)) do
+        if unit ~= self.current and unit.types[name] then
+            self.attempt.hint = self.current.path .. " and " .. unit.path .. " both declare the type '" .. name .. "'"
+        end
     end
-  end
 end
 
 ---@param where string
 function Scripts:note_spawn(where)
-  local attempt, key = self.attempt, self.current.key
-  if attempt and (attempt.reloading or attempt.before[key]) then
-    attempt.spawns[key] = attempt.spawns[key] or (where ~= "" and where or self.current.path .. ": ")
-  end
+    local attempt, key = self.attempt, self.current.key
+    if attempt and (attempt.reloading or attempt.before[key]) then
+        attempt.spawns[key] = attempt.spawns[key] or (where ~= "" and where or self.current.path .. ": ")
+    end
 end
 
 ---Makes `unit` the owner of what is declared, until the result is closed.
 ---@param unit tide.Unit
 ---@return table
 function Scripts:enter(unit)
-  local outer, running = self.current, nil
-  local scope = setmetatable({}, {
-    __close = function()
-      self.current = outer
-      native.leave(self.world, outer ~= nil, running)
-    end,
-  })
-  self.current, running = unit, native.enter(self.world)
-  return scope
+    local outer, running = self.current, nil
+    local scope = setmetatable({}, {
+        __close = function()
+            self.current = outer
+            native.leave(self.world, outer ~= nil, running)
+        end,
+    })
+    self.current, running = unit, native.enter(self.world)
+    return scope
 end
 
 ---Removes a unit's observers, before it runs again or goes. Its systems stay, to keep their handles and timers.
 ---@param unit tide.Unit
 function Scripts:retire(unit)
-  local retired = self.attempt and self.attempt.retired or {}
-  if retired[unit] then return end
-  retired[unit] = true
-  for _, observer in ipairs(unit.observers) do
-    native.remove_observer(self.world, observer)
-  end
+    local retired = self.attempt and self.attempt.retired or {}
+    if retired[unit] then return end
+    retired[unit] = true
+    for _, observer in ipairs(unit.observers) do
+        native.remove_observer(self.world, observer)
+    end
 end
 
 ---Starts a new record for a unit.
@@ -112,26 +113,26 @@ end
 ---@param script string
 ---@return tide.Unit
 function Scripts:track(path, text, module, script)
-  local key = module and "=" .. module or "@" .. path
-  local old = self.units[key]
-  self.runs = self.runs + 1
-  local unit = {
-    key = key,
-    path = path,
-    module = module,
-    script = script,
-    text = text,
-    order = old and old.order or self.runs,
-    root = old ~= nil and old.root,
-    needs = {},
-    lazy = old and old.lazy or {},
-    systems = {},
-    observers = {},
-    types = {},
-  }
-  if old then self:retire(old) end
-  self.units[key], self.keys[path] = unit, key
-  return unit
+    local key = module and "=" .. module or "@" .. path
+    local old = self.units[key]
+    self.runs = self.runs + 1
+    local unit = {
+        key = key,
+        path = path,
+        module = module,
+        script = script,
+        text = text,
+        order = old and old.order or self.runs,
+        root = old ~= nil and old.root,
+        needs = {},
+        lazy = old and old.lazy or {},
+        systems = {},
+        observers = {},
+        types = {},
+    }
+    if old then self:retire(old) end
+    self.units[key], self.keys[path] = unit, key
+    return unit
 end
 
 ---Runs a unit's text, and returns what that returns.
@@ -139,63 +140,63 @@ end
 ---@param ... any
 ---@return any
 function Scripts:run(unit, ...)
-  if self.attempt then self.attempt.ran[unit.key] = true end
-  local chunk = native.compile(unit.text, unit.path)
-  return native.within(self:enter(unit), chunk, ...)
+    if self.attempt then self.attempt.ran[unit.key] = true end
+    local chunk = native.compile(unit.text, unit.path)
+    return native.within(self:enter(unit), chunk, ...)
 end
 
 ---@param path string
 ---@param text string
 ---@param root boolean?
 function Scripts:run_script(path, text, root)
-  local unit = self:track(path, text, nil, path)
-  unit.root = unit.root or root == true
-  if not self.attempt.ran[unit.key] then self.attempt.scripts = self.attempt.scripts + 1 end
-  native.guard(self.run, self, unit)
+    local unit = self:track(path, text, nil, path)
+    unit.root = unit.root or root == true
+    if not self.attempt.ran[unit.key] then self.attempt.scripts = self.attempt.scripts + 1 end
+    native.guard(self.run, self, unit)
 end
 
 ---@param path string
 function Scripts:open_script(path)
-  local text, problem = self.sources:open(path)
-  if not text then error(problem, 0) end
-  if self.current then self.current.needs["@" .. path] = true end
-  local tracked = self.units["@" .. path]
-  self:run_script(path, text == "" and tracked and tracked.text or text, not self.current)
+    local text, problem = self.sources:open(path)
+    if not text then error(problem, 0) end
+    if self.current then self.current.needs["@" .. path] = true end
+    local tracked = self.units["@" .. path]
+    self:run_script(path, text == "" and tracked and tracked.text or text, not self.current)
 end
 
 ---Once all have run: drops the units and systems that nothing wants any more, and judges clashes.
 function Scripts:settle()
-  local attempt = self.attempt --[[@as tide.Attempt]]
-  if attempt.doomed then error(attempt.doomed, 0) end
-  local reachable = units.reachable(self.units)
-  for _, unit in ipairs(units.in_order(self.units, self.units)) do
-    if not reachable[unit.key] then
-      self:retire(unit)
-      self.units[unit.key] = nil
-      -- If it is required again, it must declare again.
-      if unit.module and (next(unit.systems) or unit.observers[1]) then native.loaded[unit.module] = nil end
+    local attempt = self.attempt --[[@as tide.Attempt]]
+    if attempt.doomed then error(attempt.doomed, 0) end
+    local reachable = units.reachable(self.units)
+    for _, unit in ipairs(units.in_order(self.units, self.units)) do
+        if not reachable[unit.key] then
+            self:retire(unit)
+            self.units[unit.key] = nil
+            -- If it is required again, it must declare again.
+            if unit.module and (next(unit.systems) or unit.observers[1]) then native.loaded[unit.module] = nil end
+        end
     end
-  end
-  local clash = units.clash(self.units, attempt.ran)
-  if clash then error(clash, 0) end
-  local wanted = units.declared(self.units, "systems")
-  for _, name in ipairs(tables.keys(units.declared(attempt.before, "systems"))) do
-    if not wanted[name] then native.remove_system(self.world, name) end
-  end
+    local clash = units.clash(self.units, attempt.ran)
+    if clash then error(clash, 0) end
+    local wanted = units.declared(self.units, "systems")
+    for _, name in ipairs(tables.keys(units.declared(attempt.before, "systems"))) do
+        if not wanted[name] then native.remove_system(self.world, name) end
+    end
 end
 
 ---Stops watching the files that no unit uses. After a failed reload they stay, since the fix may be in one of them.
 function Scripts:forget_files()
-  if self.broken then return end
-  local used = {}
-  for _, unit in next, self.units do
-    used[unit.path] = true
-  end
-  for path in next, self.sources.files do
-    if not used[path] then
-      self.sources.files[path], self.keys[path] = nil, nil
+    if self.broken then return end
+    local used = {}
+    for _, unit in next, self.units do
+        used[unit.path] = true
     end
-  end
+    for path in next, self.sources.files do
+        if not used[path] then
+            self.sources.files[path], self.keys[path] = nil, nil
+        end
+    end
 end
 
 ---Calls `body(self, argument)`, all or nothing.
@@ -206,83 +207,93 @@ end
 ---@return tide.Attempt? attempt
 ---@return string? problem
 function Scripts:try(body, argument, reloading)
-  local before, loaded = self.units, tables.copy(native.loaded)
-  local attempt = { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawns = {} }
-  local ok, problem = native.transact(self.world, function()
-    self.attempt, self.units = attempt, tables.copy(before)
-    body(self, argument)
-    self:settle()
-  end)
-  self.attempt = nil
-  if not ok then
-    self.units = before
-    tables.restore(native.loaded, loaded)
-    return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
-  end
-  for _, key in ipairs(tables.keys(attempt.spawns)) do
-    local advice = "this spawns at top level, so again with every reload; spawn in a startup system"
-    native.warn(self.world, attempt.spawns[key] .. advice)
-  end
-  return attempt
+    local before, loaded = self.units, tables.copy(native.loaded)
+    local attempt = { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawns = {} }
+    local ok, problem = native.transact(self.world, function()
+        self.attempt, self.units = attempt, tables.copy(before)
+        body(self, argument)
+        self:settle()
+    end)
+    self.attempt = nil
+    if not ok then
+        self.units = before
+        tables.restore(native.loaded, loaded)
+        return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
+    end
+    return attempt
+end
+
+---What follows an attempt that worked. Its callers ignore its errors: the world has changed, so running out of memory
+---here must not read as a failure.
+---@param attempt tide.Attempt
+---@param started number? when a reload began
+function Scripts:conclude(attempt, started)
+    self:forget_files()
+    for _, key in ipairs(tables.keys(attempt.spawns)) do
+        local advice = "this spawns at top level, so again with every reload; spawn in a startup system"
+        native.warn(self.world, attempt.spawns[key] .. advice)
+    end
+    if started and native.reports(self.world) then
+        native.report(self.world, describe_changes(attempt.before, self.units, attempt.ran, native.clock() - started))
+    end
 end
 
 ---@param path string
 ---@return string? problem
 function Scripts:load(path)
-  local outer = self.attempt
-  if outer then
-    -- Transactions do not nest, so what a failed script did is undone with the one that loaded it.
-    local runs = self.runs
-    local ok, problem = pcall(self.open_script, self, path)
-    if not ok and self.runs > runs then outer.doomed = outer.doomed or problem end
+    local outer = self.attempt
+    if outer then
+        -- Transactions do not nest, so what a failed script did is undone with the one that loaded it.
+        local runs = self.runs
+        local ok, problem = pcall(self.open_script, self, path)
+        if not ok and self.runs > runs then outer.doomed = outer.doomed or problem end
+        return problem
+    end
+    local attempt, problem = self:try(self.open_script, path, false)
+    pcall(attempt and self.conclude or self.forget_files, self, attempt)
     return problem
-  end
-  local _, problem = self:try(self.open_script, path, false)
-  self:forget_files()
-  return problem
 end
 
 ---@param stale table<string, true> keys
 function Scripts:run_again(stale)
-  local list = units.in_order(self.units, stale)
-  for _, unit in ipairs(list) do
-    self:retire(unit)
-    if unit.module then native.loaded[unit.module] = nil end
-  end
-  local function due(unit) return self.units[unit.key] == unit and (unit.root or units.reachable(self.units)[unit.key]) end
-  for _, unit in ipairs(list) do
-    if not unit.module and due(unit) then self:run_script(unit.path, self.sources.files[unit.path].text) end
-  end
-  -- These are only required inside functions, but their errors too belong to this reload.
-  for _, unit in ipairs(list) do
-    if unit.module and due(unit) then native.guard(modules.load, self, unit.module, unit.script) end
-  end
+    local list = units.in_order(self.units, stale)
+    for _, unit in ipairs(list) do
+        self:retire(unit)
+        if unit.module then native.loaded[unit.module] = nil end
+    end
+    local function due(unit)
+        return self.units[unit.key] == unit and (unit.root or units.reachable(self.units)[unit.key])
+    end
+    for _, unit in ipairs(list) do
+        if not unit.module and due(unit) then self:run_script(unit.path, self.sources.files[unit.path].text) end
+    end
+    -- These are only required inside functions, but their errors too belong to this reload.
+    for _, unit in ipairs(list) do
+        if unit.module and due(unit) then native.guard(modules.load, self, unit.module, unit.script) end
+    end
 end
 
 ---@return integer? count
 ---@return string? problem
 function Scripts:reload()
-  if not self.sources:poll() then return 0 end
-  local started, stale = native.clock(), {}
-  for key, unit in next, self.units do
-    if unit.text ~= self.sources.files[unit.path].text then stale[key] = true end
-  end
-  local was_broken = self.broken
-  self.broken = false
-  if not next(stale) then
-    self:forget_files()
-    if was_broken then native.report(self.world, "the scripts are back to the version that is running") end
-    return 0
-  end
-  units.spread(self.units, stale)
-  local attempt, problem = self:try(self.run_again, stale, true)
-  self.broken = not attempt
-  if not attempt then return nil, problem end
-  self:forget_files()
-  if native.reports(self.world) then
-    native.report(self.world, describe_changes(attempt.before, self.units, attempt.ran, native.clock() - started))
-  end
-  return attempt.scripts
+    if not self.sources:poll() then return 0 end
+    local started, stale = native.clock(), {}
+    for key, unit in next, self.units do
+        if unit.text ~= self.sources.files[unit.path].text then stale[key] = true end
+    end
+    local was_broken = self.broken
+    self.broken = false
+    if not next(stale) then
+        self:forget_files()
+        if was_broken then native.report(self.world, "the scripts are back to the version that is running") end
+        return 0
+    end
+    units.spread(self.units, stale)
+    local attempt, problem = self:try(self.run_again, stale, true)
+    self.broken = not attempt
+    if not attempt then return nil, problem end
+    pcall(self.conclude, self, attempt, started)
+    return attempt.scripts
 end
 
 return Scripts

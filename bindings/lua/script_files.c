@@ -146,6 +146,10 @@ static int compile(lua_State *L) {
         lua_pushfstring(L, "%s: this is a binary chunk, and scripts must be text", path);
         return lua_error(L);
     }
+    if (strncmp(code, "\xFF\xFE", 2) == 0 || strncmp(code, "\xFE\xFF", 2) == 0) {
+        lua_pushfstring(L, "%s: this is UTF-16; save it as UTF-8", path);
+        return lua_error(L);
+    }
     const char *name = lua_pushfstring(L, "@%s", path);
     return luaL_loadbufferx(L, code, length - (size_t)(code - text), name, "t") == LUA_OK ? 1 : lua_error(L);
 }

@@ -1,6 +1,5 @@
 ---@meta native
--- The C functions behind the other files of lua/. Games have no use for this file.
--- bindings/lua/script_native.c and script_files.c describe each.
+-- For editors: the C functions that the files of lua/ call. script_native.c and script_files.c describe each.
 
 ---@class tide.Native
 ---@field loaded table<string, any> `package.loaded`

@@ -1,0 +1,88 @@
+// The time budget ends an endless loop wherever it is, and the game runs on.
+#include "fixture.h"
+
+#define SPIN "while true do end"
+
+TestSuite(host_budget, .timeout = 120);
+
+static const char *const endless[] = {
+    SPIN,
+    "while true do pcall(function() " SPIN " end) end",
+    "while true do xpcall(function() " SPIN " end, debug.traceback) end",
+    "coroutine.wrap(function() " SPIN " end)()",
+    "while true do coroutine.resume(coroutine.create(function() while true do pcall(pcall, error) end end)) end",
+    "local function f() return f() end f()",
+    "while true do w:spawn { Position = {} } end",
+    "w:query { 'Position' }:each(function(e, p) while true do p.x = p.x + 1 end end)",
+    "while true do pcall(require, 'spins') package.loaded.spins = nil end",
+};
+
+static void open_with_budget(host *h) {
+    host_open(h, (tide_lua_desc){.report = keep_news, .budget = 0.2});
+    provide(h, "spins.lua", SPIN);
+    assert_works(h, tide_set(h->world, tide_spawn(h->world), Position));
+}
+
+static void assert_stopped(const host *h, int errors) {
+    cr_assert_eq(h->count[TIDE_LUA_ERROR], errors, "%s", h->last[TIDE_LUA_ERROR]);
+    assert_contains(h->last[TIDE_LUA_ERROR], "game.lua:1: stopped at the time budget of 0.2 s");
+    assert_contains(h->last[TIDE_LUA_ERROR], "stack traceback");
+}
+
+Test(host_budget, a_top_level_that_never_ends_fails_the_reload) {
+    host h;
+    open_with_budget(&h);
+    assert_works(&h, load(&h, ADDER("1")));
+    for (int i = 0; i < (int)(sizeof endless / sizeof *endless); i++) {
+        char text[512];
+        snprintf(text, sizeof text, ADDER("2") "%s", endless[i]);
+        cr_assert_eq(edit(&h, text), TIDE_INVALID);
+        assert_stopped(&h, i + 1);
+        cr_assert(gain(&h) == 1 && tide_count(h.world) == 1);
+    }
+    host_close(&h);
+}
+
+Test(host_budget, a_system_that_never_ends_fails_and_the_next_one_runs) {
+    for (size_t i = 0; i < sizeof endless / sizeof *endless; i++) {
+        host h;
+        open_with_budget(&h);
+        char text[512];
+        snprintf(text, sizeof text,
+                 ADDER("1") "w:system { name = 'spin', before = { 'add' }, run = function() %s end }", endless[i]);
+        assert_works(&h, load(&h, text));
+        cr_assert_eq(gain(&h), 1);
+        assert_stopped(&h, 1);
+        host_close(&h);
+    }
+}
+
+Test(host_budget, it_covers_each_when_observers_and_coroutines_that_span_frames) {
+    host h;
+    open_with_budget(&h);
+    assert_works(&h, load(&h, HEAD "w:system { name = 's', query = { 'Position' }, each = function(e, p) "
+                                   "  while p.y == 0 do p.x = p.x + 1 end end }"));
+    gain(&h);
+    assert_stopped(&h, 1);
+    assert_works(&h, edit(&h, HEAD "w:system { name = 's', when = function() " SPIN " end, run = print }"));
+    gain(&h);
+    assert_stopped(&h, 2);
+    assert_works(&h, edit(&h, HEAD "w:system { name = 's', run = coroutine.wrap(function() coroutine.yield() " SPIN
+                                   " end) } w:observe('Position', 'add', function() " SPIN " end)"));
+    gain(&h);
+    gain(&h);
+    assert_stopped(&h, 3);
+    assert_works(&h, tide_set(h.world, tide_spawn(h.world), Position));
+    assert_stopped(&h, 4);
+    host_close(&h);
+}
+
+Test(host_budget, time_between_calls_does_not_count) {
+    host h;
+    open_with_budget(&h);
+    assert_works(&h, load(&h, ADDER("(function() local n = 0 for i = 1, 1000 do n = n + 1 end return n end)()")));
+    const char *wait = "local began = os.clock() while os.clock() - began < 0.3 do end";
+    cr_assert_eq(luaL_dostring(tide_lua_state(h.lua), wait), LUA_OK);
+    cr_assert(gain(&h) == 1000 && h.count[TIDE_LUA_ERROR] == 0);
+    host_close(&h);
+}
