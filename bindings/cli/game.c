@@ -1,0 +1,117 @@
+// Opens a world with its script for a subcommand, and prints what happens to it.
+#include "cli.h"
+
+#include <errno.h>
+#include <lauxlib.h>
+#include <stdio.h>
+#include <string.h>
+#ifdef TIDE_INSPECTOR
+#include <tide/inspector.h>
+#endif
+
+static const double watch_budget = 2;
+
+// Takes the script's path, and whether stdout is kept for the command's result.
+static const char prelude[] = "local path, quiet = ...\n"
+                              "arg = { [0] = path }\n"
+                              "local folder = path:match '^[^?;]*[/\\\\]' or './'\n"
+                              "package.path = folder .. '?.lua;' .. folder .. '?/init.lua;' .. package.path\n"
+                              "if not quiet then return end\n"
+                              "io.stdout = io.output(io.stderr)\n"
+                              "function print(...)\n"
+                              "  local words = table.pack(...)\n"
+                              "  for i = 1, words.n do words[i] = tostring(words[i]) end\n"
+                              "  io.stderr:write(table.concat(words, '\\t'), '\\n')\n"
+                              "end\n";
+
+// Errors that differ only in an entity's id or a value count as one: the digest is of the traceback, with which system
+// it was, and of the rest without its digits.
+static uint64_t digest(const char *message) {
+    const char *traceback = strstr(message, "\nstack traceback:");
+    if (!traceback) return tide_name_hash(message);
+    uint64_t hash = tide_name_hash(traceback);
+    for (const char *c = message; c < traceback; c++) {
+        if (!strchr("0123456789.-", *c)) hash = hash * 31 + (unsigned char)*c;
+    }
+    return hash;
+}
+
+static bool is_new_error(tc_game *game, const char *message) {
+    uint64_t hash = digest(message);
+    for (size_t i = 0; i < game->printed_count && i < TC_REMEMBERED_ERRORS; i++) {
+        if (game->printed[i] == hash) return false;
+    }
+    game->printed[game->printed_count++ % TC_REMEMBERED_ERRORS] = hash;
+    return true;
+}
+
+static void report(void *context, tide_lua_news news, const char *message) {
+    tc_game *game = (tc_game *)context;
+    if (news == TIDE_LUA_RELOADED) game->errors = game->printed_count = 0;
+    if (news == TIDE_LUA_ERROR) game->errors++;
+#ifdef TIDE_INSPECTOR
+    if (news != TIDE_LUA_WARNING) tide_inspector_show_error(game->inspector, news == TIDE_LUA_ERROR ? message : NULL);
+#endif
+    // A failed reload is told only once, so one that comes again follows another edit.
+    bool repeats = news == TIDE_LUA_ERROR && tide_busy(game->world);
+    if (repeats && !is_new_error(game, message)) return;
+    fflush(stdout);
+    fprintf(stderr, "tide: %s%s\n", news == TIDE_LUA_WARNING ? "warning: " : "", message);
+}
+
+bool tc_game_check(tc_game *game, tide_status status) {
+    if (status == TIDE_OK) return true;
+    const char *message = tide_error(game->world);
+    if (is_new_error(game, message)) report(game, TIDE_LUA_ERROR, message);
+    return false;
+}
+
+static bool run_prelude(lua_State *L, const char *path, bool quiet) {
+    int status = luaL_loadbufferx(L, prelude, strlen(prelude), "=tide", "t");
+    if (status == LUA_OK) {
+        lua_pushstring(L, path);
+        lua_pushboolean(L, quiet);
+        status = lua_pcall(L, 2, 0, 0);
+    }
+    if (status != LUA_OK) fprintf(stderr, "tide: %s\n", lua_tostring(L, -1));
+    return status == LUA_OK;
+}
+
+bool tc_game_open(tc_game *game, const tc_options *options, bool quiet) {
+    char error[256] = "not enough memory";
+    tide_world_desc world = {.threads = (unsigned)options->threads, .error = error, .error_size = sizeof error};
+    *game = (tc_game){.world = tide_world_new(&world)};
+    if (!game->world) {
+        fprintf(stderr, "tide: %s\n", error);
+        return false;
+    }
+    double budget = options->budget >= 0 ? options->budget : options->watch ? watch_budget : 0;
+    game->lua = tide_lua_new(game->world, &(tide_lua_desc){.report = report, .context = game, .budget = budget});
+    if (!game->lua) return tc_game_check(game, TIDE_FAILED);
+    if (!run_prelude(tide_lua_state(game->lua), options->file, quiet)) return false;
+    if (tide_lua_load(game->lua, options->file) != TIDE_OK) return false;
+    if (!options->load) return true;
+
+    tide_bytes dropped = {0};
+    bool loaded = tc_game_check(game, tide_load(game->world, options->load, &dropped));
+    for (size_t at = 0; loaded && at < dropped.length;) {
+        int length = (int)strcspn(dropped.data + at, "\n");
+        tide_warn(game->world, "%s: %.*s is no longer declared, and was dropped", options->load, length,
+                  dropped.data + at);
+        at += (size_t)length + 1;
+    }
+    tide_bytes_free(&dropped);
+    return loaded;
+}
+
+void tc_game_close(tc_game *game) {
+    tide_lua_free(game->lua);
+    if (game->world) tide_world_free(game->world);
+}
+
+int tc_output(const char *text, size_t length) {
+    bool written = length == 0 || fwrite(text, 1, length, stdout) == length;
+    if (written && fflush(stdout) == 0 && !ferror(stdout)) return TC_OK;
+    fprintf(stderr, "tide: cannot write the output: %s\n", strerror(errno));
+    return TC_FAILED;
+}

@@ -1,0 +1,75 @@
+// `tide run`: the frame loop.
+#include "cli.h"
+
+#include <stdio.h>
+#ifdef TIDE_INSPECTOR
+#include <tide/inspector.h>
+#endif
+
+// A run that falls further behind the clock than this gives up that time, and does not race to win it back.
+static const double longest_lag = 0.25;
+
+static bool open_inspector(tc_game *game, const tc_options *options) {
+    if (!options->inspect) return true;
+#ifdef TIDE_INSPECTOR
+    tide_inspector_desc desc = {.port = (uint16_t)options->port, .paused = options->paused};
+    game->inspector = tide_inspector_new(game->world, &desc);
+    return game->inspector || tc_game_check(game, TIDE_FAILED);
+#else
+    (void)game;
+    fputs("tide: this build has no inspector, which needs libmicrohttpd\n", stderr);
+    return false;
+#endif
+}
+
+static bool is_paused(const tc_game *game) {
+#ifdef TIDE_INSPECTOR
+    return !tide_inspector_poll(game->inspector);
+#else
+    (void)game;
+    return false;
+#endif
+}
+
+// Sleeps until `due`, and returns the time that the next frame counts from.
+static double wait_until(double due) {
+    fflush(stdout);
+    double now = tc_now();
+    if (!tc_interrupted()) tc_sleep(due - now);
+    return now - due > longest_lag ? now : due;
+}
+
+static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
+    double dt = 1 / options->fps, due = tc_now();
+    for (int64_t frames = 0; frames != options->frames && !tc_interrupted();) {
+        if (options->watch) tide_lua_reload(game->lua);
+        bool paused = is_paused(game);
+        if (!paused) {
+            double started = tc_now();
+            tc_game_check(game, tide_step(game->world, dt));
+            if (options->stats) tc_stats_add_frame(stats, game->world, tc_now() - started);
+            frames++;
+        }
+        if (game->errors > 0 && !options->watch && !options->inspect) return;
+        if (paused || options->frames < 0) due = wait_until(due + dt);
+    }
+}
+
+int tc_run(const tc_options *options) {
+    tc_game game;
+    bool ok = tc_game_open(&game, options, false) && open_inspector(&game, options);
+    if (ok) {
+        tc_stats stats = {0};
+        tc_catch_interrupts();
+        play(&game, options, &stats);
+        ok = game.errors == 0;
+        if (options->stats) tc_stats_print(&stats, game.world);
+        tide_bytes_free(&stats.systems);
+
+        // A run that an error cut short leaves the old save alone.
+        bool finished = ok || options->watch || options->inspect;
+        if (options->save && finished) ok = tc_game_check(&game, tide_save(game.world, options->save)) && ok;
+    }
+    tc_game_close(&game);
+    return ok ? tc_output("", 0) : TC_FAILED;
+}
