@@ -1,0 +1,27 @@
+# Runs the `tide` command and the samples as a user would, from a stock Lua and a POSIX shell.
+if(NOT TARGET tide OR NOT TIDE_LUA_PROGRAM OR NOT UNIX)
+  return()
+endif()
+
+function(tide_cli_test name)
+  add_test(NAME cli/${name} COMMAND ${TIDE_LUA_PROGRAM} ${name}_test.lua WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment ${TIDE_TEST_ENVIRONMENT} TIDE=$<TARGET_FILE:tide> TIDE_SOURCE_DIR=${PROJECT_SOURCE_DIR} ${ARGN})
+  set_tests_properties(cli/${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 300)
+endfunction()
+
+tide_cli_test(usage)
+tide_cli_test(run TIDE_HAS_INSPECTOR=$<BOOL:${TIDE_INSPECTOR}>)
+tide_cli_test(explain)
+if(TIDE_JSON)
+  tide_cli_test(json)
+endif()
+if(TARGET sample_host)
+  tide_cli_test(samples SAMPLE_HOST=$<TARGET_FILE:sample_host>)
+endif()
+
+find_program(TIDE_LUA_LANGUAGE_SERVER lua-language-server)
+if(TIDE_LUA_LANGUAGE_SERVER)
+  tide_cli_test(editor LANGUAGE_SERVER=${TIDE_LUA_LANGUAGE_SERVER})
+else()
+  message(STATUS "Tide: leaving out the test of the editor annotations, which needs lua-language-server")
+endif()
