@@ -50,7 +50,12 @@ function cardList(base, prompt) {
   const add = element("select.add-type", { ariaLabel: prompt });
   onStructChosen(add, (name) => command("POST", `${base}/${encodeURIComponent(name)}`));
   function update(values) {
-    sync(list, values, ({ type }) => type, ({ type }) => card(base, type));
+    sync(
+      list,
+      values,
+      ({ type }) => type,
+      ({ type }) => card(base, type),
+    );
     const held = new Set(values.map(({ type }) => type));
     if (document.activeElement === add && add.options.length) return;
     fillStructMenu(add, prompt, (type) => !held.has(type.name) && !type.readonly);

@@ -80,7 +80,12 @@ function variantEditor(place) {
     if (!held) return;
     select.show(held.name);
     const current = { value: value.get(held.name), notes };
-    sync(body, [current], () => held.name, () => caseView(held));
+    sync(
+      body,
+      [current],
+      () => held.name,
+      () => caseView(held),
+    );
   }
   return { node: select.node, body, update };
 }
@@ -106,7 +111,9 @@ function itemView(place, key) {
     view.node.dataset.path = path;
   } else {
     // A range on a container is meant for its items. Lists count from 1, as they do in Lua.
-    const range = Object.fromEntries(["min", "max", "step"].filter((n) => hints[n] !== undefined).map((n) => [n, hints[n]]));
+    const range = Object.fromEntries(
+      ["min", "max", "step"].filter((n) => hints[n] !== undefined).map((n) => [n, hints[n]]),
+    );
     const label = type.kind === "map" ? key : String(Number(key) + 1);
     view = row(partOf(place, key, type.element, range, label), { remove, title: link?.node });
   }
@@ -148,7 +155,12 @@ function containerEditor(place) {
 
   function showPage(items, notes) {
     const entries = items.slice(0, PAGE).map(([key, value]) => ({ key, value, notes }));
-    sync(list, entries, ({ key }) => key, ({ key }) => itemView(place, key));
+    sync(
+      list,
+      entries,
+      ({ key }) => key,
+      ({ key }) => itemView(place, key),
+    );
     pages.update(offset, entries.length, offset + entries.length < count);
   }
 
@@ -213,7 +225,11 @@ function row(place, { remove, title } = {}) {
   const problem = makeEditable(place);
   const editor = editorFor(place);
   const missing = element("span.muted", { hidden: true });
-  const label = element(editor.body ? "button.label.fold" : "span.label", { title: tooltipOf(place) }, title || place.label);
+  const label = element(
+    editor.body ? "button.label.fold" : "span.label",
+    { title: tooltipOf(place) },
+    title || place.label,
+  );
   const control = element("div.control", {}, editor.node);
   const node = element("div.field", {}, element("div.line", {}, label, control, missing, remove), problem, editor.body);
   node.dataset.path = place.path;

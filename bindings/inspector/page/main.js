@@ -53,7 +53,8 @@ function onShortcut(event) {
 }
 
 byId("pause").addEventListener("click", () => command("POST", paused ? "resume" : "pause"));
-for (const route of ["step", "snapshot", "restore"]) byId(route).addEventListener("click", () => command("POST", route));
+for (const route of ["step", "snapshot", "restore"])
+  byId(route).addEventListener("click", () => command("POST", route));
 byId("error-clear").addEventListener("click", () => command("DELETE", "error"));
 document.addEventListener("keydown", onShortcut);
 

@@ -23,7 +23,10 @@ function drawPlot(frames) {
 
   const top = roundUp(Math.max(100, ...frames.map((frame) => frame.total_us)));
   const bar = width / PLOT_FRAMES;
-  for (const [key, fill] of [["total_us", "--plot"], ["systems_us", "--accent"]]) {
+  for (const [key, fill] of [
+    ["total_us", "--plot"],
+    ["systems_us", "--accent"],
+  ]) {
     pen.beginPath();
     frames.forEach((frame, index) => {
       pen.rect(width - (frames.length - index) * bar, height, bar, (-height * frame[key]) / top);
@@ -58,7 +61,12 @@ function systemView({ id }) {
   const reason = element("td.reason", { colSpan: 4 });
   const cell = (...children) => element("td", {}, ...children);
   const why = element("tr", {}, cell(), reason);
-  const node = element("tbody", {}, element("tr", {}, cell(toggle.node), cell(name, phase), cell(mode), entities, time), why);
+  const node = element(
+    "tbody",
+    {},
+    element("tr", {}, cell(toggle.node), cell(name, phase), cell(mode), entities, time),
+    why,
+  );
 
   function update(system) {
     const exits = system.mode === "compiled" && system.interpreted > 0;

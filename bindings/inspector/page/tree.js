@@ -80,7 +80,12 @@ function level(query) {
   }
 
   function show(entities, searching) {
-    const rows = sync(list, entities, ({ id }) => id, ({ id }) => entityRow(id));
+    const rows = sync(
+      list,
+      entities,
+      ({ id }) => id,
+      ({ id }) => entityRow(id),
+    );
     setText(note, searching ? "Searching…" : "No entities");
     note.hidden = !searching && entities.length > 0;
     markSelected();
@@ -126,7 +131,11 @@ function filterChip([name, mode]) {
   return element(
     "span.chip",
     {},
-    element("button.mode", { title: "Switch between with and without", onclick: flip }, `${mode} ${labelOf(resolve(name))}`),
+    element(
+      "button.mode",
+      { title: "Switch between with and without", onclick: flip },
+      `${mode} ${labelOf(resolve(name))}`,
+    ),
     element("button.icon", { title: "Remove the filter", onclick: () => set() }, "×"),
   );
 }

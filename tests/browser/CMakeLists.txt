@@ -1,0 +1,26 @@
+# The inspector's routes and page, driven from Node.js against a host of the tests' own. Nothing comes from npm.
+if(NOT TARGET tide::inspector OR NOT TARGET tide::lua OR WIN32)
+  return()
+endif()
+find_program(TIDE_NODE_PROGRAM NAMES node nodejs)
+if(NOT TIDE_NODE_PROGRAM)
+  message(STATUS "Tide: building without the inspector's tests, which need Node.js (Debian: nodejs)")
+  return()
+endif()
+
+add_executable(inspected_host host.c)
+target_link_libraries(inspected_host PRIVATE tide::lua tide::inspector)
+
+set(suites server routes)
+find_program(TIDE_CHROMIUM_PROGRAM NAMES chromium chromium-browser google-chrome)
+if(TIDE_CHROMIUM_PROGRAM)
+  list(APPEND suites forms panes)
+else()
+  message(STATUS "Tide: building without the tests of the inspector's page, which need Chromium (Debian: chromium)")
+endif()
+
+set(environment ${TIDE_TEST_ENVIRONMENT} TIDE_HOST=$<TARGET_FILE:inspected_host> CHROMIUM=${TIDE_CHROMIUM_PROGRAM})
+foreach(suite IN LISTS suites)
+  add_test(NAME browser/${suite} COMMAND ${TIDE_NODE_PROGRAM} ${CMAKE_CURRENT_SOURCE_DIR}/${suite}_test.mjs)
+  set_tests_properties(browser/${suite} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+endforeach()
