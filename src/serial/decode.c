@@ -88,10 +88,12 @@ static void decode_entry(td_reader *reader, const td_codec *codec, void *map, co
         td_decode(reader, codec->element, tide_map_find(type, map, key), 1);
 }
 
-// A map's default need not be empty.
+// A map's default need not be empty. A walk over a host's map may not survive a removal, so it starts again.
 static void clear_map(td_reader *reader, const tide_type *type, void *map) {
-    for (tide_map_entry entry = {0}; reader->status == TIDE_OK && tide_map_next(type, map, &entry); entry.cursor = 0)
+    for (tide_map_entry entry = {0}; reader->status == TIDE_OK && tide_map_next(type, map, &entry);) {
         td_read_check(reader, tide_map_remove(type, map, entry.key));
+        if (type->map_ops) entry.cursor = 0;
+    }
 }
 
 static void decode_map(td_reader *reader, const td_codec *codec, void *map) {

@@ -10,6 +10,9 @@
 
 enum { SLOT_SIZE = 4, MARK_SIZE = 16, COMPONENT_SIZE = 5, LEAST_GROUP = 12 };
 
+// After much churn the slots of a group are in no order, so their records are fetched this far ahead.
+enum { LOOKAHEAD = 24 };
+
 typedef struct component {
     td_column column;
     td_pool *pool;
@@ -127,7 +130,8 @@ static tide_status fill_chunk(entity_loader *self, td_chunk *chunk, const unsign
     td_clusters *clusters = &self->state->clusters;
     tide_entity *entities = chunk->entities;
     for (uint32_t i = 0, count = chunk->count, place = chunk->place; i < count; i++, place++) {
-        uint32_t slot = slot_at(slots, i);
+        uint32_t slot = slot_at(slots, i), ahead = i + LOOKAHEAD < count ? slot_at(slots, i + LOOKAHEAD) : 0;
+        if (ahead < self->state->entities.records.count) TD_PREFETCH(&self->state->entities.records.items[ahead]);
         if (TD_UNLIKELY(!slot)) {
             entities[i] = 0;
             td_place_vacate(clusters, place);
@@ -175,6 +179,8 @@ static tide_status read_column(entity_loader *self, const td_cluster *cluster, c
     for (td_settled run = td_settled_start(cluster, pool); td_settled_next(&run);) {
         TD_TRY(td_column_read(&part->column, td_pool_value(pool, run.row), run.count));
         for (uint32_t i = 0; i < run.count; i++) {
+            if (i + LOOKAHEAD < run.count)
+                TD_PREFETCH(td_sparse_find(&pool->index, td_slot(run.entities[i + LOOKAHEAD]), sizeof(uint32_t)));
             uint32_t *entry =
                 td_sparse_ensure(self->state->heap, &pool->index, td_slot(run.entities[i]), sizeof *entry);
             if (TD_UNLIKELY(!entry)) {

@@ -42,6 +42,9 @@ static tide_status list_stores(td_saver *saver, const td_registry *registry) {
         if (store.queue && !(kept && store.queue->first != store.queue->next)) store.queue = NULL;
         if (!store.pool && !store.resource && !store.queue) continue;
         if (!TD_PUSH(saver->heap, saver->stores, (td_named_store){type, store, 0})) return TIDE_NO_MEMORY;
+        saver->pools += store.pool != NULL;
+        saver->resources += store.resource != NULL;
+        saver->queues += store.queue != NULL;
     }
     if (saver->stores.count) qsort(saver->stores.items, saver->stores.count, sizeof(td_named_store), by_name);
     return TIDE_OK;

@@ -39,9 +39,7 @@ static void write_dirty(td_writer *writer, const td_state *state) {
 }
 
 static void write_components(td_saver *saver) {
-    size_t count = 0;
-    for (size_t i = 0; i < saver->stores.count; i++) count += saver->stores.items[i].store.pool != NULL;
-    td_write_count(&saver->writer, count);
+    td_write_count(&saver->writer, saver->pools);
     for (size_t i = 0; i < saver->stores.count; i++) {
         const td_pool *pool = saver->stores.items[i].store.pool;
         if (!pool) continue;

@@ -31,9 +31,7 @@ static void write_names(td_writer *writer, const td_names *names) {
 }
 
 static tide_status write_resources(td_saver *saver) {
-    size_t count = 0;
-    for (size_t i = 0; i < saver->stores.count; i++) count += saver->stores.items[i].store.resource != NULL;
-    td_write_count(&saver->writer, count);
+    td_write_count(&saver->writer, saver->resources);
     for (size_t i = 0; i < saver->stores.count; i++) {
         const td_resource *resource = saver->stores.items[i].store.resource;
         const td_codec *codec = NULL;
@@ -58,9 +56,7 @@ static tide_status write_queue(td_saver *saver, const td_queue *queue) {
 }
 
 static tide_status write_events(td_saver *saver) {
-    size_t count = 0;
-    for (size_t i = 0; i < saver->stores.count; i++) count += saver->stores.items[i].store.queue != NULL;
-    td_write_count(&saver->writer, count);
+    td_write_count(&saver->writer, saver->queues);
     for (size_t i = 0; i < saver->stores.count; i++)
         if (saver->stores.items[i].store.queue) TD_TRY(write_queue(saver, saver->stores.items[i].store.queue));
     return TIDE_OK;

@@ -18,6 +18,7 @@ typedef struct td_saver {
     td_codecs codecs;
     td_type_numbers numbers;         // unused by a hash
     TD_ARRAY(td_named_store) stores; // in order of name
+    size_t pools, resources, queues; // among them
     td_writer writer;
 } td_saver;
 

@@ -108,7 +108,7 @@ static void build(subject *self, size_t count, bool mixed) {
     for (size_t i = 0; i < count; i++) spawn(self, mixed, &entities[i]);
     for (size_t i = 0; mixed && i < count; i++) {
         tide_entity *entity = &entities[tide_random_range(self->world, 0, (int64_t)count - 1)];
-        if (i % (count / 20) == 0) step(self);
+        if (i % 50000 == 0) step(self);
         check(self, tide_destroy(self->world, *entity));
         spawn(self, mixed, entity);
     }

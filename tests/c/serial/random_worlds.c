@@ -2,13 +2,20 @@
 #include "fixture.h"
 #include "random_values.h"
 
-enum { SEEDS = 150, TYPES = 5, ENTITIES = 60, CHANGES = 400 };
+#include <stdlib.h>
+
+enum { TYPES = 5, ENTITIES = 60, CHANGES = 400 };
 
 typedef struct playground {
     generator random;
     tide_type_id types[TYPES];
     tide_entity entities[ENTITIES];
 } playground;
+
+static uint64_t seeds(void) {
+    const char *factor = getenv("TIDE_LONG");
+    return 150 * (factor && *factor ? strtoull(factor, NULL, 10) : 1);
+}
 
 static void ignore(tide_batch *batch) { (void)batch; }
 
@@ -73,7 +80,7 @@ static void expect_same_future(playground original, tide_world *copy) {
 }
 
 Test(random_worlds, round_trip_through_a_save) {
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= seeds(); seed++) {
         playground original;
         build(&original, seed);
         tide_world *world = original.random.world, *copy = tide_world_new(NULL);
@@ -93,7 +100,7 @@ Test(random_worlds, round_trip_through_a_save) {
 
 Test(random_worlds, round_trip_through_one_reused_snapshot) {
     tide_snapshot *snapshot = NULL;
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (uint64_t seed = 1; seed <= seeds(); seed++) {
         playground original;
         build(&original, seed);
         tide_world *world = original.random.world, *copy = tide_world_new(NULL);
