@@ -31,21 +31,20 @@ static const td_page *term_page(const search *s, const td_chunk *chunk, td_match
 }
 
 static void skip_unchanged(const td_marks *marks, uint32_t count, bool added, uint64_t since, uint64_t *skipped) {
-    for (uint32_t first = 0; first < count; first += TD_GROUP_ROWS) {
-        uint64_t bits = (UINT64_C(1) << TD_GROUP_ROWS) - 1;
-        if (marks->groups[first / TD_GROUP_ROWS] > since) {
-            const td_mark *rows = marks->rows + first;
-            for (uint32_t i = 0; i < TD_GROUP_ROWS && first + i < count; i++)
-                bits ^= (uint64_t)((added ? rows[i].added : rows[i].changed) > since) << i;
-        }
-        skipped[first / 64] |= bits << (first % 64);
+    uint64_t changed[TD_CHUNK_WORDS] = {0};
+    for (uint32_t group = 0; group * TD_GROUP_ROWS < count; group++) {
+        if (marks->groups[group] <= since) continue;
+        uint32_t end = (group + 1) * TD_GROUP_ROWS < count ? (group + 1) * TD_GROUP_ROWS : count;
+        uint64_t bits = 0;
+        for (uint32_t row = end; row-- > group * TD_GROUP_ROWS;)
+            bits = bits * 2 + ((added ? marks->rows[row].added : marks->rows[row].changed) > since);
+        changed[group * TD_GROUP_ROWS / 64] |= bits << (group * TD_GROUP_ROWS % 64);
     }
+    for (uint32_t word = 0; word < TD_CHUNK_WORDS; word++) skipped[word] |= ~changed[word];
 }
 
 static bool add_changed(search *s, td_chunk *chunk, td_match match) {
     const td_filter *filter = s->filter;
-    for (uint32_t i = filter->column_count; i < filter->term_count; i++)
-        if (td_term_watches(filter->terms[i]) && term_page(s, chunk, match, i)->newest <= s->since) return true;
     uint64_t skipped[TD_CHUNK_WORDS] = {0};
     if (chunk->stale_count) memcpy(skipped, chunk->stale, sizeof skipped);
     for (uint32_t i = filter->column_count; i < filter->term_count; i++)
@@ -55,9 +54,29 @@ static bool add_changed(search *s, td_chunk *chunk, td_match match) {
     return add_runs(s, chunk, match, skipped);
 }
 
-static bool add_chunk(search *s, td_chunk *chunk, td_match match) {
-    if (s->filter->watches) return add_changed(s, chunk, match);
-    return chunk->stale_count ? add_runs(s, chunk, match, chunk->stale) : add_run(s, chunk, match, 0, chunk->count);
+// Passes over a chunk at the cost of one comparison, if the first type that the filter watches is unchanged in it.
+static bool add_changed_chunks(search *s, td_match match, size_t enough) {
+    uint32_t term = s->filter->column_count;
+    while (!td_term_watches(s->filter->terms[term])) term++;
+    uint32_t column = s->filter->pools.items[match.pools + term];
+    const td_pool *pool = match.cluster->pools[column];
+    td_chunk *const *chunks = match.cluster->chunks.items;
+    for (size_t i = 0, count = match.cluster->chunks.count; i < count; i++) {
+        if (td_pool_page(pool, chunks[i]->rows[column])->newest <= s->since) continue;
+        if (s->count >= enough) break;
+        if (!add_changed(s, chunks[i], match)) return false;
+    }
+    return true;
+}
+
+static bool add_chunks(search *s, td_match match, size_t enough) {
+    for (size_t i = 0; i < match.cluster->chunks.count && s->count < enough; i++) {
+        td_chunk *chunk = match.cluster->chunks.items[i];
+        if (!chunk->count) break;
+        if (!(chunk->stale_count ? add_runs(s, chunk, match, chunk->stale) : add_run(s, chunk, match, 0, chunk->count)))
+            return false;
+    }
+    return true;
 }
 
 static bool add_if_matching(search *s, tide_entity entity) {
@@ -82,9 +101,7 @@ static bool add_by_slot(search *s, size_t enough) {
 static bool add_by_cluster(search *s, size_t enough) {
     for (size_t m = 0; m < s->filter->matches.count; m++) {
         td_match match = s->filter->matches.items[m];
-        td_chunk *const *chunks = match.cluster->chunks.items;
-        for (size_t i = 0; i < match.cluster->chunks.count && chunks[i]->count && s->count < enough; i++)
-            if (!add_chunk(s, chunks[i], match)) return false;
+        if (!(s->filter->watches ? add_changed_chunks(s, match, enough) : add_chunks(s, match, enough))) return false;
     }
     for (size_t i = 0; i < s->state->dirty.count && s->count < enough; i++)
         if (!add_if_matching(s, s->state->dirty.items[i])) return false;

@@ -34,25 +34,16 @@ static tide_status reserve_number(td_heap *heap, td_clusters *clusters) {
     return TIDE_OK;
 }
 
+// The chunk has no arrays yet.
 static tide_status add_chunk(td_heap *heap, td_clusters *clusters, td_cluster *cluster) {
     TD_TRY(reserve_number(heap, clusters));
     if (!TD_RESERVE(heap, cluster->chunks, cluster->chunks.count + 1)) return TIDE_NO_MEMORY;
     td_chunk *chunk = td_alloc_zero(heap, td_chunk_size(cluster));
     if (!chunk) return TIDE_NO_MEMORY;
+    uint32_t number = clusters->free_chunks.items[--clusters->free_chunks.count];
     chunk->cluster = cluster;
     chunk->start = cluster->capacity;
     chunk->capacity = next_capacity(cluster);
-    chunk->entities = td_alloc(heap, chunk->capacity * sizeof(tide_entity));
-    bool whole = chunk->entities != NULL;
-    for (uint32_t i = 0; whole && i < cluster->pool_count; i++) {
-        chunk->rows[i] = td_pool_add_page(heap, cluster->pools[i], chunk->capacity);
-        whole = chunk->rows[i] != 0;
-    }
-    if (!whole) {
-        free_chunk(heap, chunk, true);
-        return TIDE_NO_MEMORY;
-    }
-    uint32_t number = clusters->free_chunks.items[--clusters->free_chunks.count];
     chunk->place = number << TD_ROW_BITS;
     clusters->chunks.items[number] = chunk;
     cluster->chunks.items[cluster->chunks.count++] = chunk;
@@ -60,9 +51,40 @@ static tide_status add_chunk(td_heap *heap, td_clusters *clusters, td_cluster *c
     return TIDE_OK;
 }
 
-tide_status td_cluster_reserve(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t total) {
-    while (cluster->capacity < total) TD_TRY(add_chunk(heap, clusters, cluster));
+static void pop_chunk(td_heap *heap, td_clusters *clusters, td_cluster *cluster) {
+    td_chunk *chunk = cluster->chunks.items[--cluster->chunks.count];
+    uint32_t number = chunk->place >> TD_ROW_BITS;
+    cluster->capacity -= chunk->capacity;
+    clusters->chunks.items[number] = NULL;
+    clusters->free_chunks.items[clusters->free_chunks.count++] = number;
+    free_chunk(heap, chunk, true);
+}
+
+// A large cluster grows by several chunks, one column at a time. A column's pages then tend to lie end to end, which
+// keeps the processor's prefetcher going from one batch to the next.
+static tide_status grow(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t total) {
+    size_t first = cluster->chunks.count;
+    while (cluster->capacity < total || cluster->chunks.count < first + td_cluster_spare(first) / 2)
+        TD_TRY(add_chunk(heap, clusters, cluster));
+    td_chunk **begin = cluster->chunks.items + first, **end = cluster->chunks.items + cluster->chunks.count;
+    for (uint32_t i = 0; i < cluster->pool_count; i++) {
+        for (td_chunk **chunk = begin; chunk < end; chunk++) {
+            (*chunk)->rows[i] = td_pool_add_page(heap, cluster->pools[i], (*chunk)->capacity);
+            if (!(*chunk)->rows[i]) return TIDE_NO_MEMORY;
+        }
+    }
+    for (td_chunk **chunk = begin; chunk < end; chunk++) {
+        (*chunk)->entities = td_alloc(heap, (*chunk)->capacity * sizeof(tide_entity));
+        if (!(*chunk)->entities) return TIDE_NO_MEMORY;
+    }
     return TIDE_OK;
+}
+
+tide_status td_cluster_reserve(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t total) {
+    size_t count = cluster->chunks.count;
+    tide_status status = cluster->capacity < total ? grow(heap, clusters, cluster, total) : TIDE_OK;
+    while (status != TIDE_OK && cluster->chunks.count > count) pop_chunk(heap, clusters, cluster);
+    return status;
 }
 
 uint32_t td_cluster_pop(td_cluster *cluster) {
@@ -74,14 +96,8 @@ uint32_t td_cluster_pop(td_cluster *cluster) {
 }
 
 void td_cluster_trim(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t spare) {
-    while (cluster->chunks.count > spare && !cluster->chunks.items[cluster->chunks.count - 1 - spare]->count) {
-        td_chunk *chunk = cluster->chunks.items[--cluster->chunks.count];
-        uint32_t number = chunk->place >> TD_ROW_BITS;
-        cluster->capacity -= chunk->capacity;
-        clusters->chunks.items[number] = NULL;
-        clusters->free_chunks.items[clusters->free_chunks.count++] = number;
-        free_chunk(heap, chunk, true);
-    }
+    while (cluster->chunks.count > spare && !cluster->chunks.items[cluster->chunks.count - 1 - spare]->count)
+        pop_chunk(heap, clusters, cluster);
 }
 
 void td_cluster_free(td_heap *heap, td_cluster *cluster) {

@@ -14,14 +14,14 @@ typedef struct td_cluster td_cluster;
 
 // A place is a chunk's number above an offset in it, as a row is. Zero is none.
 typedef struct td_chunk {
+    uint64_t holes[TD_CHUNK_WORDS], stale[TD_CHUNK_WORDS]; // every hole is stale
     td_cluster *cluster;
     tide_entity *entities;
     uint32_t place; // its first
     uint32_t start; // how many places of the cluster come before it
     uint32_t count, capacity;
     uint32_t stale_count;
-    uint64_t stale[TD_CHUNK_WORDS], holes[TD_CHUNK_WORDS]; // every hole is stale
-    uint32_t rows[];                                       // the first, in each of the cluster's pools
+    uint32_t rows[]; // the first, in each of the cluster's pools
 } td_chunk;
 
 struct td_cluster {
@@ -91,6 +91,9 @@ static inline uint32_t td_cluster_append(td_cluster *cluster, tide_entity entity
 
 // Takes the last place out of use, and returns it.
 uint32_t td_cluster_pop(td_cluster *cluster);
+
+// How many empty chunks are worth keeping in a cluster of so many.
+static inline size_t td_cluster_spare(size_t chunks) { return 1 + (chunks < 256 ? chunks / 4 : 64); }
 
 // Frees the empty chunks but `spare` of them.
 void td_cluster_trim(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t spare);

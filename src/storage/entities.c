@@ -1,10 +1,9 @@
 #include "storage/entities.h"
 
-tide_status td_entities_reserve(td_heap *heap, td_entities *entities, size_t count) {
+tide_status td_entities_grow(td_heap *heap, td_entities *entities, size_t count) {
     if (count > TIDE_MAX_ENTITIES - entities->alive)
         return td_fail(heap, TIDE_LIMIT, "cannot add %zu entities to %zu: a world holds at most %d", count,
                        entities->alive, TIDE_MAX_ENTITIES);
-    if (count <= entities->records.capacity - entities->records.count) return TIDE_OK;
     for (uint32_t slot = entities->free_slot; slot && count; slot = entities->records.items[slot].place) count--;
     if (count > UINT32_MAX - entities->records.count)
         return td_fail(heap, TIDE_LIMIT, "this world has used up its entity ids");

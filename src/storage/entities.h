@@ -41,8 +41,13 @@ static inline td_record *td_record_of(const td_entities *entities, tide_entity e
     return record->stamp / TD_ALIVE == (entity >> 32) * 2 + 1 ? record : NULL;
 }
 
+tide_status td_entities_grow(td_heap *heap, td_entities *entities, size_t count);
+
 // Makes room for `count` more calls of td_entity_take.
-tide_status td_entities_reserve(td_heap *heap, td_entities *entities, size_t count);
+static inline tide_status td_entities_reserve(td_heap *heap, td_entities *entities, size_t count) {
+    bool room = count <= entities->records.capacity - entities->records.count;
+    return room && count <= TIDE_MAX_ENTITIES - entities->alive ? TIDE_OK : td_entities_grow(heap, entities, count);
+}
 
 static inline tide_entity td_entity_take(td_entities *entities, uint32_t archetype) {
     uint32_t slot = entities->free_slot, stamp = 0;

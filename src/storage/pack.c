@@ -2,11 +2,11 @@
 // The outcome depends only on the state, so it replays. All memory is taken before anything moves.
 #include "storage/state.h"
 
-// Loose rows and empty chunks up to these shares are kept, since the next frame is likely to want them again.
+// Loose rows up to this share are kept, since the next frame is likely to want them again.
 enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
 
 // How far ahead in the dirty list to fetch records.
-enum { LOOKAHEAD = 8 };
+enum { LOOKAHEAD = 8, PARTY_SIZE = 64 };
 
 static td_cluster *cluster_of(const td_state *state, const td_record *record) {
     return record->place ? td_chunk_at(&state->clusters, record->place)->cluster : NULL;
@@ -61,53 +61,107 @@ static void freshen(td_chunk *chunk, uint32_t offset) {
     chunk->stale[offset / 64] &= ~bit;
 }
 
-// Brings the entity's packed values to a place's rows, from wherever they are.
-static void settle(td_state *state, tide_entity entity, uint32_t place) {
-    td_chunk *chunk = td_chunk_at(&state->clusters, place);
-    const td_cluster *cluster = chunk->cluster;
-    uint32_t offset = td_row_offset(place);
-    for (uint32_t i = 0; i < cluster->pool_count; i++) {
-        td_pool *pool = cluster->pools[i];
-        uint32_t *entry = td_pool_entry(pool, td_slot(entity)), from = *entry, to = chunk->rows[i] + offset;
-        if (from == to) continue;
-        td_pool_move(pool, to, from);
-        td_pool_release(pool, from);
-        *entry = to;
+// Neighbours in the dirty list that go to the same chunk, which are moved one pool at a time.
+typedef struct party {
+    td_chunk *chunk;
+    uint32_t count;
+    uint32_t slots[PARTY_SIZE], offsets[PARTY_SIZE];
+} party;
+
+// For plain values without marks. With `size` a constant, the copy is one instruction.
+static inline void move_bytes(td_pool *pool, uint32_t first, const party *p, size_t size) {
+    const td_page *pages = pool->pages.items;
+    char *const *index = pool->index.pages.items;
+    char *values = td_pool_page(pool, first)->values;
+    uint32_t *free_rows = pool->free_rows.items;
+    size_t free_count = pool->free_rows.count;
+    for (uint32_t i = 0, count = p->count; i < count; i++) {
+        uint32_t *entry = (uint32_t *)index[p->slots[i] >> TD_SPARSE_BITS] + p->slots[i] % TD_SPARSE_PAGE;
+        uint32_t from = *entry, offset = p->offsets[i];
+        const td_page *page = &pages[from >> TD_ROW_BITS];
+        if (page->loose) free_rows[free_count++] = from;
+        memmove(values + offset * size, page->values + td_row_offset(from) * size, size);
+        *entry = first + offset;
     }
+    pool->free_rows.count = free_count;
+}
+
+static void move_values(td_pool *pool, uint32_t first, const party *p) {
+    for (uint32_t i = 0; i < p->count; i++) {
+        uint32_t *entry = td_pool_entry(pool, p->slots[i]), from = *entry;
+        if (from == first + p->offsets[i]) continue;
+        *entry = first + p->offsets[i];
+        td_pool_move(pool, *entry, from);
+        td_pool_release(pool, from);
+    }
+}
+
+// Brings the party's packed values to their places' rows, from wherever they are.
+static void settle(party *p) {
+    for (uint32_t i = 0; p->count && i < p->chunk->cluster->pool_count; i++) {
+        td_pool *pool = p->chunk->cluster->pools[i];
+        uint32_t first = p->chunk->rows[i];
+        switch (pool->type->plain && !pool->tracked ? pool->size : SIZE_MAX) {
+        case 0: move_bytes(pool, first, p, 0); break;
+        case 4: move_bytes(pool, first, p, 4); break;
+        case 8: move_bytes(pool, first, p, 8); break;
+        case 12: move_bytes(pool, first, p, 12); break;
+        case 16: move_bytes(pool, first, p, 16); break;
+        default: move_values(pool, first, p);
+        }
+    }
+    p->count = 0;
+}
+
+// A party settles before another begins, so a hole that it leaves is empty by the time it is filled.
+static inline void join(td_state *state, party *p, tide_entity entity, uint32_t place) {
+    td_chunk *chunk = td_chunk_at(&state->clusters, place);
+    uint32_t offset = td_row_offset(place);
+    if (chunk != p->chunk || p->count == PARTY_SIZE) settle(p);
+    p->chunk = chunk;
+    p->slots[p->count] = td_slot(entity);
+    p->offsets[p->count++] = offset;
     chunk->entities[offset] = entity;
     state->entities.records.items[td_slot(entity)].place = place;
     if (chunk->stale_count) freshen(chunk, offset);
 }
 
-static void prefetch_rows(const td_state *state, tide_entity entity) {
-    const td_record *record = &state->entities.records.items[td_slot(entity)];
-    const td_cluster *home = td_archetype_of(state, record)->home;
-    for (uint32_t i = 0; home && i < home->pool_count; i++)
-        TD_PREFETCH(td_sparse_find(&home->pools[i]->index, td_slot(entity), sizeof(uint32_t)));
+// Entities that change at random lie far apart, so their index entries are fetched ahead, and then their values.
+static void prefetch(const td_state *state, tide_entity entity, bool values) {
+    const td_record *record = td_record_of(&state->entities, entity);
+    const td_cluster *home = record && record->place ? td_archetype_of(state, record)->home : NULL;
+    for (uint32_t i = 0; home && i < home->pool_count; i++) {
+        const uint32_t *entry = td_pool_entry(home->pools[i], td_slot(entity));
+        TD_PREFETCH(values ? td_pool_value(home->pools[i], *entry) : (const void *)entry);
+    }
 }
 
-static void move_dirty(td_state *state) {
+static void move_dirty(td_state *state, party *p) {
     td_clusters *clusters = &state->clusters;
-    for (size_t i = 0; i < state->dirty.count; i++) {
-        if (i + LOOKAHEAD < state->dirty.count) prefetch_rows(state, state->dirty.items[i + LOOKAHEAD]);
-        tide_entity entity = state->dirty.items[i];
-        td_record *record = td_record_of(&state->entities, entity);
+    const tide_entity *dirty = state->dirty.items;
+    for (size_t i = 0, count = state->dirty.count; i < count; i++) {
+        if (p->count <= 2 && i + LOOKAHEAD < count) {
+            prefetch(state, dirty[i + LOOKAHEAD], false);
+            prefetch(state, dirty[i + LOOKAHEAD / 2], true);
+        }
+        td_record *record = td_record_of(&state->entities, dirty[i]);
         if (!record) continue;
         td_cluster *home = td_archetype_of(state, record)->home;
         uint32_t old = record->place, place = old;
         if (home != cluster_of(state, record))
-            place = home->free_place ? pop_hole(clusters, home) : td_cluster_append(home, entity);
-        settle(state, entity, place);
+            place = home->free_place ? pop_hole(clusters, home) : td_cluster_append(home, dirty[i]);
         record->stamp &= ~(uint32_t)TD_DIRTY;
+        join(state, p, dirty[i], place);
         if (!old || old == place) continue;
         td_place_vacate(clusters, old);
         push_hole(td_chunk_at(clusters, old), td_row_offset(old));
     }
+    settle(p);
     state->dirty.count = 0;
 }
 
 // The holes past the final count fall away; each of the others takes the last entity.
-static void close_holes(td_state *state, td_cluster *cluster) {
+static void close_holes(td_state *state, td_cluster *cluster, party *p) {
     uint32_t count = cluster->count - cluster->hole_count;
     while (cluster->count > count) {
         uint32_t last = td_cluster_pop(cluster), hole = 0;
@@ -119,13 +173,14 @@ static void close_holes(td_state *state, td_cluster *cluster) {
         do {
             hole = pop_hole(&state->clusters, cluster);
         } while (td_chunk_at(&state->clusters, hole)->start + td_row_offset(hole) >= count);
-        settle(state, chunk->entities[td_row_offset(last)], hole);
+        join(state, p, chunk->entities[td_row_offset(last)], hole);
     }
+    settle(p);
     cluster->free_place = 0;
 }
 
 static void give_back(td_state *state, td_cluster *cluster) {
-    td_cluster_trim(state->heap, &state->clusters, cluster, 1 + cluster->chunks.count / KEPT_SHARE);
+    td_cluster_trim(state->heap, &state->clusters, cluster, td_cluster_spare(cluster->chunks.count));
     for (uint32_t i = 0; i < cluster->pool_count; i++) {
         td_pool *pool = cluster->pools[i];
         if (pool->loose_capacity > KEPT_ROWS + pool->count / KEPT_SHARE) td_pool_drop_loose(state->heap, pool);
@@ -135,10 +190,13 @@ static void give_back(td_state *state, td_cluster *cluster) {
 tide_status td_state_pack(td_state *state) {
     TD_TRY(make_room(state));
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) list_holes(cluster);
-    move_dirty(state);
+    party p;
+    p.chunk = NULL;
+    p.count = 0;
+    move_dirty(state, &p);
     while (state->clusters.touched) {
         td_cluster *cluster = state->clusters.touched;
-        close_holes(state, cluster);
+        close_holes(state, cluster, &p);
         give_back(state, cluster);
         state->clusters.touched = cluster->next_touched;
         cluster->touched = false;

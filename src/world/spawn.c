@@ -4,7 +4,7 @@
 
 enum { FEW = 16 };
 
-tide_status td_spawn_empty(tide_world *world, tide_entity *entity) {
+static inline tide_status spawn_empty(tide_world *world, tide_entity *entity) {
     td_state *state = &world->state;
     TD_TRY(td_entities_reserve(&world->heap, &state->entities, 1));
     TD_TRY(td_state_reserve_dirty(state, 1));
@@ -14,9 +14,11 @@ tide_status td_spawn_empty(tide_world *world, tide_entity *entity) {
     return TIDE_OK;
 }
 
+tide_status td_spawn_empty(tide_world *world, tide_entity *entity) { return spawn_empty(world, entity); }
+
 tide_entity tide_spawn(tide_world *world) {
     tide_entity entity = 0;
-    if (td_before_change(world) == TIDE_OK) td_spawn_empty(world, &entity);
+    if (td_before_change(world) == TIDE_OK) spawn_empty(world, &entity);
     return entity;
 }
 
@@ -42,17 +44,56 @@ typedef struct mould {
     uint32_t column; // in the cluster, or TD_NO_POOL for a loose row
 } mould;
 
-static tide_status fill(tide_world *world, tide_entity entity, const td_chunk *chunk, uint32_t offset,
-                        const mould *moulds, size_t count) {
-    for (const mould *m = moulds; m < moulds + count; m++) {
-        bool loose = m->column == TD_NO_POOL;
-        TD_TRY(td_pool_reserve(&world->heap, m->pool, td_slot(entity), loose));
-        uint32_t row = loose ? td_pool_next_loose(m->pool) : chunk->rows[m->column] + offset;
-        TD_TRY(td_value_init(m->pool->type, td_pool_value(m->pool, row), m->value));
-        m->pool->free_rows.count -= loose;
-        td_pool_link(m->pool, td_slot(entity), row, world->state.clock.tick);
+// Links the values of entities that lie side by side from `place`. Those it does not reach lack the value.
+static tide_status fill(tide_world *world, const mould *m, const tide_entity *entities, size_t count, uint32_t place) {
+    td_pool *pool = m->pool;
+    bool loose = m->column == TD_NO_POOL;
+    uint32_t first = loose ? 0 : td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
+    for (uint32_t i = 0; i < count; i++) {
+        TD_TRY(td_pool_reserve(&world->heap, pool, td_slot(entities[i]), loose));
+        uint32_t row = loose ? td_pool_next_loose(pool) : first + i;
+        TD_TRY(td_value_init(pool->type, td_pool_value(pool, row), m->value));
+        pool->free_rows.count -= loose;
+        td_pool_link(pool, td_slot(entities[i]), row, world->state.clock.tick);
     }
     return TIDE_OK;
+}
+
+// The same, for many plain values in a chunk without marks: copied by doubling, and linked in a bare loop.
+static tide_status fill_plain(tide_world *world, const mould *m, const tide_entity *entities, size_t count,
+                              uint32_t place) {
+    td_pool *pool = m->pool;
+    uint32_t first = td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
+    char *values = td_pool_value(pool, first);
+    td_value_init(pool->type, values, m->value);
+    for (size_t done = 1; done < count; done *= 2)
+        memcpy(values + done * pool->size, values, (count - done < done ? count - done : done) * pool->size);
+    size_t linked = 0;
+    for (; linked < count; linked++) {
+        uint32_t *entry = td_sparse_ensure(&world->heap, &pool->index, td_slot(entities[linked]), sizeof *entry);
+        if (!entry) break;
+        *entry = first + (uint32_t)linked;
+    }
+    pool->count += linked;
+    return linked == count ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+// Takes ids for as many as fit in the cluster's next chunk, or with no cluster for a page's worth of dirty ones.
+static size_t take_ids(td_state *state, td_cluster *home, uint32_t archetype, tide_entity *entities, size_t count) {
+    const td_chunk *chunk = home ? home->chunks.items[home->filling] : NULL;
+    size_t room = chunk ? chunk->capacity - chunk->count : TD_PAGE_ROWS;
+    if (count > room) count = room;
+    for (size_t i = 0; i < count; i++) {
+        tide_entity entity = entities[i] = td_entity_take(&state->entities, archetype);
+        td_record *record = &state->entities.records.items[td_slot(entity)];
+        if (home) {
+            record->place = td_cluster_append(home, entity);
+        } else {
+            td_state_mark_dirty(state, entity, record);
+        }
+    }
+    state->archetypes.all.items[archetype].entity_count += count;
+    return count;
 }
 
 // New entities go straight to the end of their cluster, which spares moving them later. Only a pack closes holes, so
@@ -63,28 +104,22 @@ static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *mould
     td_cluster *home = td_state_home(state, archetype);
     if (!home) return TIDE_NO_MEMORY;
     bool direct = home->hole_count <= home->count / 2;
-    if (!direct) TD_TRY(td_state_reserve_dirty(state, count));
+    TD_TRY(direct ? td_cluster_reserve(&world->heap, &state->clusters, home, home->count + count)
+                  : td_state_reserve_dirty(state, count));
     for (size_t i = 0; i < mould_count; i++) {
         moulds[i].column = direct && moulds[i].pool->packed ? 0 : TD_NO_POOL;
         while (moulds[i].column != TD_NO_POOL && home->pools[moulds[i].column] != moulds[i].pool) moulds[i].column++;
     }
     tide_status status = TIDE_OK;
     size_t made = 0;
-    while (made < count && status == TIDE_OK) {
-        if (direct && home->count == home->capacity)
-            status = td_cluster_reserve(&world->heap, &state->clusters, home, (size_t)home->count + 1);
-        if (status != TIDE_OK) break;
-        tide_entity entity = entities[made++] = td_entity_take(&state->entities, archetype);
-        td_record *record = &state->entities.records.items[td_slot(entity)];
-        const td_chunk *chunk = direct ? home->chunks.items[home->filling] : NULL;
-        if (direct) {
-            record->place = td_cluster_append(home, entity);
-        } else {
-            td_state_mark_dirty(state, entity, record);
+    for (size_t taken = 0; made < count && status == TIDE_OK; made += taken) {
+        taken = take_ids(state, direct ? home : NULL, archetype, entities + made, count - made);
+        uint32_t place = state->entities.records.items[td_slot(entities[made])].place;
+        for (const mould *m = moulds; m < moulds + mould_count && status == TIDE_OK; m++) {
+            bool plain = taken > 1 && m->column != TD_NO_POOL && m->pool->type->plain && !m->pool->tracked;
+            status = (plain ? fill_plain : fill)(world, m, entities + made, taken, place);
         }
-        status = fill(world, entity, chunk, td_row_offset(record->place), moulds, mould_count);
     }
-    state->archetypes.all.items[archetype].entity_count += made;
     if (status == TIDE_OK) return TIDE_OK;
     while (made) td_unspawn(world, entities[--made]);
     td_cluster_trim(&world->heap, &state->clusters, home, 1);

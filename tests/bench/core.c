@@ -24,7 +24,7 @@ typedef struct run {
     size_t count;
     uint32_t *in_order, *shuffled, *masks;
     uint64_t seed;
-    float sum;
+    uint64_t sum;
 } run;
 
 typedef struct workload {
@@ -154,7 +154,7 @@ static void tear_down(void *context) {
 
 static uint64_t result(void *context) {
     run *r = context;
-    return r->engine->digest(r->self) + (uint64_t)r->sum;
+    return r->engine->digest(r->self) + r->sum;
 }
 
 // Returns Tide's figure.

@@ -114,10 +114,10 @@ void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) s.registry.erase<Health>(s.entities[i]);
 }
 
-float get(void *self, const uint32_t *numbers, size_t count) {
+uint64_t get(void *self, const uint32_t *numbers, size_t count) {
     Side &s = side(self);
-    float sum = 0;
-    for (size_t i = 0; i < count; i++) sum += s.registry.get<Position>(s.entities[numbers[i]]).x;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) sum += static_cast<int64_t>(s.registry.get<Position>(s.entities[numbers[i]]).x);
     return sum;
 }
 

@@ -84,9 +84,9 @@ static void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) s->mask[i] &= ~(1U << HEALTH);
 }
 
-static float get(void *self, const uint32_t *numbers, size_t count) {
-    float sum = 0;
-    for (size_t i = 0; i < count; i++) sum += ((side *)self)->position[numbers[i]].x;
+static uint64_t get(void *self, const uint32_t *numbers, size_t count) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) sum += (int64_t)((side *)self)->position[numbers[i]].x;
     return sum;
 }
 

@@ -135,10 +135,10 @@ static void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) tide_remove(s->world, s->entities[i], Health);
 }
 
-static float get(void *self, const uint32_t *numbers, size_t count) {
+static uint64_t get(void *self, const uint32_t *numbers, size_t count) {
     const side *s = self;
-    float sum = 0;
-    for (size_t i = 0; i < count; i++) sum += tide_get(s->world, s->entities[numbers[i]], Position)->x;
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) sum += (int64_t)tide_get(s->world, s->entities[numbers[i]], Position)->x;
     return sum;
 }
 
