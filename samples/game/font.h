@@ -1,4 +1,4 @@
-// A small bitmap font for printable ASCII. Any other character is a box.
+// A small bitmap font for printable ASCII, with a heart at 127. Any other character is a question mark.
 #ifndef GAME_FONT_H
 #define GAME_FONT_H
 

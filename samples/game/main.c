@@ -61,7 +61,9 @@ static bool start(game *self) {
     tide_world *world = self->world;
     if (self->options.inspect) self->inspector = tide_inspector_new(world, NULL);
     if (!check(self, self->inspector || !self->options.inspect)) return false;
-    self->lua = tide_lua_new(world, &(tide_lua_desc){.report = on_news, .context = self});
+    // With a budget, an endless loop in an edit is one more error on screen.
+    double budget = self->options.headless ? 0 : 5;
+    self->lua = tide_lua_new(world, &(tide_lua_desc){.report = on_news, .context = self, .budget = budget});
     if (!check(self, self->lua && view_init(&self->view, world) && collide_install(world) == TIDE_OK &&
                          tide_set_resource(world, Input) == TIDE_OK && tide_set_resource(world, Camera) == TIDE_OK))
         return false;

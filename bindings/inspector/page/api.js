@@ -22,7 +22,9 @@ async function request(method, route, query = {}, body = undefined) {
     throw new Silence("The game does not answer.");
   }
   if (response.ok) return parse(text);
-  throw new Refusal(response.status, text.startsWith("{") ? parse(text).error : response.statusText);
+  const message = text.startsWith("{") ? parse(text).error : response.statusText;
+  // A position at the very start of the body says nothing to a person.
+  throw new Refusal(response.status, message.replace(/^value:1:1: /, ""));
 }
 
 export const get = (route, query) => request("GET", route, query);

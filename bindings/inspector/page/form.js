@@ -104,17 +104,19 @@ function itemView(place, key) {
     type.kind !== "array" &&
     !place.readonly &&
     element("button.icon.remove", { title: "Remove", onclick: () => place.edit("DELETE", path) }, "×");
-  const link = resolve(type.key)?.kind === "entity" && entityLink();
+  const keyType = resolve(type.key);
+  const keyLabel = keyType.members?.find(({ name }) => name === key)?.label ?? key;
+  const link = keyType.kind === "entity" && entityLink();
   let view;
   if (type.kind === "set") {
-    view = { node: element("div.chip", {}, link ? link.node : element("span", {}, key), remove), update() {} };
+    view = { node: element("div.chip", {}, link ? link.node : element("span", {}, keyLabel), remove), update() {} };
     view.node.dataset.path = path;
   } else {
     // A range on a container is meant for its items. Lists count from 1, as they do in Lua.
     const range = Object.fromEntries(
       ["min", "max", "step"].filter((n) => hints[n] !== undefined).map((n) => [n, hints[n]]),
     );
-    const label = type.kind === "map" ? key : String(Number(key) + 1);
+    const label = type.kind === "map" ? keyLabel : String(Number(key) + 1);
     view = row(partOf(place, key, type.element, range, label), { remove, title: link?.node });
   }
   function update({ value, notes }) {

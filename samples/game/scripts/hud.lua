@@ -4,6 +4,8 @@ local ecs = require "ecs"
 local rules = require "round"
 local world = ecs.world()
 
+local HEART = "\127"
+
 local round = common.round
 local spawn_hud = common.spawner "hud"
 
@@ -33,7 +35,7 @@ local function texts()
         Score = tostring(round.score),
         Combo = round.combo > 1 and ("combo x%d"):format(round.combo) or "",
         Clock = tostring(math.ceil(rules.SECONDS - round.clock)),
-        Lives = ("*"):rep(round.lives),
+        Lives = HEART:rep(round.lives),
         Prompt = missing > 0 and ("Pearls %s%s"):format(("O"):rep(round.pearls), ("."):rep(missing)) or "Space: WAVE!",
     }
 end
