@@ -35,6 +35,12 @@ static void take(void *context) {
     check(self, tide_snapshot_take(self->world, &self->snapshot));
 }
 
+static void drop_snapshot(void *context) {
+    subject *self = context;
+    tide_snapshot_free(self->snapshot);
+    self->snapshot = NULL;
+}
+
 static void restore(void *context) {
     subject *self = context;
     check(self, tide_restore(self->world, self->snapshot));
@@ -133,13 +139,14 @@ static void finish(subject *self) {
     free(self->to);
 }
 
-enum { CALLS = 5 };
+enum { CALLS = 6 };
 
 static const struct call {
     bench_side side;
     double target;
 } calls[CALLS] = {
     {{.name = "snapshot", .run = take, .result = snapshot_is_right}, 2},
+    {{.name = "new snapshot", .setup = drop_snapshot, .run = take, .result = snapshot_is_right}, 0},
     {{.name = "restore", .setup = step, .run = restore, .result = world_is_right}, 2},
     {{.name = "save", .run = save, .result = save_is_right}, 5},
     {{.name = "load", .setup = step, .run = load, .result = world_is_right}, 5},
