@@ -36,22 +36,20 @@ static void put_head(td_output *out, tide_data_tag tag, uint64_t bits, size_t si
     td_put_bytes(out, bytes, 1 + size);
 }
 
-// A scalar is held as the key it would be, whose rank is its tag. Floats rank with integers, and are told by `key`.
+// A scalar is held as the key it would be, with its tag as its rank, which is the order of plain data.
 static void put_scalar(td_output *out, const td_key *scalar) {
+    tide_data_tag tag = (tide_data_tag)scalar->rank;
     uint64_t bits = (uint64_t)scalar->integer;
-    if (scalar->key) memcpy(&bits, &scalar->number, sizeof bits);
-    if (scalar->rank == TIDE_DATA_INTEGER) {
-        put_head(out, scalar->key ? TIDE_DATA_FLOAT : TIDE_DATA_INTEGER, bits, 8);
-    } else {
-        put_head(out, (tide_data_tag)scalar->rank, scalar->text.length, scalar->rank == TIDE_DATA_STRING ? 4 : 0);
+    if (tag == TIDE_DATA_FLOAT) memcpy(&bits, &scalar->number, sizeof bits);
+    if (tag == TIDE_DATA_STRING) {
+        put_head(out, tag, scalar->text.length, 4);
         td_put_bytes(out, scalar->text.data, scalar->text.length);
+    } else {
+        put_head(out, tag, bits, tag >= TIDE_DATA_INTEGER ? 8 : 0);
     }
 }
 
-static td_key integer_scalar(int64_t value) {
-    double number = (double)value; // kept below 2^63, so that every float from there up sorts after every integer
-    return (td_key){.rank = TIDE_DATA_INTEGER, .number = number < 0x1p63 ? number : 0x1p63 - 1024, .integer = value};
-}
+static td_key integer_scalar(int64_t value) { return (td_key){.rank = TIDE_DATA_INTEGER, .integer = value}; }
 
 static td_key number_scalar(const td_token *token) {
     td_whole integer;
@@ -59,8 +57,7 @@ static td_key number_scalar(const td_token *token) {
     while (digits < token->length && token->text[digits] >= '0' && token->text[digits] <= '9') digits++;
     if (digits == token->length && td_whole_parse(token->text, digits, &integer) && td_whole_fits(integer, TIDE_I64))
         return integer_scalar((int64_t)td_whole_bits(integer));
-    return (td_key){
-        .rank = TIDE_DATA_INTEGER, .number = td_float_parse(token->text, token->length, false), .key = token};
+    return (td_key){.rank = TIDE_DATA_FLOAT, .number = td_float_parse(token->text, token->length, false)};
 }
 
 // The rank is TIDE_DATA_TABLE if the token is no scalar.
@@ -68,7 +65,7 @@ static tide_status read_scalar(const data_reader *reader, const td_token *token,
     const td_token *special = td_data_escape(token, "$float");
     *out = (td_key){.rank = TIDE_DATA_TABLE};
     if (special) {
-        *out = (td_key){.rank = TIDE_DATA_INTEGER, .key = token};
+        out->rank = TIDE_DATA_FLOAT;
         if (td_data_special_float(special, &out->number)) return TIDE_OK;
         return refuse(reader, special, "a $float is \"NaN\", \"Infinity\" or \"-Infinity\"");
     }
@@ -96,7 +93,8 @@ static tide_status gather_pairs(const data_reader *reader, const td_token *pairs
         if (key.rank == TIDE_DATA_NIL || key.rank == TIDE_DATA_TABLE || isnan(key.number))
             return refuse(reader, pair + 1, "a key is a boolean, a number or a string");
         // As in Lua, a whole float is the same key as its integer.
-        if (key.key && key.number >= -0x1p63 && key.number < 0x1p63 && key.number == (double)(int64_t)key.number)
+        if (key.rank == TIDE_DATA_FLOAT && key.number >= -0x1p63 && key.number < 0x1p63 &&
+            key.number == (double)(int64_t)key.number)
             key = integer_scalar((int64_t)key.number);
         TD_TRY(add_entry(reader, entries, key, pair + 1 + pair[1].span));
     }

@@ -220,8 +220,10 @@ static tide_status explain(const parse *p) {
                               first > '~' ? ", perhaps of a curly quote or a special space" : "");
     size_t end = at;
     while (end < p->to && text[end] > ' ' && text[end] <= '~' && !strchr(",:[]{}", text[end])) end++;
-    return td_source_fail(p->source, at, TIDE_CORRUPT, "expected %s, but found '%s'", expected,
-                          td_excerpt_of(text + at, end > at ? end - at : 1).text);
+    td_excerpt found = td_excerpt_of(text + at, end > at ? end - at : 1);
+    bool needs_quotes = strcmp(found.text, "NaN") == 0 || strcmp(found.text + (first == '-'), "Infinity") == 0;
+    return td_source_fail(p->source, at, TIDE_CORRUPT, "expected %s, but found '%s'%s", expected, found.text,
+                          needs_quotes ? "; put it in double quotes" : "");
 }
 
 tide_status td_parse(td_parser *parser, size_t from, size_t to) {

@@ -17,7 +17,7 @@ Test(errors, syntax) {
     refused(json("{'entities': [,]}"), ":1:15: expected a value, but found ','");
     refused(json("{'entities': [{},,]}"), ":1:18: expected a value, but found ','");
     refused(json("{'entities': [{}}"), ":1:17: expected ',' or ']', but found '}'");
-    refused(json("{'format': NaN}"), ":1:12: expected a value, but found 'NaN'");
+    refused(json("{'format': NaN}"), ":1:12: expected a value, but found 'NaN'; put it in double quotes");
     refused(json("{'format': 01}"), ":1:13: expected ',' or '}'");
     refused(json("{'format': 1.}"), ":1:12: expected a value, but found '1.'");
     refused("{}\n{}", ":2:1: expected nothing more, but found '{'");

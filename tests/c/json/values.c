@@ -107,7 +107,7 @@ Test(values, any_keeps_what_json_lacks) {
     stays(TIDE_ANY, "{ '$a': 1, '$table': { '$float': '-Infinity' } }");
     stays(TIDE_ANY, "{ '$table': [['$float', 'NaN']] }");
     becomes(TIDE_ANY, "{'$table': [['a', 1], [2.0, 2], [0.5, 3], [true, 4]]}",
-            "{ '$table': [[true, 4], [0.5, 3], [2, 2], ['a', 1]] }");
+            "{ '$table': [[true, 4], [2, 2], [0.5, 3], ['a', 1]] }");
     becomes(TIDE_ANY, "{'b': 1, 'gone': null, 'a': []}", "{ 'a': {}, 'b': 1 }");
     becomes(TIDE_ANY, "[1, null, 3]", "{ '$table': [[1, 1], [3, 3]] }");
     becomes(TIDE_ANY, "{'$ref': 9223372036854775808}", "{ '$table': [['$ref', 9.223372036854776e18]] }");
