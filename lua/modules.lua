@@ -72,9 +72,9 @@ function modules.load(scripts, name, script)
     if not (path and text) then return nil end
     local unit = scripts:track(path, text, name, script)
     local value = scripts:run(unit, name, path)
-    if value ~= nil then native.loaded[name] = value end
-    if native.loaded[name] == nil then native.loaded[name] = true end
-    origins[name] = { value = native.loaded[name], text = text, needs = unit.needs }
+    if value == nil then value = native.loaded[name] or true end
+    native.loaded[name] = value
+    origins[name] = { value = value, text = text, needs = unit.needs }
     return path
 end
 

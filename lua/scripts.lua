@@ -1,7 +1,8 @@
 -- Loads a world's scripts and runs them again when they change. bindings/lua/script.c calls in here.
 --
 -- Each load and each reload is one attempt, inside a transaction of the world. A unit that runs gets a new record, and
--- the old one is never written to, so putting back the table of units undoes a failed attempt here.
+-- the old one is never written to, so putting back the table of units undoes a failed attempt here. A module that must
+-- run again is false in `package.loaded`, not nil, so that putting it back needs no memory.
 
 local Sources = require "sources"
 local describe_changes = require "changes"
@@ -174,7 +175,7 @@ function Scripts:settle()
             self:retire(unit)
             self.units[unit.key] = nil
             -- If it is required again, it must declare again.
-            if unit.module and (next(unit.systems) or unit.observers[1]) then native.loaded[unit.module] = nil end
+            if unit.module and (next(unit.systems) or unit.observers[1]) then native.loaded[unit.module] = false end
         end
     end
     local clash = units.clash(self.units, attempt.ran)
@@ -207,14 +208,14 @@ end
 ---@return tide.Attempt? attempt
 ---@return string? problem
 function Scripts:try(body, argument, reloading)
-    local before, loaded = self.units, tables.copy(native.loaded)
+    local before, current, loaded = self.units, self.current, tables.copy(native.loaded)
     local attempt = { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawns = {} }
     local ok, problem = native.transact(self.world, function()
         self.attempt, self.units = attempt, tables.copy(before)
         body(self, argument)
         self:settle()
     end)
-    self.attempt = nil
+    self.attempt, self.current = nil, current
     if not ok then
         self.units = before
         tables.restore(native.loaded, loaded)
@@ -228,6 +229,9 @@ end
 ---@param attempt tide.Attempt
 ---@param started number? when a reload began
 function Scripts:conclude(attempt, started)
+    for _, unit in next, attempt.before do
+        if unit.module and native.loaded[unit.module] == false then native.loaded[unit.module] = nil end
+    end
     self:forget_files()
     for _, key in ipairs(tables.keys(attempt.spawns)) do
         local advice = "this spawns at top level, so again with every reload; spawn in a startup system"
@@ -259,7 +263,7 @@ function Scripts:run_again(stale)
     local list = units.in_order(self.units, stale)
     for _, unit in ipairs(list) do
         self:retire(unit)
-        if unit.module then native.loaded[unit.module] = nil end
+        if unit.module then native.loaded[unit.module] = false end
     end
     local function due(unit)
         return self.units[unit.key] == unit and (unit.root or units.reachable(self.units)[unit.key])

@@ -76,14 +76,16 @@ static int tracking_require(lua_State *L) {
     return lua_gettop(L);
 }
 
-// Once for each state, so that a script which wraps `require` in its turn keeps its wrapper.
+// A script that has wrapped ours in a Lua function keeps that. If Lua's own has been put back, it is wrapped again.
 static void install_require(lua_State *L) {
     int top = lua_gettop(L);
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &require_key) == LUA_TNIL) {
-        lua_pushglobaltable(L);
-        lua_pushliteral(L, "require");
-        lua_pushvalue(L, -1);
-        lua_rawget(L, -3);
+    bool first = lua_rawgetp(L, LUA_REGISTRYINDEX, &require_key) == LUA_TNIL;
+    lua_pushglobaltable(L);
+    lua_pushliteral(L, "require");
+    lua_pushvalue(L, -1);
+    lua_rawget(L, -3);
+    lua_CFunction present = lua_tocfunction(L, -1);
+    if (present != tracking_require && (first || present)) {
         lua_pushcclosure(L, tracking_require, 1);
         lua_rawset(L, -3);
         lua_pushboolean(L, true);

@@ -7,29 +7,30 @@
 
 static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
 
-// Adds a traceback that leaves out the loader's own frames, unless an inner call has added one.
+// Adds a traceback, unless an inner call has, and leaves out the loader's frames with the C functions that they call.
 static int script_traceback(lua_State *L) {
-    if (lua_type(L, 1) == LUA_TSTRING && strstr(lua_tostring(L, 1), "\nstack traceback:")) return 1;
-    tl_traceback(L);
+    static const char heading[] = "\nstack traceback:";
+    if (lua_type(L, 1) != LUA_TSTRING || !strstr(lua_tostring(L, 1), heading)) tl_traceback(L);
     size_t length = 0;
     const char *line = lua_tolstring(L, -1, &length), *end = line + length;
     luaL_Buffer kept;
     luaL_buffinit(L, &kept);
-    size_t after_last_script = 0;
+    size_t before_c_frames = 0, before_trailer = 0;
     while (line < end) {
         const char *next = (const char *)memchr(line + 1, '\n', (size_t)(end - line - 1));
         if (!next) next = end;
-        bool ours = starts_with(line, "\n\t" TL_OWN_PREFIX);
-        if (ours) {
-            luaL_buffsub(&kept, luaL_bufflen(&kept) - after_last_script); // with the C functions that it called
+        if (starts_with(line, "\n\t" TL_OWN_PREFIX)) {
+            luaL_buffsub(&kept, luaL_bufflen(&kept) - before_c_frames);
         } else {
             luaL_addlstring(&kept, line, (size_t)(next - line));
-            bool filler = starts_with(line, "\n\t[C]") || starts_with(line, "\nstack traceback:");
-            if (!filler) after_last_script = luaL_bufflen(&kept);
+            if (!starts_with(line, "\n\t[C]")) {
+                before_c_frames = luaL_bufflen(&kept);
+                if (!starts_with(line, heading)) before_trailer = before_c_frames;
+            }
         }
         line = next;
     }
-    luaL_buffsub(&kept, luaL_bufflen(&kept) - after_last_script);
+    luaL_buffsub(&kept, luaL_bufflen(&kept) - before_trailer);
     luaL_pushresult(&kept);
     return 1;
 }
@@ -69,7 +70,11 @@ static int transact(lua_State *L) {
     lua_pushcfunction(L, run_and_commit);
     lua_pushvalue(L, 1);
     lua_pushvalue(L, 2);
-    bool ok = lua_pcall(L, 2, 0, 0) == LUA_OK;
+    tl_world *running = world->module->running;
+    bool loading = world->loading, ok = lua_pcall(L, 2, 0, 0) == LUA_OK;
+    // With no memory left, `leave` may not have been reached.
+    world->module->running = running;
+    world->loading = loading;
     if (!ok && world->core) {
         tide_transaction_rollback(world->core);
         tl_checkpoint_restore(L, world, 3);

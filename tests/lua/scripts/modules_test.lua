@@ -13,6 +13,8 @@ local T = TestModules
 
 function T.setUp() w = support.setUp() end
 
+local stock_require = require
+
 local function says(text) return ("table.insert(w:state 'log', %q) "):format(text) end
 
 function T.test_a_changed_module_runs_again_with_all_that_require_it_and_nothing_else()
@@ -46,6 +48,15 @@ function T.test_require_behaves_as_luas_own()
     eq({ s.first, s.path, s.again }, { { "returns", path }, path, { s.first } })
     eq(s.rest, { true, "stored", "preloaded" })
     lu.assertStrContains(s.missing, "module 'nowhere' not found")
+end
+
+function T.test_tracking_outlasts_a_harness_that_restores_the_globals()
+    load("first", "")
+    rawset(_G, "require", stock_require)
+    write("config", "")
+    load("game", "require 'config'")
+    write("config", "return 2")
+    reloads(1)
 end
 
 function T.test_a_module_is_found_beside_its_script()

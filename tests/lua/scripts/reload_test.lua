@@ -133,6 +133,8 @@ function T.test_a_traceback_shows_only_the_games_frames()
     write("inner", "\nlocal function f() error 'deep' end\nf()")
     local message = raises(function() load("game", "require 'inner'") end, "inner.lua:2: deep", "game.lua:1:")
     lu.assertNotStrContains(message, "tide:")
+    message = raises(function() load("game", "w:observe(w:tag 'T', 'add', error) w:spawn { T = true }") end, "game.lua")
+    lu.assertNotStrContains(message, "tide:")
 end
 
 function T.test_an_error_is_reported_once_for_each_edit()
