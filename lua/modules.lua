@@ -24,8 +24,10 @@ local fileless = setmetatable({}, { __mode = "v" })
 local function locate(scripts, name, script)
     if native.preload[name] or native.is_library(name) then return nil end
     local sources, old = scripts.sources, scripts.units["=" .. name]
-    local path, candidates = old and old.path, {}
-    if not path then
+    local path, candidates
+    if old then
+        path = old.path
+    else
         path, candidates = sources:find(name, script)
     end
     if not path then
