@@ -8,9 +8,8 @@ find_program(TIDE_CXX_PROGRAM NAMES c++ g++ clang++)
 set(includes "$<TARGET_PROPERTY:tide::lua,INTERFACE_INCLUDE_DIRECTORIES>")
 string(APPEND includes "$<SEMICOLON>$<TARGET_PROPERTY:tide::inspector,INTERFACE_INCLUDE_DIRECTORIES>")
 set(flags "-Wall -Wextra -Werror '-I$<JOIN:${includes},' '-I>'")
-list(JOIN LUA_LIBRARIES " " libraries)
 set(libraries "-L'${PROJECT_BINARY_DIR}' -ltide_inspector -ltide_lua -ltide_json -ltide_core \
-${libraries} ${YAJL_LIBRARY} ${MICROHTTPD_LIBRARY} -lm -pthread")
+${LUA_LIBRARY} ${YAJL_LIBRARY} ${MICROHTTPD_LIBRARY} -lm -pthread")
 
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/docs/*.md)
