@@ -11,6 +11,12 @@ const tl_ref *tl_check_ref(lua_State *L) {
     return ref;
 }
 
+// Only the debug library can call these metamethods with another value, so a userdata's size goes unchecked.
+TL_INLINE const tl_ref *indexed_reference(lua_State *L) {
+    const tl_ref *ref = lua_touserdata(L, 1);
+    return ref && ref->of == &tl_ref_class ? ref : NULL;
+}
+
 // The field that the second argument names, if the reference is up to date and leads to a struct.
 TL_INLINE const tl_field *cached_field(lua_State *L, const tl_ref *ref) {
     return ref && ref->version == *ref->world->types_version ? tl_field_by_key(ref->handle, lua_topointer(L, 2)) : NULL;
@@ -25,7 +31,7 @@ static const tl_ref *check_and_prepare(lua_State *L) {
     return ref;
 }
 
-static int index_slowly(lua_State *L) {
+TL_NOINLINE static int index_slowly(lua_State *L) {
     lua_settop(L, 2);
     const tl_ref *ref = check_and_prepare(L);
     if (lua_type(L, 2) == LUA_TSTRING && ref->version == *ref->world->types_version && ref->handle->type &&
@@ -38,7 +44,7 @@ static int index_slowly(lua_State *L) {
 }
 
 static int index_reference(lua_State *L) {
-    const tl_ref *ref = tl_to_ref(L, 1);
+    const tl_ref *ref = indexed_reference(L);
     const tl_field *field = cached_field(L, ref);
     if (!TL_LIKELY(field && field->kind <= TIDE_ENTITY)) return index_slowly(L);
     const char *value;
@@ -54,14 +60,14 @@ static int index_reference(lua_State *L) {
     return 1;
 }
 
-static int store_slowly(lua_State *L) {
+TL_NOINLINE static int store_slowly(lua_State *L) {
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);
     return 0;
 }
 
 static int store_in_reference(lua_State *L) {
-    const tl_ref *ref = tl_to_ref(L, 1);
+    const tl_ref *ref = indexed_reference(L);
     const tl_field *field = cached_field(L, ref);
     tl_scalar scalar;
     if (!TL_LIKELY(field && !field->readonly && !ref->readonly && tl_scalar_take(L, 3, field->kind, &scalar)))

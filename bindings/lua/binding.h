@@ -13,9 +13,13 @@
 #if defined(__GNUC__)
 #define TL_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TL_COLD __attribute__((cold, noinline))
+#define TL_NOINLINE __attribute__((noinline))
+#define TL_INLINE static inline __attribute__((always_inline))
 #else
 #define TL_LIKELY(x) (x)
 #define TL_COLD
+#define TL_NOINLINE
+#define TL_INLINE static inline
 #endif
 
 #ifdef __cplusplus

@@ -97,8 +97,12 @@ tl_callback *tl_callback_new(lua_State *L, tl_world *world, const tl_class *of) 
 void tl_callback_free(void *context) {
     tl_callback *callback = context;
     if (callback->world) {
-        lua_pushnil(callback->world->keeper);
-        lua_rawsetp(callback->world->keeper, TL_ANCHORS, callback);
+        lua_State *keeper = callback->world->keeper;
+        if (lua_rawgetp(keeper, TL_ANCHORS, callback) != LUA_TNIL) { // early releases allocate even for a new key's nil
+            lua_pushnil(keeper);
+            lua_rawsetp(keeper, TL_ANCHORS, callback);
+        }
+        lua_pop(keeper, 1);
     }
     tl_disown(&callback->owner);
     tide_allocator heap = tide_world_allocator(callback->core);

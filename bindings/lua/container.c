@@ -68,7 +68,7 @@ int tl_ecs_array(lua_State *L) {
         tl_raise(L, "the length of an array must be from 1 to %d, not %lld", TIDE_MAX_TYPE_SIZE, (long long)length);
     container *array = push_container(L, TIDE_KIND_ARRAY);
     array->length = (size_t)length;
-    lua_pushfstring(L, "array<%s, %I>", take_part(L, array, 1, ELEMENT), length);
+    lua_pushfstring(L, "array<%s,%I>", take_part(L, array, 1, ELEMENT), length);
     return named(L);
 }
 
@@ -82,7 +82,7 @@ int tl_ecs_map(lua_State *L) {
     lua_settop(L, 2);
     container *map = push_container(L, TIDE_KIND_MAP);
     const char *key = take_part(L, map, 1, KEY);
-    lua_pushfstring(L, "map<%s, %s>", key, take_part(L, map, 2, ELEMENT));
+    lua_pushfstring(L, "map<%s,%s>", key, take_part(L, map, 2, ELEMENT));
     return named(L);
 }
 

@@ -6,12 +6,6 @@
 
 #include "binding.h"
 
-#if defined(__GNUC__)
-#define TL_INLINE static inline __attribute__((always_inline))
-#else
-#define TL_INLINE static inline
-#endif
-
 static inline bool tl_is_integer_kind(tide_kind kind) { return kind >= TIDE_I8 && kind <= TIDE_U64; }
 static inline bool tl_is_scalar_kind(tide_kind kind) { return kind <= TIDE_F64 || kind == TIDE_ENTITY; }
 

@@ -35,22 +35,12 @@ int tl_key_compare(const void *first, const void *second) {
     return order ? order : COMPARE(left, right);
 }
 
-// The rest of a walk whose entry on top of the stack has failed.
-TL_COLD static void visit_lower_entries(lua_State *L, int table, bool (*visit)(void *context), void *context) {
+void tl_visit_lower_entries(lua_State *L, int table, bool (*visit)(void *context), void *context) {
     tl_key lowest = tl_key_of(L, -2);
     for (lua_pop(L, 1); lua_next(L, table); lua_pop(L, 1)) {
         tl_key key = tl_key_of(L, -2);
         if (tl_key_compare(&key, &lowest) < 0 && !visit(context)) lowest = key;
     }
-}
-
-bool tl_visit_entries(lua_State *L, int table, bool (*visit)(void *context), void *context) {
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
-        if (visit(context)) continue;
-        visit_lower_entries(L, table, visit, context);
-        return false;
-    }
-    return true;
 }
 
 void tl_push_pairs(lua_State *L, int index) {

@@ -18,9 +18,19 @@ typedef struct tl_key {
 tl_key tl_key_of(lua_State *L, int index);
 int tl_key_compare(const void *a, const void *b); // for qsort, on structs that begin with a tl_key
 
+// The rest of tl_visit_entries, once the entry on top of the stack has failed.
+TL_COLD void tl_visit_lower_entries(lua_State *L, int table, bool (*visit)(void *context), void *context);
+
 // Calls `visit` with each key and its value on top of the stack, which it leaves so. If some fail, the last one to do
 // so is the lowest key that does. Runs no Lua code and never raises. Needs two free slots.
-bool tl_visit_entries(lua_State *L, int table, bool (*visit)(void *context), void *context);
+TL_INLINE bool tl_visit_entries(lua_State *L, int table, bool (*visit)(void *context), void *context) {
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+        if (visit(context)) continue;
+        tl_visit_lower_entries(L, table, visit, context);
+        return false;
+    }
+    return true;
+}
 
 // Pushes a plain table with what `pairs` gives for the value at `index`.
 void tl_push_pairs(lua_State *L, int index);

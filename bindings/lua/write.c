@@ -203,6 +203,7 @@ typedef struct entries {
     mode how;
     const tl_trail *trail;
     int top; // where the value of each entry lies
+    const tl_type *handle;
     struct map_entry *taken;
     size_t count;
 } entries;
@@ -228,6 +229,17 @@ static bool write_field(void *context) {
                        : is_default        ? FRESH
                                            : OVER,
                        &trail);
+}
+
+// Most fields are numbers, found by the address of their name.
+static bool write_field_quickly(void *context) {
+    const entries *table = context;
+    lua_State *L = table->writer->L;
+    const tl_field *field = tl_field_by_key(table->handle, lua_topointer(L, table->top - 1));
+    tl_scalar scalar;
+    if (!field || !tl_scalar_take(L, table->top, field->kind, &scalar)) return write_field(context);
+    tl_scalar_store((char *)table->value + field->offset, field->kind, scalar);
+    return true;
 }
 
 static bool write_case(void *context) {
@@ -373,9 +385,9 @@ static bool write_table(writer *w, const tide_type *type, void *value, int index
     if (how == PATCH && type->kind != TIDE_KIND_STRUCT) how = OVER;
     if (how == OVER && !reset(w, type, value, trail)) return false;
 
-    entries table = {w, type, value, how, trail, lua_gettop(L) + 2, NULL, 0};
+    entries table = {w, type, value, how, trail, lua_gettop(L) + 2, tl_handle_at_hand(w->world, type->id), NULL, 0};
     switch (type->kind) {
-    case TIDE_KIND_STRUCT: return tl_visit_entries(L, index, write_field, &table);
+    case TIDE_KIND_STRUCT: return table.handle ? tl_visit_entries(L, index, write_field_quickly, &table) : tl_visit_entries(L, index, write_field, &table);
     case TIDE_KIND_MAP: return write_map(&table, index);
     case TIDE_KIND_VARIANT:
         if (count_entries(L, index) == 1) return tl_visit_entries(L, index, write_case, &table);
