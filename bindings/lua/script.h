@@ -12,8 +12,8 @@ int tl_world_state(lua_State *L);
 // These tell the script that is loading what it did, and do nothing when none is. `world` is the stack index of the
 // world. They leave the stack as it was, and may raise when out of memory.
 
-// After world:system succeeded. `spec` is the stack index of its argument.
-void tl_script_note_system(lua_State *L, int world, tide_system system, int spec);
+// After world:system succeeded.
+void tl_script_note_system(lua_State *L, int world, tide_system system);
 // After world:observe succeeded.
 void tl_script_note_observer(lua_State *L, int world, tide_observer observer);
 // After tide_type_declare of a named type, with zero for `type` if that failed, before raising. Keeps tide_error.

@@ -11,8 +11,7 @@ static tl_world *loading_world(lua_State *L, int index) {
     return world;
 }
 
-void tl_script_note_system(lua_State *L, int index, tide_system system, int spec) {
-    (void)spec;
+void tl_script_note_system(lua_State *L, int index, tide_system system) {
     tl_world *world = loading_world(L, index);
     tide_system_info info;
     if (!world || !tide_system_get(world->core, system, &info)) return;

@@ -201,7 +201,7 @@ static int declare(lua_State *L) {
         tl_raise_status(L, r.world, status);
     }
     callback->id = id;
-    tl_script_note_system(L, WORLD, id, SPEC);
+    tl_script_note_system(L, WORLD, id);
     push_handle(L, r.world, id);
     return 1;
 }
