@@ -1,6 +1,6 @@
 // Copies a whole state, with its rows, pages and places numbered as they were, so that plain data is only memcpy.
 //
-// New memory costs several times a memcpy in page faults. So blocks are taken over from the state that the copy is
+// New memory can cost more in page faults than the memcpy. So blocks are taken over from the state that the copy is
 // about to replace, the donor. That ruins the donor, and is therefore put off until nothing can fail any more.
 #ifndef TIDE_SERIAL_COPY_H
 #define TIDE_SERIAL_COPY_H

@@ -184,3 +184,29 @@ Test(save, values_larger_than_any_buffer_round_trip) {
     tide_world_free(world);
     tide_world_free(other);
 }
+
+Test(save, a_slot_that_has_used_up_its_ids_stays_retired) {
+    tide_world *world = tide_world_new(NULL);
+    tide_entity entity = 0;
+    while ((uint32_t)(entity = tide_spawn(world)) == 1) (void)tide_destroy(world, entity);
+    OK(world, transfer(world, world, NULL));
+    cr_assert(tide_count(world) == 1 && tide_entity_next(world, 0) == entity && tide_spawn(world) == entity + 1);
+    tide_world_free(world);
+}
+
+Test(save, a_variant_that_holds_no_case_is_named_by_its_path) {
+    tide_world *world = started_game(0);
+    tide_type_desc by_name = {.kind = TIDE_KIND_MAP, .key.id = TIDE_STRING, .element.name = "Shape"};
+    tide_type_id atlas = DECLARE(world, "Atlas", {.name = "shapes", .type.desc = &by_name});
+    OK(world, tide_set_resource_id(world, atlas, NULL));
+    const tide_type *map = tide_type_get(world, atlas)->fields[0].type;
+    const tide_string key = TIDE_TEXT("moon");
+    OK(world, tide_map_set(map, tide_edit_resource_id(world, atlas), &key, NULL));
+    Shape *shape = tide_map_find(map, tide_edit_resource_id(world, atlas), &key);
+    shape->which = 2;
+    tide_bytes save = {0};
+    FAILS(world, tide_save_bytes(world, &save), TIDE_INVALID, "Atlas.shapes[moon]: Shape has no case 2");
+    shape->which = Shape_circle;
+    tide_bytes_free(&save);
+    tide_world_free(world);
+}

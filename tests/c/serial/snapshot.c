@@ -170,6 +170,25 @@ Test(snapshot, an_old_event_number_means_no_restored_event) {
     tide_world_free(world);
 }
 
+static void try_to_read_the_state(tide_batch *batch) {
+    tide_snapshot *snapshot = NULL;
+    tide_bytes save = {0};
+    *(bool *)batch->context = tide_snapshot_take(batch->world, &snapshot) == TIDE_BUSY &&
+                              tide_save_bytes(batch->world, &save) == TIDE_BUSY &&
+                              tide_hash(batch->world, &(uint64_t){0}) == TIDE_BUSY;
+}
+
+Test(snapshot, a_parallel_system_cannot_take_one_or_save_or_hash) {
+    tide_world *world = started_game(0);
+    bool refused = false;
+    tide_system_desc system = {.name = "peek", .each = try_to_read_the_state, .parallel = true, .context = &refused};
+    system.query = (tide_query_desc){.terms = &(tide_term){.type = TIDE_ID(Hero)}, .term_count = 1};
+    OK(world, tide_system_declare(world, &system, NULL));
+    play(world, 1);
+    cr_assert(refused);
+    tide_world_free(world);
+}
+
 Test(snapshot, missing_arguments_are_refused) {
     tide_world *world = tide_world_new(NULL);
     FAILS(world, tide_snapshot_take(world, NULL), TIDE_INVALID, "tide_snapshot_take");
