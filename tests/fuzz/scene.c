@@ -1,5 +1,6 @@
 // Any bytes as a scene and as a script's prefab table. A load that fails must change nothing, and one that succeeds
 // must give a world whose scene loads and is written the same.
+#include "../c/json/splice.h"
 #include "../macros/game.h"
 
 #include <stdio.h>
@@ -13,6 +14,18 @@ TIDE_STRUCT(Links, (tide_entity, to, (was, "target")), (Grudges, grudges), (Slot
 TIDE_TYPELIST(game, Position, Frozen, Health, Numbers, Wide, Monster, Links);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t room);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed);
+
+// Changes to single bytes seldom get past the parser, so half the time a whole value is replaced.
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t room, unsigned seed) {
+    for (size_t at = seed & 1 && size ? (seed >> 8) % size : size; at < size; at++) {
+        size_t spliced = splice((char *)data, size, room, at, SHAPES[(seed >> 1) % SHAPE_COUNT]);
+        if (spliced) return spliced;
+    }
+    return LLVMFuzzerMutate(data, size, room);
+}
 
 static void require(bool condition, const tide_world *world) {
     if (condition) return;

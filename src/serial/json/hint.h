@@ -7,7 +7,7 @@
 
 // Start with `wrong` set and the rest zero, offer every known name, then take the text.
 typedef struct td_hint {
-    const td_token *wrong;
+    const td_token *wrong; // a string
     const char *nearest;
     size_t distance, offered;
     char listed[160], text[200];

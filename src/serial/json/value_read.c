@@ -148,6 +148,8 @@ static tide_status read_flags(const job *j) {
     int64_t bits = 0;
     if (!td_token_is_array(j->reader->source, j->token)) return cannot_hold(j, "give an array of members' names");
     TD_EACH_ELEMENT(name, j->token) {
+        if (name->kind != TD_JSON_STRING)
+            return cannot_hold(&(job){j->reader, j->type, j->value, name, j->trail}, "give members' names");
         const tide_member *member = find_member(j->type, name);
         if (!member) return refuse_member(j, name);
         bits |= member->value;

@@ -1,5 +1,6 @@
 // A scene that is wrong names the file, the line, the column, the field and the cause, and changes nothing.
 #include "fixture.h"
+#include "splice.h"
 
 SCENE_SUITE(errors);
 
@@ -52,6 +53,21 @@ Test(errors, every_truncation) {
     cr_assert_eq(world_hash(), before);
 }
 
+Test(errors, every_value_in_every_other_shape) {
+    const char *clean = read_text(TIDE_TEST_DATA "/scenes/version1.json");
+    tide_scene_options options = {.path = TIDE_TEST_DATA "/scenes/version1.json"};
+    size_t refusals = 0;
+    for (size_t turn = 0; turn < strlen(clean) * SHAPE_COUNT; turn++) {
+        char text[2048];
+        size_t length = (size_t)snprintf(text, sizeof text, "%s", clean), count = tide_count(world);
+        length = splice(text, length, sizeof text, turn / SHAPE_COUNT, SHAPES[turn % SHAPE_COUNT]);
+        if (!length || tide_from_json(world, text, length, &options) == TIDE_OK) continue;
+        CHECK(tide_count(world) == count && strstr(tide_error(world), "version1.json:"));
+        refusals++;
+    }
+    cr_assert_gt(refusals, 1000);
+}
+
 Test(errors, outline) {
     refused("[]", ":1:1: a scene must be an object, not an array");
     refused("5", ":1:1: a scene must be an object, not 5");
@@ -97,6 +113,7 @@ Test(errors, values) {
     refused_unit("'home': true", "Unit.home is Pos and cannot hold true");
     refused_unit("'mood': 3", "Unit.mood is Mood and cannot hold 3");
     refused_unit("'can': 'fly'", "Unit.can is Can");
+    refused_unit("'can': [{'a': 1}]", ":2:9: Unit.can is Can and cannot hold an object");
     refused_unit("'pair': [1, 2, 3]", "Unit.pair holds 2 elements, not 3");
     refused_unit("'path': [{}, {'y': []}]", ":2:20: Unit.path[1].y is f64");
     refused_unit("'path': {}", "give an array");
