@@ -36,16 +36,21 @@ tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_
 
 tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t *archetype, tide_type_id type);
 
+// NULL if it is not cached.
+static inline const td_edge *td_archetype_edge(const td_archetype *from, tide_type_id type) {
+    for (uint32_t at = type & from->edge_mask;; at = (at + 1) & from->edge_mask) {
+        if (from->edges[at].type == type) return &from->edges[at];
+        if (!from->edges[at].type) return NULL;
+    }
+}
+
 // Moves `*archetype` to the one with `type` added, or removed if it had it.
 static inline tide_status td_archetype_toggle(td_heap *heap, td_archetypes *index, uint32_t *archetype,
                                               tide_type_id type) {
-    const td_archetype *from = &index->all.items[*archetype];
-    for (uint32_t at = type & from->edge_mask; from->edges[at].type; at = (at + 1) & from->edge_mask) {
-        if (from->edges[at].type != type) continue;
-        *archetype = from->edges[at].to;
-        return TIDE_OK;
-    }
-    return td_archetype_add_edge(heap, index, archetype, type);
+    const td_edge *edge = td_archetype_edge(&index->all.items[*archetype], type);
+    if (!edge) return td_archetype_add_edge(heap, index, archetype, type);
+    *archetype = edge->to;
+    return TIDE_OK;
 }
 
 void td_archetypes_free(td_heap *heap, td_archetypes *index);

@@ -63,6 +63,15 @@ tide_status td_pool_add_loose_page(td_heap *heap, td_pool *pool) {
     return TIDE_OK;
 }
 
+void td_pool_erase(td_pool *pool, uint32_t slot) {
+    if (!pool->type->plain) {
+        void *value = td_pool_value(pool, *td_pool_entry(pool, slot));
+        tide_value_destroy(pool->type, value);
+        memset(value, 0, pool->size);
+    }
+    td_pool_unlink(pool, slot);
+}
+
 static void free_marks(td_heap *heap, td_pool *pool) {
     for (size_t i = 1; i < pool->pages.count; i++) {
         td_page *page = &pool->pages.items[i];

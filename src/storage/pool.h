@@ -139,17 +139,16 @@ static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint
     if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
 }
 
-// Destroys the slot's value. What owned memory is zeroed, since a raw batch may still read the row.
-static inline void td_pool_erase(td_pool *pool, uint32_t slot) {
+// Takes away the slot's row, whose value needs no destroying.
+static inline void td_pool_unlink(td_pool *pool, uint32_t slot) {
     uint32_t *entry = td_pool_entry(pool, slot), row = *entry;
-    if (!pool->type->plain) {
-        tide_value_destroy(pool->type, td_pool_value(pool, row));
-        memset(td_pool_value(pool, row), 0, pool->size);
-    }
     *entry = 0;
     pool->count--;
     td_pool_release(pool, row);
 }
+
+// Destroys the slot's value. What owned memory is zeroed, since a raw batch may still read the row.
+void td_pool_erase(td_pool *pool, uint32_t slot);
 
 // Raw memory for `rows` values of a type. It is not NULL for a tag.
 char *td_values_alloc(td_heap *heap, const tide_type *type, size_t rows);

@@ -25,39 +25,52 @@ tide_status td_check_components(tide_world *world, const tide_component *compone
     return TIDE_OK;
 }
 
-static inline tide_status add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool,
-                              const void *value) {
+tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool, const void *value) {
     td_state *state = &world->state;
     uint32_t archetype = record->archetype;
     TD_TRY(td_archetype_toggle(&world->heap, &state->archetypes, &archetype, pool->type->id));
     TD_TRY(td_pool_reserve(&world->heap, pool, td_slot(entity), true));
     if (pool->packed) TD_TRY(td_state_reserve_dirty(state, 1));
-    uint32_t row = td_pool_next_loose(pool);
-    TD_TRY(td_value_init(pool->type, td_pool_value(pool, row), value));
+    TD_TRY(td_value_init(pool->type, td_pool_value(pool, td_pool_next_loose(pool)), value));
     td_pool_link(pool, td_slot(entity), td_pool_take_loose(pool), state->clock.tick);
     td_retype(world, entity, record, archetype, pool->packed);
     return TIDE_OK;
 }
 
-tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_pool *pool, const void *value) {
-    return add(world, entity, record, pool, value);
+// Whether changing a pool's values is a matter of bytes: nothing owns memory, and nothing needs to be told.
+static inline bool is_quiet(const tide_world *world, const td_pool *pool) {
+    return pool && pool->type->plain && !world->read_only && !world->guard && !pool->tracked &&
+           !td_watched(world, pool->type->id);
 }
 
-static tide_status set_plain(tide_world *world, tide_entity entity, td_record *record, td_pool *pool,
-                             const void *value) {
-    uint32_t row = td_pool_row(pool, td_slot(entity));
-    if (!row) return add(world, entity, record, pool, value);
-    td_pool_touch(pool, row, world->state.clock.tick);
-    return td_value_init(pool->type, td_pool_value(pool, row), value);
+// Adds or removes the type in the entity's record, unless that would take memory.
+static inline bool try_retype(tide_world *world, tide_entity entity, td_record *record, const td_pool *pool,
+                              tide_type_id type) {
+    const td_edge *edge = td_archetype_edge(td_archetype_of(&world->state, record), type);
+    if (!edge || (pool->packed && world->state.dirty.count == world->state.dirty.capacity)) return false;
+    td_retype(world, entity, record, edge->to, pool->packed);
+    return true;
 }
 
+static TD_NOINLINE tide_status set_slowly(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
+    return tide_set_many(world, entity, &(tide_component){type, value}, 1);
+}
+
+// The usual case is spelt out with no call but the last, which halves its cost.
 tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
     td_pool *pool = td_pool_of(&world->state, type);
     td_record *record = td_record_of(&world->state.entities, entity);
-    if (!pool || !record || (record->stamp & TD_DYING) || !pool->type->plain || world->observers.all.count)
-        return tide_set_many(world, entity, &(tide_component){type, value}, 1);
-    TD_TRY(td_before_change(world));
-    return set_plain(world, entity, record, pool, value);
+    if (!record || (record->stamp & TD_DYING) || !is_quiet(world, pool)) return set_slowly(world, entity, type, value);
+    uint32_t *entry = td_sparse_find(&pool->index, td_slot(entity), sizeof *entry);
+    if (!entry) return set_slowly(world, entity, type, value);
+    if (!*entry) {
+        if (!pool->free_rows.count || !try_retype(world, entity, record, pool, type))
+            return set_slowly(world, entity, type, value);
+        *entry = td_pool_take_loose(pool);
+        pool->count++;
+    }
+    td_copy_small(td_pool_value(pool, *entry), value ? value : td_type_default(pool->type), pool->size);
+    return TIDE_OK;
 }
 
 // Every value is built in a loose row before any is put in place, since one may fail, or be a copy of another.
@@ -118,28 +131,33 @@ tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_comp
     return td_take_error(world);
 }
 
-static inline tide_status reserve_removal(tide_world *world, const td_pool *pool, uint32_t *archetype) {
+static tide_status reserve_removal(tide_world *world, const td_pool *pool, uint32_t *archetype) {
     TD_TRY(td_archetype_toggle(&world->heap, &world->state.archetypes, archetype, pool->type->id));
-    return pool->packed ? td_state_reserve_dirty(&world->state, 1) : TIDE_OK;
+    return td_state_reserve_dirty(&world->state, 1);
 }
 
-static inline tide_status erase(tide_world *world, tide_entity entity, td_record *record, td_pool *pool) {
+static tide_status erase(tide_world *world, tide_entity entity, td_record *record, td_pool *pool) {
     uint32_t archetype = record->archetype;
     TD_TRY(reserve_removal(world, pool, &archetype));
-    if (TD_UNLIKELY(world->dormant)) td_dormant_forget(world, pool->type->id, entity);
+    if (world->dormant) td_dormant_forget(world, pool->type->id, entity);
     td_pool_erase(pool, td_slot(entity));
     td_retype(world, entity, record, archetype, pool->packed);
     return TIDE_OK;
 }
 
-static TD_NOINLINE tide_status remove_observed(tide_world *world, tide_entity entity, td_pool *pool) {
-    tide_type_id type = pool->type->id;
-    if (td_removing(world, entity, type)) return TIDE_ABSENT;
+static TD_NOINLINE tide_status remove_slowly(tide_world *world, tide_entity entity, tide_type_id type) {
+    if (!td_require_struct(world, type, "component")) return TIDE_INVALID;
+    if (!tide_has_id(world, entity, type) || td_removing(world, entity, type)) return TIDE_ABSENT;
+    TD_TRY(td_before_change(world));
+    td_pool *pool = td_pool_of(&world->state, type);
+    td_record *record = td_record_of(&world->state.entities, entity);
+    if (!td_observed(world, type, TIDE_ON_REMOVE)) return erase(world, entity, record, pool);
+
     // Observers should not hear of a removal that then fails for want of memory.
-    uint32_t archetype = td_record_of(&world->state.entities, entity)->archetype;
+    uint32_t archetype = record->archetype;
     TD_TRY(reserve_removal(world, pool, &archetype));
     td_notify_remove(world, entity, type);
-    td_record *record = td_record_of(&world->state.entities, entity);
+    record = td_record_of(&world->state.entities, entity);
     tide_status status = record ? erase(world, entity, record, pool) : TIDE_OK;
     tide_status reported = td_take_error(world);
     return status == TIDE_OK ? reported : status;
@@ -148,11 +166,11 @@ static TD_NOINLINE tide_status remove_observed(tide_world *world, tide_entity en
 tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id type) {
     td_pool *pool = td_pool_of(&world->state, type);
     td_record *record = td_record_of(&world->state.entities, entity);
-    if (!pool) return td_require_struct(world, type, "component") ? TIDE_ABSENT : TIDE_INVALID;
-    if (!record || !td_archetype_has(td_archetype_of(&world->state, record), type)) return TIDE_ABSENT;
-    TD_TRY(td_before_change(world));
-    if (TD_UNLIKELY(td_observed(world, type, TIDE_ON_REMOVE))) return remove_observed(world, entity, pool);
-    return erase(world, entity, record, pool);
+    if (!record || !is_quiet(world, pool) || world->dormant) return remove_slowly(world, entity, type);
+    if (!td_archetype_has(td_archetype_of(&world->state, record), type)) return TIDE_ABSENT;
+    if (!try_retype(world, entity, record, pool, type)) return remove_slowly(world, entity, type);
+    td_pool_unlink(pool, td_slot(entity));
+    return TIDE_OK;
 }
 
 bool tide_has_id(const tide_world *world, tide_entity entity, tide_type_id type) {

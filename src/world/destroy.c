@@ -3,20 +3,29 @@
 #include "world/observers.h"
 #include "world/structure.h"
 
+static TD_NOINLINE void erase_value(tide_world *world, tide_entity entity, td_pool *pool) {
+    if (world->dormant) td_dormant_forget(world, pool->type->id, entity);
+    td_pool_erase(pool, td_slot(entity));
+}
+
 static inline void erase(tide_world *world, tide_entity entity, const td_record *record) {
     td_state *state = &world->state;
     td_archetype *archetype = td_archetype_of(state, record);
-    for (uint32_t i = 0; i < archetype->type_count; i++) {
-        if (TD_UNLIKELY(world->dormant)) td_dormant_forget(world, archetype->types[i], entity);
-        td_pool_erase(state->stores.items[archetype->types[i]].pool, td_slot(entity));
-    }
+    uint32_t place = record->place;
     archetype->entity_count--;
-    if (record->stamp & TD_EXTRA) td_state_drop_extras(state, td_slot(entity));
-    if (record->place) {
-        td_place_vacate(&state->clusters, record->place);
+    if (place) {
+        td_place_vacate(&state->clusters, place);
         td_loops_interrupt(world);
     }
     td_entity_release(&state->entities, entity);
+    for (const tide_type_id *type = archetype->types, *end = type + archetype->type_count; type < end; type++) {
+        td_pool *pool = state->stores.items[*type].pool;
+        if (TD_UNLIKELY(!pool->type->plain || world->dormant)) {
+            erase_value(world, entity, pool);
+        } else {
+            td_pool_unlink(pool, td_slot(entity));
+        }
+    }
 }
 
 // The whole subtree is marked first, which stops observers from changing its shape. One of them may still destroy an
@@ -33,7 +42,9 @@ static TD_NOINLINE tide_status destroy_subtree(tide_world *world, tide_entity ro
             td_notify_remove(world, entity, 0);
         const td_record *record = td_record_of(entities, entity);
         slot = td_tree_node(tree, slot).parent;
-        if (record) erase(world, entity, record);
+        if (!record) continue;
+        td_state_drop_extras(&world->state, td_slot(entity));
+        erase(world, entity, record);
     }
     return td_take_error(world);
 }

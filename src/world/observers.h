@@ -4,6 +4,11 @@
 
 #include "world/world.h"
 
+// Whether the type may have an observer of any kind.
+static inline bool td_watched(const tide_world *world, tide_type_id type) {
+    return type < world->observers.watched.count && world->observers.watched.items[type];
+}
+
 static inline bool td_observed(const tide_world *world, tide_type_id type, tide_change change) {
     return type < world->observers.watched.count && (world->observers.watched.items[type] >> change & 1);
 }

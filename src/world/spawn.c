@@ -4,22 +4,32 @@
 
 enum { FEW = 16 };
 
-static inline tide_status spawn_empty(tide_world *world, tide_entity *entity) {
-    td_state *state = &world->state;
-    TD_TRY(td_entities_reserve(&world->heap, &state->entities, 1));
-    TD_TRY(td_state_reserve_dirty(state, 1));
-    *entity = td_entity_take(&state->entities, 0);
+static inline tide_entity take_empty(td_state *state) {
+    tide_entity entity = td_entity_take(&state->entities, 0);
+    state->entities.records.items[td_slot(entity)].stamp |= TD_DIRTY;
+    state->dirty.items[state->dirty.count++] = entity;
     state->archetypes.all.items[0].entity_count++;
-    td_state_mark_dirty(state, *entity, &state->entities.records.items[td_slot(*entity)]);
+    return entity;
+}
+
+tide_status td_spawn_empty(tide_world *world, tide_entity *entity) {
+    TD_TRY(td_entities_reserve(&world->heap, &world->state.entities, 1));
+    TD_TRY(td_state_reserve_dirty(&world->state, 1));
+    *entity = take_empty(&world->state);
     return TIDE_OK;
 }
 
-tide_status td_spawn_empty(tide_world *world, tide_entity *entity) { return spawn_empty(world, entity); }
+static TD_NOINLINE tide_entity spawn_slowly(tide_world *world) {
+    tide_entity entity = 0;
+    if (td_before_change(world) == TIDE_OK) td_spawn_empty(world, &entity);
+    return entity;
+}
 
 tide_entity tide_spawn(tide_world *world) {
-    tide_entity entity = 0;
-    if (td_before_change(world) == TIDE_OK) spawn_empty(world, &entity);
-    return entity;
+    td_state *state = &world->state;
+    bool room = state->dirty.count < state->dirty.capacity && state->entities.alive < TIDE_MAX_ENTITIES &&
+                (state->entities.free_slot || state->entities.records.count < state->entities.records.capacity);
+    return room && !world->read_only && !world->guard ? take_empty(state) : spawn_slowly(world);
 }
 
 void td_unspawn(tide_world *world, tide_entity entity) {
