@@ -17,9 +17,9 @@ TL_INLINE const tl_ref *indexed_reference(lua_State *L) {
     return ref && ref->of == &tl_ref_class ? ref : NULL;
 }
 
-// The field that the second argument names, if the reference is up to date and leads to a struct.
-TL_INLINE const tl_field *cached_field(lua_State *L, const tl_ref *ref) {
-    return ref && ref->version == *ref->world->types_version ? tl_field_by_key(ref->handle, lua_topointer(L, 2)) : NULL;
+// The field that the key names, if the reference is up to date and leads to a struct.
+TL_INLINE const tl_field *cached_field(const tl_ref *ref, const void *key) {
+    return ref && ref->version == *ref->world->types_version ? tl_field_by_key(ref->handle, key) : NULL;
 }
 
 // Gives the reference its handle, so that the next access finds its field at once.
@@ -43,9 +43,8 @@ TL_NOINLINE static int index_slowly(lua_State *L) {
     return 1;
 }
 
-static int index_reference(lua_State *L) {
-    const tl_ref *ref = indexed_reference(L);
-    const tl_field *field = cached_field(L, ref);
+TL_NOINLINE static int index_by_look_up(lua_State *L, const tl_ref *ref, const void *key) {
+    const tl_field *field = cached_field(ref, key);
     if (!TL_LIKELY(field && field->kind <= TIDE_ENTITY)) return index_slowly(L);
     const char *value;
     tl_place place;
@@ -60,6 +59,17 @@ static int index_reference(lua_State *L) {
     return 1;
 }
 
+// No loop sees its types migrate, so the offsets of a leased reference hold even if its handle is out of date.
+static int index_reference(lua_State *L) {
+    const void *key = lua_topointer(L, 2);
+    const tl_ref *ref = indexed_reference(L);
+    if (TL_LIKELY(ref && ref->lease && *ref->lease)) {
+        const tl_field *field = tl_field_by_key(ref->handle, key);
+        if (TL_LIKELY(field && tl_scalar_push(L, field->kind, ref->row + field->offset))) return 1;
+    }
+    return index_by_look_up(L, ref, key);
+}
+
 TL_NOINLINE static int store_slowly(lua_State *L) {
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);
@@ -68,13 +78,15 @@ TL_NOINLINE static int store_slowly(lua_State *L) {
 
 static int store_in_reference(lua_State *L) {
     const tl_ref *ref = indexed_reference(L);
-    const tl_field *field = cached_field(L, ref);
+    const tl_field *field = cached_field(ref, lua_topointer(L, 2));
     tl_scalar scalar;
     if (!TL_LIKELY(field && !field->readonly && !ref->readonly && tl_scalar_take(L, 3, field->kind, &scalar)))
         return store_slowly(L);
     char *value;
     tl_place place;
-    if (TL_LIKELY(ref->direct && ref->root == TL_COMPONENT)) {
+    if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) {
+        value = ref->row;
+    } else if (ref->direct && ref->root == TL_COMPONENT) {
         if (!(value = tide_edit_id(ref->world->core, ref->owner, ref->root_type))) return store_slowly(L);
         value += ref->offset;
     } else {

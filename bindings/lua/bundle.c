@@ -1,6 +1,7 @@
 // Tables of several components, as `spawn`, `set` and `instantiate` take them.
 #include <stdlib.h>
 
+#include "scalar.h"
 #include "table.h"
 #include "write.h"
 
@@ -122,4 +123,61 @@ static bool convert_items(tl_scratch *scratch, tl_bundle *bundle, tide_prefab *c
 
 void tl_bundle_convert(tl_scratch *scratch, tl_bundle *bundle, tide_prefab *const *prefab) {
     while (!convert_items(scratch, bundle, prefab)) {}
+}
+
+// The next three work on the entry on top of the stack, and leave what they like above it when they give up.
+
+static bool write_scalars(lua_State *L, const tl_type *handle, char *value) {
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        const tl_field *field = tl_field_by_key(handle, lua_topointer(L, -2));
+        tl_scalar scalar;
+        if (!field || !tl_scalar_take(L, -1, field->kind, &scalar)) return false;
+        tl_scalar_store(value + field->offset, field->kind, scalar);
+    }
+    return true;
+}
+
+static bool take_quickly(tl_scratch *scratch, const tl_type *handle, const void **value) {
+    lua_State *L = scratch->L;
+    const tide_type *type = handle->type;
+    int given = lua_type(L, -1);
+    *value = NULL;
+    if (type->kind != TIDE_KIND_STRUCT) return false;
+    if (given != LUA_TTABLE) return given == LUA_TBOOLEAN && !type->field_count && lua_toboolean(L, -1);
+    size_t size = (type->size + 15) & ~(size_t)15;
+    if (!type->plain || type->align > 16 || size > sizeof scratch->arena - scratch->used || lua_getmetatable(L, -1))
+        return false;
+    char *room = scratch->arena + scratch->used;
+    scratch->used += size;
+    *value = room;
+    return tide_value_construct(type, room) == TIDE_OK && write_scalars(L, handle, room);
+}
+
+static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle) {
+    const tl_world *world = scratch->world;
+    const void *key = lua_topointer(scratch->L, -2), *value;
+    const tl_type *handle = world->by_name[tl_hash_address(key) % TL_HANDLE_CACHE];
+    if (!handle || handle->key != key) handle = tl_test(scratch->L, -2, &tl_type_class);
+    if (!handle || handle->world != world || handle->version != *world->types_version) return false;
+    if (bundle->count == sizeof bundle->few_components / sizeof(tide_component)) return false;
+    if (!take_quickly(scratch, handle, &value)) return false;
+
+    tide_component *components = bundle->components;
+    size_t at = bundle->count++;
+    for (; at && components[at - 1].type > handle->id; at--) components[at] = components[at - 1];
+    components[at] = (tide_component){handle->id, value};
+    return !at || components[at - 1].type != handle->id;
+}
+
+bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index) {
+    lua_State *L = scratch->L;
+    bundle->components = bundle->few_components;
+    bundle->count = bundle->without_count = 0;
+    if (!lua_istable(L, index)) return false;
+    bool quick = !lua_getmetatable(L, index);
+    for (lua_pushnil(L); quick && lua_next(L, index); lua_pop(L, 1)) quick = add_quickly(scratch, bundle);
+    if (quick) return true;
+    lua_settop(L, index);
+    scratch->used = 0;
+    return false;
 }

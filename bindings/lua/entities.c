@@ -41,8 +41,10 @@ static int spawn(lua_State *L) {
     tl_bundle bundle;
     tide_entity entity = 0;
     tl_scratch_start(&scratch, L, world);
-    tl_bundle_take(L, world, &bundle, 2);
-    tl_bundle_convert(&scratch, &bundle, NULL);
+    if (!tl_bundle_quickly(&scratch, &bundle, 2)) {
+        tl_bundle_take(L, world, &bundle, 2);
+        tl_bundle_convert(&scratch, &bundle, NULL);
+    }
     tl_check(L, world, spawn_bundle(&scratch, &bundle, 1, &entity));
     lua_pushinteger(L, (lua_Integer)entity);
     return 1;

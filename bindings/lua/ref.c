@@ -243,6 +243,7 @@ void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child
     tl_ref head = *parent;
     const tl_type *handle = tl_handle_at_hand(head.world, child->type->id);
     head.depth++;
+    head.lease = NULL;
     head.handle = handle ? handle : &tl_blank_handle;
     head.readonly = child->readonly;
     head.direct = parent->direct && step.kind < TL_STEP_ITEM;

@@ -43,13 +43,26 @@ typedef struct tl_ref {
     const tl_type *handle; // of the place
     uint32_t offset;       // from the root, if `direct`
     bool direct;           // the way leads through struct fields and array slots only
-    uint64_t ticket;       // of the last element on the path; see ticket.h
+    bool unwatched;        // see tl_ref_lend
+    char *row;
+    const size_t *lease;
+    uint64_t ticket; // of the last element on the path; see ticket.h
 } tl_ref;
 
 static inline tl_ref *tl_to_ref(lua_State *L, int index) { return (tl_ref *)tl_test(L, index, &tl_ref_class); }
 
 // Pushes a reference to a whole component, resource or event, there or not. An event's is always readonly.
 tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly);
+
+// Lets a reference of depth zero use its component's address, `row`, in place of a look-up until the batch's limit
+// drops. Stores do so too if they need no change mark. The loan must be ended before the batch is.
+static inline void tl_ref_lend(tl_ref *ref, const tide_batch *batch, void *row, bool unwatched) {
+    ref->lease = ref->version == *ref->world->types_version ? &batch->limit : NULL;
+    ref->row = (char *)row;
+    ref->unwatched = unwatched;
+}
+
+static inline void tl_ref_end_loan(tl_ref *ref) { ref->lease = NULL; }
 
 typedef struct tl_place {
     const tide_type *type;

@@ -387,7 +387,9 @@ static bool write_table(writer *w, const tide_type *type, void *value, int index
 
     entries table = {w, type, value, how, trail, lua_gettop(L) + 2, tl_handle_at_hand(w->world, type->id), NULL, 0};
     switch (type->kind) {
-    case TIDE_KIND_STRUCT: return table.handle ? tl_visit_entries(L, index, write_field_quickly, &table) : tl_visit_entries(L, index, write_field, &table);
+    case TIDE_KIND_STRUCT:
+        return table.handle ? tl_visit_entries(L, index, write_field_quickly, &table)
+                            : tl_visit_entries(L, index, write_field, &table);
     case TIDE_KIND_MAP: return write_map(&table, index);
     case TIDE_KIND_VARIANT:
         if (count_entries(L, index) == 1) return tl_visit_entries(L, index, write_case, &table);

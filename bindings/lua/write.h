@@ -72,6 +72,10 @@ typedef struct tl_bundle {
     tide_type_id few_without[16];
 } tl_bundle;
 
+// Does the work of the next two for the commonest tables, of tags and plain components given only scalars, with the
+// fewest calls into Lua. Otherwise it returns false, having only cut the stack back to `index`.
+bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index);
+
 // Pushes the values of the table at `index`, which may be nil.
 void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index);
 
