@@ -27,7 +27,7 @@ typedef struct run {
     uint64_t sum;
 } run;
 
-typedef struct workload {
+typedef struct workload { // NOLINT(clang-analyzer-optin.performance.Padding): ordered as the table reads
     const char *name;
     unsigned systems;
     void (*prepare)(run *r);

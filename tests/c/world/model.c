@@ -12,10 +12,10 @@ enum { TYPES = 5, OBSERVED = 3, TAG = 4, MOST = 4000, QUERIES = 8, MOST_EVENTS =
 
 typedef struct body {
     tide_entity id;
-    bool alive, has[TYPES];
-    int32_t value[TYPES];
     long changed[TYPES], added[TYPES];
+    int32_t value[TYPES];
     int parent; // -1 for none
+    bool alive, has[TYPES];
 } body;
 
 typedef struct search {
@@ -152,7 +152,7 @@ static void visit(tide_batch *batch) {
         const body *b = &bodies[index];
         CHECK(l->due[index] && !l->visited[index] && matches(l->search, b, false));
         CHECK(!batch->columns[0] == !b->has[t]);
-        CHECK(!b->has[t] || ((const int32_t *)batch->columns[0])[row] == b->value[t]);
+        CHECK(!batch->columns[0] || ((const int32_t *)batch->columns[0])[row] == b->value[t]);
         l->visited[index] = true;
         if (roll(12) == 0) operate(roll(3) ? roll(body_count) : index);
         if (roll(2)) tide_batch_resume(batch, row + 1);
