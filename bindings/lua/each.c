@@ -6,6 +6,7 @@
 
 enum {
     STACK_ROOM = 8,  // what a run needs of its caller's stack
+    WARM_UP = 128,   // rows that a q:each interprets before it is compiled
     MAX_CACHED = 32, // runners that one query keeps
     LAST_RUNNER = 1, // keys of a query's cache, beside the dumps of functions
     CACHED_COUNT = 2,
@@ -13,7 +14,7 @@ enum {
 
 static int collect(lua_State *L) {
     tl_each *each = (tl_each *)luaL_checkudata(L, 1, "ecs.each");
-    tl_arena_free(&each->scratch);
+    tlc_arena_free(&each->scratch);
     return 0;
 }
 
@@ -34,19 +35,19 @@ static void take_terms(lua_State *L, tl_each *each, const tl_each_desc *desc) {
 static void take_function(lua_State *L, tl_each *each) {
     if (!lua_isfunction(L, -1))
         tl_raise(L, "each must be a function or a list of functions, not %s", luaL_typename(L, -1));
-    const tl_proto *proto = tl_proto_read(L, -1, &each->scratch);
+    const tlc_proto *proto = tlc_proto_read(L, -1, &each->scratch);
     for (int i = 0; i <= each->column_count; i++)
-        if (!proto || tl_argument_escapes(proto, 1 + i)) each->reusable &= ~((uint64_t)1 << i);
-    tl_arena_free(&each->scratch);
+        if (!proto || tlc_argument_escapes(proto, 1 + i)) each->reusable &= ~((uint64_t)1 << i);
+    tlc_arena_free(&each->scratch);
     if (!lua_checkstack(each->keeper, each->column_count + STACK_ROOM)) tl_raise(L, "not enough memory");
     lua_xmove(L, each->keeper, 1);
     each->function_count++;
 }
 
-tl_each *tl_each_push(lua_State *L, int index, const tl_each_desc *desc) {
+static tl_each *push_runner(lua_State *L, int index, const tl_each_desc *desc, size_t extra) {
     index = lua_absindex(L, index);
     luaL_checkstack(L, STACK_ROOM, NULL);
-    tl_each *each = (tl_each *)lua_newuserdatauv(L, sizeof *each, 2);
+    tl_each *each = (tl_each *)lua_newuserdatauv(L, sizeof *each + extra, 1);
     memset(each, 0, sizeof *each);
     if (luaL_newmetatable(L, "ecs.each")) {
         lua_pushcfunction(L, collect);
@@ -56,9 +57,8 @@ tl_each *tl_each_push(lua_State *L, int index, const tl_each_desc *desc) {
     each->keeper = lua_newthread(L);
     lua_setiuservalue(L, -2, 1);
     each->world = desc->world;
-    each->scratch.allocator = tl_allocator(desc->world->module->main);
+    each->scratch.allocator = tlc_allocator(desc->world->module->main);
     each->on = desc->on;
-    each->is_system = true;
     each->compile = desc->compile;
     each->reusable = UINT64_MAX;
     take_terms(L, each, desc);
@@ -72,19 +72,32 @@ tl_each *tl_each_push(lua_State *L, int index, const tl_each_desc *desc) {
         take_function(L, each);
     }
     if (!each->function_count) tl_raise(L, "each must be a function or a list of functions, not an empty list");
-    lua_settop(each->keeper, each->function_count + each->column_count + 1);
+    lua_settop(each->keeper, each->function_count + each->column_count + 2);
+    return each;
+}
+
+tl_each *tl_each_push(lua_State *L, int index, const tl_each_desc *desc) {
+    tl_each *each = push_runner(L, index, desc, TL_REASON_SIZE);
+    each->is_system = true;
+    each->reason = (char *)(each + 1);
     return each;
 }
 
 static void begin(tl_each *each, lua_State *L) {
+    const tide_world *world = each->world->core;
+    // A system that reads events begins anew for each.
+    if (!each->on || each->frame != tide_frame(world)) {
+        each->interpreted = 0;
+        tl_tier_clear_counts(&each->tier);
+    }
+    each->frame = tide_frame(world);
     each->L = L;
     each->running = true;
     each->failed = false;
     each->traced = (lua_gethookmask(L) & LUA_MASKLINE) != 0;
-    each->interpreted = 0;
     // A migration can make a tag of a component, or the reverse.
     for (int i = 0; i < each->column_count; i++) {
-        const tide_type *type = tide_type_get(each->world->core, each->columns[i].type);
+        const tide_type *type = tide_type_get(world, each->columns[i].type);
         each->columns[i].tag = type && type->field_count == 0;
     }
 }
@@ -94,27 +107,20 @@ tide_status tl_each_begin(lua_State *L, const tide_run *run, bool *parallel) {
     lua_pop(L, 1);
     if (!lua_checkstack(L, STACK_ROOM)) return tide_fail(run->world, "the Lua stack cannot grow");
     begin(each, L);
-    *parallel = false;
+    *parallel = tl_tier_begin(each, run->dt, !each->on);
     return TIDE_OK;
 }
-
-void tl_each_batch(tl_each *each, tide_batch *batch) { batch->done = tl_interpret(each, batch, 0, batch->count); }
 
 tide_status tl_each_end(tl_each *each, const tide_run *run) {
-    (void)run;
+    tide_status status = tl_tier_end(each, run->dt);
     each->running = false;
-    return TIDE_OK;
+    return status;
 }
 
-void tl_each_describe(const tl_each *each, tide_script_info *info) {
-    info->compiled = false;
-    info->interpreted = each->interpreted;
-    info->reason = NULL;
-}
-
-void tl_each_push_listing(lua_State *L, const tl_each *each) {
-    (void)each;
-    lua_pushnil(L);
+static tl_each *push_for_query(lua_State *L, int function, const tl_each_desc *desc) {
+    tl_each *each = push_runner(L, function, desc, 0);
+    each->tier.warm_up = WARM_UP;
+    return each;
 }
 
 static bool runs_function(lua_State *L, const tl_each *each, int function) {
@@ -141,17 +147,17 @@ static void make_room(lua_State *L, int cache) {
 
 // Closures of one prototype share a runner, so that a function written inside a system's `run` is compiled once.
 static tl_each *push_query_runner(lua_State *L, int function, int cache, const tl_each_desc *desc) {
-    if (!lua_isfunction(L, function) || lua_iscfunction(L, function)) return tl_each_push(L, function, desc);
+    if (!lua_isfunction(L, function) || lua_iscfunction(L, function)) return push_for_query(L, function, desc);
     lua_rawgeti(L, cache, LAST_RUNNER);
     tl_each *each = (tl_each *)lua_touserdata(L, -1);
     if (each && !each->running && runs_function(L, each, function)) return each;
     lua_pop(L, 1);
 
-    tl_dump_push(L, function, true);
+    tlc_dump_push(L, function, true);
     lua_pushvalue(L, -1);
     if (lua_rawget(L, cache) == LUA_TNIL) {
         make_room(L, cache);
-        tl_each_push(L, function, desc);
+        push_for_query(L, function, desc);
         lua_replace(L, -2);
         lua_pushvalue(L, -2);
         lua_pushvalue(L, -2);
@@ -163,11 +169,12 @@ static tl_each *push_query_runner(lua_State *L, int function, int cache, const t
     each = (tl_each *)lua_touserdata(L, -1);
     if (each->running) {
         lua_pop(L, 1);
-        return tl_each_push(L, function, desc);
+        return push_for_query(L, function, desc);
     }
     lua_pushvalue(L, function);
     lua_xmove(L, each->keeper, 1);
     lua_replace(each->keeper, 1);
+    each->tier.new_root = true;
     return each;
 }
 
@@ -180,14 +187,15 @@ void tl_each_query(lua_State *L, int function, int cache, const tl_each_desc *de
     luaL_checkstack(L, 2 * STACK_ROOM, NULL);
     tl_each *each = push_query_runner(L, function, cache, desc);
     tl_core(L, world);
-    each->is_system = false;
     begin(each, L);
+    tl_tier_begin(each, 0, false);
 
     lua_State *outer = tl_enter(world, L);
     tl_world *running = world->module->running;
     world->module->running = world;
     world->calls++;
     tide_status status = tide_query_each(desc->query, run_batch, each);
+    tl_tier_end(each, 0);
     world->calls--;
     world->module->running = running;
     tl_leave(world, outer);

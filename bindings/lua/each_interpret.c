@@ -109,6 +109,5 @@ size_t tl_interpret(tl_each *each, tide_batch *batch, size_t row, size_t end) {
 
     // A message handler may have kept the arguments.
     for (int i = 0; i < TL_MAX_ARGUMENTS; i++) each->reused[i] = NULL;
-    tide_batch_fail(batch, "%s", each->is_system ? tide_error(batch->world) : "the function of each raised an error");
     return work.row + 1;
 }

@@ -20,7 +20,8 @@ static bool has_room(tide_executor *executor, size_t needed, size_t lane, unsign
 }
 
 bool tide_executor_remember(tide_executor *executor, void *address, size_t words) {
-    if (!executor->log || !has_room(executor, executor->log->undo_count + words, 0, 0)) return false;
+    if (!has_room(executor, executor->log && words <= TD_LOG_SIZE ? executor->log->undo_count + words : SIZE_MAX, 0, 0))
+        return false;
     for (size_t i = 0; i < words; i++) remember(executor->log, 0, (tide_word *)address + i, sizeof(tide_word));
     return true;
 }

@@ -323,4 +323,4 @@ void tide_kernel_free(tide_kernel *kernel) {
     if (kernel) kernel->allocator.release(kernel->allocator.context, kernel, kernel->size, TD_ALIGN);
 }
 
-bool tide_kernel_is_parallel(const tide_kernel *kernel) { return kernel->parallel; }
+unsigned tide_kernel_threads(const tide_kernel *kernel) { return kernel->parallel ? kernel->world->threads : 1; }

@@ -6,21 +6,21 @@
 #include "binding.h"
 
 // Gives any alignment. `L` must outlive what is allocated: pass the main thread.
-tide_allocator tl_allocator(lua_State *L);
+tide_allocator tlc_allocator(lua_State *L);
 
 // Blocks that are all freed at once. Zero, with an allocator, is empty.
-typedef struct tl_arena {
+typedef struct tlc_arena {
     tide_allocator allocator;
-    struct tl_chunk *chunks;
+    struct tlc_chunk *chunks;
     char *next;
     size_t left;
-} tl_arena;
+} tlc_arena;
 
 // Neither clears the memory. When there is none, the first gives NULL and the second raises.
-void *tl_arena_try(tl_arena *arena, size_t size);
-void *tl_arena_take(lua_State *L, tl_arena *arena, size_t size);
-void tl_arena_free(tl_arena *arena);
+void *tlc_arena_try(tlc_arena *arena, size_t size);
+void *tlc_arena_take(lua_State *L, tlc_arena *arena, size_t size);
+void tlc_arena_free(tlc_arena *arena);
 
-#define TL_TAKE(L, arena, T, count) ((T *)tl_arena_take(L, arena, sizeof(T) * (size_t)(count)))
+#define TLC_TAKE(L, arena, T, count) ((T *)tlc_arena_take(L, arena, sizeof(T) * (size_t)(count)))
 
 #endif

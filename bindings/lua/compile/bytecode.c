@@ -7,7 +7,7 @@ enum { TAG_TRUE = 17, TAG_FLOAT = 19, ABSOLUTE_LINE = -128, EXCESS_JUMP = (1 << 
 
 typedef struct reader {
     lua_State *L;
-    tl_arena *arena;
+    tlc_arena *arena;
     const unsigned char *at;
 } reader;
 
@@ -25,7 +25,7 @@ static int append(lua_State *L, const void *data, size_t size, void *context) {
     return 0;
 }
 
-void tl_dump_push(lua_State *L, int index, bool strip) {
+void tlc_dump_push(lua_State *L, int index, bool strip) {
     dump out;
     out.begun = false;
     lua_pushvalue(L, index);
@@ -55,9 +55,9 @@ static tide_string read_string(reader *r) {
     return string;
 }
 
-static tl_code decode(uint32_t word, int pc) {
-    tl_code code;
-    code.op = (tl_opcode)(word & 0x7F);
+static tlc_code decode(uint32_t word, int pc) {
+    tlc_code code;
+    code.op = (tlc_opcode)(word & 0x7F);
     code.a = (int)(word >> 7 & 0xFF);
     code.k = word >> 15 & 1;
     code.b = (int)(word >> 16 & 0xFF);
@@ -77,8 +77,8 @@ static tl_code decode(uint32_t word, int pc) {
 }
 
 // A loop is the code from a backward jump's target to the last such jump, and any loop that begins inside it.
-static void find_loops(tl_proto *proto) {
-    tl_code *code = proto->code;
+static void find_loops(tlc_proto *proto) {
+    tlc_code *code = proto->code;
     for (int pc = 0; pc < proto->code_count; pc++)
         if (code[pc].target >= 0 && code[pc].target <= pc) code[code[pc].target].loop_end = pc;
     for (int head = proto->code_count - 1; head >= 0; head--)
@@ -86,9 +86,9 @@ static void find_loops(tl_proto *proto) {
             if (code[pc].loop_end > code[head].loop_end) code[head].loop_end = code[pc].loop_end;
 }
 
-static void read_code(reader *r, tl_proto *proto) {
+static void read_code(reader *r, tlc_proto *proto) {
     proto->code_count = read_int(r);
-    proto->code = TL_TAKE(r->L, r->arena, tl_code, proto->code_count);
+    proto->code = TLC_TAKE(r->L, r->arena, tlc_code, proto->code_count);
     for (int pc = 0; pc < proto->code_count; pc++) {
         uint32_t word;
         read_bytes(r, &word, sizeof word);
@@ -97,7 +97,7 @@ static void read_code(reader *r, tl_proto *proto) {
     find_loops(proto);
 }
 
-static void read_constant(reader *r, tl_constant *constant) {
+static void read_constant(reader *r, tlc_constant *constant) {
     int tag = *r->at++;
     memset(constant, 0, sizeof *constant);
     constant->type = tag & 0xF;
@@ -108,7 +108,7 @@ static void read_constant(reader *r, tl_constant *constant) {
     if (constant->type == LUA_TSTRING) constant->string = read_string(r);
 }
 
-static void read_debug(reader *r, tl_proto *proto, int line) {
+static void read_debug(reader *r, tlc_proto *proto, int line) {
     int count = read_int(r);
     const signed char *steps = (const signed char *)r->at;
     r->at += count;
@@ -127,7 +127,7 @@ static void read_debug(reader *r, tl_proto *proto, int line) {
     for (int i = 0; i < count; i++) proto->captures[i].name = read_string(r);
 }
 
-static void read_proto(reader *r, tl_proto *proto) {
+static void read_proto(reader *r, tlc_proto *proto) {
     read_string(r); // the source
     int first_line = read_int(r);
     read_int(r);
@@ -137,35 +137,35 @@ static void read_proto(reader *r, tl_proto *proto) {
     read_code(r, proto);
 
     proto->constant_count = read_int(r);
-    proto->constants = TL_TAKE(r->L, r->arena, tl_constant, proto->constant_count);
+    proto->constants = TLC_TAKE(r->L, r->arena, tlc_constant, proto->constant_count);
     for (int i = 0; i < proto->constant_count; i++) read_constant(r, &proto->constants[i]);
 
     proto->capture_count = read_int(r);
-    proto->captures = TL_TAKE(r->L, r->arena, tl_capture, proto->capture_count);
+    proto->captures = TLC_TAKE(r->L, r->arena, tlc_capture, proto->capture_count);
     for (int i = 0; i < proto->capture_count; i++, r->at += 3) {
-        tl_capture capture = {r->at[0] != 0, r->at[1], {"?", 1}};
+        tlc_capture capture = {r->at[0] != 0, r->at[1], {"?", 1}};
         proto->captures[i] = capture;
     }
 
     proto->child_count = read_int(r);
-    proto->children = TL_TAKE(r->L, r->arena, tl_proto, proto->child_count);
+    proto->children = TLC_TAKE(r->L, r->arena, tlc_proto, proto->child_count);
     for (int i = 0; i < proto->child_count; i++) read_proto(r, &proto->children[i]);
     read_debug(r, proto, first_line);
 }
 
-const tl_proto *tl_proto_read(lua_State *L, int index, tl_arena *arena) {
+const tlc_proto *tlc_proto_read(lua_State *L, int index, tlc_arena *arena) {
     static const char header[] = "\x1bLua\x54\x00\x19\x93\r\n\x1a\n\x04\x08\x08";
     if (lua_iscfunction(L, index)) return NULL;
     size_t size;
-    tl_dump_push(L, index, false);
+    tlc_dump_push(L, index, false);
     const char *text = lua_tolstring(L, -1, &size);
-    unsigned char *bytes = (unsigned char *)memcpy(tl_arena_take(L, arena, size), text, size);
+    unsigned char *bytes = (unsigned char *)memcpy(tlc_arena_take(L, arena, size), text, size);
     lua_pop(L, 1);
     if (size < sizeof header || memcmp(bytes, header, sizeof header - 1) != 0) return NULL;
 
     // A sample integer, a sample float and the number of upvalues end the header.
     reader r = {L, arena, bytes + sizeof header - 1 + sizeof(lua_Integer) + sizeof(lua_Number) + 1};
-    tl_proto *proto = TL_TAKE(L, arena, tl_proto, 1);
+    tlc_proto *proto = TLC_TAKE(L, arena, tlc_proto, 1);
     read_proto(&r, proto);
     return proto;
 }

@@ -5,7 +5,7 @@
 #include "arena.h"
 
 // clang-format off
-typedef enum tl_opcode {
+typedef enum tlc_opcode {
     OP_MOVE, OP_LOADI, OP_LOADF, OP_LOADK, OP_LOADKX, OP_LOADFALSE, OP_LFALSESKIP, OP_LOADTRUE, OP_LOADNIL,
     OP_GETUPVAL, OP_SETUPVAL, OP_GETTABUP, OP_GETTABLE, OP_GETI, OP_GETFIELD, OP_SETTABUP, OP_SETTABLE, OP_SETI,
     OP_SETFIELD, OP_NEWTABLE, OP_SELF, OP_ADDI, OP_ADDK, OP_SUBK, OP_MULK, OP_MODK, OP_POWK, OP_DIVK, OP_IDIVK,
@@ -14,53 +14,53 @@ typedef enum tl_opcode {
     OP_CLOSE, OP_TBC, OP_JMP, OP_EQ, OP_LT, OP_LE, OP_EQK, OP_EQI, OP_LTI, OP_LEI, OP_GTI, OP_GEI, OP_TEST,
     OP_TESTSET, OP_CALL, OP_TAILCALL, OP_RETURN, OP_RETURN0, OP_RETURN1, OP_FORLOOP, OP_FORPREP, OP_TFORPREP,
     OP_TFORCALL, OP_TFORLOOP, OP_SETLIST, OP_CLOSURE, OP_VARARG, OP_VARARGPREP, OP_EXTRAARG,
-} tl_opcode;
+} tlc_opcode;
 // clang-format on
 
 // One instruction, with its operands read in each of the ways that some opcode reads them.
-typedef struct tl_code {
-    tl_opcode op;
+typedef struct tlc_code {
+    tlc_opcode op;
     int a, b, c;
     int bx;
     bool k;
     int target;   // where it jumps to, or -1
     int line;     // zero if the function was stripped
     int loop_end; // the last instruction of the loop that begins here, or -1
-} tl_code;
+} tlc_code;
 
-enum { TL_EXCESS_C = 127, TL_EXCESS_BX = 65535 }; // of the signed operands
+enum { TLC_EXCESS_C = 127, TLC_EXCESS_BX = 65535 }; // of the signed operands
 
-typedef struct tl_constant {
+typedef struct tlc_constant {
     int type; // LUA_TNIL, LUA_TBOOLEAN, LUA_TNUMBER or LUA_TSTRING
     bool is_float;
     lua_Integer integer; // also a boolean
     lua_Number number;
     tide_string string;
-} tl_constant;
+} tlc_constant;
 
-typedef struct tl_capture {
+typedef struct tlc_capture {
     bool local; // a register of the enclosing function, and not one of its upvalues
     int index;
     tide_string name;
-} tl_capture;
+} tlc_capture;
 
-typedef struct tl_proto {
+typedef struct tlc_proto {
     int parameters, registers;
     bool vararg;
     int code_count, constant_count, capture_count, child_count;
-    tl_code *code;
-    tl_constant *constants;
-    tl_capture *captures;
-    struct tl_proto *children;
-} tl_proto;
+    tlc_code *code;
+    tlc_constant *constants;
+    tlc_capture *captures;
+    struct tlc_proto *children;
+} tlc_proto;
 
 // Pushes the dump of the Lua function at `index`, as a string.
-void tl_dump_push(lua_State *L, int index, bool strip);
+void tlc_dump_push(lua_State *L, int index, bool strip);
 
 // NULL for a C function, or a Lua whose format or number types are not the stock ones. Raises if out of memory.
-const tl_proto *tl_proto_read(lua_State *L, int index, tl_arena *arena);
+const tlc_proto *tlc_proto_read(lua_State *L, int index, tlc_arena *arena);
 
 // Whether the function may keep, or hand to other code, its argument at `position`, counted from zero.
-bool tl_argument_escapes(const tl_proto *proto, int position);
+bool tlc_argument_escapes(const tlc_proto *proto, int position);
 
 #endif

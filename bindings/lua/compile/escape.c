@@ -2,13 +2,13 @@
 // whole function, and Lua copies a value before passing it on, so one look at each instruction is enough.
 #include "bytecode.h"
 
-static bool captures(const tl_proto *child, int reg) {
+static bool captures(const tlc_proto *child, int reg) {
     for (int i = 0; i < child->capture_count; i++)
         if (child->captures[i].local && child->captures[i].index == reg) return true;
     return false;
 }
 
-static bool leaks(const tl_proto *proto, const tl_code *code, int reg) {
+static bool leaks(const tlc_proto *proto, const tlc_code *code, int reg) {
     bool stored = !code->k && code->c == reg;
     switch (code->op) {
     case OP_MOVE:
@@ -38,7 +38,7 @@ static bool leaks(const tl_proto *proto, const tl_code *code, int reg) {
     }
 }
 
-bool tl_argument_escapes(const tl_proto *proto, int position) {
+bool tlc_argument_escapes(const tlc_proto *proto, int position) {
     if (position >= proto->parameters) return proto->vararg;
     for (int pc = 0; pc < proto->code_count; pc++)
         if (leaks(proto, &proto->code[pc], position)) return true;

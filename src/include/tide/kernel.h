@@ -158,8 +158,8 @@ TIDE_API tide_word tide_kernel_evaluate(tide_op op, tide_word a, tide_word b, ti
 TIDE_API tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tide_kernel **out);
 TIDE_API void tide_kernel_free(tide_kernel *kernel);
 
-// Whether its executors may run at once, on different batches.
-TIDE_API bool tide_kernel_is_parallel(const tide_kernel *kernel);
+// How many of its executors may run at once, on different batches: the world's `threads`, or one.
+TIDE_API unsigned tide_kernel_threads(const tide_kernel *kernel);
 
 // Appends the steps that it runs, one a line. False when out of memory.
 TIDE_API bool tide_kernel_list(const tide_kernel *kernel, tide_bytes *out);

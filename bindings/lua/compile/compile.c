@@ -1,0 +1,178 @@
+// The compiler's driver: passes over the functions until one has decided nothing wrongly, then makes its kernel.
+#include "compiler.h"
+
+enum { MAX_PASSES = 16 };
+
+void tlc_program_free(tlc_program *program) {
+    for (unsigned i = 0; i < program->threads; i++) tide_executor_free(program->workers[i].executor);
+    if (program->workers) {
+        tide_allocator allocator = program->cells.lasting.allocator;
+        allocator.release(allocator.context, program->workers, program->threads * sizeof(tlc_worker),
+                          _Alignof(tlc_worker));
+    }
+    program->workers = NULL;
+    program->threads = 0;
+    tide_kernel_free(program->kernel);
+    program->kernel = NULL;
+    tlc_cells_free(&program->cells);
+}
+
+static int collect(lua_State *L) {
+    tlc_program_free(luaL_checkudata(L, 1, "ecs.program"));
+    return 0;
+}
+
+static tlc_program *push_program(lua_State *L, tl_world *world) {
+    tlc_program *program = lua_newuserdatauv(L, sizeof *program, 1);
+    memset(program, 0, offsetof(tlc_program, cells));
+    tlc_cells_push(L, &program->cells, world);
+    lua_setiuservalue(L, -2, 1);
+    if (luaL_newmetatable(L, "ecs.program")) {
+        lua_pushcfunction(L, collect);
+        lua_setfield(L, -2, "__gc");
+    }
+    lua_setmetatable(L, -2);
+    return program;
+}
+
+static tlc_object *function_object(tlc_compiler *c, int index) {
+    tide_tagged function = {{0}, TLC_TAG_NIL};
+    if (index == 1 && c->cells->root) return c->cells->root;
+    lua_pushvalue(c->each->keeper, index);
+    lua_xmove(c->each->keeper, c->cells->thread, 1);
+    if (index == 1 ? !tlc_cells_pop_root(c->cells) : !tlc_cells_pop(c->cells, &function))
+        tl_raise(c->L, "not enough memory");
+    return index == 1 ? c->cells->root : tlc_object_at(function.value);
+}
+
+static void begin_pass(tlc_compiler *c) {
+    tlc_arena_free(&c->pass_arena);
+    tlc_builder_reset(&c->b, c->L);
+    c->again = false;
+    c->program->site_count = 1;
+    for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = 0;
+    for (tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting) {
+        cell->tags = TLC_ALL_TAGS;
+        cell->pinned = cell->uniform = cell->stored = false;
+        if (cell->owner) cell->owner->fixed_keys = false;
+    }
+    c->pass = (struct tlc_pass){.unrolled = 1};
+    c->pass.nil = tlc_single(c, (tlc_atom){.kind = TLC_NIL});
+    c->pass.unusable = tlc_single(c, (tlc_atom){.kind = TLC_UNUSABLE});
+    c->pass.entity = tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_ENTITY, .type = TIDE_WORD_INT});
+    c->b.facts[c->pass.entity].range = (tlc_range){1, (1LL << 53) - 1};
+    tlc_new_slots(c, TLC_MAX_RESULTS, 0);
+}
+
+static void run_pass(tlc_compiler *c) {
+    const tl_each *each = c->each;
+    tlc_value arguments[1 + TL_MAX_ARGUMENTS];
+    int count = 0;
+    begin_pass(c);
+    arguments[count++] = tlc_scalar_value(c, c->pass.entity);
+    for (int i = 0; i < each->column_count; i++) arguments[count++] = tlc_column_value(c, i, each->columns[i].readonly);
+    if (each->on)
+        arguments[count++] = tlc_event_value(c);
+    else if (each->is_system)
+        arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->cells->clock.dt, "dt"));
+    // A kernel changes no entity's types, so none stops matching between one function and the next.
+    for (int i = 1; i <= each->function_count; i++) {
+        tlc_call_object(c, function_object(c, i), arguments, count, false);
+        tlc_take(c);
+    }
+    if (tlc_is_live(c)) tlc_finish_row(c);
+}
+
+// Also marks the sites that the final program has.
+static unsigned causes_of_exits(tlc_compiler *c) {
+    unsigned causes = 0;
+    for (const tide_instruction *in = c->b.code; in < c->b.code + c->b.count; in++) {
+        if (in->op != TIDE_OP_EXIT && !in->site) continue;
+        c->program->sites[in->site].reachable = true;
+        causes |= 1u << c->program->sites[in->site].cause;
+    }
+    return causes;
+}
+
+static void settle(tlc_compiler *c) {
+    c->usages = NULL;
+    c->lookups = NULL;
+    for (int pass = 0; pass == 0 || c->again; pass++) {
+        if (pass == MAX_PASSES) tl_raise(c->L, "its use of shared values does not settle");
+        run_pass(c);
+    }
+}
+
+static void add_workers(tlc_compiler *c, unsigned threads) {
+    tlc_program *program = c->program;
+    tide_allocator allocator = c->arena.allocator;
+    program->workers = allocator.allocate(allocator.context, threads * sizeof(tlc_worker), _Alignof(tlc_worker));
+    if (!program->workers) tl_raise(c->L, "not enough memory");
+    memset(program->workers, 0, threads * sizeof(tlc_worker));
+    program->threads = threads;
+    for (unsigned i = 0; i < threads; i++)
+        if (!(program->workers[i].executor = tide_executor_new(program->kernel))) tl_raise(c->L, "not enough memory");
+}
+
+static const tlc_site *first_ordered_site(tlc_compiler *c) {
+    causes_of_exits(c);
+    for (const tlc_site *site = c->program->sites; site < c->program->sites + c->program->site_count; site++)
+        if (site->reachable && site->cause == TLC_EXIT_ORDER)
+            return memcpy(TLC_TAKE(c->L, &c->cells->lasting, tlc_site, 1), site, sizeof *site);
+    return NULL;
+}
+
+static int compile(lua_State *L) {
+    tlc_compiler *c = lua_touserdata(L, 1);
+    tlc_program *program = c->program;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    c->library = tlc_library_of(L);
+    program->sites = TLC_TAKE(L, &c->cells->lasting, tlc_site, TLC_MAX_SITES);
+    program->sites[0] = (tlc_site){.cause = TLC_EXIT_SIZE};
+    settle(c);
+    if (!tlc_is_live(c) && !c->serial && (program->ordered = first_ordered_site(c)) != NULL) {
+        c->serial = true;
+        settle(c);
+    }
+    unsigned causes = causes_of_exits(c);
+    program->serial = c->serial;
+    if (!tlc_is_live(c)) return 0;
+
+    tide_kernel_desc desc = {
+        .instructions = c->b.code, .count = c->b.count, .serial = c->serial, .allocator = c->arena.allocator};
+    for (int i = 0; i < c->each->column_count; i++)
+        desc.column_sizes[i] = tide_type_get(c->world, c->each->columns[i].type)->size;
+    if (tide_kernel_new(c->world, &desc, &program->kernel) != TIDE_OK) tl_raise(L, "%s", tide_error(c->world));
+    add_workers(c, causes & ~(1u << TLC_EXIT_ERROR) ? 1 : tide_kernel_threads(program->kernel));
+    return 0;
+}
+
+tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
+    tlc_program *program = push_program(L, each->world);
+    tide_allocator allocator = program->cells.lasting.allocator;
+    tlc_compiler *c = allocator.allocate(allocator.context, sizeof *c, _Alignof(tlc_compiler));
+    if (!c) tl_raise(L, "not enough memory");
+    memset(c, 0, offsetof(tlc_compiler, slots));
+    c->L = L;
+    c->each = each;
+    c->world = each->world->core;
+    c->hints = hints;
+    c->program = program;
+    c->cells = &program->cells;
+    c->serial = hints->serial;
+    c->arena.allocator = c->pass_arena.allocator = allocator;
+    program->types_version = *each->world->types_version;
+
+    lua_pushcfunction(L, compile);
+    lua_pushlightuserdata(L, c);
+    int status = lua_pcall(L, 1, 0, 0);
+    tlc_arena_free(&c->arena);
+    tlc_arena_free(&c->pass_arena);
+    allocator.release(allocator.context, c, sizeof *c, _Alignof(tlc_compiler));
+    if (status != LUA_OK) {
+        tlc_program_free(program);
+        lua_error(L);
+    }
+    tlc_cells_seal(&program->cells);
+    return program;
+}

@@ -1,0 +1,74 @@
+// The compiler as the runner sees it: functions and a query's columns go in, and a kernel with its cells comes out.
+#ifndef TL_COMPILE_COMPILE_H
+#define TL_COMPILE_COMPILE_H
+
+#include "cells.h"
+#include "each.h"
+
+// Why a row leaves a kernel.
+typedef enum tlc_cause {
+    TLC_EXIT_ERROR,    // the interpreter is sure to raise
+    TLC_EXIT_ORDER,    // a serial kernel could go on
+    TLC_EXIT_SURPRISE, // a kernel that expects every type in tables could go on
+    TLC_EXIT_STRUCTURE,
+    TLC_EXIT_CALL,
+    TLC_EXIT_TEXT,
+    TLC_EXIT_RESIZE,
+    TLC_EXIT_ESCAPE,
+    TLC_EXIT_VARIED,
+    TLC_EXIT_LOOP,
+    TLC_EXIT_SIZE,
+    TLC_EXIT_OTHER,
+} tlc_cause;
+
+typedef struct tlc_site {
+    tlc_cause cause;
+    const char *source, *detail;
+    int line;
+    bool reachable;
+    bool taken;   // by some row, in some run
+    size_t count; // of the rows that left here in the last run
+} tlc_site;
+
+enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
+
+// What earlier kernels of these functions have shown. It only steers choices; any hints give a correct kernel.
+typedef struct tlc_hints {
+    bool serial;
+    bool any_type; // may be found in a table
+    int count;
+    struct {
+        uint64_t cell;
+        uint8_t tags; // that it has had; it is no constant
+    } varying[TLC_MAX_HINTS];
+} tlc_hints;
+
+// What one thread has to itself. Aligned so that two do not write to one cache line.
+typedef struct tlc_worker {
+    _Alignas(64) tide_executor *executor;
+    bool prepared;
+    tide_entity failed; // the entity at which it stopped
+    size_t rows;
+} tlc_worker;
+
+typedef struct tlc_program {
+    tide_kernel *kernel; // NULL if every row would exit, or compiling failed
+    bool serial;
+    const tlc_site *ordered; // of a kernel that had to be serial from the start: why
+    unsigned threads;        // more than one if rows do not affect each other, and errors are its only exits
+    tlc_worker *workers;
+    uint64_t types_version;
+    int site_count;
+    tlc_site *sites;
+    tlc_cells cells;
+} tlc_program;
+
+// Pushes a userdata that is a program, which the collector or tlc_program_free frees. Raises if the functions are too
+// large, or memory runs out. Runs no code of the script's, but for finalizers.
+tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints);
+void tlc_program_free(tlc_program *program);
+
+// For tlc_cells_refresh, with the hints as its context.
+void tlc_hint_change(void *hints, const tlc_cell *cell, tlc_tag tag);
+
+#endif

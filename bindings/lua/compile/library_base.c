@@ -1,0 +1,305 @@
+// What compiles of the basic, `table` and `string` libraries.
+#include "compiler.h"
+
+#include <limits.h>
+
+static tlc_value argument(tlc_compiler *c, const tlc_value *arguments, int count, int at) {
+    return at < count ? arguments[at] : c->pass.nil;
+}
+
+static tlc_value integer(tlc_compiler *c, int64_t value) { return tlc_scalar_value(c, tlc_int(&c->b, value)); }
+
+static bool constant_integer(tlc_compiler *c, tlc_value value, int64_t *result) {
+    tide_tagged constant;
+    value = tlc_use_value(c, value);
+    if (value->count > 1 || !tlc_atom_constant(c, value->atoms[0], &constant) || constant.tag != TLC_TAG_INT)
+        return false;
+    *result = constant.value.i;
+    return true;
+}
+
+static bool need(tlc_compiler *c, int count, int wanted) {
+    if (count < wanted) tlc_exit(c, TLC_EXIT_ERROR, NULL);
+    return tlc_is_live(c);
+}
+
+static bool need_table(tlc_compiler *c, tlc_atom atom) {
+    if (tlc_lua_type(atom) != LUA_TTABLE) tlc_exit(c, TLC_EXIT_ERROR, NULL);
+    return tlc_is_live(c);
+}
+
+TLC_BUILTIN(check) {
+    (void)self;
+    if (!need(c, count, 1)) return;
+    tlc_require(c, tlc_truth(c, arguments[0]), TLC_EXIT_ERROR, NULL);
+    tlc_give_all(c, arguments, count);
+}
+
+TLC_BUILTIN(fail) {
+    (void)self, (void)arguments, (void)count;
+    tlc_exit(c, TLC_EXIT_ERROR, NULL);
+}
+
+TLC_BUILTIN(type_of) {
+    (void)self;
+    if (need(c, count, 1))
+        TLC_CASES(c, each, arguments[0]) tlc_give(c, tlc_text_value(c, lua_typename(c->L, tlc_lua_type(each.atom))));
+}
+
+TLC_BUILTIN(to_number) {
+    if (count != 1) tlc_decline(c, self);
+    TLC_CASES(c, each, argument(c, arguments, count, 0)) {
+        if (tlc_lua_type(each.atom) == LUA_TSTRING) tlc_decline(c, self);
+        tlc_give(c, tlc_lua_type(each.atom) == LUA_TNUMBER ? tlc_single(c, each.atom) : c->pass.nil);
+    }
+}
+
+TLC_BUILTIN(pick) {
+    int64_t position;
+    if (!need(c, count, 1)) return;
+    if (tlc_same_value(arguments[0], tlc_text_value(c, "#")))
+        tlc_give(c, integer(c, count - 1));
+    else if (constant_integer(c, arguments[0], &position) && position != 0 && position > -count && position <= count)
+        tlc_give_all(c, arguments + (position < 0 ? count + position : position),
+                     (int)(position < 0 ? -position : count - position));
+    else
+        tlc_decline(c, self);
+}
+
+TLC_BUILTIN(raw_get) {
+    (void)self;
+    if (!need(c, count, 2)) return;
+    TLC_CASES(c, table, arguments[0]) TLC_CASES(c, key, arguments[1]) {
+        if (need_table(c, table.atom)) tlc_give(c, tlc_raw_index(c, table.atom, key.atom));
+    }
+}
+
+TLC_BUILTIN(raw_equal) {
+    (void)self;
+    if (need(c, count, 2)) tlc_give(c, tlc_scalar_value(c, tlc_equal(c, arguments[0], arguments[1], true)));
+}
+
+TLC_BUILTIN(raw_length) {
+    (void)self;
+    if (need(c, count, 1)) tlc_give(c, tlc_length(c, arguments[0], true));
+}
+
+static tlc_ssa has_field(tlc_compiler *c, tlc_value found) {
+    return tlc_not(&c->b, tlc_mask_of(c, tlc_use_value(c, found), TLC_NIL));
+}
+
+TLC_BUILTIN(set_metatable) {
+    if (!need(c, count, 2)) return;
+    TLC_CASES(c, table, arguments[0]) TLC_CASES(c, meta, arguments[1]) {
+        if (table.atom.kind != TLC_TEMP || (meta.atom.kind != TLC_NIL && tlc_lua_type(meta.atom) != LUA_TTABLE)) {
+            tlc_decline(c, self);
+            continue;
+        }
+        tlc_exit_if(c, has_field(c, tlc_metafield(c, table.atom, "__metatable")), TLC_EXIT_ERROR, NULL);
+        c->slots[((const tlc_temp *)table.atom.about)->metatable] = tlc_single(c, meta.atom);
+        tlc_exit_if(c, has_field(c, tlc_metafield(c, table.atom, "__gc")), TLC_EXIT_OTHER, "a table with __gc");
+        tlc_give(c, tlc_single(c, table.atom));
+    }
+}
+
+TLC_BUILTIN(get_metatable) {
+    (void)self;
+    if (!need(c, count, 1)) return;
+    TLC_CASES(c, each, arguments[0]) TLC_CASES(c, shown, tlc_metafield(c, each.atom, "__metatable")) {
+        tlc_give(c, shown.atom.kind == TLC_NIL ? tlc_metatable(c, each.atom) : tlc_single(c, shown.atom));
+    }
+}
+
+// Iterators.
+
+static void give_iterator(tlc_compiler *c, const tlc_builtin *step, tlc_value subject, tlc_value start) {
+    tlc_give_all(c, (tlc_value[]){tlc_single(c, (tlc_atom){.kind = TLC_ITERATOR, .about = step}), subject, start}, 3);
+}
+
+// Lua gives one nil at the end, where this gives two.
+static void give_entry(tlc_compiler *c, tlc_ssa ended, tlc_value key, tlc_value value) {
+    tlc_give_all(c, (tlc_value[]){tlc_merge(c, ended, c->pass.nil, key), value}, 2);
+    c->pass.ragged = true;
+}
+
+TLC_BUILTIN(step_sequence) {
+    (void)self;
+    tlc_ssa position =
+        tlc_op_int(&c->b, TIDE_OP_IADD, tlc_as_integer(c, argument(c, arguments, count, 1), TLC_EXIT_OTHER), 1);
+    tlc_value key = tlc_scalar_value(c, position), value = tlc_index(c, argument(c, arguments, count, 0), key);
+    if (value == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
+    give_entry(c, tlc_mask_of(c, value, TLC_NIL), key, value);
+}
+
+TLC_BUILTIN(step_table) {
+    TLC_CASES(c, table, argument(c, arguments, count, 0)) TLC_CASES(c, key, argument(c, arguments, count, 1)) {
+        if (table.atom.kind == TLC_TEMP || key.atom.kind == TLC_FLOAT) tlc_decline(c, self);
+        if (!need_table(c, table.atom)) continue;
+        if (key.atom.kind != TLC_NIL)
+            tlc_require(c, has_field(c, tlc_raw_index(c, table.atom, key.atom)), TLC_EXIT_OTHER,
+                        "next with a key that is gone");
+        TLC_CASES(c, next, tlc_table_next(c, table.atom, key.atom)) {
+            give_entry(c, TLC_FALSE, tlc_single(c, next.atom), tlc_raw_index(c, table.atom, next.atom));
+        }
+    }
+}
+
+const tlc_builtin tlc_ipairs_step = {"_G", "ipairs", step_sequence, 0}, tlc_pairs_step = {"_G", "pairs", step_table, 0};
+
+TLC_BUILTIN(sequence) {
+    (void)self;
+    if (need(c, count, 1)) give_iterator(c, &tlc_ipairs_step, arguments[0], integer(c, 0));
+}
+
+// The elements of an array or a list come in order, and unless they are entities none is nil.
+static bool is_dense(tlc_atom atom) {
+    const tide_type *type = atom.kind == TLC_REF ? ((const tlc_spot *)atom.about)->type : NULL;
+    return type && (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) &&
+           type->element->kind != TIDE_ENTITY;
+}
+
+TLC_BUILTIN(entries) {
+    if (!need(c, count, 1)) return;
+    TLC_CASES(c, each, arguments[0]) {
+        if (is_dense(each.atom)) {
+            give_iterator(c, &tlc_ipairs_step, tlc_single(c, each.atom), integer(c, 0));
+            continue;
+        }
+        if (tlc_lua_type(each.atom) != LUA_TTABLE) tlc_decline(c, self);
+        tlc_exit_if(c, has_field(c, tlc_metafield(c, each.atom, "__pairs")), TLC_EXIT_OTHER, "__pairs");
+        give_iterator(c, &tlc_pairs_step, tlc_single(c, each.atom), c->pass.nil);
+    }
+}
+
+// Tables.
+
+static void unpack_one(tlc_compiler *c, const tlc_builtin *self, tlc_value table, const tlc_value *arguments,
+                       int count) {
+    tlc_value results[TLC_MAX_RESULTS];
+    int64_t first = 1, last;
+    bool known = (count < 2 || constant_integer(c, arguments[1], &first)) &&
+                 constant_integer(c, count < 3 ? tlc_length(c, table, false) : arguments[2], &last);
+    if (!known || first < 0 || last < 0 || last - first >= TLC_MAX_RESULTS) {
+        tlc_decline(c, self);
+        return;
+    }
+    int given = 0;
+    for (; given <= last - first; given++) results[given] = tlc_index(c, table, integer(c, first + given));
+    tlc_give_all(c, results, given);
+}
+
+// For one table among many, as in table.unpack(PATH[i]): rows whose table is not as long as the first seen exit.
+static void unpack_varying(tlc_compiler *c, const tlc_builtin *self, tlc_atom table) {
+    const tlc_samples *samples = table.about;
+    int64_t length = samples ? (int64_t)lua_rawlen(c->cells->thread, samples->tables[0]->slot) : 0;
+    tlc_value whole = tlc_single(c, table);
+    tlc_require(c, tlc_equal(c, tlc_length(c, whole, false), integer(c, length), true), TLC_EXIT_OTHER,
+                "table.unpack on tables of different lengths");
+    unpack_one(c, self, whole, (tlc_value[]){whole, integer(c, 1), integer(c, length)}, 3);
+}
+
+TLC_BUILTIN(unpack) {
+    TLC_CASES(c, each, argument(c, arguments, count, 0)) {
+        if (each.atom.kind == TLC_TABLE && count == 1)
+            unpack_varying(c, self, each.atom);
+        else if (tlc_lua_type(each.atom) == LUA_TTABLE || each.atom.kind == TLC_REF)
+            unpack_one(c, self, tlc_single(c, each.atom), arguments, count);
+        else
+            tlc_decline(c, self);
+    }
+}
+
+TLC_BUILTIN(insert) {
+    if (count != 2) tlc_decline(c, self);
+    TLC_CASES(c, each, argument(c, arguments, count, 0)) {
+        tlc_value table = tlc_single(c, each.atom);
+        if (tlc_lua_type(each.atom) != LUA_TTABLE) tlc_decline(c, self);
+        tlc_ssa length = tlc_as_integer(c, tlc_length(c, table, false), TLC_EXIT_OTHER);
+        tlc_assign(c, table, tlc_scalar_value(c, tlc_op_int(&c->b, TIDE_OP_IADD, length, 1)), arguments[1]);
+    }
+}
+
+// Strings. Only what needs no new one compiles: a length, a byte, and a single character.
+
+TLC_BUILTIN(text_length) {
+    TLC_CASES(c, each, argument(c, arguments, count, 0)) {
+        if (tlc_lua_type(each.atom) != LUA_TSTRING) tlc_decline(c, self);
+        tlc_give(c, tlc_length(c, tlc_single(c, each.atom), true));
+    }
+}
+
+static tlc_ssa characters(tlc_compiler *c) {
+    if (!c->characters) {
+        tide_string *strings = TLC_TAKE(c->L, &c->cells->lasting, tide_string, UCHAR_MAX + 2);
+        unsigned char *bytes = TLC_TAKE(c->L, &c->cells->lasting, unsigned char, UCHAR_MAX + 1);
+        for (int i = 0; i <= UCHAR_MAX; i++) {
+            bytes[i] = (unsigned char)i;
+            strings[i] = (tide_string){(const char *)bytes + i, 1};
+        }
+        strings[UCHAR_MAX + 1] = (tide_string){"", 0};
+        c->characters = strings;
+    }
+    return tlc_pointer(&c->b, c->characters);
+}
+
+static void give_character(tlc_compiler *c, bool as_text, tlc_ssa text, tlc_ssa position) {
+    tlc_builder *b = &c->b;
+    tlc_require(c, tlc_op(b, TIDE_OP_ILT, tlc_int(b, -1), position), TLC_EXIT_OTHER,
+                "a position from the end of a string");
+    tlc_ssa index = tlc_op_int(b, TIDE_OP_ISUB, position, 1), when = b->when;
+    tlc_ssa inside = tlc_op(b, TIDE_OP_ULT, index, tlc_peek(b, TLC_ADDRESS_KIND, text, offsetof(tide_string, length)));
+    b->when = tlc_both(b, when, inside);
+    tlc_ssa data = tlc_peek(b, TLC_ADDRESS_KIND, text, offsetof(tide_string, data));
+    tlc_ssa byte = tlc_peek(b, TIDE_U8, tlc_op(b, TIDE_OP_IADD, data, index), 0);
+    b->when = when;
+    if (!as_text) {
+        tlc_give(c, tlc_merge(c, inside, tlc_scalar_value(c, byte), c->pass.nil));
+        c->pass.ragged = true;
+        return;
+    }
+    tlc_ssa offset =
+        tlc_op_int(b, TIDE_OP_IMUL, tlc_select(b, inside, byte, tlc_int(b, UCHAR_MAX + 1)), sizeof(tide_string));
+    tlc_give(c, tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_op(b, TIDE_OP_IADD, characters(c), offset)}));
+}
+
+TLC_BUILTIN(character) {
+    bool as_text = self->variant;
+    if (as_text ? count != 3 : count < 1 || count > 2) {
+        tlc_decline(c, self);
+        return;
+    }
+    tlc_ssa position = count > 1 ? tlc_as_integer(c, arguments[1], TLC_EXIT_OTHER) : tlc_int(&c->b, 1);
+    if (as_text)
+        tlc_require(c, tlc_op(&c->b, TIDE_OP_IEQ, position, tlc_as_integer(c, arguments[2], TLC_EXIT_OTHER)),
+                    TLC_EXIT_TEXT, "string.sub");
+    // Several strings, such as the rows of a map, become one that varies.
+    TLC_CASES(c, each, arguments[0]) {
+        if (tlc_lua_type(each.atom) != LUA_TSTRING) tlc_decline(c, self);
+        if (tlc_is_live(c))
+            tlc_give(c, tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_text_address(c, each.atom)}));
+    }
+    tlc_ssa text = tlc_take(c)->atoms[0].x;
+    if (tlc_is_live(c)) give_character(c, as_text, text, position);
+}
+
+const tlc_builtin tlc_base_builtins[] = {
+    {"_G", "assert", check, 0},
+    {"_G", "error", fail, 0},
+    {"_G", "type", type_of, 0},
+    {"_G", "tonumber", to_number, 0},
+    {"_G", "select", pick, 0},
+    {"_G", "rawget", raw_get, 0},
+    {"_G", "rawequal", raw_equal, 0},
+    {"_G", "rawlen", raw_length, 0},
+    {"_G", "setmetatable", set_metatable, 0},
+    {"_G", "getmetatable", get_metatable, 0},
+    {"_G", "ipairs", sequence, 0},
+    {"_G", "pairs", entries, 0},
+    {"_G", "next", step_table, 0},
+    {"table", "unpack", unpack, 0},
+    {"table", "insert", insert, 0},
+    {"string", "len", text_length, 0},
+    {"string", "byte", character, false},
+    {"string", "sub", character, true},
+    {NULL, NULL, NULL, 0},
+};

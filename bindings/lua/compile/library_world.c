@@ -1,0 +1,165 @@
+// The world's methods and the `ecs` functions that only look, and the calls to `add` and `remove` that find nothing to
+// do.
+#include "compiler.h"
+
+#include "handle.h"
+
+enum { HAS, GET, ADD, REMOVE };
+enum { TIME, DT, FRAME, COUNT };
+
+static const tlc_object *constant_object(tlc_value value) {
+    return value->count == 1 && value->atoms[0].kind == TLC_OBJECT ? value->atoms[0].about : NULL;
+}
+
+// Whether it is a call on the system's own world with a fitting number of arguments. Otherwise the rows exit.
+static bool is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count, int least,
+                      int most) {
+    const tlc_object *world = count ? constant_object(tlc_prune(c, arguments[0])) : NULL;
+    if (!world || world->type != LUA_TUSERDATA || world->identity != c->each->world || count <= least ||
+        count > most + 1)
+        tlc_decline(c, self);
+    return tlc_is_live(c);
+}
+
+static tlc_ssa entity_of(tlc_compiler *c, tlc_value value) {
+    TLC_CASES(c, each, value) {
+        tlc_give(c, each.atom.kind == TLC_NIL ? tlc_scalar_value(c, tlc_int(&c->b, 0)) : tlc_single(c, each.atom));
+    }
+    return tlc_as_integer(c, tlc_take(c), TLC_EXIT_OTHER);
+}
+
+static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_atom atom) {
+    const tide_type *type = NULL;
+    if (atom.kind == TLC_OBJECT)
+        type = tl_to_type(c->cells->thread, c->each->world, ((const tlc_object *)atom.about)->slot);
+    if (type && type->kind == TIDE_KIND_STRUCT) return type;
+    tlc_decline(c, self);
+    return NULL;
+}
+
+TLC_BUILTIN(on_component) {
+    if (self->variant == ADD && count > 3) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    if (!is_method(c, self, arguments, count, 2, 2)) return;
+    tlc_ssa entity = entity_of(c, arguments[1]);
+    TLC_CASES(c, each, arguments[2]) {
+        const tide_type *type = struct_of(c, self, each.atom);
+        if (!type) continue;
+        tlc_value component = tlc_component(c, entity, type, false);
+        tlc_ssa absent = tlc_mask_of(c, component, TLC_NIL), present = tlc_not(&c->b, absent);
+        if (self->variant >= ADD)
+            tlc_exit_if(c, self->variant == ADD ? absent : present, TLC_EXIT_STRUCTURE, self->name);
+        tlc_give(c, self->variant == GET ? component
+                                         : tlc_scalar_value(c, self->variant == HAS ? present : (tlc_ssa)TLC_FALSE));
+    }
+}
+
+// A tag that is set as it already is. Setting one that is there fires the `replace` observers, so only false compiles.
+TLC_BUILTIN(set_tag) {
+    tlc_value value = count == 4 ? tlc_use_value(c, arguments[3]) : c->pass.nil;
+    tlc_require(c, tlc_unless(&c->b, tlc_mask_of(c, value, TLC_BOOL), tlc_truth(c, value)), TLC_EXIT_STRUCTURE,
+                self->name);
+    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 3, 3)) return;
+    tlc_ssa entity = entity_of(c, arguments[1]);
+    if (entity != c->pass.entity) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    TLC_CASES(c, each, arguments[2]) {
+        const tide_type *type = struct_of(c, self, each.atom);
+        tlc_ssa absent = type && !type->field_count ? tlc_mask_of(c, tlc_component(c, entity, type, false), TLC_NIL)
+                                                    : (tlc_ssa)TLC_FALSE;
+        tlc_exit_if(c, tlc_not(&c->b, absent), TLC_EXIT_STRUCTURE, self->name);
+    }
+}
+
+TLC_BUILTIN(alive) {
+    if (!is_method(c, self, arguments, count, 1, 1)) return;
+    tide_instruction in = {.op = TIDE_OP_ALIVE, .type = TIDE_WORD_MASK, .a = entity_of(c, arguments[1])};
+    tlc_give(c, tlc_scalar_value(c, in.a == c->pass.entity ? (tlc_ssa)TLC_TRUE : tlc_share(&c->b, in)));
+}
+
+typedef struct reader {
+    tide_kernel_callback callback;
+    const tide_world *world;
+} reader;
+
+static int64_t read_parent(const tide_kernel_callback *self, tide_executor *executor, int64_t entity, int64_t unused) {
+    (void)executor, (void)unused;
+    return (int64_t)tide_parent(((const reader *)self)->world, (tide_entity)entity);
+}
+
+TLC_BUILTIN(parent) {
+    if (!is_method(c, self, arguments, count, 1, 1)) return;
+    reader *callback = TLC_TAKE(c->L, &c->cells->lasting, reader, 1);
+    *callback = (reader){{read_parent, true}, c->world};
+    tide_instruction in = {.op = TIDE_OP_CALL,
+                           .type = TIDE_WORD_INT,
+                           .a = entity_of(c, arguments[1]),
+                           .b = tlc_int(&c->b, 0),
+                           .note = self->name};
+    in.immediate.p = callback;
+    tlc_ssa found = tlc_append(&c->b, in);
+    tlc_give(c, tlc_merge(c, tlc_nonzero(&c->b, found), tlc_scalar_value(c, found), c->pass.nil));
+}
+
+TLC_BUILTIN(resource) {
+    if (!is_method(c, self, arguments, count, 1, 1)) return;
+    TLC_CASES(c, each, arguments[1]) {
+        const tide_type *type = struct_of(c, self, each.atom);
+        if (type) tlc_give(c, tlc_resource(c, type));
+    }
+}
+
+TLC_BUILTIN(clock_reading) {
+    if (!is_method(c, self, arguments, count, 0, 0)) return;
+    const tide_word *words[] = {&c->cells->clock.time, &c->cells->clock.world_dt, &c->cells->clock.frame,
+                                &c->cells->clock.count};
+    tide_word_type type = self->variant >= FRAME ? TIDE_WORD_INT : TIDE_WORD_FLOAT;
+    tlc_give(c, tlc_scalar_value(c, tlc_input(&c->b, type, words[self->variant], self->name)));
+}
+
+TLC_BUILTIN(random_number) {
+    if (!is_method(c, self, arguments, count, 0, 2)) return;
+    if (!c->serial) tlc_exit(c, TLC_EXIT_ORDER, "world:random");
+    tlc_ssa bounds[2];
+    bool ranged = tlc_random_bounds(c, arguments + 1, count - 1, bounds);
+    if (!tlc_is_live(c)) return;
+    tide_instruction in = {.op = TIDE_OP_RANDOM, .type = TIDE_WORD_FLOAT};
+    if (ranged)
+        in = (tide_instruction){.op = TIDE_OP_RANDOM_RANGE, .type = TIDE_WORD_INT, .a = bounds[0], .b = bounds[1]};
+    tlc_give(c, tlc_scalar_value(c, tlc_append(&c->b, in)));
+}
+
+TLC_BUILTIN(running_world) {
+    (void)self, (void)arguments, (void)count;
+    tide_tagged world;
+    tl_push_slot(c->cells->thread, c->each->world, TL_SELF);
+    if (!tlc_cells_pop(c->cells, &world)) tl_raise(c->L, "not enough memory");
+    tlc_give(c, tlc_constant_value(c, world));
+}
+
+TLC_BUILTIN(on_reference) {
+    TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {
+        if (each.atom.kind == TLC_REF)
+            tlc_give(c, self->variant ? tlc_ref_copy(c, each.atom) : tlc_ref_case(c, each.atom));
+        else
+            tlc_decline(c, self);
+    }
+}
+
+const tlc_builtin tlc_world_builtins[] = {
+    {"world", "has", on_component, HAS},
+    {"world", "get", on_component, GET},
+    {"world", "add", on_component, ADD},
+    {"world", "remove", on_component, REMOVE},
+    {"world", "set", set_tag, 0},
+    {"world", "alive", alive, 0},
+    {"world", "parent", parent, 0},
+    {"world", "resource", resource, 0},
+    {"world", "time", clock_reading, TIME},
+    {"world", "dt", clock_reading, DT},
+    {"world", "frame", clock_reading, FRAME},
+    {"world", "count", clock_reading, COUNT},
+    {"world", "random", random_number, 0},
+    {"ecs", "world", running_world, 0},
+    {"ecs", "case", on_reference, false},
+    {"ecs", "copy", on_reference, true},
+    {NULL, NULL, NULL, 0},
+};

@@ -1,0 +1,233 @@
+// Tables and keys that vary from row to row. The kernel calls back for the address of the cell, and reads or writes
+// that. What it will find there is guessed from samples of the tables, and a row that finds anything else exits.
+#include "compiler.h"
+
+enum { MAX_SAMPLED_ENTRIES = 512, TEXT_KEY = TLC_TAG_COUNT }; // a key that is only a tide_string, not an object
+
+typedef struct tlc_lookup {
+    tide_kernel_callback callback;
+    struct tlc_lookup *next;
+    tlc_cells *cells;
+    tlc_lookup_kind how;
+    tlc_cell_kind kind;
+    int key_tag;
+    bool serial;
+} tlc_lookup;
+
+// As the kernel runs. An address of zero makes the row exit.
+
+static tlc_cell *find_cell(const tlc_lookup *lookup, int64_t table, int64_t word) {
+    tide_tagged key = {{.i = word}, lookup->key_tag};
+    if (key.tag == TEXT_KEY) {
+        const tlc_object *text = tlc_cells_text(lookup->cells, tlc_object_at(key.value)->text);
+        if (!text) return NULL;
+        key = tlc_tagged_object(text);
+    }
+    return tlc_cell_of(lookup->cells, lookup->kind, tlc_object_at((tide_word){.i = table}), key);
+}
+
+static int64_t find_to_read(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
+    (void)executor;
+    const tlc_lookup *lookup = (const tlc_lookup *)self;
+    tlc_cell *cell = find_cell(lookup, table, key);
+    if (!cell || (!lookup->serial && (cell->written || cell->stored))) return 0;
+    cell->read = true;
+    if (lookup->kind == TLC_CELL_NEXT) cell->owner->fixed_keys = true;
+    return (int64_t)(uintptr_t)cell;
+}
+
+static bool takes_new_key(const tlc_lookup *lookup, const tlc_cell *cell) {
+    if (cell->owner->fixed_keys || (cell->key.tag == TLC_TAG_FLOAT && cell->key.value.f != cell->key.value.f))
+        return false;
+    if (!lua_getmetatable(lookup->cells->thread, cell->owner->slot)) return true;
+    lua_pop(lookup->cells->thread, 1);
+    return false;
+}
+
+static int64_t find_to_write(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
+    (void)executor;
+    const tlc_lookup *lookup = (const tlc_lookup *)self;
+    tlc_cell *cell = find_cell(lookup, table, key);
+    if (!cell || cell->uniform) return 0;
+    if (lookup->serial ? cell->now.tag == TLC_TAG_NIL && !takes_new_key(lookup, cell)
+                       : cell->read || !(TLC_NUMBER_TAGS >> cell->now.tag & 1))
+        return 0;
+    if (!cell->written) {
+        cell->written = true;
+        cell->next_written = NULL;
+        *lookup->cells->last_written = cell;
+        lookup->cells->last_written = &cell->next_written;
+    }
+    return (int64_t)(uintptr_t)cell;
+}
+
+static int64_t find_length(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
+    (void)executor, (void)key;
+    return (int64_t)lua_rawlen(((const tlc_lookup *)self)->cells->thread, tlc_object_at((tide_word){.i = table})->slot);
+}
+
+// At once, so that the table's length and order are as if Lua had done it. If the row exits, the cell is nil again.
+static int64_t add_key(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t unused) {
+    (void)executor, (void)unused;
+    tlc_cell *cell = (tlc_cell *)tlc_object_at((tide_word){.i = address});
+    return cell->seen.tag != TLC_TAG_NIL || tlc_cell_write(((const tlc_lookup *)self)->cells, cell);
+}
+
+// As it is compiled.
+
+static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, int key_tag) {
+    for (const tlc_lookup *old = c->lookups; old; old = old->next)
+        if (old->how == how && old->kind == kind && old->key_tag == key_tag) return old;
+    tlc_lookup *lookup = TLC_TAKE(c->L, &c->cells->lasting, tlc_lookup, 1);
+    *lookup = (tlc_lookup){{how == TLC_FIND_TO_READ    ? find_to_read
+                            : how == TLC_FIND_TO_WRITE ? find_to_write
+                            : how == TLC_FIND_LENGTH   ? find_length
+                                                       : add_key,
+                            false},
+                           c->lookups,
+                           c->cells,
+                           how,
+                           kind,
+                           key_tag,
+                           c->serial};
+    return c->lookups = lookup;
+}
+
+static int pack_key(tlc_compiler *c, tlc_atom key, tlc_ssa *word) {
+    tide_tagged constant;
+    if (tlc_atom_constant(c, key, &constant)) {
+        *word = tlc_int(&c->b, constant.value.i);
+        return (int)constant.tag;
+    }
+    *word = key.x;
+    switch (key.kind) {
+    case TLC_BOOL: *word = tlc_bit(&c->b, key.x); return TLC_TAG_BOOL;
+    case TLC_INT: return TLC_TAG_INT;
+    case TLC_FLOAT: *word = tlc_as_integer(c, tlc_single(c, key), TLC_EXIT_OTHER); return TLC_TAG_INT;
+    case TLC_ENUM: *word = tlc_text_address(c, key); return TLC_TAG_STRING;
+    case TLC_STRING: return TEXT_KEY;
+    case TLC_TABLE: return TLC_TAG_TABLE;
+    default:
+        tlc_exit(c, TLC_EXIT_OTHER, "a reference or a new table as a key");
+        *word = tlc_int(&c->b, 0);
+        return TLC_TAG_NIL;
+    }
+}
+
+// For TLC_ADD_KEY, `table` is the integer address of a cell.
+tlc_ssa tlc_look_up(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
+    static const char *const notes[] = {"look up", "look up to write", "length", "add the key"};
+    tide_instruction in = {.op = c->serial ? TIDE_OP_EFFECT : TIDE_OP_CALL, .type = TIDE_WORD_INT, .note = notes[how]};
+    in.immediate.p = lookup_for(c, how, kind, pack_key(c, key, &in.b));
+    in.a = table.kind == TLC_OBJECT ? tlc_pointer(&c->b, table.about) : table.x;
+    tlc_ssa result = c->serial ? tlc_append(&c->b, in) : tlc_share(&c->b, in);
+    if (how != TLC_FIND_LENGTH)
+        tlc_require(c, tlc_nonzero(&c->b, result), c->serial ? TLC_EXIT_RESIZE : TLC_EXIT_ORDER, "a table");
+    return result;
+}
+
+static void expect_top(tlc_compiler *c, tlc_expected *expected) {
+    lua_State *thread = c->cells->thread;
+    tide_tagged value;
+    // Making an object of each string would be a waste.
+    if (lua_type(thread, -1) == LUA_TSTRING) {
+        expected->tags |= 1u << TLC_TAG_STRING;
+        lua_pop(thread, 1);
+        return;
+    }
+    if (!tlc_cells_pop(c->cells, &value)) tl_raise(c->L, "not enough memory");
+    tlc_object *object = tlc_object_at(value.value);
+    expected->tags |= 1u << value.tag;
+    if (value.tag == TLC_TAG_TABLE) expected->tables = tlc_samples_with(c, expected->tables, object);
+    if (value.tag == TLC_TAG_OTHER && object->type == LUA_TFUNCTION &&
+        expected->others.count < TLC_MAX_ATOMS - TLC_TAG_COUNT)
+        expected->others = *tlc_samples_with(c, &expected->others, object);
+}
+
+// Returns whether it saw all the entries.
+static bool sample_entries(tlc_compiler *c, tlc_expected *expected, const tlc_object *table, int key_type, int limit) {
+    lua_State *thread = c->cells->thread, *L = c->L;
+    lua_pushvalue(thread, table->slot);
+    lua_xmove(thread, L, 1);
+    for (lua_pushnil(L); lua_next(L, -2);) {
+        if (limit-- == 0) {
+            lua_pop(L, 3);
+            return false;
+        }
+        if (key_type == LUA_TNONE) lua_copy(L, -2, -1);
+        if (key_type != LUA_TNONE && lua_type(L, -2) != key_type) {
+            lua_pop(L, 1);
+            continue;
+        }
+        lua_xmove(L, thread, 1);
+        expect_top(c, expected);
+    }
+    lua_pop(L, 1);
+    return true;
+}
+
+tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
+    const tlc_samples *samples =
+        table.kind == TLC_OBJECT ? tlc_samples_with(c, NULL, (tlc_object *)table.about) : table.about;
+    lua_State *thread = c->cells->thread;
+    tlc_expected expected = {.tags = 1u << TLC_TAG_NIL};
+    tide_tagged constant;
+    bool is_constant = kind == TLC_CELL_FIELD && tlc_atom_constant(c, key, &constant), complete = true;
+    for (int i = 0; samples && i < samples->count; i++) {
+        const tlc_object *sample = samples->tables[i];
+        if (kind == TLC_CELL_METATABLE) {
+            if (lua_getmetatable(thread, sample->slot)) expect_top(c, &expected);
+        } else if (is_constant) {
+            tlc_cells_push_value(c->cells, constant);
+            lua_rawget(thread, sample->slot);
+            expect_top(c, &expected);
+        } else {
+            int key_type = kind == TLC_CELL_NEXT ? LUA_TNONE : tlc_lua_type(key);
+            complete &= sample_entries(c, &expected, sample, key_type, MAX_SAMPLED_ENTRIES / samples->count);
+        }
+    }
+    if (kind == TLC_CELL_METATABLE) return expected;
+    if (!complete && expected.tags & TLC_NUMBER_TAGS) expected.tags |= TLC_NUMBER_TAGS;
+    if (expected.tags == 1u << TLC_TAG_NIL) expected.tags |= TLC_NUMBER_TAGS | 1u << TLC_TAG_BOOL;
+    if (c->hints->any_type) expected.tags = TLC_ALL_TAGS;
+    return expected;
+}
+
+static tlc_ssa read_word(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc_cell *cell, tide_kind kind,
+                         size_t offset) {
+    if (op == TIDE_OP_INPUT)
+        return tlc_input(&c->b, kind == TIDE_F64 ? TIDE_WORD_FLOAT : TIDE_WORD_INT, (const char *)cell + offset,
+                         cell->name);
+    if (c->serial) op = TIDE_OP_LOAD;
+    return tlc_read_memory(
+        &c->b, (tide_instruction){.op = (uint8_t)op, .kind = (uint8_t)kind, .a = address, .immediate.u = offset});
+}
+
+// With TIDE_OP_INPUT it is `cell`, whose tags are checked before the kernel runs; otherwise the cell at `address`.
+tlc_value tlc_unpack_cell(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc_cell *cell,
+                          const tlc_expected *expected) {
+    static const uint8_t kinds[] = {TLC_NIL, TLC_INT, TLC_FLOAT, TLC_BOOL, TLC_STRING, TLC_TABLE};
+    tlc_builder *b = &c->b;
+    tlc_ssa tag = read_word(c, op, address, cell, TIDE_I64, offsetof(tide_tagged, tag));
+    tlc_ssa word = read_word(c, op, address, cell, TIDE_I64, 0), known = TLC_FALSE;
+    tlc_atom atoms[TLC_MAX_ATOMS];
+    int count = 0;
+    for (int i = 0; i < TLC_TAG_OTHER; i++) {
+        if (!(expected->tags >> i & 1)) continue;
+        tlc_atom atom = {
+            .kind = kinds[i], .mask = tlc_op_int(b, TIDE_OP_IEQ, tag, i), .x = i == TLC_TAG_NIL ? 0 : word};
+        if (i == TLC_TAG_FLOAT) atom.x = read_word(c, op, address, cell, TIDE_F64, 0);
+        if (i == TLC_TAG_BOOL) atom.x = tlc_nonzero(b, word);
+        if (i == TLC_TAG_TABLE) atom.about = expected->tables;
+        atoms[count++] = atom;
+    }
+    for (int i = 0; i < expected->others.count; i++) {
+        const tlc_object *other = expected->others.tables[i];
+        tlc_ssa is_it = tlc_both(b, tlc_op_int(b, TIDE_OP_IEQ, tag, TLC_TAG_OTHER),
+                                 tlc_op(b, TIDE_OP_IEQ, word, tlc_pointer(b, other)));
+        atoms[count++] = (tlc_atom){.kind = TLC_OBJECT, .mask = is_it, .about = other};
+    }
+    for (int i = 0; i < count; i++) known = tlc_either(b, known, atoms[i].mask);
+    if (op != TIDE_OP_INPUT) tlc_require(c, known, TLC_EXIT_SURPRISE, NULL);
+    return count ? tlc_chain(c, atoms, count) : c->pass.nil;
+}

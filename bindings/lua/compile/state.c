@@ -1,0 +1,316 @@
+// Upvalues and real tables. One that the functions only read is the same for all rows: a constant until it is seen to
+// change, and an input after. One that they write is shared by the rows, and is compiled in one of three ways:
+//
+//   only added to, or set to numbers   the stores are deferred, and made in the order of the rows
+//   otherwise, in a block kernel       it is read as if constant, and a row that would change it exits
+//   in a serial kernel                 it is loaded and stored as it comes
+#include "compiler.h"
+
+enum { MAX_SPELLED_ENTRIES = 32 }; // of several tables that one index may reach, to be told apart by comparing
+
+static const tide_tagged NO_KEY = {{0}, TLC_TAG_NIL};
+static const tlc_atom NO_ATOM = {.kind = TLC_NIL};
+
+// Where a shared value lies: in a cell known now, or else under a key of a table, to be looked up.
+typedef struct shared {
+    tlc_usage *usage;
+    tlc_cell *cell;
+    tlc_atom table, key;
+    const char *name;
+} shared;
+
+static tlc_cell *checked(tlc_compiler *c, tlc_cell *cell) {
+    if (!cell) tl_raise(c->L, "not enough memory");
+    return cell;
+}
+
+tlc_cell *tlc_lasting_cell(tlc_compiler *c, tlc_cell_kind kind, tlc_object *owner, tide_tagged key) {
+    tlc_cell *cell = checked(c, tlc_cell_of(c->cells, kind, owner, key));
+    if (kind == TLC_CELL_FIELD && key.tag == TLC_TAG_STRING) cell->name = tlc_object_at(key.value)->text.data;
+    return cell;
+}
+
+static tlc_expected expected_in(tlc_compiler *c, const tlc_cell *cell, unsigned tags) {
+    tlc_expected expected = {.tags = (tags | 1u << cell->seen.tag) & ~(1u << TLC_TAG_OTHER)};
+    if (cell->seen.tag == TLC_TAG_TABLE) expected.tables = tlc_samples_with(c, NULL, tlc_object_at(cell->seen.value));
+    return expected;
+}
+
+static tlc_value read_constant(tlc_compiler *c, tlc_cell *cell) {
+    cell->pinned = true;
+    const tlc_object *object = cell->seen.tag == TLC_TAG_OTHER ? tlc_object_at(cell->seen.value) : NULL;
+    const tl_ref *ref = object ? tl_to_ref(c->cells->thread, object->slot) : NULL;
+    return ref ? tlc_kept_reference(c, cell, ref) : tlc_constant_value(c, cell->seen);
+}
+
+static tlc_value read_uniform(tlc_compiler *c, tlc_cell *cell, unsigned varying) {
+    tlc_tag tag = (tlc_tag)cell->seen.tag;
+    cell->uniform = true;
+    if (tag == TLC_TAG_OTHER || (!varying && tag != TLC_TAG_FLOAT && tag != TLC_TAG_BOOL))
+        return read_constant(c, cell);
+    tlc_expected expected = expected_in(c, cell, varying);
+    cell->tags &= (uint8_t)expected.tags;
+    return tlc_unpack_cell(c, TIDE_OP_INPUT, 0, cell, &expected);
+}
+
+tlc_value tlc_read_cell(tlc_compiler *c, tlc_cell *cell) { return read_uniform(c, cell, tlc_varying_tags(c, cell)); }
+
+static tlc_ssa address_to_write(tlc_compiler *c, const shared *at) {
+    if (!at->cell) return tlc_look_up(c, TLC_FIND_TO_WRITE, TLC_CELL_FIELD, at->table, at->key);
+    at->cell->stored = c->cells->stores = true;
+    return tlc_pointer(&c->b, at->cell);
+}
+
+static tlc_value read_shared(tlc_compiler *c, const shared *at) {
+    tlc_cell *cell = at->cell;
+    bool written = tlc_ask(at->usage, TLC_FAR_WRITE);
+    if (cell && !written) return tlc_read_cell(c, cell);
+    unsigned tags = cell ? tlc_varying_tags(c, cell) | 1u << cell->seen.tag : 0;
+
+    if (written && !c->serial && tags & ~(unsigned)TLC_NUMBER_TAGS) tlc_note(c, at->usage, TLC_ORDERED);
+    if (written && !c->serial && !tlc_ask(at->usage, TLC_ORDERED)) {
+        if (cell) cell->tags &= TLC_NUMBER_TAGS;
+        return tlc_pending_value(c, at->usage, address_to_write(c, at), 0);
+    }
+    if (cell && !c->serial) return read_uniform(c, cell, tags);
+
+    tlc_expected expected = cell ? expected_in(c, cell, tags) : tlc_sample(c, TLC_CELL_FIELD, at->table, at->key);
+    if (written) expected.tags |= tlc_ask(at->usage, TLC_ALL_TAGS * TLC_STORES_TAG) / TLC_STORES_TAG;
+    tlc_ssa address =
+        cell ? tlc_pointer(&c->b, cell) : tlc_look_up(c, TLC_FIND_TO_READ, TLC_CELL_FIELD, at->table, at->key);
+    return tlc_unpack_cell(c, TIDE_OP_PEEK, address, NULL, &expected);
+}
+
+// The atom as a cell would hold it. A tag of -1 if it cannot.
+static int pack(tlc_compiler *c, tlc_atom atom, tlc_ssa *word) {
+    *word = atom.x;
+    switch (atom.kind) {
+    case TLC_NIL: *word = tlc_int(&c->b, 0); return TLC_TAG_NIL;
+    case TLC_BOOL: *word = tlc_bit(&c->b, atom.x); return TLC_TAG_BOOL;
+    case TLC_INT: return TLC_TAG_INT;
+    case TLC_FLOAT: return TLC_TAG_FLOAT;
+    case TLC_TABLE: return TLC_TAG_TABLE;
+    case TLC_ENUM: *word = tlc_text_address(c, atom); return TLC_TAG_STRING;
+    case TLC_OBJECT: *word = tlc_pointer(&c->b, atom.about); return (int)tlc_tagged_object(atom.about).tag;
+    default: return -1;
+    }
+}
+
+static void store_word(tlc_compiler *c, tlc_ssa address, size_t offset, tlc_ssa word) {
+    uint8_t kind = tlc_type_of(&c->b, word) == TIDE_WORD_FLOAT ? TIDE_F64 : TIDE_I64;
+    tlc_append(&c->b,
+               (tide_instruction){.op = TIDE_OP_STORE, .kind = kind, .a = address, .b = word, .immediate.u = offset});
+}
+
+static void store_now(tlc_compiler *c, const shared *at, tlc_atom atom) {
+    tlc_ssa word;
+    int tag = pack(c, atom, &word);
+    if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
+    if (tag == TLC_TAG_NIL && (!at->cell || at->cell->kind == TLC_CELL_FIELD)) tlc_exit(c, TLC_EXIT_RESIZE, "a table");
+    if (!tlc_is_live(c)) return;
+    tlc_note(c, at->usage, (unsigned)TLC_STORES_TAG << tag);
+    tlc_ssa address = address_to_write(c, at);
+    store_word(c, address, 0, word);
+    store_word(c, address, offsetof(tide_tagged, tag), tlc_int(&c->b, tag));
+    if (!at->cell) tlc_look_up(c, TLC_ADD_KEY, TLC_CELL_FIELD, (tlc_atom){.kind = TLC_INT, .x = address}, NO_ATOM);
+}
+
+tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y) {
+    tlc_builder *b = &c->b;
+    if (x == y) return TLC_TRUE;
+    if (tlc_type_of(b, x) == TIDE_WORD_INT) return tlc_op(b, TIDE_OP_IEQ, x, y);
+    // The reciprocals tell 0.0 from -0.0.
+    tlc_ssa one = tlc_float(b, 1), equal = tlc_op(b, TIDE_OP_FEQ, x, y);
+    return tlc_both(b, equal, tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_FDIV, one, x), tlc_op(b, TIDE_OP_FDIV, one, y)));
+}
+
+static void exit_if_changed(tlc_compiler *c, const shared *at, tlc_atom atom) {
+    tlc_ssa word, old_word, same = TLC_FALSE;
+    int tag = pack(c, atom, &word);
+    if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
+    if (!tlc_is_live(c)) return;
+    tlc_value old = tlc_use_value(c, read_shared(c, at));
+    // Storing nil where there is none may still call __newindex.
+    for (int i = 0; i < old->count && (tag != TLC_TAG_NIL || (at->cell && at->cell->kind == TLC_CELL_UPVALUE)); i++) {
+        tlc_atom was = old->atoms[i];
+        if (was.kind == TLC_STRING ? (old_word = was.x, tag == TLC_TAG_STRING) : pack(c, was, &old_word) == tag)
+            same = tlc_either(&c->b, same, tlc_both(&c->b, was.mask, tlc_same_bits(c, old_word, word)));
+    }
+    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, at->name);
+}
+
+static void defer(tlc_compiler *c, const shared *at, tlc_atom atom) {
+    tide_instruction store = {.op = TIDE_OP_DEFER_SET, .kind = TIDE_ANY, .note = at->name};
+    bool is_number = atom.kind == TLC_INT || atom.kind == TLC_FLOAT;
+    if (is_number || atom.kind == TLC_PENDING || atom.kind == TLC_SUM) store.a = address_to_write(c, at);
+    if (tlc_defer_sum(c, atom, store)) return;
+    if (!is_number) {
+        tlc_use_value(c, tlc_single(c, atom));
+        tlc_note(c, at->usage, TLC_ORDERED);
+        return;
+    }
+    store.b = atom.x;
+    store.site = (uint16_t)tlc_site_here(c, TLC_EXIT_ORDER, at->name);
+    tlc_append(&c->b, store);
+}
+
+static void write_shared(tlc_compiler *c, const shared *at, tlc_value value) {
+    tlc_note(c, at->usage, TLC_FAR_WRITE);
+    if (c->serial)
+        TLC_CASES(c, each, value) store_now(c, at, each.atom);
+    else if (tlc_ask(at->usage, TLC_ORDERED))
+        TLC_CASES(c, each, value) exit_if_changed(c, at, each.atom);
+    else
+        TLC_RAW_CASES(c, each, value) defer(c, at, each.atom);
+    at->usage->stores++;
+}
+
+static shared upvalue_place(tlc_compiler *c, const tlc_upvalue *upvalue) {
+    tlc_cell *cell = checked(c, tlc_cell_of_upvalue(c->cells, upvalue->owner, upvalue->index));
+    if (!cell->name) cell->name = tlc_lasting_text(c, "%.*s", (int)upvalue->name.length, upvalue->name.data);
+    return (shared){.usage = tlc_usage_of(c, cell, 0), .cell = cell, .name = cell->name};
+}
+
+tlc_value tlc_get_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue) {
+    if (!upvalue->owner) return c->slots[upvalue->index];
+    shared at = upvalue_place(c, upvalue);
+    return read_shared(c, &at);
+}
+
+void tlc_set_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue, tlc_value value) {
+    if (!upvalue->owner) {
+        c->slots[upvalue->index] = value;
+        return;
+    }
+    shared at = upvalue_place(c, upvalue);
+    write_shared(c, &at, value);
+}
+
+// Tables.
+
+// Of the keys that vary, or that come and go. All the tables that vary count as one.
+static tlc_usage *whole_usage(tlc_compiler *c, tlc_atom table) {
+    return tlc_usage_of(c, table.kind == TLC_OBJECT ? table.about : NULL, UINT64_MAX);
+}
+
+static bool keys_vary(tlc_compiler *c, tlc_object *table) {
+    tlc_cell probe = {.kind = TLC_CELL_KEY_COUNT, .owner = table};
+    return tlc_ask(whole_usage(c, (tlc_atom){.kind = TLC_OBJECT, .about = table}), TLC_FAR_WRITE) ||
+           tlc_varying_tags(c, &probe);
+}
+
+static shared field_place(tlc_compiler *c, tlc_atom table, tlc_atom key, bool writing) {
+    tide_tagged constant;
+    bool is_constant = tlc_atom_constant(c, key, &constant), named = is_constant && constant.tag == TLC_TAG_STRING;
+    shared at = {whole_usage(c, table), NULL, table, key, named ? tlc_object_at(constant.value)->text.data : "a table"};
+    if (table.kind == TLC_TABLE && named) at.usage = tlc_usage_of(c, NULL, constant.value.u);
+    if (table.kind == TLC_TABLE || !is_constant || tlc_ask(at.usage, TLC_FAR_WRITE)) return at;
+
+    tlc_cell *cell = tlc_lasting_cell(c, TLC_CELL_FIELD, (tlc_object *)table.about, constant);
+    tlc_usage *own = tlc_usage_of(c, cell, 0);
+    if (writing && (cell->seen.tag == TLC_TAG_NIL || tlc_varying_tags(c, cell) & 1u << TLC_TAG_NIL)) return at;
+    if (writing) cell->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
+    at.usage = own;
+    at.cell = cell;
+    return at;
+}
+
+int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
+    if (keys_vary(c, table)) return -1;
+    lua_State *thread = c->cells->thread;
+    int count = 0;
+    for (tide_tagged key = NO_KEY;; keys[count++] = key) {
+        tlc_cells_push_value(c->cells, key);
+        if (!lua_next(thread, table->slot)) break;
+        lua_pop(thread, 1);
+        if (!tlc_cells_pop(c->cells, &key)) tl_raise(c->L, "not enough memory");
+        if (count == limit) return -1;
+    }
+    return count;
+}
+
+// As many keys as before, with each of the old ones still there, are the same keys.
+static void rely_on_keys(tlc_compiler *c, tlc_object *table, const tide_tagged *keys, int count) {
+    table->fixed_keys = true;
+    tlc_lasting_cell(c, TLC_CELL_KEY_COUNT, table, tlc_tagged_int(count))->pinned = true;
+    for (int i = 0; i < count; i++)
+        tlc_lasting_cell(c, TLC_CELL_FIELD, table, keys[i])->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
+}
+
+tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
+    tide_tagged keys[TLC_MAX_ATOMS];
+    tlc_value choices = NULL;
+    if (table.kind == TLC_OBJECT && !tlc_atom_constant(c, key, keys) && !keys_vary(c, (tlc_object *)table.about)) {
+        bool is_short_enum = key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count < TLC_MAX_ATOMS;
+        int count = is_short_enum ? -1 : tlc_table_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
+        if (count >= 0) rely_on_keys(c, (tlc_object *)table.about, keys, count);
+        choices = is_short_enum ? tlc_spell(c, key) : count >= 0 ? tlc_among(c, key, keys, count) : NULL;
+    }
+    if (choices) {
+        TLC_CASES(c, each, choices) tlc_give(c, tlc_raw_index(c, table, each.atom));
+        return tlc_take(c);
+    }
+    shared at = field_place(c, table, key, false);
+    return read_shared(c, &at);
+}
+
+void tlc_table_set(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
+    shared at = field_place(c, table, key, true);
+    write_shared(c, &at, value);
+}
+
+tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table) {
+    if (table.kind == TLC_TABLE || tlc_ask(whole_usage(c, table), TLC_FAR_WRITE))
+        return tlc_scalar_value(c, tlc_look_up(c, TLC_FIND_LENGTH, TLC_CELL_LENGTH, table, NO_ATOM));
+    ((tlc_object *)table.about)->fixed_keys = true;
+    return tlc_read_cell(c, tlc_lasting_cell(c, TLC_CELL_LENGTH, (tlc_object *)table.about, NO_KEY));
+}
+
+tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key) {
+    tide_tagged constant;
+    if (table.kind == TLC_OBJECT && tlc_atom_constant(c, key, &constant) && !keys_vary(c, (tlc_object *)table.about)) {
+        ((tlc_object *)table.about)->fixed_keys = true;
+        return read_uniform(c, tlc_lasting_cell(c, TLC_CELL_NEXT, (tlc_object *)table.about, constant), 0);
+    }
+    tlc_expected expected = tlc_sample(c, TLC_CELL_NEXT, table, key);
+    return tlc_unpack_cell(c, TIDE_OP_PEEK, tlc_look_up(c, TLC_FIND_TO_READ, TLC_CELL_NEXT, table, key), NULL,
+                           &expected);
+}
+
+static bool is_worth_pooling(tlc_compiler *c, tlc_value tables, tlc_value key) {
+    tide_tagged keys[TLC_MAX_ATOMS];
+    bool varies = false;
+    for (int i = 0; i < key->count; i++) varies |= !tlc_atom_constant(c, key->atoms[i], keys);
+    int count = 0, entries = 0;
+    for (const tlc_atom *atom = tables->atoms; atom < tables->atoms + tables->count; atom++) {
+        if (tlc_lua_type(*atom) != LUA_TTABLE || atom->kind == TLC_TEMP) continue;
+        int size = atom->kind == TLC_TABLE ? -1
+                   : varies                ? tlc_table_keys(c, (tlc_object *)atom->about, keys, TLC_MAX_CHOICES)
+                                           : 0;
+        entries += size < 0 ? MAX_SPELLED_ENTRIES + 1 : size;
+        count++;
+    }
+    return count > 1 && entries > MAX_SPELLED_ENTRIES;
+}
+
+// Several tables, such as the rows of a map, become one that varies, and so need one look-up among them.
+tlc_value tlc_pool_tables(tlc_compiler *c, tlc_value tables, tlc_value key) {
+    if (tables->count == 1 || !is_worth_pooling(c, tables, key)) return tables;
+    tlc_atom atoms[TLC_MAX_ATOMS], pool = {.kind = TLC_TABLE, .mask = TLC_FALSE};
+    int count = 0;
+    for (const tlc_atom *atom = tables->atoms; atom < tables->atoms + tables->count; atom++) {
+        if (tlc_lua_type(*atom) != LUA_TTABLE || atom->kind == TLC_TEMP) {
+            atoms[count++] = *atom;
+            continue;
+        }
+        const tlc_samples *samples =
+            atom->kind == TLC_TABLE ? atom->about : tlc_samples_with(c, NULL, (tlc_object *)atom->about);
+        for (int i = 0; samples && i < samples->count; i++)
+            pool.about = tlc_samples_with(c, pool.about, samples->tables[i]);
+        tlc_ssa address = atom->kind == TLC_TABLE ? atom->x : tlc_pointer(&c->b, atom->about);
+        pool.x = pool.x ? tlc_select(&c->b, atom->mask, address, pool.x) : address;
+        pool.mask = tlc_either(&c->b, pool.mask, atom->mask);
+    }
+    atoms[count++] = pool;
+    return tlc_union_of(c, atoms, count);
+}
