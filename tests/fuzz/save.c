@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 // A few bytes can describe a type of megabytes, so the world has a budget, as a careful host's would.
-enum { BUDGET = 16 << 20 };
+enum { BUDGET = 4 << 20 };
 
 static void *allocate(void *context, size_t size, size_t align) {
     size_t *used = context;
