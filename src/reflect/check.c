@@ -69,6 +69,8 @@ static const char *missing_part(const tide_type_desc *desc, tide_kind kind) {
     if ((kind == TIDE_KIND_OPAQUE || list || map) && !desc->size) return "a size";
     if (list && !(list->count && list->at && list->insert && list->erase)) return "all of its list_ops";
     if (map && !(map->count && map->find && map->insert && map->erase && map->next)) return "all of its map_ops";
+    if (desc->hooks.destroy && !desc->hooks.copy && !is_given(desc->proxy) && !list && !map)
+        return "a copy hook or a proxy, since it has a destroy hook: snapshots and reloads copy values";
     int proxy_parts = is_given(desc->proxy) + !!desc->hooks.to_proxy + !!desc->hooks.from_proxy;
     return proxy_parts % 3 ? "a proxy type, to_proxy and from_proxy together" : NULL;
 }

@@ -28,6 +28,14 @@ void td_values_destroy(const tide_type *type, void *values, size_t count) {
     for (size_t i = 0; !type->plain && i < count; i++) tide_value_destroy(type, (char *)values + i * type->size);
 }
 
+// Entities on different workers may share a box. Returns the new count.
+static size_t count_reference(const tide_type *type, tide_any_box *box, bool more) {
+    td_heap_lock(td_type_heap(type));
+    size_t references = more ? ++box->references : --box->references;
+    td_heap_unlock(td_type_heap(type));
+    return references;
+}
+
 void tide_value_destroy(const tide_type *type, void *value) {
     if (!type || type->plain || !value) return;
     if (type->kind == TIDE_KIND_LIST) td_list_destroy(type, value);
@@ -39,7 +47,7 @@ void tide_value_destroy(const tide_type *type, void *value) {
         td_free(td_type_heap(type), (char *)string->data, string->length + 1);
     } else if (type->kind == TIDE_ANY) {
         tide_any_box *box = ((tide_any *)value)->box;
-        if (box && --box->references == 0) box->of->free(box);
+        if (box && !count_reference(type, box, false)) box->of->free(box);
     } else if (type->kind == TIDE_KIND_STRUCT) {
         destroy_fields(type, value, type->field_count);
     } else if (type->kind == TIDE_KIND_ARRAY) {
@@ -118,7 +126,7 @@ static tide_status copy_any(const tide_type *type, tide_any *to, tide_any from, 
         tide_status status = from.box->of->duplicate(from.box, to, &why);
         return status == TIDE_OK ? status : td_fail(td_type_heap(type), status, "the default of an any: %s", why);
     }
-    if (from.box) from.box->references++;
+    if (from.box) count_reference(type, from.box, true);
     *to = from;
     return TIDE_OK;
 }
@@ -194,11 +202,21 @@ static tide_status copy_by_proxy(const tide_type *type, void *to, const void *fr
     return status;
 }
 
+// Constructs an empty container, or a value that only its proxy can copy, and then fills it.
+static tide_status copy_by_filling(const tide_type *type, void *to, const void *from, bool of_default) {
+    TD_TRY(tide_value_construct(type, to));
+    tide_status status =
+        td_kind_is_container(type->kind) ? copy_contents(type, to, from, of_default) : copy_by_proxy(type, to, from);
+    if (status != TIDE_OK) tide_value_destroy(type, to);
+    return status;
+}
+
 // With `of_default`, each `any` inside gets a value of its own.
 static tide_status copy(const tide_type *type, void *to, const void *from, bool of_default) {
-    bool by_proxy = type->kind == TIDE_KIND_OPAQUE && type->proxy && type->hooks.destroy;
+    bool by_proxy = type->proxy && type->hooks.destroy && !td_kind_is_container(type->kind);
     if (type->hooks.copy) return hook_result(type, "copy", type->hooks.copy(type, to, from));
-    if (type->plain || (type->kind == TIDE_KIND_OPAQUE && !by_proxy)) {
+    if (by_proxy) return copy_by_filling(type, to, from, of_default);
+    if (type->plain || type->kind == TIDE_KIND_OPAQUE) {
         memcpy(to, from, type->size);
         return TIDE_OK;
     }
@@ -208,12 +226,8 @@ static tide_status copy(const tide_type *type, void *to, const void *from, bool 
     case TIDE_KIND_STRUCT: return copy_fields(type, to, from, of_default);
     case TIDE_KIND_VARIANT: return copy_variant(type, to, from, of_default);
     case TIDE_KIND_ARRAY: return fill_elements(type->element, to, from, type->length, of_default);
-    default: break;
+    default: return copy_by_filling(type, to, from, of_default);
     }
-    TD_TRY(tide_value_construct(type, to));
-    tide_status status = by_proxy ? copy_by_proxy(type, to, from) : copy_contents(type, to, from, of_default);
-    if (status != TIDE_OK) tide_value_destroy(type, to);
-    return status;
 }
 
 tide_status tide_value_copy(const tide_type *type, void *to, const void *from) {
@@ -228,7 +242,7 @@ tide_status td_value_make(const tide_type *type, void *to, const void *from) {
 }
 
 void tide_value_move(const tide_type *type, void *to, void *from) {
-    if (!type || !type->size || to == from) return;
+    if (!type || !type->size || !to || !from || to == from) return;
     if (type->hooks.move) {
         type->hooks.move(type, to, from);
         return;

@@ -36,7 +36,7 @@ struct tide_any_box {
 };
 
 // Writes over `any` with a box that holds a copy of plain data, once checked. Loading makes these, and a binding
-// swaps one for its own when a script reads it. `type` is the built-in `any`.
+// may take one over, by changing its `of`, when a script reads it. `type` is the built-in `any`.
 TIDE_API tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *data, size_t length);
 
 TIDE_END_DECLS

@@ -116,7 +116,8 @@ typedef struct tide_member {
     tide_attributes attributes;
 } tide_member;
 
-// Any may be NULL. `construct` and `copy` write to raw memory and leave nothing to destroy if they fail.
+// Any may be NULL, but a struct or an opaque type with `destroy` needs `copy` or a proxy.
+// `construct` and `copy` write to raw memory and leave nothing to destroy if they fail.
 // Without `move`, values are moved with memcpy; with it, it also ends the life of `from`.
 typedef struct tide_hooks {
     tide_status (*construct)(const tide_type *type, void *value);

@@ -243,3 +243,22 @@ Test(hooks, a_hosts_map_plugs_in) {
     check_round_trips(map, MAP(TIDE_ENTITY, TIDE_STRING));
     discard(map);
 }
+
+Test(hooks, a_type_that_owns_something_must_say_how_to_copy_it) {
+    const tide_kind kinds[] = {TIDE_KIND_STRUCT, TIDE_KIND_OPAQUE};
+    for (size_t i = 0; i < 2; i++)
+        FAILS(TIDE_INVALID, "Handle needs a copy hook or a proxy",
+              DECLARE(.name = "Handle", .kind = kinds[i], .size = sizeof(void *), .hooks.destroy = handle_destroy));
+}
+
+Test(hooks, a_component_that_owns_something_is_copied_through_its_proxy) {
+    tide_type_id handle =
+        TYPE(.name = "Handle", .size = sizeof(void *), .align = _Alignof(void *), .proxy.id = TIDE_ENTITY,
+             .hooks = {.destroy = handle_destroy, .to_proxy = handle_to_proxy, .from_proxy = handle_from_proxy});
+    tide_entity original = spawn_with(handle), copy = 0;
+    OK(tide_path_set(type_of(handle), tide_edit_id(world, original, handle), "", TIDE_ENTITY, &(tide_entity){77}));
+    OK(tide_clone(world, original, &copy));
+    const tide_entity *mine = *(tide_entity **)component(original, handle).value;
+    const tide_entity *theirs = *(tide_entity **)component(copy, handle).value;
+    CHECK(mine != theirs && *theirs == 77);
+}
