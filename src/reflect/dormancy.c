@@ -22,7 +22,9 @@ static void release(td_heap *heap, td_dormant_column *column) {
         td_free_aligned(heap, column->pages.items[i], page_length(type) * type->size, type->align);
     TD_RELEASE(heap, column->pages);
     TD_RELEASE(heap, column->records);
-    td_lookup_free(heap, &column->index);
+    TD_RELEASE(heap, column->groups);
+    td_lookup_free(heap, &column->by_key);
+    td_lookup_free(heap, &column->by_place);
     td_text_free(heap, column->name);
     td_type_release(type);
     td_free(heap, column, sizeof *column);
@@ -70,8 +72,29 @@ void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_c
     dormancy->columns.count = kept;
 }
 
-static bool is_first(const td_dormant_column *column, size_t record, uint64_t owner) {
-    return !record || column->records.items[record - 1].owner != owner;
+static uint32_t key_of(uint64_t owner) { return (uint32_t)owner / TD_DORMANT_GROUP; }
+
+static td_dormant_group *find_group(const td_dormant_column *column, uint32_t key) {
+    for (size_t cursor = 0, at; (at = td_lookup_next(&column->by_key, key, &cursor));)
+        if (column->groups.items[at - 1].key == key) return &column->groups.items[at - 1];
+    return NULL;
+}
+
+static tide_status index_last_record(td_heap *heap, td_dormant_column *column) {
+    uint32_t number = (uint32_t)column->records.count;
+    const td_dormant_record *record = &column->records.items[number - 1];
+    if (number > 1 && record[-1].owner == record->owner)
+        return td_lookup_insert(heap, &column->by_place, record->place, number);
+
+    uint32_t key = key_of(record->owner);
+    td_dormant_group *group = find_group(column, key);
+    if (!group) {
+        if (!TD_PUSH(heap, column->groups, (td_dormant_group){.key = key})) return TIDE_NO_MEMORY;
+        TD_TRY(td_lookup_insert(heap, &column->by_key, key, (uint32_t)column->groups.count));
+        group = &column->groups.items[column->groups.count - 1];
+    }
+    group->first[record->owner % TD_DORMANT_GROUP] = number;
+    return TIDE_OK;
 }
 
 tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t place, const void *value) {
@@ -82,7 +105,6 @@ tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t 
         return td_fail(heap, TIDE_LIMIT, "the dropped field '%s' has more than %d values", column->name,
                        TIDE_MAX_ELEMENTS);
     if (!TD_RESERVE(heap, column->records, count + 1)) return TIDE_NO_MEMORY;
-    TD_TRY(td_lookup_reserve(heap, &column->index, count + 1));
     if (count == column->pages.count * page_length(type)) {
         if (!TD_RESERVE(heap, column->pages, column->pages.count + 1)) return TIDE_NO_MEMORY;
         char *page = td_alloc_aligned(heap, page_length(type) * type->size, type->align);
@@ -91,21 +113,20 @@ tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t 
     }
     TD_TRY(tide_value_copy(type, value_at(column, count), value));
     column->records.items[column->records.count++] = (td_dormant_record){owner, place, 0};
-    return td_lookup_insert(heap, &column->index, is_first(column, count, owner) ? owner : place, (uint32_t)count + 1);
+    return index_last_record(heap, column);
 }
 
 static td_dormant_record *first_record(const td_dormant_column *column, uint64_t owner) {
-    for (size_t cursor = 0, at; (at = td_lookup_next(&column->index, owner, &cursor));)
-        if (column->records.items[at - 1].owner == owner && is_first(column, at - 1, owner))
-            return &column->records.items[at - 1];
-    return NULL;
+    const td_dormant_group *group = find_group(column, key_of(owner));
+    uint32_t number = group ? group->first[owner % TD_DORMANT_GROUP] : 0;
+    return number && column->records.items[number - 1].owner == owner ? &column->records.items[number - 1] : NULL;
 }
 
 const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t place) {
     const td_dormant_record *records = column->records.items, *first = first_record(column, owner);
     if (!first || first->forgotten) return NULL;
     if (first->place == place) return value_at(column, (size_t)(first - records));
-    for (size_t cursor = 0, at; (at = td_lookup_next(&column->index, place, &cursor));)
+    for (size_t cursor = 0, at; (at = td_lookup_next(&column->by_place, place, &cursor));)
         if (records[at - 1].owner == owner && records[at - 1].place == place) return value_at(column, at - 1);
     return NULL;
 }

@@ -13,6 +13,15 @@ typedef struct td_dormant_record {
     uint64_t forgotten; // in an owner's first record: zero, or the stamp that it was forgotten with
 } td_dormant_record;
 
+enum { TD_DORMANT_GROUP = 16 };
+
+// Owners whose low 32 bits are neighbours, as those that lie side by side mostly are. One hashed entry for each owner
+// would miss the cache every time.
+typedef struct td_dormant_group {
+    uint32_t key;
+    uint32_t first[TD_DORMANT_GROUP]; // each owner's first record, plus one
+} td_dormant_group;
+
 // The values of one field.
 typedef struct td_dormant_column {
     size_t references;
@@ -21,7 +30,9 @@ typedef struct td_dormant_column {
     const tide_type *type;               // retained, as it was then
     TD_ARRAY(td_dormant_record) records; // those of one owner are adjacent
     TD_ARRAY(char *) pages;              // of values, which never move
-    td_lookup index;                     // an owner's first record by the owner, and the rest by their place
+    TD_ARRAY(td_dormant_group) groups;
+    td_lookup by_key;   // the groups
+    td_lookup by_place; // the records that are not their owner's first
 } td_dormant_column;
 
 // Zero is empty.
@@ -38,7 +49,7 @@ tide_status td_dormancy_add(td_heap *heap, td_dormancy *dormancy, tide_type_id p
 // Takes a column out, if it is there. Some other dormancy must keep it alive for as long as it is read.
 void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_column *column);
 
-// Stores a copy of `value`.
+// Stores a copy of `value`. The owners of one column differ in their low 32 bits.
 tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t place, const void *value);
 // NULL if there is none.
 const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t place);

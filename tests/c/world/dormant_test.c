@@ -103,3 +103,43 @@ Test(dormant, a_dormant_struct_follows_its_type) {
     full_vec();
     CHECK(number_at(component(ship, id), "at.y") == 1 && number_at(component(ship, id), "speed.y") == 2);
 }
+
+Test(dormant, values_return_to_scattered_entities_and_not_to_those_that_took_their_slots) {
+    enum { ENTITIES = 3000 };
+    static tide_entity entities[ENTITIES];
+    tide_type_id unit = STRUCT("Unit", FIELD("hp", TIDE_I32));
+    OK(tide_spawn_many(world, ENTITIES, NULL, 0, entities));
+    for (int32_t i = 0; i < ENTITIES; i++) OK(tide_set_id(world, entities[i * 37 % ENTITIES], unit, &(int32_t){i + 1}));
+    TAG("Unit");
+    for (int i = 0; i < ENTITIES; i += 7) {
+        OK(tide_destroy(world, entities[i * 37 % ENTITIES]));
+        entities[i * 37 % ENTITIES] = spawn_with(unit);
+    }
+    STRUCT("Unit", FIELD("hp", TIDE_I32));
+    for (int i = 0; i < ENTITIES; i++)
+        CHECK(number_at(component(entities[i * 37 % ENTITIES], unit), "hp") == (i % 7 ? i + 1 : 0));
+}
+
+static tide_status collect_digits(const tide_run *run) {
+    int32_t *digits = run->context;
+    *digits = *digits * 10 + *(const int32_t *)run->event;
+    return TIDE_OK;
+}
+
+Test(dormant, values_return_to_their_own_events_after_a_rollback) {
+    int32_t digits = 0;
+    tide_type_id hit = STRUCT("Hit", FIELD("amount", TIDE_I32));
+    tide_system_desc reader = {.name = "read", .on = hit, .run = collect_digits, .context = &digits};
+    OK(tide_system_declare(world, &reader, NULL));
+    OK(tide_send_id(world, hit, &(int32_t){1}, 0));
+    OK(tide_step(world, 1));
+    OK(tide_send_id(world, hit, &(int32_t){2}, 0));
+    OK(tide_send_id(world, hit, &(int32_t){3}, 0));
+    TAG("Hit");
+    OK(tide_transaction_begin(world));
+    CHECK(tide_spawn(world));
+    OK(tide_transaction_rollback(world));
+    STRUCT("Hit", FIELD("amount", TIDE_I32));
+    OK(tide_step(world, 1));
+    CHECK(digits == 123);
+}
