@@ -141,15 +141,23 @@ static uint64_t fresh_key(const char *name, const tide_type *previous) {
     return key;
 }
 
-// A field keeps the key of the one it replaces.
+static bool is_key_taken(const td_type *self, size_t count, uint64_t key) {
+    for (size_t i = 0; i < count; i++)
+        if (self->field_keys[i] == key) return true;
+    return false;
+}
+
+// A field keeps the key of the one it replaces. A new one goes by its former name, under which values may lie dormant.
 static void inherit_keys(td_type *self, const tide_type *previous) {
     const tide_type *type = &self->type;
     for (size_t i = 0; i < type->field_count; i++) {
         const char *name = type->fields[i].name, *was = type->fields[i].attributes.was;
         const tide_field *old = tide_field_find(previous, name);
-        if (!old && !tide_field_find(type, was)) old = tide_field_find(previous, was);
-        self->field_keys[i] =
-            old ? td_type_of(previous)->field_keys[old - previous->fields] : fresh_key(name, previous);
+        bool renamed = !old && was && !tide_field_find(type, was);
+        if (renamed) old = tide_field_find(previous, was);
+        uint64_t key =
+            old ? td_type_of(previous)->field_keys[old - previous->fields] : fresh_key(renamed ? was : name, previous);
+        self->field_keys[i] = renamed && is_key_taken(self, i, key) ? fresh_key(name, previous) : key;
     }
 }
 

@@ -1,9 +1,10 @@
 // Columns of dormant values. See dormancy.h.
 #include "reflect/dormancy.h"
 
+#include "reflect/declare.h"
 #include "reflect/value.h"
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, SEEN_TYPES = 128 };
 
 static size_t page_length(const tide_type *type) {
     return type->size && type->size < PAGE_BYTES ? PAGE_BYTES / type->size : 1;
@@ -70,6 +71,24 @@ void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_c
             dormancy->columns.items[kept++] = other;
     }
     dormancy->columns.count = kept;
+}
+
+// Whether `type` has inside it the column's struct, without the column's field. `seen` spares walking a shared type
+// again.
+static bool awaits(const tide_type *type, const td_dormant_column *column, const tide_type **seen) {
+    if (!type || seen[type->id % SEEN_TYPES] == type) return false;
+    if (type->id == column->parent && !tide_field_find(type, column->name)) return true;
+    for (size_t i = 0; i < td_child_count(type); i++)
+        if (awaits(td_child(type, i), column, seen)) return true;
+    seen[type->id % SEEN_TYPES] = type;
+    return false;
+}
+
+void td_dormancy_retire(td_heap *heap, td_dormancy *dormancy, const td_dormant_column *column) {
+    const tide_type *seen[SEEN_TYPES] = {0};
+    for (size_t i = dormancy->columns.count; i-- > 0 && dormancy->columns.items[i] != column;)
+        if (awaits(dormancy->columns.items[i]->type, column, seen)) return;
+    td_dormancy_remove(heap, dormancy, column);
 }
 
 static uint32_t key_of(uint64_t owner) { return (uint32_t)owner / TD_DORMANT_GROUP; }

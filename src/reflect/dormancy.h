@@ -48,6 +48,8 @@ tide_status td_dormancy_add(td_heap *heap, td_dormancy *dormancy, tide_type_id p
                             td_dormant_column **out);
 // Takes a column out, if it is there. Some other dormancy must keep it alive for as long as it is read.
 void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_column *column);
+// The same, unless some of its values belong inside those of a later column, and must wait for that to wake.
+void td_dormancy_retire(td_heap *heap, td_dormancy *dormancy, const td_dormant_column *column);
 
 // Stores a copy of `value`. The owners of one column differ in their low 32 bits.
 tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t place, const void *value);

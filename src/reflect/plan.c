@@ -74,11 +74,12 @@ static tide_status match_dormant(td_plan *plan, td_rule *rule, size_t index, con
     for (size_t i = plan->before.columns.count; i-- > 0;) {
         td_revival revival = {plan->before.columns.items[i], NULL};
         if (!is_column_of(rule, revival.column, name) || !can_convert(type, revival.column->type)) continue;
+        // First, so that the columns of fields inside it do not wait for it.
+        td_dormancy_retire(plan->heap, plan->options.dormancy, revival.column);
         plan->reviving++;
         TD_TRY(rule_for(plan, type, revival.column->type, &revival.rule));
         plan->reviving--;
         if (!TD_PUSH(plan->heap, rule->targets[index].revivals, revival)) return TIDE_NO_MEMORY;
-        td_dormancy_remove(plan->heap, plan->options.dormancy, revival.column);
         rule->by_columns = false;
     }
     return TIDE_OK;
@@ -120,7 +121,7 @@ static tide_status drop_source(td_plan *plan, td_rule *rule, size_t index) {
     // Live values supersede older ones. Those inside a value that is itself waking up lie beside them.
     for (size_t i = 0; !plan->reviving && i < plan->before.columns.count; i++)
         if (is_column_of(rule, plan->before.columns.items[i], field->name))
-            td_dormancy_remove(plan->heap, plan->options.dormancy, plan->before.columns.items[i]);
+            td_dormancy_retire(plan->heap, plan->options.dormancy, plan->before.columns.items[i]);
     rule->by_columns = false;
     return td_dormancy_add(plan->heap, plan->options.dormancy, rule->to->id, field, &match->dormant);
 }

@@ -143,3 +143,36 @@ Test(dormant, values_return_to_their_own_events_after_a_rollback) {
     OK(tide_step(world, 1));
     CHECK(digits == 123);
 }
+
+static tide_type_id point_with_y(void) { return STRUCT("Point", FIELD("x", TIDE_I32), FIELD("y", TIDE_I32)); }
+static void point_without_y(void) { STRUCT("Point", FIELD("x", TIDE_I32)); }
+
+Test(dormant, values_wait_for_a_dormant_field_that_they_belong_inside) {
+    tide_type_id point = point_with_y(), line = STRUCT("Line", FIELD("from", point), FIELD("to", point));
+    tide_entity entity = spawn_with(line);
+    set_number(editing(entity, line), "to.y", 6);
+    size_t live = 0;
+    for (int round = 0; round < 100; round++) {
+        point_without_y();
+        STRUCT("Line", FIELD("from", point));
+        point_with_y();
+        set_number(editing(entity, line), "from.y", round);
+        point_without_y();
+        point_with_y();
+        STRUCT("Line", FIELD("from", point), FIELD("to", point));
+        CHECK(number_at(component(entity, line), "from.y") == round && number_at(component(entity, line), "to.y") == 6);
+        if (round == 2) live = metered.live;
+    }
+    CHECK(metered.live == live);
+}
+
+Test(dormant, values_return_inside_a_field_that_came_back_renamed) {
+    tide_type_id point = point_with_y(), mark = STRUCT("Mark", FIELD("at", point));
+    tide_entity entity = spawn_with(mark);
+    set_number(editing(entity, mark), "at.y", 5);
+    point_without_y();
+    TAG("Mark");
+    STRUCT("Mark", FIELD("place", point, .attributes.was = "at"));
+    point_with_y();
+    CHECK(number_at(component(entity, mark), "place.y") == 5);
+}
