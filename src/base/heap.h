@@ -29,7 +29,7 @@ enum { TD_MESSAGE_SIZE = 4096, TD_ALIGN = 16 };
 
 typedef struct td_heap {
     tide_allocator allocator;
-    size_t used;
+    size_t used, reserved;
     struct td_reserve *reserve;
     td_slabs slabs;
     bool shared; // workers are running, so the lock guards everything here
@@ -42,11 +42,7 @@ tide_allocator td_allocator_or_default(const tide_allocator *allocator);
 void td_heap_init(td_heap *heap, const tide_allocator *allocator);
 void td_heap_finish(td_heap *heap);
 
-// For a short stretch that workers must not run at once. It must not allocate.
-void td_heap_lock(td_heap *heap);
-void td_heap_unlock(td_heap *heap);
-
-// Takes a block from the allocator, which then serves allocations for as long as it has room.
+// Brings the reserve up to `bytes` with a block from the allocator. It serves allocations for as long as it has room.
 tide_status td_heap_reserve(td_heap *heap, size_t bytes);
 
 // NULL, with the message set, when out of memory. A free repeats the size and alignment, and may be given NULL.

@@ -2,7 +2,13 @@
 #include "base/slabs.h"
 
 // AddressSanitizer sees the bounds of a block only if it comes from malloc.
-#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define SANITIZED
+#endif
+#endif
+
+#if defined(__linux__) && !defined(__SANITIZE_ADDRESS__) && !defined(SANITIZED)
 #include "base/bits.h"
 
 #include <stdlib.h>

@@ -43,7 +43,7 @@ void td_filter_reset(td_heap *heap, td_filter *filter) {
     TD_RELEASE(heap, filter->matches);
     TD_RELEASE(heap, filter->pools);
     TD_RELEASE(heap, filter->archetypes);
-    filter->clusters_seen = filter->archetypes_seen = 0;
+    filter->clusters_seen = filter->archetypes_seen = filter->dead_count = 0;
     filter->ready = false;
 }
 

@@ -32,6 +32,8 @@ typedef struct td_filter {
     TD_ARRAY(uint32_t) archetypes;
     size_t clusters_seen, archetypes_seen;
     uint64_t removals_seen;
+    size_t dead_count; // at the start of the dirty list, when it last looked
+    tide_entity last_dead;
 } td_filter;
 
 static inline bool td_term_writes(td_term term) {

@@ -1,11 +1,14 @@
 #include "query/spans.h"
 
+enum { LONG_DIRTY_LIST = 64 };
+
 typedef struct search {
     td_spans *spans;
-    const td_filter *filter;
+    td_filter *filter;
     const td_state *state;
     uint64_t since;
     size_t count;
+    size_t unseen;      // accepted entities that are dirty and not yet met, or more
     uint32_t archetype; // the last one tested, since neighbours are often alike
     bool accepted;
 } search;
@@ -86,6 +89,7 @@ static bool add_if_matching(search *s, tide_entity entity) {
         s->archetype = record->archetype;
         s->accepted = td_filter_accepts(s->filter, td_archetype_of(s->state, record));
     }
+    s->unseen -= s->accepted;
     if (!s->accepted || !td_filter_changed(s->filter, s->state, td_slot(entity), s->since)) return true;
     s->count++;
     return TD_PUSH(s->state->heap, *s->spans, (td_span){.entity = entity});
@@ -98,19 +102,42 @@ static bool add_by_slot(search *s, size_t enough) {
     return true;
 }
 
+static bool count_unseen(search *s) {
+    if (td_filter_count(s->filter, s->state, &s->unseen) != TIDE_OK) return false;
+    for (size_t m = 0; m < s->filter->matches.count; m++) {
+        const td_cluster *cluster = s->filter->matches.items[m].cluster;
+        for (size_t i = 0; i < cluster->chunks.count; i++)
+            s->unseen -= cluster->chunks.items[i]->count - cluster->chunks.items[i]->stale_count;
+    }
+    return true;
+}
+
+// A loop that changes many entities may run a small query for each, so a long list is not searched further than it
+// must be, and the dead at its start are passed over once. A dead id leaves the list for good when that is rewritten,
+// so finding the last of them in its place shows that those before it are the same.
+static bool add_dirty(search *s, size_t enough) {
+    const tide_entity *dirty = s->state->dirty.items;
+    size_t count = s->state->dirty.count, at = s->filter->dead_count;
+    if (count > LONG_DIRTY_LIST && !count_unseen(s)) return false;
+    if (!at || at > count || dirty[at - 1] != s->filter->last_dead) at = 0;
+    while (at < count && !td_record_of(&s->state->entities, dirty[at])) s->filter->last_dead = dirty[at++];
+    s->filter->dead_count = at;
+    for (; at < count && s->count < enough && s->unseen; at++)
+        if (!add_if_matching(s, dirty[at])) return false;
+    return true;
+}
+
 static bool add_by_cluster(search *s, size_t enough) {
     for (size_t m = 0; m < s->filter->matches.count; m++) {
         td_match match = s->filter->matches.items[m];
         if (!(s->filter->watches ? add_changed_chunks(s, match, enough) : add_chunks(s, match, enough))) return false;
     }
-    for (size_t i = 0; i < s->state->dirty.count && s->count < enough; i++)
-        if (!add_if_matching(s, s->state->dirty.items[i])) return false;
-    return true;
+    return s->count >= enough || add_dirty(s, enough);
 }
 
 tide_status td_spans_add(td_spans *spans, td_filter *filter, const td_state *state, uint64_t since, size_t enough,
                          size_t *count) {
-    search s = {spans, filter, state, since, .archetype = UINT32_MAX};
+    search s = {spans, filter, state, since, .unseen = SIZE_MAX, .archetype = UINT32_MAX};
     size_t first = spans->count;
     if (filter->parents_first) enough = SIZE_MAX;
     if (!filter->peek) TD_TRY(td_filter_match(filter, state));

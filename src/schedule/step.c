@@ -28,6 +28,9 @@ static td_system *system_of(const running *r) {
     return td_system_of(r->world, r->turn->handle);
 }
 
+// A callback may end with a call that found nothing to remove, which is no error.
+static tide_status outcome(tide_status status) { return status == TIDE_ABSENT ? TIDE_OK : status; }
+
 static tide_status run_loop(running *r, uint64_t since) {
     const tide_system_desc *desc = r->desc;
     td_loop_desc loop = {.each = desc->each,
@@ -39,14 +42,14 @@ static tide_status run_loop(running *r, uint64_t since) {
                          .event = r->run.event,
                          .event_number = r->run.event_number,
                          .target = r->run.target};
-    if (desc->begin) TD_TRY(desc->begin(&r->run, &loop.may_split));
+    if (desc->begin) TD_TRY(outcome(desc->begin(&r->run, &loop.may_split)));
     tide_status status = td_loop_run(r->query, &loop, &r->entities);
-    tide_status ended = desc->end ? desc->end(&r->run) : TIDE_OK;
+    tide_status ended = desc->end ? outcome(desc->end(&r->run)) : TIDE_OK;
     return ended == TIDE_OK ? status : ended;
 }
 
 static tide_status run_once(running *r, uint64_t since) {
-    if (r->desc->run) TD_TRY(r->desc->run(&r->run));
+    if (r->desc->run) TD_TRY(outcome(r->desc->run(&r->run)));
     return r->desc->each ? run_loop(r, since) : TIDE_OK;
 }
 
@@ -92,7 +95,7 @@ static tide_status take_turn(running *r, td_progress *progress) {
         r->run.dt = progress->elapsed;
     }
     r->world->schedule->dt = r->run.dt;
-    tide_status status = r->desc->when ? r->desc->when(&r->run, &open) : TIDE_OK;
+    tide_status status = r->desc->when ? outcome(r->desc->when(&r->run, &open)) : TIDE_OK;
     if (status != TIDE_OK || !open) drop_backlog(r);
     td_system *system = system_of(r);
     if (status != TIDE_OK || !open || !system) return status;
@@ -162,8 +165,11 @@ static void drop_events(tide_world *world) {
         if (!system->enabled || (progress->started && system->definition->desc.phase == TIDE_STARTUP))
             progress->event = td_next_event(state, progress->on);
     }
-    for (size_t type = 0; type < state->stores.count; type++) {
-        td_queue *queue = state->stores.items[type].queue;
+    // Only a restore brings events of a type that no system has ever read.
+    size_t types = world->may_have_events ? state->stores.count : world->readers.count;
+    world->may_have_events = false;
+    for (tide_type_id type = 0; type < types; type++) {
+        td_queue *queue = td_store_of(state, type).queue;
         if (!queue || queue->first == queue->next) continue;
         uint64_t oldest = queue->next;
         for (size_t i = 0; i < systems->count; i++)
@@ -173,10 +179,12 @@ static void drop_events(tide_world *world) {
     }
 }
 
+// All that may fail before a frame, with the pack last, since it alone changes the state.
 static tide_status list_turns(tide_world *world) {
     td_schedule *schedule = td_schedule_of(world);
     if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count)) return TIDE_NO_MEMORY;
     if (schedule->stale) TD_TRY(td_schedule_order(world, schedule->checkpoint != NULL));
+    if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
     for (size_t i = 0; i < schedule->order.count; i++) {
         const td_system *system = &schedule->systems.items[schedule->order.items[i]];
         schedule->turns.items[i] = (td_turn){system->handle, schedule->order.items[i], system->definition};
@@ -192,7 +200,6 @@ tide_status tide_step(tide_world *world, double dt) {
     if (!isfinite(clock->time + dt) || dt < 0)
         return td_fail(&world->heap, TIDE_INVALID, "cannot step by %g: dt must be finite, and not negative", dt);
     TD_TRY(td_before_change(world));
-    if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
     TD_TRY(list_turns(world));
     td_schedule *schedule = world->schedule;
     clock->time += dt;
@@ -202,7 +209,7 @@ tide_status tide_step(tide_world *world, double dt) {
     world->busy++;
     if (schedule->unchecked) td_schedule_check_names(world);
     run_phases(world, dt);
-    drop_events(world);
+    if (world->readers.count || world->may_have_events) drop_events(world);
     while (schedule->turns.count)
         td_definition_release(world, schedule->turns.items[--schedule->turns.count].definition);
     world->busy--;

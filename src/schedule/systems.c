@@ -19,11 +19,11 @@ static void free_schedule(tide_world *world) {
 }
 
 td_schedule *td_schedule_of(tide_world *world) {
-    if (world->schedule) return world->schedule;
     if (world->closing) {
         td_fail(&world->heap, TIDE_BUSY, "the world is being freed");
         return NULL;
     }
+    if (world->schedule) return world->schedule;
     world->schedule = td_alloc_zero(&world->heap, sizeof(td_schedule));
     if (!world->schedule) return NULL;
     world->schedule->fixed = TD_DEFAULT_PACE;
@@ -116,7 +116,7 @@ static tide_status new_definition(tide_world *world, const tide_system_desc *des
 
 void td_definition_release(tide_world *world, td_definition *definition) {
     if (--definition->references) return;
-    if (definition->desc.release) definition->desc.release(definition->desc.context);
+    td_call_release(world, definition->desc.release, definition->desc.context);
     tide_query_free(definition->query);
     td_free(&world->heap, definition, definition->bytes);
 }
@@ -229,7 +229,7 @@ tide_status tide_system_enable(tide_world *world, tide_system system, bool enabl
 
 bool tide_system_get(const tide_world *world, tide_system system, tide_system_info *info) {
     const td_system *found = td_system_of(world, system);
-    if (!found) return false;
+    if (!found || !info) return found;
     const tide_system_desc *desc = &found->definition->desc;
     *info = (tide_system_info){.name = desc->name,
                                .phase = desc->phase,

@@ -21,8 +21,9 @@ struct tide_commands {
     tide_commands *next;
     bool listed, applying, freed;
     TD_ARRAY(command) recorded;
-    TD_ARRAY(tide_entity) spawned; // by stand-in, from the last apply
-    uint32_t stand_ins;            // given since
+    TD_ARRAY(tide_entity) spawned; // by the last apply
+    // Stand-ins are numbered on from one apply to the next, so an old one names nothing.
+    uint32_t first_spawned, first_pending, next_stand_in;
 };
 
 // No live entity has this generation.
@@ -48,7 +49,10 @@ static void drop_value(const command *c) {
 }
 
 void tide_commands_free(tide_commands *commands) {
-    if (!commands) return;
+    if (commands && commands->listed) td_commands_free(commands);
+}
+
+void td_commands_free(tide_commands *commands) {
     tide_world *world = commands->world;
     commands->freed = true;
     if (commands->applying) return;
@@ -72,6 +76,7 @@ bool td_commands_hold(const tide_world *world, tide_type_id type) {
 
 static tide_status record(tide_commands *commands, action what, tide_entity entity, tide_type_id type,
                           const void *value) {
+    if (!commands) return TIDE_NO_MEMORY;
     tide_world *world = commands->world;
     command c = {.entity = entity, .type = type, .action = (uint8_t)what};
     const tide_type *found = what >= SET ? td_require_struct(world, type, entity ? "component" : "resource") : NULL;
@@ -83,21 +88,19 @@ static tide_status record(tide_commands *commands, action what, tide_entity enti
         c.boxed = tide_value_new(found, value);
         if (!c.boxed) return TIDE_NO_MEMORY;
     }
-    if (found && value) {
-        td_heap_lock(&world->heap);
-        c.held = td_type_retain(found);
-        td_heap_unlock(&world->heap);
-    }
+    if (found && value) c.held = td_type_retain(found);
     commands->recorded.items[commands->recorded.count++] = c;
     return TIDE_OK;
 }
 
 tide_entity tide_commands_spawn(tide_commands *commands) {
-    tide_entity stand_in = STAND_IN + commands->stand_ins;
-    if (!TD_RESERVE(&commands->world->heap, commands->spawned, (size_t)commands->stand_ins + 1) ||
+    if (!commands) return 0;
+    tide_entity stand_in = STAND_IN + commands->next_stand_in;
+    size_t pending = commands->next_stand_in - commands->first_pending;
+    if (!TD_RESERVE(&commands->world->heap, commands->spawned, pending + 1) ||
         record(commands, SPAWN, stand_in, 0, NULL) != TIDE_OK)
         return 0;
-    commands->stand_ins++;
+    commands->next_stand_in++;
     return stand_in;
 }
 
@@ -122,7 +125,9 @@ tide_status tide_commands_remove_resource(tide_commands *commands, tide_type_id 
 }
 
 tide_entity tide_commands_resolve(const tide_commands *commands, tide_entity stand_in) {
-    return stand_in - STAND_IN < commands->spawned.count ? commands->spawned.items[stand_in - STAND_IN] : 0;
+    if (!commands || stand_in >> 32 != TD_GENERATIONS) return 0;
+    uint32_t index = td_slot(stand_in) - commands->first_spawned;
+    return index < commands->spawned.count ? commands->spawned.items[index] : 0;
 }
 
 static tide_entity resolve(void *commands, tide_entity entity) {
@@ -165,7 +170,7 @@ static tide_status carry_out(tide_commands *commands, command *c) {
 }
 
 // An observer may record more into this buffer, which is applied as well, or free it.
-tide_status tide_commands_apply(tide_commands *commands) {
+tide_status td_commands_apply(tide_commands *commands) {
     tide_world *world = commands->world;
     char message[TD_MESSAGE_SIZE];
     tide_status first = TIDE_OK;
@@ -173,6 +178,7 @@ tide_status tide_commands_apply(tide_commands *commands) {
     TD_TRY(td_before_change(world));
     commands->applying = true;
     commands->spawned.count = 0;
+    commands->first_spawned = commands->first_pending;
     for (size_t i = 0; i < commands->recorded.count; i++) {
         command c = commands->recorded.items[i];
         tide_status status = carry_out(commands, &c);
@@ -181,8 +187,15 @@ tide_status tide_commands_apply(tide_commands *commands) {
         first = status;
         memcpy(message, tide_error(world), sizeof message);
     }
-    commands->recorded.count = commands->stand_ins = 0;
+    commands->recorded.count = 0;
+    commands->first_pending = commands->next_stand_in;
     commands->applying = false;
     if (commands->freed) tide_commands_free(commands);
     return first == TIDE_OK ? TIDE_OK : td_fail(&world->heap, first, "%s", message);
+}
+
+tide_status tide_commands_apply(tide_commands *commands) {
+    if (!commands) return TIDE_NO_MEMORY;
+    if (commands->listed) return td_commands_apply(commands);
+    return td_fail(&commands->world->heap, TIDE_BUSY, "a loop's commands are applied when it ends, and not before");
 }

@@ -158,7 +158,7 @@ static TD_NOINLINE tide_status remove_slowly(tide_world *world, tide_entity enti
     TD_TRY(reserve_removal(world, pool, &archetype));
     td_notify_remove(world, entity, type);
     record = td_record_of(&world->state.entities, entity);
-    tide_status status = record ? erase(world, entity, record, pool) : TIDE_OK;
+    tide_status status = tide_has_id(world, entity, type) ? erase(world, entity, record, pool) : TIDE_OK;
     tide_status reported = td_take_error(world);
     return status == TIDE_OK ? reported : status;
 }
@@ -200,6 +200,6 @@ void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
 const tide_type_id *tide_inspect(const tide_world *world, tide_entity entity, size_t *count) {
     const td_record *record = td_record_of(&world->state.entities, entity);
     const td_archetype *archetype = &world->state.archetypes.all.items[record ? record->archetype : 0];
-    *count = archetype->type_count;
+    if (count) *count = archetype->type_count;
     return archetype->types;
 }

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *tide_error(const tide_world *world) { return world->heap.message; }
+const char *tide_error(const tide_world *world) { return world ? world->heap.message : "there is no world"; }
 
 tide_status tide_fail(tide_world *world, const char *format, ...) {
     va_list arguments;
@@ -47,7 +47,7 @@ void td_report_error(tide_world *world) {
         errors->handling = true;
         tide_status status = errors->handler(errors->handler_context, world, message);
         errors->handling = false;
-        if (status == TIDE_OK) return;
+        if (status <= TIDE_ABSENT) return;
     }
     if (!errors->pending) memcpy(errors->first, tide_error(world), sizeof errors->first);
     errors->pending = true;
@@ -57,6 +57,12 @@ tide_status td_take_error(tide_world *world) {
     if (!world->errors.pending || world->observers.depth || world->stepping) return TIDE_OK;
     world->errors.pending = false;
     return td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first);
+}
+
+void td_call_release(tide_world *world, void (*release)(void *context), void *context) {
+    world->busy++;
+    if (release) release(context);
+    world->busy--;
 }
 
 bool tide_busy(const tide_world *world) { return world->busy > 0; }

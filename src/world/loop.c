@@ -2,8 +2,6 @@
 #include "base/threads.h"
 #include "world/query.h"
 
-#include <tide/commands.h>
-
 // A thread is worth waking for about this many entities.
 enum { ENTITIES_FOR_A_WORKER = 1024 };
 
@@ -43,7 +41,10 @@ bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count)
 tide_commands *tide_batch_commands(tide_batch *batch) {
     td_loop *loop = (td_loop *)batch;
     if (!loop->commands) loop->commands = td_commands_new(batch->world);
-    return loop->commands;
+    if (loop->commands) return loop->commands;
+    loop->status = TIDE_NO_MEMORY;
+    batch->limit = 0;
+    return NULL;
 }
 
 // Returns how many rows the callback dealt with: at least one, so that every loop ends.
@@ -128,8 +129,8 @@ static void start(td_loop *loop, tide_query *query, const td_loop_desc *desc) {
 static TD_NOINLINE tide_status apply_commands(tide_world *world, tide_commands *commands, tide_status status) {
     char message[TD_MESSAGE_SIZE];
     if (status != TIDE_OK) memcpy(message, world->heap.message, sizeof message);
-    tide_status applied = tide_commands_apply(commands);
-    tide_commands_free(commands);
+    tide_status applied = td_commands_apply(commands);
+    td_commands_free(commands);
     return status == TIDE_OK ? applied : td_fail(&world->heap, status, "%s", message);
 }
 

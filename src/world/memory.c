@@ -18,9 +18,9 @@ size_t tide_memory(const tide_world *world, tide_type_id type) {
            (store.queue ? td_queue_memory(store.queue) : 0);
 }
 
-// Generous, since the system gives a page only once it is touched. A value may have a loose row and a packed one,
-// in chunks that are partly empty, arrays double as they grow, and the reserve rounds sizes up to a power of two.
-enum { SLACK = 8, FOR_EACH_ENTITY = 128, FOR_EACH_VALUE = 24, SPARE_ROWS = 4 * TD_PAGE_ROWS, SPARE_BYTES = 1 << 20 };
+// The worst case, in bytes. A value may have a loose row and a packed one, both with marks, in chunks that are partly
+// empty; arrays leave their smaller selves behind as they double; and the reserve rounds sizes up to a power of two.
+enum { FOR_EACH_ENTITY = 200, FOR_EACH_VALUE = 84, SLACK = 5, SPARE_ROWS = 4 * TD_PAGE_ROWS, SPARE_BYTES = 1 << 20 };
 
 tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes) {
     TD_TRY(td_require_writable(world));
@@ -30,9 +30,10 @@ tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes) {
     double row = FOR_EACH_ENTITY;
     for (tide_type_id id = 0; (id = tide_type_next(world, id));) {
         const tide_type *type = td_registry_get(&world->registry, id);
-        if (type->kind == TIDE_KIND_STRUCT) row += (double)(type->size + FOR_EACH_VALUE);
+        if (type->kind == TIDE_KIND_STRUCT) row += (double)(SLACK * type->size + FOR_EACH_VALUE);
     }
-    double total = SPARE_BYTES + SLACK * (row * (double)(entities + SPARE_ROWS) / 2 + (double)bytes);
+    size_t rows = entities + (entities < SPARE_ROWS / 8 ? 8 * entities + 16 : SPARE_ROWS);
+    double total = SPARE_BYTES + row * (double)rows + SLACK * (double)bytes;
     return td_heap_reserve(&world->heap, total < (double)(SIZE_MAX / 2) ? (size_t)total : SIZE_MAX);
 }
 

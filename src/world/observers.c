@@ -8,27 +8,30 @@ typedef struct td_removal {
     size_t told;       // the observers before this index have had their turn
 } td_removal;
 
-// Releases the removed observers, once nothing needs their places.
-static void tidy(td_observers *observers) {
-    if (!observers->untidy || observers->depth || observers->checkpoint) return;
-    observers->untidy = false;
-    size_t kept = 0;
-    memset(observers->watched.items, 0, observers->watched.count);
-    for (size_t i = 0; i < observers->all.count; i++) {
-        td_observer observer = observers->all.items[i];
-        if (!observer.removed) {
-            observers->all.items[kept++] = observer;
-            observers->watched.items[observer.desc.type] |= (uint8_t)(1 << observer.desc.on);
-        } else if (observer.desc.release) {
-            observer.desc.release(observer.desc.context);
-        }
+// Releases the removed observers, once nothing needs their places. A release may itself change the world or its
+// observers, so each finds the list whole.
+static void tidy(tide_world *world) {
+    td_observers *observers = &world->observers;
+    while (observers->untidy && !observers->depth && !observers->checkpoint) {
+        td_observer *all = observers->all.items;
+        size_t at = observers->all.count;
+        while (at && !all[at - 1].removed) at--;
+        observers->untidy = at > 0;
+        if (!at) break;
+        tide_observer_desc gone = all[at - 1].desc;
+        memmove(all + at - 1, all + at, (observers->all.count-- - at) * sizeof *all);
+        uint8_t *watched = &observers->watched.items[gone.type];
+        *watched &= (uint8_t) ~(1 << gone.on);
+        for (size_t i = 0; i < observers->all.count && !(*watched >> gone.on & 1); i++)
+            if (all[i].desc.type == gone.type) *watched |= (uint8_t)(1 << all[i].desc.on);
+        td_call_release(world, gone.release, gone.context);
     }
-    observers->all.count = kept;
 }
 
 tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
     td_observers *observers = &world->observers;
     TD_TRY(td_require_writable(world));
+    if (world->closing) return td_fail(&world->heap, TIDE_BUSY, "the world is being freed");
     if (!desc || !desc->call) return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
     if (!td_require_struct(world, desc->type, "component")) return TIDE_INVALID;
     if ((unsigned)desc->on > TIDE_ON_REMOVE)
@@ -49,7 +52,7 @@ tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
     for (size_t i = 0; i < observers->all.count; i++) {
         if (observers->all.items[i].handle != observer || observers->all.items[i].removed) continue;
         observers->all.items[i].removed = observers->untidy = true;
-        tidy(observers);
+        tidy(world);
         return TIDE_OK;
     }
     return TIDE_ABSENT;
@@ -72,7 +75,7 @@ static size_t enter(tide_world *world) {
 static void leave(tide_world *world) {
     world->busy--;
     if (--world->observers.depth == 0) world->observers.overflowed = false;
-    tidy(&world->observers);
+    tidy(world);
 }
 
 static void tell(tide_world *world, size_t index, tide_entity entity) {
@@ -85,7 +88,7 @@ static void tell(tide_world *world, size_t index, tide_entity entity) {
         observers->overflowed = true;
         td_fail(&world->heap, TIDE_LIMIT, "observers are nested more than %d deep, at one of %s; is there a cycle?",
                 TIDE_MAX_OBSERVER_DEPTH, td_registry_get(&world->registry, desc.type)->name);
-    } else if (desc.call(desc.context, world, entity, desc.type) == TIDE_OK) {
+    } else if (desc.call(desc.context, world, entity, desc.type) <= TIDE_ABSENT) {
         return;
     }
     td_report_error(world);
@@ -154,7 +157,7 @@ void td_observers_end_checkpoint(tide_world *world, bool undo) {
         observers->untidy = true;
     }
     observers->checkpoint = false;
-    tidy(observers);
+    tidy(world);
 }
 
 void td_observers_free(tide_world *world) {

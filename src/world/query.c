@@ -84,12 +84,14 @@ static tide_status add_cursor(tide_query *query) {
 }
 
 tide_status tide_query_consume(tide_query *query) {
+    if (!query) return TIDE_INVALID;
     TD_TRY(add_cursor(query));
     if (query->key) td_consume(query->world, &find_cursor(query)->since);
     return TIDE_OK;
 }
 
 tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context) {
+    if (!query) return TIDE_INVALID;
     if (!each) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_each needs a callback");
     TD_TRY(add_cursor(query));
     size_t visited = 0;
@@ -118,17 +120,22 @@ static tide_status list(tide_query *query, tide_entity *out, size_t capacity, si
 }
 
 tide_status tide_query_count(tide_query *query, size_t *count) {
+    if (!query) return TIDE_INVALID;
+    if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count has nowhere to write");
     TD_TRY(td_require_writable(query->world));
     if (since(query)) return list(query, NULL, SIZE_MAX, count);
     return td_filter_count(&query->filter, &query->world->state, count);
 }
 
 tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
-    if (capacity && !out) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_entities has nowhere to write");
+    if (!query) return TIDE_INVALID;
+    if (!count || (capacity && !out))
+        return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_entities has nowhere to write");
     return list(query, out, capacity, count);
 }
 
 bool tide_query_matches(const tide_query *query, tide_entity entity) {
+    if (!query) return false;
     const td_state *state = &query->world->state;
     const td_record *record = td_record_of(&state->entities, entity);
     return record && td_filter_accepts(&query->filter, td_archetype_of(state, record));

@@ -56,7 +56,9 @@ static inline void td_loops_interrupt(tide_world *world) {
     for (td_loop *loop = world->loop; loop; loop = loop->outer) loop->batch.limit = 0;
 }
 
-// A buffer that the world does not list, so a worker may make one.
+// A loop's buffer, which the world does not list, so a worker may make one. The user cannot apply or free it.
 tide_commands *td_commands_new(tide_world *world);
+tide_status td_commands_apply(tide_commands *commands);
+void td_commands_free(tide_commands *commands);
 
 #endif

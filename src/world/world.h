@@ -54,7 +54,8 @@ struct tide_world {
     bool read_only; // a parallel system is running
     bool stepping;
     bool closing;
-    unsigned busy; // steps, loops and observers that are running
+    bool may_have_events; // of types beyond `readers`
+    unsigned busy;        // steps, loops and observers that are running
 
     struct td_loop *loop; // the innermost
     td_spans spans;       // their spans, as a stack
@@ -105,6 +106,9 @@ const char *td_type_user(const tide_world *world, tide_type_id type);
 
 // Whether a command buffer has a command for the type.
 bool td_commands_hold(const tide_world *world, tide_type_id type);
+
+// Calls a user's `release`, if there is one, as a callback: it cannot step, restore or free the world.
+void td_call_release(tide_world *world, void (*release)(void *context), void *context);
 
 // Sends the current message to the error handler, or keeps it for td_take_error if it is the first.
 void td_report_error(tide_world *world);

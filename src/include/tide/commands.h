@@ -7,7 +7,7 @@
 
 TIDE_BEGIN_DECLS
 
-// NULL if it fails. The world frees the buffers that are left.
+// NULL if it fails, for which the calls below return TIDE_NO_MEMORY. The world frees the buffers that are left.
 TIDE_API tide_commands *tide_commands_new(tide_world *world);
 TIDE_API void tide_commands_free(tide_commands *commands);
 

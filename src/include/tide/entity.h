@@ -49,7 +49,8 @@ TIDE_API bool tide_has_id(const tide_world *world, tide_entity entity, tide_type
 // NULL if the entity is dead or lacks it. A tag gives a pointer that is only not NULL.
 TIDE_API const void *tide_get_id(const tide_world *world, tide_entity entity, tide_type_id type);
 
-// The same, for writing: it marks the component as changed. Also NULL if an open transaction cannot save the state.
+// The same, for writing: it marks the component as changed. Also NULL, with a message, in a parallel system or if an
+// open transaction cannot save the state.
 TIDE_API void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type);
 
 // The entity's types, in order of id. The array lasts until the next restore, load or rollback.

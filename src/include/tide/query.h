@@ -42,14 +42,15 @@ typedef struct tide_query_desc {
 // Entities whose components lie side by side. A raw callback works through all `count` rows, as they were when the
 // batch began. One that destroys entities or changes their types, and must then skip them, goes row by row:
 //
-//     for (row = 0; row < batch->limit; row++) { ... }
+//     size_t row = 0;
+//     do { ... } while (++row < batch->limit);
 //     batch->done = row;
 typedef struct tide_batch {
     tide_world *world;
     void *context;
     size_t count;
     size_t limit; // starts as `count`, and drops to zero once a row may be out of date
-    size_t done;  // starts as `count`; the rows from here on are offered again if they still match
+    size_t done;  // starts as `count`, and is at least 1; later rows are offered again if they still match
     const tide_entity *entities;
     void *columns[TIDE_MAX_TERMS]; // NULL for an optional type that these entities lack
     double dt;                     // zero outside a system
@@ -71,10 +72,11 @@ TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
 TIDE_API bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count);
 
 // Commands that are applied when the loop ends, in iteration order whatever the number of threads.
-// NULL when out of memory.
+// The loop owns the buffer. When out of memory it is NULL, which the recording calls accept, and the loop fails.
 TIDE_API tide_commands *tide_batch_commands(tide_batch *batch);
 
-// NULL if it fails. The world frees the queries that are left. A query may be freed while it runs.
+// NULL if it fails, for which the calls below return TIDE_INVALID and keep the message. The world frees the queries
+// that are left. A query may be freed while it runs.
 TIDE_API tide_query *tide_query_new(tide_world *world, const tide_query_desc *desc);
 TIDE_API void tide_query_free(tide_query *query);
 

@@ -1,4 +1,5 @@
 // A world owns its types, entities, systems, memory and last error. Use it from one thread at a time.
+// Of the calls that take a world, only tide_error and tide_world_free accept NULL.
 #ifndef TIDE_WORLD_H
 #define TIDE_WORLD_H
 
@@ -64,7 +65,8 @@ TIDE_API tide_allocator tide_world_allocator(tide_world *world);
 TIDE_API size_t tide_memory(const tide_world *world, tide_type_id type);
 
 // Takes memory now, so that frames call the allocator no more while the world has at most `entities` entities of the
-// types declared so far, and at most `bytes` in strings, containers, events and commands.
+// types declared so far, and at most `bytes` in strings, containers, events and commands. The block allows
+// for the worst case, several times the values' size, is not counted by tide_memory, and lasts as long as the world.
 TIDE_API tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes);
 
 // Packs, then gives back the memory that destroyed entities left behind.
@@ -75,6 +77,7 @@ TIDE_API tide_status tide_shrink(tide_world *world);
 TIDE_API tide_status tide_pack(tide_world *world);
 
 // The world's generator, xoshiro256**, is part of its state. Its sequence for a seed, 0 at first, never changes.
+// A parallel system cannot draw from it, and gets the lowest value.
 TIDE_API void tide_seed(tide_world *world, uint64_t seed);
 TIDE_API double tide_random(tide_world *world);                                   // in [0, 1)
 TIDE_API int64_t tide_random_range(tide_world *world, int64_t low, int64_t high); // both included; `low` if empty

@@ -117,3 +117,24 @@ Test(loops, peeking_leaves_the_hash_alone) {
     OK(tide_hash(world, &after));
     cr_assert_eq(before, after);
 }
+
+Test(loops, a_query_that_failed_keeps_its_message) {
+    FAILS(TIDE_INVALID, "'Hpp'", tide_query_each(QUERY({.name = "Hpp"}), note_columns, NULL));
+    FAILS(TIDE_INVALID, "nowhere", tide_query_count(QUERY(TERM(READ, Hp)), NULL));
+}
+
+// Searching all the changed entities each time would take minutes.
+Test(loops, small_queries_stay_cheap_while_many_entities_wait_to_be_packed) {
+    enum { SIZE = 300000 };
+    tide_query *all = QUERY(TERM(READ, Hp)), *few = QUERY(TERM(READ, Pos));
+    OK(tide_set(world, tide_spawn(world), Pos));
+    visit_all(few);
+    spawn_crowd(SIZE);
+    size_t found = 0, count = 0;
+    for (tide_entity first = 0; tide_query_entities(all, &first, 1, &count) == TIDE_OK && count;) {
+        tide_destroy(world, first);
+        tide_query_entities(few, (tide_entity[2]){0}, 2, &count);
+        found += count;
+    }
+    cr_assert(found == SIZE && tide_count(world) == 1);
+}

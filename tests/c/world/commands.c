@@ -64,3 +64,26 @@ Test(commands, a_recorded_value_follows_its_type_through_a_migration) {
     OK(tide_path_get(tide_type_get(world, unit), tide_get_id(world, e, unit), "n", TIDE_I32, &n));
     cr_assert_eq(n, 7);
 }
+
+Test(commands, an_old_stand_in_names_nothing) {
+    tide_commands *commands = tide_commands_new(world);
+    tide_entity old = tide_commands_spawn(commands);
+    OK(tide_commands_apply(commands));
+    tide_commands_spawn(commands);
+    OK(tide_commands_destroy(commands, old));
+    OK(tide_commands_apply(commands));
+    cr_assert(tide_count(world) == 2 && !tide_commands_resolve(commands, old));
+    cr_assert(tide_commands_destroy(NULL, 1) == TIDE_NO_MEMORY && !tide_commands_spawn(NULL));
+}
+
+static void misuse_the_buffer(tide_batch *batch) {
+    OK(tide_commands_destroy(tide_batch_commands(batch), batch->entities[0]));
+    FAILS(TIDE_BUSY, "when it ends", tide_commands_apply(tide_batch_commands(batch)));
+    tide_commands_free(tide_batch_commands(batch));
+}
+
+Test(commands, a_loop_keeps_its_own_buffer) {
+    spawn_hp(1);
+    OK(tide_query_each(QUERY(TERM(READ, Hp)), misuse_the_buffer, NULL));
+    cr_assert_eq(tide_count(world), 0);
+}

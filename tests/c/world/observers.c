@@ -134,3 +134,29 @@ Test(observers, one_may_remove_itself_and_declare_others) {
     FAILS(TIDE_INVALID, "function", OBSERVE(Hp, ADD, NULL));
     FAILS(TIDE_INVALID, "tide_change", OBSERVE(Hp, REMOVE + 1, say));
 }
+
+static void release_sibling(void *sibling) {
+    note("released");
+    FAILS(TIDE_BUSY, "not allowed", tide_world_free(world));
+    OK(tide_observer_remove(world, *(tide_observer *)sibling));
+    spawn_hp(3);
+}
+
+static tide_status remove_nothing(void *context, tide_world *w, tide_entity entity, tide_type_id type) {
+    (void)context, (void)type;
+    return tide_remove(w, entity, Pos);
+}
+
+Test(observers, a_release_may_use_the_world) {
+    tide_observer first = 0, second = 0;
+    OK(tide_observe(world, &(tide_observer_desc){TIDE_ID(Hp), TIDE_ON_ADD, say, &second, release_sibling}, &first));
+    OK(tide_observe(world, &(tide_observer_desc){TIDE_ID(Hp), TIDE_ON_REMOVE, say, "", note_release}, &second));
+    OK(OBSERVE(Hp, ADD, say, .context = "kept"));
+    OK(tide_observer_remove(world, first));
+    cr_assert_str_eq(notes(), "released released kept3");
+}
+
+Test(observers, finding_nothing_to_remove_is_no_error) {
+    OK(OBSERVE(Hp, ADD, remove_nothing));
+    spawn_hp(1);
+}
