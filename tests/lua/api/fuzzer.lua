@@ -183,6 +183,15 @@ local function new_world()
     return w
 end
 
+local SELDOM = { __gc = function() return chance(40) and act() end }
+
+-- So many finalizers come due at once that for a while every allocation runs some.
+local function storm()
+    for _ = 1, 600 do
+        setmetatable({}, SELDOM)
+    end
+end
+
 local function method_of(object)
     local names = support.keys(debug.getmetatable(object).__index)
     table.sort(names)
@@ -224,6 +233,7 @@ local ACTIONS = {
     { 1, function() return ecs.equal(junk(), junk()), ecs.case(pick(pools.ref)) end },
     { 1, function() return chance(6) and pick(pools.world):close(), chance(4) and new_world() end },
     { 4, function() setmetatable({}, { __gc = meddle }) end },
+    { 1, storm },
     { 1, function() collectgarbage(chance(8) and "collect" or "step") end },
     { 2, function() coroutine.resume(keep("thread", chance(2) and pick(pools.thread) or coroutine.create(callback))) end },
     {
@@ -320,7 +330,7 @@ end
 return function(seed)
     math.randomseed(seed)
     -- A restless collector runs finalizers in the midst of as many calls as it can.
-    if chance(3) then collectgarbage("generational", 1, 50) else collectgarbage("incremental", pick { 100, 200 }, 400, random(6, 10)) end
+    if chance(3) then collectgarbage("generational", 2, 50) else collectgarbage("incremental", 120, pick { 8, 40, 400 }, 1) end
     pools, fuel, depth, tally = {}, 0, 0, { [true] = 0, [false] = 0 }
     for _, kind in ipairs { "world", "type", "ref", "query", "system", "snapshot", "entity", "thread", "other" } do
         pools[kind] = {}
