@@ -96,6 +96,7 @@ struct tl_world {
     bool hosted;    // the host owns `core`
     bool compile;   // the default for its systems
     bool loading;   // a script's top level is running
+    bool ending;    // the host is freeing `core`, whose prefabs may have gone already
     struct tl_any_store *store;
     struct tl_tickets *tickets;
     tl_owner *owners;                                           // its queries, prefabs, systems and observers

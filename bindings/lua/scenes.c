@@ -23,7 +23,7 @@ typedef struct prefab {
 
 static void release_prefab(void *owner) {
     prefab *held = owner;
-    tide_prefab_free(held->core);
+    if (!held->world->ending) tide_prefab_free(held->core);
     held->core = NULL;
 }
 

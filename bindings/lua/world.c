@@ -50,6 +50,7 @@ void tl_world_close(tl_world *world) { tl_release(&world->owner); }
 // The host is freeing its world.
 static void on_host_free(void *data) {
     tl_world *world = data;
+    world->ending = true;
     tl_disown(&world->owner);
     part_from_core(world);
 }

@@ -86,7 +86,7 @@ static size_t play_all(bool starve_lua) {
     return turn;
 }
 
-TestSuite(memory, .timeout = 600);
+TestSuite(memory, .timeout = 300);
 
 Test(memory, each_of_luas_allocations_may_fail) { cr_assert_gt(play_all(true), 500); }
 

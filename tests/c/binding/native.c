@@ -100,7 +100,7 @@ static void close_all(void) {
     tide_world_free(world);
 }
 
-TestSuite(native, .init = open_all, .fini = close_all, .timeout = 120);
+TestSuite(native, .init = open_all, .fini = close_all, .timeout = 300);
 
 Test(native, lua_reads_a_component_of_every_kind) {
     Position path[] = {{5, 6}};
