@@ -1,5 +1,5 @@
-// The metamethods of references. Reading and writing a struct's number is what interpreted systems spend their time
-// on, so that is done here with the fewest calls, and all else is left to child.c and store.c.
+// The metamethods of references. Interpreted systems spend their time on fields and on the numbers in arrays and
+// lists, so those have short paths here. All else, and every error, is left to child.c and store.c.
 #include "access.h"
 
 #include "read.h"
@@ -31,11 +31,43 @@ static const tl_ref *check_and_prepare(lua_State *L) {
     return ref;
 }
 
+// The reference's type, if it is at hand.
+static const tide_type *cached_type(const tl_ref *ref) {
+    return ref && ref->version == *ref->world->types_version ? ref->handle->type : NULL;
+}
+
+// The type of the elements, if the reference leads to an array or a list and the second argument is a position.
+static const tide_type *cached_element(lua_State *L, const tl_ref *ref, size_t *index) {
+    const tide_type *type = cached_type(ref);
+    if (!type || (type->kind != TIDE_KIND_ARRAY && type->kind != TIDE_KIND_LIST) || !lua_isinteger(L, 2)) return NULL;
+    lua_Unsigned from_zero = (lua_Unsigned)lua_tointeger(L, 2) - 1;
+    *index = (size_t)from_zero;
+    return *index == from_zero ? type->element : NULL;
+}
+
+// These two give the address of an up-to-date reference's place, or NULL for the general path to say why not.
+
+TL_INLINE char *address_to_read(const tl_ref *ref) {
+    tl_place place;
+    if (!ref->direct || ref->root != TL_COMPONENT) return tl_ref_find(ref, &place) ? place.value : NULL;
+    char *root = (char *)tide_get_id(ref->world->core, ref->owner, ref->root_type);
+    return root ? root + ref->offset : NULL;
+}
+
+TL_INLINE char *address_to_write(const tl_ref *ref) {
+    tl_place place;
+    if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
+    if (!ref->direct || ref->root != TL_COMPONENT)
+        return tl_ref_find(ref, &place) && tl_ref_mark(ref, &place) ? place.value : NULL;
+    char *root = tide_edit_id(ref->world->core, ref->owner, ref->root_type);
+    return root ? root + ref->offset : NULL;
+}
+
 TL_NOINLINE static int index_slowly(lua_State *L) {
     lua_settop(L, 2);
     const tl_ref *ref = check_and_prepare(L);
-    if (lua_type(L, 2) == LUA_TSTRING && ref->version == *ref->world->types_version && ref->handle->type &&
-        ref->handle->type->kind == TIDE_KIND_LIST) {
+    const tide_type *type = cached_type(ref);
+    if (type && type->kind == TIDE_KIND_LIST && lua_type(L, 2) == LUA_TSTRING) {
         lua_pushvalue(L, 2);
         if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
     }
@@ -43,20 +75,29 @@ TL_NOINLINE static int index_slowly(lua_State *L) {
     return 1;
 }
 
+static bool push_element(lua_State *L, const tl_ref *ref) {
+    size_t index;
+    const tide_type *element = cached_element(L, ref, &index);
+    const char *list = element && element->kind <= TIDE_ENTITY ? address_to_read(ref) : NULL;
+    const void *value = list ? tide_list_at(ref->handle->type, list, index) : NULL;
+    return value && tl_push_simple(L, ref->world, element, value);
+}
+
+static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
+    char *value = address_to_read(ref);
+    if (!value) return false;
+    value += field->offset;
+    if (tl_scalar_push(L, field->kind, value)) return true;
+    const tide_type *type = field->field->type;
+    if (!tl_reads_as_reference(type)) return tl_push_simple(L, ref->world, type, value);
+    tl_step step = {TL_STEP_FIELD, 0, field->ticket_key, field->field, {field->name}};
+    tl_ref_push_child(L, ref, &(tl_child){step, NULL, type, value, ref->readonly || field->readonly, true});
+    return true;
+}
+
 TL_NOINLINE static int index_by_look_up(lua_State *L, const tl_ref *ref, const void *key) {
     const tl_field *field = cached_field(ref, key);
-    if (!TL_LIKELY(field && field->kind <= TIDE_ENTITY)) return index_slowly(L);
-    const char *value;
-    tl_place place;
-    if (TL_LIKELY(ref->direct && ref->root == TL_COMPONENT)) {
-        if (!(value = tide_get_id(ref->world->core, ref->owner, ref->root_type))) return index_slowly(L);
-        value += ref->offset + field->offset;
-    } else {
-        if (!tl_ref_find(ref, &place)) return index_slowly(L);
-        value = (const char *)place.value + field->offset;
-    }
-    if (!tl_scalar_push(L, field->kind, value)) tl_push_simple(L, ref->world, field->field->type, value);
-    return 1;
+    return (field ? push_field(L, ref, field) : push_element(L, ref)) ? 1 : index_slowly(L);
 }
 
 // No loop sees its types migrate, so the offsets of a leased reference hold even if its handle is out of date.
@@ -70,7 +111,27 @@ static int index_reference(lua_State *L) {
     return index_by_look_up(L, ref, key);
 }
 
-TL_NOINLINE static int store_slowly(lua_State *L) {
+static bool store_element(lua_State *L, const tl_ref *ref) {
+    size_t index;
+    tl_scalar scalar;
+    const tide_type *element = cached_element(L, ref, &index);
+    if (!element || ref->readonly || !tl_scalar_take(L, 3, element->kind, &scalar)) return false;
+    char *list = address_to_read(ref);
+    if (!list || index >= tide_list_count(ref->handle->type, list) || !(list = address_to_write(ref))) return false;
+    tl_scalar_store(tide_list_at(ref->handle->type, list, index), element->kind, scalar);
+    return true;
+}
+
+static bool store_member(lua_State *L, const tl_ref *ref, const tl_field *field) {
+    if (field->kind != TIDE_KIND_ENUM || field->readonly || ref->readonly) return false;
+    const tide_member *member = tl_to_member(L, 3, field->field->type);
+    char *value = member ? address_to_write(ref) : NULL;
+    if (value) tl_scalar_store(value + field->offset, field->field->type->element->kind, (tl_scalar){member->value});
+    return value;
+}
+
+TL_NOINLINE static int store_slowly(lua_State *L, const tl_ref *ref, const tl_field *field) {
+    if (field ? store_member(L, ref, field) : store_element(L, ref)) return 0;
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);
     return 0;
@@ -80,19 +141,10 @@ static int store_in_reference(lua_State *L) {
     const tl_ref *ref = indexed_reference(L);
     const tl_field *field = cached_field(ref, lua_topointer(L, 2));
     tl_scalar scalar;
-    if (!TL_LIKELY(field && !field->readonly && !ref->readonly && tl_scalar_take(L, 3, field->kind, &scalar)))
-        return store_slowly(L);
     char *value;
-    tl_place place;
-    if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) {
-        value = ref->row;
-    } else if (ref->direct && ref->root == TL_COMPONENT) {
-        if (!(value = tide_edit_id(ref->world->core, ref->owner, ref->root_type))) return store_slowly(L);
-        value += ref->offset;
-    } else {
-        if (!tl_ref_find(ref, &place) || !tl_ref_mark(ref, &place)) return store_slowly(L);
-        value = place.value;
-    }
+    if (!TL_LIKELY(field && !field->readonly && !ref->readonly && tl_scalar_take(L, 3, field->kind, &scalar) &&
+                   (value = address_to_write(ref))))
+        return store_slowly(L, ref, field);
     tl_scalar_store(value + field->offset, field->kind, scalar);
     return 0;
 }

@@ -75,7 +75,7 @@ typedef enum tl_slot {
     TL_NAMES,         // table: the names that handles and references point to
     TL_META,          // table: type id to its `meta` attributes
     TL_SYSTEMS,       // weak table: system to handle
-    TL_ANY_STORES,    // table: the set of stores whose `any` values the world may hold
+    TL_ANY_STORES,    // table: the stores whose `any` values the world may hold
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,

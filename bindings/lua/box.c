@@ -40,6 +40,7 @@ static void release_store(tl_any_store *store) {
 static void release_store_object(void *owner) {
     tl_any_store *store = ((store_object *)owner)->store;
     if (!store) return;
+    ((store_object *)owner)->store = NULL;
     store->keeper = NULL;
     release_store(store);
 }
@@ -60,6 +61,8 @@ tl_any_store *tl_store_push(lua_State *L) {
 }
 
 tl_any_store *tl_store_of(lua_State *L, int index) { return ((store_object *)lua_touserdata(L, index))->store; }
+
+bool tl_store_is_empty(const tl_any_store *store) { return store->references == 1; }
 
 void tl_store_grow(lua_State *L, tl_any_store *store) {
     if (!store->keeper) tl_raise_closed(L);

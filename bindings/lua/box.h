@@ -12,7 +12,8 @@ extern const tl_class tl_store_class;
 
 // Pushes a new, empty store.
 tl_any_store *tl_store_push(lua_State *L);
-tl_any_store *tl_store_of(lua_State *L, int index);
+tl_any_store *tl_store_of(lua_State *L, int index); // NULL once it is finalized
+bool tl_store_is_empty(const tl_any_store *store);
 
 // Doubles the free slots.
 void tl_store_grow(lua_State *L, tl_any_store *store);

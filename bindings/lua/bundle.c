@@ -21,13 +21,12 @@ static bool is_component(void *context) {
     return false;
 }
 
-TL_COLD static void raise_for_lowest_key(lua_State *L, tl_world *world, int table) {
+TL_COLD TL_NORETURN static void raise_for_lowest_key(lua_State *L, tl_world *world, int table) {
     lua_pushnil(L);
     key_check check = {L, world, lua_gettop(L)};
     tl_visit_entries(L, table, is_component, &check);
-    if (lua_isinteger(L, check.culprit))
-        tl_raise(L, "components are given by key, as in { Position = {}, [Frozen] = true }, and not as a list");
-    tl_check_struct(L, world, check.culprit);
+    if (!lua_isinteger(L, check.culprit)) tl_check_struct(L, world, check.culprit);
+    tl_raise(L, "components are given by key, as in { Position = {}, [Frozen] = true }, and not as a list");
 }
 
 // Pushes the values and notes their types, unless there are more than `capacity`.
@@ -84,6 +83,9 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
         if (bundle->items[i - 1].type == bundle->items[i].type)
             tl_raise(L, "%s is given twice, by name and by handle",
                      tide_type_get(world->core, bundle->items[i].type)->name);
+    // So that the next such table can be taken quickly.
+    for (size_t i = 0; i < bundle->item_count; i++)
+        if (!tl_handle_at_hand(world, bundle->items[i].type)) tl_handle_of(L, world, bundle->items[i].type);
 }
 
 static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_type_id type) {

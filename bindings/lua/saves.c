@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "api.h"
+#include "box.h"
 #include "message.h"
 #include "object.h"
-#include "table.h"
 
 // Its user value is the set of stores that its `any` values are in.
 typedef struct snapshot {
@@ -31,21 +31,33 @@ static int take_snapshot(lua_State *L) {
     return 1;
 }
 
+// Pushes the set of stores that the world needs once it has the values of those at `theirs`. A set is a list that
+// begins with a world's own store. It never changes, since snapshots share it.
+static void push_joint_stores(lua_State *L, const tl_world *world, int theirs) {
+    lua_Integer count = 1;
+    lua_newtable(L);
+    tl_core(L, world);
+    tl_push_slot(L, world, TL_ANY_STORES);
+    lua_rawgeti(L, -1, 1);
+    lua_rawseti(L, -3, 1);
+    lua_pop(L, 1);
+    for (lua_Integer at = 1; lua_rawgeti(L, theirs, at) != LUA_TNIL; at++) {
+        const tl_any_store *store = tl_store_of(L, -1);
+        if (store && store != world->store && !tl_store_is_empty(store))
+            lua_rawseti(L, -2, ++count);
+        else
+            lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+}
+
 static int restore(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     const snapshot *taken = tl_check_object(L, 2, &snapshot_class);
     lua_settop(L, 2);
-    // A set of stores never changes, since snapshots share it. At 1 is the world's own, and the rest are keys.
-    if (lua_getiuservalue(L, 2, 1) != LUA_TTABLE) tl_raise(L, "this snapshot was never completed");
-    tl_push_pairs(L, 3);
+    lua_getiuservalue(L, 2, 1);
+    push_joint_stores(L, world, 3);
     tl_check_idle(L, world, "restore");
-    lua_rawgeti(L, 4, 1);
-    lua_pushboolean(L, true);
-    lua_rawset(L, 4);
-    tl_push_slot(L, world, TL_ANY_STORES);
-    lua_rawgeti(L, -1, 1);
-    lua_rawseti(L, 4, 1);
-    lua_settop(L, 4);
     if (!taken->core) tl_raise(L, "this snapshot has been collected");
     tl_check(L, world, tide_restore(world->core, taken->core));
     tl_set_slot(L, world, TL_ANY_STORES);

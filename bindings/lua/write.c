@@ -10,64 +10,6 @@
 // How many nils a sequence may have, where nil is a value.
 enum { MOST_HOLES = 1 << 20 };
 
-typedef struct tl_held {
-    struct tl_held *previous;
-    void *value;
-    size_t size, align; // of the block that begins here, if that is on the heap
-    tide_type_id type;  // zero if there is nothing to destroy
-} tl_held;
-
-static size_t round_up(size_t size, size_t align) { return (size + align - 1) & ~(align - 1); }
-
-static void *scratch_raw(tl_scratch *scratch, const tide_type *type) {
-    size_t align = type->align > 16 ? type->align : 16, head = round_up(sizeof(tl_held), align);
-    size_t size = head + round_up(type->size, 16);
-    bool fits = align == 16 && size <= sizeof scratch->arena - scratch->used;
-    char *block = scratch->arena + scratch->used;
-    if (fits) {
-        scratch->used += size;
-    } else {
-        tide_allocator heap = tide_world_allocator(scratch->world->core);
-        if (!(block = heap.allocate(heap.context, size, align))) return NULL;
-    }
-    tl_held *held = (tl_held *)(void *)block;
-    *held = (tl_held){scratch->last, block + head, fits ? 0 : size, align, 0};
-    scratch->last = held;
-    return held->value;
-}
-
-void *tl_scratch_value(tl_scratch *scratch, const tide_type *type, const void *from) {
-    void *value = scratch_raw(scratch, type);
-    if (!value) {
-        tide_fail(scratch->world->core, "not enough memory for a value of %s", type->name);
-        return NULL;
-    }
-    if ((from ? tide_value_copy(type, value, from) : tide_value_construct(type, value)) != TIDE_OK) return NULL;
-    if (!type->plain) scratch->last->type = type->id;
-    return value;
-}
-
-void tl_scratch_move_last(tl_scratch *scratch, const tide_type *type, void *to) {
-    tide_value_destroy(type, to);
-    tide_value_move(type, to, scratch->last->value);
-    scratch->last->type = 0;
-}
-
-void tl_scratch_free(tl_scratch *scratch) {
-    tide_world *core = scratch->world->core;
-    while (scratch->last) {
-        tl_held *held = scratch->last;
-        scratch->last = held->previous;
-        // By id, since an observer may have declared the type again.
-        const tide_type *type = held->type ? tide_type_get(core, held->type) : NULL;
-        if (type) tide_value_destroy(type, held->value);
-        if (!held->size) continue;
-        tide_allocator heap = tide_world_allocator(core);
-        heap.release(heap.context, held, held->size, held->align);
-    }
-    scratch->used = 0;
-}
-
 typedef struct writer {
     lua_State *L;
     tl_world *world;
@@ -140,7 +82,7 @@ void tl_text_add_misfit(tl_text *text, lua_State *L, const tide_type *type, int 
     }
 }
 
-static const tide_member *to_member(lua_State *L, int index, const tide_type *type) {
+const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type) {
     lua_Integer integer;
     const char *name = tl_to_name(L, index);
     if (name) return tide_member_find(type, name);
@@ -151,7 +93,7 @@ static const tide_member *to_member(lua_State *L, int index, const tide_type *ty
 static bool store_simple(lua_State *L, int index, const tide_type *type, void *value) {
     tl_scalar scalar;
     if (type->kind == TIDE_KIND_ENUM) {
-        const tide_member *member = to_member(L, index, type);
+        const tide_member *member = tl_to_member(L, index, type);
         if (member) tl_scalar_store(value, type->element->kind, (tl_scalar){member->value});
         return member;
     }
@@ -331,7 +273,7 @@ static bool write_element(writer *w, const tide_type *type, void *value, lua_Int
     size_t at = (size_t)position - 1;
     tl_map_key key;
     if (type->kind == TIDE_KIND_FLAGS) {
-        const tide_member *member = to_member(w->L, top, type);
+        const tide_member *member = tl_to_member(w->L, top, type);
         if (member)
             tl_scalar_store(value, type->element->kind, (tl_scalar){tide_integer_get(type, value) | member->value});
         else

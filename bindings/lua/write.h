@@ -42,6 +42,9 @@ void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, i
 // The same, but a value that does not fit gives NULL and sets `misfit`.
 void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool *misfit);
 
+// The member that the value at `index` names, or of an enum numbers, or NULL.
+const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type);
+
 // A map's key. A string's bytes stay Lua's.
 typedef union tl_map_key {
     int64_t integer;

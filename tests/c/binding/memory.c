@@ -52,7 +52,8 @@ static void release_for_tide(void *context, void *block, size_t size, size_t ali
 static bool play(bool starve_lua, size_t turn, const char *path) {
     // Lua collects and tries once more before it gives up.
     rationed for_lua = {.failures = 2}, for_tide = {.failures = 1}, *starved = starve_lua ? &for_lua : &for_tide;
-    tide_world *world = tide_world_new(&(tide_world_desc){.allocator = {allocate_for_tide, release_for_tide, &for_tide}});
+    tide_world *world =
+        tide_world_new(&(tide_world_desc){.allocator = {allocate_for_tide, release_for_tide, &for_tide}});
     lua_State *L = lua_newstate(allocate_for_lua, &for_lua);
     luaL_openlibs(L);
     tide_lua *lua = tide_lua_new(world, &(tide_lua_desc){.state = L});
@@ -73,7 +74,8 @@ static bool play(bool starve_lua, size_t turn, const char *path) {
     tide_world_free(world);
     if (turn % 2 == 0) lua_close(L);
     tide_lua_free(lua);
-    if (for_lua.live || for_tide.live) cr_assert_fail("turn %zu: %zu and %zu bytes leaked", turn, for_lua.live, for_tide.live);
+    if (for_lua.live || for_tide.live)
+        cr_assert_fail("turn %zu: %zu and %zu bytes leaked", turn, for_lua.live, for_tide.live);
     return starved->failed;
 }
 

@@ -112,10 +112,12 @@ Test(native, lua_reads_a_component_of_every_kind) {
     monster->body.mode = (lib_mode)3;
     run("local m = w:get(e, 'Monster')\n"
         "assert(ecs.typeof(m).native and m.title == 'imp' and m.element == 'ice' and m.moves.dig and not m.moves.fly)\n"
-        "assert(m.shape.circle == 1 and m.corners[2].y == 4 and m.path[1].x == 5 and m.skin == 12 and m.body.mode == 3)\n"
+        "assert(m.shape.circle == 1 and m.corners[2].y == 4 and m.path[1].x == 5 and m.skin == 12 and m.body.mode == "
+        "3)\n"
         "assert(ecs.equal(ecs.copy(m), { title = 'imp', element = 'ice', moves = { 'swim', 'dig' }, skin = 12,\n"
         "  shape = { circle = 1 }, corners = { { x = 1, y = 2 }, { x = 3, y = 4 } }, path = { { x = 5, y = 6 } },\n"
-        "  patrols = {}, prices = {}, friends = {}, body = { mass = 1.5, group = 0, centre = { x = 0, y = 0 }, mode = 3 } }))");
+        "  patrols = {}, prices = {}, friends = {}, body = { mass = 1.5, group = 0, centre = { x = 0, y = 0 }, mode = "
+        "3 } }))");
 }
 
 Test(native, lua_writes_a_component_of_every_kind) {
@@ -124,7 +126,8 @@ Test(native, lua_writes_a_component_of_every_kind) {
         "m.element, m.moves.fly, m.shape.box, m.corners[1].x = 'poison', true, { y = 2 }, 7\n"
         "m.prices.gem, m.friends[e], m.body.mode, m.skin, m.script = 40, true, 'static', m.skin + 1, print\n"
         "raises('Monster.skin is i32', function() m.skin = 'new' end)\n"
-        "w:set(e, 'Numbers', { flag = true, i8 = -8, i16 = -16, i64 = math.mininteger, u32 = 1 << 31, u64 = -1, f32 = 0.5 })");
+        "w:set(e, 'Numbers', { flag = true, i8 = -8, i16 = -16, i64 = math.mininteger, u32 = 1 << 31, u64 = -1, f32 = "
+        "0.5 })");
     const Monster *m = tide_get(world, subject, Monster);
     const tide_type *type = tide_type_get(world, tide_type_find(world, "Monster"));
     int32_t price = 0;
@@ -185,8 +188,10 @@ Test(native, a_script_may_declare_a_native_type_but_not_change_it) {
 Test(native, c_reads_and_writes_a_scripted_component_of_every_kind) {
     run("local Slot = w:struct('Slot', { count = 'u8' })\n"
         "w:set(e, w:component('Bag', { name = 'string', mood = w:enum('Mood', { 'calm', 'wild' }), owner = 'entity',\n"
-        "  can = w:flags('Can', { 'a', 'b' }), slots = ecs.list(Slot), pair = ecs.array('f64', 2), tags = ecs.set 'i32',\n"
-        "  by = ecs.map('string', Slot), held = w:variant('Held', { { 'n', 'i32' }, { 'slot', Slot } }), x = 'any' }),\n"
+        "  can = w:flags('Can', { 'a', 'b' }), slots = ecs.list(Slot), pair = ecs.array('f64', 2), tags = ecs.set "
+        "'i32',\n"
+        "  by = ecs.map('string', Slot), held = w:variant('Held', { { 'n', 'i32' }, { 'slot', Slot } }), x = 'any' "
+        "}),\n"
         "  { slots = { { count = 3 } }, by = { k = {} }, owner = e })\n"
         "bag = w:get(e, 'Bag'); slot = bag.by.k");
     const tide_type *type = tide_type_get(world, tide_type_find(world, "Bag"));
@@ -203,7 +208,8 @@ Test(native, c_reads_and_writes_a_scripted_component_of_every_kind) {
     cr_assert(!tide_path_find(type, bag, "can", &at) && !tide_members_parse(at.type, at.value, "b"));
     cr_assert(!tide_path_find(type, bag, "tags", &at) && !tide_map_set(at.type, at.value, &count, NULL));
     cr_assert(!tide_path_find(type, bag, "held", &at) && !tide_variant_set(at.type, at.value, 1, NULL));
-    cr_assert(!tide_path_find(type, bag, "x", &at) && !tide_any_set_data(at.type, at.value, &(char){TIDE_DATA_TRUE}, 1));
+    cr_assert(!tide_path_find(type, bag, "x", &at) &&
+              !tide_any_set_data(at.type, at.value, &(char){TIDE_DATA_TRUE}, 1));
     run("assert(slot.count == 3 and bag.pair[2] == 3 and bag.name == 'sack' and bag.mood == 'wild' and bag.can.b)\n"
         "assert(bag.tags[3] and ecs.case(bag.held) == 'slot' and bag.x == true)");
 }

@@ -74,6 +74,21 @@ function T.test_a_snapshot_carries_values_into_other_worlds_after_its_own_is_gon
     lu.assertIs(w:get(e, "Box").v, weak.value)
 end
 
+function T.test_going_back_and_forth_between_worlds_holds_memory_flat()
+    local e = boxed {}
+    local function try_futures()
+        for _ = 1, 200 do
+            local future <close> = world()
+            future:restore(w:snapshot())
+            future:get(e, "Box").v = {}
+            w:restore(future:snapshot())
+            collect()
+        end
+        return collectgarbage "count"
+    end
+    lu.assertAlmostEquals(try_futures(), try_futures(), 20)
+end
+
 function T.test_each_value_gets_a_deep_copy_of_a_default_table()
     local class = {}
     local default = setmetatable({ inner = { n = 1 } }, class)

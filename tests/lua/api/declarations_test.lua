@@ -27,7 +27,10 @@ function T.test_listed_fields_are_laid_out_as_in_c()
 end
 
 function T.test_keyed_fields_have_one_order()
-    eq(column(w:struct("Keyed", { z = "f32", flag = "bool", a = "f32", wide = "f64" }).fields, "name"), { "wide", "a", "z", "flag" })
+    eq(
+        column(w:struct("Keyed", { z = "f32", flag = "bool", a = "f32", wide = "f64" }).fields, "name"),
+        { "wide", "a", "z", "flag" }
+    )
 end
 
 function T.test_handles_of_containers_and_variants()
@@ -37,26 +40,43 @@ function T.test_handles_of_containers_and_variants()
     local declared = column(All.fields, "type")
     for _, types in ipairs { declared, given } do
         eq(column(types, "kind"), { "array", "list", "map", "set" })
-        eq({ types[1].length, types[1].element, types[3].key.kind, types[3].element.element.name }, { 3, Vec, "string", "i8" })
+        eq(
+            { types[1].length, types[1].element, types[3].key.kind, types[3].element.element.name },
+            { 3, Vec, "string", "i8" }
+        )
     end
     for i, type in ipairs(given) do
         lu.assertTrue(type == declared[i] and rawequal(w:type(type), declared[i]), type.name)
     end
     local Shape = w:variant("Shape", { { "dot", Vec, label = "Dot" }, { "size", "f32" } })
-    eq({ Shape.kind, column(Shape.cases, "name"), Shape.cases[1].type, Shape.cases[1].label }, { "variant", { "dot", "size" }, Vec, "Dot" })
+    eq(
+        { Shape.kind, column(Shape.cases, "name"), Shape.cases[1].type, Shape.cases[1].label },
+        { "variant", { "dot", "size" }, Vec, "Dot" }
+    )
 end
 
 function T.test_attributes_of_types_and_members()
     local Unit = w:component("Unit", { hp = "i32" }, { category = "People", hidden = true, meta = { icon = print } })
-    local Element = w:enum("Element", { { "fire", label = "Fire", meta = { hot = true } }, "ice" }, { tooltip = "Of spells" })
-    eq({ Unit.category, Unit.hidden, Unit.meta.icon, w:tag("Flag", { label = "A flag" }).label }, { "People", true, print, "A flag" })
-    eq(Element.member_list, { { name = "fire", value = 0, label = "Fire", meta = { hot = true } }, { name = "ice", value = 1 } })
+    local Element = w:enum(
+        "Element",
+        { { "fire", label = "Fire", meta = { hot = true } }, "ice" },
+        { tooltip = "Of spells" }
+    )
+    eq(
+        { Unit.category, Unit.hidden, Unit.meta.icon, w:tag("Flag", { label = "A flag" }).label },
+        { "People", true, print, "A flag" }
+    )
+    eq(
+        Element.member_list,
+        { { name = "fire", value = 0, label = "Fire", meta = { hot = true } }, { name = "ice", value = 1 } }
+    )
     eq(Element.tooltip, "Of spells")
     w:component("Unit", { hp = "i32" })
     eq({ Unit.category, Unit.meta }, {})
 end
 
 function T.test_bad_declarations_name_the_place_and_register_nothing()
+    local hash = w:hash()
     for text, fields in pairs {
         ["Bad.v has the unknown key 'tip'"] = { v = { "i32", tip = "" } },
         ["Bad.v's min must be a number"] = { v = { "i32", min = "0" } },
@@ -83,7 +103,7 @@ function T.test_bad_declarations_name_the_place_and_register_nothing()
     for _, length in ipairs { 0, -1, 1 << 40, 1.5, "2" } do
         raises("length", ecs.array, "u8", length)
     end
-    eq(w:types(), {})
+    eq({ w:types(), w:hash() }, { {}, hash })
 end
 
 function T.test_no_type_contains_itself_or_nests_without_end()

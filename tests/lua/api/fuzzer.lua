@@ -9,7 +9,8 @@ local NAMES = { "A", "B", "C", "Tag", "Vec", "Mood", "Can", "Shape" }
 local KEYS = { "a", "b", "c", "d" }
 local PRIMITIVES = { "bool", "i8", "u16", "i32", "u64", "f32", "f64", "string", "entity", "any" }
 local SYSTEMS = { "s1", "s2", "s3" }
-local ODD = { false, true, 0, -1, 1 << 40, math.mininteger, 0.5, 0 / 0, math.huge, "", "a\0b", ("x"):rep(99), io.stdout }
+local ODD =
+    { false, true, 0, -1, 1 << 40, math.mininteger, 0.5, 0 / 0, math.huge, "", "a\0b", ("x"):rep(99), io.stdout }
 
 local pools, fuel, depth, tally
 local act, value_of
@@ -82,7 +83,9 @@ local function entity() return or_junk(pick(pools.entity)) end
 local function field_type()
     local element = chance(2) and pick(PRIMITIVES) or NAMES[random(4, #NAMES)]
     local key = pick { "string", "i8", "entity", "Mood" }
-    return or_junk(pick { element, element, ecs.list(element), ecs.array(element, 2), ecs.map(key, element), ecs.set(key) })
+    return or_junk(
+        pick { element, element, ecs.list(element), ecs.array(element, 2), ecs.map(key, element), ecs.set(key) }
+    )
 end
 
 local function fields()
@@ -112,9 +115,15 @@ local MAKERS = {
     flags = function() return { pick(KEYS) } end,
     struct = function(T, level) return parts_of(T.fields, level) end,
     variant = function(T, level) return parts_of({ pick(T.cases) }, level) end,
-    list = function(T, level) return several(3, function() return value_of(T.element, level) end) end,
-    array = function(T, level) return several(2, function() return value_of(T.element, level) end) end,
-    set = function(T, level) return several(3, function() return value_of(T.key, level) end) end,
+    list = function(T, level)
+        return several(3, function() return value_of(T.element, level) end)
+    end,
+    array = function(T, level)
+        return several(2, function() return value_of(T.element, level) end)
+    end,
+    set = function(T, level)
+        return several(3, function() return value_of(T.key, level) end)
+    end,
     map = function(T, level) return disguise { [value_of(T.key, level) or 1] = value_of(T.element, level) } end,
 }
 
@@ -224,30 +233,58 @@ local ACTIONS = {
     { 1, function(w) w:restore(or_junk(pick(pools.snapshot))) end },
     { 1, function(w) w[chance(2) and "save" or "load"](w, SAVE) end },
     { 1, function(w) return w:count() < 200 and w:from_json(w:to_json(chance(2) and { entity() } or nil)) end },
-    { 1, function(w) w:save_scene(SCENE, { entity() }); keep("other", w:prefab(SCENE)) end },
-    { 1, function(w) w:instantiate(keep("other", w:prefab { entities = { { components = bundle(w) } } }), bundle(w)) end },
-    { 1, function(w) write_script(); w[chance(2) and "load_script" or "reload_scripts"](w, SCRIPT) end },
+    {
+        1,
+        function(w)
+            w:save_scene(SCENE, { entity() })
+            keep("other", w:prefab(SCENE))
+        end,
+    },
+    {
+        1,
+        function(w) w:instantiate(keep("other", w:prefab { entities = { { components = bundle(w) } } }), bundle(w)) end,
+    },
+    {
+        1,
+        function(w)
+            write_script()
+            w[chance(2) and "load_script" or "reload_scripts"](w, SCRIPT)
+        end,
+    },
     { 3, function(w) query(w):each(chance(4) and arithmetic or callback) end },
     { 1, function(w) keep("other", query(w):iter()) end },
-    { 2, function(w) for _, ref in query(w):iter() do callback(ref) end end },
+    {
+        2,
+        function(w)
+            for _, ref in query(w):iter() do
+                callback(ref)
+            end
+        end,
+    },
     { 1, function() return ecs.equal(junk(), junk()), ecs.case(pick(pools.ref)) end },
     { 1, function() return chance(6) and pick(pools.world):close(), chance(4) and new_world() end },
     { 4, function() setmetatable({}, { __gc = meddle }) end },
     { 1, storm },
     { 1, function() collectgarbage(chance(8) and "collect" or "step") end },
-    { 2, function() coroutine.resume(keep("thread", chance(2) and pick(pools.thread) or coroutine.create(callback))) end },
+    {
+        2,
+        function() coroutine.resume(keep("thread", chance(2) and pick(pools.thread) or coroutine.create(callback))) end,
+    },
     {
         3,
         function(w)
-            keep("system", w:system(disguise {
-                name = pick(SYSTEMS),
-                phase = or_junk(pick { "startup", "fixed_update", "update" }),
-                query = chance(4) and query(w) or description(),
-                each = or_junk(pick { callback, arithmetic, { arithmetic, callback } }),
-                run = chance(2) and callback or nil,
-                when = chance(4) and callback or nil,
-                on = chance(4) and component() or nil,
-            }))
+            keep(
+                "system",
+                w:system(disguise {
+                    name = pick(SYSTEMS),
+                    phase = or_junk(pick { "startup", "fixed_update", "update" }),
+                    query = chance(4) and query(w) or description(),
+                    each = or_junk(pick { callback, arithmetic, { arithmetic, callback } }),
+                    run = chance(2) and callback or nil,
+                    when = chance(4) and callback or nil,
+                    on = chance(4) and component() or nil,
+                })
+            )
         end,
     },
     {
@@ -330,7 +367,11 @@ end
 return function(seed)
     math.randomseed(seed)
     -- A restless collector runs finalizers in the midst of as many calls as it can.
-    if chance(3) then collectgarbage("generational", 2, 50) else collectgarbage("incremental", 120, pick { 8, 40, 400 }, 1) end
+    if chance(3) then
+        collectgarbage("generational", 2, 50)
+    else
+        collectgarbage("incremental", 120, pick { 8, 40, 400 }, 1)
+    end
     pools, fuel, depth, tally = {}, 0, 0, { [true] = 0, [false] = 0 }
     for _, kind in ipairs { "world", "type", "ref", "query", "system", "snapshot", "entity", "thread", "other" } do
         pools[kind] = {}

@@ -53,23 +53,59 @@ function T.test_only_the_elements_of_a_list_that_are_displaced_raise()
     eq(in_list(function(l) l:swap(1, 3) end), "-2-4")
     eq(in_list(function(l) l:swap(2, 2) end), "1234")
     eq(in_list(function(l) l:clear() end), "----")
-    eq(in_list(function(l) l[2].n, l[3].parts = 7, {} end), "1734")
+    eq(
+        in_list(function(l)
+            l[2].n, l[3].parts = 7, {}
+        end),
+        "1734"
+    )
     eq(in_list(function(l) pcall(l.insert, l, 1, { n = "bad" }) end), "1234")
     eq(in_list(function(l) l:push(l:remove()) end), "123-")
     local rank = { 1, 3, 2, 4 }
-    eq(in_list(function(l) l:sort(function(a, b) return rank[a.n] < rank[b.n] end) end), "1--4")
-    eq(in_list(function(l) for _ = 1, 1000 do l:push {} end end), "1234")
+    eq(
+        in_list(function(l)
+            l:sort(function(a, b) return rank[a.n] < rank[b.n] end)
+        end),
+        "1--4"
+    )
+    eq(
+        in_list(function(l)
+            for _ = 1, 1000 do
+                l:push {}
+            end
+        end),
+        "1234"
+    )
 end
 
 function T.test_only_the_entries_of_a_map_that_are_displaced_raise()
-    eq(survivors({ c.m.a, c.m.b }, function() for i = 1, 1000 do c.m["k" .. i] = {} end end), "12")
+    eq(
+        survivors({ c.m.a, c.m.b }, function()
+            for i = 1, 1000 do
+                c.m["k" .. i] = {}
+            end
+        end),
+        "12"
+    )
     eq(survivors({ c.m.a, c.m.b }, function() c.m.a = { n = 1 } end), "-2")
-    eq(survivors({ c.m.a, c.m.b }, function() c.m.b = nil; c.m.b = { n = 2 } end), "1-")
+    eq(
+        survivors({ c.m.a, c.m.b }, function()
+            c.m.b = nil
+            c.m.b = { n = 2 }
+        end),
+        "1-"
+    )
 end
 
 function T.test_a_case_that_is_left_stays_gone()
     local v = c.v
-    eq(survivors({ v.one }, function() v.other = {}; v.one = {} end), "-")
+    eq(
+        survivors({ v.one }, function()
+            v.other = {}
+            v.one = {}
+        end),
+        "-"
+    )
     eq(survivors({ v.one }, function() v.one = { n = 1 } end), "-")
     eq(survivors({ v.one }, function() c.v = { one = { n = 2 } } end), "-")
     eq(v.one.n, 2)
@@ -89,7 +125,14 @@ function T.test_overwriting_what_holds_an_element_displaces_it()
     eq(after(function() w:patch(e, "C", { m = { a = {} }, inner = { l = items(1) } }) end), "1--")
     eq(after(function() w:set(w:clone(e), "C") end), "123")
     eq(after(function() w:restore(w:snapshot()) end), "---")
-    eq(after(function() local copy = ecs.copy(c); w:remove(e, "C"); w:set(e, "C", copy) end), "---")
+    eq(
+        after(function()
+            local copy = ecs.copy(c)
+            w:remove(e, "C")
+            w:set(e, "C", copy)
+        end),
+        "---"
+    )
 end
 
 function T.test_what_lies_within_an_element_goes_with_it()
@@ -170,6 +213,7 @@ function T.test_reading_and_rejected_writes_mark_no_change()
     pcall(function() c.n = c.l[1].n + 0.5 end)
     pcall(function() c.l[1].n = "1" end)
     pcall(c.l.push, c.l, 5)
+    pcall(function() c.l[9] = {} end)
     eq(changed:count(), 0)
     c.l[1].parts[1].x = 1
     eq(changed:count(), 1)
@@ -181,7 +225,9 @@ function T.test_a_metamethod_may_destroy_migrate_or_close_midway()
     end
     c.l[1] = meddling(function() w:struct("Item", { n = "f64", parts = ecs.list "Vec", more = "string" }) end)
     eq(ecs.copy(c.l[1]), { n = 5, parts = {}, more = "" })
-    raises("out of range", function() c.l[3] = meddling(function() c.l:clear() end) end)
+    raises("out of range", function()
+        c.l[3] = meddling(function() c.l:clear() end)
+    end)
     raises("destroyed", c.l.push, c.l, meddling(function() w:destroy(e) end))
     raises("closed", w.spawn, w, { Vec = {}, Item = meddling(function() w:close() end) })
 end

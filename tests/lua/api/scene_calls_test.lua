@@ -25,7 +25,8 @@ end
 
 function T.test_instantiate_patches_adds_and_removes()
     local Extra = w:component("Extra", { n = "i32" })
-    local top, ids = w:instantiate(family(), { Pos = { y = 5 }, Link = { note = "hi" }, [Extra] = { n = 1 }, Mark = false })
+    local top, ids =
+        w:instantiate(family(), { Pos = { y = 5 }, Link = { note = "hi" }, [Extra] = { n = 1 }, Mark = false })
     eq({ ecs.copy(w:get(top, Pos)), ecs.copy(w:get(top, "Link")) }, { { x = 1, y = 5 }, { to = ids.kid, note = "hi" } })
     eq({ w:get(top, Extra).n, w:has(top, "Mark"), ids.top }, { 1, false, top })
 end

@@ -167,12 +167,20 @@ function T.test_info()
     local info = s:info()
     lu.assertIsNumber(info.seconds)
     info.seconds, info.reason = nil, nil
-    eq(info, { name = "s", phase = "render", enabled = true, native = false, compiled = false, entities = 3, interpreted = 3 })
+    eq(
+        info,
+        { name = "s", phase = "render", enabled = true, native = false, compiled = false, entities = 3, interpreted = 3 }
+    )
     lu.assertNil(s:listing())
 end
 
 function T.test_step_raises_the_first_error_unless_on_error_takes_them()
-    w:system { name = "first", run = function() error(setmetatable({}, { __tostring = function() return "custom" end })) end }
+    w:system {
+        name = "first",
+        run = function()
+            error(setmetatable({}, { __tostring = function() return "custom" end }))
+        end,
+    }
     w:system { name = "second", when = function() error {} end, run = print }
     w:system { name = "yields", run = coroutine.yield }
     w:system { name = "sound", run = function() note "ran" end }
@@ -228,7 +236,14 @@ end
 
 function T.test_an_event_is_readonly_and_its_reference_ends_with_it()
     local Hit, kept = w:event("Hit", { l = ecs.list(w:struct("Blow", { n = "i32" })) }), nil
-    w:system { name = "s", on = Hit, run = function(hit) kept = hit.l[1]; note { kept.n, (pcall(hit.l.clear, hit.l)) } end }
+    w:system {
+        name = "s",
+        on = Hit,
+        run = function(hit)
+            kept = hit.l[1]
+            note { kept.n, (pcall(hit.l.clear, hit.l)) }
+        end,
+    }
     w:send(Hit, { l = { { n = 4 } } })
     raises("Hit.z", w.send, w, Hit, { z = 1 })
     eq({ frame(), frame() }, { { { 4, false } }, {} })

@@ -234,7 +234,8 @@ end
 
 function T.test_map_keys_of_each_kind()
     local Mood, e = w:enum("Mood", { "calm", "angry" }), w:spawn()
-    local c = one { u = ecs.map("u8", Vec), mood = ecs.map(Mood, Vec), who = ecs.set("entity"), s = ecs.map("string", Vec) }
+    local c =
+        one { u = ecs.map("u8", Vec), mood = ecs.map(Mood, Vec), who = ecs.set("entity"), s = ecs.map("string", Vec) }
     c.u[2.0], c.mood[1], c.who[e], c.s["a\0b"] = { x = 1 }, { x = 2 }, true, { x = 3 }
     eq({ c.u[2].x, c.mood.angry.x, c.mood[1].x, c.who[e], c.s["a\0b"].x }, { 1, 2, 2, true, 3 })
     eq({ keys(c.mood), #c.s, c.u[300], c.who[nil], c.s.a }, { { "angry" }, 1 })
@@ -260,7 +261,9 @@ function T.test_equal()
     local a = one(fields, { f = 0.1, s = { 1, 2 }, m = { 0 / 0 }, x = { 1, { 2 } } })
     local b = one(fields, { f = 0.1, s = { 2, 1 }, m = { 0 / 0 }, x = { 1, { 2 } } })
     local plain = { f = 0.1, s = { 2, 1 }, m = { 0 / 0 }, x = { 1, { 2 } } }
-    lu.assertTrue(ecs.equal(a, b) and ecs.equal(a, plain) and ecs.equal({ a, 1 }, { b, 1.0 }) and ecs.equal(0 / 0, 0 / 0))
+    lu.assertTrue(
+        ecs.equal(a, b) and ecs.equal(a, plain) and ecs.equal({ a, 1 }, { b, 1.0 }) and ecs.equal(0 / 0, 0 / 0)
+    )
     b.x[2][1], plain.extra = 3, true
     lu.assertFalse(ecs.equal(a, b) or ecs.equal(a, plain) or ecs.equal(a, 1) or ecs.equal({ 1 }, { 1, 2 }))
     local left, right = {}, {}

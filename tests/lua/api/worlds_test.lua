@@ -24,7 +24,10 @@ function T.test_ecs_world_is_the_one_that_is_running()
             inner:spawn { Ping = true }
             coroutine.wrap(note)()
         end,
-        each = function() note(); error "stop" end,
+        each = function()
+            note()
+            error "stop"
+        end,
     }
     w:spawn { Num = {} }
     lu.assertError(w.step, w, 1)
@@ -176,9 +179,13 @@ end
 function T.test_a_destroyed_entity_lives_until_its_observers_finish()
     local parent, child, other, log = w:spawn { Num = { n = 1 } }, w:spawn { Num = { n = 2 } }, w:spawn(), {}
     w:set_parent(child, parent)
-    w:observe(Num, "remove", function(e, num)
-        log[#log + 1] = { num.n, w:alive(e), (pcall(w.set, w, e, Mark)), (pcall(w.set_parent, w, other, e)) }
-    end)
+    w:observe(
+        Num,
+        "remove",
+        function(e, num)
+            log[#log + 1] = { num.n, w:alive(e), (pcall(w.set, w, e, Mark)), (pcall(w.set_parent, w, other, e)) }
+        end
+    )
     w:destroy(parent)
     eq({ log, w:entities() }, { { { 2, true, false, false }, { 1, true, false, false } }, { other } })
 end
