@@ -232,6 +232,31 @@ function T.test_a_metamethod_may_destroy_migrate_or_close_midway()
     raises("closed", w.spawn, w, { Vec = {}, Item = meddling(function() w:close() end) })
 end
 
+function T.test_an_argument_of_each_stays_true_to_what_the_function_does_to_its_entity()
+    local Num, Other = w:component("Num", { n = "i32" }), w:tag "Other"
+    local ids, watcher = w:spawn_many(600, { Num = { n = 1 } }), w:query { changed = { Num } }
+    local q, turns = w:query { Num }, 0
+    q:each(function(id, num)
+        turns = turns + 1
+        if turns == 300 then watcher:each(function() end) end
+        if turns % 7 == 0 then
+            w:remove(id, Num)
+            w:spawn { Num = { n = -1 }, [Other] = true }
+            w:set(id, Num, { n = 5 })
+        end
+        num.n = num.n * 2
+    end)
+    local sum = 0
+    for _, id in ipairs(ids) do
+        sum = sum + w:get(id, Num).n
+    end
+    eq({ sum, w:query({ Num, with = { Other } }):destroy_all(), watcher:count() }, { 515 * 2 + 85 * 10, 85, 301 })
+    raises("destroyed", q.each, q, function(id, num)
+        w:destroy(id)
+        num.n = num.n + 1
+    end)
+end
+
 function T.test_field_access_makes_no_garbage()
     local function touch()
         for i = 1, 1000 do
