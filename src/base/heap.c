@@ -42,12 +42,12 @@ void td_heap_finish(td_heap *heap) {
     td_slabs_trim(&heap->slabs);
 }
 
-static void lock(td_heap *heap) {
+void td_heap_lock(td_heap *heap) {
     if (!heap->shared) return;
     while (atomic_flag_test_and_set_explicit(&heap->lock, memory_order_acquire)) {}
 }
 
-static void unlock(td_heap *heap) {
+void td_heap_unlock(td_heap *heap) {
     if (heap->shared) atomic_flag_clear_explicit(&heap->lock, memory_order_release);
 }
 
@@ -64,13 +64,13 @@ void *td_alloc_aligned(td_heap *heap, size_t size, size_t align) {
     if (size == 0) size = 1;
     if (align < TD_ALIGN) align = TD_ALIGN;
     if (size <= SIZE_MAX / 4) {
-        lock(heap);
+        td_heap_lock(heap);
         if (heap->reserve) memory = td_reserve_take(heap->reserve, size, align);
         if (!memory && heap->used + size > LARGE_WORLD && heap->allocator.allocate == system_allocate)
             memory = td_slabs_take(&heap->slabs, size, align);
         if (!memory) memory = heap->allocator.allocate(heap->allocator.context, size, align);
         if (memory) heap->used += size;
-        unlock(heap);
+        td_heap_unlock(heap);
     }
     if (!memory) td_fail(heap, TIDE_NO_MEMORY, "out of memory allocating %zu bytes", size);
     return memory;
@@ -80,11 +80,11 @@ void td_free_aligned(td_heap *heap, void *memory, size_t size, size_t align) {
     if (!memory) return;
     if (size == 0) size = 1;
     if (align < TD_ALIGN) align = TD_ALIGN;
-    lock(heap);
+    td_heap_lock(heap);
     heap->used -= size;
     if (!td_reserve_give(heap->reserve, memory, size) && !td_slabs_give(&heap->slabs, memory, size))
         heap->allocator.release(heap->allocator.context, memory, size, align);
-    unlock(heap);
+    td_heap_unlock(heap);
 }
 
 void *td_alloc(td_heap *heap, size_t size) { return td_alloc_aligned(heap, size, TD_ALIGN); }
@@ -108,10 +108,10 @@ void td_text_free(td_heap *heap, const char *text) {
 
 tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_list arguments) {
     char message[TD_MESSAGE_SIZE];
-    lock(heap);
+    td_heap_lock(heap);
     if (vsnprintf(message, sizeof message, format, arguments) < 0) message[0] = '\0';
     memcpy(heap->message, message, strlen(message) + 1);
-    unlock(heap);
+    td_heap_unlock(heap);
     return status;
 }
 

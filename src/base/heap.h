@@ -42,6 +42,10 @@ tide_allocator td_allocator_or_default(const tide_allocator *allocator);
 void td_heap_init(td_heap *heap, const tide_allocator *allocator);
 void td_heap_finish(td_heap *heap);
 
+// For a short stretch that workers must not run at once. It must not allocate.
+void td_heap_lock(td_heap *heap);
+void td_heap_unlock(td_heap *heap);
+
 // Brings the reserve up to `bytes` with a block from the allocator. It serves allocations for as long as it has room.
 tide_status td_heap_reserve(td_heap *heap, size_t bytes);
 
