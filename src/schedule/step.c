@@ -10,9 +10,15 @@
 // Thirty frames of 1/60 add up to just under half a second, and should count as one.
 static const double NEARLY = 1 - 1e-9;
 
+// What is left of `time` after its whole periods.
+static double left_over(double time, double period) {
+    double left = fmod(time, period);
+    return left < period * NEARLY ? left : 0;
+}
+
 typedef struct running {
     tide_world *world;
-    const td_turn *turn;
+    td_turn *turn;
     const tide_system_desc *desc;
     tide_query *query;
     tide_run run;
@@ -74,12 +80,12 @@ static tide_status run_events(running *r, uint64_t since) {
 }
 
 // Moves the timer of a system that has a period, and says whether it is due.
-static bool is_due(td_progress *progress, double every, double dt) {
+static bool is_due(td_turn *turn, td_progress *progress, double every, double dt) {
     progress->timer += dt;
     progress->elapsed += dt;
-    if (progress->timer < every * NEARLY) return false;
-    progress->timer = progress->timer < every ? 0 : fmod(progress->timer, every);
-    return true;
+    if (turn->fired || progress->timer < every * NEARLY) return false;
+    progress->timer = left_over(progress->timer, every);
+    return turn->fired = true;
 }
 
 static void drop_backlog(const running *r) {
@@ -91,7 +97,7 @@ static tide_status take_turn(running *r, td_progress *progress) {
     td_state *state = &r->world->state;
     bool open = true;
     if (r->desc->every > 0) {
-        if (!is_due(progress, r->desc->every, r->run.dt)) return TIDE_OK;
+        if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
         r->run.dt = progress->elapsed;
     }
     r->world->schedule->dt = r->run.dt;
@@ -106,12 +112,15 @@ static tide_status take_turn(running *r, td_progress *progress) {
     system->progress->elapsed = 0;
     system->progress->started |= r->desc->phase == TIDE_STARTUP;
     status = r->desc->on ? run_events(r, system->progress->since) : run_once(r, system->progress->since);
-    if (r->query && r->query->filter.watches && (system = system_of(r))) td_consume(r->world, &system->progress->since);
+    bool looked = r->query && r->query->filter.watches && (!r->desc->on || r->run.event);
+    system = looked ? system_of(r) : NULL;
+    if (system && td_watch_alike(system->definition, r->turn->definition))
+        td_consume(r->world, &system->progress->since);
     return status;
 }
 
 // `*clock` is when the system before it ended, which spares reading the clock twice.
-static void run_system(tide_world *world, const td_turn *turn, double dt, double *clock) {
+static void run_system(tide_world *world, td_turn *turn, double dt, double *clock) {
     const tide_system_desc *desc = &turn->definition->desc;
     running r = {world, turn, desc, turn->definition->query, {.world = world, .context = desc->context, .dt = dt},
                  0,     false};
@@ -136,7 +145,7 @@ static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {
     clock->fixed_time += clock->dt;
     for (; steps < pace.max_steps && clock->fixed_time >= pace.seconds * NEARLY; steps++)
         clock->fixed_time = clock->fixed_time < pace.seconds ? 0 : clock->fixed_time - pace.seconds;
-    if (clock->fixed_time >= pace.seconds) clock->fixed_time = fmod(clock->fixed_time, pace.seconds);
+    clock->fixed_time = left_over(clock->fixed_time, pace.seconds);
     return steps;
 }
 
@@ -144,7 +153,7 @@ static void run_phases(tide_world *world, double dt) {
     td_schedule *schedule = world->schedule;
     td_pace pace = schedule->fixed;
     unsigned fixed_steps = take_fixed_steps(&world->state.clock, pace);
-    const td_turn *turns = schedule->turns.items;
+    td_turn *turns = schedule->turns.items;
     double clock = td_seconds();
     for (size_t first = 0, end = 0; first < schedule->turns.count; first = end) {
         tide_phase phase = turns[first].definition->desc.phase;
@@ -187,7 +196,7 @@ static tide_status list_turns(tide_world *world) {
     if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
     for (size_t i = 0; i < schedule->order.count; i++) {
         const td_system *system = &schedule->systems.items[schedule->order.items[i]];
-        schedule->turns.items[i] = (td_turn){system->handle, schedule->order.items[i], system->definition};
+        schedule->turns.items[i] = (td_turn){system->handle, schedule->order.items[i], system->definition, false};
         system->definition->references++;
     }
     schedule->turns.count = schedule->order.count;
@@ -236,5 +245,6 @@ tide_status tide_set_fixed_step(tide_world *world, double seconds, unsigned max_
 }
 
 double tide_fixed_alpha(const tide_world *world) {
-    return world->state.clock.fixed_time / (world->schedule ? world->schedule->fixed : TD_DEFAULT_PACE).seconds;
+    double seconds = (world->schedule ? world->schedule->fixed : TD_DEFAULT_PACE).seconds;
+    return left_over(world->state.clock.fixed_time, seconds) / seconds;
 }

@@ -121,6 +121,19 @@ void td_definition_release(tide_world *world, td_definition *definition) {
     td_free(&world->heap, definition, definition->bytes);
 }
 
+static uint64_t watched_terms(const td_definition *definition) {
+    uint64_t sum = 0;
+    for (uint32_t i = 0; definition->query && i < definition->query->filter.term_count; i++) {
+        td_term term = definition->query->filter.terms[i];
+        if (td_term_watches(term)) sum += td_hash_mix(term.access, (uint64_t)term.type << 8);
+    }
+    return sum;
+}
+
+bool td_watch_alike(const td_definition *a, const td_definition *b) {
+    return a == b || watched_terms(a) == watched_terms(b);
+}
+
 uint64_t td_next_event(const td_state *state, tide_type_id type) {
     const td_queue *queue = td_store_of(state, type).queue;
     return queue ? queue->next : 0;
@@ -169,6 +182,7 @@ static tide_status install(tide_world *world, td_definition *definition, td_defi
         system->progress->on = definition->desc.on;
         system->progress->event = td_next_event(&world->state, definition->desc.on);
     }
+    if (before.definition && !td_watch_alike(before.definition, definition)) system->progress->since = 0;
     if (!before.definition) schedule->last_handle++;
     if (out) *out = system->handle;
     *old = before.definition;
@@ -211,7 +225,7 @@ tide_status tide_system_remove(tide_world *world, tide_system system) {
         schedule->order.items[kept++] = other;
     }
     schedule->order.count = kept;
-    schedule->stale = true;
+    schedule->stale = td_schedule_order(world, schedule->checkpoint != NULL) != TIDE_OK;
     drop_progress(&world->state, gone.progress);
     td_count_readers(world);
     td_definition_release(world, gone.definition);

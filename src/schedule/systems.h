@@ -33,6 +33,7 @@ typedef struct td_turn {
     tide_system handle;
     size_t index; // where the system was when the step began
     td_definition *definition;
+    bool fired; // its period has, in an earlier pass of the fixed step
 } td_turn;
 
 typedef struct td_pace {
@@ -61,6 +62,9 @@ td_schedule *td_schedule_of(tide_world *world);
 td_system *td_system_of(const tide_world *world, tide_system handle);
 
 void td_definition_release(tide_world *world, td_definition *definition);
+
+// Whether two declarations filter by changes to the same types, so that one can go on from where the other was.
+bool td_watch_alike(const td_definition *a, const td_definition *b);
 
 // The number that the next event of a type will have.
 uint64_t td_next_event(const td_state *state, tide_type_id type);

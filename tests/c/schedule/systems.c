@@ -149,3 +149,41 @@ Test(systems, an_error_ends_one_system_and_the_first_is_returned) {
     cr_assert(tide_system_get(world, tide_system_find(world, "hurt"), &info));
     cr_assert(info.native && info.enabled && info.entities == 4 && info.seconds > 0);
 }
+
+Test(systems, a_period_fires_once_a_step_and_leaves_no_rounding_behind) {
+    OK(tide_set_fixed_step(world, 0.05, 8));
+    OK(MARKER("fixed", .every = 0.05, .phase = TIDE_FIXED_UPDATE));
+    OK(MARKER("slow", .every = 0.1));
+    cr_assert_str_eq(frame(0.3), "fixed slow");
+    cr_assert_str_eq(frame(0.001), "");
+    OK(tide_set_fixed_step(world, 0.0004, 8));
+    cr_assert_float_eq(tide_fixed_alpha(world), 0.5, 1e-6);
+}
+
+Test(systems, the_list_follows_a_removal_at_once) {
+    OK(MARKER("first", .after = NAMES("b")));
+    OK(MARKER("a", .phase = TIDE_UPDATE));
+    OK(MARKER("b", .phase = TIDE_UPDATE));
+    OK(tide_system_remove(world, tide_system_find(world, "first")));
+    cr_assert_eq(tide_system_next(world, 0), tide_system_find(world, "a"));
+}
+
+static void note_count(tide_batch *batch) { note("%zu", batch->count); }
+
+Test(systems, one_that_starts_watching_another_type_sees_all_of_it) {
+    OK(tide_set(world, spawn_hp(1), Pos));
+    visit_all(QUERY(TERM(CHANGED, Pos)));
+    for (int round = 0; round < 2; round++)
+        OK(SYSTEM(.name = "watch", .each = note_count, .query = {TERMS(TERM(CHANGED, Hp))}) || tide_step(world, 1));
+    cr_assert_str_eq(notes(), "1");
+    OK(SYSTEM(.name = "watch", .each = note_count, .query = {TERMS(TERM(CHANGED, Pos))}));
+    cr_assert_str_eq(frame(1), "1");
+}
+
+Test(systems, one_that_waits_for_events_keeps_its_changes_until_one_comes) {
+    tide_entity e = spawn_hp(1);
+    OK(SYSTEM(.name = "watch", .each = note_count, .on = TIDE_ID(Hit), .query = {TERMS(TERM(CHANGED, Hp))}));
+    cr_assert_str_eq(frame(1), "");
+    OK(tide_send(world, e, Hit));
+    cr_assert_str_eq(frame(1), "1");
+}
