@@ -167,10 +167,15 @@ function T.test_info()
     local info = s:info()
     lu.assertIsNumber(info.seconds)
     info.seconds, info.reason = nil, nil
-    eq(
-        info,
-        { name = "s", phase = "render", enabled = true, native = false, compiled = false, entities = 3, interpreted = 3 }
-    )
+    eq(info, {
+        name = "s",
+        phase = "render",
+        enabled = true,
+        native = false,
+        compiled = false,
+        entities = 3,
+        interpreted = 3,
+    })
     lu.assertNil(s:listing())
 end
 

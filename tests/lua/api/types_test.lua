@@ -15,13 +15,10 @@ end
 local function one(fields, value) return support.one(w, fields, value) end
 
 function T.test_enum()
-    local c = one(
-        {
-            mood = w:enum("Mood", { "calm", { "angry", label = "Angry" } }),
-            gear = w:enum("Gear", { low = 1, high = 5 }),
-        },
-        { gear = 5 }
-    )
+    local c = one({
+        mood = w:enum("Mood", { "calm", { "angry", label = "Angry" } }),
+        gear = w:enum("Gear", { low = 1, high = 5 }),
+    }, { gear = 5 })
     eq({ c.mood, c.gear }, { "calm", "high" })
     c.mood, c.gear = "angry", "low"
     for _, bad in ipairs { "High", 3, "5", true } do

@@ -40,7 +40,8 @@ end
 
 function T.test_options()
     ecs.new_world({ threads = 2, compile = false }):close()
-    for text, options in pairs { ["'thread'"] = { thread = 2 }, ["not -1"] = { threads = -1 }, compile = { compile = 1 } } do
+    local wrong = { ["'thread'"] = { thread = 2 }, ["not -1"] = { threads = -1 }, compile = { compile = 1 } }
+    for text, options in pairs(wrong) do
         raises(text, ecs.new_world, options)
     end
 end
