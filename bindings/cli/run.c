@@ -62,12 +62,13 @@ int tc_run(const tc_options *options) {
         tc_stats stats = {0};
         tc_catch_interrupts();
         play(&game, options, &stats);
-        ok = game.errors == 0;
+        bool outlives_errors = options->watch || options->inspect;
+        ok = game.errors == 0 || (outlives_errors && tc_interrupted());
         if (options->stats) tc_stats_print(&stats, game.world);
         tide_bytes_free(&stats.systems);
 
         // A run that an error cut short leaves the old save alone.
-        bool finished = ok || options->watch || options->inspect;
+        bool finished = ok || outlives_errors;
         if (options->save && finished) ok = tc_game_check(&game, tide_save(game.world, options->save)) && ok;
     }
     tc_game_close(&game);

@@ -84,9 +84,11 @@ function T.test_watch_reloads_and_outlives_every_kind_of_error()
     game:await("stdout", "try 12\n")
     script(COUNTER:gsub('n = "i32"', '%0, extra = "f32"') .. "w:system { name = 'fine', run = function() end }")
     game:await("stderr", "Count.extra added")
+    script "left = = broken"
+    game:await("stderr", "game.lua:1: unexpected symbol")
     local out, err = game:interrupt()
     contains(err, "reloaded game.lua in [%d.]+ ms\n  systems added: fine\n.*systems removed: bad", true)
-    eq({ shell.count(err, "unexpected symbol"), shell.count(err, "boom") }, { 1, 1 })
+    eq({ shell.count(err, "4: unexpected symbol"), shell.count(err, "boom") }, { 1, 1 })
     eq(out:match "(%d+)\t1\n[^\t]*$", tostring(shell.count(out, "\t")))
 end
 
