@@ -34,7 +34,8 @@ static void print_verdict(const tide_system_info *info, tc_system_stats totals) 
     } else if (totals.entities == 0) {
         printf("%s, but visited no entities\n", tc_system_kind(info));
     } else {
-        printf("%s, %.0f entities a run", tc_system_kind(info), (double)totals.entities / (double)totals.runs);
+        double mean = (double)totals.entities / (double)totals.runs;
+        printf("%s, %.*f entities a run", tc_system_kind(info), mean < 10 ? 2 : 0, mean);
         if (info->script.compiled) {
             printf(", %.3g%% left the kernel", 100.0 * (double)totals.interpreted / (double)totals.entities);
         }

@@ -11,18 +11,22 @@
 
 static const double watch_budget = 2;
 
-// Takes the script's path, and whether stdout is kept for the command's result.
-static const char prelude[] = "local path, quiet = ...\n"
+// Takes the script's path, and a `print` if stdout is kept for the command's result.
+static const char prelude[] = "local path, quiet_print = ...\n"
                               "arg = { [0] = path }\n"
                               "local folder = path:match '^[^?;]*[/\\\\]' or './'\n"
                               "package.path = folder .. '?.lua;' .. folder .. '?/init.lua;' .. package.path\n"
-                              "if not quiet then return end\n"
-                              "io.stdout = io.output(io.stderr)\n"
-                              "function print(...)\n"
-                              "  local words = table.pack(...)\n"
-                              "  for i = 1, words.n do words[i] = tostring(words[i]) end\n"
-                              "  io.stderr:write(table.concat(words, '\\t'), '\\n')\n"
-                              "end\n";
+                              "if quiet_print then print, io.stdout = quiet_print, io.output(io.stderr) end\n";
+
+// In C like Lua's own, so that systems compile as they do under `tide run`.
+static int print_to_stderr(lua_State *L) {
+    for (int i = 1, count = lua_gettop(L); i <= count; i++) {
+        fprintf(stderr, "%s%s", i > 1 ? "\t" : "", luaL_tolstring(L, i, NULL));
+        lua_pop(L, 1);
+    }
+    fputc('\n', stderr);
+    return 0;
+}
 
 // Errors that differ only in an entity's id or a value count as one: the digest is of the traceback, with which system
 // it was, and of the rest without its digits.
@@ -70,8 +74,8 @@ static bool run_prelude(lua_State *L, const char *path, bool quiet) {
     int status = luaL_loadbufferx(L, prelude, strlen(prelude), "=tide", "t");
     if (status == LUA_OK) {
         lua_pushstring(L, path);
-        lua_pushboolean(L, quiet);
-        status = lua_pcall(L, 2, 0, 0);
+        if (quiet) lua_pushcfunction(L, print_to_stderr);
+        status = lua_pcall(L, quiet ? 2 : 1, 0, 0);
     }
     if (status != LUA_OK) fprintf(stderr, "tide: %s\n", lua_tostring(L, -1));
     return status == LUA_OK;
