@@ -22,7 +22,7 @@ typedef enum tide_lua_news {
 typedef struct tide_lua_desc {
     struct lua_State *state; // the host's own; by default Tide makes one, with the standard libraries
     // Also becomes the world's tide_on_warning and tide_on_error, so tide_step then returns no system's error.
-    // The message lasts until the function returns.
+    // It replaces earlier handlers for good. The message lasts until the function returns.
     void (*report)(void *context, tide_lua_news news, const char *message);
     void *context;
     // Seconds that one call into Lua may take before it fails with a traceback; no limit by default. It uses the
