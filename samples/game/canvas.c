@@ -65,6 +65,17 @@ void draw_halo(pen with, Position centre, float radius) {
     }
 }
 
+void draw_shadow(canvas *on, Position centre, float radius) {
+    box area = around(centre, centre, radius);
+    for (int y = area.top; y < area.bottom; y++) {
+        for (int x = area.left; x < area.right; x++) {
+            float far = clamp(length_of((float)x - centre.x, (float)y - centre.y) / radius, 1);
+            uint32_t kept = (uint32_t)(256 * far * far * far), pixel = on->pixels[y][x];
+            on->pixels[y][x] = ((pixel & 0xFF00FFU) * kept >> 8 & 0xFF00FFU) | ((pixel & 0xFF00U) * kept >> 8 & 0xFF00U);
+        }
+    }
+}
+
 static void draw_square(const pen *with, float left, float top, float size) {
     box area = clip(left, top, left + size, top + size);
     for (int y = area.top; y < area.bottom; y++)

@@ -1,5 +1,5 @@
-// Draws into pixels in memory, so the game looks the same with and without a window. Light adds up: there is no order
-// to draw in. Everything is clipped, whatever numbers a script supplies.
+// Draws into pixels in memory, so the game looks the same with and without a window. Light adds up, so shapes need no
+// order. Everything is clipped, whatever numbers a script supplies.
 #ifndef GAME_CANVAS_H
 #define GAME_CANVAS_H
 
@@ -29,6 +29,9 @@ static inline uint32_t add_light(uint32_t a, uint32_t b) {
 void draw_line(pen with, Position from, Position to, float radius);
 void draw_ring(pen with, Position centre, float radius, float thickness);
 void draw_halo(pen with, Position centre, float radius);
+
+// Takes light away, most at the centre.
+void draw_shadow(canvas *on, Position centre, float radius);
 
 // One line, with its top left corner at `at`.
 void draw_text(pen with, Position at, int size, const char *text, size_t length);

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define TURN 6.2831853F
+#define LARGEST_SHADED 40 // a wave is a body too
 
 static Position on_screen(const view *self, Position at) {
     return (Position){at.x - self->camera.x, at.y - self->camera.y};
@@ -105,6 +106,16 @@ static void draw_sprites(tide_batch *batch) {
     }
 }
 
+// Keeps a body from being lost in the light that it stirs up.
+static void draw_shadows(tide_batch *batch) {
+    view *self = batch->context;
+    const Position *positions = batch->columns[0];
+    const Body *bodies = batch->columns[1];
+    for (size_t i = 0; i < batch->count; i++)
+        if (bodies[i].radius < LARGEST_SHADED)
+            draw_shadow(&self->screen, on_screen(self, positions[i]), 14 + bodies[i].radius);
+}
+
 static void draw_chains(tide_batch *batch) {
     enum { LINKS = 14 };
     view *self = batch->context;
@@ -140,6 +151,7 @@ static const struct layer {
     tide_batch_fn draw;
 } layers[VIEW_LAYERS] = {
     {TIDE_ID(Speck), draw_specks},
+    {TIDE_ID(Body), draw_shadows},
     {TIDE_ID(Chain), draw_chains},
     {TIDE_ID(Sprite), draw_sprites},
     {TIDE_ID(Label), draw_labels},
@@ -180,9 +192,13 @@ enum { BANNER_SIZE = 2, BANNER_MARGIN = 12, BANNER_LINES = 10 };
 enum { BANNER_COLUMNS = (SCREEN_WIDTH - 2 * BANNER_MARGIN) / (GLYPH_WIDTH * BANNER_SIZE) };
 
 static tide_string take_line(const char **text) {
-    *text += strspn(*text, "\t\r\n");
+    *text += strspn(*text, " \t\r\n");
     tide_string line = {*text, strcspn(*text, "\r\n")};
-    if (line.length > BANNER_COLUMNS) line.length = BANNER_COLUMNS;
+    if (line.length > BANNER_COLUMNS) {
+        size_t space = BANNER_COLUMNS;
+        while (space && line.data[space] != ' ') space--;
+        line.length = space ? space : BANNER_COLUMNS;
+    }
     *text += line.length;
     return line;
 }

@@ -6,7 +6,7 @@
 
 #include <tide/query.h>
 
-enum { VIEW_LAYERS = 4 };
+enum { VIEW_LAYERS = 5 };
 
 typedef struct view {
     canvas screen;

@@ -108,7 +108,8 @@ test("systems show how they run and switch off; frame time and memory show", asy
   const modes = ["native", process.env.TIDE_COMPILE === "0" ? "interpreted" : "compiled", "interpreted"];
   await eventually(() => page.texts("#systems .badge"), modes);
   const reason = await host.read("world:find_system('<i>slow</i>'):info().reason");
-  assert.equal(await page.read("#systems tbody:last-child .reason"), reason);
+  assert.equal(await page.read("#systems tbody:last-child .reason", "title"), reason);
+  assert.ok(await page.visible("#systems tbody:last-child .reason"));
   await page.expect("[data-name=move] .amount", "textContent", "1");
   await page.click("[data-name=move] input");
   await host.expect("world:find_system('move'):info().enabled", false);

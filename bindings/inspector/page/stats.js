@@ -58,9 +58,10 @@ function systemView({ id }) {
   const mode = element("span.badge");
   const entities = element("td.amount");
   const time = element("td.amount");
-  const reason = element("td.reason", { colSpan: 4 });
+  const reason = element("button.fold.reason", { ariaExpanded: "false" });
+  reason.addEventListener("click", () => (reason.ariaExpanded = String(reason.ariaExpanded === "false")));
   const cell = (...children) => element("td", {}, ...children);
-  const why = element("tr", {}, cell(), reason);
+  const why = element("tr", {}, cell(), element("td", { colSpan: 4 }, reason));
   const node = element(
     "tbody",
     {},
@@ -80,7 +81,8 @@ function systemView({ id }) {
     setText(entities, formatCount(system.entities));
     entities.title = exits ? `${formatCount(system.interpreted)} of them went through the interpreter` : "";
     setText(time, (system.seconds * 1000).toFixed(3));
-    setText(reason, system.reason ?? "");
+    reason.title = system.reason ?? "";
+    setText(reason, reason.title.replace(/^[^\n]*?[\\/](?=[^\\/:]+:\d+: )/gm, "")); // a folder would fill the line
     why.hidden = !system.reason;
   }
   return { node, update };
