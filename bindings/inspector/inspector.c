@@ -55,11 +55,13 @@ void tide_inspector_free(tide_inspector *inspector) {
     release(inspector);
 }
 
+// A startup system keeps the time of its one run, which is no part of later frames.
 static void record_frame(tide_inspector *inspector, double seconds) {
     double systems = 0;
     tide_system_info info;
     for (tide_system system = 0; (system = tide_system_next(inspector->world, system));)
-        if (tide_system_get(inspector->world, system, &info) && info.enabled) systems += info.seconds;
+        if (tide_system_get(inspector->world, system, &info) && info.enabled && info.phase != TIDE_STARTUP)
+            systems += info.seconds;
     inspector->frame_times[inspector->frames_timed++ % TI_FRAME_HISTORY] =
         (ti_frame_time){(uint64_t)(seconds * 1e6), (uint64_t)(systems * 1e6)};
 }

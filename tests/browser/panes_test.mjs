@@ -113,6 +113,12 @@ test("systems show how they run and switch off; frame time and memory show", asy
   await page.expect("[data-name=move] .amount", "textContent", "1");
   await page.click("[data-name=move] input");
   await host.expect("world:find_system('move'):info().enabled", false);
+  await host.run(
+    "world:system { name = 'heavy', run = function() local t = os.clock() repeat until os.clock() > t + 0.05 end }",
+  );
+  await eventually(async () => parseFloat(await page.read("[data-name=heavy] .amount:last-child")) > 40);
+  await page.click("#sort");
+  await page.expect("#systems .name", "textContent", "heavy");
   await eventually(async () => parseFloat(await page.read("#frame-total")) > 0);
   await eventually(async () => (await page.texts("#memory .name")).includes("Kinds"));
 });

@@ -39,6 +39,19 @@ test("the types' version moves with a new type, a new hint and a migration", asy
   assert.equal(versions.size, 4);
 });
 
+test("a startup system is no part of later frames' time", async (t) => {
+  const { api, run, expect } = await start(t);
+  await run(`world:system { name = "load", phase = "startup",
+    run = function() local t = os.clock() repeat until os.clock() > t + 0.02 end }`);
+  for (const frame of [1, 2]) {
+    await api("POST", "step");
+    await expect("world:frame()", frame);
+  }
+  const { frames } = await api("GET", "frames");
+  assert.equal(frames.length, 2);
+  assert.ok(frames[1].systems_us <= frames[1].total_us);
+});
+
 test("entities are listed by parent, name, id and component", async (t) => {
   const { api, hero, refused } = await start(t);
   const names = async (query) => (await api("GET", `entities?${query}`)).entities.map(({ name }) => name.slice(0, 5));

@@ -111,11 +111,31 @@ function showMemory({ total, types }) {
   sync(byId("memory"), rows, ({ type }) => type, memoryView);
 }
 
+function startSystems() {
+  let systems = [];
+  // By id, as they were when the sort was asked for: rows that kept swapping could not be read or clicked.
+  let weights = new Map();
+  function show() {
+    const weight = ({ id }) => weights.get(id) ?? 0;
+    const sorted = [...systems].sort((a, b) => weight(b) - weight(a));
+    sync(byId("systems"), sorted, ({ id }) => id, systemView);
+  }
+  byId("sort").addEventListener("click", () => {
+    const repeating = systems.filter(({ phase }) => phase !== "startup");
+    weights = new Map(weights.size ? [] : repeating.map(({ id, seconds }) => [id, seconds]));
+    byId("sort").ariaPressed = String(weights.size > 0);
+    show();
+  });
+  poll(400, async () => {
+    const reply = await getFresh("systems");
+    if (!reply) return;
+    systems = reply.systems;
+    show();
+  });
+}
+
 export function startStats() {
   poll(200, async () => showFrames(await get("frames")));
   poll(1000, async () => showMemory(await get("memory")));
-  poll(400, async () => {
-    const reply = await getFresh("systems");
-    if (reply) sync(byId("systems"), reply.systems, ({ id }) => id, systemView);
-  });
+  startSystems();
 }

@@ -14,7 +14,7 @@ local Diver = world:component("Diver", {
 })
 local Anchor = world:component("Anchor", {
     { "slack", "f32", default = 50, min = 0, max = 200, tooltip = "How far the chain reaches before it pulls" },
-    { "pull", "f32", default = 36, min = 5, max = 100 },
+    { "pull", "f32", default = 30, min = 5, max = 100 },
     { "deadly_speed", "f32", default = 260, min = 0, max = 800, label = "deadly speed" },
     { "deadly", "bool", readonly = true },
 })
@@ -59,9 +59,11 @@ world:system {
     each = function(e, anchor, chain, p, v, sprite, dt)
         local holder = world:get(chain.to, "Position") or p
         local x, y, distance = common.direction(holder.x - p.x, holder.y - p.y)
-        local pull = math.max(distance - anchor.slack, 0) * anchor.pull * dt
+        -- The chain stiffens as it stretches, or the anchor would orbit far outside the fight.
+    local stretch = math.max(distance - anchor.slack, 0)
+    local pull = stretch * math.min(1 + (stretch / 110) ^ 2, 5) * anchor.pull * dt
         v.x, v.y = v.x + x * pull, v.y + y * pull
-        common.steer(v, 0, 0, 0.8, dt)
+        common.steer(v, 0, 0, 1.1, dt)
 
         local deadly = v.x ^ 2 + v.y ^ 2 > anchor.deadly_speed ^ 2
         world:patch(e, Anchor, { deadly = deadly })
