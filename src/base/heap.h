@@ -32,7 +32,8 @@ typedef struct td_heap {
     size_t used, reserved;
     struct td_reserve *reserve;
     td_slabs slabs;
-    bool shared; // workers are running, so the lock guards everything here
+    _Atomic uint64_t failures; // how many messages there have been
+    bool shared;               // workers are running, so the lock guards everything here
     atomic_flag lock;
     char message[TD_MESSAGE_SIZE];
 } td_heap;

@@ -103,6 +103,17 @@ tide_status tide_path_find(const tide_type *type, const void *value, const char 
     return TIDE_OK;
 }
 
+// An enum or flags goes to and from a number by its value.
+static tide_status assign(tide_place to, tide_place from) {
+    bool to_number = to.type->kind >= TIDE_I8 && to.type->kind <= TIDE_F64;
+    bool from_number = from.type->kind >= TIDE_I8 && from.type->kind <= TIDE_F64;
+    if (from.type->member_count && to_number) from.type = from.type->element;
+    if (!to.type->member_count || !from_number) return tide_value_assign(to.type, to.value, from.type, from.value);
+    int64_t storage = 0;
+    TD_TRY(tide_value_assign(to.type->element, &storage, from.type, from.value));
+    return tide_integer_set(to.type, to.value, tide_integer_get(to.type->element, &storage));
+}
+
 // Converts between the place at the end of a path and the caller's value, in either direction.
 static tide_status transfer(const tide_type *type, const void *value, const char *path, tide_type_id as, void *theirs,
                             bool setting) {
@@ -111,8 +122,8 @@ static tide_status transfer(const tide_type *type, const void *value, const char
     td_heap *heap = td_type_heap(type);
     const tide_type *their_type = td_registry_get(td_type_of(type)->registry, as);
     if (!their_type) return td_fail(heap, TIDE_INVALID, "there is no type with id %u", (unsigned)as);
-    tide_status status = setting ? tide_value_assign(place.type, place.value, their_type, theirs)
-                                 : tide_value_assign(their_type, theirs, place.type, place.value);
+    tide_place outside = {their_type, theirs};
+    tide_status status = setting ? assign(place, outside) : assign(outside, place);
     return status == TIDE_OK ? status
                              : td_fail(heap, status, "%s%s%s: %s", type->name, joint(path), path, heap->message);
 }

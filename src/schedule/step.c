@@ -119,6 +119,15 @@ static tide_status take_turn(running *r, td_progress *progress) {
     return status;
 }
 
+// Few callers look at the status of a destroy or a send, so marking a system parallel could break it unnoticed.
+static void warn_of_refusal(tide_world *world, td_definition *definition) {
+    world->refused = false;
+    if (definition->warned) return;
+    definition->warned = true;
+    tide_warn(world, "system '%s' is parallel, so its calls that change the world or draw random numbers did nothing",
+              definition->desc.name);
+}
+
 // `*clock` is when the system before it ended, which spares reading the clock twice.
 static void run_system(tide_world *world, td_turn *turn, double dt, double *clock) {
     const tide_system_desc *desc = &turn->definition->desc;
@@ -126,6 +135,7 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
                  0,     false};
     td_system *system = system_of(&r);
     if (!system || !system->enabled || (desc->phase == TIDE_STARTUP && system->progress->started)) return;
+    uint64_t failures = world->heap.failures;
     tide_status status = take_turn(&r, system->progress);
     if (r.ran) {
         double now = td_seconds();
@@ -135,7 +145,9 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
         }
         *clock = now;
     }
+    if (world->refused) warn_of_refusal(world, turn->definition);
     if (status == TIDE_OK) return;
+    td_explain_status(world, status, failures);
     td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
     td_report_error(world);
 }

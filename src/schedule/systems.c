@@ -67,6 +67,12 @@ static tide_status check(tide_world *world, const tide_system_desc *desc) {
         return td_fail(heap, TIDE_INVALID, "system '%s' cannot run every %g seconds", desc->name, desc->every);
     if (desc->on && !td_require_struct(world, desc->on, "event"))
         return td_fail(heap, TIDE_INVALID, "system '%s': %s", desc->name, tide_error(world));
+    // A script's system goes when its line does, and would take the host's with it.
+    const td_system *old = td_system_of(world, tide_system_find(world, desc->name));
+    if (old && desc->describe && !old->definition->desc.describe)
+        return td_fail(heap, TIDE_INVALID,
+                       "system '%s' is native, so a script cannot replace it; disable it and use another name",
+                       desc->name);
     return TIDE_OK;
 }
 
@@ -105,7 +111,7 @@ static tide_status new_definition(tide_world *world, const tide_system_desc *des
     }
     const char **lists = (const char **)(definition + 1);
     char *text = (char *)(lists + after + before);
-    *definition = (td_definition){*desc, query, tide_name_hash(desc->name), 1, bytes, false};
+    *definition = (td_definition){*desc, query, tide_name_hash(desc->name), 1, bytes, false, false};
     definition->desc.name = copy_name(desc->name, &text);
     definition->desc.after = copy_names(desc->after, lists, &text);
     definition->desc.before = copy_names(desc->before, lists + after, &text);

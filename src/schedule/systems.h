@@ -12,6 +12,7 @@ typedef struct td_definition {
     tide_query *query;     // NULL if it has neither terms nor `each`
     uint64_t name_hash;
     size_t references, bytes;
+    bool warned;  // of changing the world in parallel
     bool checked; // for unknown names in its constraints
 } td_definition;
 

@@ -59,6 +59,11 @@ tide_status td_take_error(tide_world *world) {
     return td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first);
 }
 
+void td_explain_status(tide_world *world, tide_status status, uint64_t failures) {
+    if (world->heap.failures == failures)
+        td_fail(&world->heap, status, "a callback returned the status %d with no message; use tide_fail", (int)status);
+}
+
 void td_call_release(tide_world *world, void (*release)(void *context), void *context) {
     world->busy++;
     if (release) release(context);
@@ -73,8 +78,9 @@ tide_status td_require_idle(tide_world *world, const char *call) {
 }
 
 tide_status td_refuse_write(tide_world *world) {
+    world->refused = true;
     return td_fail(&world->heap, TIDE_BUSY,
-                   "a parallel system may only read the world; record changes with tide_batch_commands");
+                   "a parallel system may only read the world; use tide_batch_commands, or make it not parallel");
 }
 
 const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role) {

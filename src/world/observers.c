@@ -88,8 +88,11 @@ static void tell(tide_world *world, size_t index, tide_entity entity) {
         observers->overflowed = true;
         td_fail(&world->heap, TIDE_LIMIT, "observers are nested more than %d deep, at one of %s; is there a cycle?",
                 TIDE_MAX_OBSERVER_DEPTH, td_registry_get(&world->registry, desc.type)->name);
-    } else if (desc.call(desc.context, world, entity, desc.type) <= TIDE_ABSENT) {
-        return;
+    } else {
+        uint64_t failures = world->heap.failures;
+        tide_status status = desc.call(desc.context, world, entity, desc.type);
+        if (status <= TIDE_ABSENT) return;
+        td_explain_status(world, status, failures);
     }
     td_report_error(world);
 }

@@ -51,7 +51,8 @@ struct tide_world {
     // If set, it is called before anything in `state` changes, but for systems' progress, which the schedule's
     // checkpoint covers. It clears itself. If it fails, so does the change.
     tide_status (*guard)(tide_world *world);
-    bool read_only; // a parallel system is running
+    bool read_only;      // a parallel system is running
+    atomic_bool refused; // and has tried to change the world
     bool stepping;
     bool closing;
     bool may_have_events; // of types beyond `readers`
@@ -106,6 +107,9 @@ const char *td_type_user(const tide_world *world, tide_type_id type);
 
 // Whether a command buffer has a command for the type.
 bool td_commands_hold(const tide_world *world, tide_type_id type);
+
+// Replaces the message, which is an old one, if a callback failed and the heap's `failures` has not moved.
+void td_explain_status(tide_world *world, tide_status status, uint64_t failures);
 
 // Calls a user's `release`, if there is one, as a callback: it cannot step, restore or free the world.
 void td_call_release(tide_world *world, void (*release)(void *context), void *context);

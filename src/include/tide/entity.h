@@ -65,6 +65,7 @@ TIDE_API tide_entity tide_find(const tide_world *world, const char *name);
 TIDE_API tide_status tide_set_parent(tide_world *world, tide_entity entity, tide_entity parent);
 TIDE_API tide_entity tide_parent(const tide_world *world, tide_entity entity);
 TIDE_API tide_entity tide_first_child(const tide_world *world, tide_entity entity);
+// Zero for a dead entity, so take the next sibling before destroying one.
 TIDE_API tide_entity tide_next_sibling(const tide_world *world, tide_entity entity);
 
 // A resource is the world's one value of a struct type. Its address lasts until it is removed, migrated or restored.

@@ -71,7 +71,8 @@ typedef struct tide_system_info {
     void *context;
 } tide_system_info;
 
-// Declaring a name again replaces that system in place. During a step, it takes effect with the next. `out` may be
+// Declaring a name again replaces that system in place, though only a native one replaces a native one.
+// During a step, it takes effect with the next. `out` may be
 // NULL.
 TIDE_API tide_status tide_system_declare(tide_world *world, const tide_system_desc *desc, tide_system *out);
 TIDE_API tide_status tide_system_remove(tide_world *world, tide_system system); // TIDE_ABSENT if it is gone

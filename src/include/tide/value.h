@@ -39,6 +39,7 @@ typedef struct tide_place {
 TIDE_API tide_status tide_path_find(const tide_type *type, const void *value, const char *path, tide_place *place);
 
 // Read into, or write from, a constructed value of the type `as`, converting as tide_value_assign does.
+// An enum or flags also converts to and from a number.
 TIDE_API tide_status tide_path_get(const tide_type *type, const void *value, const char *path, tide_type_id as,
                                    void *out);
 TIDE_API tide_status tide_path_set(const tide_type *type, void *value, const char *path, tide_type_id as,

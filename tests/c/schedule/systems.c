@@ -46,11 +46,6 @@ Test(systems, run_by_phase_then_constraints_then_declaration) {
     cr_assert_str_eq(notes(), "boot pre fixed x d a b post draw");
 }
 
-static void note_warning(void *context, const char *message) {
-    (void)context;
-    note("[%s]", message);
-}
-
 Test(systems, an_impossible_order_is_refused_and_an_unknown_name_warned_of) {
     tide_on_warning(world, note_warning, NULL);
     OK(MARKER("a", .after = NAMES("b")));
@@ -186,4 +181,20 @@ Test(systems, one_that_waits_for_events_keeps_its_changes_until_one_comes) {
     cr_assert_str_eq(frame(1), "");
     OK(tide_send(world, e, Hit));
     cr_assert_str_eq(frame(1), "1");
+}
+
+static tide_status fail_silently(const tide_run *run) { return run->world ? TIDE_INVALID : TIDE_OK; }
+
+Test(systems, a_bare_status_is_not_blamed_on_an_old_message) {
+    OK(SYSTEM(.name = "bare", .run = fail_silently));
+    FAILS(TIDE_INVALID, "99", tide_set(world, 99, Hp));
+    FAILS(TIDE_FAILED, "system 'bare': a callback returned the status 2", tide_step(world, 1));
+}
+
+static void describe(void *context, tide_script_info *info) { info->reason = context; }
+
+Test(systems, a_script_cannot_replace_a_native_one) {
+    OK(MARKER("move", .describe = describe));
+    OK(MARKER("move", .phase = TIDE_UPDATE));
+    FAILS(TIDE_INVALID, "'move' is native", MARKER("move", .describe = describe));
 }

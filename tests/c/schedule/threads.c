@@ -10,6 +10,7 @@ static atomic_int changes_let_through;
 static void open_with(unsigned threads, tide_jobs jobs) {
     world = tide_world_new(&(tide_world_desc){.types = &small_game, .threads = threads, .jobs = jobs});
     workers_seen = 0;
+    tide_on_warning(world, note_warning, NULL);
 }
 
 TIDE_SYSTEM(split, (write, Hp, hp)) {
@@ -28,6 +29,8 @@ static uint64_t run_split(size_t entities) {
     OK(tide_add_system(world, split, .parallel = true));
     for (int i = 0; i < 3; i++) OK(tide_step(world, 1));
     cr_assert(changes_let_through == 0 && tide_count(world) == entities + entities / 100 * 3);
+    cr_assert_str_eq(
+        notes(), "[system 'split' is parallel, so its calls that change the world or draw random numbers did nothing]");
     OK(tide_hash(world, &hash));
     close_world();
     return hash;

@@ -60,3 +60,8 @@ const char *notes(void) {
     written[0] = '\0';
     return taken;
 }
+
+void note_warning(void *context, const char *message) {
+    (void)context;
+    note("[%s]", message);
+}

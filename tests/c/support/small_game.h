@@ -51,5 +51,6 @@ size_t visit_all(tide_query *query);
 // Notes are joined with spaces, and reading them empties them.
 void note(const char *format, ...) TIDE_PRINTF(1);
 const char *notes(void);
+void note_warning(void *context, const char *message);
 
 #endif

@@ -136,3 +136,18 @@ Test(entities, a_world_that_cannot_be_made_says_why) {
     cr_assert_null(tide_world_new(&(tide_world_desc){.threads = 100000, .error = error, .error_size = sizeof error}));
     cr_assert_not_null(strstr(error, "100000 threads"));
 }
+
+TIDE_ENUM(Element, fire, (ice, (value, 5)));
+TIDE_STRUCT(Spell, (Element, element));
+
+Test(entities, a_path_reaches_an_enum_by_its_value) {
+    tide_type_id id = 0;
+    OK(tide_type_declare(world, TIDE_DESC(Spell), &id));
+    const tide_type *type = tide_type_get(world, id);
+    Spell spell = {Element_fire};
+    double value = 0;
+    OK(tide_path_set(type, &spell, "element", TIDE_U8, &(uint8_t){5}));
+    FAILS(TIDE_INVALID, "Spell.element", tide_path_set(type, &spell, "element", TIDE_U8, &(uint8_t){4}));
+    OK(tide_path_get(type, &spell, "element", TIDE_F64, &value));
+    cr_assert(spell.element == Element_ice && value == 5);
+}
