@@ -71,7 +71,8 @@ void draw_shadow(canvas *on, Position centre, float radius) {
         for (int x = area.left; x < area.right; x++) {
             float far = clamp(length_of((float)x - centre.x, (float)y - centre.y) / radius, 1);
             uint32_t kept = (uint32_t)(256 * far * far * far), pixel = on->pixels[y][x];
-            on->pixels[y][x] = ((pixel & 0xFF00FFU) * kept >> 8 & 0xFF00FFU) | ((pixel & 0xFF00U) * kept >> 8 & 0xFF00U);
+            on->pixels[y][x] =
+                ((pixel & 0xFF00FFU) * kept >> 8 & 0xFF00FFU) | ((pixel & 0xFF00U) * kept >> 8 & 0xFF00U);
         }
     }
 }

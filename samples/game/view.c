@@ -150,11 +150,8 @@ static const struct layer {
     tide_type_id type;
     tide_batch_fn draw;
 } layers[VIEW_LAYERS] = {
-    {TIDE_ID(Speck), draw_specks},
-    {TIDE_ID(Body), draw_shadows},
-    {TIDE_ID(Chain), draw_chains},
-    {TIDE_ID(Sprite), draw_sprites},
-    {TIDE_ID(Label), draw_labels},
+    {TIDE_ID(Speck), draw_specks},   {TIDE_ID(Body), draw_shadows}, {TIDE_ID(Chain), draw_chains},
+    {TIDE_ID(Sprite), draw_sprites}, {TIDE_ID(Label), draw_labels},
 };
 
 bool view_init(view *self, tide_world *world) {

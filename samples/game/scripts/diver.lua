@@ -60,8 +60,8 @@ world:system {
         local holder = world:get(chain.to, "Position") or p
         local x, y, distance = common.direction(holder.x - p.x, holder.y - p.y)
         -- The chain stiffens as it stretches, or the anchor would orbit far outside the fight.
-    local stretch = math.max(distance - anchor.slack, 0)
-    local pull = stretch * math.min(1 + (stretch / 110) ^ 2, 5) * anchor.pull * dt
+        local stretch = math.max(distance - anchor.slack, 0)
+        local pull = stretch * math.min(1 + (stretch / 110) ^ 2, 5) * anchor.pull * dt
         v.x, v.y = v.x + x * pull, v.y + y * pull
         common.steer(v, 0, 0, 1.1, dt)
 
