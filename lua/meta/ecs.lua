@@ -47,13 +47,14 @@
 ---@field fields ecs.Field[] of a struct
 ---@field cases ecs.Field[] of a variant
 ---@field members table<string, integer> of an enum or flags
+---@field member_list table[] the same members in order, each with its attributes
 ---@field element ecs.Type of an array, a list or a map
 ---@field key ecs.Type of a map or a set
 ---@field length integer of an array
 
 ---A reference to a list.
 ---@class ecs.List<T>: { [integer]: T }
----@field push fun(self: ecs.List, value: any)
+---@field push fun(self: ecs.List, value?: any)
 ---@field insert fun(self: ecs.List, position: any, value?: any) as `table.insert`
 ---@field remove fun(self: ecs.List, position?: integer): any as `table.remove`; returns a copy
 ---@field swap fun(self: ecs.List, a: integer, b: integer)
@@ -92,6 +93,7 @@ function Query:first() end
 ---@return ecs.Entity[]
 function Query:entities() end
 
+---@return integer count
 function Query:destroy_all() end
 
 ---@class ecs.SystemDescription
@@ -125,6 +127,7 @@ function System:enable() end
 
 function System:disable() end
 
+---@return boolean removed
 function System:remove() end
 
 ---@return ecs.SystemInfo
@@ -137,6 +140,7 @@ function System:listing() end
 ---@class ecs.Observer
 local Observer = {}
 
+---@return boolean removed
 function Observer:remove() end
 
 ---@class ecs.Snapshot
@@ -264,6 +268,7 @@ function World:set(e, type, value) end
 ---@param e ecs.Entity
 ---@param type ecs.TypeName
 ---@param value? any
+---@return boolean added
 function World:add(e, type, value) end
 
 ---Writes only the fields given. Raises if the component is missing.
@@ -479,6 +484,7 @@ function World:schema(type) end
 ---@field compile? boolean the default for its systems
 
 ---@class ecs
+---@field version string
 local ecs = {}
 
 ---The world whose script, system or observer is running, else the host's, else one made on first use.
