@@ -30,12 +30,13 @@ static tide_status check_header(td_heap *heap, const unsigned char *data, size_t
     return TIDE_OK;
 }
 
+// A type that no longer fits among the world's is passed over. If it has values, their column tries again and fails.
 static tide_status declare_missing(td_loader *loader) {
     for (size_t i = 0; i < loader->types.table.count; i++) {
         struct td_stored_type stored = loader->types.table.items[i];
         if (stored.alias || td_type_of(stored.type)->unnamed) continue;
-        if (!td_counterpart(loader->registry, &loader->types.registry, stored.type->name))
-            TD_TRY(td_registry_import(loader->registry, stored.type, NULL));
+        if (td_counterpart(loader->registry, &loader->types.registry, stored.type->name)) continue;
+        if (td_registry_import(loader->registry, stored.type, NULL) == TIDE_NO_MEMORY) return TIDE_NO_MEMORY;
     }
     return TIDE_OK;
 }
