@@ -49,7 +49,7 @@ const tide_type *td_counterpart(const td_registry *registry, const td_registry *
     for (tide_type_id id = TIDE_FIRST_TYPE; !found && id < registry->slots.count; id++) {
         const tide_type *type = td_registry_get(registry, id);
         if (type && type->attributes.was && strcmp(type->attributes.was, name) == 0 &&
-            !td_registry_find(source, type->name))
+            !(source && td_registry_find(source, type->name)))
             found = type;
     }
     return found;

@@ -24,7 +24,7 @@ tide_status td_arrival_adopt(td_arrival *arrival);
 void td_arrival_end(td_arrival *arrival);
 
 // The type of `registry` that goes by this name, or did once, while `source` does not know its present name.
-// NULL if there is none.
+// NULL if there is none. `source` may be NULL.
 const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name);
 
 // The counterpart of a struct of another registry, declared if there is none. `foreign` may be a stand-in for `name`.

@@ -101,6 +101,13 @@ static td_part *part_for(td_scene_reader *reader, uint32_t member, tide_type_id 
     return TD_PUSH(reader->library->heap, scene->parts, part) ? &scene->parts.items[scene->parts.count - 1] : NULL;
 }
 
+// Whether an earlier patch of this node, to the same value, waits for its links. Later ones must then wait behind it.
+static bool is_pending(const td_scene_reader *reader, const void *value) {
+    for (size_t i = reader->pending.count; i-- && reader->pending.items[i].node + 1 == reader->scene->nodes.count;)
+        if (reader->pending.items[i].value == value) return true;
+    return false;
+}
+
 static tide_status read_component(td_scene_reader *reader, uint32_t member, const tide_type *type,
                                   const td_token *token) {
     td_part *part = part_for(reader, member, type->id);
@@ -109,6 +116,7 @@ static tide_status read_component(td_scene_reader *reader, uint32_t member, cons
         token->kind == TD_JSON_NULL ||
         (token->kind == TD_JSON_FALSE && ((!type->field_count && !type->proxy) || reader->source->from_table));
     if (part->removed) return TIDE_OK;
+    if (part->value && is_pending(reader, part->value)) return defer(reader, token, part->value, type->id);
     if (!part->value) TD_TRY(start_value(reader, type, part));
     tide_status status = td_value_read(&reader->values, type, part->value, token, &(td_trail){.name = type->name});
     return status == TIDE_ABSENT ? defer(reader, token, part->value, type->id) : status;
@@ -120,7 +128,7 @@ static tide_status read_components(td_scene_reader *reader, uint32_t member, con
     if (prefab) TD_TRY(td_scene_member(reader->library->heap, prefab, member, &reader->base));
     TD_EACH_KEY(key, object) {
         const tide_type *type = NULL;
-        TD_TRY(td_scene_type(reader, key, "component", &type));
+        TD_TRY(td_scene_type(reader, object, key, "component", &type));
         if (type) TD_TRY(read_component(reader, member, type, key + 1));
     }
     return TIDE_OK;

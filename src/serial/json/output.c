@@ -69,10 +69,11 @@ void td_put_comma(td_output *out) {
     if (last_byte(out) != '[') td_put(out, last_byte(out) == '{' ? " " : ", ");
 }
 
-void td_put_key(td_output *out, const char *key) {
+bool td_put_key(td_output *out, const char *key) {
     td_put_comma(out);
-    td_put_text(out, key);
+    bool valid = td_put_text(out, key);
     td_put(out, ": ");
+    return valid;
 }
 
 void td_put_close(td_output *out) { td_put(out, last_byte(out) == '{' ? "}" : " }"); }

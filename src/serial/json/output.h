@@ -43,8 +43,9 @@ void td_put_integer(td_output *out, int64_t value, bool is_unsigned);
 void td_put_float(td_output *out, double value, bool single);
 
 // Inside an object or an array: the comma if one is due, and then for an object the key and its colon.
+// td_put_key returns what td_put_string does.
 void td_put_comma(td_output *out);
-void td_put_key(td_output *out, const char *key);
+bool td_put_key(td_output *out, const char *key);
 
 // Ends an object.
 void td_put_close(td_output *out);

@@ -2,6 +2,7 @@
 #include "serial/json/scene_read.h"
 
 #include "base/file.h"
+#include "serial/arrival.h"
 #include "serial/json/hint.h"
 #include "serial/json/number.h"
 #include "serial/json/paths.h"
@@ -52,13 +53,16 @@ static TD_NOINLINE tide_status refuse_type(const td_scene_reader *reader, const 
                           td_hint_text(&hint));
 }
 
-tide_status td_scene_type(td_scene_reader *reader, const td_token *key, const char *role, const tide_type **out) {
+tide_status td_scene_type(td_scene_reader *reader, const td_token *object, const td_token *key, const char *role,
+                          const tide_type **out) {
     const td_library *library = reader->library;
     reader->scratch.length = 0;
     TD_TRY(td_bytes_append(library->heap, &reader->scratch, key->text, key->length));
-    *out = tide_type_get(library->world, tide_type_find(library->world, reader->scratch.data));
+    *out = td_counterpart(&library->world->registry, NULL, reader->scratch.data);
     if (*out && ((*out)->kind != TIDE_KIND_STRUCT || memchr(key->text, '\0', key->length))) *out = NULL;
-    return *out || library->skip_unknown ? TIDE_OK : refuse_type(reader, key, role);
+    if (!*out) return library->skip_unknown ? TIDE_OK : refuse_type(reader, key, role);
+    if (td_key_outdated(object, key, (*out)->name, (*out)->attributes.was)) *out = NULL;
+    return TIDE_OK;
 }
 
 // The parser goes on after a faulty entity, since a newer format would explain it, and may be given at the end.
@@ -87,7 +91,7 @@ static tide_status read_resources(td_scene_reader *reader, const td_token *objec
     if (object->kind != TD_JSON_OBJECT) return td_scene_expected(reader->source, object, "resources", "an object");
     TD_EACH_KEY(key, object) {
         const tide_type *type = NULL;
-        TD_TRY(td_scene_type(reader, key, "resource", &type));
+        TD_TRY(td_scene_type(reader, object, key, "resource", &type));
         if (!type) continue;
         if (!TD_PUSH(reader->library->heap, scene->resources, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
         td_part *part = &scene->resources.items[scene->resources.count - 1];

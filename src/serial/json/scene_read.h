@@ -49,8 +49,9 @@ tide_status td_scene_keys(const td_source *source, const td_token *object, const
 // Fails with "`what` must be `wanted`, not ...".
 tide_status td_scene_expected(const td_source *source, const td_token *token, const char *what, const char *wanted);
 
-// The struct that a key names, as a `role` such as "component". NULL, and no error, if it is unknown and may be
-// skipped.
-tide_status td_scene_type(td_scene_reader *reader, const td_token *key, const char *role, const tide_type **out);
+// The struct that a key of `object` names, or once named, as a `role` such as "component". NULL, and no error, if the
+// key is out of date, or is unknown and may be skipped.
+tide_status td_scene_type(td_scene_reader *reader, const td_token *object, const td_token *key, const char *role,
+                          const tide_type **out);
 
 #endif

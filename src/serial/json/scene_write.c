@@ -69,7 +69,8 @@ static void want_links(scene_writer *w) {
 
 static void put_line_key(scene_writer *w, unsigned level, const char *key) {
     td_put_line(&w->out, level);
-    td_put_text(&w->out, key);
+    if (!td_put_text(&w->out, key) && w->out.status == TIDE_OK)
+        w->out.status = td_fail(w->out.heap, TIDE_INVALID, "cannot write %s: its name is not UTF-8", key);
     td_put(&w->out, ": ");
 }
 
@@ -128,7 +129,7 @@ static void put_components(scene_writer *w, unsigned level, const char *key, tid
             add_type(w, base->pieces.items[i].part->type, NULL);
     td_keys_sort(&w->types);
     size_t start = open_object(w, level, key);
-    for (size_t i = 0; i < w->types.count; i++) {
+    for (size_t i = 0; i < w->types.count && w->out.status == TIDE_OK; i++) {
         const tide_type *type = w->types.items[i].key;
         const td_piece *piece = instance ? td_member_piece(base, type->id) : NULL;
         w->values.members = piece ? instance->members + piece->shift : NULL;
@@ -139,6 +140,8 @@ static void put_components(scene_writer *w, unsigned level, const char *key, tid
             put_line_key(w, level + 1, type->name);
             td_put(&w->out, "null");
         }
+        if (w->out.status == TIDE_INVALID)
+            td_fail(w->out.heap, TIDE_INVALID, "%s (in entity %llu)", w->out.heap->message, (unsigned long long)entity);
     }
     close_object(w, level, start);
 }

@@ -169,7 +169,10 @@ static void put_fields(schema *s, const tide_type *type) {
         if (is_struct && td_field_transient(field)) continue;
         open_object(s, field->name);
         put_notes(s, &field->attributes, NULL);
-        put_use(s, field->type, &field->attributes);
+        if (td_field_transient(field))
+            put_keywords(s, "\"type\": \"null\"");
+        else
+            put_use(s, field->type, &field->attributes);
         if (is_struct) put_default(s, field->type, field->type->size ? initial + field->offset : "");
         td_put_close(&s->out);
     }

@@ -2,6 +2,8 @@
 // Bytes are only ever replaced one for one after decoding, so an offset still gives the line and column of the file.
 #include "serial/json/source.h"
 
+#include "serial/format.h"
+
 #include <string.h>
 
 // White space that takes no column. It stands for the later bytes of a character in a blanked comment.
@@ -108,6 +110,8 @@ static bool starts_with(const td_source *source, const char *bytes, size_t lengt
 static tide_status decode(td_source *source) {
     if (starts_with(source, "\xFF\xFE\0\0", 4) || starts_with(source, "\0\0\xFE\xFF", 4))
         return td_source_fail(source, 0, TIDE_CORRUPT, "the text is UTF-32; save it as UTF-8");
+    if (starts_with(source, TD_SAVE_MAGIC, TD_SAVE_VERSION_AT))
+        return td_source_fail(source, 0, TIDE_CORRUPT, "this is a binary save, which is read with load");
     bool half_zero = source->length >= 2 && !source->text[0] != !source->text[1];
     if (half_zero || starts_with(source, "\xFF\xFE", 2) || starts_with(source, "\xFE\xFF", 2))
         TD_TRY(decode_utf16(source, source->text[0] == '\0' || source->text[0] == '\xFE'));

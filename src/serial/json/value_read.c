@@ -14,14 +14,16 @@ typedef struct job {
     void *value;
     const td_token *token;
     const td_trail *trail;
+    bool is_key; // of the map or set that the trail leads to
 } job;
 
 static TD_NOINLINE tide_status cannot_hold(const job *j, const char *advice) {
     const td_source *source = j->reader->source;
     bool inner = j->trail->parent != NULL;
-    return td_source_fail(source, j->token->at, TIDE_CORRUPT, "%s%s%s%s cannot hold %s; %s",
-                          td_trail_show(j->trail).text, inner ? " is " : "", inner ? j->type->name : "",
-                          inner ? " and" : "", td_token_show(source, j->token).text, advice);
+    return td_source_fail(source, j->token->at, TIDE_CORRUPT, "%s%s%s%s%s cannot hold %s; %s",
+                          j->is_key ? "a key of " : "", td_trail_show(j->trail).text, inner ? " is " : "",
+                          inner ? j->type->name : "", inner ? " and" : "", td_token_show(source, j->token).text,
+                          advice);
 }
 
 // Gives the place to a message that a hook or a container left.
@@ -47,20 +49,20 @@ static TD_NOINLINE tide_status refuse_integer(const job *j) {
     return td_output_finish(&advice, NULL);
 }
 
-// A map's keys are strings, whatever their type.
-static bool integer_of(const job *j, bool is_key, int64_t *out) {
+// An object's keys are `quoted`, whatever their type.
+static bool integer_of(const job *j, bool quoted, int64_t *out) {
     td_whole integer;
     tide_kind kind = td_storage_kind(j->type);
-    if (j->token->kind != TD_JSON_NUMBER && !(is_key && j->token->kind == TD_JSON_STRING)) return false;
+    if (j->token->kind != TD_JSON_NUMBER && !(quoted && j->token->kind == TD_JSON_STRING)) return false;
     if (!td_whole_parse(j->token->text, j->token->length, &integer)) return false;
     *out = (int64_t)td_whole_bits(integer);
     bool bit_pattern = kind == TIDE_U64 && j->reader->source->from_table && td_whole_fits(integer, TIDE_I64);
     return bit_pattern || td_whole_fits(integer, kind);
 }
 
-static tide_status read_integer(const job *j, bool is_key) {
+static tide_status read_integer(const job *j, bool quoted) {
     int64_t integer = 0;
-    return integer_of(j, is_key, &integer) ? tide_integer_set(j->type, j->value, integer) : refuse_integer(j);
+    return integer_of(j, quoted, &integer) ? tide_integer_set(j->type, j->value, integer) : refuse_integer(j);
 }
 
 static tide_status read_float(const job *j) {
@@ -99,7 +101,7 @@ tide_status td_link_read(const td_value_reader *reader, const td_token *token, c
     return TIDE_OK;
 }
 
-static tide_status read_entity(const job *j, bool is_key) {
+static tide_status read_entity(const job *j, bool quoted) {
     const td_token *token = j->token;
     tide_entity entity = 0;
     if (token->kind != TD_JSON_NULL && j->reader->scene) {
@@ -109,7 +111,7 @@ static tide_status read_entity(const job *j, bool is_key) {
         entity = TD_LINK + member;
     } else if (token->kind != TD_JSON_NULL) {
         td_whole integer;
-        bool numeric = token->kind == (is_key ? TD_JSON_STRING : TD_JSON_NUMBER);
+        bool numeric = token->kind == (quoted ? TD_JSON_STRING : TD_JSON_NUMBER);
         if (!numeric || !td_whole_parse(token->text, token->length, &integer) || integer.negative ||
             integer.magnitude >> 53)
             return cannot_hold(j, "give an entity's number, or null");
@@ -149,7 +151,7 @@ static tide_status read_flags(const job *j) {
     if (!td_token_is_array(j->reader->source, j->token)) return cannot_hold(j, "give an array of members' names");
     TD_EACH_ELEMENT(name, j->token) {
         if (name->kind != TD_JSON_STRING)
-            return cannot_hold(&(job){j->reader, j->type, j->value, name, j->trail}, "give members' names");
+            return cannot_hold(&(job){j->reader, j->type, j->value, name, .trail = j->trail}, "give members' names");
         const tide_member *member = find_member(j->type, name);
         if (!member) return refuse_member(j, name);
         bits |= member->value;
@@ -194,16 +196,15 @@ static tide_status read_field(const job *j, const tide_field *field, const td_to
 
 static tide_status read_struct(const job *j) {
     bool is_tag = !j->type->field_count;
-    if (j->token->kind == TD_JSON_TRUE && (is_tag || j->reader->source->from_table)) return TIDE_OK;
+    // Any component may be given as true, as in a spawn, so that files still load once a tag has gained fields.
+    bool is_component = j->reader->scene && !j->trail->parent;
+    if (j->token->kind == TD_JSON_TRUE && (is_tag || is_component || j->reader->source->from_table)) return TIDE_OK;
     if (j->token->kind != TD_JSON_OBJECT) return cannot_hold(j, is_tag ? "give true" : "give an object of fields");
     size_t next = 0;
     TD_EACH_KEY(key, j->token) {
         const tide_field *field = find_field(j->type, key, &next);
         if (!field && !j->reader->skip_unknown) return refuse_field(j, key);
-        // Beside the field's own name, its former one is out of date.
-        if (!field ||
-            (field->attributes.was && !td_token_is(key, field->name) && td_token_member(j->token, field->name)))
-            continue;
+        if (!field || td_key_outdated(j->token, key, field->name, field->attributes.was)) continue;
         TD_TRY(read_field(j, field, key + 1));
     }
     return TIDE_OK;
@@ -215,6 +216,7 @@ static tide_status read_variant(const job *j) {
     const tide_field *held = find_field(j->type, j->token + 1, &next);
     if (!held) return refuse_field(j, j->token + 1);
     TD_TRY(located(j, tide_variant_set(j->type, j->value, (size_t)(held - j->type->fields), NULL)));
+    if (td_field_transient(held) && j->token[2].kind == TD_JSON_NULL) return TIDE_OK;
     return read_field(j, held, j->token + 2);
 }
 
@@ -252,7 +254,7 @@ typedef union key_value {
 
 // A script's sequence gives a map the keys 1 to n, which have no tokens: `token` is then NULL.
 static tide_status read_key(const job *map, const td_token *token, int64_t place, key_value *key) {
-    job j = {map->reader, map->type->key, key, token ? token : map->token, map->trail};
+    job j = {map->reader, map->type->key, key, token ? token : map->token, map->trail, .is_key = true};
     bool in_object = map->type->kind == TIDE_KIND_MAP && !map->reader->source->from_table;
     if (!token && j.type->kind != TIDE_STRING && j.type->kind != TIDE_ENTITY)
         return located(&j, tide_integer_set(j.type, key, place));
@@ -329,7 +331,7 @@ static TD_NOINLINE tide_status read_proxy(const job *j) {
 
 tide_status td_value_read(const td_value_reader *reader, const tide_type *type, void *value, const td_token *token,
                           const td_trail *trail) {
-    const job j = {reader, type, value, token, trail};
+    const job j = {reader, type, value, token, .trail = trail};
     if (type->proxy) return read_proxy(&j);
     switch (type->kind) {
     case TIDE_BOOL:

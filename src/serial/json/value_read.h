@@ -27,4 +27,9 @@ static inline bool td_token_is_array(const td_source *source, const td_token *to
     return token->kind == TD_JSON_ARRAY || (source->from_table && token->kind == TD_JSON_OBJECT && !token->length);
 }
 
+// Whether `key` is a former name, and `object` has the present one too.
+static inline bool td_key_outdated(const td_token *object, const td_token *key, const char *name, const char *was) {
+    return was && !td_token_is(key, name) && td_token_member(object, name);
+}
+
 #endif

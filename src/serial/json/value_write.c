@@ -52,10 +52,14 @@ static void put_integer(td_value_writer *writer, const tide_type *type, int64_t 
     td_put_integer(&writer->out, integer, td_storage_kind(type) > TIDE_I64);
 }
 
+static void put_member(td_value_writer *writer, const tide_member *member, const td_trail *trail) {
+    if (!td_put_text(&writer->out, member->name)) refuse(writer, trail, "its member's name is not UTF-8");
+}
+
 static void put_enum(td_value_writer *writer, const tide_type *type, int64_t integer, const td_trail *trail) {
     const tide_member *member = tide_member_of(type, integer);
     if (member) {
-        td_put_text(&writer->out, member->name);
+        put_member(writer, member, trail);
     } else {
         put_integer(writer, type, integer);
         refuse(writer, trail, "its value is not a member");
@@ -68,7 +72,7 @@ static void put_flags(td_value_writer *writer, const tide_type *type, int64_t bi
         if (!(bits & type->members[i].value)) continue;
         bits &= ~type->members[i].value;
         td_put_comma(&writer->out);
-        td_put_text(&writer->out, type->members[i].name);
+        put_member(writer, &type->members[i], trail);
     }
     if (bits) {
         td_put_comma(&writer->out);
@@ -117,8 +121,12 @@ static void put_variant(td_value_writer *writer, const tide_type *type, const ch
         return;
     }
     td_put(&writer->out, "{");
-    td_put_key(&writer->out, held->name);
-    put_fresh(writer, held->type, value + held->offset, held->default_value, &(td_trail){trail, .name = held->name});
+    td_trail step = {trail, .name = held->name};
+    if (!td_put_key(&writer->out, held->name)) refuse(writer, &step, "its name is not UTF-8");
+    if (writer->linker && td_field_transient(held))
+        td_put(&writer->out, "null");
+    else
+        put_fresh(writer, held->type, value + held->offset, held->default_value, &step);
     td_put_close(&writer->out);
 }
 
@@ -250,14 +258,16 @@ static bool write_struct(td_value_writer *writer, const tide_type *type, const c
     td_put(out, "{");
     writer->depth++;
     for (const tide_field *field = type->fields; field && field < type->fields + type->field_count; field++) {
-        if (writer->linker && td_field_transient(field)) continue;
+        if (writer->linker && (type->attributes.transient || td_field_transient(field))) continue;
         size_t start = out->bytes.length;
-        td_put_key(out, field->name);
+        bool spelt = td_put_key(out, field->name);
         td_trail step = {trail, .name = field->name};
-        if (td_value_write(writer, field->type, value + field->offset, base ? base + field->offset : NULL, &step))
+        if (td_value_write(writer, field->type, value + field->offset, base ? base + field->offset : NULL, &step)) {
+            if (!spelt) refuse(writer, &step, "its name is not UTF-8");
             changed = true;
-        else
+        } else {
             out->bytes.length = start;
+        }
     }
     writer->depth--;
     td_put_close(out);

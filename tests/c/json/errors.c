@@ -117,7 +117,7 @@ Test(errors, values) {
     refused_unit("'pair': [1, 2, 3]", "Unit.pair holds 2 elements, not 3");
     refused_unit("'path': [{}, {'y': []}]", ":2:20: Unit.path[1].y is f64");
     refused_unit("'path': {}", "give an array");
-    refused_unit("'stock': {'a': 'b'}", ":2:11: Unit.stock is i32 and cannot hold \"a\"");
+    refused_unit("'stock': {'a': 'b'}", ":2:11: a key of Unit.stock is i32 and cannot hold \"a\"");
     refused_unit("'stock': {'3': 4}", "Unit.stock[3] is string");
     refused_unit("'stock': []", "give an object");
     refused_unit("'tags': [null]", "a key is never null");
