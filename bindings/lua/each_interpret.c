@@ -6,6 +6,8 @@ typedef struct rows {
     tl_each *each;
     tide_batch *batch;
     size_t row, end;
+    size_t sizes[TIDE_MAX_TERMS]; // of the columns whose addresses are lent to their references, or else zero
+    bool unwatched[TIDE_MAX_TERMS];
 } rows;
 
 // The stack of run_rows: its argument, the first function, and a copy of each reused reference.
@@ -78,6 +80,31 @@ static bool still_matches(const tl_each *each, const tide_world *world, tide_ent
     return wants_any == has_any && tide_alive(world, entity);
 }
 
+// Holds until the batch's limit drops. A batch of one row may be a loose entity's, whose limit misses some changes.
+static void plan_loans(rows *work) {
+    const tl_each *each = work->each;
+    tide_batch *batch = work->batch;
+    for (int i = 0; i < each->column_count; i++) {
+        bool lent = batch->count > 1 && each->reused[i] && batch->columns[i];
+        work->sizes[i] = lent ? tide_type_get(batch->world, each->columns[i].type)->size : 0;
+        work->unwatched[i] = lent && !tide_batch_mark(batch, (size_t)i, work->row, 0);
+    }
+}
+
+static bool start_row(rows *work) {
+    tide_batch *batch = work->batch;
+    if (work->row >= batch->limit) {
+        if (!tl_row_is_current(batch, work->row)) return false;
+        plan_loans(work);
+    }
+    for (int i = 0; i < work->each->column_count; i++) {
+        if (!work->sizes[i]) continue;
+        char *row = (char *)batch->columns[i] + work->row * work->sizes[i];
+        tl_ref_lend(work->each->reused[i], batch, row, work->unwatched[i]);
+    }
+    return true;
+}
+
 static int run_rows(lua_State *L) {
     rows *work = (rows *)lua_touserdata(L, 1);
     tl_each *each = work->each;
@@ -85,7 +112,8 @@ static int run_rows(lua_State *L) {
     luaL_checkstack(L, 2 * each->column_count + LUA_MINSTACK, NULL);
     push_kept(L, each, 1);
     push_reused_references(L, each);
-    for (; work->row < work->end && tl_row_is_current(batch, work->row); work->row++) {
+    plan_loans(work);
+    for (; work->row < work->end && start_row(work); work->row++) {
         tide_entity entity = batch->entities[work->row];
         each->interpreted++;
         lua_pushvalue(L, FIRST_FUNCTION);
@@ -101,10 +129,16 @@ static int run_rows(lua_State *L) {
 
 size_t tl_interpret(tl_each *each, tide_batch *batch, size_t row, size_t end) {
     lua_State *L = each->L;
-    rows work = {each, batch, row, end};
+    rows work;
+    work.each = each;
+    work.batch = batch;
+    work.row = row;
+    work.end = end;
     lua_pushcfunction(L, run_rows);
     lua_pushlightuserdata(L, &work);
     each->failed = each->is_system ? tl_call(L, each->world, 1, 0) != TIDE_OK : lua_pcall(L, 1, 0, 0) != LUA_OK;
+    for (int i = 0; i < each->column_count; i++)
+        if (each->reused[i]) tl_ref_end_loan(each->reused[i]);
     if (!each->failed) return work.row;
 
     // A message handler may have kept the arguments.
