@@ -86,10 +86,7 @@ tl_each *tl_each_push(lua_State *L, int index, const tl_each_desc *desc) {
 static void begin(tl_each *each, lua_State *L) {
     const tide_world *world = each->world->core;
     // A system that reads events begins anew for each.
-    if (!each->on || each->frame != tide_frame(world)) {
-        each->interpreted = 0;
-        tl_tier_clear_counts(&each->tier);
-    }
+    if (!each->on || each->frame != tide_frame(world)) each->interpreted = each->tier.rows = 0;
     each->frame = tide_frame(world);
     each->L = L;
     each->running = true;

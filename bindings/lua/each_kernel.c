@@ -123,6 +123,9 @@ static void judge(tl_each *each) {
         tl_note_serial(tier, busiest_ordered_site(tier->program));
         tier->hints.serial = true;
         discard(each);
+    } else if (window.unlikely * 4 > window.exits) {
+        tier->hints.thorough = true;
+        discard(each);
     } else if (window.surprises * 4 > window.exits) {
         tier->hints.any_type = true;
         discard(each);
@@ -134,12 +137,12 @@ static void judge(tl_each *each) {
 
 static void note_exit(tl_each *each, tlc_site *site) {
     tl_tier *tier = &each->tier;
-    site->taken = true;
     site->count++;
-    tier->sampled++;
+    tier->program->rows++;
     tier->window.rows++;
     tier->window.ordered += site->cause == TLC_EXIT_ORDER;
     tier->window.surprises += site->cause == TLC_EXIT_SURPRISE;
+    tier->window.unlikely += site->cause == TLC_EXIT_UNLIKELY;
     if (++tier->window.exits == EXITS_TO_JUDGE) judge(each);
 }
 
@@ -158,7 +161,7 @@ static size_t run_kernel(tl_each *each, tide_batch *batch, size_t row) {
     program->cells.clock.event.u = (uintptr_t)batch->event;
     size_t stop = run_on(program->workers, batch, row, end, &site), done = stop - row;
     tier->rows += done;
-    tier->sampled += done;
+    program->rows += done;
     tier->window.rows += done;
     tier->steady_rows += done;
     tier->serial_rows += tier->hints.serial ? done : 0;
@@ -204,11 +207,6 @@ void tl_each_batch(tl_each *each, tide_batch *batch) {
                         each->is_system ? tide_error(batch->world) : "the function of each raised an error");
 }
 
-void tl_tier_clear_counts(tl_tier *tier) {
-    tier->rows = tier->sampled = 0;
-    for (int i = 0; tier->program && i < tier->program->site_count; i++) tier->program->sites[i].count = 0;
-}
-
 bool tl_tier_begin(tl_each *each, double dt, bool may_split) {
     tl_tier *tier = &each->tier;
     if (tier->serial_rows >= SERIAL_TRIAL) {
@@ -243,6 +241,7 @@ tide_status tl_tier_end(tl_each *each, double dt) {
         if (worker->failed) failed = worker->failed;
         tier->rows += worker->rows;
         tier->steady_rows += worker->rows;
+        program->rows += worker->rows;
         worker->rows = worker->failed = 0;
     }
     return failed ? raise_again(each, failed, dt) : TIDE_OK;

@@ -21,6 +21,7 @@ static const wording wordings[] = {
                         "only add to what entities share, and read it in another system"},
     [TLC_EXIT_SURPRISE] = {"finds a function, a reference or a type of value that its table did not hold before", NULL,
                            "keep plain data of one type in such a table"},
+    [TLC_EXIT_UNLIKELY] = {"needs the interpreter for ", "", "check where that value comes from"},
     [TLC_EXIT_STRUCTURE] = {"calls world:", "", KEEP_RARE},
     [TLC_EXIT_CALL] = {"calls ", "", KEEP_RARE},
     [TLC_EXIT_TEXT] = {"makes or stores a string (", ")",
@@ -28,8 +29,9 @@ static const wording wordings[] = {
     [TLC_EXIT_RESIZE] = {"adds to or removes from ", "", KEEP_RARE},
     [TLC_EXIT_ESCAPE] = {"keeps a reference, a string or a new table in ", "",
                          "keep the entity's id, or numbers, instead"},
-    [TLC_EXIT_VARIED] = {"uses a value that may be too many things, or a table made in an earlier turn of a loop", NULL,
-                         "keep numbers in locals across turns"},
+    [TLC_EXIT_VARIED] =
+        {"uses a value that may be too many things, or a table from an earlier turn of a loop that has two names", NULL,
+         "keep numbers in locals across turns"},
     [TLC_EXIT_LOOP] = {"loops for too long", NULL, "spread the work over frames"},
     [TLC_EXIT_SIZE] = {"recurses too deep, or does too much for one kernel", NULL, "use a loop, or split the system"},
     [TLC_EXIT_OTHER] = {"needs the interpreter for ", "", KEEP_RARE},
@@ -60,7 +62,21 @@ void tl_note_serial(tl_tier *tier, const tlc_site *site) {
 // Checks that have never failed are left out, but calls that are waiting in a branch are worth knowing of.
 static bool is_worth_telling(const tlc_program *program, const tlc_site *site) {
     if (!program->kernel) return site->reachable;
-    return site->taken || (site->reachable && (site->cause == TLC_EXIT_STRUCTURE || site->cause == TLC_EXIT_CALL));
+    return site->count || (site->reachable && (site->cause == TLC_EXIT_STRUCTURE || site->cause == TLC_EXIT_CALL));
+}
+
+static void append_exit(char *text, const tlc_program *program, const tlc_site *site) {
+    if (!site->count) {
+        append_site(text, TL_REASON_SIZE, site,
+                    program->kernel ? "no entity has left the kernel here yet"
+                                    : "not compiled, as no entity gets past here");
+        return;
+    }
+    // In whole tenths, so that the locale has no say.
+    unsigned tenths = (unsigned)(((uint64_t)site->count * 1000 + program->rows / 2) / program->rows);
+    char outcome[64] = "under 0.1% of entities leave the kernel";
+    if (tenths) snprintf(outcome, sizeof outcome, "%u.%u%% of entities leave the kernel", tenths / 10, tenths % 10);
+    append_site(text, TL_REASON_SIZE, site, outcome);
 }
 
 static void append_exits(char *text, const tl_tier *tier) {
@@ -75,14 +91,7 @@ static void append_exits(char *text, const tl_tier *tier) {
         if (busiest < 0) return;
         told[busiest] = true;
 
-        // In whole tenths, so that the locale has no say.
-        char outcome[64] = "not compiled, as no entity gets past here";
-        size_t count = program->sites[busiest].count,
-               tenths = count ? (count * 1000 + tier->sampled - 1) / tier->sampled : 0;
-        if (program->kernel)
-            snprintf(outcome, sizeof outcome, "%u.%u%% of entities leave the kernel", (unsigned)(tenths / 10),
-                     (unsigned)(tenths % 10));
-        append_site(text, TL_REASON_SIZE, &program->sites[busiest], outcome);
+        append_exit(text, program, &program->sites[busiest]);
     }
 }
 
@@ -118,7 +127,8 @@ static int push_text(lua_State *L) {
 
 void tl_each_push_listing(lua_State *L, const tl_each *each) {
     const tlc_program *program = each->tier.program;
-    if (!program || !program->kernel) {
+    // The listing names fields, whose names go with their types.
+    if (!program || !program->kernel || program->types_version != *each->world->types_version) {
         lua_pushnil(L);
         return;
     }

@@ -16,7 +16,7 @@ typedef struct tl_column {
 
 // The rows since the kernel was last judged.
 typedef struct tl_window {
-    size_t rows, exits, ordered, surprises;
+    size_t rows, exits, ordered, surprises, unlikely;
 } tl_window;
 
 enum { TL_REASON_SIZE = 2048, TL_SHORT_REASON_SIZE = 320 };
@@ -33,7 +33,7 @@ typedef struct tl_tier {
     bool fresh;   // the cells are as Lua has them, but for the kernel's own stores
     bool gave_up; // most rows exit
     bool new_root;
-    size_t rows, sampled; // of this run: those that a kernel finished, and those it finished or left
+    size_t rows; // that a kernel has finished in this run
     char failure[TL_SHORT_REASON_SIZE], why_serial[TL_SHORT_REASON_SIZE];
 } tl_tier;
 
@@ -74,7 +74,6 @@ size_t tl_interpret(tl_each *each, tide_batch *batch, size_t row, size_t end);
 // Go around the batches of a run. The first says whether they may run on several threads.
 bool tl_tier_begin(tl_each *each, double dt, bool may_split);
 tide_status tl_tier_end(tl_each *each, double dt);
-void tl_tier_clear_counts(tl_tier *tier);
 
 // Writes the line that says why rows are taken one at a time.
 void tl_note_serial(tl_tier *tier, const tlc_site *site);

@@ -5,16 +5,19 @@
 #include "kernel/kernel.h"
 #include "world/world.h"
 
-// NOLINTBEGIN(performance-no-int-to-ptr)
-static inline bool td_same_text(tide_word a, tide_word b) {
-    const tide_string *x = (const tide_string *)(uintptr_t)a.u, *y = (const tide_string *)(uintptr_t)b.u;
-    if (x->length != y->length) return false;
-    // Names are short, and most differ at once, so this beats a call to memcmp.
-    size_t same = 0;
-    while (same < x->length && x->data[same] == y->data[same]) same++;
-    return same == x->length;
+static inline const tide_string *td_text_at(tide_word address) {
+    return (const tide_string *)(uintptr_t)address.u; // NOLINT(performance-no-int-to-ptr)
 }
-// NOLINTEND(performance-no-int-to-ptr)
+
+static inline bool td_same_text(tide_word a, tide_word b) {
+    enum { SHORT = 16 };
+    const tide_string *x = td_text_at(a), *y = td_text_at(b);
+    if (x->length != y->length) return false;
+    if (x->length > SHORT) return memcmp(x->data, y->data, x->length) == 0;
+    int differences = 0;
+    for (size_t i = 0; i < x->length; i++) differences |= x->data[i] ^ y->data[i];
+    return !differences;
+}
 
 static inline bool td_remember_random(tide_executor *executor) {
     td_clock *clock = &executor->kernel->world->state.clock;

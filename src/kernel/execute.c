@@ -2,6 +2,7 @@
 // stored. The code that handles an exit may change anything, so the rows after it are computed again; but only as far
 // as the next one that was seen to exit, so no row is computed much more than twice.
 #include "kernel/kernel.h"
+#include "world/world.h"
 
 enum { CACHE_LINE = 64 };
 
@@ -110,6 +111,13 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
 }
 
 size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site) {
+    // An open transaction saves the state before its first change, and a query that only reads has not asked it to.
+    const tide_kernel *kernel = executor->kernel;
+    bool stores = kernel->logs || kernel->finals->op != TD_OP_END;
+    if (TD_UNLIKELY(kernel->world->guard) && stores && td_before_change(kernel->world) != TIDE_OK) {
+        if (site) *site = 0;
+        return row;
+    }
     executor->batch = batch;
     executor->foreseen = executor->resume == batch->entities + row ? executor->foreseen >> 1 : 0;
     executor->resume = NULL;

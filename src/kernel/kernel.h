@@ -23,6 +23,11 @@ typedef struct td_step td_step;
 // Runs a step for the rows of a block. `rows` is not zero; the step may also compute garbage for the others.
 typedef void td_loop_fn(tide_executor *executor, const td_step *step, uint64_t rows);
 
+typedef struct td_column_field {
+    uint32_t offset, stride;
+    uint8_t column;
+} td_column_field;
+
 struct td_step {
     td_loop_fn *loop;            // NULL for masks and control, which the executor does itself
     uint32_t to, a, b, c, guard; // indices of words. The second result of a pair goes to `c`.
@@ -30,9 +35,10 @@ struct td_step {
     uint8_t advance[3]; // of each operand after a group: TD_GROUP or zero
     uint8_t b_type;
     uint16_t site;
-    uint16_t span;       // how many more steps to skip if its guard is clear
-    uint32_t stride;     // of `column`
-    tide_word immediate; // for REPEAT, how far back LOOP is
+    uint16_t span;        // how many more steps to skip if its guard is clear
+    uint32_t stride;      // of `column`
+    td_column_field rate; // of an advance
+    tide_word immediate;  // for REPEAT, how far back LOOP is
 };
 
 // Where a step came from, for the listing.
@@ -131,6 +137,20 @@ static inline char *td_address(tide_word word, const td_step *step) {
 // The step's field in the block's first row.
 static inline char *td_field(const tide_executor *executor, const td_step *step) {
     return (char *)executor->batch->columns[step->column] + executor->row * step->stride + step->immediate.u;
+}
+
+static inline const char *td_rate(const tide_executor *executor, const td_step *step) {
+    return (const char *)executor->batch->columns[step->rate.column] + executor->row * step->rate.stride +
+           step->rate.offset;
+}
+
+static inline void td_advance_row(const tide_executor *executor, const td_step *step, size_t row) {
+    char *field = td_field(executor, step) + row * step->stride;
+    float old[2], rate[2];
+    memcpy(old, field, sizeof old);
+    memcpy(rate, td_rate(executor, step) + row * step->rate.stride, sizeof rate);
+    for (int i = 0; i < 2; i++) old[i] = (float)(old[i] + rate[i] * executor->words[step->a].f);
+    memcpy(field, old, sizeof old);
 }
 
 static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned site) {

@@ -28,7 +28,7 @@ static void print_constant(printer *p, const td_step *step) {
         print(p, floor(step->immediate.f) == step->immediate.f && fabs(step->immediate.f) < 1e9 ? "%.1f" : "%.9g",
               step->immediate.f);
     else
-        print(p, "%" PRId64, step->immediate.i);
+        print(p, step->immediate.i > UINT32_MAX + 1LL ? "0x%" PRIx64 : "%" PRId64, step->immediate.i);
 }
 
 static void print_word(printer *p, const char *before, uint32_t word) {
@@ -49,13 +49,14 @@ static void print_word(printer *p, const char *before, uint32_t word) {
 
 static void print_step(printer *p, const td_step *step) {
     int op = step->op;
-    bool pair = op == TD_OP_FIELD_PAIR || op == TD_OP_PUT_PAIR;
+    bool pair = op >= TD_OP_FIELD_PAIR && op <= TD_OP_ADVANCE_PAIR;
     if (step->type != TIDE_WORD_NONE) print_word(p, "", step->to);
     if (op == TD_OP_FIELD_PAIR) print_word(p, ", ", step->c);
     print(p, "%s%s", step->type != TIDE_WORD_NONE ? " = " : "", op == TIDE_OP_CONSTANT ? "false" : td_ops[op].name);
     if (step->kind) print(p, " %s", tide_kind_name((tide_kind)step->kind));
     if (pair || (op >= TIDE_OP_PRESENT && op <= TIDE_OP_MARK)) print(p, " column%d", step->column);
     if (step->kind) print(p, " +%" PRId64, step->immediate.i);
+    if (op == TD_OP_ADVANCE_PAIR) print(p, " by column%d +%" PRIu32 " times", step->rate.column, step->rate.offset);
     const uint32_t operands[] = {step->a, step->b, step->c};
     for (int i = 0; i < 3 && i < td_operand_count(op); i++) print_word(p, " ", operands[i]);
     if (step->guard) print_word(p, " if ", step->guard);

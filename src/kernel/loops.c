@@ -53,7 +53,19 @@ SPARSE(TIDE_OP_ADDRESS, u, (uintptr_t)td_field(executor, step) + row * step->str
     }
 TD_COMPARE_OPS(COMPARE)
 COMPARE(TIDE_OP_ALIVE, td_access(executor, TIDE_OP_ALIVE, step, row, a, b).u & 1)
-COMPARE(TIDE_OP_SAME_TEXT, td_same_text(a, b))
+
+// The lengths first, with no branch, so that the rows' cache misses overlap.
+LOOP(loop_TIDE_OP_SAME_TEXT) {
+    OPERANDS;
+    uint64_t alike = 0, same = 0;
+    TD_EACH_ROW(row, rows) {
+        const tide_string *a = td_text_at(td_at(x, row)), *b = td_text_at(td_at(y, row));
+        alike |= (uint64_t)(a->length == b->length) << row;
+        TD_PREFETCH(a->data);
+    }
+    TD_EACH_ROW(row, alike) same |= (uint64_t)td_same_text(td_at(x, row), td_at(y, row)) << row;
+    to->u = same;
+}
 
 LOOP(loop_select) {
     OPERANDS;
@@ -116,6 +128,8 @@ LOOP(loop_put_pair) {
     put_fields(executor, step, TIDE_F32, rows, td_operand_of(executor, step->b, step->advance[1]), sizeof(float));
 }
 
+LOOP(loop_advance_pair) { TD_EACH_ROW(row, rows) td_advance_row(executor, step, row); }
+
 LOOP(loop_mark) {
     while (rows) {
         size_t first = td_first_row(rows);
@@ -129,13 +143,19 @@ td_loop_fn *td_portable_loop(const td_step *step) {
 #define BY_KIND(kind, T, member) [kind] = {field_##kind, put_##kind, load_##kind},
     static const struct { td_loop_fn *field, *put, *load; } memory[] = {TD_MEMORY_KINDS(BY_KIND)};
 #define BY_OP(op, ...) [op] = loop_##op,
-    static td_loop_fn *const loops[TD_OP_COUNT] = {
-        [TIDE_OP_KEEP] = loop_TIDE_OP_KEEP,   [TIDE_OP_GET] = loop_TIDE_OP_GET,
-        [TIDE_OP_CALL] = loop_TIDE_OP_CALL,   [TIDE_OP_ADDRESS] = loop_TIDE_OP_ADDRESS,
-        [TIDE_OP_ALIVE] = loop_TIDE_OP_ALIVE, [TIDE_OP_SAME_TEXT] = loop_TIDE_OP_SAME_TEXT,
-        [TIDE_OP_SELECT] = loop_select,       [TIDE_OP_ENTITY] = loop_entity,
-        [TIDE_OP_MARK] = loop_mark,           [TD_OP_FIELD_PAIR] = loop_field_pair,
-        [TD_OP_PUT_PAIR] = loop_put_pair,     TD_DENSE_OPS(BY_OP) TD_SPARSE_OPS(BY_OP) TD_COMPARE_OPS(BY_OP)};
+    static td_loop_fn *const loops[TD_OP_COUNT] = {[TIDE_OP_KEEP] = loop_TIDE_OP_KEEP,
+                                                   [TIDE_OP_GET] = loop_TIDE_OP_GET,
+                                                   [TIDE_OP_CALL] = loop_TIDE_OP_CALL,
+                                                   [TIDE_OP_ADDRESS] = loop_TIDE_OP_ADDRESS,
+                                                   [TIDE_OP_ALIVE] = loop_TIDE_OP_ALIVE,
+                                                   [TIDE_OP_SAME_TEXT] = loop_TIDE_OP_SAME_TEXT,
+                                                   [TIDE_OP_SELECT] = loop_select,
+                                                   [TIDE_OP_ENTITY] = loop_entity,
+                                                   [TIDE_OP_MARK] = loop_mark,
+                                                   [TD_OP_FIELD_PAIR] = loop_field_pair,
+                                                   [TD_OP_PUT_PAIR] = loop_put_pair,
+                                                   [TD_OP_ADVANCE_PAIR] = loop_advance_pair,
+                                                   TD_DENSE_OPS(BY_OP) TD_SPARSE_OPS(BY_OP) TD_COMPARE_OPS(BY_OP)};
 
     int op = step->op;
     if (op == TIDE_OP_FIELD) return memory[step->kind].field;

@@ -216,6 +216,31 @@ LOOP(loop_put_pair) {
     if (rows &= ~td_rows_below(count)) td_portable_loop(step)(executor, step, rows);
 }
 
+INLINE void advance_pairs(tide_executor *executor, const td_step *step, size_t count, bool packed) {
+    char *field = td_field(executor, step);
+    const char *rate = td_rate(executor, step);
+    const size_t pair = 2 * sizeof(float), stride = packed ? pair : step->stride,
+                 rate_stride = packed ? pair : step->rate.stride;
+    const vec factor = get(executor->words + step->a);
+    for (size_t row = 0; row < count; row += 2, field += 2 * stride, rate += 2 * rate_stride) {
+        vec old = _mm256_cvtps_pd(packed ? _mm_loadu_ps((const float *)field) : two_pairs(field, stride));
+        vec by = _mm256_cvtps_pd(packed ? _mm_loadu_ps((const float *)rate) : two_pairs(rate, rate_stride));
+        float pairs[WIDTH];
+        _mm_storeu_ps(pairs, _mm256_cvtpd_ps(old + by * factor));
+        memcpy(field, pairs, packed ? 2 * pair : pair);
+        if (!packed) memcpy(field + stride, pairs + 2, pair);
+    }
+}
+
+LOOP(loop_advance_pair) {
+    size_t count = whole_rows(rows);
+    if (step->stride == 2 * sizeof(float) && step->rate.stride == step->stride)
+        advance_pairs(executor, step, count, true);
+    else
+        advance_pairs(executor, step, count, false);
+    if (rows &= ~td_rows_below(count)) td_portable_loop(step)(executor, step, rows);
+}
+
 LOOP(loop_put_f32) {
     char *field = td_field(executor, step);
     td_operand from = td_operand_of(executor, step->a, step->advance[0]);
@@ -233,8 +258,10 @@ bool td_has_avx2(void) { return __builtin_cpu_supports("avx2"); }
 td_loop_fn *td_avx2_loop(const td_step *step) {
 #define BY_OP(op, ...) [op] = loop_##op,
     static td_loop_fn *const loops[TD_OP_COUNT] = {
-        [TIDE_OP_SELECT] = loop_select,       [TIDE_OP_KEEP] = loop_keep,       [TIDE_OP_TO_INT] = loop_to_int,
-        [TD_OP_FIELD_PAIR] = loop_field_pair, [TD_OP_PUT_PAIR] = loop_put_pair, VALUES(BY_OP) COMPARISONS(BY_OP)};
+        [TIDE_OP_SELECT] = loop_select,   [TIDE_OP_KEEP] = loop_keep,
+        [TIDE_OP_TO_INT] = loop_to_int,   [TD_OP_FIELD_PAIR] = loop_field_pair,
+        [TD_OP_PUT_PAIR] = loop_put_pair, [TD_OP_ADVANCE_PAIR] = loop_advance_pair,
+        VALUES(BY_OP) COMPARISONS(BY_OP)};
 
     int op = step->op;
     if (op == TIDE_OP_FIELD)

@@ -1,41 +1,20 @@
 // Turns a checked program into steps, in passes: drop what is unused, hoist what is the same for all rows, fuse
 // neighbours, and share registers among values whose lives do not overlap.
-#include "kernel/kernel.h"
+#include "kernel/lower.h"
 #include "world/world.h"
 
 #include <stdlib.h>
 
-typedef enum section { DROPPED, CONSTANTS, PROLOGUE, BODY, FINALS } section;
+static uint16_t *operand(td_entry *n, int i) { return i == 0 ? &n->in.a : i == 1 ? &n->in.b : &n->in.c; }
 
-typedef struct node {
-    tide_instruction in;
-    uint8_t section;
-    uint16_t loop;    // the innermost LOOP around it, or zero
-    uint16_t end;     // of a LOOP: its REPEAT
-    uint16_t partner; // of a pair of fields: the second
-    uint32_t uses;
-    uint32_t last_use;
-    uint32_t word; // of a register: its number, until the masks and uniforms have been counted
-    uint32_t step;
-} node;
-
-typedef struct lowering {
-    node *nodes;
-    uint32_t count;
-    uint32_t *free_registers;
-    uint32_t free_count, register_count;
-} lowering;
-
-static uint16_t *operand(node *n, int i) { return i == 0 ? &n->in.a : i == 1 ? &n->in.b : &n->in.c; }
-
-static bool is_register(const node *n) {
-    return n->section >= BODY && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
+static bool is_register(const td_entry *n) {
+    return n->section >= TD_BODY && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
 }
 
-static void find_loops(lowering *l) {
+static void find_loops(td_lowering *l) {
     uint16_t loop = 0;
     for (uint32_t at = 1; at < l->count; at++) {
-        node *n = &l->nodes[at];
+        td_entry *n = &l->nodes[at];
         n->loop = loop;
         if (n->in.op == TIDE_OP_LOOP) loop = (uint16_t)at;
         if (n->in.op != TIDE_OP_REPEAT) continue;
@@ -45,15 +24,15 @@ static void find_loops(lowering *l) {
 }
 
 // An assignment matters once its variable does, which a later pass over the loop may be the first to show.
-static void find_used(lowering *l) {
+static void find_used(td_lowering *l) {
     l->nodes[0].uses = 1;
     for (bool again = true; again;) {
         again = false;
         for (uint32_t at = l->count; at-- > 0;) {
-            node *n = &l->nodes[at];
+            td_entry *n = &l->nodes[at];
             bool needed = n->in.op == TIDE_OP_ASSIGN ? l->nodes[n->in.a].uses : n->uses;
-            if (n->section != DROPPED || (!needed && td_ops[n->in.op].class < TD_EFFECT)) continue;
-            n->section = td_ops[n->in.op].class == TD_FINAL ? FINALS : BODY;
+            if (n->section != TD_DROPPED || (!needed && td_ops[n->in.op].class < TD_EFFECT)) continue;
+            n->section = td_ops[n->in.op].class == TD_FINAL ? TD_FINALS : TD_BODY;
             again |= n->in.op == TIDE_OP_VARIABLE;
             l->nodes[n->in.guard].uses++;
             for (int i = 0; i < td_operand_count(n->in.op); i++) l->nodes[*operand(n, i)].uses++;
@@ -61,106 +40,56 @@ static void find_used(lowering *l) {
     }
 }
 
-static void hoist(lowering *l) {
+static void hoist(td_lowering *l) {
     for (uint32_t at = 0; at < l->count; at++) {
-        node *n = &l->nodes[at];
+        td_entry *n = &l->nodes[at];
         td_op_class class = td_ops[n->in.op].class;
-        if (n->section != BODY || class > TD_READ) continue;
-        bool uniform = class == TD_PURE || l->nodes[n->in.guard].section < BODY;
-        for (int i = 0; i < td_operand_count(n->in.op); i++) uniform &= l->nodes[*operand(n, i)].section < BODY;
+        if (n->section != TD_BODY || class > TD_READ) continue;
+        bool uniform = class == TD_PURE || l->nodes[n->in.guard].section < TD_BODY;
+        for (int i = 0; i < td_operand_count(n->in.op); i++) uniform &= l->nodes[*operand(n, i)].section < TD_BODY;
         if (!uniform) continue;
-        n->section = n->in.op == TIDE_OP_CONSTANT ? CONSTANTS : PROLOGUE;
+        n->section = n->in.op == TIDE_OP_CONSTANT ? TD_CONSTANTS : TD_PROLOGUE;
         if (class == TD_PURE) n->in.guard = 0;
     }
 }
 
-static bool fuse_product(lowering *l, node *sum, uint16_t product_at, uint16_t other, int op) {
-    node *product = &l->nodes[product_at];
-    if (product->in.op != TIDE_OP_FMUL || product->section != BODY || product->uses != 1 || product->loop != sum->loop)
-        return false;
-    // A variable may be assigned between the two.
-    for (node *between = product; between < sum; between++)
-        if (between->in.op == TIDE_OP_ASSIGN) return false;
-    sum->in.op = (uint8_t)op;
-    sum->in.a = product->in.a;
-    sum->in.b = product->in.b;
-    sum->in.c = other;
-    product->section = DROPPED;
-    return true;
-}
-
-// Two f32 fields side by side, as in a vector, are loaded or stored together, where the earlier of them was.
-static void fuse_pair(lowering *l, uint32_t at) {
-    node *first = &l->nodes[at];
-    for (node *second = first + 1; second < l->nodes + l->count; second++) {
-        if (second->in.op != first->in.op || second->section == DROPPED || second->in.kind != TIDE_F32 ||
-            second->in.column != first->in.column || second->in.guard != first->in.guard || second->loop != first->loop)
-            continue;
-        bool below = second->in.immediate.u + sizeof(float) == first->in.immediate.u;
-        if (!below && second->in.immediate.u != first->in.immediate.u + sizeof(float)) continue;
-        if (first->in.op == TIDE_OP_FIELD) {
-            first->in.op = second->in.op = TD_OP_FIELD_PAIR;
-            first->partner = (uint16_t)(second - l->nodes);
-            return;
-        }
-        first->in.op = TD_OP_PUT_PAIR;
-        first->in.b = below ? first->in.a : second->in.a;
-        if (below) {
-            first->in.a = second->in.a;
-            first->in.immediate = second->in.immediate;
-        }
-        second->section = DROPPED;
-        return;
-    }
-}
-
-static void fuse(lowering *l) {
-    for (uint32_t at = 1; at < l->count; at++) {
-        node *n = &l->nodes[at];
-        uint16_t a = n->in.a, b = n->in.b;
-        if (n->section < BODY) continue;
-        if (n->in.op == TIDE_OP_FADD && !fuse_product(l, n, b, a, TD_OP_MUL_ADD))
-            fuse_product(l, n, a, b, TD_OP_MUL_ADD);
-        if (n->in.op == TIDE_OP_FSUB) fuse_product(l, n, b, a, TD_OP_MUL_SUB);
-        if ((n->in.op == TIDE_OP_FIELD || n->in.op == TIDE_OP_PUT) && n->in.kind == TIDE_F32) fuse_pair(l, at);
-    }
-}
-
 // A value that a loop uses but does not make must last for all its turns, as must what the loop keeps.
-static void find_last_uses(lowering *l) {
+static void find_last_uses(td_lowering *l) {
     for (uint32_t at = 1; at < l->count; at++) {
-        node *n = &l->nodes[at];
-        if (n->section < BODY) continue;
+        td_entry *n = &l->nodes[at];
+        if (n->section < TD_BODY) continue;
         n->last_use = n->in.op == TIDE_OP_KEEP ? l->nodes[n->loop].end : at;
         for (int i = 0; i < td_operand_count(n->in.op); i++) {
             uint16_t used = *operand(n, i);
-            uint32_t until = n->section == FINALS ? l->count : at;
+            uint32_t until = n->section == TD_FINALS ? l->count : at;
             for (uint16_t loop = n->loop; loop > used; loop = l->nodes[loop].loop) until = l->nodes[loop].end;
             if (until > l->nodes[used].last_use) l->nodes[used].last_use = until;
         }
     }
 }
 
-static void take_register(lowering *l, node *n) {
+static void take_register(td_lowering *l, td_entry *n) {
     n->word = l->free_count ? l->free_registers[--l->free_count] : l->register_count++;
 }
 
-static void release_if_over(lowering *l, node *n, uint32_t at) {
+static void release_if_over(td_lowering *l, td_entry *n, uint32_t at) {
     if (!is_register(n) || n->last_use != at) return;
     l->free_registers[l->free_count++] = n->word;
     n->last_use = 0;
 }
 
-static bool is_kept_by(const node *n, uint32_t loop) {
-    return n->in.op == TIDE_OP_KEEP && n->section == BODY && n->loop == loop;
+static bool is_kept_by(const td_entry *n, uint32_t loop) {
+    return n->in.op == TIDE_OP_KEEP && n->section == TD_BODY && n->loop == loop;
 }
 
-static bool makes_step(const node *n) { return n->section != DROPPED && (n->in.op != TD_OP_FIELD_PAIR || n->partner); }
+static bool makes_step(const td_entry *n) {
+    return n->section != TD_DROPPED && (n->in.op != TD_OP_FIELD_PAIR || n->partner);
+}
 
-static void assign_registers(lowering *l) {
+static void assign_registers(td_lowering *l) {
     for (uint32_t at = 1; at < l->count; at++) {
-        node *n = &l->nodes[at];
-        if (n->section != BODY || !makes_step(n)) continue;
+        td_entry *n = &l->nodes[at];
+        if (n->section != TD_BODY || !makes_step(n)) continue;
         for (int i = 0; i < td_operand_count(n->in.op); i++) release_if_over(l, &l->nodes[*operand(n, i)], at);
         if (is_register(n) && n->in.op != TIDE_OP_KEEP && n->in.op != TIDE_OP_ASSIGN) {
             take_register(l, n);
@@ -174,23 +103,23 @@ static void assign_registers(lowering *l) {
     }
 }
 
-static void assign_words(lowering *l, tide_kernel *kernel) {
+static void assign_words(td_lowering *l, tide_kernel *kernel) {
     uint32_t next = 0;
-    for (node *n = l->nodes; n < l->nodes + l->count; n++)
-        if (n->section != DROPPED && n->in.type == TIDE_WORD_MASK) n->word = next++;
+    for (td_entry *n = l->nodes; n < l->nodes + l->count; n++)
+        if (n->section != TD_DROPPED && n->in.type == TIDE_WORD_MASK) n->word = next++;
     kernel->uniforms = next = (next + TD_GROUP - 1) / TD_GROUP * TD_GROUP;
-    for (node *n = l->nodes; n < l->nodes + l->count; n++) {
-        if (n->section == DROPPED || n->section >= BODY || n->in.type == TIDE_WORD_MASK) continue;
+    for (td_entry *n = l->nodes; n < l->nodes + l->count; n++) {
+        if (n->section == TD_DROPPED || n->section >= TD_BODY || n->in.type == TIDE_WORD_MASK) continue;
         n->word = next;
         next += TD_GROUP;
     }
     kernel->registers = next;
-    for (node *n = l->nodes; n < l->nodes + l->count; n++)
+    for (td_entry *n = l->nodes; n < l->nodes + l->count; n++)
         if (is_register(n)) n->word = next + n->word * TD_REGISTER_WORDS;
     kernel->words = next + l->register_count * TD_REGISTER_WORDS;
 }
 
-static td_step make_step(lowering *l, node *n, const tide_kernel_desc *desc) {
+static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *desc) {
     const tide_instruction *in = &n->in;
     td_step step = {.to = n->word,
                     .guard = l->nodes[in->guard].word,
@@ -202,14 +131,18 @@ static td_step make_step(lowering *l, node *n, const tide_kernel_desc *desc) {
                     .stride = (uint32_t)desc->column_sizes[in->column],
                     .immediate = in->immediate};
     uint32_t *words[] = {&step.a, &step.b, &step.c};
-    for (int i = 0; i < td_operand_count(in->op); i++) {
-        const node *used = &l->nodes[*operand(n, i)];
+    for (int i = 0; i < 3 && i < td_operand_count(in->op); i++) {
+        const td_entry *used = &l->nodes[*operand(n, i)];
         *words[i] = used->word;
         step.advance[i] = is_register(used) ? TD_GROUP : 0;
         if (i == 1) step.b_type = used->in.type;
     }
-    if (n->partner) {
-        const node *second = &l->nodes[n->partner];
+    if (in->op == TD_OP_ADVANCE_PAIR) {
+        const tide_instruction *rate = &l->nodes[n->partner].in;
+        step.rate =
+            (td_column_field){(uint32_t)rate->immediate.u, (uint32_t)desc->column_sizes[rate->column], rate->column};
+    } else if (n->partner) {
+        const td_entry *second = &l->nodes[n->partner];
         bool below = second->in.immediate.u < in->immediate.u;
         step.to = below ? second->word : n->word;
         step.c = below ? n->word : second->word;
@@ -228,19 +161,19 @@ static td_step make_step(lowering *l, node *n, const tide_kernel_desc *desc) {
     return step;
 }
 
-static td_step *append(tide_kernel *kernel, uint32_t *count, td_step step, const node *from) {
+static td_step *append(tide_kernel *kernel, uint32_t *count, td_step step, const td_entry *from) {
     kernel->sources[*count] = from ? (td_source){from->in.line, from->in.note} : (td_source){0, NULL};
     kernel->steps[*count] = step;
     return &kernel->steps[(*count)++];
 }
 
-static td_step *emit_section(lowering *l, tide_kernel *kernel, const tide_kernel_desc *desc, section which,
+static td_step *emit_section(td_lowering *l, tide_kernel *kernel, const tide_kernel_desc *desc, td_section which,
                              uint32_t *count) {
     td_step *first = &kernel->steps[*count];
     for (uint32_t at = 0; at < l->count; at++) {
-        node *n = &l->nodes[at];
+        td_entry *n = &l->nodes[at];
         if (n->section != which || !makes_step(n)) continue;
-        for (const node *inner = n; inner < l->nodes + n->end; inner++)
+        for (const td_entry *inner = n; inner < l->nodes + n->end; inner++)
             if (is_kept_by(inner, at) && inner->in.type == TIDE_WORD_MASK)
                 append(kernel, count, (td_step){.op = TIDE_OP_CONSTANT, .type = TIDE_WORD_MASK, .to = inner->word}, n);
         n->step = *count;
@@ -272,10 +205,10 @@ static bool wants_avx2(const tide_kernel_desc *desc) {
     return !desc->portable && !(setting && strcmp(setting, "0") == 0) && td_has_avx2();
 }
 
-static tide_kernel *emit(lowering *l, tide_world *world, const tide_kernel_desc *desc) {
-    size_t steps = FINALS; // an end for each section
-    for (const node *n = l->nodes; n < l->nodes + l->count; n++)
-        if (n->section != DROPPED) steps += n->in.op == TIDE_OP_KEEP ? 2 : 1;
+static tide_kernel *emit(td_lowering *l, tide_world *world, const tide_kernel_desc *desc) {
+    size_t steps = TD_FINALS; // an end for each section
+    for (const td_entry *n = l->nodes; n < l->nodes + l->count; n++)
+        if (n->section != TD_DROPPED) steps += n->in.op == TIDE_OP_KEEP ? 2 : 1;
     tide_allocator allocator = td_allocator_or_default(&desc->allocator);
     size_t size = sizeof(tide_kernel) + steps * (sizeof(td_step) + sizeof(td_source));
     tide_kernel *kernel = allocator.allocate(allocator.context, size, TD_ALIGN);
@@ -289,10 +222,10 @@ static tide_kernel *emit(lowering *l, tide_world *world, const tide_kernel_desc 
                             .sources = (td_source *)(kernel->steps + steps)};
     assign_words(l, kernel);
     uint32_t count = 0;
-    kernel->constants = emit_section(l, kernel, desc, CONSTANTS, &count);
-    kernel->prologue = emit_section(l, kernel, desc, PROLOGUE, &count);
-    kernel->body = emit_section(l, kernel, desc, BODY, &count);
-    kernel->finals = emit_section(l, kernel, desc, FINALS, &count);
+    kernel->constants = emit_section(l, kernel, desc, TD_CONSTANTS, &count);
+    kernel->prologue = emit_section(l, kernel, desc, TD_PROLOGUE, &count);
+    kernel->body = emit_section(l, kernel, desc, TD_BODY, &count);
+    kernel->finals = emit_section(l, kernel, desc, TD_FINALS, &count);
     finish_steps(kernel, count);
     return kernel;
 }
@@ -302,8 +235,8 @@ tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tid
     if (!desc || !out) return td_fail(&world->heap, TIDE_INVALID, "tide_kernel_new needs a description and a result");
     *out = NULL;
     TD_TRY(td_kernel_check(&world->heap, desc));
-    size_t size = desc->count * (sizeof(node) + sizeof(uint32_t));
-    lowering l = {.nodes = td_alloc_zero(&world->heap, size), .count = (uint32_t)desc->count};
+    size_t size = desc->count * (sizeof(td_entry) + sizeof(uint32_t));
+    td_lowering l = {.nodes = td_alloc_zero(&world->heap, size), .count = (uint32_t)desc->count};
     if (!l.nodes) return TIDE_NO_MEMORY;
     l.free_registers = (uint32_t *)(l.nodes + l.count);
     for (uint32_t at = 0; at < l.count; at++) l.nodes[at].in = desc->instructions[at];
@@ -311,7 +244,7 @@ tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tid
     find_loops(&l);
     find_used(&l);
     hoist(&l);
-    fuse(&l);
+    td_fuse(&l);
     find_last_uses(&l);
     assign_registers(&l);
     *out = emit(&l, world, desc);

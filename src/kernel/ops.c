@@ -83,6 +83,7 @@ const td_op_info td_ops[TD_OP_COUNT] = {
     [TD_OP_MUL_SUB] = {"mul_sub", "ffff", TD_PURE},
     [TD_OP_FIELD_PAIR] = {"field_pair", "k", TD_ROW},
     [TD_OP_PUT_PAIR] = {"put_pair", "-kk", TD_FINAL},
+    [TD_OP_ADVANCE_PAIR] = {"advance_pair", "-k", TD_FINAL},
     [TD_OP_END] = {"end", "-", TD_EFFECT},
 };
 

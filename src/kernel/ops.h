@@ -7,8 +7,16 @@
 #include <string.h>
 #include <tide/kernel.h>
 
-// Steps that lowering makes of two instructions. A product is rounded before it is added.
-enum { TD_OP_MUL_ADD = TIDE_OP_COUNT, TD_OP_MUL_SUB, TD_OP_FIELD_PAIR, TD_OP_PUT_PAIR, TD_OP_END, TD_OP_COUNT };
+// Steps that lowering makes of several instructions. A product is rounded before it is added.
+enum {
+    TD_OP_MUL_ADD = TIDE_OP_COUNT,
+    TD_OP_MUL_SUB,
+    TD_OP_FIELD_PAIR,
+    TD_OP_PUT_PAIR,
+    TD_OP_ADVANCE_PAIR,
+    TD_OP_END,
+    TD_OP_COUNT
+};
 
 typedef enum td_op_class {
     TD_PURE,   // needs no guard

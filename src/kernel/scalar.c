@@ -37,6 +37,7 @@ void td_run_row(tide_executor *executor, const td_step *step) {
             td_word_store(TIDE_F32, td_field(executor, step), a);
             td_word_store(TIDE_F32, td_field(executor, step) + sizeof(float), b);
             break;
+        case TD_OP_ADVANCE_PAIR: td_advance_row(executor, step, 0); break;
         case TIDE_OP_MARK: tide_batch_mark(executor->batch, step->column, executor->row, 1); break;
         case TIDE_OP_PEEK:
         case TIDE_OP_LOAD: *to = td_word_load(step->kind, td_address(a, step)); break;

@@ -41,11 +41,11 @@ tlc_ssa tlc_as_integer(tlc_compiler *c, tlc_value value, tlc_cause cause) {
 
 tlc_value tlc_float_to_number(tlc_compiler *c, tlc_ssa whole) {
     tlc_builder *b = &c->b;
-    tlc_ssa fits = tlc_both(b, tlc_op(b, TIDE_OP_FLE, tlc_float(b, -0x1p63), whole),
-                            tlc_op(b, TIDE_OP_FLT, whole, tlc_float(b, 0x1p63)));
-    tlc_atom atoms[] = {{.kind = TLC_INT, .mask = fits, .x = tlc_op(b, TIDE_OP_TO_INT, whole, 0)},
-                        {.kind = TLC_FLOAT, .x = whole}};
-    return tlc_prune(c, tlc_chain(c, atoms, 2));
+    tlc_ssa fits = tlc_op(b, TIDE_OP_FLT, tlc_op(b, TIDE_OP_FABS, whole, 0), tlc_float(b, 0x1p63));
+    if (c->thorough) fits = tlc_either(b, fits, tlc_op(b, TIDE_OP_FEQ, whole, tlc_float(b, -0x1p63)));
+    tlc_atom integer = {.kind = TLC_INT, .x = tlc_op(b, TIDE_OP_TO_INT, whole, 0)};
+    return tlc_usually(c, fits, integer, (tlc_atom){.kind = TLC_FLOAT, .x = whole},
+                       "rounding a float that fits no integer");
 }
 
 static tlc_ssa on_integers(tlc_compiler *c, int op, tlc_ssa x, tlc_ssa y) {

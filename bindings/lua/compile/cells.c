@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { STACK_ROOM = 2 * LUA_MINSTACK, SCRATCH_TABLE = 1, FIRST_BUCKETS = 64, HASHED_BYTES = 32, MAX_MADE_TEXT = 255 };
+enum { STACK_ROOM = 2 * LUA_MINSTACK, SCRATCH_TABLE = 1, FIRST_BUCKETS = 256, HASHED_BYTES = 32, MAX_MADE_TEXT = 255 };
 
 #define CONTAINER(T, link_address) ((T *)((char *)(link_address)-offsetof(T, link)))
 
@@ -26,6 +26,8 @@ void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
 void tlc_cells_free(tlc_cells *cells) {
     tlc_arena_free(&cells->lasting);
     tlc_arena_free(&cells->passing);
+    cells->first_lasting = cells->first_written = NULL;
+    cells->passing_count = 0;
 }
 
 void tlc_cells_seal(tlc_cells *cells) {
@@ -52,8 +54,8 @@ static tlc_link *first_link(tlc_cells *cells, uint32_t hash) { return cells->buc
 
 // Each bucket keeps its newest first, so that forgetting only ever takes a bucket's head.
 static bool make_room(tlc_cells *cells) {
-    if (cells->link_count * 2 < cells->bucket_count) return true;
-    size_t count = cells->buckets ? cells->bucket_count * 4 : FIRST_BUCKETS;
+    if (cells->link_count * 4 < cells->bucket_count) return true;
+    size_t count = cells->buckets ? cells->bucket_count * 2 : FIRST_BUCKETS;
     tlc_link **buckets = (tlc_link **)tlc_arena_try(&cells->lasting, count * sizeof(tlc_link *));
     if (!buckets) return false;
     cells->buckets = (tlc_link **)memset((void *)buckets, 0, count * sizeof(tlc_link *));
@@ -226,7 +228,7 @@ static void push_next(const tlc_cells *cells, const tlc_cell *cell) {
 static void push_resource(const tlc_cells *cells, const tlc_cell *cell) {
     tide_type_id type = (tide_type_id)cell->key.value.u;
     const void *address = tide_get_resource_id(cells->world->core, type);
-    if (address && cell->written_resource) address = tide_edit_resource_id(cells->world->core, type);
+
     if (address)
         lua_pushinteger(cells->thread, (lua_Integer)(uintptr_t)address);
     else

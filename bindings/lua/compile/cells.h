@@ -69,7 +69,7 @@ typedef struct tlc_cell {
     bool uniform;              // the kernel reads it once for all rows
     bool stored;               // the kernel stores to it by its address
     bool read, written;        // through a look-up, since the last refresh
-    bool written_resource;
+
 } tlc_cell;
 
 typedef struct tlc_cells {

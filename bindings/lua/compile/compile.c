@@ -3,7 +3,10 @@
 
 enum { MAX_PASSES = 16 };
 
+// An older object's finalizer may still step the world after this one's has run. It then finds the program out of date.
 void tlc_program_free(tlc_program *program) {
+    program->types_version = UINT64_MAX;
+    program->site_count = 0;
     for (unsigned i = 0; i < program->threads; i++) tide_executor_free(program->workers[i].executor);
     if (program->workers) {
         tide_allocator allocator = program->cells.lasting.allocator;
@@ -122,6 +125,17 @@ static const tlc_site *first_ordered_site(tlc_compiler *c) {
     return NULL;
 }
 
+static void make_kernel(tlc_compiler *c) {
+    tide_kernel_free(c->program->kernel);
+    c->program->kernel = NULL;
+    if (!tlc_is_live(c)) return;
+    tide_kernel_desc desc = {
+        .instructions = c->b.code, .count = c->b.count, .serial = c->serial, .allocator = c->arena.allocator};
+    for (int i = 0; i < c->each->column_count; i++)
+        desc.column_sizes[i] = tide_type_get(c->world, c->each->columns[i].type)->size;
+    if (tide_kernel_new(c->world, &desc, &c->program->kernel) != TIDE_OK) tl_raise(c->L, "%s", tide_error(c->world));
+}
+
 static int compile(lua_State *L) {
     tlc_compiler *c = lua_touserdata(L, 1);
     tlc_program *program = c->program;
@@ -134,16 +148,17 @@ static int compile(lua_State *L) {
         c->serial = true;
         settle(c);
     }
-    unsigned causes = causes_of_exits(c);
     program->serial = c->serial;
-    if (!tlc_is_live(c)) return 0;
-
-    tide_kernel_desc desc = {
-        .instructions = c->b.code, .count = c->b.count, .serial = c->serial, .allocator = c->arena.allocator};
-    for (int i = 0; i < c->each->column_count; i++)
-        desc.column_sizes[i] = tide_type_get(c->world, c->each->columns[i].type)->size;
-    if (tide_kernel_new(c->world, &desc, &program->kernel) != TIDE_OK) tl_raise(L, "%s", tide_error(c->world));
-    add_workers(c, causes & ~(1u << TLC_EXIT_ERROR) ? 1 : tide_kernel_threads(program->kernel));
+    make_kernel(c);
+    // Only errors may stop a worker, so there the unlikely cases are worth their code.
+    const unsigned errors = 1u << TLC_EXIT_ERROR, unlikely = 1u << TLC_EXIT_UNLIKELY;
+    if ((causes_of_exits(c) & ~errors) == unlikely && (!program->kernel || tide_kernel_threads(program->kernel) > 1)) {
+        c->thorough = true;
+        settle(c);
+        make_kernel(c);
+    }
+    unsigned causes = causes_of_exits(c);
+    if (program->kernel) add_workers(c, causes & ~errors ? 1 : tide_kernel_threads(program->kernel));
     return 0;
 }
 
@@ -160,6 +175,7 @@ tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
     c->program = program;
     c->cells = &program->cells;
     c->serial = hints->serial;
+    c->thorough = hints->thorough;
     c->arena.allocator = c->pass_arena.allocator = allocator;
     program->types_version = *each->world->types_version;
 

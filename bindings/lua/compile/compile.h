@@ -10,6 +10,7 @@ typedef enum tlc_cause {
     TLC_EXIT_ERROR,    // the interpreter is sure to raise
     TLC_EXIT_ORDER,    // a serial kernel could go on
     TLC_EXIT_SURPRISE, // a kernel that expects every type in tables could go on
+    TLC_EXIT_UNLIKELY, // a thorough kernel could go on
     TLC_EXIT_STRUCTURE,
     TLC_EXIT_CALL,
     TLC_EXIT_TEXT,
@@ -26,8 +27,7 @@ typedef struct tlc_site {
     const char *source, *detail;
     int line;
     bool reachable;
-    bool taken;   // by some row, in some run
-    size_t count; // of the rows that left here in the last run
+    size_t count; // of the rows that have left here
 } tlc_site;
 
 enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
@@ -35,6 +35,7 @@ enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
 // What earlier kernels of these functions have shown. It only steers choices; any hints give a correct kernel.
 typedef struct tlc_hints {
     bool serial;
+    bool thorough; // floats that fit no integer, and enums that hold no member, are worth compiling for
     bool any_type; // may be found in a table
     int count;
     struct {
@@ -58,6 +59,7 @@ typedef struct tlc_program {
     unsigned threads;        // more than one if rows do not affect each other, and errors are its only exits
     tlc_worker *workers;
     uint64_t types_version;
+    size_t rows; // that the kernel has finished or left
     int site_count;
     tlc_site *sites;
     tlc_cells cells;

@@ -157,6 +157,8 @@ typedef struct tlc_frame {
     int vararg_count;
 } tlc_frame;
 
+struct tlc_heir;
+
 typedef struct tlc_compiler {
     lua_State *L;
     const tl_each *each;
@@ -165,7 +167,7 @@ typedef struct tlc_compiler {
     tlc_program *program;
     tlc_cells *cells;
     const struct tlc_library *library;
-    bool serial;
+    bool serial, thorough;
     tlc_arena arena;      // until compiling ends
     tlc_arena pass_arena; // until the pass does
     tlc_usage *usages;
@@ -260,6 +262,8 @@ void tlc_exit(tlc_compiler *c, tlc_cause cause, const char *detail);
 // The rows stay on the path, computing garbage, so this must not be what keeps an address valid.
 void tlc_exit_if(tlc_compiler *c, tlc_ssa mask, tlc_cause cause, const char *detail);
 void tlc_require(tlc_compiler *c, tlc_ssa mask, tlc_cause cause, const char *detail);
+// The usual atom where the mask holds. The other rows get the other atom in a thorough kernel, and exit in any other.
+tlc_value tlc_usually(tlc_compiler *c, tlc_ssa mask, tlc_atom usual, tlc_atom other, const char *detail);
 // For an operation that the atom does not support: an error, unless a metamethod or a conversion might step in.
 void tlc_refuse(tlc_compiler *c, tlc_atom atom, const char *detail);
 const char *tlc_lasting_text(tlc_compiler *c, const char *format, ...) TIDE_PRINTF(2);
@@ -311,7 +315,12 @@ tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom);
 tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name);
 // Calls the metamethod of `a`, or else of `b`. Rows with neither get `otherwise`, or if that is NULL exit.
 tlc_value tlc_call_metamethod(tlc_compiler *c, const char *name, tlc_atom a, tlc_atom b, tlc_value otherwise);
-tlc_value tlc_new_temp(tlc_compiler *c);
+tlc_value tlc_new_temp(tlc_compiler *c, int born);
+int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding); // -1 if there is none
+
+// carry.c: on the path that goes round a loop again, hands on the tables made since `births`. `heirs` starts as NULL.
+
+void tlc_carry_tables(tlc_compiler *c, int births, struct tlc_heir **heirs);
 
 // state.c and lookup.c: upvalues and real tables.
 

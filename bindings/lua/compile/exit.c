@@ -51,6 +51,13 @@ void tlc_require(tlc_compiler *c, tlc_ssa mask, tlc_cause cause, const char *det
     c->b.when = tlc_both(&c->b, c->b.when, mask);
 }
 
+tlc_value tlc_usually(tlc_compiler *c, tlc_ssa mask, tlc_atom usual, tlc_atom other, const char *detail) {
+    usual.mask = mask;
+    if (c->thorough) return tlc_prune(c, tlc_chain(c, (tlc_atom[]){usual, other}, 2));
+    tlc_exit_if(c, tlc_not(&c->b, mask), TLC_EXIT_UNLIKELY, detail);
+    return tlc_single(c, usual);
+}
+
 void tlc_refuse(tlc_compiler *c, tlc_atom atom, const char *detail) {
     tlc_exit(c, atom.kind <= TLC_FLOAT ? TLC_EXIT_ERROR : TLC_EXIT_OTHER, detail);
 }

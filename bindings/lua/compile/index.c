@@ -4,8 +4,7 @@
 
 enum { MAX_CHAIN = 6 }; // of __index tables
 
-tlc_value tlc_new_temp(tlc_compiler *c) {
-    int born = ++c->pass.births;
+tlc_value tlc_new_temp(tlc_compiler *c, int born) {
     return tlc_single(
         c, (tlc_atom){.kind = TLC_TEMP, .about = TLC_NEW(c, tlc_temp, born, tlc_new_slots(c, 1, born), NULL)});
 }
@@ -23,7 +22,7 @@ static tlc_atom normal_key_atom(tlc_compiler *c, tlc_atom key) {
                                                                          : key;
 }
 
-static int temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding) {
+int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding) {
     for (const struct tlc_temp_field *field = temp->fields; field; field = field->next)
         if (tlc_tagged_same(field->key, key)) return field->slot;
     if (!adding) return -1;
@@ -43,7 +42,7 @@ static tlc_value among_fields(tlc_compiler *c, const tlc_temp *temp, tlc_atom ke
 static tlc_value temp_get(tlc_compiler *c, tlc_temp *temp, tlc_atom key) {
     tide_tagged constant;
     if (tlc_atom_constant(c, key, &constant)) {
-        int slot = temp_slot(c, temp, constant, false);
+        int slot = tlc_temp_slot(c, temp, constant, false);
         return slot < 0 ? c->pass.nil : c->slots[slot];
     }
     TLC_CASES(c, each, among_fields(c, temp, key)) tlc_give(c, temp_get(c, temp, each.atom));
@@ -69,7 +68,7 @@ static void temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value va
     } else if (constant.tag == TLC_TAG_NIL || (constant.tag == TLC_TAG_FLOAT && constant.value.f != constant.value.f)) {
         tlc_exit(c, TLC_EXIT_OTHER, "a new key that varies, in a table made here");
     } else {
-        int slot = temp_slot(c, temp, constant, true);
+        int slot = tlc_temp_slot(c, temp, constant, true);
         c->slots[slot] = value;
     }
 }
@@ -79,7 +78,7 @@ static tlc_value temp_length(tlc_compiler *c, tlc_temp *temp) {
     tlc_builder *b = &c->b;
     tlc_ssa length = tlc_int(b, 0), unbroken = TLC_TRUE;
     int64_t count = 0;
-    for (int slot; (slot = temp_slot(c, temp, tlc_tagged_int(count + 1), false)) >= 0; count++) {
+    for (int slot; (slot = tlc_temp_slot(c, temp, tlc_tagged_int(count + 1), false)) >= 0; count++) {
         if (c->slots[slot] == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
         tlc_ssa present = tlc_not(b, tlc_mask_of(c, c->slots[slot], TLC_NIL));
         tlc_exit_if(c, tlc_unless(b, present, unbroken), TLC_EXIT_OTHER, "the length of a table with holes");

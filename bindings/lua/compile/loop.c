@@ -20,6 +20,7 @@ typedef struct loop {
     tlc_path *entry; // as the rows come in
     tlc_path *head;  // as they begin a turn
     carried *carried;
+    struct tlc_heir *heirs;
     tlc_ssa active; // the rows that take another turn
 } loop;
 
@@ -192,7 +193,7 @@ static void leave(const loop *l, tlc_frame *frame, tlc_path *leaving) {
 
 static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
     const tlc_code *code = &frame->function->proto->code[head];
-    loop l = {.c = c, .births = c->pass.births, .first = c->b.count, .entry = tlc_copy_path(c)};
+    loop l = {.c = c, .births = ++c->pass.births, .first = c->b.count, .entry = tlc_copy_path(c)};
     tlc_path *outside = frame->waiting, *back;
     for (int attempt = 0;; attempt++) {
         if (attempt == MAX_ATTEMPTS) tl_raise(c->L, "the types in the loop at line %d do not settle", code->line);
@@ -202,6 +203,7 @@ static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
         back = tlc_receive(frame, ~head);
         if (!back) break;
         tlc_enter_path(c, back);
+        tlc_carry_tables(c, l.births, &l.heirs);
         if (!widen(&l)) break;
     }
 

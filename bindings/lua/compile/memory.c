@@ -20,7 +20,7 @@ tlc_usage *tlc_usage_at(tlc_compiler *c, const tlc_spot *spot) {
     return tlc_usage_of(c, spot->field, spot->space == TLC_IN_RESOURCE);
 }
 
-static const char *name_at(tlc_compiler *c, const tlc_spot *spot) {
+const char *tlc_name_at(tlc_compiler *c, const tlc_spot *spot) {
     return tlc_lasting_text(c, "%s.%s", spot->root->name, spot->field->name);
 }
 
@@ -101,7 +101,7 @@ tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at) {
     if (is_kept_in_slots(c, spot, usage)) return load_from_slot(c, at, kind);
     if (is_deferred(c, spot, usage)) tlc_note(c, usage, TLC_ORDERED);
     bool changes = tlc_ask(usage, TLC_OWN_WRITE | (c->serial ? TLC_FAR_WRITE : 0));
-    if (changes && !c->serial && !is_own(spot)) tlc_exit(c, TLC_EXIT_ORDER, name_at(c, spot));
+    if (changes && !c->serial && !is_own(spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, spot));
     return read_word(c, at, changes ? TIDE_OP_LOAD : TIDE_OP_PEEK, kind, 0);
 }
 
@@ -117,9 +117,7 @@ void tlc_mark_changed(tlc_compiler *c, const tlc_location *at) {
         int *slot = &c->pass.marks[spot->column];
         if (!*slot) *slot = tlc_new_slots(c, 1, 0);
         c->slots[*slot] = tlc_scalar_value(c, TLC_TRUE);
-    } else if (spot->space == TLC_IN_RESOURCE) {
-        tlc_lasting_cell(c, TLC_CELL_RESOURCE, NULL, tlc_tagged_int(spot->root->id))->written_resource = true;
-    } else if (tlc_is_live(c)) {
+    } else if (spot->space != TLC_IN_RESOURCE && tlc_is_live(c)) {
         tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_DEFER_MARK,
                                              .a = at->entity,
                                              .immediate.u = spot->root->id,
@@ -149,7 +147,7 @@ bool tlc_store_pending(tlc_compiler *c, const tlc_location *at, tlc_atom atom) {
 static void exit_if_changed(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
     if (at->spot.type->kind == TIDE_F32) word = tlc_op(&c->b, TIDE_OP_ROUND32, word, 0);
     tlc_ssa same = tlc_same_bits(c, tlc_load(c, at), word);
-    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, name_at(c, &at->spot));
+    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
 }
 
 void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {

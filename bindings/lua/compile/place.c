@@ -179,9 +179,9 @@ tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at) {
         return tlc_chain(
             c, (tlc_atom[]){{.kind = TLC_INT, .mask = tlc_nonzero(&c->b, word), .x = word}, {.kind = TLC_NIL}}, 2);
     // C can store what is no member, which reads as the integer.
-    tlc_atom atoms[] = {{.kind = TLC_ENUM, .mask = tlc_is_member(c, type, word), .x = word, .about = type},
-                        {.kind = TLC_INT, .x = word}};
-    return tlc_chain(c, atoms, 2);
+    tlc_atom member = {.kind = TLC_ENUM, .x = word, .about = type};
+    return tlc_usually(c, tlc_is_member(c, type, word), member, (tlc_atom){.kind = TLC_INT, .x = word},
+                       "an enum that holds no member");
 }
 
 const char *tlc_name_of(tlc_atom key) {

@@ -42,6 +42,7 @@ tlc_ssa tlc_is_member(tlc_compiler *c, const tide_type *type, tlc_ssa value);
 // memory.c
 
 tlc_usage *tlc_usage_at(tlc_compiler *c, const tlc_spot *spot);
+const char *tlc_name_at(tlc_compiler *c, const tlc_spot *spot); // outlives the type
 tlc_ssa tlc_address_of(tlc_compiler *c, const tlc_location *at);
 tlc_ssa tlc_load_fixed(tlc_compiler *c, const tlc_location *at, tide_kind kind,
                        size_t offset); // what no kernel changes

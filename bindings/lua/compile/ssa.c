@@ -100,6 +100,10 @@ static tlc_ssa combine(tlc_builder *b, tide_op op, tlc_ssa x, tlc_ssa y, tlc_for
         tlc_ssa old = b->logic.nodes[formula].value;
         if (old < b->count && b->facts[old].formula == formula && !b->facts[old].hidden) return old;
     }
+    // Taking in an operand's NOT usually leaves that unused.
+    if (op == TIDE_OP_BOTH && b->code[x].op == TIDE_OP_NOT) return combine(b, TIDE_OP_UNLESS, y, b->code[x].a, formula);
+    if ((op == TIDE_OP_BOTH || op == TIDE_OP_UNLESS) && b->code[y].op == TIDE_OP_NOT)
+        return combine(b, op == TIDE_OP_BOTH ? TIDE_OP_UNLESS : TIDE_OP_BOTH, x, b->code[y].a, formula);
     return append(b, &(tide_instruction){.op = (uint8_t)op, .type = TIDE_WORD_MASK, .a = x, .b = y}, formula);
 }
 
@@ -115,6 +119,7 @@ tlc_ssa tlc_either(tlc_builder *b, tlc_ssa x, tlc_ssa y) {
 }
 
 tlc_ssa tlc_unless(tlc_builder *b, tlc_ssa x, tlc_ssa y) {
+    if (x == TLC_TRUE) return tlc_not(b, y);
     return combine(b, TIDE_OP_UNLESS, x, y, tlc_logic_choose(&b->logic, formula_of(b, y), TLC_NEVER, formula_of(b, x)));
 }
 

@@ -166,7 +166,7 @@ static tlc_value compute(const here *h) {
     case OP_GETTABLE: return tlc_index(c, h->r[code->b], h->r[code->c]);
     case OP_GETI: return tlc_index(c, h->r[code->b], integer(c, code->c));
     case OP_GETFIELD: return tlc_index(c, h->r[code->b], constant(h, code->c));
-    case OP_NEWTABLE: return tlc_new_temp(c);
+    case OP_NEWTABLE: return tlc_new_temp(c, ++c->pass.births);
     case OP_SELF: {
         tlc_value self = h->r[code->b], key = stored(h);
         h->r[code->a + 1] = self;

@@ -68,7 +68,7 @@ static void store_scalar(tlc_compiler *c, const tlc_location *at, tlc_value valu
 // Changing a string allocates, but storing the one that is there only marks it.
 static void store_string(tlc_compiler *c, const tlc_location *at, tlc_value value) {
     tlc_ssa same = tlc_equal(c, tlc_value_at(c, at), value, true);
-    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_TEXT, at->spot.name);
+    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_TEXT, tlc_name_at(c, &at->spot));
     tlc_mark_changed(c, at);
 }
 
@@ -190,7 +190,7 @@ tlc_value tlc_ref_copy(tlc_compiler *c, tlc_atom ref) {
         tlc_exit(c, TLC_EXIT_CALL, "ecs.copy on more than a small plain struct");
         return c->pass.nil;
     }
-    tlc_value table = tlc_new_temp(c);
+    tlc_value table = tlc_new_temp(c, ++c->pass.births);
     for (size_t i = 0; i < count; i++) {
         tlc_location child = is_struct ? tlc_field_location(&at, &type->fields[i]) : tlc_element_location(&at, i);
         tlc_value key =

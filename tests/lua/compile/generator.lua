@@ -1,0 +1,344 @@
+-- Writes random systems over everything the compiler knows, and some of what it does not. They are mostly well typed,
+-- so that most run to their end. The names they use are those of differential.lua's prelude.
+local Generator = {}
+Generator.__index = Generator
+
+-- Its own generator, since math.random's sequence differs between releases.
+function Generator:roll(n)
+    self.state = self.state * 6364136223846793005 + 1442695040888963407
+    return (self.state >> 33) % n + 1
+end
+
+function Generator:one_in(n) return self:roll(n) == 1 end
+
+-- A rule is { weight, template, feature }. In a template, <kind> is an expression or a block, and {a|b} a choice.
+local RULES = {}
+
+RULES.int = {
+    leaves = { "{0|1|2|3|7|-1|-5|64|255|1000}", "{a.k|a.i|a.small|a.big|a.tiny|b.n|a.k|b.n}", "{GAIN|cfg.level}" },
+    { 12, "(<int> {+|-|*|&|~|+|-} <int>)" },
+    { 3, "(<int> {//|%} {2|3|4|7|-3|-8|16|(<int> % 5 + 1)})" },
+    { 2, "(<int> {<<|>>} {1|3|63|64|-2|<int>})" },
+    { 1, "({-|~} <int>)" },
+    { 1, "(<int> | <int>)", plain = true },
+    { 1, "{math.maxinteger|math.mininteger|(1 << 53 ~ 1)|e|world:frame()|world:count()}" },
+    { 3, "(<bool> and <int> or <int>)" },
+    { 2, "math.{min|max}(<int>, <int>)" },
+    { 1, "math.{abs|floor}(<int>)" },
+    { 1, "math.fmod(<int>, {3|-7})" },
+    { 2, "(math.tointeger(math.{floor|ceil}(<num>)) or 0)" },
+    { 1, "(<int> {//|%} <int>)", "errors" },
+    {
+        3,
+        "{b.slots[<slot>]|#b.slots|#b.items|#b.weights|#<str>|(b.slots[<int>] or 0)|b.grid[<slot>][2]}",
+        "containers",
+    },
+    { 2, "{(b.stock[<str>] or 0)|(b.items[<slot>] and b.items[1].count or 0)|b.many[<int> % 20 + 1]}", "containers" },
+    { 3, "{SMALL[<slot>]|BIG[<int> % 40 + 1]|(BIG[<int>] or -1)|KINDS[<state>].cost|#SMALL|#GRID[<slot>]}", "tables" },
+    {
+        2,
+        "{GRID[<slot>][<int> % 12 + 1]|(BY_NAME[<str>] or 0)|(ROWS[<slot>]:byte(<slot>) or 0)|(ids[<ent>] or 0)}",
+        "tables",
+    },
+    { 3, "{count|stats.hits|res.n|res.slots[<slot>]|tally[<slot>]|#list|(seen[<int> % 9] or 0)|kept.i}", "ordered" },
+    { 2, "{world:random(9)|world:random(-3, <int> % 4)|math.random(6)|roll()}", "random" },
+    { 2, "{(peer(<ent>) or a).k|(peer(<ent>) or a).i|(world:get(e, B)).n|world:resource(Res).fixed}", "world" },
+    { 1, "{select('#', pair(<num>, <num>))|total(<int>, <int>, <int>)|factorial(<int> % 4)}", "calls" },
+}
+
+RULES.num = {
+    leaves = {
+        "{0.0|-0.0|0.5|1.0|2.0|-1.5|0.1|1e10|3|0}",
+        "{a.x|a.y|a.d|a.pos.x|a.pos.y|b.w|a.x|a.d}",
+        "{dt|SPEED|cfg.drag|res.wind|mixed}",
+    },
+    { 5, "<int>" },
+    { 14, "(<num> {+|-|*|/|+|-|*} <num>)" },
+    { 2, "(<num> {//|%} {2.5|-1.5|<num> / 1})" },
+    { 2, "(<num> {^ 2|^ 0.5|^ <num>|- 0|+ 0|* 1|/ 4|/ 3})" },
+    { 1, "(- <num>)" },
+    { 1, "{math.huge|(0 / 0)|2 ^ 53|2 ^ 63|-2 ^ 63|math.pi|world:time()|world:dt()}" },
+    { 4, "(<bool> and <num> or <num>)" },
+    { 4, "math.{min|max}(<num>, <num>{|, <num>})" },
+    { 3, "math.{sqrt|abs|floor|ceil|abs|sin|cos|tan|asin|acos|atan|exp|log|deg|rad}(<num>)" },
+    { 1, "math.{atan|log}(<num>, {2|10|<num>})" },
+    { 1, "{math.fmod(<num>, 0.75)|(math.modf(<num>))|select(2, math.modf(<num>))}" },
+    { 4, "{clamp(<num>, -1, <num>)|lerp(<num>, <num>, 0.25)|(pair(<num>, <num>))|sign(<num>)}", "calls" },
+    { 2, "{EASE[<state>](<num>)|STEPS[<slot>](<num>)|scaled(<num>)(<num>)|callable(<num>)}", "calls" },
+    { 3, "{<vec>.x|<vec>.y|<vec>:length()|(#<vec>)|<vec>:dot(<vec>)}", "temps" },
+    { 2, "({ <num>, <num>, <num>, 4 })[<slot>]", "temps", plain = true },
+    {
+        3,
+        "{KINDS[<state>].speed|(KINDS[<state>].bonus or 1)|CROWD[<int> % 30 + 1].{mass|size}|MIXED[<slot>]}",
+        "tables",
+    },
+    { 1, "{derived.base|(DEFAULTS[<str>])|(select(2, table.unpack(GRID[<slot>])))}", "tables" },
+    { 2, "{(b.weights[<int> % 5] or 0)|a[b.field]|a.pos[<bool> and 'x' or 'y']|ecs.copy(a.pos).y}", "containers" },
+    { 1, "(b.shape.circle and b.shape.circle.r or b.shape.box.w)", "containers" },
+    { 2, "{sum|best|res.total|stats.mass|kept.x}", "ordered" },
+    { 1, "{world:random()|math.random()}", "random" },
+    { 3, "{(o and o.v or 0)|(peer(<ent>) or a).x|(world:get(<ent>, Opt) or ZERO).v|target.y}", "world" },
+    { 1, "{o.v|peer(<ent>).d|<any>|b.weights[2]|a.nothing}", "errors" },
+}
+
+RULES.bool = {
+    leaves = { "{true|false|a.on|a.flags.{red|green|blue}|a.on|enabled}", "(a.k % {2|3|5|17} == 0)" },
+    { 10, "(<num> {<|<=|>|>=|==|~=} <num>)" },
+    { 5, "(<int> {<|<=|>|>=|==|~=} {<int>|0|5|2.5|<num>})" },
+    { 5, "(<bool> {and|or|==|~=} <bool>)" },
+    { 2, "(not <any>)" },
+    { 3, "(<state> {==|~=} {<state>|<str>})" },
+    { 2, "(<any> {==|~=} {<any>|nil})" },
+    { 1, "{(math.type(<num>) == 'float')|(type(<any>) == 'number')|math.ult(<int>, <int>)}" },
+    {
+        3,
+        "{world:has(<ent>, {Tag|Opt|'A'})|world:alive(<ent>)|(o ~= nil)|(peer(<ent>) == a)|(world:parent(e) == nil)}",
+        "world",
+    },
+    {
+        1,
+        "{(ecs.case(b.shape) == 'box')|(b.keys[<int> % 4] ~= nil)|a.flags[<bool> and 'red' or 'blue']}",
+        "containers",
+    },
+    { 1, "{(<vec> == <vec>)|(<vec> < <vec>)|(getmetatable(<vec>) == Vec)}", "temps" },
+    {
+        1,
+        "{(KINDS[<state>] == KINDS.idle)|(ROWS[<slot>]:sub(a.small, a.small) == '#')|(CROWD[<slot>] == CROWD[a.small])}",
+        "tables",
+    },
+    { 1, "found", "ordered" },
+}
+
+RULES.rare = { leaves = { "(a.k % {13|29|50} == {1|7})", "(a.k == {1|30|64|65})", "(a.k % 11 == 3 and <bool>)" } }
+RULES.slot = { leaves = { "{1|2|3|4}", "(a.k % 4 + 1)" }, { 1, "(<int> % 4 + 1)" } }
+RULES.ent = { leaves = { "{e|a.other|a.other|b.friend|boss}" }, { 1, "(<bool> and <ent> or {nil|<ent>})" } }
+
+RULES.state = {
+    leaves = { "{a.state|a.state|'idle'|'run'|'hide'|mode}" },
+    { 1, "(<bool> and <state> or <state>)" },
+    { 1, "{NEXT[<state>]|NAMES[<int> % 3 + 1]}", "tables" },
+}
+
+RULES.str = { leaves = { "{b.name|b.field|'x'|'run'|''}" }, { 1, "<state>" }, { 1, "(<bool> and <str> or <str>)" } }
+
+RULES.vec = {
+    leaves = { "vec(a.x, {a.y|1|dt})", "UP" },
+    { 3, "vec(<num>, <num>)" },
+    { 3, "(<vec> {+|-} {<vec>|a.pos})" },
+    { 2, "{(<vec> * <num>)|(- <vec>)|(a.pos + <vec>)|(<bool> and <vec> or <vec>)}" },
+}
+
+RULES.any = {
+    leaves = { "{nil|a.other|a.on|a.x|a.state|o|b.name}" },
+    { 3, "{<num>|<bool>|<int>|<str>|<ent>}" },
+    { 2, "(<any> {and|or} <any>)" },
+    { 1, "{KINDS[<state>].bonus|BIG[<num>]|SMALL[<any>]|ODD[<slot>]|ODD[<any>]}", "tables" },
+}
+
+RULES.statement = {
+    leaves = { "{a.x|a.y|a.d|a.pos.x|a.pos.y|b.w} = <num>" },
+    { 10, "{a.x|a.y|a.d|a.pos.x|a.pos.y|b.w} = <num>" },
+    { 6, "{a.big = <int>|a.i = <int> % 100000|a.small = <int> & 15|b.n = <int> % 50 - 25|a.tiny = <int> % 256 - 128}" },
+    { 1, "a.pos.x, a.pos.y = a.pos.x + {b.home.x * dt, a.pos.y + dt * b.home.y|a.pos.y * dt, a.pos.y + a.x * dt}" },
+    { 3, "{a.on|a.flags.red|a.flags.blue} = <bool>" },
+    { 2, "{a.state = <state>|a.other = <ent>|a.state = <int> % 3}" },
+    { 1, "{a.x, a.y = a.y, a.x|a.d, a.x = pair(<num>, <num>)}" },
+    { 9, "local <new_num> = <num>", declares = "num" },
+    { 5, "local <new_int> = <int>", declares = "int" },
+    { 2, "local <new_bool> = <bool>", declares = "bool" },
+    { 1, "local <new_any> = <any>", declares = "any" },
+    { 1, "local <new_state> = <state>", declares = "state" },
+    { 3, "local <new_vec> = <vec>", "temps", declares = "vec" },
+    { 8, "<assignment>" },
+    { 9, "if <bool> then <block> {end|else <block> end|elseif <bool> then <block> else <block> end}" },
+    { 2, "if <bool> then <block> <leave> end" },
+    {
+        3,
+        "for <loop_int> = {1, 3|4, 1, -1|1, <int> % 5|<int> % 4, 0, -1|0, 40, 13|1, 20|1, a.small / 2|3, <int> % 9, <slot>} do <body> end",
+        "loops",
+    },
+    { 1, "for <loop_num> = {0.5, 2|1, 0, -0.25|(a.on and 1 or 1.5), 3} do <body> end", "loops" },
+    { 1, "do local n = <int> % 6; while n > 0 and <bool> do n = n - 1; <body> end end", "loops" },
+    { 1, "do local n = 0; repeat n = n + 1; do <body> end until n > 3 or <bool> end", "loops" },
+    { 1, "for _ = 1, <slot> do if <bool> then goto skip end do <body> end ::skip:: end", "loops" },
+    {
+        2,
+        "for _, <loop_num> in {ipairs(b.weights)|ipairs(b.slots)|pairs(b.weights)|ipairs(SMALL)|ipairs(MIXED)|ipairs(BIG)|pairs(BY_NAME)} do <body> end",
+        "loops",
+    },
+    {
+        1,
+        "for _, item in ipairs(b.items) do item.count = (item.count + <int>) % 200; item.wear = <num>; <body> end",
+        "containers",
+    },
+    {
+        4,
+        "{b.slots[<slot>] = <int> % 999|b.many[<int> % 20 + 1] = <int> % 99|b.grid[<slot>][1] = a.k|a[b.field] = <num>}",
+        "containers",
+    },
+    { 2, "{if #b.weights > 1 then b.weights[2] = <num> end|b.stock.run = <int> % 9|b.name = b.name}", "containers" },
+    { 1, "if b.shape.circle then b.shape.circle.r = <num> end", "containers" },
+    {
+        3,
+        "do local u, w = vec(<num>, 1), vec(2, a.x); for _ = 1, <int> % 4 do {u = u + <vec>|w = u; u = u * 2|u = - u; w = u; w.x = 1|if <bool> then u = u - w end|u.x = u.x + 1; u, w = w, vec(u.x, 2)|w = vec(w.y, w.x + 1); w.inner = u; u = vec(1, w.inner.x)}; <body> end a.d = u.x + {w.x|u.y} end",
+        "temps",
+    },
+    { 2, "{a.pos = <vec>|a.pos = b.home|b.home = a.pos|nudge(a.pos, <num>)}", "temps" },
+    {
+        1,
+        "do local t = {}; if <bool> then t[#t + 1] = <num> end table.insert(t, <num>); t.n = #t; a.d = t[1] + t.n end",
+        "temps",
+        plain = true,
+    },
+    {
+        1,
+        "do local n = <num>; local function bump(by) n = n + by end bump(1); if <bool> then bump(<num>) end a.d = n end",
+        "calls",
+    },
+    {
+        6,
+        "{count = count + 1|sum = sum {+|-} <num>|stats.hits = stats.hits + <int> % 3|stats.mass = <num> + stats.mass|last = e}",
+        "sums",
+    },
+    {
+        4,
+        "{res.n = res.n + <int> % 7|res.total = res.total + <num>|res.byte = res.byte + 1|res.slots[<slot>] = a.k}",
+        "sums",
+    },
+    {
+        2,
+        "do local s = <slot>; {tally[s] = tally[s] + 1|res.slots[s] = res.slots[s] - 2|seen[s] = (seen[s] or 0) + 1} end",
+        "sums",
+    },
+    { 2, "do local t = world:get(<ent>, {Opt|Extra}); if t then t.v = {t.v + <num>|<num>} end end", "sums" },
+    {
+        4,
+        "{best = math.max(best, <num>)|found = <bool>|mode = <state>|list[#list + 1] = <num>|seen[<int> % 9] = a.k|res.on = <bool>}",
+        "ordered",
+    },
+    {
+        2,
+        "{(peer(<ent>) or a).{x|d} = <num>|kept.i = <int> % 9|CROWD[<slot>].mass = <num>|GAIN = <int> % 3|last = <any>}",
+        "ordered",
+    },
+    { 2, "{if o then o.v = <num> end|world:get(e, A).y = <num>|world:add(e, B)|world:remove(<ent>, Never)}", "world" },
+    { 5, "if <rare> then <effect> end", "exits" },
+    {
+        1,
+        "if <rare> then {a.small = <num>|a.state = <any>|error('stop')|a.on = <any>|a.other = <int>|b.slots[<int>] = 1} end",
+        "errors",
+    },
+    { 1, "{assert(a.k ~= 40 or <any>)|a.i = <num> // 1|a.big = <num> & 1}", "errors" },
+}
+
+RULES.effect = {
+    leaves = {
+        "note({<any>|<num>|count|sum|res.n|stats.hits|#list})",
+        "world:{destroy(<ent>)|remove(<ent>, {Tag|Opt})|set(e, Tag, <bool>)|add(e, {Tag|Opt})|patch(e, A, MOVED)}",
+        "{spawn(a.k)|if #b.weights < 6 then b.weights:push(<num>) end|b.items:clear()|b.name = <str>|b.stock[<str>] = 1|b.shape.box = BOX}",
+        "{shake(<int>)|note(tostring(a.k) .. b.name)|poke(<ent>)}",
+    },
+}
+
+local FEATURES =
+    { "calls", "tables", "containers", "temps", "loops", "world", "sums", "exits", "ordered", "random", "errors" }
+local ONE_IN = { ordered = 4, random = 8, errors = 6, exits = 3 }
+
+function Generator:choose_rule(rules)
+    local total = 0
+    for _, rule in ipairs(rules) do
+        total = total + ((not rule[3] or self.features[rule[3]]) and rule[1] or 0)
+    end
+    local roll = self:roll(total)
+    for _, rule in ipairs(rules) do
+        roll = roll - ((not rule[3] or self.features[rule[3]]) and rule[1] or 0)
+        if roll <= 0 then return rule end
+    end
+end
+
+function Generator:resolve_choices(template)
+    return (
+        template:gsub("%b{}", function(group)
+            local options, depth, start = {}, 0, 2
+            for at, mark in group:gmatch "()([{}|])" do
+                depth = depth + (mark == "{" and 1 or mark == "}" and -1 or 0)
+                if depth == 0 or depth == 1 and mark == "|" then
+                    options[#options + 1] = group:sub(start, at - 1)
+                    start = at + 1
+                end
+            end
+            return self:resolve_choices(options[self:roll(#options)])
+        end)
+    )
+end
+
+function Generator:pick_local(kind, assignable)
+    local found = {}
+    for _, variable in ipairs(self.locals) do
+        if (not kind or variable.kind == kind) and not (assignable and variable.fixed) then
+            found[#found + 1] = variable
+        end
+    end
+    return #found > 0 and found[self:roll(#found)] or nil
+end
+
+function Generator:block(depth, in_loop)
+    local outer, was_in_loop, lines = #self.locals, self.in_loop, {}
+    self.in_loop = in_loop or was_in_loop
+    for i = 1, self:roll(depth == self.depth and 6 or 3) do
+        lines[i] = self:make("statement", depth) .. ";"
+    end
+    self.in_loop = was_in_loop
+    self.locals = table.move(self.locals, 1, outer, 1, {})
+    return "\n" .. table.concat(lines, "\n") .. "\n"
+end
+
+function Generator:expand(rule, depth)
+    local outer, declared = #self.locals, nil
+    local text = (rule.plain and rule[2] or self:resolve_choices(rule[2])):gsub("<([%l_]+)>", function(kind)
+        local role, of = kind:match "(%l+)_(%l+)"
+        if role then
+            self.names = self.names + 1
+            declared = { name = "v" .. self.names, kind = of, fixed = role == "loop" }
+            return declared.name
+        elseif kind == "block" or kind == "body" then
+            self.locals[#self.locals + 1] = declared
+            return self:block(depth - 1, kind == "body")
+        elseif kind == "leave" then
+            return self.in_loop and self:one_in(2) and "break" or "return"
+        elseif kind == "assignment" then
+            local variable = self:pick_local(nil, true)
+            return variable and variable.name .. " = " .. self:make(variable.kind, 2) or "a.d = 1"
+        end
+        return self:make(kind, rule.is_statement and 2 or depth - 1)
+    end)
+    self.locals = table.move(self.locals, 1, outer, 1, {})
+    if rule.declares then self.locals[outer + 1] = declared end
+    return text
+end
+
+function Generator:make(kind, depth)
+    local rules = RULES[kind]
+    local variable = kind ~= "statement" and self:one_in(3) and self:pick_local(kind)
+    if variable then return variable.name end
+    local is_leaf = #rules == 0 or depth <= 0 or kind ~= "statement" and self:one_in(4)
+    return self:expand(is_leaf and { 1, rules.leaves[self:roll(#rules.leaves)] } or self:choose_rule(rules), depth)
+end
+
+for _, rule in ipairs(RULES.statement) do
+    rule.is_statement = true
+end
+
+-- Returns the source of a list of functions, and the generator, for further choices that the seed decides.
+return function(seed)
+    local self = setmetatable({ state = seed * 0x9E3779B97F4A7C15, features = {}, locals = {}, names = 0 }, Generator)
+    for _, feature in ipairs(FEATURES) do
+        self.features[feature] = self:one_in(ONE_IN[feature] or 2)
+    end
+    self.depth = 1 + self:roll(2)
+    local functions = {}
+    for i = 1, self:one_in(6) and 2 or 1 do
+        functions[i] = "function(e, a, b, o, dt) dt = dt or 0.25" .. self:block(self.depth) .. "end"
+    end
+    return "{ " .. table.concat(functions, ", ") .. " }", self
+end
