@@ -65,7 +65,7 @@ static int send_event(lua_State *L) {
     tl_scratch scratch;
     tide_entity target = tl_check_entity(L, TARGET);
     tide_component given = take_value(&scratch, L);
-    tide_status status = tide_send_id(scratch.world->core, given.type, given.value, target);
+    tide_status status = tide_send_id(scratch.world->core, target, given.type, given.value);
     tl_scratch_free(&scratch);
     tl_check(L, scratch.world, status);
     return 0;

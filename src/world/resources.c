@@ -43,7 +43,7 @@ void *tide_edit_resource_id(tide_world *world, tide_type_id type) {
 }
 
 // A new system starts with no events, so one that no system reads need not be kept.
-tide_status tide_send_id(tide_world *world, tide_type_id type, const void *value, tide_entity target) {
+tide_status tide_send_id(tide_world *world, tide_entity target, tide_type_id type, const void *value) {
     TD_TRY(td_before_change(world));
     const tide_type *found = td_require_struct(world, type, "event");
     if (!found) return TIDE_INVALID;

@@ -30,7 +30,7 @@ TIDE_API tide_status tide_observe(tide_world *world, const tide_observer_desc *d
 TIDE_API tide_status tide_observer_remove(tide_world *world, tide_observer observer); // TIDE_ABSENT if it is gone
 
 // Queues a copy of `value`, or the default if that is NULL, for the systems whose `on` is `type`. `target` may be zero.
-TIDE_API tide_status tide_send_id(tide_world *world, tide_type_id type, const void *value, tide_entity target);
+TIDE_API tide_status tide_send_id(tide_world *world, tide_entity target, tide_type_id type, const void *value);
 
 // An event by the number its system was given. NULL once every system has seen it.
 TIDE_API const void *tide_event_get(const tide_world *world, tide_type_id type, uint64_t number);

@@ -101,7 +101,7 @@
 #define tide_get_resource(world, T) ((const T *)tide_get_resource_id(world, TIDE_ID(T)))
 #define tide_edit_resource(world, T) ((T *)tide_edit_resource_id(world, TIDE_ID(T)))
 #define tide_remove_resource(world, T) tide_remove_resource_id(world, TIDE_ID(T))
-#define tide_send(world, target, ...) TIDE_PP_STORE(tide_detail_send, (world, target), __VA_ARGS__)
+#define tide_send(world, target, ...) TIDE_PP_STORE(tide_send_id, (world, target), __VA_ARGS__)
 
 // Begins a function that is run for each matching entity, and that sees `world`, `entity`, `dt` and `batch`. A term is
 // (read, T, name), (write, T, name), (optional_read, T, name), (optional_write, T, name), (with, T), (without, T),

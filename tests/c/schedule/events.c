@@ -73,7 +73,7 @@ Test(events, after_an_error_stay_queued) {
 
 static tide_status count_and_resend(const tide_run *run) {
     ++*(int *)run->context;
-    return tide_send_id(run->world, TIDE_ID(Label), run->event, 0);
+    return tide_send_id(run->world, 0, TIDE_ID(Label), run->event);
 }
 
 Test(events, memory_stays_flat_with_a_reader_disabled) {

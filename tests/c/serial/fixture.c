@@ -75,7 +75,7 @@ void start_game(tide_world *world, size_t crowd) {
     add_hero(world);
     OK(world, tide_spawn_many(world, crowd, &(tide_component){id_of(world, "Pos"), NULL}, 1, NULL));
     play(world, 7);
-    OK(world, tide_send_id(world, id_of(world, "Ping"), &(Ping){99}, 0));
+    OK(world, tide_send_id(world, 0, id_of(world, "Ping"), &(Ping){99}));
 }
 
 tide_world *started_game(size_t crowd) {

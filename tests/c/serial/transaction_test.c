@@ -171,7 +171,7 @@ static tide_status random_edit(generator *random, tide_type_id unit, tide_entity
         return tide_system_declare(world, &(tide_system_desc){.name = "on", .on = other, .run = ignore_event}, NULL);
     case 6: return tide_set_id(world, entity, other, NULL);
     case 7: return tide_destroy(world, entity);
-    case 8: return tide_send_id(world, unit, NULL, 0);
+    case 8: return tide_send_id(world, 0, unit, NULL);
     case 9: return tide_remove_resource_id(world, unit);
     case 10: return tide_step(world, 1);
     case 11:
@@ -191,7 +191,7 @@ Test(transaction, random_edits_are_undone_even_when_memory_runs_out) {
     for (size_t i = 0; i < 40; i++) entities[i] = spawn_unit(unit);
     OK(tide_system_declare(world, &(tide_system_desc){.name = "read", .on = unit, .run = ignore_event}, NULL));
     OK(tide_set_resource_id(world, unit, tide_get_id(world, entities[0], unit)));
-    OK(tide_send_id(world, unit, tide_get_id(world, entities[0], unit), entities[1]));
+    OK(tide_send_id(world, entities[1], unit, tide_get_id(world, entities[0], unit)));
     uint64_t hash = world_hash();
     for (int round = 0; round < rounds(3000); round++) {
         AFTER_EACH_FAILURE(tide_transaction_begin(world)) {}

@@ -77,7 +77,7 @@ TIDE_SYSTEM(game_churn, (with, Pos)) {
     if (roll >= 1 && roll <= 3) (void)tide_set_id(world, entity, id_of(world, "Mark"), NULL);
     if (roll >= 4 && roll <= 6) (void)tide_remove_id(world, entity, id_of(world, "Mark"));
     if (roll == 7) (void)tide_set_id(world, entity, id_of(world, "Note"), &(Note){TIDE_TEXT("seen")});
-    if (roll == 8) (void)tide_send_id(world, id_of(world, "Ping"), &(Ping){(uint32_t)tide_frame(world)}, entity);
+    if (roll == 8) (void)tide_send_id(world, entity, id_of(world, "Ping"), &(Ping){(uint32_t)tide_frame(world)});
 }
 
 static inline bool game_add_systems(tide_world *world) {

@@ -104,7 +104,7 @@ static uint64_t scenario(void) {
     TWICE(tide_clone(world, e[0], NULL));
     TWICE(tide_destroy(world, e[0]));
     for (int i = 0; i < 2; i++) TWICE(tide_set_resource_id(world, TIDE_ID(Label), parts[0].value));
-    TWICE(tide_send_id(world, TIDE_ID(Label), parts[0].value, e[3]));
+    TWICE(tide_send_id(world, e[3], TIDE_ID(Label), parts[0].value));
     TWICE(tide_pack(world));
     TWICE(tide_shrink(world));
     return hash_now();

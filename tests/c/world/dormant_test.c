@@ -131,10 +131,10 @@ Test(dormant, values_return_to_their_own_events_after_a_rollback) {
     tide_type_id hit = STRUCT("Hit", FIELD("amount", TIDE_I32));
     tide_system_desc reader = {.name = "read", .on = hit, .run = collect_digits, .context = &digits};
     OK(tide_system_declare(world, &reader, NULL));
-    OK(tide_send_id(world, hit, &(int32_t){1}, 0));
+    OK(tide_send_id(world, 0, hit, &(int32_t){1}));
     OK(tide_step(world, 1));
-    OK(tide_send_id(world, hit, &(int32_t){2}, 0));
-    OK(tide_send_id(world, hit, &(int32_t){3}, 0));
+    OK(tide_send_id(world, 0, hit, &(int32_t){2}));
+    OK(tide_send_id(world, 0, hit, &(int32_t){3}));
     TAG("Hit");
     OK(tide_transaction_begin(world));
     CHECK(tide_spawn(world));

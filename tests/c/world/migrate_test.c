@@ -183,7 +183,7 @@ Test(migrate, resources_and_pending_events_migrate) {
     OK(tide_system_declare(world, &(tide_system_desc){.name = "sum", .on = hit, .run = sum_hits, .context = &sum},
                            NULL));
     tide_entity target = tide_spawn(world);
-    for (int16_t i = 1; i <= 300; i++) OK(tide_send_id(world, hit, &(old_hit){i, {"fire", 4}}, target));
+    for (int16_t i = 1; i <= 300; i++) OK(tide_send_id(world, target, hit, &(old_hit){i, {"fire", 4}}));
     OK(tide_set_resource_id(world, hit, &(old_hit){7, {"ice", 3}}));
     FAILS(TIDE_INVALID, "cannot hold 256", DECLARE_SCRIPTED("Hit", FIELDS(FIELD("amount", TIDE_U8))));
     STRUCT("Hit", FIELD("damage", TIDE_F64, .attributes.was = "amount"));

@@ -96,11 +96,6 @@
 
 // clang-format on
 
-static inline tide_status tide_detail_send(tide_world *world, tide_entity target, tide_type_id type,
-                                           const void *value) {
-    return tide_send_id(world, type, value, target);
-}
-
 typedef struct tide_detail_term {
     const tide_type_desc *type;
     tide_access access;
