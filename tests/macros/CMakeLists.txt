@@ -21,7 +21,11 @@ set(misuses
     wrong_value "${mistyped}" first_field_as_value "${mistyped}" wrong_resource "${mistyped}" wrong_event "${mistyped}"
     unreflected_field "error: [^\n]*_of_Unreflected" pointer_field "error: [^\n]*cannot be reflected"
     wrong_field_type "error: [^\n]*x is not of type double" undeducible_field "error: [^\n]*centre is not of a built-in"
-    unknown_attribute "error: .*colour")
+    unknown_attribute "error: .*colour"
+    array_field "error: [^\n]*TIDE_ARRAY" reflected_array_field "error: [^\n]*TIDE_ARRAY"
+    first_field_as_default "error: [^\n]*(invalid initializer|incompatible type|conversion from)"
+    aligned_type "error: [^\n]*align_is_for_fields" flag_with_value "error: [^\n]*value_is_for_members"
+    unknown_term "error: [^\n]*TIDE_TERM_has" unnamed_column "error: .*READ_TAKES_A_TYPE_AND_A_NAME")
 
 foreach(compiler gcc clang g++ clang++)
   string(REPLACE "+" "x" name ${compiler})

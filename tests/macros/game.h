@@ -64,9 +64,10 @@ TIDE_LIST(Path, Position);
 TIDE_LIST(Paths, Path);
 TIDE_MAP(Prices, tide_string, int);
 TIDE_SET(Friends, tide_entity);
-TIDE_STRUCT(Monster, (tide_string, title, (default, TIDE_TEXT("imp"))), (Element, element, (default, Element_ice)),
+TIDE_STRUCT(Monster, (tide_string, title, (default, "imp")), (Element, element, (default, Element_ice)),
             (Moves, moves, (default, Moves_swim | Moves_dig)), (Shape, shape),
             (Corners, corners, (default, {{1, 2}, {3, 4}})), (Path, path), (Paths, patrols), (Prices, prices),
-            (Friends, friends), (lib_body, body), (lib_texture, skin), (tide_any, script));
+            (Friends, friends), (lib_body, body), (lib_texture, skin), (tide_any, script),
+            (tide_string, cry, (default, TIDE_TEXT("a\0b"))));
 
 #endif

@@ -28,6 +28,23 @@ typedef lib_body other_body;
 TIDE_REFLECT(other_body, centre);
 #elif defined(MISUSE_unknown_attribute)
 TIDE_STRUCT(Mana, (int, points, (colour, "blue")));
+#elif defined(MISUSE_array_field)
+TIDE_STRUCT(Named, (char, name[5]));
+#elif defined(MISUSE_reflected_array_field)
+typedef struct Named {
+    char name[1];
+} Named;
+TIDE_REFLECT(Named, name[1]);
+#elif defined(MISUSE_first_field_as_default)
+TIDE_STRUCT(Spawner, (Position, at, (default, 1)));
+#elif defined(MISUSE_aligned_type)
+TIDE_STRUCT((Lanes, (align, 64)), (float, first));
+#elif defined(MISUSE_flag_with_value)
+TIDE_FLAGS(Layers, (ground, (value, 8)));
+#elif defined(MISUSE_unknown_term)
+TIDE_SYSTEM(thaw, (has, Frozen)) {}
+#elif defined(MISUSE_unnamed_column)
+TIDE_SYSTEM(look, (read, Position)) {}
 #endif
 
 void use(tide_world *world, tide_entity entity, Position position) {

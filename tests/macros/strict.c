@@ -51,7 +51,7 @@ TIDE_SYSTEM(move, (write, Position, p), (read, Velocity, v)) {
     p->y += v->y * (float)dt;
 }
 
-TIDE_SYSTEM(every_term, (without, Frozen), (optional_read, Velocity, v), (any, Burning), (optional_write, Health, h),
+TIDE_SYSTEM(every_term, (without, Frozen), (optional_read, Velocity, v), (any_of, Burning), (optional_write, Health, h),
             (with, Position), (changed, Position), (added, Monster)) {
     if (v && h) tide_destroy(world, entity);
 }

@@ -11,11 +11,12 @@
 #include <tide/world.h>
 
 // A field is (type, name, attributes...). Its type is a number type, bool, tide_string, tide_entity, tide_any, or one
-// that these macros declared earlier. A `head` or a member is a name, or (name, attributes...). The attributes are
+// that these macros declared earlier, as an array's must be. A `head` or a member is a name, or (name, attributes...).
+// The attributes are
 //
 //   anywhere   (name, "text") (was, "text") (label, "text") (tooltip, "text") (category, "text") (min, n) (max, n)
 //              (step, n) (readonly) (transient) (hidden) (traits, array)
-//   on fields  (default, initialiser) (align, bytes)
+//   on fields  (default, initialiser or string literal) (align, bytes)
 //   on members (value, n), in TIDE_ENUM
 //   on types   (hook, which, function) (proxy, type) (context, pointer)
 
@@ -105,7 +106,7 @@
 
 // Begins a function that is run for each matching entity, and that sees `world`, `entity`, `dt` and `batch`. A term is
 // (read, T, name), (write, T, name), (optional_read, T, name), (optional_write, T, name), (with, T), (without, T),
-// (any, T), (changed, T) or (added, T). Each name is a pointer: const if it reads, and NULL if optional and missing.
+// (any_of, T), (changed, T) or (added, T). A name is a pointer: const if it reads, and NULL if optional and missing.
 #define TIDE_SYSTEM(name, ...) TIDE_PP_SYSTEM(name, (__VA_ARGS__))
 
 // tide_add_system(world, name, .phase = TIDE_RENDER, ...) declares it, with any other members of tide_system_desc.

@@ -64,7 +64,7 @@ Test(typed, a_system_gets_its_columns_in_packed_and_loose_rows) {
     cr_assert_eq(tide_get(world, entities[5], Health)->attacker, entities[5]);
 }
 
-TIDE_SYSTEM(count_any, (any, Frozen), (any, Burning), (with, Position)) { ++*(int *)batch->context; }
+TIDE_SYSTEM(count_any, (any_of, Frozen), (any_of, Burning), (with, Position)) { ++*(int *)batch->context; }
 TIDE_SYSTEM(count_changed, (changed, Position)) { ++*(int *)batch->context; }
 TIDE_SYSTEM(count_added, (added, Position)) { ++*(int *)batch->context; }
 

@@ -54,6 +54,7 @@ Test(describe, attributes_reach_types_fields_and_members) {
 
 Test(describe, containers_are_named_as_a_scripts_are) {
     cr_assert_str_eq(field_named("Monster", "patrols")->type->name, "list<list<Position>>");
+    cr_assert_eq(type_named("map<string,i32>"), field_named("Monster", "prices")->type);
     const tide_type *corners = field_named("Monster", "corners")->type;
     cr_assert(corners->length == 2 && corners->size == sizeof(Corners) && corners->element == type_named("Vec2"));
     const tide_type *prices = field_named("Monster", "prices")->type;
@@ -82,6 +83,7 @@ Test(describe, defaults_of_every_kind_are_applied) {
     OK(tide_set(world, entity, Monster));
     const Monster *monster = tide_get(world, entity, Monster);
     cr_assert_str_eq(monster->title.data, "imp");
+    cr_assert(monster->title.length == 3 && monster->cry.length == 3 && monster->cry.data[2] == 'b');
     cr_assert_eq(monster->element, Element_ice);
     cr_assert_eq(monster->moves, Moves_swim | Moves_dig);
     cr_assert(monster->shape.which == Shape_circle && monster->shape.circle == 1);

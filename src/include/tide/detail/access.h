@@ -40,27 +40,33 @@
 #define TIDE_PP_STORE_VALUE(call, arguments, T, ...) call(TIDE_PP_OPEN arguments, TIDE_ID(T), (const T[1]){__VA_ARGS__})
 #endif
 
-// A term's word gives its access and, if it has a column, the pointer's qualifier and how to reach a row.
-#define TIDE_TERM_read TIDE_READ, TIDE_PP_COLUMN, const, TIDE_PP_ROW
-#define TIDE_TERM_write TIDE_WRITE, TIDE_PP_COLUMN, , TIDE_PP_ROW
-#define TIDE_TERM_optional_read TIDE_OPTIONAL_READ, TIDE_PP_COLUMN, const, TIDE_PP_OPTIONAL_ROW
-#define TIDE_TERM_optional_write TIDE_OPTIONAL_WRITE, TIDE_PP_COLUMN, , TIDE_PP_OPTIONAL_ROW
-#define TIDE_TERM_with TIDE_WITH, TIDE_PP_SKIP, ~, ~
-#define TIDE_TERM_without TIDE_WITHOUT, TIDE_PP_SKIP, ~, ~
-#define TIDE_TERM_any TIDE_ANY_OF, TIDE_PP_SKIP, ~, ~
-#define TIDE_TERM_changed TIDE_CHANGED, TIDE_PP_SKIP, ~, ~
-#define TIDE_TERM_added TIDE_ADDED, TIDE_PP_SKIP, ~, ~
+// A term's word gives its access. Any other word is reported as an undeclared TIDE_TERM_ name.
+#define TIDE_TERM_read TIDE_READ
+#define TIDE_TERM_write TIDE_WRITE
+#define TIDE_TERM_optional_read TIDE_OPTIONAL_READ
+#define TIDE_TERM_optional_write TIDE_OPTIONAL_WRITE
+#define TIDE_TERM_with TIDE_WITH
+#define TIDE_TERM_without TIDE_WITHOUT
+#define TIDE_TERM_any_of TIDE_ANY_OF
+#define TIDE_TERM_changed TIDE_CHANGED
+#define TIDE_TERM_added TIDE_ADDED
+#define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) {&tide_type_of_##T, TIDE_TERM_##word},
+
+// pass(the pointer's type, its name, how to reach a row) for a term that has a column.
+#define TIDE_PP_TERM(pass, word, ...) TIDE_PP_SECOND(TIDE_PP_COLUMN_##word, TIDE_PP_SKIP, ~)(pass, __VA_ARGS__)
+#define TIDE_PP_COLUMN_read ~, TIDE_TERM_READ_TAKES_A_TYPE_AND_A_NAME
+#define TIDE_PP_COLUMN_write ~, TIDE_TERM_WRITE_TAKES_A_TYPE_AND_A_NAME
+#define TIDE_PP_COLUMN_optional_read ~, TIDE_TERM_OPTIONAL_READ_TAKES_A_TYPE_AND_A_NAME
+#define TIDE_PP_COLUMN_optional_write ~, TIDE_TERM_OPTIONAL_WRITE_TAKES_A_TYPE_AND_A_NAME
+#define TIDE_TERM_READ_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(const T, name, TIDE_PP_ROW)
+#define TIDE_TERM_WRITE_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(T, name, TIDE_PP_ROW)
+#define TIDE_TERM_OPTIONAL_READ_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(const T, name, TIDE_PP_OPTIONAL_ROW)
+#define TIDE_TERM_OPTIONAL_WRITE_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(T, name, TIDE_PP_OPTIONAL_ROW)
 #define TIDE_PP_ROW(column) column + row
 #define TIDE_PP_OPTIONAL_ROW(column) column ? column + row : NULL
-
-#define TIDE_PP_TERM(pass, word, ...) TIDE_PP_CALL_INMOST(TIDE_PP_TERM_, pass, TIDE_TERM_##word, __VA_ARGS__)
-#define TIDE_PP_TERM_(pass, access, column, qualifier, at, T, ...) column(pass, qualifier, at, T, __VA_ARGS__)
-#define TIDE_PP_COLUMN(pass, qualifier, at, T, name, end) pass(qualifier T, name, at)
 #define TIDE_PP_PARAMETER(T, name, at) , TIDE_PP_UNUSED T *name
 #define TIDE_PP_FETCH(T, name, at) T *const tide_column_##name = (T *)*columns++;
 #define TIDE_PP_ARGUMENT(T, name, at) , at(tide_column_##name)
-#define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) {&tide_type_of_##T, TIDE_PP_CALL_INMOST(TIDE_PP_FIRST, TIDE_TERM_##word)},
-#define TIDE_PP_FIRST(a, ...) a
 
 // The pointers are not `restrict`, because a body may reach the same component through the world.
 #define TIDE_PP_BODY(name, terms) \

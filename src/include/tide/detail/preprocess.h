@@ -20,6 +20,7 @@
 // The way to choose: TIDE_PP_SECOND(probe, otherwise, ~) is `otherwise`, unless the probe expands to `~, chosen`.
 #define TIDE_PP_SECOND(...) TIDE_PP_SECOND_(__VA_ARGS__)
 #define TIDE_PP_SECOND_(a, b, ...) b
+#define TIDE_PP_THIRD(a, b, c, ...) c
 #define TIDE_PP_END(chosen) ~, chosen
 #define TIDE_PP_IF_END(x, yes, no) TIDE_PP_SECOND(x(yes), no, ~)
 #define TIDE_PP_IF_TUPLE(x, yes, no) TIDE_PP_CAT(TIDE_PP_IF_, TIDE_PP_SECOND(TIDE_PP_IS_TUPLE x, 0, ~))(yes, no)
@@ -82,6 +83,7 @@
 //   TIDE_PP_KIND_OF(T)               the same for a type, after asserting that it has one
 //   TIDE_PP_POINTS_TO(pointer, T)
 //   TIDE_PP_IS_TYPEDEF(name)         `int(name)` is a parameter so named, unless the name is a type's
+//   TIDE_PP_IS_NAME(declarator)      whether it is a bare name, and so leaves a parameter's type alone
 //   TIDE_PP_LISTED(name, T, value)   `value`, after asserting that the typedef `name` is there
 //   TIDE_PP_MASK(count, bits)        `bits` in the smallest type that has `count` of them
 #ifdef __cplusplus
@@ -97,6 +99,7 @@
 #define TIDE_PP_KIND_OF(T) tide_detail::builtin<T>::value
 #define TIDE_PP_POINTS_TO(pointer, T) std::is_same_v<decltype(pointer), T *>
 #define TIDE_PP_IS_TYPEDEF(name) (!std::is_same_v<void(int(name)), void(int)>)
+#define TIDE_PP_IS_NAME(declarator) (std::is_same_v<void(int declarator), void(int)>)
 #define TIDE_PP_LISTED(name, T, value) (tide_detail::listed<TIDE_PP_IS_TYPEDEF(name), T>::zero + (value))
 #define TIDE_PP_MASK(count, bits) (static_cast<typename tide_detail::mask<count>::type>(bits))
 #define TIDE_PP_KIND_CASE(T, of) template <> inline constexpr int kind<T *> = of;
@@ -142,6 +145,7 @@ template <class T> const T *value_must_have_the_named_type(const T &value) { ret
     (TIDE_PP_ZERO_IF(TIDE_PP_KIND_AT((T *)0) != 0, #T " cannot be reflected") + TIDE_PP_KIND_AT((T *)0))
 #define TIDE_PP_POINTS_TO(pointer, T) _Generic(pointer, T *: 1, default: 0)
 #define TIDE_PP_IS_TYPEDEF(name) _Generic((void (*)(int(name)))0, void (*)(int): 0, default: 1)
+#define TIDE_PP_IS_NAME(declarator) _Generic((void (*)(int declarator))0, void (*)(int): 1, default: 0)
 #define TIDE_PP_LISTED(name, T, value) (TIDE_PP_ZERO_IF(TIDE_PP_IS_TYPEDEF(name), #T " is not in the typelist") + (value))
 #define TIDE_PP_MASK(count, bits) \
     _Generic((char (*)[TIDE_PP_ZERO_IF((count) <= 64, "a typelist of more than 64 types has no masks") + 1 + \
