@@ -1,5 +1,5 @@
 # One test for each page of the manual, whose examples may use every part of Tide.
-if(NOT TIDE_LUA_PROGRAM OR NOT TARGET ecs OR NOT TARGET tide::inspector
+if(NOT TIDE_LUA_PROGRAM OR NOT TARGET ecs OR NOT TARGET tide OR NOT TARGET tide::inspector
    OR BUILD_SHARED_LIBS OR TIDE_SANITIZE OR TIDE_COVERAGE)
   return()
 endif()
@@ -16,8 +16,8 @@ file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURC
 foreach(page IN LISTS pages)
   get_filename_component(name ${page} NAME_WE)
   add_test(NAME docs/${name}
-           COMMAND ${TIDE_LUA_PROGRAM} tests/docs/examples.lua ${page} ${CMAKE_CURRENT_BINARY_DIR}/${name}
-                   "'${TIDE_LUA_COMMAND}'" "${CMAKE_C_COMPILER} -std=c11 ${flags}"
+           COMMAND ${TIDE_LUA_COMMAND} tests/docs/examples.lua ${page} ${CMAKE_CURRENT_BINARY_DIR}/${name}
+                   "'${TIDE_LUA_COMMAND}'" "'$<TARGET_FILE:tide>'" "${CMAKE_C_COMPILER} -std=c11 ${flags}"
                    "${TIDE_CXX_PROGRAM} -std=c++17 ${flags}" "${libraries}"
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()

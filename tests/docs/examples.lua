@@ -1,7 +1,18 @@
 -- Runs or compiles the examples of one page of the manual. docs/contributing.md gives the rules.
---   examples.lua <page> <empty folder> <lua command> <C command> <C++ command> <libraries>
-local page, folder, lua, c, cpp, libraries = table.unpack(arg)
+--   examples.lua <page> <empty folder> <lua command> <tide command> <C command> <C++ command> <libraries>
+local json = require "dkjson"
+
+local page, folder, lua, tide, c, cpp, libraries = table.unpack(arg)
 local compilers = { c = c, cpp = cpp }
+
+-- What a block of shell commands sees. A game that would wait for Ctrl-C ends by itself.
+local SHELL = [[
+clear() { :; }
+tide() {
+    case "$*" in *--frames*) ;; run*) set -- "$@" --frames 60 ;; esac
+    %s "$@"
+}
+]]
 
 local function read_blocks()
     local blocks, block, notes, number = {}, nil, {}, 0
@@ -56,10 +67,17 @@ local function try(block)
     write(name, block.text)
     if block.language == "lua" then
         assert(load(block.text, "@" .. name))
-        if not block.compile_only then check_output(block.text, shell(("timeout 60 %s %s"):format(lua, name))) end
+        if not block.compile_only then check_output(block.text, shell(("%s %s"):format(lua, name))) end
+    elseif block.language == "json" then
+        local _, after, problem = json.decode(block.text)
+        assert(not problem and not block.text:find("%S", after), problem or "text follows the JSON value")
+    elseif block.language == "sh" then
+        local runs = not block.compile_only and ("\n" .. block.text):find "[\n;] ?tide "
+        write(name, SHELL:format(tide) .. block.text)
+        shell(("sh %s %s"):format(runs and "-e" or "-n", name))
     elseif compiler and block.text:find "%f[%w_]main%s*%(" then
         shell(("%s %s -o example %s"):format(compiler, name, libraries))
-        if not block.compile_only then shell "timeout 60 ./example" end
+        if not block.compile_only then shell "./example" end
     elseif compiler then
         -- Such a block shows functions for the reader to call.
         shell(("%s -Wno-unused-function -fsyntax-only %s"):format(compiler, name))
@@ -67,8 +85,14 @@ local function try(block)
 end
 
 assert(os.execute(("rm -rf '%s' && mkdir -p '%s'"):format(folder, folder)))
-local failures = 0
-for _, block in ipairs(read_blocks()) do
+local blocks, failures = read_blocks(), 0
+for _, block in ipairs(blocks) do
+    if block.language == "lua" then
+        write("game.lua", block.text)
+        break
+    end
+end
+for _, block in ipairs(blocks) do
     local ok, problem = pcall(try, block)
     if not ok then
         failures = failures + 1

@@ -54,7 +54,9 @@ Test(describe, attributes_reach_types_fields_and_members) {
 
 Test(describe, containers_are_named_as_a_scripts_are) {
     cr_assert_str_eq(field_named("Monster", "patrols")->type->name, "list<list<Position>>");
-    cr_assert_eq(type_named("map<string,i32>"), field_named("Monster", "prices")->type);
+    tide_type_id declared = 0;
+    OK(tide_type_declare(world, TIDE_DESC(Prices), &declared));
+    cr_assert_eq(declared, field_named("Monster", "prices")->type->id);
     const tide_type *corners = field_named("Monster", "corners")->type;
     cr_assert(corners->length == 2 && corners->size == sizeof(Corners) && corners->element == type_named("Vec2"));
     const tide_type *prices = field_named("Monster", "prices")->type;
