@@ -79,8 +79,9 @@ const char *tc_system_kind(const tide_system_info *info);
 double tc_now(void);
 void tc_sleep(double seconds);
 
-// After this, Ctrl-C and SIGTERM make tc_interrupted true, and a second one ends the process.
-void tc_catch_interrupts(void);
+// After this, Ctrl-C and SIGTERM make tc_interrupted true, and a second one ends the process. A script that is still
+// running in `L` a second later gets an error. Call it again with NULL before that state closes.
+void tc_catch_interrupts(struct lua_State *L);
 bool tc_interrupted(void);
 
 int tc_run(const tc_options *options);

@@ -28,16 +28,21 @@ static int print_to_stderr(lua_State *L) {
     return 0;
 }
 
-// Errors that differ only in an entity's id or a value count as one: the digest is of the traceback, with which system
-// it was, and of the rest without its digits.
+// Errors that differ only in a number or an address count as one: the digest is of the traceback, and of the rest
+// without those. The time budget stops a loop at any of its lines, so there it is only of whose error it is.
 static uint64_t digest(const char *message) {
     const char *traceback = strstr(message, "\nstack traceback:");
     if (!traceback) return tide_name_hash(message);
-    uint64_t hash = tide_name_hash(traceback);
+    uint64_t hash = 0;
+    if (strstr(message, "stopped at the time budget")) {
+        for (const char *c = message; *c != ':'; c++) hash = hash * 31 + (unsigned char)*c;
+        return hash;
+    }
     for (const char *c = message; c < traceback; c++) {
         if (!strchr("0123456789.-", *c)) hash = hash * 31 + (unsigned char)*c;
+        if (*c == 'x' && c > message && c[-1] == '0') c += strspn(c + 1, "0123456789abcdef");
     }
-    return hash;
+    return hash + tide_name_hash(traceback);
 }
 
 static bool is_new_error(tc_game *game, const char *message) {

@@ -8,6 +8,8 @@
 
 // A run that falls further behind the clock than this gives up that time, and does not race to win it back.
 static const double longest_lag = 0.25;
+// Between two answers to the inspector while it has paused the world, whatever --fps is.
+static const double paused_seconds = 1.0 / 60;
 
 static bool open_inspector(tc_game *game, const tc_options *options) {
     if (!options->inspect) return true;
@@ -51,7 +53,7 @@ static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
             frames++;
         }
         if (game->errors > 0 && !options->watch && !options->inspect) return;
-        if (paused || options->frames < 0) due = wait_until(due + dt);
+        if (paused || options->frames < 0) due = wait_until(due + (paused ? paused_seconds : dt));
     }
 }
 
@@ -60,10 +62,15 @@ int tc_run(const tc_options *options) {
     bool ok = tc_game_open(&game, options, false) && open_inspector(&game, options);
     if (ok) {
         tc_stats stats = {0};
-        tc_catch_interrupts();
+        // Half a frame is not worth saving, so with --save the frame may take as long as it needs.
+        tc_catch_interrupts(options->save ? NULL : tide_lua_state(game.lua));
+        if (options->frames < 0 && !tide_system_next(game.world, 0)) {
+            tide_warn(game.world, "%s declares no systems in ecs.world(), which is the world that runs", options->file);
+        }
         play(&game, options, &stats);
+        tc_catch_interrupts(NULL);
         bool outlives_errors = options->watch || options->inspect;
-        ok = game.errors == 0 || (outlives_errors && tc_interrupted());
+        ok = game.errors == 0 || (tc_interrupted() && (outlives_errors || !options->save));
         if (options->stats) tc_stats_print(&stats, game.world);
         tide_bytes_free(&stats.systems);
 

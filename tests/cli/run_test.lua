@@ -71,6 +71,51 @@ function T.test_ctrl_c_stops_between_frames_and_saves()
     eq(tide "run game.lua --frames 1 --load out.save", ("%d\t1\n"):format(frames + 1))
 end
 
+-- As `timeout` sends it: to the process, and then to its group.
+function T.test_a_signal_that_comes_twice_at_once_counts_once()
+    script(COUNTER .. [[w:system { name = "signal", run = function()
+        os.execute "kill -TERM $PPID; until [ $((n += 1)) = 999 ]; do :; done; kill -TERM $PPID" end }]])
+    tide "run game.lua --save out.save"
+    lu.assertNotNil(shell.read "out.save")
+end
+
+function T.test_ctrl_c_stops_an_endless_loop()
+    script [[w:system { name = "spin", run = function() print "spinning" io.flush()
+        while true do pcall(function() while true do end end) end end }]]
+    local game = shell.start_tide "run game.lua"
+    game:await("stdout", "spinning")
+    contains(select(2, game:interrupt()), "game.lua:2: interrupted\nstack traceback")
+
+    game = shell.start_tide "run game.lua --save out.save"
+    game:await("stdout", "spinning")
+    game:signal "TERM"
+    os.execute "sleep 2"
+    eq({ select(2, game:stop "TERM") }, { "signal", 15 })
+    lu.assertNil(shell.read "out.save")
+end
+
+function T.test_a_run_with_nothing_to_run_says_so()
+    shell.write("game.lua", "require('ecs').new_world():system { name = 'lost', run = print }")
+    local game = shell.start_tide "run game.lua"
+    game:await("stderr", "warning: game.lua declares no systems in ecs.world")
+    game:interrupt()
+end
+
+function T.test_an_error_that_repeats_with_another_address_or_line_is_printed_once()
+    script [[local kept, n = {}, 0
+        w:system { name = "a", run = function() kept[#kept + 1] = {} error("bad " .. tostring(kept[#kept])) end }
+        for _, name in ipairs { "spin1", "spin2" } do
+            w:system { name = name, run = function()
+                while true do
+                    n = n + 1
+                    n = n - 2 * n
+                end
+            end }
+        end]]
+    local _, err = tide("run game.lua --watch --budget 0.5 --frames 10", 1)
+    eq({ shell.count(err, "bad table"), shell.count(err, "'spin1'"), shell.count(err, "'spin2'") }, { 1, 1, 1 })
+end
+
 function T.test_watch_reloads_and_outlives_every_kind_of_error()
     script(COUNTER)
     local game = shell.start_tide "run game.lua --watch --budget 0.5"

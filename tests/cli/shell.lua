@@ -79,9 +79,11 @@ function Process:await(stream, pattern)
     end
 end
 
+function Process:signal(name) os.execute(("kill -%s %s"):format(name, self.id)) end
+
 function Process:stop(signal)
     running = nil
-    os.execute(("kill -%s %s"):format(signal, self.id))
+    self:signal(signal)
     return self.pipe:close()
 end
 
