@@ -1,7 +1,8 @@
 // The time budget: a count hook that raises once the outermost call into Lua has run too long.
 //
 // Coroutines inherit the hook from the thread that makes them. Once time is up the hook raises at every instruction, so
-// a loop around pcall fails as soon as pcall returns.
+// a loop around pcall fails as soon as pcall returns. A function that was stopped will be called again in the next
+// frame, so it is given little time from then on, or the game would stay all but frozen.
 #define _POSIX_C_SOURCE 200809L
 #include "script_private.h"
 
@@ -13,11 +14,16 @@
 #endif
 
 // Few enough that a loop around slow C calls is still stopped soon.
-enum { INSTRUCTIONS_BETWEEN_CHECKS = 200 };
+enum { INSTRUCTIONS_BETWEEN_CHECKS = 200, REMEMBERED_FUNCTIONS = 16 };
+
+static const double seconds_once_stopped = 0.05;
 
 typedef struct budget {
-    double seconds, deadline;
+    double seconds, began;
     unsigned depth;
+    bool over;
+    uint64_t stopped[REMEMBERED_FUNCTIONS]; // a ring of digests of where they are defined
+    size_t stopped_count;
 } budget;
 
 static const char budget_key = 0;
@@ -43,13 +49,25 @@ static budget *find_budget(lua_State *L) {
     return found;
 }
 
+static bool is_used_up(lua_State *L, budget *limit, lua_Debug *at) {
+    double spent = tl_clock() - limit->began;
+    if (spent <= seconds_once_stopped && spent <= limit->seconds) return false;
+    lua_getinfo(L, "S", at);
+    uint64_t function = tide_name_hash(at->short_src) + (uint64_t)at->linedefined;
+    for (size_t i = 0; i < limit->stopped_count && i < REMEMBERED_FUNCTIONS; i++) {
+        if (limit->stopped[i] == function) return true;
+    }
+    if (spent > limit->seconds) limit->stopped[limit->stopped_count++ % REMEMBERED_FUNCTIONS] = function;
+    return spent > limit->seconds;
+}
+
 static void check_time(lua_State *L, lua_Debug *at) {
-    const budget *limit = find_budget(L);
+    budget *limit = find_budget(L);
     if (!limit) {
         lua_sethook(L, NULL, 0, 0);
         return;
     }
-    bool over = limit->depth > 0 && tl_clock() > limit->deadline;
+    bool over = limit->over = limit->depth > 0 && (limit->over || is_used_up(L, limit, at));
     int count = over ? 1 : INSTRUCTIONS_BETWEEN_CHECKS;
     if (lua_gethookcount(L) != count) lua_sethook(L, check_time, LUA_MASKCOUNT, count);
     if (!over) return;
@@ -76,10 +94,18 @@ void tl_budget_set(lua_State *L, double seconds) {
     }
 }
 
+void tl_budget_forgive(lua_State *L) {
+    budget *limit = find_budget(L);
+    if (limit) limit->stopped_count = 0;
+}
+
 void tl_budget_enter(lua_State *L) {
     budget *limit = find_budget(L);
     if (!limit) return;
-    if (limit->depth++ == 0) limit->deadline = tl_clock() + limit->seconds;
+    if (limit->depth++ == 0) {
+        limit->began = tl_clock();
+        limit->over = false;
+    }
     // A debugger's hook stays: time at a breakpoint is no endless loop.
     if (!lua_gethook(L)) lua_sethook(L, check_time, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
 }

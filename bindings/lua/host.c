@@ -5,7 +5,10 @@
 #include "script_private.h"
 
 #include <lualib.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { MESSAGE_SIZE = 4096 };
 
 struct tide_lua {
     tide_world *world; // NULL once freed
@@ -196,7 +199,12 @@ static tide_status run_scripts(const char *call, lua_CFunction body, request *ar
     if (tide_busy(lua->world))
         return refuse(lua, TIDE_BUSY, call, "not allowed inside a system, an observer or a loop");
     status = protect(body, arguments);
-    if (status != TIDE_OK && lua->world) tl_host_report(lua->world, TIDE_LUA_ERROR, tide_error(lua->world));
+    if (status == TIDE_OK || !lua->world) return status;
+    // The callback may make calls that replace the world's message.
+    char message[MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", tide_error(lua->world));
+    tl_host_report(lua->world, TIDE_LUA_ERROR, message);
+    if (lua->world) tide_fail(lua->world, "%s", message);
     return status;
 }
 

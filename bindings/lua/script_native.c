@@ -22,6 +22,8 @@ static int script_traceback(lua_State *L) {
         if (starts_with(line, "\n\t" TL_OWN_PREFIX)) {
             luaL_buffsub(&kept, luaL_bufflen(&kept) - before_c_frames);
         } else {
+            // Lua has skipped some levels here, among which the loader's may be.
+            if (starts_with(line, "\n\t...")) luaL_buffsub(&kept, luaL_bufflen(&kept) - before_c_frames);
             luaL_addlstring(&kept, line, (size_t)(next - line));
             if (!starts_with(line, "\n\t[C]")) {
                 before_c_frames = luaL_bufflen(&kept);
@@ -65,6 +67,7 @@ static int run_and_commit(lua_State *L) {
 static int transact(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
+    tl_budget_forgive(L);
     tl_checkpoint_push(L, world);
     tl_check(L, world, tide_transaction_begin(tl_core(L, world)));
     lua_pushcfunction(L, run_and_commit);

@@ -16,6 +16,9 @@ double tl_clock(void);
 // Zero is no limit. May raise.
 void tl_budget_set(lua_State *L, double seconds);
 
+// Gives the functions that were stopped their whole budget again.
+void tl_budget_forgive(lua_State *L);
+
 // Pushes what the file lua/<name>.lua returns, running it on first use.
 void tl_script_push_part(lua_State *L, const char *name);
 

@@ -77,6 +77,20 @@ Test(host_budget, it_covers_each_when_observers_and_coroutines_that_span_frames)
     host_close(&h);
 }
 
+Test(host_budget, a_function_that_was_stopped_gets_little_time_until_the_next_edit) {
+    host h;
+    host_open(&h, (tide_lua_desc){.report = keep_news, .budget = 3});
+    // It never ends in the first frame, and needs 0.06 s of the processor in later ones.
+    const char *text = HEAD "w:system { name = 'slow', run = function() local began = os.clock()\n"
+                            "  while w:frame() == 1 or os.clock() - began < 0.06 do end tally.n = tally.n + 1 end } ";
+    assert_works(&h, load(&h, text));
+    cr_assert(gain(&h) == 0 && gain(&h) == 0 && h.count[TIDE_LUA_ERROR] == 2);
+    assert_contains(h.last[TIDE_LUA_ERROR], "game.lua:2: stopped at the time budget");
+    assert_works(&h, tide_lua_load(h.lua, "game.lua"));
+    cr_assert_eq(gain(&h), 1);
+    host_close(&h);
+}
+
 Test(host_budget, time_between_calls_does_not_count) {
     host h;
     open_with_budget(&h);

@@ -151,3 +151,17 @@ Test(host_scripts, annotations_cover_native_and_scripted_types) {
     tide_bytes_free(&text);
     host_close(&h);
 }
+
+static void fail_while_listening(void *context, tide_lua_news news, const char *message) {
+    tide_fail(((host *)context)->world, "a call of the callback's own failed");
+    keep_news(context, news, message);
+}
+
+Test(host_scripts, a_failing_call_in_the_callback_leaves_the_message_alone) {
+    host h;
+    host_open(&h, (tide_lua_desc){.report = fail_while_listening});
+    cr_assert_eq(load(&h, "error 'boom'"), TIDE_INVALID);
+    assert_contains(h.last[TIDE_LUA_ERROR], "game.lua:1: boom");
+    assert_contains(tide_error(h.world), "game.lua:1: boom");
+    host_close(&h);
+}

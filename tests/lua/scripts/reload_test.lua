@@ -135,6 +135,11 @@ function T.test_a_traceback_shows_only_the_games_frames()
     lu.assertNotStrContains(message, "tide:")
     message = raises(function() load("game", "w:observe(w:tag 'T', 'add', error) w:spawn { T = true }") end, "game.lua")
     lu.assertNotStrContains(message, "tide:")
+    -- Lua leaves out the middle of a long stack, wherever that falls.
+    for depth = 0, 12 do
+        local text = ("local function f(n) if n == 0 then error 'deep' end f(n - 1) end f(%d)"):format(depth)
+        lu.assertNotStrContains(raises(function() load("game", text) end, "deep"), "transact")
+    end
 end
 
 function T.test_an_error_is_reported_once_for_each_edit()
