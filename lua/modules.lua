@@ -1,20 +1,29 @@
 -- The `require` that scripts see. It is Lua's own, but for the Lua files that a tracked unit asks for, which become
 -- units too. Searchers are not enough for that: they never hear of a module that is already loaded.
 --
--- `package.loaded` belongs to the state, so worlds in one state share modules, and each watches them for itself.
+-- `package.loaded` belongs to the state, so worlds in one state share a module, and each watches it for itself. One
+-- that is out of date, or whose top level used a world, runs again for the next world that requires it.
 
 local native = require "native"
 local tables = require "tables"
 
-local modules = {}
+---@class tide.Origin one run of a module; it outlasts its world, and keeps nothing alive
+---@field held any[] the module's value, weakly
+---@field text string
+---@field bound boolean whether its top level used the world
+---@field needs table<string, true>
+---@field uses table<string, tide.Origin> of the modules that it required, by name
 
----How each module was last loaded, for the next world that requires it.
----@type table<string, { value: any, text: string, needs: table<string, true> }>
-local origins = {}
+local modules = {
+    ---@type table<string, tide.Origin> by name
+    origins = {},
+}
+
+local WEAK = { __mode = "v" }
 
 ---The values of loaded modules that have no Lua file, so that they are looked for only once.
 ---@type table<string, any>
-local fileless = setmetatable({}, { __mode = "v" })
+local fileless = setmetatable({}, WEAK)
 
 ---@param scripts tide.Scripts
 ---@param name string
@@ -43,6 +52,33 @@ local function locate(scripts, name, script)
     return path, text
 end
 
+---The run that made what `package.loaded` holds, unless Lua's own `require` did.
+---@param name string
+---@return tide.Origin?
+local function origin_of(name)
+    local origin, value = modules.origins[name], native.loaded[name]
+    return origin and value and rawequal(origin.held[1], value) and origin or nil
+end
+
+---Whether this world may take a module from that run, in place of running it.
+---@param scripts tide.Scripts
+---@param name string
+---@param origin tide.Origin
+---@param script string
+---@return boolean
+local function fits(scripts, name, origin, script)
+    local own = scripts.units["=" .. name]
+    if origin ~= origin_of(name) then return false end
+    if own then return own.origin == origin end
+    if origin.bound then return false end
+    local _, text = locate(scripts, name, script)
+    if text and text ~= origin.text then return false end
+    for used_name, used in next, origin.uses do
+        if not fits(scripts, used_name, used, script) then return false end
+    end
+    return true
+end
+
 ---Tracks a module that was loaded before this world asked for it.
 ---@param scripts tide.Scripts
 ---@param name string
@@ -55,10 +91,9 @@ local function adopt(scripts, name, script)
         fileless[name] = value
         return
     end
-    local unit, origin = scripts:track(path, text, name, script), origins[name]
-    if not (origin and rawequal(origin.value, value)) then return end
-    unit.text, unit.needs = origin.text, tables.copy(origin.needs)
-    scripts.sources.edited = scripts.sources.edited or origin.text ~= text
+    local unit, origin = scripts:track(path, text, name, script), origin_of(name)
+    if not origin then return end
+    unit.value, unit.origin, unit.needs = value, origin, origin.needs
     for _, key in ipairs(tables.keys(unit.needs)) do
         adopt(scripts, native.tail(key), script)
     end
@@ -72,11 +107,17 @@ end
 function modules.load(scripts, name, script)
     local path, text = locate(scripts, name, script)
     if not (path and text) then return nil end
-    local unit = scripts:track(path, text, name, script)
+    local unit, uses = scripts:track(path, text, name, script), {}
+    native.loaded[name] = native.loaded[name] and false
     local value = scripts:run(unit, name, path)
     if value == nil then value = native.loaded[name] or true end
-    native.loaded[name] = value
-    origins[name] = { value = value, text = text, needs = unit.needs }
+    for key in next, unit.needs do
+        local used = scripts.units[key]
+        if used and used.module then uses[used.module] = used.origin end
+    end
+    local held = setmetatable({ value }, WEAK)
+    unit.value, unit.origin = value, { held = held, text = text, bound = unit.bound, needs = unit.needs, uses = uses }
+    native.loaded[name], modules.origins[name] = value, unit.origin
     return path
 end
 
@@ -90,7 +131,14 @@ function modules.require(scripts, name, caller)
     if not unit then return nil end
     local wanted = scripts.current and unit.needs or unit.lazy
     wanted["=" .. name] = true
-    if not native.loaded[name] then return modules.load(scripts, name, unit.script) end
+    local own, origin = scripts.units["=" .. name], origin_of(name)
+    if not native.loaded[name] or origin and not own and not fits(scripts, name, origin, unit.script) then
+        return modules.load(scripts, name, unit.script)
+    end
+    if origin and own and own.origin then
+        -- Another world may have run it since.
+        native.loaded[name], modules.origins[name] = own.value, own.origin
+    end
     adopt(scripts, name, unit.script)
     return nil
 end

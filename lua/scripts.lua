@@ -55,16 +55,23 @@ function Scripts:provide(path, text) self.sources:provide(path, text) end
 
 Scripts.require = modules.require
 
+function Scripts:note_world() self.current.bound = true end
+
 ---@param name string
-function Scripts:note_system(name) self.current.systems[name] = true end
+function Scripts:note_system(name)
+    self.current.bound, self.current.systems[name] = true, true
+end
 
 ---@param observer integer
-function Scripts:note_observer(observer) table.insert(self.current.observers, observer) end
+function Scripts:note_observer(observer)
+    self.current.bound = true
+    table.insert(self.current.observers, observer)
+end
 
 ---@param name string
 ---@param shape tide.Shape? nil if the declaration failed
 function Scripts:note_type(name, shape)
-    self.current.types[name] = shape or self.current.types[name]
+    self.current.bound, self.current.types[name] = true, shape or self.current.types[name]
     if shape or not self.attempt then return end
     for _, unit in ipairs(units.in_order(self.units, self.units)) do
         if unit ~= self.current and unit.types[name] then
@@ -125,6 +132,7 @@ function Scripts:track(path, text, module, script)
         text = text,
         order = old and old.order or self.runs,
         root = old ~= nil and old.root,
+        bound = false,
         needs = {},
         lazy = old and old.lazy or {},
         systems = {},
@@ -161,8 +169,7 @@ function Scripts:open_script(path)
     local text, problem = self.sources:open(path)
     if not text then error(problem, 0) end
     if self.current then self.current.needs["@" .. path] = true end
-    local tracked = self.units["@" .. path]
-    self:run_script(path, text == "" and tracked and tracked.text or text, not self.current)
+    self:run_script(path, self.sources.files[path].text, not self.current)
 end
 
 ---Once all have run: drops the units and systems that nothing wants any more, and judges clashes.
@@ -174,8 +181,6 @@ function Scripts:settle()
         if not reachable[unit.key] then
             self:retire(unit)
             self.units[unit.key] = nil
-            -- If it is required again, it must declare again.
-            if unit.module and (next(unit.systems) or unit.observers[1]) then native.loaded[unit.module] = false end
         end
     end
     local clash = units.clash(self.units, attempt.ran)
@@ -208,7 +213,8 @@ end
 ---@return tide.Attempt? attempt
 ---@return string? problem
 function Scripts:try(body, argument, reloading)
-    local before, current, loaded = self.units, self.current, tables.copy(native.loaded)
+    local before, current = self.units, self.current
+    local loaded, origins = tables.copy(native.loaded), tables.copy(modules.origins)
     local attempt = { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawns = {} }
     local ok, problem = native.transact(self.world, function()
         self.attempt, self.units = attempt, tables.copy(before)
@@ -219,6 +225,7 @@ function Scripts:try(body, argument, reloading)
     if not ok then
         self.units = before
         tables.restore(native.loaded, loaded)
+        tables.restore(modules.origins, origins)
         return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
     end
     return attempt

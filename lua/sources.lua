@@ -5,6 +5,8 @@
 
 local native = require "native"
 
+local BOM = "\xEF\xBB\xBF"
+
 ---@class tide.File
 ---@field text string? nil while the file has never been there
 ---@field stamp userdata what the file system last said of it
@@ -31,7 +33,7 @@ end
 ---@param file tide.File
 ---@param text string?
 function Sources:update(file, text)
-    if text and text ~= file.text and (text ~= "" or not file.text) then
+    if text and text ~= file.text and (text ~= "" and text ~= BOM or not file.text) then
         file.text, self.edited = text, true
     end
 end

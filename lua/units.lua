@@ -20,6 +20,9 @@ local tables = require "tables"
 ---@field root boolean loaded for itself, and not only by another unit
 ---@field needs table<string, true> the keys of the units that its top level required or loaded
 ---@field lazy table<string, true> those that its functions required later; kept when it runs again
+---@field bound boolean whether its top level asked for the world, or declared anything in it
+---@field value any what `require` gives for it
+---@field origin tide.Origin? the run that made the value
 ---@field systems table<string, true> by name
 ---@field observers integer[]
 ---@field types table<string, tide.Shape>

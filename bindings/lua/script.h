@@ -21,6 +21,9 @@ void tl_script_note_type(lua_State *L, int world, const char *name, tide_type_id
 // After any call that made entities. Only needed while the world's `loading` is set.
 void tl_script_note_spawn(lua_State *L, int world);
 
+// Before ecs.world() returns `world`, if that is loading. It takes no index.
+void tl_script_note_world(lua_State *L, tl_world *world);
+
 // Gives the world's errors back to the host's callback, if it has one: in place of tide_on_error(core, NULL, NULL).
 void tl_host_take_errors(tide_world *core);
 

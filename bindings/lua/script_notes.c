@@ -11,6 +11,8 @@ static tl_world *loading_world(lua_State *L, int index) {
     return world;
 }
 
+void tl_script_note_world(lua_State *L, tl_world *world) { tl_script_call(L, world, "note_world", 0, 0); }
+
 void tl_script_note_system(lua_State *L, int index, tide_system system) {
     tl_world *world = loading_world(L, index);
     tide_system_info info;

@@ -124,16 +124,56 @@ function T.test_a_module_that_was_loaded_before_is_tracked()
     eq(step(), { 2 })
 end
 
+-- A module that does not ask for the world.
+local function write_plain(name, text) support.write_bytes(support.path(name), text) end
+
 function T.test_worlds_that_share_modules_each_see_an_edit()
-    write("leaf", "return 1")
-    write("middle", "return (require 'leaf')")
-    local other = ecs.new_world()
-    other:load_script(write("game", "local n = require 'middle' " .. logger("a", "n")))
-    write("leaf", "return 2")
+    write_plain("leaf", "return { 1 }")
+    write_plain("middle", "return (require 'leaf')")
+    local other <close> = ecs.new_world()
+    other:load_script(write("game", "local n = require 'middle' " .. logger("a", "n[1]")))
+    local shared = package.loaded.middle
     w:load_script(support.path "game")
+    lu.assertIs(package.loaded.middle, shared)
+    write_plain("leaf", "return { 2 }")
     reloads(1)
     eq({ step(), other:reload_scripts() }, { { 2 }, 1 })
-    other:close()
+end
+
+function T.test_a_module_that_was_edited_while_unwatched_is_not_used_as_it_was()
+    local game = "local n = require 'middle' " .. logger("a", "n")
+    write_plain("leaf", "return 1")
+    write_plain("middle", "return (require 'leaf')")
+    load("game", game)
+    load("game", "")
+    write_plain("leaf", "return 2")
+    load("game", game)
+    eq(step(), { 2 })
+    load("game", "require 'leaf'")
+    write_plain("leaf", "return 3")
+    reloads(1)
+    load("game", game)
+    eq(step(), { 3 })
+    reloads(0)
+end
+
+function T.test_a_module_that_uses_its_world_runs_for_each_world()
+    write("types", "return w:component('Unit', { hp = 'i32' })")
+    write_plain("middle", "return { Unit = require 'types' }")
+    write("rules", logger "rule")
+    local game =
+        "require 'rules' w:system { name = 'make', run = function() w:spawn { [require('middle').Unit] = {} } end }"
+    local other <close> = ecs.new_world()
+    other:load_script(write("game", game))
+    other:step(1)
+    w:load_script(support.path "game")
+    eq(step(), { "rule" })
+    other:step(1)
+    write("game", game .. "error 'no'")
+    reload_fails "no"
+    write("game", game .. "require 'middle'")
+    reloads(1)
+    eq({ step(), w:count(), other:count(), other:state "log" }, { { "rule" }, 2, 2, { "rule", "rule" } })
 end
 
 function T.test_a_module_that_a_system_requires_is_tracked()
