@@ -7,35 +7,46 @@ quick_stages=(gcc address clang minimal thread fuzz install lint)
 
 # Runs the stages named, and all of them even after one fails.
 run_stages() {
-    local stage began failed=()
+    local stage status failed=() TIMEFORMAT
     for stage in "$@"; do
         declare -F "stage_$stage" >/dev/null || { say "There is no stage called '$stage'." && exit 2; }
     done
     need "${build_packages[@]}" "${test_packages[@]}" clang libclang-rt-dev libsdl2-dev chromium nodejs
-    need_conda lua-language-server lua-language-server || say "Without micromamba, the tests of annotations are left out."
+    need_language_server || say "Without lua-language-server, the gcc and lint stages will fail."
     for stage in "$@"; do
         say "== $stage"
-        began=$SECONDS
-        # In the background because, as a condition, the stage would carry on past its own errors.
-        "stage_$stage" &
-        wait $! || failed+=("$stage")
-        say "== $stage took $((SECONDS - began)) s"
+        TIMEFORMAT="== $stage took %0R s, with %0U s of user and %0S s of system time"
+        # Not in a condition, where the stage would carry on past its own errors.
+        set +e
+        time (
+            set -e
+            "stage_$stage"
+        )
+        status=$?
+        set -e
+        [ "$status" -eq 0 ] || failed+=("$stage")
     done
     [ ${#failed[@]} -eq 0 ] || { say "Failed: ${failed[*]}" && exit 1; }
     say "Passed: $*"
+}
+
+# configure_whole <folder> [CMake options]: fails if CMake says that it left out a part or a suite.
+configure_whole() {
+    configure "$@" -DTIDE_WERROR=ON
+    if grep '^-- Tide: ' "$1/configure.log"; then return 1; fi
 }
 
 # suites <name> <CTest's pattern of tests to leave out> [CMake options]
 suites() {
     local folder=build/$1 skip=$2
     shift 2
-    configure "$folder" -DTIDE_WERROR=ON -DTIDE_LTO=OFF "$@"
+    configure_whole "$folder" -DTIDE_LTO=OFF "$@"
     TIDE_BUILD=$folder scripts/test --exclude-regex "$skip"
 }
 
 # The tests that no build option changes are run once, by this stage.
 stage_gcc() {
-    configure build -DTIDE_WERROR=ON
+    configure_whole build
     scripts/test
     scripts/run </dev/null | tail -n 3
     build build benchmarks
@@ -53,7 +64,9 @@ stage_minimal() {
     build/minimal/tide run samples/waves/game.lua --frames 60 >/dev/null
 }
 
-stage_address() { suites address '^(macros|browser)' -DCMAKE_C_COMPILER=gcc -DTIDE_SANITIZE=address,undefined; }
+sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
+
+stage_address() { suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
 
 stage_thread() {
     configure build/thread -DTIDE_SANITIZE=thread -DTIDE_JSON=OFF -DTIDE_LUA=OFF
@@ -83,8 +96,27 @@ fuzz() {
 stage_fuzz() { fuzz -seed=1 -runs=20000 -max_total_time=15; }
 stage_long_fuzz() { fuzz -max_total_time="${TIDE_FUZZ_SECONDS:-600}"; }
 
+# The fuzzer of the Lua API counts processor time, and names each seed as it starts. The timeout is for a hang.
+stage_long_api() {
+    local seconds=${TIDE_FUZZ_SECONDS:-600} log=build/address/api-fuzzer.log
+    configure_whole build/address -DTIDE_LTO=OFF "${sanitized[@]}"
+    build build/address ecs
+    timeout $((seconds * 6 + 60)) build/address/tests/lua-env tests/lua/api/fuzz_test.lua "$seconds" 2>"$log" ||
+        { tail -n 60 "$log" && return 1; }
+}
+
+# 100,000 random programs, compiled and interpreted.
+stage_long_compiler() {
+    configure build
+    build build ecs
+    seq 1 10000 100000 | xargs -n 1 -P "$jobs" build/tests/lua-env tests/lua/compile/differential_test.lua 10000
+}
+
 # Seeded tests read TIDE_LONG as a factor on their number of rounds.
-stage_long_tests() { TIDE_LONG=${TIDE_LONG:-50} scripts/test --tests-regex '^(c|lua)/' --timeout 3600; }
+stage_long_tests() {
+    TIDE_LONG=${TIDE_LONG:-50} TIDE_SOAK_FRAMES=1000000 scripts/test --tests-regex '^(c|lua)/' \
+        --exclude-regex differential --timeout 3600
+}
 
 stage_install() { tests/package/check static rock; }
 stage_installs() { tests/package/check shared fetch cpack source_rock; }

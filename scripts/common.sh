@@ -44,24 +44,42 @@ need() {
     done
     [ ${#missing[@]} -gt 0 ] || return 0
     say "Installing ${missing[*]}"
-    as_root apt-get update -qq || say "Some package lists could not be updated; trying with those at hand."
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o Acquire::Retries=3 -o DPkg::Lock::Timeout=300)
+    as_root "${apt[@]}" update || say "Some package lists could not be updated; trying with those at hand."
+    as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# install_tool <folder> <package> <command...>: runs the command, which fills $TIDE_TOOLS/<folder>, unless that package
+# is there already. A download that fails is tried once more.
+install_tool() {
+    local folder=$TIDE_TOOLS/$1 package=$2
+    shift 2
+    [ "$(cat "$folder/.installed" 2>/dev/null)" != "$package" ] || return 0
+    command -v "$1" >/dev/null || return 1
+    say "Installing $package in $folder"
+    { rm -rf "$folder" && "$@"; } >/dev/null || { rm -rf "$folder" && "$@"; } >/dev/null || return 1
+    echo "$package" >"$folder/.installed"
 }
 
 # need_conda <folder> <package>: puts a conda-forge package in $TIDE_TOOLS/<folder>. Fails without micromamba.
-need_conda() {
-    compgen -G "$TIDE_TOOLS/$1/conda-meta/*.json" >/dev/null && return
-    command -v micromamba >/dev/null || return 1
-    say "Installing $2 in $TIDE_TOOLS/$1"
-    micromamba create -q -y -p "$TIDE_TOOLS/$1" -c conda-forge "$2" >/dev/null
+need_conda() { install_tool "$1" "$2" micromamba create -q -y -p "$TIDE_TOOLS/$1" -c conda-forge "$2"; }
+
+# need_npm <folder> <package>: the same for npm, whose programs are then in <folder>/node_modules/.bin.
+need_npm() { install_tool "$1" "$2" npm install --no-audit --no-fund --prefix "$TIDE_TOOLS/$1" "$2"; }
+
+# Linters are pinned, so that a new release cannot fail code that has not changed.
+need_language_server() {
+    need_conda lua-language-server lua-language-server=3.17.1 || command -v lua-language-server >/dev/null
 }
 
-# configure <folder> [CMake options]: a folder that was configured by hand keeps its generator.
+# configure <folder> [CMake options]: a folder that was configured by hand keeps its generator. CMake's notes go to
+# <folder>/configure.log.
 configure() {
     local folder=$1 options=()
     shift
     if [ ! -f "$folder/CMakeCache.txt" ] && command -v ninja >/dev/null; then options=(-G Ninja); fi
-    cmake -S . -B "$folder" --log-level=WARNING ${options[@]+"${options[@]}"} "$@" >/dev/null
+    mkdir -p "$folder"
+    cmake -S . -B "$folder" ${options[@]+"${options[@]}"} "$@" >"$folder/configure.log"
 }
 
 # build <folder> [targets]

@@ -50,7 +50,7 @@ export function slider(properties, commit) {
   node.addEventListener("input", async () => {
     if (sending) return;
     sending = true;
-    for (let sent; sent !== node.value;) await commit((sent = node.value));
+    for (let sent; sent !== node.value; ) await commit((sent = node.value));
     sending = false;
   });
 
