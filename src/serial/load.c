@@ -7,11 +7,20 @@
 #include <stdlib.h>
 #include <tide/save.h>
 
+// A scene may begin with a byte order mark, white space or a comment, and may be UTF-16.
+static bool looks_like_scene(const unsigned char *data, size_t length) {
+    static const char PASSED[] = "\xEF\xBB\xBF\xFE\xFF \t\r\n"; // and the zero that ends it
+    size_t at = 0;
+    while (at < length && memchr(PASSED, data[at], sizeof PASSED)) at++;
+    return at < length && (data[at] == '{' || data[at] == '/');
+}
+
 static tide_status check_header(td_heap *heap, const unsigned char *data, size_t length) {
     if (!length) return td_fail(heap, TIDE_CORRUPT, "the save is empty, as if truncated");
     if (memcmp(data, TD_SAVE_MAGIC, length < TD_SAVE_VERSION_AT ? length : TD_SAVE_VERSION_AT) != 0)
         return td_fail(heap, TIDE_CORRUPT, "it is not a Tide save%s",
-                       data[0] == '{' ? "; a JSON scene is read with load_scene" : ", or its start is corrupt");
+                       looks_like_scene(data, length) ? "; a JSON scene is read with load_scene"
+                                                      : ", or its start is corrupt");
     unsigned long version = length < TD_SAVE_LENGTH_AT ? TD_SAVE_VERSION : td_load_u32(data + TD_SAVE_VERSION_AT);
     if (version > TD_SAVE_VERSION)
         return td_fail(heap, TIDE_CORRUPT,

@@ -28,6 +28,11 @@ bool td_is_special_file(const char *path) {
 }
 #endif
 
+uint64_t td_file_size(const char *path) {
+    struct stat about;
+    return stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
+}
+
 // Up to and with the last separator.
 static size_t folder_length(const char *path) {
     size_t length = path ? strlen(path) : 0;

@@ -16,4 +16,7 @@ tide_status td_real_path(td_heap *heap, const char *path, tide_bytes *out);
 // Whether the path leads to a device or a pipe, whose reading might never end.
 bool td_is_special_file(const char *path);
 
+// Zero if it cannot be told.
+uint64_t td_file_size(const char *path);
+
 #endif

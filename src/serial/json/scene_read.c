@@ -198,6 +198,7 @@ static tide_status open_file(td_library *library, const char *path, const char *
                              const td_scene **out) {
     *out = td_library_find(library, real_path);
     if (*out) return td_library_remember(library, path, *out);
+    TD_TRY(td_source_check_size(source, td_file_size(path)));
     TD_TRY(td_file_read(library->heap, path, &source->storage));
     td_scene *scene = td_library_add(library);
     if (scene) scene->path = td_arena_text(library->heap, &library->arena, path, strlen(path));

@@ -230,8 +230,12 @@ static tide_status clean(td_source *source) {
     return TIDE_OK;
 }
 
+tide_status td_source_check_size(const td_source *source, uint64_t size) {
+    return size <= INT32_MAX ? TIDE_OK : td_fail(source->heap, TIDE_LIMIT, "%s is larger than 2 GiB", source->name);
+}
+
 tide_status td_source_prepare(td_source *source) {
     if (!source->from_table) TD_TRY(decode(source));
-    if (source->length > INT32_MAX) return td_fail(source->heap, TIDE_LIMIT, "%s is larger than 2 GiB", source->name);
+    TD_TRY(td_source_check_size(source, source->length));
     return clean(source);
 }

@@ -22,6 +22,9 @@ typedef struct td_source {
 // trailing commas, and checks every string. Free `storage` afterwards, even if this fails.
 tide_status td_source_prepare(td_source *source);
 
+// Refuses a text of that many bytes if it is too long, which a file's size can show before it is read.
+tide_status td_source_check_size(const td_source *source, uint64_t size);
+
 // Sets the message to "name:line:column: ..." for a byte offset, and returns `status`. The old message may be an
 // argument.
 tide_status td_source_fail(const td_source *source, size_t at, tide_status status, const char *format, ...)

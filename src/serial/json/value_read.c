@@ -81,6 +81,14 @@ static tide_status read_float(const job *j) {
 
 static TD_NOINLINE tide_status refuse_link(const td_value_reader *reader, const td_token *token,
                                            const td_trail *trail) {
+    for (size_t i = 0; i < reader->scene->nodes.count; i++) {
+        const td_scene_node *node = &reader->scene->nodes.items[i];
+        if (!node->name || !td_token_is(token, node->name)) continue;
+        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
+                              "%s: '%s' is an entity's name, but a link takes its id%s%s%s", td_trail_show(trail).text,
+                              td_token_text(token).text, node->id ? ", '" : "; give it an \"id\"",
+                              node->id ? node->id : "", node->id ? "'" : "");
+    }
     td_hint hint = {.wrong = token};
     td_hint_offer_ids(&hint, reader->scene);
     return td_source_fail(reader->source, token->at, TIDE_CORRUPT, "%s: no entity has the id '%s'%s",

@@ -5,6 +5,7 @@
 #include "serial/json/data.h"
 #include "serial/json/library.h"
 
+#include <stdio.h>
 #include <tide/any.h>
 
 static void put_value(td_value_writer *writer, const tide_type *type, const void *value, const td_trail *trail);
@@ -52,18 +53,27 @@ static void put_integer(td_value_writer *writer, const tide_type *type, int64_t 
     td_put_integer(&writer->out, integer, td_storage_kind(type) > TIDE_I64);
 }
 
+// C can store in an enum or in flags what no member stands for.
+static TD_NOINLINE void put_stray(td_value_writer *writer, const tide_type *type, int64_t integer,
+                                  const td_trail *trail) {
+    char why[160];
+    bool negative = integer < 0 && td_storage_kind(type) <= TIDE_I64;
+    snprintf(why, sizeof why, "%s%llu is not a member of %s", negative ? "-" : "",
+             (unsigned long long)(negative ? 0 - (uint64_t)integer : (uint64_t)integer), type->name);
+    put_integer(writer, type, integer);
+    refuse(writer, trail, why);
+}
+
 static void put_member(td_value_writer *writer, const tide_member *member, const td_trail *trail) {
     if (!td_put_text(&writer->out, member->name)) refuse(writer, trail, "its member's name is not UTF-8");
 }
 
 static void put_enum(td_value_writer *writer, const tide_type *type, int64_t integer, const td_trail *trail) {
     const tide_member *member = tide_member_of(type, integer);
-    if (member) {
+    if (member)
         put_member(writer, member, trail);
-    } else {
-        put_integer(writer, type, integer);
-        refuse(writer, trail, "its value is not a member");
-    }
+    else
+        put_stray(writer, type, integer, trail);
 }
 
 static void put_flags(td_value_writer *writer, const tide_type *type, int64_t bits, const td_trail *trail) {
@@ -76,8 +86,7 @@ static void put_flags(td_value_writer *writer, const tide_type *type, int64_t bi
     }
     if (bits) {
         td_put_comma(&writer->out);
-        put_integer(writer, type, bits);
-        refuse(writer, trail, "it has a bit that is not a member");
+        put_stray(writer, type, bits, trail);
     }
     td_put(&writer->out, "]");
 }

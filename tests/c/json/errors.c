@@ -168,6 +168,9 @@ Test(errors, duplicates) {
 
 Test(errors, parents) {
     refused(json("{'entities': [{'parent': 'x'}]}"), ":1:26: parent: no entity has the id 'x'");
+    refused(json("{'entities': [{'name': 'Al'}, {'parent': 'Al'}]}"),
+            "parent: 'Al' is an entity's name, but a link takes its id; give it an \"id\"");
+    refused(json("{'entities': [{'parent': 'Al'}, {'id': 'a', 'name': 'Al'}]}"), "but a link takes its id, 'a'");
     refused(json("{'entities': [{'id': 'a', 'parent': 'a'}]}"), ":1:37: parent: 'a' is its own ancestor");
     refused(json("{'entities': [{'id': 'a', 'parent': 'c'}, {'id': 'b', 'parent': 'a'}, {'id': 'c', 'parent': 'b'}]}"),
             "in a cycle");
@@ -203,7 +206,10 @@ Test(errors, a_value_that_cannot_be_written_keeps_the_old_file) {
     FAILS(TIDE_INVALID, "Unit.title: the string is not UTF-8", tide_save_scene(world, "level.json", NULL, 0));
     set_text(editing(entity, Unit), "title", "");
     *(int32_t *)at(editing(entity, Unit), "mood").value = 3;
-    FAILS(TIDE_INVALID, "Unit.mood: its value is not a member", tide_save_scene(world, "level.json", NULL, 0));
+    FAILS(TIDE_INVALID, "Unit.mood: 3 is not a member of Mood (in entity 1)",
+          tide_save_scene(world, "level.json", NULL, 0));
+    *(int32_t *)at(editing(entity, Unit), "mood").value = -3;
+    FAILS(TIDE_INVALID, "Unit.mood: -3 is not a member of Mood", tide_to_json(world, NULL, 0, &written));
     OK(tide_remove_id(world, entity, Unit));
     OK(tide_set_name(world, entity, "\xFF"));
     FAILS(TIDE_INVALID, "its name is not UTF-8", tide_save_scene(world, "level.json", NULL, 0));
