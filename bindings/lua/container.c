@@ -45,7 +45,8 @@ static const char *take_part(lua_State *L, container *whole, int index, int part
     const char *name = name_of(L, index);
     const container *inner = tl_test(L, index, &tl_container_class);
     if (!name) tl_raise_value(L, index, part == KEY ? "the key" : "the element", "a type");
-    if (inner && inner->depth >= whole->depth) whole->depth = inner->depth + 1;
+    int depth = inner ? inner->depth + 1 : 1;
+    if (depth > whole->depth) whole->depth = depth;
     if (whole->depth > TIDE_MAX_TYPE_DEPTH) tl_raise(L, "types cannot nest more than %d deep", TIDE_MAX_TYPE_DEPTH);
     if (inner && part == KEY && inner->kind > TIDE_ANY)
         tl_raise(L, "a key is an integer, a string, an enum or an entity, not %s", name);

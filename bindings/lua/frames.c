@@ -1,6 +1,4 @@
 // The methods about a world as a whole: stepping it, its clock, its random numbers and its memory.
-#include <limits.h>
-
 #include "api.h"
 #include "message.h"
 
@@ -16,7 +14,7 @@ void tl_keep_failure(lua_State *L, const tl_world *world, tide_status status, in
 void tl_raise_kept(lua_State *L, int first) {
     if (lua_isnil(L, first)) return;
     lua_pushvalue(L, first);
-    lua_error(L);
+    tl_raise_message(L);
 }
 
 static int step(lua_State *L) {
@@ -48,7 +46,8 @@ static int set_fixed_step(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
     double seconds = tl_check_number(L, 2, "the fixed step");
     lua_Integer most = lua_isnoneornil(L, 3) ? 8 : tl_check_integer(L, 3, "max_steps");
-    if (most < 1 || most > INT_MAX) tl_raise(L, "max_steps must be from 1 to %d, not %lld", INT_MAX, (long long)most);
+    if (most < 1 || most > TIDE_MAX_FIXED_STEPS)
+        tl_raise(L, "max_steps must be from 1 to %d, not %lld", TIDE_MAX_FIXED_STEPS, (long long)most);
     tl_check(L, world, tide_set_fixed_step(world->core, seconds, (unsigned)most));
     return 0;
 }

@@ -49,6 +49,7 @@ tide_status td_list_reserve(const tide_type *type, void *list, size_t total) {
         return td_fail(td_type_heap(type), TIDE_LIMIT, "a %s cannot have %zu elements; the limit is %d", type->name,
                        total, TIDE_MAX_ELEMENTS);
     size_t capacity = total > (size_t)own->capacity * 2 ? total : (size_t)own->capacity * 2;
+    if (capacity > TIDE_MAX_ELEMENTS) capacity = TIDE_MAX_ELEMENTS;
     char *items = td_alloc_aligned(td_type_heap(type), capacity * element->size, element->align);
     if (!items) return TIDE_NO_MEMORY;
     move_elements(element, items, own->items, own->count);

@@ -37,7 +37,8 @@ static tide_status add_slot(td_registry *registry, const char *name, bool unname
     td_heap *heap = registry->heap;
     size_t count = registry->slots.count;
     if (count >= TIDE_MAX_TYPES)
-        return td_fail(heap, TIDE_LIMIT, "%s is one type too many: a world has at most %d", name, TIDE_MAX_TYPES);
+        return td_fail(heap, TIDE_LIMIT, "%s is one type too many: a world has at most %d", name,
+                       TIDE_MAX_TYPES - TIDE_FIRST_TYPE);
     if (!TD_RESERVE(heap, registry->slots, count + 1)) return TIDE_NO_MEMORY;
     TD_TRY(td_lookup_reserve(heap, &registry->ids, count + 1));
     char *copy = td_text_copy(heap, name);

@@ -48,6 +48,7 @@ Test(bad_declaration, offsets) {
     REFUSED(TIDE_INVALID, "not a multiple", .size = 6, FIELDS(FIELD("a", TIDE_F32)));
     REFUSED(TIDE_INVALID, "its fields need 8", .align = 4, FIELDS(FIELD("a", TIDE_F64)));
     REFUSED(TIDE_INVALID, "power of two", .align = 24);
+    REFUSED(TIDE_INVALID, "4096", .align = 2 * TIDE_MAX_ALIGN);
     REFUSED(TIDE_INVALID, "given size 2", .kind = TIDE_KIND_ENUM, .size = 2, MEMBERS(MEMBER("a", 0)));
 }
 

@@ -27,6 +27,19 @@ Test(value, defaults_are_zero_or_given_and_padding_is_zero) {
     CHECK(memcmp(bytes, (char[16]){0}, sizeof bytes) == 0);
 }
 
+// Tags take no bytes, so a list of them can be made nearly full by hand.
+Test(value, a_list_stops_at_the_limit_of_elements) {
+    tide_place place = fresh(LIST(TAG("Nothing")));
+    tide_list *list = place.value;
+    OK(tide_list_insert(place.type, list, 0, NULL));
+    list->count = list->capacity = TIDE_MAX_ELEMENTS - 1;
+    OK(tide_list_insert(place.type, list, list->count, NULL));
+    FAILS(TIDE_LIMIT, "the limit is 1073741824", tide_list_insert(place.type, list, list->count, NULL));
+    CHECK(list->count == TIDE_MAX_ELEMENTS);
+    list->count = 0;
+    discard(place);
+}
+
 Test(value, paths_lead_through_every_kind) {
     tide_place bag = fresh(declare_bag());
     push(bag, "spare");
