@@ -63,6 +63,15 @@ TL_INLINE char *address_to_write(const tl_ref *ref) {
     return root ? root + ref->offset : NULL;
 }
 
+// Whether `ipairs` is asking a reference that has no positions, where it is to find none as it would in a table.
+static bool ends_ipairs(lua_State *L, const tide_type *type) {
+    lua_Debug caller;
+    if (!lua_isinteger(L, 2) || type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) return false;
+    if (type->key && tl_is_scalar_kind(type->key->kind)) return false;
+    return lua_getstack(L, 1, &caller) && lua_getinfo(L, "nS", &caller) && strcmp(caller.what, "C") == 0 &&
+           strcmp(caller.namewhat, "for iterator") == 0;
+}
+
 TL_NOINLINE static int index_slowly(lua_State *L) {
     lua_settop(L, 2);
     const tl_ref *ref = check_and_prepare(L);
@@ -71,6 +80,7 @@ TL_NOINLINE static int index_slowly(lua_State *L) {
         lua_pushvalue(L, 2);
         if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
     }
+    if (type && ends_ipairs(L, type)) return 0;
     tl_ref_get(L, ref, 2);
     return 1;
 }
@@ -131,6 +141,7 @@ static bool store_member(lua_State *L, const tl_ref *ref, const tl_field *field)
 }
 
 TL_NOINLINE static int store_slowly(lua_State *L, const tl_ref *ref, const tl_field *field) {
+    if (!field && lua_isnil(L, 3) && tl_list_finish_remove(L)) return 0;
     if (field ? store_member(L, ref, field) : store_element(L, ref)) return 0;
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);

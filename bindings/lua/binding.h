@@ -89,7 +89,8 @@ struct tl_world {
     tide_world *core;              // NULL once closed
     const uint64_t *types_version; // once closed, a number that no world has
     const uint64_t *state_version;
-    lua_State *L; // where callbacks run: the thread that called into the core, or else the main one
+    uint64_t undone; // how much of that is due to transactions that were rolled back
+    lua_State *L;    // where callbacks run: the thread that called into the core, or else the main one
     lua_State *keeper;
     tl_module *module;
     unsigned calls; // callbacks into Lua that are running
@@ -102,6 +103,9 @@ struct tl_world {
     tl_owner *owners;                                           // its queries, prefabs, systems and observers
     tl_type *by_name[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
 };
+
+// Moves with each restore or load, which end loops and element references. A failed reload leaves it as it was.
+static inline uint64_t tl_epoch(const tl_world *world) { return *world->state_version - world->undone; }
 
 // Neither allocates nor raises. `L` needs one free slot. tl_set_slot pops the value.
 static inline void tl_push_slot(lua_State *L, const tl_world *world, tl_slot slot) {
@@ -116,13 +120,13 @@ static inline void tl_set_slot(lua_State *L, const tl_world *world, tl_slot slot
 
 // Errors. Each message begins with the line of the nearest Lua function. Formats are printf's.
 TL_NORETURN void tl_raise(lua_State *L, const char *format, ...) TIDE_PRINTF(2);
-TL_NORETURN void tl_raise_status(lua_State *L, const tl_world *world, tide_status status); // with tide_error
+TL_NORETURN void tl_raise_failure(lua_State *L, const tl_world *world); // with tide_error
 TL_NORETURN void tl_raise_closed(lua_State *L);
 TL_NORETURN void tl_raise_not_world(lua_State *L, int index);
 
 // Raises for every status after TIDE_ABSENT.
 static inline tide_status tl_check(lua_State *L, const tl_world *world, tide_status status) {
-    if (status > TIDE_ABSENT) tl_raise_status(L, world, status);
+    if (status > TIDE_ABSENT) tl_raise_failure(L, world);
     return status;
 }
 

@@ -59,6 +59,39 @@ static void sort_items(item *items, size_t count) {
     }
 }
 
+// Whether the key on top of the stack is a component that the table has neither by name nor by handle.
+static bool is_new_component(lua_State *L, tl_world *world, int table) {
+    const tide_type *type = tl_to_type(L, world, -1);
+    if (!type || type->kind != TIDE_KIND_STRUCT) return false;
+    tl_handle_push(L, world, type->id);
+    bool by_name = lua_getfield(L, table, ((const tl_type *)lua_touserdata(L, -1))->name) != LUA_TNIL;
+    lua_pop(L, 1);
+    bool by_handle = lua_rawget(L, table) != LUA_TNIL;
+    lua_pop(L, 1);
+    return !by_name && !by_handle;
+}
+
+// Replaces a table that has a metatable with a plain one, which also has the components of its chain of __index tables.
+static void gather_inherited(lua_State *L, tl_world *world, int index) {
+    enum { MOST_ANCESTORS = 64 };
+    tl_push_pairs(L, index);
+    int all = lua_gettop(L), ancestor = all + 1, entries = all + 2;
+    lua_pushvalue(L, index);
+    for (int level = 0; level < MOST_ANCESTORS && luaL_getmetafield(L, ancestor, "__index") == LUA_TTABLE; level++) {
+        lua_replace(L, ancestor);
+        tl_push_pairs(L, ancestor);
+        for (lua_pushnil(L); lua_next(L, entries); lua_settop(L, entries + 1)) {
+            lua_pushvalue(L, -2);
+            if (!is_new_component(L, world, all)) continue;
+            lua_insert(L, -2);
+            lua_rawset(L, all);
+        }
+        lua_pop(L, 1);
+    }
+    lua_copy(L, all, index);
+    lua_settop(L, all - 1);
+}
+
 void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index) {
     bundle->items = bundle->few_items;
     bundle->components = bundle->few_components;
@@ -66,10 +99,7 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
     bundle->item_count = 0;
     if (lua_isnoneornil(L, index)) return;
     if (!lua_istable(L, index)) tl_raise_value(L, index, "the components", "a table");
-    if (lua_getmetatable(L, index)) {
-        tl_push_pairs(L, index);
-        lua_replace(L, index);
-    }
+    if (lua_getmetatable(L, index)) gather_inherited(L, world, index);
     size_t capacity = sizeof bundle->few_items / sizeof(item);
     while (!push_values(L, world, bundle, index, capacity)) {
         capacity *= 8;

@@ -6,6 +6,9 @@
 #include "message.h"
 #include "script.h"
 
+// The core cuts messages at 4 KiB, and the traceback must still fit.
+enum { LONGEST_MESSAGE = 2500 };
+
 int tl_traceback(lua_State *L) {
     lua_settop(L, 1);
     if (!lua_isstring(L, 1) && !(luaL_callmeta(L, 1, "__tostring") && lua_type(L, -1) == LUA_TSTRING)) {
@@ -15,7 +18,12 @@ int tl_traceback(lua_State *L) {
         lua_pushfstring(L, "the error is %s, not a string", text.data);
     }
     const char *message = lua_tostring(L, -1);
-    if (!strstr(message, "\nstack traceback:")) luaL_traceback(L, L, message, 1);
+    if (strstr(message, TL_TRACEBACK)) return 1;
+    if (strlen(message) > LONGEST_MESSAGE) {
+        lua_pushlstring(L, message, LONGEST_MESSAGE);
+        message = lua_pushfstring(L, "%s...", lua_tostring(L, -1));
+    }
+    luaL_traceback(L, L, message, 1);
     return 1;
 }
 

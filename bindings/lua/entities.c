@@ -20,6 +20,14 @@ static int boolean(lua_State *L, bool value) {
     return 1;
 }
 
+// Other libraries take several types here, and to pass over the rest would hide the mistake.
+static const tide_type *check_only_type(lua_State *L, tl_world *world) {
+    if (lua_gettop(L) > TYPE && tl_to_type(L, world, VALUE))
+        tl_raise(L, "get, has and remove take one type at a time, so %s is one too many",
+                 tl_to_type(L, world, VALUE)->name);
+    return tl_check_struct(L, world, TYPE);
+}
+
 static void note_spawn(lua_State *L, const tl_world *world, tide_status status) {
     if (world->loading && (status == TIDE_OK || status == TIDE_FAILED)) tl_script_note_spawn(L, WORLD);
 }
@@ -40,6 +48,7 @@ static int spawn(lua_State *L) {
     tl_scratch scratch;
     tl_bundle bundle;
     tide_entity entity = 0;
+    if (lua_istable(L, 3)) tl_raise(L, "spawn takes one table, with all the components in it");
     tl_scratch_start(&scratch, L, world);
     if (!tl_bundle_quickly(&scratch, &bundle, 2)) {
         tl_bundle_take(L, world, &bundle, 2);
@@ -224,7 +233,7 @@ static int patch(lua_State *L) {
 static int get(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    const tide_type *type = tl_check_struct(L, world, TYPE);
+    const tide_type *type = check_only_type(L, world);
     if (tide_has_id(world->core, entity, type->id))
         tl_component_push(L, world, entity, type, false);
     else
@@ -235,7 +244,7 @@ static int get(lua_State *L) {
 static int has(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    return boolean(L, tide_has_id(world->core, entity, tl_check_struct(L, world, TYPE)->id));
+    return boolean(L, tide_has_id(world->core, entity, check_only_type(L, world)->id));
 }
 
 static int alive(lua_State *L) {
@@ -246,7 +255,7 @@ static int alive(lua_State *L) {
 static int remove_method(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    tide_status status = remove_component(L, world, entity, tl_check_struct(L, world, TYPE)->id);
+    tide_status status = remove_component(L, world, entity, check_only_type(L, world)->id);
     return boolean(L, tl_check(L, world, status) == TIDE_OK);
 }
 

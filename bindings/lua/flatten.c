@@ -11,6 +11,7 @@ typedef struct flattener {
     lua_State *L;
     tl_world *world;
     bool copy_any;
+    int depth;
 } flattener;
 
 static void flatten(const flattener *f, tide_type_id id, int index);
@@ -75,9 +76,12 @@ static void flatten_values(const flattener *f, tide_type_id id) {
     }
 }
 
-static void flatten(const flattener *f, tide_type_id id, int index) {
-    lua_State *L = f->L;
+static void flatten(const flattener *outer, tide_type_id id, int index) {
+    lua_State *L = outer->L;
     if (!lua_istable(L, index) && !tl_to_ref(L, index)) return;
+    const flattener *f = &(flattener){L, outer->world, outer->copy_any, outer->depth + 1};
+    // No type is this deep, but metamethods can declare the types anew at each level.
+    if (f->depth > 2 * TIDE_MAX_TYPE_DEPTH) tl_raise(L, "a value's types kept changing while it was being read");
     tl_need_stack(L, 0);
     const tide_type *type = type_of(f, id);
     tide_kind kind = type->kind;
@@ -113,5 +117,5 @@ static void flatten(const flattener *f, tide_type_id id, int index) {
 }
 
 void tl_flatten(lua_State *L, tl_world *world, tide_type_id type, int index, bool copy_any) {
-    flatten(&(flattener){L, world, copy_any}, type, lua_absindex(L, index));
+    flatten(&(flattener){L, world, copy_any, 0}, type, lua_absindex(L, index));
 }

@@ -132,6 +132,17 @@ const tide_type *tl_to_type(lua_State *L, tl_world *world, int index) {
     return handle->version == *world->types_version ? handle->type : tide_type_get(world->core, handle->id);
 }
 
+// What Tide calls a primitive that C or Lua calls `name`, or NULL.
+static const char *own_word_for(const char *name) {
+    static const char *const words[][2] = {
+        {"float", "f32"},   {"double", "f64"},   {"number", "f64"}, {"int", "i32"},
+        {"integer", "i64"}, {"boolean", "bool"}, {"table", "any"},  {"function", "any"},
+    };
+    for (size_t i = 0; name && i < sizeof words / sizeof *words; i++)
+        if (strcmp(name, words[i][0]) == 0) return words[i][1];
+    return NULL;
+}
+
 void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, int index) {
     const tl_type *handle = tl_test(L, index, &tl_type_class);
     if (handle) {
@@ -143,6 +154,8 @@ void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, in
         tl_text_add(text,
                     lua_type(L, index) == LUA_TSTRING ? "no type is named " : "a type is a handle or a name, not ");
         tl_text_add_value(text, L, index);
+        const char *meant = own_word_for(tl_to_name(L, index));
+        if (meant) tl_text_add(text, "; did you mean '%s'?", meant);
     }
 }
 

@@ -64,9 +64,6 @@ const tide_type *tl_to_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index);
 
-// The string at `index`, if it is one and holds no zero byte, or NULL.
-const char *tl_to_name(lua_State *L, int index);
-
 // The __index of handles.
 int tl_handle_index(lua_State *L);
 

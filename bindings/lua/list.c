@@ -91,6 +91,23 @@ static int remove_at(lua_State *L) {
     return 1;
 }
 
+static bool is_called_by_table_remove(lua_State *L) {
+    lua_Debug caller;
+    int top = lua_gettop(L);
+    bool is = lua_getstack(L, 1, &caller) && lua_getinfo(L, "f", &caller) && lua_iscfunction(L, -1) &&
+              lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
+              lua_getfield(L, -1, "table") == LUA_TTABLE && lua_getfield(L, -1, "remove") == LUA_TFUNCTION &&
+              lua_rawequal(L, -1, top + 1);
+    lua_settop(L, top);
+    return is;
+}
+
+bool tl_list_finish_remove(lua_State *L) {
+    if (!is_called_by_table_remove(L) || tl_ref_read(L, tl_check_ref(L)).type->kind != TIDE_KIND_LIST) return false;
+    remove_at(L);
+    return true;
+}
+
 static void swap_elements(lua_State *L, const tl_ref *ref, tl_place list, size_t a, size_t b) {
     if (a == b) return;
     check(L, ref, tide_list_swap(list.type, list.value, a, b));

@@ -148,10 +148,15 @@ void tl_raise_at(lua_State *L, const tl_trail *trail, const char *format, ...) {
     tl_raise(L, "%s", text.data);
 }
 
-void tl_raise_status(lua_State *L, const tl_world *world, tide_status status) {
-    luaL_checkstack(L, 3, NULL);
+void tl_raise_failure(lua_State *L, const tl_world *world) {
+    luaL_checkstack(L, 1, NULL);
     lua_pushstring(L, tide_error(tl_core(L, world)));
-    if (status == TIDE_FAILED) lua_error(L); // a callback's message has its own line
+    tl_raise_message(L);
+}
+
+void tl_raise_message(lua_State *L) {
+    if (strstr(lua_tostring(L, -1), TL_TRACEBACK)) lua_error(L);
+    luaL_checkstack(L, 2, NULL);
     raise_with_line(L);
 }
 

@@ -43,11 +43,16 @@ TL_NORETURN void tl_raise_at(lua_State *L, const tl_trail *trail, const char *fo
 TL_NORETURN void tl_raise_value(lua_State *L, int index, const char *what, const char *wanted);
 TL_NORETURN void tl_raise_no_memory(lua_State *L);
 
+// Raises the string on top of the stack, after the script's line unless it has a traceback already.
+TL_NORETURN void tl_raise_message(lua_State *L);
+#define TL_TRACEBACK "\nstack traceback:"
+
 // Makes room on the stack, or raises.
 void tl_need_stack(lua_State *L, size_t slots);
 
 // These never convert between strings and numbers. A name is a string with no zero byte.
 bool tl_to_integer(lua_State *L, int index, lua_Integer *integer);
+const char *tl_to_name(lua_State *L, int index); // or NULL
 lua_Integer tl_check_integer(lua_State *L, int index, const char *what);
 double tl_check_number(lua_State *L, int index, const char *what);
 bool tl_check_boolean(lua_State *L, int index, const char *what);

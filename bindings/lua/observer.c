@@ -67,10 +67,9 @@ static int observe(lua_State *L) {
     lua_pushvalue(L, 4);
     lua_rawseti(L, -2, 1);
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
-    tide_status status = tide_observe(world->core, &desc, &handle->id);
-    if (status != TIDE_OK) {
+    if (tide_observe(world->core, &desc, &handle->id) != TIDE_OK) {
         tl_callback_free(callback);
-        tl_raise_status(L, world, status);
+        tl_raise_failure(L, world);
     }
     callback->id = handle->id;
     tl_script_note_observer(L, 1, handle->id);

@@ -122,7 +122,7 @@ static int new_query(lua_State *L) {
     lua_setiuservalue(L, -2, ITS_WORLD);
     tl_terms_read(L, world, 2, &q->terms);
     tide_query_desc desc = tl_terms_desc(&q->terms);
-    if (!(q->core = tide_query_new(tl_core(L, world), &desc))) tl_raise_status(L, world, TIDE_INVALID);
+    if (!(q->core = tide_query_new(tl_core(L, world), &desc))) tl_raise_failure(L, world);
     tl_own(&world->owners, &q->owner);
     return 1;
 }
@@ -142,7 +142,7 @@ static query *check_query(lua_State *L) {
 // The entities of a loop, and how far it has come.
 typedef struct loop {
     size_t count, next;
-    uint64_t frame, state_version;
+    uint64_t frame, epoch;
     tide_entity entities[];
 } loop;
 
@@ -158,7 +158,7 @@ static loop *push_loop(lua_State *L, const query *q) {
         tl_check(L, q->world, tide_query_entities(core_of(L, q), made->entities, capacity, &made->count));
         made->next = 0;
         made->frame = tide_frame(q->world->core);
-        made->state_version = *q->world->state_version;
+        made->epoch = tl_epoch(q->world);
         if (made->count < capacity) return made;
         lua_pop(L, 1); // a finalizer has spawned more
     }
@@ -167,7 +167,7 @@ static loop *push_loop(lua_State *L, const query *q) {
 // Zero at the end.
 static tide_entity next_entity(lua_State *L, const query *q, loop *open) {
     const tide_query *core = core_of(L, q);
-    while (open->next < open->count && open->state_version == *q->world->state_version) {
+    while (open->next < open->count && open->epoch == tl_epoch(q->world)) {
         tide_entity entity = open->entities[open->next++];
         if (tide_query_matches(core, entity)) return entity;
     }
@@ -195,7 +195,7 @@ static int next_row(lua_State *L) {
     tide_entity entity = next_entity(L, q, open);
     if (entity) return push_row(L, q, entity);
     // Like a system, a loop does not see its own writes. One that spanned frames would miss others' if it did this.
-    if (open->frame == tide_frame(q->world->core) && open->state_version == *q->world->state_version)
+    if (open->frame == tide_frame(q->world->core) && open->epoch == tl_epoch(q->world))
         tl_check(L, q->world, tide_query_consume(q->core));
     open->frame = UINT64_MAX;
     lua_pushnil(L);

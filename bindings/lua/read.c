@@ -106,6 +106,19 @@ static void record_fields(tape *t, const tide_field *fields, size_t count, const
     }
 }
 
+static void record_variant(tape *t, const tide_type *type, const char *value) {
+    const tide_field *held = tide_variant_case(type, value);
+    const void *place = value + held->offset;
+    bool is_nil = held->type->kind == TIDE_ENTITY ? !tide_integer_get(held->type, place)
+                                                  : held->type->kind == TIDE_ANY && !((const tide_any *)place)->box;
+    if (!is_nil) {
+        record_fields(t, held, 1, value);
+        return;
+    }
+    put_tagged(t, TL_DATA_SEQUENCE, 1, 4);
+    put_name(t, held->name);
+}
+
 static void record_flags(tape *t, const tide_type *type, const void *value) {
     int64_t bits = t->form == TL_KEYS ? -1 : tide_integer_get(type, value);
     size_t count = 0;
@@ -135,7 +148,7 @@ static void record(tape *t, const tide_type *type, const void *value) {
     case TIDE_STRING: put_string(t, ((const tide_string *)value)->data, ((const tide_string *)value)->length); break;
     case TIDE_ANY: record_box(t, ((const tide_any *)value)->box); break;
     case TIDE_KIND_STRUCT: record_fields(t, type->fields, type->field_count, value); break;
-    case TIDE_KIND_VARIANT: record_fields(t, tide_variant_case(type, value), 1, value); break;
+    case TIDE_KIND_VARIANT: record_variant(t, type, value); break;
     case TIDE_KIND_FLAGS: record_flags(t, type, value); break;
     case TIDE_KIND_MAP:
     case TIDE_KIND_SET: record_map(t, type, value); break;

@@ -1,5 +1,6 @@
 // The methods that take one value of a struct and no entity: resources and `send`.
 #include "api.h"
+#include "scalar.h"
 #include "ticket.h"
 #include "write.h"
 
@@ -64,6 +65,8 @@ static int resources(lua_State *L) {
 static int send_event(lua_State *L) {
     tl_scratch scratch;
     tide_entity target = tl_check_entity(L, TARGET);
+    if (!lua_isnoneornil(L, TARGET) && !tl_integer_fits(TIDE_ENTITY, (lua_Integer)target))
+        tl_raise_value(L, TARGET, "an event's target", "an entity or nil");
     tide_component given = take_value(&scratch, L);
     tide_status status = tide_send_id(scratch.world->core, target, given.type, given.value);
     tl_scratch_free(&scratch);

@@ -166,9 +166,20 @@ static int add_scene(lua_State *L, bool from_file) {
 static int from_json(lua_State *L) { return add_scene(L, false); }
 static int load_scene(lua_State *L) { return add_scene(L, true); }
 
+// What a table within a prefab's is.
+typedef enum role { ELSEWHERE, OVERRIDES, COMPONENTS } role;
+
+// Of the value on top of the stack, by its key and by the table that holds it.
+static role role_of(lua_State *L, role holder, int holder_depth) {
+    enum { ENTITY_DEPTH = 2 };
+    const char *key = holder_depth == ENTITY_DEPTH ? tl_to_name(L, -2) : NULL;
+    if (holder == OVERRIDES || (key && strcmp(key, "components") == 0)) return COMPONENTS;
+    return key && strcmp(key, "overrides") == 0 ? OVERRIDES : ELSEWHERE;
+}
+
 // Replaces the top of the stack with a value that has names for handles, and no references or metatables. `copies`
 // has each table's copy, so that tables that share their parts take no longer; the encoder refuses cycles.
-static void make_plain(lua_State *L, tl_world *world, int copies, int depth) {
+static void make_plain(lua_State *L, tl_world *world, int copies, int depth, role is) {
     int given = lua_gettop(L);
     tl_need_stack(L, 0);
     if (depth > TIDE_MAX_DATA_DEPTH)
@@ -183,9 +194,11 @@ static void make_plain(lua_State *L, tl_world *world, int copies, int depth) {
         lua_pushvalue(L, copy);
         lua_rawset(L, copies);
         for (lua_pushnil(L); lua_next(L, entries); lua_rawset(L, copy)) {
-            make_plain(L, world, copies, depth + 1);
+            const tide_type *component = is == COMPONENTS ? tl_to_type(L, world, -2) : NULL;
+            if (component) tl_flatten(L, world, component->id, -1, false);
+            make_plain(L, world, copies, depth + 1, role_of(L, is, depth));
             lua_pushvalue(L, -2);
-            make_plain(L, world, copies, depth + 1);
+            make_plain(L, world, copies, depth + 1, ELSEWHERE);
             lua_pushvalue(L, -1);
             if (lua_rawget(L, copy) != LUA_TNIL) tl_raise(L, "a prefab gives a type twice, by name and by handle");
             lua_pop(L, 1);
@@ -201,7 +214,7 @@ static tide_status prefab_from_table(lua_State *L, tl_world *world, tide_prefab 
     const char *why = NULL;
     lua_newtable(L);
     lua_pushvalue(L, 2);
-    make_plain(L, world, lua_gettop(L) - 1, 0);
+    make_plain(L, world, lua_gettop(L) - 1, 0, ELSEWHERE);
     if (tl_data_encode(L, &data->bytes, &why) != TIDE_OK) tl_raise(L, "this table cannot be a prefab: %s", why);
     tide_status status = tide_prefab_from_data(tl_core(L, world), data->bytes.data, data->bytes.length, NULL, out);
     tl_release(&data->owner);
@@ -217,10 +230,13 @@ static int new_prefab(lua_State *L) {
     made->world = world;
     lua_pushvalue(L, WORLD);
     lua_setiuservalue(L, 3, 1);
+    size_t before = tide_memory(tl_core(L, world), 0);
     tl_check(L, world,
-             path ? tide_prefab_load(tl_core(L, world), path, &made->core) : prefab_from_table(L, world, &made->core));
+             path ? tide_prefab_load(world->core, path, &made->core) : prefab_from_table(L, world, &made->core));
     tl_own(&world->owners, &made->owner);
     lua_settop(L, 3);
+    size_t after = tide_memory(world->core, 0);
+    if (after > before) tl_report_memory(L, after - before);
     return 1;
 }
 

@@ -195,10 +195,9 @@ static int declare(lua_State *L) {
     callback->each = each;
     callback->event = desc->on;
     tide_system id = 0;
-    tide_status status = tide_system_declare(r.world->core, desc, &id);
-    if (status != TIDE_OK) {
+    if (tide_system_declare(r.world->core, desc, &id) != TIDE_OK) {
         tl_callback_free(callback);
-        tl_raise_status(L, r.world, status);
+        tl_raise_failure(L, r.world);
     }
     callback->id = id;
     tl_script_note_system(L, WORLD, id);

@@ -10,12 +10,15 @@ typedef struct node {
     uint64_t parent; // zero in an empty slot
     uint64_t key;
     uint64_t number; // zero once dropped; above its parent's
+    uint64_t former; // what a loading script dropped, for its rollback to put back
 } node;
 
 typedef struct tl_tickets {
     size_t capacity, used;
     uint64_t last_number;
-    uint64_t state_version;
+    uint64_t epoch;
+    uint64_t last_at_checkpoint;
+    bool has_formers;
     node nodes[];
 } tl_tickets;
 
@@ -29,16 +32,21 @@ static node *slot_for(tl_tickets *tickets, uint64_t parent, uint64_t key) {
     }
 }
 
-static bool are_current(const tl_world *world) {
-    return world->tickets && world->tickets->state_version == *world->state_version;
-}
+static bool are_current(const tl_world *world) { return world->tickets && world->tickets->epoch == tl_epoch(world); }
 
 uint64_t tl_ticket_find(const tl_world *world, uint64_t parent, uint64_t key) {
     return parent && are_current(world) ? slot_for(world->tickets, parent, key)->number : 0;
 }
 
 void tl_ticket_drop(const tl_world *world, uint64_t parent, uint64_t key) {
-    if (parent && world->tickets) slot_for(world->tickets, parent, key)->number = 0;
+    tl_tickets *tickets = world->tickets;
+    if (!parent || !tickets) return;
+    node *slot = slot_for(tickets, parent, key);
+    if (world->loading && slot->number && slot->number <= tickets->last_at_checkpoint) {
+        slot->former = slot->number;
+        tickets->has_formers = true;
+    }
+    slot->number = 0;
 }
 
 uint64_t tl_ticket_take(tl_world *world, uint64_t parent, uint64_t key) {
@@ -46,7 +54,7 @@ uint64_t tl_ticket_take(tl_world *world, uint64_t parent, uint64_t key) {
     node *slot = slot_for(tickets, parent, key);
     if (slot->number) return slot->number;
     if (!slot->parent) tickets->used++;
-    *slot = (node){parent, key, ++tickets->last_number};
+    *slot = (node){parent, key, ++tickets->last_number, slot->former};
     return slot->number;
 }
 
@@ -56,8 +64,7 @@ static int by_number(const void *a, const void *b) {
 }
 
 static bool root_is_there(const tl_world *world, const node *root) {
-    // An entity that a loading script destroyed may yet come back.
-    if (world->loading || root->parent != tl_ticket_root(TL_COMPONENT, (tide_type_id)root->parent)) return true;
+    if (root->parent != tl_ticket_root(TL_COMPONENT, (tide_type_id)root->parent)) return true;
     return tide_has_id(world->core, root->key, (tide_type_id)root->parent);
 }
 
@@ -66,7 +73,8 @@ static size_t gather_live_nodes(const tl_world *world, tl_tickets *tickets) {
     node *nodes = tickets->nodes;
     size_t count = 0, live = 0;
     for (size_t i = 0; i < tickets->capacity; i++)
-        if (nodes[i].number) nodes[count++] = nodes[i];
+        if (nodes[i].number || (world->loading && nodes[i].former)) nodes[count++] = nodes[i];
+    if (world->loading) return count; // what a loading script has cut off may yet come back
     qsort(nodes, count, sizeof *nodes, by_number);
     for (size_t i = 0; i < count; i++) {
         node parent = {.number = nodes[i].parent};
@@ -113,8 +121,12 @@ TL_COLD static bool rebuild(tl_world *world, size_t spare) {
     tl_tickets *tickets = table_of(world, sorted ? sorted->nodes : NULL, live, spare);
     free_table(world, sorted);
     if (!tickets) return false;
-    tickets->last_number = old ? old->last_number : 0;
-    tickets->state_version = *world->state_version;
+    if (old) {
+        tickets->last_number = old->last_number;
+        tickets->last_at_checkpoint = old->last_at_checkpoint;
+        tickets->has_formers = old->has_formers;
+    }
+    tickets->epoch = tl_epoch(world);
     free_table(world, old);
     world->tickets = tickets;
     return true;
@@ -125,16 +137,24 @@ bool tl_tickets_reserve(tl_world *world, size_t count) {
     return rebuild(world, count);
 }
 
-void tl_tickets_expire(tl_world *world) {
-    tl_tickets *tickets = world->tickets;
-    if (!tickets || are_current(world)) return;
-    memset(tickets->nodes, 0, tickets->capacity * sizeof(node));
-    tickets->used = 0;
-    tl_tickets_keep(world);
+static void clear_formers(tl_tickets *tickets, bool put_back) {
+    for (node *at = tickets->nodes; tickets->has_formers && at < tickets->nodes + tickets->capacity; at++) {
+        if (put_back && at->former) at->number = at->former;
+        at->former = 0;
+    }
+    tickets->has_formers = false;
 }
 
-void tl_tickets_keep(tl_world *world) {
-    if (world->tickets) world->tickets->state_version = *world->state_version;
+void tl_tickets_checkpoint(tl_world *world) {
+    if (!world->tickets) return;
+    clear_formers(world->tickets, false);
+    world->tickets->last_at_checkpoint = world->tickets->last_number;
+}
+
+void tl_tickets_rollback(tl_world *world) {
+    if (!world->tickets) return;
+    clear_formers(world->tickets, true);
+    if (!are_current(world)) world->tickets->epoch = TL_NEVER; // or the next restore would reach the undone epoch
 }
 
 void tl_tickets_free(tl_world *world) {

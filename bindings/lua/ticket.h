@@ -27,9 +27,9 @@ static inline void tl_ticket_drop_root(const tl_world *world, tl_root root, tide
     if (world->tickets) tl_ticket_drop(world, tl_ticket_root(root, type), owner);
 }
 
-// A restore or a load ends all tickets, but a rollback does not. These go before a transaction and after its rollback.
-void tl_tickets_expire(tl_world *world);
-void tl_tickets_keep(tl_world *world);
+// These go before a transaction and after its rollback, which brings back the tickets that were dropped meanwhile.
+void tl_tickets_checkpoint(tl_world *world);
+void tl_tickets_rollback(tl_world *world);
 void tl_tickets_free(tl_world *world);
 
 uint64_t tl_hash_bytes(const char *data, size_t length);

@@ -6,6 +6,7 @@
 #include "api.h"
 #include "box.h"
 #include "object.h"
+#include "script.h"
 #include "table.h"
 #include "ticket.h"
 
@@ -75,9 +76,9 @@ int tl_world_close_method(lua_State *L) {
 
 int tl_world_collect(lua_State *L) {
     tl_world *world = tl_test(L, 1, &tl_world_class);
-    if (!world || !world->core) return 0;
+    if (!world) return 0;
     // Another finalizer has brought it back and it is in use, so it waits for the next collection.
-    if ((is_busy(world) || world->loading) && lua_getmetatable(L, 1))
+    if (world->core && (is_busy(world) || world->loading) && lua_getmetatable(L, 1))
         lua_setmetatable(L, 1);
     else
         tl_world_close(world);
@@ -175,8 +176,9 @@ int tl_ecs_new_world(lua_State *L) {
 
 int tl_ecs_world(lua_State *L) {
     const tl_module *module = tl_module_get(L);
-    const tl_world *world = module->running ? module->running : module->host;
+    tl_world *world = module->running ? module->running : module->host;
     if (world) {
+        if (world->loading) tl_script_note_world(L, world);
         tl_push_slot(L, world, TL_SELF);
         return 1;
     }
@@ -191,8 +193,7 @@ int tl_ecs_world(lua_State *L) {
 }
 
 void tl_checkpoint_push(lua_State *L, tl_world *world) {
-    tl_tickets_expire(world);
-    lua_createtable(L, 2, 0);
+    lua_createtable(L, 3, 0);
     tl_core(L, world);
     tl_push_slot(L, world, TL_ON_ERROR);
     lua_rawseti(L, -2, 1);
@@ -200,6 +201,9 @@ void tl_checkpoint_push(lua_State *L, tl_world *world) {
     tl_push_pairs(L, -1);
     lua_rawseti(L, -3, 2);
     lua_pop(L, 1);
+    lua_pushinteger(L, (lua_Integer)tl_epoch(world));
+    lua_rawseti(L, -2, 3);
+    if (!world->loading) tl_tickets_checkpoint(world);
 }
 
 void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint) {
@@ -208,5 +212,8 @@ void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint) {
     tl_set_on_error(L, world);
     lua_rawgeti(L, checkpoint, 2);
     tl_set_slot(L, world, TL_META);
-    tl_tickets_keep(world);
+    lua_rawgeti(L, checkpoint, 3);
+    world->undone = *world->state_version - (uint64_t)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    tl_tickets_rollback(world);
 }

@@ -31,11 +31,6 @@ TL_COLD static tl_text *complain(writer *w, const tl_trail *trail) {
     return &w->message;
 }
 
-TL_COLD static bool refuse(writer *w, const tide_type *type, int index, const tl_trail *trail) {
-    tl_text_add_misfit(complain(w, trail), w->L, type, index);
-    return false;
-}
-
 TL_COLD static bool broken(writer *w, const tl_trail *trail, const char *why) {
     tl_text_add(complain(w, trail), ": %s", why);
     w->broken = true;
@@ -61,12 +56,8 @@ static const char *written_form(const tide_type *type) {
     }
 }
 
-void tl_text_add_misfit(tl_text *text, lua_State *L, const tide_type *type, int index) {
-    if (type->kind == TIDE_KIND_ENUM) {
-        tl_text_add_unknown(text, L, type, index);
-        return;
-    }
-    tl_text_add(text, " is %s and cannot hold ", type->name);
+static void add_cannot_hold(tl_text *text, lua_State *L, const tide_type *type, int index) {
+    tl_text_add(text, " cannot hold ");
     tl_text_add_value(text, L, index);
     lua_Integer integer;
     if (tl_is_integer_kind(type->kind) && lua_type(L, index) == LUA_TNUMBER) {
@@ -80,6 +71,23 @@ void tl_text_add_misfit(tl_text *text, lua_State *L, const tide_type *type, int 
     } else if (written_form(type)) {
         tl_text_add(text, "; give %s", written_form(type));
     }
+}
+
+void tl_text_add_misfit(tl_text *text, lua_State *L, const tide_type *type, int index) {
+    if (type->kind == TIDE_KIND_ENUM) {
+        tl_text_add_unknown(text, L, type, index);
+        return;
+    }
+    tl_text_add(text, " is %s and", type->name);
+    add_cannot_hold(text, L, type, index);
+}
+
+TL_COLD static bool refuse(writer *w, const tide_type *type, int index, const tl_trail *trail) {
+    if (trail->name == type->name)
+        add_cannot_hold(complain(w, trail), w->L, type, index);
+    else
+        tl_text_add_misfit(complain(w, trail), w->L, type, index);
+    return false;
 }
 
 const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type) {
@@ -184,12 +192,30 @@ static bool write_field_quickly(void *context) {
     return true;
 }
 
+static bool switch_case(const entries *table, const tide_field *field) {
+    size_t index = (size_t)(field - table->type->fields);
+    return succeeded(table->writer, tide_variant_set(table->type, table->value, index, NULL), table->trail);
+}
+
+// A table cannot hold nil, so a case that does is written { "name" }.
+static const tide_field *to_nil_case(const entries *table) {
+    lua_State *L = table->writer->L;
+    lua_Integer key;
+    const char *name = tl_to_integer(L, table->top - 1, &key) && key == 1 ? tl_to_name(L, table->top) : NULL;
+    const tide_field *field = name ? tide_field_find(table->type, name) : NULL;
+    return field && (field->type->kind == TIDE_ENTITY || field->type->kind == TIDE_ANY) ? field : NULL;
+}
+
 static bool write_case(void *context) {
     entries *table = context;
-    const tide_field *field = to_field(table);
-    size_t index = field ? (size_t)(field - table->type->fields) : 0;
-    return field && succeeded(table->writer, tide_variant_set(table->type, table->value, index, NULL), table->trail) &&
-           write_field(table);
+    writer *w = table->writer;
+    const tide_field *field = to_nil_case(table);
+    if (!field) return (field = to_field(table)) && switch_case(table, field) && write_field(table);
+    lua_pushnil(w->L);
+    bool done = switch_case(table, field) &&
+                write_value(w, field->type, (char *)table->value + field->offset, table->top + 1, OVER, table->trail);
+    lua_pop(w->L, 1);
+    return done;
 }
 
 static size_t count_entries(lua_State *L, int table) {
@@ -295,7 +321,8 @@ static bool write_sequence(writer *w, const tide_type *type, void *value, int in
         tl_text_add(complain(w, trail), " is %s and cannot hold %lld values", type->name, (long long)s.length);
         return false;
     }
-    if (type->kind != TIDE_KIND_ARRAY && s.length - s.count > MOST_HOLES) {
+    bool has_keys = type->kind == TIDE_KIND_SET || type->kind == TIDE_KIND_FLAGS;
+    if (type->kind != TIDE_KIND_ARRAY && s.length - s.count > (has_keys ? 0 : MOST_HOLES)) {
         tl_text_add(complain(w, trail), " takes a sequence, and this table has %lld values but the key %lld",
                     (long long)s.count, (long long)s.length);
         return false;

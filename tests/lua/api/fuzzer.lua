@@ -8,6 +8,7 @@ local SCRIPT, SAVE, SCENE = support.file(), support.file(), support.file()
 local NAMES = { "A", "B", "C", "Tag", "Vec", "Mood", "Can", "Shape" }
 local KEYS = { "a", "b", "c", "d" }
 local PRIMITIVES = { "bool", "i8", "u16", "i32", "u64", "f32", "f64", "string", "entity", "any" }
+local FUNCTIONS = { "new_world", "list", "map", "readonly", "copy", "equal", "equal", "typeof", "case" }
 local SYSTEMS = { "s1", "s2", "s3" }
 local ODD =
     { false, true, 0, -1, 1 << 40, math.mininteger, 0.5, 0 / 0, math.huge, "", "a\0b", ("x"):rep(99), io.stdout }
@@ -65,6 +66,7 @@ local function disguise(plain)
             return fn(plain, key)
         end
     end
+    if chance(4) then return setmetatable({}, { __index = plain }) end
     return setmetatable({}, { __index = meddling(rawget), __len = meddling(rawlen), __pairs = meddling(pairs) })
 end
 
@@ -261,7 +263,8 @@ local ACTIONS = {
             end
         end,
     },
-    { 1, function() return ecs.equal(junk(), junk()), ecs.case(pick(pools.ref)) end },
+    { 2, function() keep("other", ecs[pick(FUNCTIONS)](junk(), junk())) end },
+    { 1, function() return table[pick { "remove", "insert", "sort" }](pick(pools.ref), or_junk(1)) end },
     { 1, function() return chance(6) and pick(pools.world):close(), chance(4) and new_world() end },
     { 4, function() setmetatable({}, { __gc = meddle }) end },
     { 1, storm },

@@ -272,4 +272,34 @@ function T.test_field_access_makes_no_garbage()
     eq(after, before)
 end
 
+function T.test_elements_outlast_a_failed_script_that_displaced_them_but_not_a_good_one()
+    local script = [[
+        local w = require("ecs").world()
+        local c = w:get(%d, "C")
+        c.l:clear()
+        c.m.a = nil
+        for _ = 1, 300 do -- enough new references to sweep away any that seem dead
+            c.l:push { n = 9, parts = { {} } }
+            local _ = c.l[#c.l].parts[1]
+        end
+        assert(%s)
+    ]]
+    local part = c.l[2].parts[1]
+    local refs = { c.l[2], c.m.a, c.m.b }
+    local function failing() raises("assertion failed", w.load_script, w, support.file(script:format(e, false))) end
+    eq({ survivors(refs, failing), part.x }, { "212", 2 })
+    eq(survivors(refs, function() w:load_script(support.file(script:format(e, true))) end), "--2")
+    eq(survivors(refs, failing), "--2")
+end
+
+function T.test_a_failed_script_does_not_end_an_open_loop()
+    w:spawn_many(4, { C = {} })
+    local path, visits = support.file 'require("ecs").world():spawn { C = {} } error "bad edit"', 0
+    for _ in w:query({ "C" }):iter() do
+        raises("bad edit", w.load_script, w, path)
+        visits = visits + 1
+    end
+    eq(visits, 5)
+end
+
 support.run("references", T)

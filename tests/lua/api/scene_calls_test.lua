@@ -38,6 +38,34 @@ function T.test_a_prefab_table_may_hold_references_and_is_read_once()
     eq(w:get(w:instantiate(prefab), Pos).x, 3)
 end
 
+function T.test_a_value_in_a_prefab_table_has_the_fields_that_it_inherits()
+    local Class = { __index = { x = 5, length = print } }
+    local inner = support.file '{ "entities": [ {}, { "id": "kid" } ] }'
+    local components, patch = { Pos = setmetatable({ y = 1 }, Class) }, { [Pos] = setmetatable({ y = 2 }, Class) }
+    w:instantiate(w:prefab { entities = { { prefab = inner, components = components, overrides = { kid = patch } } } })
+    local values = {}
+    w:query({ Pos }):each(function(_, pos) values[pos.y] = pos.x end)
+    eq(values, { 5, 5 })
+end
+
+function T.test_dropped_prefabs_do_not_pile_up()
+    local text = ('{ "entities": [ { "components": { "Link": { "note": "%s" } } } ] }'):format(("x"):rep(1 << 20))
+    local path, most = support.file(text), 0
+    for _ = 1, 40 do
+        w:prefab(path)
+        most = math.max(most, w:memory().total)
+    end
+    lu.assertTrue(most < 12 << 20, most)
+end
+
+function T.test_a_save_and_a_scene_that_are_mixed_up_are_named()
+    local save, scene = support.file(), support.file()
+    w:save(save)
+    w:save_scene(scene)
+    raises("this is a binary save, which is read with load", w.load_scene, w, save)
+    raises("a JSON scene is read with load_scene", w.load, w, scene)
+end
+
 function T.test_bad_prefabs()
     local cycle = { entities = {} }
     cycle.entities[1] = cycle

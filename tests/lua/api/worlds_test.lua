@@ -219,4 +219,15 @@ function T.test_resources_are_removed_and_set_again()
     raises("Score.n", w.set_resource, w, "Score", { n = "" })
 end
 
+function T.test_a_world_whose_options_were_refused_is_collected_cleanly()
+    local before = ecs.new_world()
+    for _ = 1, 50 do
+        raises("threads", ecs.new_world, { threads = 0 })
+    end
+    local after = ecs.new_world()
+    support.collect()
+    before:close()
+    eq(ecs.new_world():spawn(), after:spawn())
+end
+
 support.run("worlds", T)
