@@ -94,8 +94,8 @@ function T.test_terms()
     local types = numbered(33, function(i) return w:component("T" .. i, { n = "i8" }) end)
     refused("at most 32 terms", w.query, w, types)
     local last = table.remove(types)
-    for _, T in ipairs(types) do
-        w:add(e, T)
+    for _, each in ipairs(types) do
+        w:add(e, each)
     end
     eq(select("#", w:query(types):first()), 33)
     types.without = { last }
