@@ -116,6 +116,7 @@ Test(native, lua_reads_a_component_of_every_kind) {
         "3)\n"
         "assert(ecs.equal(ecs.copy(m), { title = 'imp', element = 'ice', moves = { 'swim', 'dig' }, skin = 12,\n"
         "  shape = { circle = 1 }, corners = { { x = 1, y = 2 }, { x = 3, y = 4 } }, path = { { x = 5, y = 6 } },\n"
+        "  cry = 'a\\0b',\n"
         "  patrols = {}, prices = {}, friends = {}, body = { mass = 1.5, group = 0, centre = { x = 0, y = 0 }, mode = "
         "3 } }))");
 }
