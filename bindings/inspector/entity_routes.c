@@ -130,10 +130,15 @@ void ti_clone(ti_request *request) {
 
 void ti_destroy(ti_request *request) { ti_check_change(request, tide_destroy(request->world, request->entity)); }
 
+static bool is_null(tide_string body) {
+    size_t start = body.length ? strspn(body.data, " \t\r\n") : 0;
+    return body.length && ti_text_is((tide_string){body.data + start, body.length - start}, "null");
+}
+
 void ti_set_name(ti_request *request) {
     const tide_type *type = tide_type_get(request->world, TIDE_STRING);
     tide_string name = {0};
-    if (!ti_text_is(request->body, "null") && !ti_read_body(request, type, &name)) return;
+    if (!is_null(request->body) && !ti_read_body(request, type, &name)) return;
     if (name.length && strlen(name.data) != name.length)
         ti_refuse(request, TI_REJECTED, "a name cannot hold a zero byte");
     else

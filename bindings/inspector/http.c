@@ -91,7 +91,7 @@ static bool is_own_host(const tide_inspector *inspector, const char *host) {
 
 // Takes the same time wherever the first wrong digit is.
 static bool has_token(const tide_inspector *inspector, const char *url) {
-    if (strlen(url) < TI_TOKEN_LENGTH + 2 || url[0] != '/' || url[TI_TOKEN_LENGTH + 1] != '/') return false;
+    if (url[0] != '/' || strcspn(url + 1, "/") != TI_TOKEN_LENGTH) return false;
     unsigned difference = 0;
     for (size_t i = 0; i < TI_TOKEN_LENGTH; i++) difference |= (unsigned)(url[i + 1] ^ inspector->token[i]);
     return difference == 0;
@@ -112,6 +112,7 @@ static bool admit(ti_request *request, struct MHD_Connection *connection, const 
         return ti_refuse(request, TI_FORBIDDEN, "requests from another Origin are refused");
     if (!has_token(request->inspector, url))
         return ti_refuse(request, TI_FORBIDDEN, "the token is missing or wrong; use the URL that the game printed");
+    if (!url[TI_TOKEN_LENGTH + 1]) return ti_refuse(request, TI_NOT_FOUND, "add a '/' to the end of the URL");
     return !length || check_size(request, strtoull(length, NULL, 10));
 }
 
@@ -127,6 +128,13 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
     return MHD_YES;
 }
 
+// A body of white space is none, and one that an editor or `echo` ended with a newline is the same without.
+static tide_string trimmed(const tide_bytes *body) {
+    tide_string text = {body->data, body->length};
+    while (text.length && text.data[text.length - 1] && strchr(" \t\r\n", text.data[text.length - 1])) text.length--;
+    return text;
+}
+
 static enum MHD_Result serve(struct MHD_Connection *connection, ti_request *request, const char *path,
                              const upload *in) {
     request->inspector->answered = true;
@@ -136,7 +144,7 @@ static enum MHD_Result serve(struct MHD_Connection *connection, ti_request *requ
     if (request->code == TI_OK) {
         if (strncmp(path, "api/", 4) != 0) return send_file(connection, request, path);
         request->route = path + 4;
-        request->body = (tide_string){in->body.data, in->body.length};
+        request->body = trimmed(&in->body);
         ti_answer(request);
     }
     return send_reply(connection, request);

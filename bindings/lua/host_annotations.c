@@ -111,7 +111,7 @@ static void put_declaration(writer *to, const tide_type *type) {
         put_one_line(to, type->attributes.tooltip);
         put(to, "\n");
     }
-    put(to, type->kind == TIDE_KIND_ENUM ? "---@alias " : "---@class (exact) ");
+    put(to, type->kind == TIDE_KIND_ENUM ? "---@alias " : "---@class ");
     put_class_name(to, type->name);
     put(to, "\n");
     for (size_t i = 0; i < type->field_count; i++) {

@@ -28,7 +28,7 @@
 ---@field meta? table attributes of your own
 
 ---`{ hp = "i32", speed = { "f32", default = 1 } }`, or to keep an order `{ { "r", "u8" }, { "g", "u8" } }`.
----@alias ecs.Fields table<string|integer, ecs.TypeName|table>
+---@alias ecs.Fields table<string|integer, ecs.Primitive|string|table>
 
 ---Component values by name or handle: `{ Position = { x = 1 }, [Frozen] = true }`.
 ---@alias ecs.Values table<string|ecs.Type, any>

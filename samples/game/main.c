@@ -43,11 +43,14 @@ static void notify(game *self, const char *message) {
 
 static void on_news(void *context, tide_lua_news news, const char *message) {
     game *self = context;
-    bool repeated = news == TIDE_LUA_ERROR && strncmp(self->error, message, sizeof self->error - 1) == 0;
-    if (!repeated) fprintf(stderr, "%s\n", message);
-    if (news == TIDE_LUA_WARNING) return;
     bool failed = news == TIDE_LUA_ERROR;
+    // Systems fail again in every frame, which must not bury the first error, or that of a later edit.
+    if (failed && *self->error && tide_busy(self->world)) return;
+    fprintf(stderr, "%s\n", message);
+    if (news == TIDE_LUA_WARNING) return;
     snprintf(self->error, sizeof self->error, "%s", failed ? message : "");
+    char *traceback = strstr(self->error, "\nstack traceback:"); // would cover the game
+    if (traceback) *traceback = '\0';
     tide_inspector_show_error(self->inspector, failed ? message : NULL);
     if (!failed) notify(self, "Reloaded");
 }

@@ -59,11 +59,17 @@ static void print_summary(tide_world *world, const char *end) {
     fflush(stdout);
 }
 
-// Prints reloads, warnings and errors, but not the same one frame after frame.
+typedef struct listener {
+    tide_world *world;
+    bool failing; // a system has, since the last reload
+} listener;
+
+// Prints reloads, warnings and errors. Systems fail again in every frame, so only the first of their errors is news.
 static void report(void *context, tide_lua_news news, const char *message) {
-    uint64_t *last = (uint64_t *)context, hash = tide_name_hash(message);
-    if (news == TIDE_LUA_RELOADED || hash != *last) fprintf(stderr, "\n%s\n", message);
-    *last = hash;
+    listener *self = (listener *)context;
+    bool in_system = news == TIDE_LUA_ERROR && tide_busy(self->world);
+    if (!in_system || !self->failing) fprintf(stderr, "\n%s\n", message);
+    if (in_system || news == TIDE_LUA_RELOADED) self->failing = in_system;
 }
 
 static volatile sig_atomic_t stopping;
@@ -82,8 +88,8 @@ static void wait_for_frame(struct timespec *due) {
 }
 
 static bool play(tide_world *world, const char *script, long long frames) {
-    uint64_t last_report = 0;
-    tide_lua *lua = tide_lua_new(world, &(tide_lua_desc){.report = report, .context = &last_report, .budget = 2});
+    listener news = {world, false};
+    tide_lua *lua = tide_lua_new(world, &(tide_lua_desc){.report = report, .context = &news, .budget = 2});
     if (!lua) fprintf(stderr, "%s\n", tide_error(world));
     bool loaded = lua && tide_lua_load(lua, script) == TIDE_OK;
 

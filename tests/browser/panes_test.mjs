@@ -82,6 +82,7 @@ test("resources are edited, added and removed", async (t) => {
   await page.enter('[data-path="/gravity"] input', "1.5");
   await host.expect("world:resource('Rules').gravity", 1.5);
   await page.choose(".add-type", "Position");
+  await page.waitFor("[data-type=Position]"); // which moves the card below it
   await page.click("[data-type=Rules] .remove");
   await host.expect("world:resource 'Position' ~= nil and world:resource 'Rules' == nil");
 });
@@ -117,6 +118,7 @@ test("systems show how they run and switch off; frame time and memory show", asy
     "world:system { name = 'heavy', run = function() local t = os.clock() repeat until os.clock() > t + 0.05 end }",
   );
   await eventually(async () => parseFloat(await page.read("[data-name=heavy] .amount:last-child")) > 40);
+  assert.match(await page.read("[data-name=heavy] .amount:last-child"), /^(\d\d\.\d\d|\d{3}\.\d|\d{4,})$/);
   await page.click("#sort");
   await page.expect("#systems .name", "textContent", "heavy");
   await eventually(async () => parseFloat(await page.read("#frame-total")) > 0);

@@ -116,6 +116,13 @@ test("long containers come in pages", async (t) => {
   assert.deepEqual((await api("GET", `${log}?path=/seen&offset=10&limit=1`)).value, { 11: true });
 });
 
+test("white space around a body makes no difference", async (t) => {
+  const { api, read, at, hero } = await start(t);
+  await api("PUT", `entities/${hero}/name`, " null\r\n");
+  await api("POST", at("/slots/-"), "\n");
+  assert.equal(await read(`world:name(${hero}) == nil and #world:get(${hero}, "Kinds").slots`), "2");
+});
+
 test("a rejected edit says why and changes nothing", async (t) => {
   const { refused, at, hero, idOf } = await start(t);
   await refused(422, /300/, "PATCH", at("/small"), "300");

@@ -44,6 +44,7 @@ test("a missing or wrong token is refused, for the page too", async (t) => {
     }
   }
   assert.equal(await host.read("world:count()"), "4");
+  assert.match((await host.send("GET", `/${token}`)).json.error, /add a '\/'/);
 });
 
 test("a foreign Host or Origin is refused, even with the token", async (t) => {

@@ -23,6 +23,11 @@ function T.test_the_host_prints_a_line_a_frame_and_scores()
     contains(select(2, shell.run(HOST .. " absent.lua", 1)), "cannot open absent.lua")
 end
 
+function T.test_the_host_prints_errors_that_repeat_once()
+    shell.script "for i = 1, 2 do w:system { name = 's' .. i, run = function() error('in ' .. w:frame()) end } end"
+    eq(shell.count(select(2, shell.run(HOST .. " --frames 5 game.lua")), "stack traceback"), 1)
+end
+
 function T.test_editing_the_hosts_script_changes_the_game_and_keeps_its_entities()
     local text = shell.read(shell.source .. "/samples/host/game.lua")
     shell.write("game.lua", text)

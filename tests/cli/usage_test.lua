@@ -60,7 +60,7 @@ end
 function T.test_types_keeps_what_the_script_prints_out_of_its_output()
     script "print('one', 2) io.write 'three' w:tag 'Frozen'"
     local out, err = tide "types game.lua"
-    contains(out, "---@class (exact) Frozen")
+    contains(out, "---@class Frozen")
     eq({ out:sub(1, 8), err }, { "---@meta", "one\t2\nthree" })
     eq(tide "types", shell.read(shell.source .. "/lua/meta/ecs.lua"))
 end

@@ -107,13 +107,19 @@ function TestGame.test_an_error_is_shown_on_screen_and_the_game_goes_on()
     lu.assertTrue(count_pixels("bad.bmp", ERROR_COLOR) > count_pixels("good.bmp", ERROR_COLOR) + 1000)
 end
 
+function TestGame.test_errors_that_repeat_are_printed_once()
+    thin_the_plankton()
+    each_frame 'world:system { name = "second", run = error } error("seaweed " .. world:frame())'
+    local output = run "--headless --frames 10"
+    lu.assertEquals(select(2, output:gsub("stack traceback", "")), 1, output)
+end
+
 function TestGame.test_a_broken_edit_is_survived_and_its_repair_is_reloaded()
     thin_the_plankton()
     write("repaired.lua", read "scripts/hud.lua" .. 'print "repaired"')
-    -- The pauses outlast the interval at which files are looked at.
     each_frame [[
-    if world:frame() == 5 then os.execute "echo 'end end' >> scripts/hud.lua; sleep 1" end
-    if world:frame() == 15 then os.execute "cp repaired.lua scripts/hud.lua; sleep 1" end
+    if world:frame() == 5 then os.execute "echo 'end end' >> scripts/hud.lua" end
+    if world:frame() == 15 then os.execute "cp repaired.lua scripts/hud.lua" end
   ]]
     local output = play "--frames 25"
     lu.assertStrMatches(output, ".*hud.lua:%d+:.*repaired.*frame 25,.*")

@@ -51,6 +51,9 @@ function showFrames({ frames }) {
   drawPlot(frames);
 }
 
+/** In four digits, which is what the column holds. */
+const formatMilliseconds = (ms) => ms.toFixed([999.95, 99.995, 9.9995].filter((limit) => ms < limit).length);
+
 function systemView({ id }) {
   const toggle = checkBox({ role: "switch" }, (on) => command("PUT", `systems/${id}/enabled`, String(on)));
   const name = element("span.name");
@@ -80,7 +83,7 @@ function systemView({ id }) {
     mode.dataset.mode = system.mode;
     setText(entities, formatCount(system.entities));
     entities.title = exits ? `${formatCount(system.interpreted)} of them went through the interpreter` : "";
-    setText(time, (system.seconds * 1000).toFixed(3));
+    setText(time, formatMilliseconds(system.seconds * 1000));
     reason.title = system.reason ?? "";
     setText(reason, reason.title.replace(/^[^\n]*?[\\/](?=[^\\/:]+:\d+: )/gm, "")); // a folder would fill the line
     why.hidden = !system.reason;

@@ -142,7 +142,7 @@ Test(host_scripts, annotations_cover_native_and_scripted_types) {
     assert_works(&h, tide_lua_annotations(h.world, &text));
     assert_works(&h, tide_lua_annotations(h.world, &text));
     cr_assert(strncmp(text.data, "---@meta", 8) == 0 && !strstr(text.data + 1, "---@meta"));
-    assert_contains(text.data, "---@class (exact) Position\n---@field x number # f32. Metres east\n");
+    assert_contains(text.data, "---@class Position\n---@field x number # f32. Metres east\n");
     assert_contains(text.data, "---@alias Mode\n---| \"on\"\n---| \"off\"\n");
     assert_contains(text.data, "---@field swim boolean");
     assert_contains(text.data, "---@field path ecs.List<Position> #");
