@@ -29,8 +29,8 @@ local function add_systems(lines, before, after, ran)
     for _, name in ipairs(tables.keys(old)) do
         if not new[name] then removed[#removed + 1] = name end
     end
-    add_list(lines, "systems added", added)
     add_list(lines, "systems replaced", replaced)
+    add_list(lines, "systems added", added)
     add_list(lines, "systems removed", removed)
 end
 
@@ -58,7 +58,8 @@ local function add_parts(lines, type_name, old, new)
         end
     end
     for _, name in ipairs(tables.keys(old)) do
-        if not kept[name] then lines[#lines + 1] = type_name .. "." .. name .. " dropped" end
+        local dormant = old[""].type == "struct" and ", its values kept dormant" or ""
+        if not kept[name] then lines[#lines + 1] = type_name .. "." .. name .. " dropped" .. dormant end
     end
 end
 
@@ -74,7 +75,7 @@ return function(before, after, ran, seconds)
     end
     local lines = { "reloaded " .. table.concat(paths, ", ") .. " in " .. native.milliseconds(seconds) }
     add_systems(lines, before, after, ran)
-    local old, new, added = units.declared(before, "types"), units.declared(after, "types"), {}
+    local old, new, added, left = units.declared(before, "types"), units.declared(after, "types"), {}, {}
     for _, name in ipairs(tables.keys(new)) do
         if old[name] then
             add_parts(lines, name, old[name], new[name])
@@ -82,6 +83,10 @@ return function(before, after, ran, seconds)
             added[#added + 1] = name
         end
     end
-    add_list(lines, "types added", added)
+    for _, name in ipairs(tables.keys(old)) do
+        if not new[name] then left[#left + 1] = name end
+    end
+    add_list(lines, "types newly declared", added)
+    add_list(lines, "types no longer declared, whose values stay", left)
     return table.concat(lines, "\n  ")
 end

@@ -17,7 +17,8 @@ local units = require "units"
 ---@field ran table<string, true> by key
 ---@field retired table<tide.Unit, true>
 ---@field scripts integer how many ran
----@field spawns table<string, string> where each unit first spawned, by key
+---@field spawned table<string, true> the keys of the units that did
+---@field warnings string[] are given if it works
 ---@field doomed string? why it must fail, though a script caught the error
 ---@field hint string? goes under the message if it fails
 
@@ -58,8 +59,14 @@ Scripts.require = modules.require
 function Scripts:note_world() self.current.bound = true end
 
 ---@param name string
-function Scripts:note_system(name)
-    self.current.bound, self.current.systems[name] = true, true
+---@param where string
+function Scripts:note_system(name, where)
+    local earlier = self.current.systems[name]
+    self.current.bound, self.current.systems[name] = true, where
+    if earlier and earlier ~= where and self.attempt then
+        local warning = "this replaces the system '" .. name .. "' of " .. earlier .. "rename one to keep both"
+        table.insert(self.attempt.warnings, where .. warning)
+    end
 end
 
 ---@param observer integer
@@ -83,8 +90,10 @@ end
 ---@param where string
 function Scripts:note_spawn(where)
     local attempt, key = self.attempt, self.current.key
-    if attempt and (attempt.reloading or attempt.before[key]) then
-        attempt.spawns[key] = attempt.spawns[key] or (where ~= "" and where or self.current.path .. ": ")
+    if attempt and (attempt.reloading or attempt.before[key]) and not attempt.spawned[key] then
+        attempt.spawned[key] = true
+        local warning = "this spawns at top level, so again with every reload; spawn in a startup system"
+        table.insert(attempt.warnings, (where ~= "" and where or self.current.path .. ": ") .. warning)
     end
 end
 
@@ -215,7 +224,8 @@ end
 function Scripts:try(body, argument, reloading)
     local before, current = self.units, self.current
     local loaded, origins = tables.copy(native.loaded), tables.copy(modules.origins)
-    local attempt = { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawns = {} }
+    local attempt =
+        { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawned = {}, warnings = {} }
     local ok, problem = native.transact(self.world, function()
         self.attempt, self.units = attempt, tables.copy(before)
         body(self, argument)
@@ -240,9 +250,8 @@ function Scripts:conclude(attempt, started)
         if unit.module and native.loaded[unit.module] == false then native.loaded[unit.module] = nil end
     end
     self:forget_files()
-    for _, key in ipairs(tables.keys(attempt.spawns)) do
-        local advice = "this spawns at top level, so again with every reload; spawn in a startup system"
-        native.warn(self.world, attempt.spawns[key] .. advice)
+    for _, warning in ipairs(attempt.warnings) do
+        native.warn(self.world, warning)
     end
     if started and native.reports(self.world) then
         native.report(self.world, describe_changes(attempt.before, self.units, attempt.ran, native.clock() - started))

@@ -23,7 +23,7 @@ local tables = require "tables"
 ---@field bound boolean whether its top level asked for the world, or declared anything in it
 ---@field value any what `require` gives for it
 ---@field origin tide.Origin? the run that made the value
----@field systems table<string, true> by name
+---@field systems table<string, string> where each was declared, by name
 ---@field observers integer[]
 ---@field types table<string, tide.Shape>
 

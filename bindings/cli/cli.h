@@ -44,9 +44,11 @@ typedef struct tc_game {
     size_t printed_count;
 } tc_game;
 
-// Loads the script. With `quiet`, what it prints goes to stderr, to keep stdout for the command's result. Close the
-// game whatever this returns.
-bool tc_game_open(tc_game *game, const tc_options *options, bool quiet);
+// Where a script's prints go. All but `run` keep stdout for their result.
+typedef enum tc_prints { TC_TO_STDOUT, TC_TO_STDERR, TC_DISCARD } tc_prints;
+
+// Loads the script. Close the game whatever this returns.
+bool tc_game_open(tc_game *game, const tc_options *options, tc_prints prints);
 void tc_game_close(tc_game *game);
 
 // Whether `status` is good. If not, it prints the world's error.

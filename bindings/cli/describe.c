@@ -26,7 +26,10 @@ int tc_types(const tc_options *options) {
     if (!options->file) return print_module_annotations();
     tc_game game;
     tide_bytes text = {0};
-    bool ok = tc_game_open(&game, options, true) && tc_game_check(&game, tide_lua_annotations(game.world, &text));
+    bool ok =
+        tc_game_open(&game, options, TC_TO_STDERR) && tc_game_check(&game, tide_lua_annotations(game.world, &text));
+    if (ok && !tide_type_next(game.world, 0))
+        tide_warn(game.world, "%s declares no types in ecs.world()", options->file);
     return finish(&game, ok, &text);
 }
 
@@ -48,7 +51,7 @@ int tc_schema(const tc_options *options) {
     tc_game game;
     tide_bytes text = {0};
     tide_type_id type = 0;
-    bool ok = tc_game_open(&game, options, true) && find_type(&game, options, &type) &&
+    bool ok = tc_game_open(&game, options, TC_TO_STDERR) && find_type(&game, options, &type) &&
               tc_game_check(&game, tide_schema(game.world, type, &text));
     return finish(&game, ok, &text);
 }

@@ -30,7 +30,7 @@ static void print_verdict(const tide_system_info *info, tc_system_stats totals) 
     if (totals.runs == 0) {
         puts("never ran; try more --frames, or --load");
     } else if (totals.entities == 0 && !info->script.compiled && !info->script.reason) {
-        puts("visited no entities, so there was nothing to compile");
+        puts("has no `each`, or no entity matched, so there was nothing to compile");
     } else if (totals.entities == 0) {
         printf("%s, but visited no entities\n", tc_system_kind(info));
     } else {
@@ -46,7 +46,7 @@ static void print_verdict(const tide_system_info *info, tc_system_stats totals) 
 
 int tc_explain(const tc_options *options) {
     tc_game game;
-    bool ok = tc_game_open(&game, options, true);
+    bool ok = tc_game_open(&game, options, TC_DISCARD);
     if (ok) {
         tc_stats stats = {0};
         int64_t frames = options->frames < 0 ? DEFAULT_FRAMES : options->frames;
@@ -56,7 +56,7 @@ int tc_explain(const tc_options *options) {
         }
         printf("%s, over %" PRId64 " frames:\n", options->file, frames);
         tide_system system = tide_system_next(game.world, 0);
-        if (!system) puts("it declares no systems");
+        if (!system) puts("it declares no systems in ecs.world()");
         for (tide_system_info info; system; system = tide_system_next(game.world, system)) {
             if (!tide_system_get(game.world, system, &info)) continue;
             print_verdict(&info, tc_stats_of(&stats, system));

@@ -11,20 +11,24 @@
 
 static const double watch_budget = 2;
 
-// Takes the script's path, and a `print` if stdout is kept for the command's result.
-static const char prelude[] = "local path, quiet_print = ...\n"
-                              "arg = { [0] = path }\n"
-                              "local folder = path:match '^[^?;]*[/\\\\]' or './'\n"
-                              "package.path = folder .. '?.lua;' .. folder .. '?/init.lua;' .. package.path\n"
-                              "if quiet_print then print, io.stdout = quiet_print, io.output(io.stderr) end\n";
+// Takes the script's path, then a `print` if stdout is kept for the command's result, and whether to discard.
+static const char prelude[] =
+    "local path, quiet_print, discard = ...\n"
+    "arg = { [0] = path }\n"
+    "local folder = path:match '^[^?;]*[/\\\\]' or './'\n"
+    "package.path = folder .. '?.lua;' .. folder .. '?/init.lua;' .. package.path\n"
+    "local nowhere = discard and io.open(package.config:find '^/' and '/dev/null' or 'NUL', 'w')\n"
+    "if quiet_print then print, io.stdout = quiet_print, io.output(nowhere or io.stderr) end\n";
 
-// In C like Lua's own, so that systems compile as they do under `tide run`.
+// In C like Lua's own, so that systems compile as they do under `tide run`. Its upvalue is whether to discard.
 static int print_to_stderr(lua_State *L) {
+    bool shown = !lua_toboolean(L, lua_upvalueindex(1));
     for (int i = 1, count = lua_gettop(L); i <= count; i++) {
-        fprintf(stderr, "%s%s", i > 1 ? "\t" : "", luaL_tolstring(L, i, NULL));
+        const char *text = luaL_tolstring(L, i, NULL);
+        if (shown) fprintf(stderr, "%s%s", i > 1 ? "\t" : "", text);
         lua_pop(L, 1);
     }
-    fputc('\n', stderr);
+    if (shown) fputc('\n', stderr);
     return 0;
 }
 
@@ -75,18 +79,22 @@ bool tc_game_check(tc_game *game, tide_status status) {
     return false;
 }
 
-static bool run_prelude(lua_State *L, const char *path, bool quiet) {
+static bool run_prelude(lua_State *L, const char *path, tc_prints prints) {
     int status = luaL_loadbufferx(L, prelude, strlen(prelude), "=tide", "t");
     if (status == LUA_OK) {
         lua_pushstring(L, path);
-        if (quiet) lua_pushcfunction(L, print_to_stderr);
-        status = lua_pcall(L, quiet ? 2 : 1, 0, 0);
+        if (prints != TC_TO_STDOUT) {
+            lua_pushboolean(L, prints == TC_DISCARD);
+            lua_pushcclosure(L, print_to_stderr, 1);
+            lua_pushboolean(L, prints == TC_DISCARD);
+        }
+        status = lua_pcall(L, prints == TC_TO_STDOUT ? 1 : 3, 0, 0);
     }
     if (status != LUA_OK) fprintf(stderr, "tide: %s\n", lua_tostring(L, -1));
     return status == LUA_OK;
 }
 
-bool tc_game_open(tc_game *game, const tc_options *options, bool quiet) {
+bool tc_game_open(tc_game *game, const tc_options *options, tc_prints prints) {
     char error[256] = "not enough memory";
     tide_world_desc world = {.threads = (unsigned)options->threads, .error = error, .error_size = sizeof error};
     *game = (tc_game){.world = tide_world_new(&world)};
@@ -97,7 +105,7 @@ bool tc_game_open(tc_game *game, const tc_options *options, bool quiet) {
     double budget = options->budget >= 0 ? options->budget : options->watch ? watch_budget : 0;
     game->lua = tide_lua_new(game->world, &(tide_lua_desc){.report = report, .context = game, .budget = budget});
     if (!game->lua) return tc_game_check(game, TIDE_FAILED);
-    if (!run_prelude(tide_lua_state(game->lua), options->file, quiet)) return false;
+    if (!run_prelude(tide_lua_state(game->lua), options->file, prints)) return false;
     if (tide_lua_load(game->lua, options->file) != TIDE_OK) return false;
     if (!options->load) return true;
 

@@ -88,6 +88,11 @@ static bool read_option(const tc_command *command, int count, char **arguments, 
     return value ? read_value(wanted, value, field) : tc_usage_error("%s needs a value", wanted->name);
 }
 
+static bool names_a_script(const char *path, const char *script) {
+    const char *extension = strrchr(path, '.');
+    return (extension && strcmp(extension, ".lua") == 0) || (script && strcmp(path, script) == 0);
+}
+
 bool tc_parse(const tc_command *command, int count, char **arguments, tc_options *options) {
     *options = (tc_options){.frames = -1, .fps = 60, .budget = -1};
     bool only_operands = false;
@@ -101,11 +106,16 @@ bool tc_parse(const tc_command *command, int count, char **arguments, tc_options
             options->file = argument;
         } else if (command->takes_type && !options->type) {
             options->type = argument;
+        } else if (strcmp(arguments[at - 1], "--inspect") == 0) {
+            return tc_usage_error("%s has no use for '%s'; a port is given as --inspect=PORT", command->name, argument);
         } else {
             return tc_usage_error("%s has no use for '%s'", command->name, argument);
         }
     }
     if (!options->file && command->operand) return tc_usage_error("%s needs %s", command->name, command->operand);
+    if (options->save && names_a_script(options->save, options->file)) {
+        return tc_usage_error("--save would replace the script '%s'; give it a name like game.save", options->save);
+    }
     if (options->paused && !options->inspect) return tc_usage_error("--paused needs --inspect");
     return true;
 }

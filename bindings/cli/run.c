@@ -1,7 +1,9 @@
 // `tide run`: the frame loop.
 #include "cli.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #ifdef TIDE_INSPECTOR
 #include <tide/inspector.h>
 #endif
@@ -22,6 +24,20 @@ static bool open_inspector(tc_game *game, const tc_options *options) {
     fputs("tide: this build has no inspector, which needs libmicrohttpd\n", stderr);
     return false;
 #endif
+}
+
+// Finds out now, and not after an hour's play, whether there can be a file beside the save, as saving needs.
+static bool can_save(const char *path) {
+    char probe[FILENAME_MAX];
+    if (!path || snprintf(probe, sizeof probe, "%s.probe", path) >= (int)sizeof probe) return true;
+    FILE *file = fopen(probe, "wbx");
+    if (file) {
+        fclose(file);
+        remove(probe);
+    }
+    if (file || errno == EEXIST) return true;
+    fprintf(stderr, "tide: cannot write '%s': %s\n", path, strerror(errno));
+    return false;
 }
 
 static bool is_paused(const tc_game *game) {
@@ -58,8 +74,9 @@ static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
 }
 
 int tc_run(const tc_options *options) {
+    if (!can_save(options->save)) return TC_FAILED;
     tc_game game;
-    bool ok = tc_game_open(&game, options, false) && open_inspector(&game, options);
+    bool ok = tc_game_open(&game, options, TC_TO_STDOUT) && open_inspector(&game, options);
     if (ok) {
         tc_stats stats = {0};
         // Half a frame is not worth saving, so with --save the frame may take as long as it needs.

@@ -19,6 +19,7 @@ typedef struct filter {
 } filter;
 
 static bool read_filter(ti_request *request, filter *out) {
+    if (!ti_expect_arguments(request, "parent, search, with, without, limit, after")) return false;
     out->in_tree = ti_argument_text(request, "parent").data != NULL;
     if (!ti_argument_number(request, "parent", &out->parent)) return false;
     if (out->parent && !ti_expect_alive(request, out->parent)) return false;
@@ -118,7 +119,9 @@ void ti_get_entity(ti_request *request) {
 
 void ti_spawn(ti_request *request) {
     tide_entity entity = 0;
-    if (ti_check(request, tide_spawn_many(request->world, 1, NULL, 0, &entity)))
+    if (request->body.length && !ti_text_is(request->body, "{}"))
+        ti_refuse(request, TI_BAD_REQUEST, "a new entity is empty; give it a name and components afterwards");
+    else if (ti_check(request, tide_spawn_many(request->world, 1, NULL, 0, &entity)))
         ti_json_entity(&request->reply, "id", entity);
 }
 

@@ -66,7 +66,8 @@ static void run(ti_request *request, const struct route *route, uint64_t id, con
     }
     if (name) {
         request->type = ti_expect_struct(request, name);
-        if (!request->type) return;
+        // With `path` misspelt, a DELETE would remove the whole component.
+        if (!request->type || !ti_expect_arguments(request, "path, offset, limit")) return;
     }
     ti_json_open(&request->reply, NULL, '{');
     route->run(request);
@@ -87,7 +88,8 @@ void ti_answer(ti_request *request) {
     if (known)
         ti_refuse(request, TI_BAD_METHOD, "api/%s does not take %s", request->route, request->method);
     else
-        ti_refuse(request, TI_NOT_FOUND, "there is no route api/%s", request->route);
+        ti_refuse(request, TI_NOT_FOUND, "there is no route api/%s; entities and systems go by their numeric ids",
+                  request->route);
 }
 
 bool ti_refuse(ti_request *request, ti_code code, const char *format, ...) {
@@ -135,6 +137,18 @@ tide_string ti_argument_text(const ti_request *request, const char *name) {
     for (size_t i = 0; i < request->argument_count; i++)
         if (strcmp(request->arguments[i].name, name) == 0) return request->arguments[i].value;
     return (tide_string){0};
+}
+
+bool ti_expect_arguments(ti_request *request, const char *known) {
+    for (size_t i = 0; i < request->argument_count; i++) {
+        const char *name = request->arguments[i].name, *word = known;
+        while (*word && !ti_text_is((tide_string){word, strcspn(word, ",")}, name)) {
+            word += strcspn(word, ",");
+            word += strspn(word, ", ");
+        }
+        if (!*word) return ti_refuse(request, TI_BAD_REQUEST, "there is no argument '%s' (there are %s)", name, known);
+    }
+    return true;
 }
 
 bool ti_argument_number(ti_request *request, const char *name, uint64_t *number) {

@@ -60,6 +60,7 @@ tide_string ti_argument_text(const ti_request *request, const char *name);
 
 // These refuse the request if they fail. The first leaves `number` alone if the argument is not given.
 bool ti_argument_number(ti_request *request, const char *name, uint64_t *number);
+bool ti_expect_arguments(ti_request *request, const char *known); // "a, b": none but these
 bool ti_argument_limit(ti_request *request, uint64_t *limit);
 bool ti_read_body(ti_request *request, const tide_type *type, void *value);
 bool ti_expect_alive(ti_request *request, tide_entity entity);

@@ -18,7 +18,8 @@ void tl_script_note_system(lua_State *L, int index, tide_system system) {
     tide_system_info info;
     if (!world || !tide_system_get(world->core, system, &info)) return;
     lua_pushstring(L, info.name);
-    tl_script_call(L, world, "note_system", 1, 0);
+    luaL_where(L, 1);
+    tl_script_call(L, world, "note_system", 2, 0);
 }
 
 void tl_script_note_observer(lua_State *L, int index, tide_observer observer) {

@@ -138,6 +138,9 @@ test("a rejected edit says why and changes nothing", async (t) => {
   await refused(422, /zero byte/, "PUT", `entities/${hero}/name`, '"a\\u0000b"');
   await refused(400, /body/, "PATCH", at("/hp"));
   await refused(400, /starts with/, "PATCH", at("hp"), "1");
+  await refused(400, /no argument 'pth'/, "DELETE", `entities/${hero}/components/Kinds?pth=/slots/0`);
+  await refused(400, /no argument 'serch'/, "GET", "entities?serch=a");
+  await refused(400, /is empty/, "POST", "entities", '{"name": "Bob"}');
   await refused(400, /~0/, "PATCH", at("/prices/~"), "1");
   await refused(404, /no field 'z'/, "PATCH", at("/at/z"), "1");
   await refused(404, /has 1 items/, "DELETE", at("/slots/1"));

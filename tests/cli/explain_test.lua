@@ -15,20 +15,20 @@ w:system { name = "leaky", query = { P }, compile = true, each = function(e, p)
     if p.id <= 20 then print "noise" end
 end }
 w:system { name = "plain", query = { P }, compile = false, each = function(e, p) p.x = 0 end }
-w:system { name = "whole", run = function() end }
+w:system { name = "whole", run = function() io.write "noise" end }
 w:system { name = "later", every = 1000, query = { P }, each = function() end }
 ]]
 
 function T.test_each_system_gets_a_verdict_and_each_exit_its_line()
     script(GAME)
-    local out = tide "explain game.lua --frames 5"
+    local out, err = tide "explain game.lua --frames 5"
     contains(out, "game.lua, over 5 frames:\n")
     contains(out, "clean: compiled, 1000 entities a run, 0% left the kernel\n")
     contains(out, "leaky: compiled, 1000 entities a run, 2% left the kernel\n    game.lua:5:")
     contains(out, "plain: interpreted, 1000 entities a run\n")
-    contains(out, "whole: visited no entities")
+    contains(out, "whole: has no `each`")
     contains(out, "later: never ran")
-    lu.assertNotStrContains(out, "noise")
+    lu.assertNotStrContains(out .. err, "noise")
 end
 
 function T.test_listing_adds_the_programs()

@@ -49,7 +49,9 @@ function T.test_save_then_load_carries_on()
     eq(out, "3\t1\n")
     contains(err, "warning: out.save: Old.gone")
     contains(select(2, tide("run game.lua --frames 1 --load game.lua", 1)), "game.lua")
-    contains(select(2, tide("run game.lua --frames 1 --save no/such.save", 1)), "no/such.save")
+    out, err = tide("run game.lua --frames 1 --save no/such.save", 1)
+    eq({ out, shell.read "out.save.probe" }, { "" })
+    contains(err, "cannot write 'no/such.save'")
 end
 
 function T.test_stats()
@@ -132,7 +134,8 @@ function T.test_watch_reloads_and_outlives_every_kind_of_error()
     script "left = = broken"
     game:await("stderr", "game.lua:1: unexpected symbol")
     local out, err = game:interrupt()
-    contains(err, "reloaded game.lua in [%d.]+ ms\n  systems added: fine\n.*systems removed: bad", true)
+    contains(err, "reloaded game.lua in [%d.]+ ms\n  systems replaced: begin, count\n  systems added: fine\n", true)
+    contains(err, "systems removed: bad")
     eq({ shell.count(err, "4: unexpected symbol"), shell.count(err, "boom") }, { 1, 1 })
     eq(out:match "(%d+)\t1\n[^\t]*$", tostring(shell.count(out, "\t")))
 end

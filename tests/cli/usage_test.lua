@@ -35,6 +35,8 @@ function T.test_a_usage_error_exits_2_and_runs_nothing()
         ["run game.lua --fps nan"] = "not 'nan'",
         ["run game.lua --inspect=70000"] = "65535",
         ["run game.lua --watch=yes"] = "takes no value",
+        ["run game.lua --inspect 8080"] = "--inspect=PORT",
+        ["run game.lua --save ./game.lua"] = "would replace the script",
         ["run game.lua --paused"] = "needs --inspect",
     } do
         local out, err = tide(arguments, 2)
@@ -62,6 +64,8 @@ function T.test_types_keeps_what_the_script_prints_out_of_its_output()
     local out, err = tide "types game.lua"
     contains(out, "---@class Frozen")
     eq({ out:sub(1, 8), err }, { "---@meta", "one\t2\nthree" })
+    script "ecs.new_world():tag 'Frozen'"
+    contains(select(2, tide "types game.lua"), "declares no types in ecs.world()")
     eq(tide "types", shell.read(shell.source .. "/lua/meta/ecs.lua"))
 end
 

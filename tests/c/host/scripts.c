@@ -66,7 +66,7 @@ Test(host_scripts, the_callback_hears_what_a_reload_changed) {
     host h;
     host_open(&h, (tide_lua_desc){.report = keep_news});
     assert_works(&h, load(&h, ADDER("1") "w:component('Unit', { a = 'i32', b = 'i32', c = 'i32', d = 'i32' }) "
-                                         "w:system { name = 'old', run = function() end }"));
+                                         "w:tag 'Old' w:system { name = 'old', run = function() end }"));
     assert_works(&h, tide_lua_reload(h.lua));
     cr_assert_eq(h.count[TIDE_LUA_RELOADED], 0);
     assert_works(&h, edit(&h, ADDER("2") "w:tag 'Ghost' w:system { name = 'new', run = function() end } "
@@ -74,15 +74,16 @@ Test(host_scripts, the_callback_hears_what_a_reload_changed) {
                                          "  d = { 'i32', default = 1 }, e = 'bool' })"));
     assert_contains(h.last[TIDE_LUA_RELOADED], "reloaded game.lua in ");
     assert_contains(h.last[TIDE_LUA_RELOADED], " ms\n"
-                                               "  systems added: new\n"
                                                "  systems replaced: add\n"
+                                               "  systems added: new\n"
                                                "  systems removed: old\n"
                                                "  Unit.a changed from i32 to f64\n"
                                                "  Unit.d changed\n"
                                                "  Unit.e added\n"
                                                "  Unit.z renamed from b\n"
-                                               "  Unit.c dropped\n"
-                                               "  types added: Ghost");
+                                               "  Unit.c dropped, its values kept dormant\n"
+                                               "  types newly declared: Ghost\n"
+                                               "  types no longer declared, whose values stay: Old");
     cr_assert(h.count[TIDE_LUA_RELOADED] == 1 && h.count[TIDE_LUA_WARNING] == 0 && h.count[TIDE_LUA_ERROR] == 0);
     host_close(&h);
 }
@@ -109,6 +110,18 @@ Test(host_scripts, only_a_reload_that_spawns_at_top_level_warns) {
     assert_contains(h.last[TIDE_LUA_WARNING], "game.lua:2: this spawns at top level");
     assert_works(&h, edit(&h, HEAD "w:clone(w:entities()[1])"));
     cr_assert(h.count[TIDE_LUA_WARNING] == 2 && tide_count(h.world) == 5);
+    host_close(&h);
+}
+
+Test(host_scripts, a_file_that_uses_one_name_for_two_systems_is_warned_of) {
+    host h;
+    host_open(&h, (tide_lua_desc){.report = keep_news});
+    assert_works(&h, load(&h, ADDER("1") "\n" ADDER("2")));
+    cr_assert(gain(&h) == 2 && h.count[TIDE_LUA_WARNING] == 1);
+    cr_assert_str_eq(h.last[TIDE_LUA_WARNING],
+                     "game.lua:2: this replaces the system 'add' of game.lua:1: rename one to keep both");
+    assert_works(&h, edit(&h, "\n\n" ADDER("3")));
+    cr_assert_eq(h.count[TIDE_LUA_WARNING], 1);
     host_close(&h);
 }
 
