@@ -11,7 +11,8 @@
 #if defined(__GNUC__)
 #define TD_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define TD_NOINLINE __attribute__((noinline))
-#define TD_PREFETCH(address) __builtin_prefetch(address)
+// Without the empty statement, GCC drops the calls to a function that only prefetches, as having no effect.
+#define TD_PREFETCH(address) __extension__({ __builtin_prefetch(address); __asm__ volatile(""); })
 #else
 #define TD_UNLIKELY(x) (x)
 #define TD_NOINLINE

@@ -33,27 +33,28 @@ static const td_page *term_page(const search *s, const td_chunk *chunk, td_match
     return td_pool_page(match.cluster->pools[index], chunk->rows[index]);
 }
 
-static void skip_unchanged(const td_marks *marks, uint32_t count, bool added, uint64_t since, uint64_t *skipped) {
-    uint64_t changed[TD_CHUNK_WORDS] = {0};
-    for (uint32_t group = 0; group * TD_GROUP_ROWS < count; group++) {
-        if (marks->groups[group] <= since) continue;
-        uint32_t end = (group + 1) * TD_GROUP_ROWS < count ? (group + 1) * TD_GROUP_ROWS : count;
-        uint64_t bits = 0;
-        for (uint32_t row = end; row-- > group * TD_GROUP_ROWS;)
-            bits = bits * 2 + ((added ? marks->rows[row].added : marks->rows[row].changed) > since);
-        changed[group * TD_GROUP_ROWS / 64] |= bits << (group * TD_GROUP_ROWS % 64);
-    }
-    for (uint32_t word = 0; word < TD_CHUNK_WORDS; word++) skipped[word] |= ~changed[word];
+// Which of a word's rows were stored to, or added, after `since`. Its bits for rows from `count` on mean nothing.
+static uint64_t changed_rows(const td_marks *marks, uint32_t word, uint32_t count, bool added, uint64_t since) {
+    if (!added && marks->recent[word].others <= since) return marks->recent[word].rows;
+    uint64_t bits = 0;
+    for (uint32_t row = (word + 1) * 64 < count ? (word + 1) * 64 : count; row-- > word * 64;)
+        bits = bits * 2 + ((added ? marks->rows[row].added : marks->rows[row].changed) > since);
+    return bits;
 }
 
 static bool add_changed(search *s, td_chunk *chunk, td_match match) {
     const td_filter *filter = s->filter;
-    uint64_t skipped[TD_CHUNK_WORDS] = {0};
-    if (chunk->stale_count) memcpy(skipped, chunk->stale, sizeof skipped);
-    for (uint32_t i = filter->column_count; i < filter->term_count; i++)
-        if (td_term_watches(filter->terms[i]))
-            skip_unchanged(term_page(s, chunk, match, i)->marks, chunk->count, filter->terms[i].access == TIDE_ADDED,
-                           s->since, skipped);
+    uint64_t skipped[TD_PAGE_WORDS];
+    static const uint64_t none[TD_PAGE_WORDS];
+    memcpy(skipped, chunk->stale_count ? chunk->stale : none, sizeof skipped);
+    for (uint32_t i = filter->column_count; i < filter->term_count; i++) {
+        if (!td_term_watches(filter->terms[i])) continue;
+        const td_marks *marks = term_page(s, chunk, match, i)->marks;
+        bool added = filter->terms[i].access == TIDE_ADDED;
+        for (uint32_t word = 0; word < TD_PAGE_WORDS; word++)
+            skipped[word] |= marks->newest[word] > s->since ? ~changed_rows(marks, word, chunk->count, added, s->since)
+                                                            : UINT64_MAX;
+    }
     return add_runs(s, chunk, match, skipped);
 }
 

@@ -8,13 +8,11 @@
 #include "base/bits.h"
 #include "storage/pool.h"
 
-enum { TD_CHUNK_WORDS = TD_PAGE_ROWS / 64 };
-
 typedef struct td_cluster td_cluster;
 
 // A place is a chunk's number above an offset in it, as a row is. Zero is none.
 typedef struct td_chunk {
-    uint64_t holes[TD_CHUNK_WORDS], stale[TD_CHUNK_WORDS]; // every hole is stale
+    uint64_t holes[TD_PAGE_WORDS], stale[TD_PAGE_WORDS]; // every hole is stale
     td_cluster *cluster;
     tide_entity *entities;
     uint32_t place; // its first
@@ -79,13 +77,20 @@ static inline void td_place_vacate(td_clusters *clusters, uint32_t place) {
 // Makes room for `total` places in all.
 tide_status td_cluster_reserve(td_heap *heap, td_clusters *clusters, td_cluster *cluster, size_t total);
 
+// Takes the next places into use, which all lie in the chunk that is filling.
+static inline void td_cluster_extend(td_cluster *cluster, uint32_t count) {
+    td_chunk *chunk = cluster->chunks.items[cluster->filling];
+    chunk->count += count;
+    cluster->count += count;
+    cluster->filling += chunk->count == chunk->capacity;
+}
+
 // Gives the entity the next place, for which there is room. The caller fills its rows and its record.
 static inline uint32_t td_cluster_append(td_cluster *cluster, tide_entity entity) {
     td_chunk *chunk = cluster->chunks.items[cluster->filling];
-    uint32_t offset = chunk->count++;
+    uint32_t offset = chunk->count;
     chunk->entities[offset] = entity;
-    cluster->count++;
-    cluster->filling += chunk->count == chunk->capacity;
+    td_cluster_extend(cluster, 1);
     return chunk->place + offset;
 }
 

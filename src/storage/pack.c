@@ -6,23 +6,38 @@
 enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
 
 // How far ahead in the dirty list to fetch records.
-enum { LOOKAHEAD = 8, PARTY_SIZE = 64 };
+enum { LOOKAHEAD = 8 };
+
+// After a party of more than a few, the next entities are likely to be neighbours too.
+enum { PARTY_SIZE = 64, FEW = 2 };
 
 static td_cluster *cluster_of(const td_state *state, const td_record *record) {
     return record->place ? td_chunk_at(&state->clusters, record->place)->cluster : NULL;
 }
 
+// Where the entities end, from `first` on in the dirty list, that have this archetype and no place yet. Spawning makes
+// long runs of them.
+static inline size_t newcomers_end(const td_state *state, size_t first, size_t end, uint32_t archetype) {
+    for (; first < end; first++) {
+        const td_record *record = td_record_of(&state->entities, state->dirty.items[first]);
+        if (!record || record->archetype != archetype || record->place) break;
+    }
+    return first;
+}
+
 static tide_status make_room(td_state *state) {
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) cluster->arriving = 0;
-    for (size_t i = 0; i < state->dirty.count; i++) {
-        if (i + LOOKAHEAD < state->dirty.count)
+    for (size_t i = 0, count = state->dirty.count; i < count;) {
+        if (i + LOOKAHEAD < count)
             TD_PREFETCH(&state->entities.records.items[td_slot(state->dirty.items[i + LOOKAHEAD])]);
-        const td_record *record = td_record_of(&state->entities, state->dirty.items[i]);
+        const td_record *record = td_record_of(&state->entities, state->dirty.items[i++]);
         if (!record) continue;
         td_cluster *home = td_state_home(state, record->archetype);
         if (!home) return TIDE_NO_MEMORY;
+        size_t end = newcomers_end(state, i, count, record->archetype);
+        home->arriving += (uint32_t)(end - i) + (home != cluster_of(state, record));
         td_cluster_touch(&state->clusters, home);
-        home->arriving += home != cluster_of(state, record);
+        i = end;
     }
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched)
         if (cluster->arriving > cluster->hole_count)
@@ -127,7 +142,7 @@ static inline void join(td_state *state, party *p, tide_entity entity, uint32_t 
 }
 
 // Entities that change at random lie far apart, so their index entries are fetched ahead, and then their values.
-static void prefetch(const td_state *state, tide_entity entity, bool values) {
+static inline void prefetch(const td_state *state, tide_entity entity, bool values) {
     const td_record *record = td_record_of(&state->entities, entity);
     const td_cluster *home = record && record->place ? td_archetype_of(state, record)->home : NULL;
     for (uint32_t i = 0; home && i < home->pool_count; i++) {
@@ -136,11 +151,35 @@ static void prefetch(const td_state *state, tide_entity entity, bool values) {
     }
 }
 
+// Appends the newcomers from `first` on in the dirty list, as many as make a party. Returns how many.
+static size_t append_newcomers(td_state *state, party *p, td_cluster *home, size_t first, uint32_t archetype) {
+    td_chunk *chunk = home->chunks.items[home->filling];
+    size_t room = chunk->capacity - chunk->count < PARTY_SIZE ? chunk->capacity - chunk->count : PARTY_SIZE;
+    size_t end = first + room < state->dirty.count ? first + room : state->dirty.count;
+    uint32_t count = (uint32_t)(newcomers_end(state, first, end, archetype) - first);
+    const tide_entity *entities = state->dirty.items + first;
+    td_record *records = state->entities.records.items;
+    settle(p);
+    memcpy(chunk->entities + chunk->count, entities, count * sizeof *entities);
+    for (uint32_t i = 0, offset = chunk->count; i < count; i++) {
+        p->slots[i] = td_slot(entities[i]);
+        p->offsets[i] = offset + i;
+    }
+    for (uint32_t i = 0, place = chunk->place + chunk->count; i < count; i++) {
+        records[p->slots[i]].stamp &= ~(uint32_t)TD_DIRTY;
+        records[p->slots[i]].place = place + i;
+    }
+    p->chunk = chunk;
+    p->count = count;
+    td_cluster_extend(home, count);
+    return count;
+}
+
 static void move_dirty(td_state *state, party *p) {
     td_clusters *clusters = &state->clusters;
     const tide_entity *dirty = state->dirty.items;
     for (size_t i = 0, count = state->dirty.count; i < count; i++) {
-        if (p->count <= 2 && i + LOOKAHEAD < count) {
+        if (p->count <= FEW && i + LOOKAHEAD < count) {
             prefetch(state, dirty[i + LOOKAHEAD], false);
             prefetch(state, dirty[i + LOOKAHEAD / 2], true);
         }
@@ -148,6 +187,10 @@ static void move_dirty(td_state *state, party *p) {
         if (!record) continue;
         td_cluster *home = td_archetype_of(state, record)->home;
         uint32_t old = record->place, place = old;
+        if (!old && !home->free_place && p->count > FEW) {
+            i += append_newcomers(state, p, home, i, record->archetype) - 1;
+            continue;
+        }
         if (home != cluster_of(state, record))
             place = home->free_place ? pop_hole(clusters, home) : td_cluster_append(home, dirty[i]);
         record->stamp &= ~(uint32_t)TD_DIRTY;

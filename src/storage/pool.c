@@ -69,7 +69,7 @@ void td_pool_erase(td_pool *pool, uint32_t slot) {
         tide_value_destroy(pool->type, value);
         memset(value, 0, pool->size);
     }
-    td_pool_unlink(pool, slot);
+    td_pool_unlink(pool, slot, false);
 }
 
 static void free_marks(td_heap *heap, td_pool *pool) {

@@ -10,15 +10,20 @@
 #include <tide/value.h>
 
 // A row is a page's number above an offset in it. Page zero is not used, so row zero is none.
-enum { TD_ROW_BITS = 10, TD_PAGE_ROWS = 1 << TD_ROW_BITS, TD_GROUP_ROWS = 32 };
+enum { TD_ROW_BITS = 10, TD_PAGE_ROWS = 1 << TD_ROW_BITS, TD_PAGE_WORDS = TD_PAGE_ROWS / 64 };
 
 // The ticks at which a row was last stored to, and was added.
 typedef struct td_mark {
     uint64_t changed, added;
 } td_mark;
 
+// Rows are summed up 64 to a word, which usually tells a query what changed without its reading their marks.
 typedef struct td_marks {
-    uint64_t groups[TD_PAGE_ROWS / TD_GROUP_ROWS]; // no row of the group changed later
+    uint64_t newest[TD_PAGE_WORDS]; // no row of the word changed later
+    struct td_recent {
+        uint64_t rows;   // a bit for each that changed at `newest`
+        uint64_t others; // none of the rest changed later
+    } recent[TD_PAGE_WORDS];
     td_mark rows[];
 } td_marks;
 
@@ -72,9 +77,20 @@ static inline td_mark td_pool_mark(const td_pool *pool, uint32_t row) {
 
 static inline void td_pool_set_mark(td_pool *pool, uint32_t row, td_mark mark) {
     td_page *page = td_pool_page(pool, row);
-    uint64_t *group = &page->marks->groups[td_row_offset(row) / TD_GROUP_ROWS];
+    uint64_t *newest = &page->marks->newest[td_row_offset(row) / 64], bit = UINT64_C(1) << row % 64;
+    struct td_recent *recent = &page->marks->recent[td_row_offset(row) / 64];
     page->marks->rows[td_row_offset(row)] = mark;
-    if (*group < mark.changed) *group = mark.changed;
+    if (mark.changed == *newest) {
+        recent->rows |= bit;
+        return;
+    }
+    if (mark.changed > *newest) {
+        *recent = (struct td_recent){bit, *newest};
+        *newest = mark.changed;
+    } else {
+        recent->rows &= ~bit;
+        if (recent->others < mark.changed) recent->others = mark.changed;
+    }
     if (page->newest < mark.changed) page->newest = mark.changed;
 }
 
@@ -139,12 +155,13 @@ static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint
     if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
 }
 
-// Takes away the slot's row, whose value needs no destroying.
-static inline void td_pool_unlink(td_pool *pool, uint32_t slot) {
-    uint32_t *entry = td_pool_entry(pool, slot), row = *entry;
+// Takes away the slot's row, whose value needs no destroying. `settled` says that the entity is not dirty, so that
+// its row in a packed pool is known to stay with its place, and the index is written without waiting to read it.
+static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool settled) {
+    uint32_t *entry = td_pool_entry(pool, slot);
+    if (!settled || !pool->packed) td_pool_release(pool, *entry);
     *entry = 0;
     pool->count--;
-    td_pool_release(pool, row);
 }
 
 // Destroys the slot's value. What owned memory is zeroed, since a raw batch may still read the row.

@@ -89,10 +89,11 @@ td_cluster *td_state_find_home(td_state *state, uint32_t archetype) {
     return state->archetypes.all.items[archetype].home = home ? home : new_cluster(state, key);
 }
 
-// The dead are dropped before the list grows, so a world that is never packed does not grow for ever.
+// A list longer than the live entities drops its dead before it grows, so that a world that is never packed does not
+// grow for ever.
 tide_status td_state_grow_dirty(td_state *state, size_t count) {
-    size_t kept = 0;
-    for (size_t i = 0; i < state->dirty.count; i++)
+    size_t kept = state->dirty.count <= state->entities.alive ? state->dirty.count : 0;
+    for (size_t i = kept; i < state->dirty.count; i++)
         if (td_record_of(&state->entities, state->dirty.items[i])) state->dirty.items[kept++] = state->dirty.items[i];
     state->dirty.count = kept;
     return TD_RESERVE(state->heap, state->dirty, kept + kept / 2 + count) ? TIDE_OK : TIDE_NO_MEMORY;

@@ -43,33 +43,38 @@ static inline bool is_quiet(const tide_world *world, const td_pool *pool) {
            !td_watched(world, pool->type->id);
 }
 
-// Adds or removes the type in the entity's record, unless that would take memory.
-static inline bool try_retype(tide_world *world, tide_entity entity, td_record *record, const td_pool *pool,
-                              tide_type_id type) {
-    const td_edge *edge = td_archetype_edge(td_archetype_of(&world->state, record), type);
-    if (!edge || (pool->packed && world->state.dirty.count == world->state.dirty.capacity)) return false;
-    td_retype(world, entity, record, edge->to, pool->packed);
-    return true;
+// Where adding or removing the type leads. NULL if going there would take memory.
+static inline const td_edge *free_edge(const td_state *state, const td_archetype *from, tide_type_id type) {
+    return state->dirty.count < state->dirty.capacity ? td_archetype_edge(from, type) : NULL;
 }
 
 static TD_NOINLINE tide_status set_slowly(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
     return tide_set_many(world, entity, &(tide_component){type, value}, 1);
 }
 
-// The usual case is spelt out with no call but the last, which halves its cost.
+// The usual case is spelt out with no call but the last, which halves its cost. It reads all it needs before it
+// writes, and does not read the index to add, since that is likely to miss the cache.
 tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
-    td_pool *pool = td_pool_of(&world->state, type);
-    td_record *record = td_record_of(&world->state.entities, entity);
+    td_state *state = &world->state;
+    td_pool *pool = td_pool_of(state, type);
+    td_record *record = td_record_of(&state->entities, entity);
     if (!record || (record->stamp & TD_DYING) || !is_quiet(world, pool)) return set_slowly(world, entity, type, value);
     uint32_t *entry = td_sparse_find(&pool->index, td_slot(entity), sizeof *entry);
-    if (!entry) return set_slowly(world, entity, type, value);
-    if (!*entry) {
-        if (!pool->free_rows.count || !try_retype(world, entity, record, pool, type))
-            return set_slowly(world, entity, type, value);
-        *entry = td_pool_take_loose(pool);
+    const td_archetype *archetype = td_archetype_of(state, record);
+    size_t size = pool->size;
+    void *to = NULL;
+    if (td_archetype_has(archetype, type)) {
+        to = td_pool_value(pool, *entry);
+    } else {
+        const td_edge *edge = free_edge(state, archetype, type);
+        if (!entry || !edge || !pool->free_rows.count) return set_slowly(world, entity, type, value);
+        uint32_t row = td_pool_take_loose(pool);
+        to = td_pool_value(pool, row);
         pool->count++;
+        *entry = row;
+        td_retype(world, entity, record, edge->to, pool->packed);
     }
-    td_copy_small(td_pool_value(pool, *entry), value ? value : td_type_default(pool->type), pool->size);
+    td_copy_small(to, value ? value : td_type_default(pool->type), size);
     return TIDE_OK;
 }
 
@@ -167,9 +172,13 @@ tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id t
     td_pool *pool = td_pool_of(&world->state, type);
     td_record *record = td_record_of(&world->state.entities, entity);
     if (!record || !is_quiet(world, pool) || world->dormant) return remove_slowly(world, entity, type);
-    if (!td_archetype_has(td_archetype_of(&world->state, record), type)) return TIDE_ABSENT;
-    if (!try_retype(world, entity, record, pool, type)) return remove_slowly(world, entity, type);
-    td_pool_unlink(pool, td_slot(entity));
+    const td_archetype *archetype = td_archetype_of(&world->state, record);
+    if (!td_archetype_has(archetype, type)) return TIDE_ABSENT;
+    const td_edge *edge = free_edge(&world->state, archetype, type);
+    if (!edge) return remove_slowly(world, entity, type);
+    uint32_t after = edge->to;
+    td_pool_unlink(pool, td_slot(entity), !(record->stamp & TD_DIRTY));
+    td_retype(world, entity, record, after, pool->packed);
     return TIDE_OK;
 }
 

@@ -12,6 +12,7 @@ static inline void erase(tide_world *world, tide_entity entity, const td_record 
     td_state *state = &world->state;
     td_archetype *archetype = td_archetype_of(state, record);
     uint32_t place = record->place;
+    bool settled = !(record->stamp & TD_DIRTY);
     archetype->entity_count--;
     if (place) {
         td_place_vacate(&state->clusters, place);
@@ -23,7 +24,7 @@ static inline void erase(tide_world *world, tide_entity entity, const td_record 
         if (TD_UNLIKELY(!pool->type->plain || world->dormant)) {
             erase_value(world, entity, pool);
         } else {
-            td_pool_unlink(pool, td_slot(entity));
+            td_pool_unlink(pool, td_slot(entity), settled);
         }
     }
 }

@@ -19,10 +19,12 @@ tide_status td_check_components(tide_world *world, const tide_component *compone
 static inline void td_retype(tide_world *world, tide_entity entity, td_record *record, uint32_t archetype,
                              bool packed) {
     td_state *state = &world->state;
-    td_archetype_of(state, record)->entity_count--;
+    td_archetype *from = td_archetype_of(state, record), *to = &state->archetypes.all.items[archetype];
+    bool dirties = packed && !(record->stamp & TD_DIRTY);
     record->archetype = archetype;
-    td_archetype_of(state, record)->entity_count++;
-    if (!packed || (record->stamp & TD_DIRTY)) return;
+    from->entity_count--;
+    to->entity_count++;
+    if (!dirties) return;
     td_state_mark_dirty(state, entity, record);
     td_loops_interrupt(world);
 }

@@ -69,6 +69,7 @@ static void prepare_crowded(run *r) {
 static void prepare_shuffled(run *r) {
     r->engine->create(r->self, r->count);
     choose(r, r->count);
+    r->engine->shuffle(r->self, r->shuffled, r->count);
 }
 
 static void prepare_wide(run *r) {
@@ -132,7 +133,7 @@ static void add_remove(void *r) { ((run *)r)->engine->add_remove(((run *)r)->sel
 
 static void get(void *context) {
     run *r = context;
-    r->sum = r->engine->get(r->self, r->shuffled, r->count);
+    r->sum = r->engine->get(r->self, r->count);
 }
 
 // A fresh world gets fresh memory, whatever the side before it left in malloc's hands.

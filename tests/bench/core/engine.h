@@ -35,7 +35,8 @@ typedef struct engine {
     void (*destroy)(void *self, const uint32_t *numbers, size_t count);
     void (*toggle)(void *self, const uint32_t *numbers, size_t count, int what);
     void (*add_remove)(void *self, size_t count);
-    uint64_t (*get)(void *self, const uint32_t *numbers, size_t count);
+    void (*shuffle)(void *self, const uint32_t *numbers, size_t count); // lists the ids that `get` goes through
+    uint64_t (*get)(void *self, size_t count);
     void (*frame)(void *self);
     uint64_t (*digest)(void *self); // blind to order
 } engine;

@@ -114,10 +114,16 @@ void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) s.registry.erase<Health>(s.entities[i]);
 }
 
-uint64_t get(void *self, const uint32_t *numbers, size_t count) {
+void shuffle(void *self, const uint32_t *numbers, size_t count) {
+    std::vector<entt::entity> shuffled(count);
+    for (size_t i = 0; i < count; i++) shuffled[i] = side(self).entities[numbers[i]];
+    side(self).entities = std::move(shuffled);
+}
+
+uint64_t get(void *self, size_t count) {
     Side &s = side(self);
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) sum += static_cast<int64_t>(s.registry.get<Position>(s.entities[numbers[i]]).x);
+    for (size_t i = 0; i < count; i++) sum += static_cast<int64_t>(s.registry.get<Position>(s.entities[i]).x);
     return sum;
 }
 
@@ -164,7 +170,7 @@ uint64_t digest(void *self) {
 
 template <bool Grouped> constexpr engine make(const char *name) {
     return {name,    open<Grouped>, close,      create, create_bulk,    use_other_types, spawn,
-            destroy, toggle,        add_remove, get,    frame<Grouped>, digest};
+            destroy, toggle,        add_remove, shuffle, get,    frame<Grouped>, digest};
 }
 
 } // namespace

@@ -17,6 +17,7 @@ typedef struct side {
     size_t capacity, moving;
     unsigned systems;
     bool sorted;
+    const uint32_t *shuffled;
 } side;
 
 static void *open_side(size_t capacity, unsigned systems) {
@@ -28,7 +29,7 @@ static void *open_side(size_t capacity, unsigned systems) {
                 capacity,
                 0,
                 systems,
-                false};
+                false, NULL};
     return s;
 }
 
@@ -84,9 +85,15 @@ static void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) s->mask[i] &= ~(1U << HEALTH);
 }
 
-static uint64_t get(void *self, const uint32_t *numbers, size_t count) {
+static void shuffle(void *self, const uint32_t *numbers, size_t count) {
+    (void)count;
+    ((side *)self)->shuffled = numbers;
+}
+
+static uint64_t get(void *self, size_t count) {
+    const side *s = self;
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) sum += (int64_t)((side *)self)->position[numbers[i]].x;
+    for (size_t i = 0; i < count; i++) sum += (int64_t)s->position[s->shuffled[i]].x;
     return sum;
 }
 
@@ -138,4 +145,4 @@ static uint64_t digest(void *self) {
 }
 
 const engine raw_engine = {"raw",   open_side, close_side, create, create_bulk, use_other_types, spawn,
-                           destroy, toggle,    add_remove, get,    frame,       digest};
+                           destroy, toggle,    add_remove, shuffle, get,    frame,       digest};

@@ -135,10 +135,18 @@ static void add_remove(void *self, size_t count) {
     for (size_t i = 0; i < count; i++) tide_remove(s->world, s->entities[i], Health);
 }
 
-static uint64_t get(void *self, const uint32_t *numbers, size_t count) {
-    const side *s = self;
+static void shuffle(void *self, const uint32_t *numbers, size_t count) {
+    side *s = self;
+    tide_entity *shuffled = malloc(count * sizeof *shuffled);
+    for (size_t i = 0; i < count; i++) shuffled[i] = s->entities[numbers[i]];
+    free(s->entities);
+    s->entities = shuffled;
+}
+
+static uint64_t get(void *self, size_t count) {
+    const side s = *(side *)self;
     uint64_t sum = 0;
-    for (size_t i = 0; i < count; i++) sum += (int64_t)tide_get(s->world, s->entities[numbers[i]], Position)->x;
+    for (size_t i = 0; i < count; i++) sum += (int64_t)tide_get(s.world, s.entities[i], Position)->x;
     return sum;
 }
 
@@ -156,6 +164,6 @@ static uint64_t digest(void *self) {
 }
 
 const engine tide_engine = {"Tide",  open_side, close_side, create, create_bulk, use_other_types, spawn,
-                            destroy, toggle,    add_remove, get,    frame,       digest};
+                            destroy, toggle,    add_remove, shuffle, get,    frame,       digest};
 
 size_t tide_engine_memory(void *self) { return tide_memory(((side *)self)->world, 0); }
