@@ -12,7 +12,11 @@
 #define TD_UNLIKELY(x) __builtin_expect(!!(x), 0)
 #define TD_NOINLINE __attribute__((noinline))
 // Without the empty statement, GCC drops the calls to a function that only prefetches, as having no effect.
-#define TD_PREFETCH(address) __extension__({ __builtin_prefetch(address); __asm__ volatile(""); })
+#define TD_PREFETCH(address)                                                                                           \
+    __extension__({                                                                                                    \
+        __builtin_prefetch(address);                                                                                   \
+        __asm__ volatile("");                                                                                          \
+    })
 #else
 #define TD_UNLIKELY(x) (x)
 #define TD_NOINLINE

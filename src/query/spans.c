@@ -52,8 +52,8 @@ static bool add_changed(search *s, td_chunk *chunk, td_match match) {
         const td_marks *marks = term_page(s, chunk, match, i)->marks;
         bool added = filter->terms[i].access == TIDE_ADDED;
         for (uint32_t word = 0; word < TD_PAGE_WORDS; word++)
-            skipped[word] |= marks->newest[word] > s->since ? ~changed_rows(marks, word, chunk->count, added, s->since)
-                                                            : UINT64_MAX;
+            skipped[word] |=
+                marks->newest[word] > s->since ? ~changed_rows(marks, word, chunk->count, added, s->since) : UINT64_MAX;
     }
     return add_runs(s, chunk, match, skipped);
 }
@@ -113,18 +113,32 @@ static bool count_unseen(search *s) {
     return true;
 }
 
+// Moves the dead of a stretch of the dirty list to its start. Only the order of the living is state.
+static void gather_dead(const td_state *state, size_t from, size_t to) {
+    tide_entity *dirty = state->dirty.items;
+    for (size_t at = to; at-- > from;) {
+        tide_entity entity = dirty[at];
+        if (!td_record_of(&state->entities, entity)) continue;
+        dirty[at] = dirty[--to];
+        dirty[to] = entity;
+    }
+}
+
 // A loop that changes many entities may run a small query for each, so a long list is not searched further than it
-// must be, and the dead at its start are passed over once. A dead id leaves the list for good when that is rewritten,
-// so finding the last of them in its place shows that those before it are the same.
+// must be, and the dead are gathered at its start and passed over once. A dead id leaves the list for good when that
+// is rewritten, so finding the last of them in its place shows that those before it are the same.
 static bool add_dirty(search *s, size_t enough) {
     const tide_entity *dirty = s->state->dirty.items;
-    size_t count = s->state->dirty.count, at = s->filter->dead_count;
+    size_t count = s->state->dirty.count, at = s->filter->dead_count, dead = 0;
     if (count > LONG_DIRTY_LIST && !count_unseen(s)) return false;
     if (!at || at > count || dirty[at - 1] != s->filter->last_dead) at = 0;
     while (at < count && !td_record_of(&s->state->entities, dirty[at])) s->filter->last_dead = dirty[at++];
     s->filter->dead_count = at;
-    for (; at < count && s->count < enough && s->unseen; at++)
+    for (; at < count && s->count < enough && s->unseen; at++) {
+        dead += !td_record_of(&s->state->entities, dirty[at]);
         if (!add_if_matching(s, dirty[at])) return false;
+    }
+    if (dead > LONG_DIRTY_LIST) gather_dead(s->state, s->filter->dead_count, at);
     return true;
 }
 

@@ -169,8 +169,8 @@ uint64_t digest(void *self) {
 }
 
 template <bool Grouped> constexpr engine make(const char *name) {
-    return {name,    open<Grouped>, close,      create, create_bulk,    use_other_types, spawn,
-            destroy, toggle,        add_remove, shuffle, get,    frame<Grouped>, digest};
+    return {name,    open<Grouped>, close,      create,  create_bulk, use_other_types, spawn,
+            destroy, toggle,        add_remove, shuffle, get,         frame<Grouped>,  digest};
 }
 
 } // namespace

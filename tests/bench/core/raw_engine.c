@@ -29,7 +29,8 @@ static void *open_side(size_t capacity, unsigned systems) {
                 capacity,
                 0,
                 systems,
-                false, NULL};
+                false,
+                NULL};
     return s;
 }
 
@@ -144,5 +145,5 @@ static uint64_t digest(void *self) {
     return sum;
 }
 
-const engine raw_engine = {"raw",   open_side, close_side, create, create_bulk, use_other_types, spawn,
-                           destroy, toggle,    add_remove, shuffle, get,    frame,       digest};
+const engine raw_engine = {"raw",   open_side, close_side, create,  create_bulk, use_other_types, spawn,
+                           destroy, toggle,    add_remove, shuffle, get,         frame,           digest};

@@ -163,7 +163,7 @@ static uint64_t digest(void *self) {
     return sum;
 }
 
-const engine tide_engine = {"Tide",  open_side, close_side, create, create_bulk, use_other_types, spawn,
-                            destroy, toggle,    add_remove, shuffle, get,    frame,       digest};
+const engine tide_engine = {"Tide",  open_side, close_side, create,  create_bulk, use_other_types, spawn,
+                            destroy, toggle,    add_remove, shuffle, get,         frame,           digest};
 
 size_t tide_engine_memory(void *self) { return tide_memory(((side *)self)->world, 0); }
