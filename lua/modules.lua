@@ -25,6 +25,15 @@ local WEAK = { __mode = "v" }
 ---@type table<string, any>
 local fileless = setmetatable({}, WEAK)
 
+---Where a module is now, if its file has gone and another has its name.
+---@param scripts tide.Scripts
+---@param unit tide.Unit
+---@return string?
+function modules.moved(scripts, unit)
+    if not unit.module or scripts.sources:has(unit.path) then return nil end
+    return (scripts.sources:find(unit.module, unit.script))
+end
+
 ---@param scripts tide.Scripts
 ---@param name string
 ---@param script string
@@ -35,7 +44,7 @@ local function locate(scripts, name, script)
     local sources, old = scripts.sources, scripts.units["=" .. name]
     local path, candidates
     if old then
-        path = old.path
+        path = modules.moved(scripts, old) or old.path
     else
         path, candidates = sources:find(name, script)
     end

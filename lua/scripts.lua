@@ -299,7 +299,7 @@ function Scripts:reload()
     if not self.sources:poll() then return 0 end
     local started, stale = native.clock(), {}
     for key, unit in next, self.units do
-        if unit.text ~= self.sources.files[unit.path].text then stale[key] = true end
+        if unit.text ~= self.sources.files[unit.path].text or modules.moved(self, unit) then stale[key] = true end
     end
     local was_broken = self.broken
     self.broken = false

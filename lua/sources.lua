@@ -75,6 +75,10 @@ function Sources:poll()
     return edited
 end
 
+---@param path string
+---@return boolean
+function Sources:has(path) return self.provided[path] ~= nil or native.exists(path) end
+
 ---Finds a module among the provided texts, else on `package.path`, else beside the script that wants it.
 ---@param name string
 ---@param script string? that script's path

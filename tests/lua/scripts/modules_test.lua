@@ -176,6 +176,30 @@ function T.test_a_module_that_uses_its_world_runs_for_each_world()
     eq({ step(), w:count(), other:count(), other:state "log" }, { { "rule" }, 2, 2, { "rule", "rule" } })
 end
 
+function T.test_a_module_that_only_keeps_its_world_runs_for_each_world_too()
+    write("counter", "return function() return w:count() end")
+    local other <close> = ecs.new_world()
+    other:spawn()
+    other:load_script(write("game", "local count = require 'counter' " .. logger("a", "count()")))
+    w:load_script(support.path "game")
+    eq(step(), { 0 })
+end
+
+function T.test_a_module_that_has_moved_is_followed_from_the_next_edit()
+    local game = "local n = require 'config' " .. logger("a", "n")
+    write("config", "return 1")
+    load("game", game)
+    package.path = package.path .. ";" .. support.path "config":gsub("config", "new_?")
+    write("new_config", "return 2")
+    os.remove(support.path "config")
+    write("game", game .. "-- edited")
+    reloads(1)
+    eq(step(), { 2 })
+    write("new_config", "return 3")
+    reloads(1)
+    eq(step(), { 3 })
+end
+
 function T.test_a_module_that_a_system_requires_is_tracked()
     write("late", "return 1")
     load("game", logger("a", "(require 'late')"))
