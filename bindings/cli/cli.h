@@ -49,6 +49,7 @@ typedef enum tc_prints { TC_TO_STDOUT, TC_TO_STDERR, TC_DISCARD } tc_prints;
 
 // Loads the script. Close the game whatever this returns.
 bool tc_game_open(tc_game *game, const tc_options *options, tc_prints prints);
+bool tc_game_load(tc_game *game, const char *path);
 void tc_game_close(tc_game *game);
 
 // Whether `status` is good. If not, it prints the world's error.

@@ -107,18 +107,7 @@ bool tc_game_open(tc_game *game, const tc_options *options, tc_prints prints) {
     if (!game->lua) return tc_game_check(game, TIDE_FAILED);
     if (!run_prelude(tide_lua_state(game->lua), options->file, prints)) return false;
     if (tide_lua_load(game->lua, options->file) != TIDE_OK) return false;
-    if (!options->load) return true;
-
-    tide_bytes dropped = {0};
-    bool loaded = tc_game_check(game, tide_load(game->world, options->load, &dropped));
-    for (size_t at = 0; loaded && at < dropped.length;) {
-        int length = (int)strcspn(dropped.data + at, "\n");
-        tide_warn(game->world, "%s: %.*s is no longer declared, and was dropped", options->load, length,
-                  dropped.data + at);
-        at += (size_t)length + 1;
-    }
-    tide_bytes_free(&dropped);
-    return loaded;
+    return !options->load || tc_game_load(game, options->load);
 }
 
 void tc_game_close(tc_game *game) {

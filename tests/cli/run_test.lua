@@ -54,6 +54,17 @@ function T.test_save_then_load_carries_on()
     contains(err, "cannot write 'no/such.save'")
 end
 
+function T.test_a_resource_that_is_newer_than_the_save_exists_and_a_removed_one_does_not()
+    local gone = "w:resource('Gone', { n = 'i32' }) "
+    script(gone .. "w:system { name = 's', run = function() w:remove_resource 'Gone' end }")
+    tide "run game.lua --frames 1 --save out.save"
+    script(gone .. [[local new = w:resource("New", { n = { "i32", default = 7 } })
+        w:system { name = 's', run = function() print(new.n, w:resource "Gone") end }]])
+    local out, err = tide "run game.lua --frames 1 --load out.save"
+    eq(out, "7\tnil\n")
+    contains(err, "the resource New is not in it")
+end
+
 function T.test_stats()
     script [[w:spawn_many(500, { [w:component("P", { x = "f32" })] = {} })
         w:system { name = "drift", query = { "P" }, each = function(e, p) p.x = p.x + 1 end, compile = true }
