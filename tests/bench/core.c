@@ -5,7 +5,7 @@
 #include <malloc.h>
 
 enum { RAW = 1, VIEW, GROUP, ENGINES };
-enum { FRAMES = 20, WARM_FRAMES = 200 };
+enum { FRAMES = 20, PASSES = 5, WARM_FRAMES = 200 };
 
 static const engine *const engines[ENGINES] = {
     &tide_engine,
@@ -133,7 +133,7 @@ static void add_remove(void *r) { ((run *)r)->engine->add_remove(((run *)r)->sel
 
 static void get(void *context) {
     run *r = context;
-    r->sum = r->engine->get(r->self, r->count);
+    for (int i = 0; i < PASSES; i++) r->sum += r->engine->get(r->self, r->count);
 }
 
 // A fresh world gets fresh memory, whatever the side before it left in malloc's hands.
@@ -183,7 +183,7 @@ static const workload table[] = {
     {"create", MOVE, NULL, create, 1, true, {[VIEW] = 0.8}},
     {"create_bulk", MOVE, NULL, create_bulk, 1, true, {[VIEW] = 0.4}},
     {"destroy", MOVE, prepare_crowded, destroy, 1, true, {[VIEW] = 0.15}},
-    {"get", MOVE, prepare_shuffled, get, 1, false, {[VIEW] = 0.4}},
+    {"get", MOVE, prepare_shuffled, get, PASSES, false, {[VIEW] = 0.4}},
     {"add_remove", MOVE | GAMEPLAY, prepare_wide, add_remove, 1, false, {[VIEW] = 0.7}},
     {"churn", MOVE | GAMEPLAY, prepare_churn, churn, FRAMES, false, {[GROUP] = 0.25}},
 };
