@@ -3,6 +3,7 @@
 #include <criterion/criterion.h>
 #include <lauxlib.h>
 #include <lualib.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <tide/lua.h>
 #include <unistd.h>
@@ -48,8 +49,43 @@ static void release_for_tide(void *context, void *block, size_t size, size_t ali
     free(block);
 }
 
+static const char *const FILES[][2] = {
+    {"game.lua",
+     "local w, part = require('ecs').world(), require 'part'\n"
+     "local log = w:state 'log'\n"
+     "w:observe('Part', 'add', function() log.added = true end)\n"
+     "w:system { name = 'age', query = { 'Part' }, each = function(_, p) p.age = p.age + part.version end }\n"
+     "w:system { name = 'make', run = function() log.version = part.version; w:spawn { Part = {} } end }\n"
+     "if part.version == 3 then w:destroy(w:query { 'Part' }:first()); error 'a bad edit' end"},
+    {"part.lua", "require('ecs').world():component('Part', { age = 'i32', note = 'string' }) return { version = 1 }"},
+    {"good.lua", "require('ecs').world():component('Part', { age = 'f64' }) return { version = 2 }"},
+    {"bad.lua", "require('ecs').world():component('Part', { age = 'f32', note = 'string' }) return { version = 3 }"},
+    {"pet.json", "{ \"entities\": [ { \"id\": \"a\" }, { \"id\": \"b\", \"parent\": \"a\", \"name\": \"tail\" } ] }"},
+    {"level.json", "{ \"resources\": { \"Score\": {} }, \"entities\": [ { \"id\": \"pet\", \"prefab\": \"pet.json\",\n"
+                   "  \"overrides\": { \"b\": { \"Unit\": { \"by\": { \"k\": {} }, \"bag\": [1] } } } } ] }"},
+    {"written", ""},
+};
+
+static char folder[] = "/tmp/tide-binding-XXXXXX";
+
+static void write_files(void) {
+    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++) {
+        if (access(FILES[i][0], F_OK) == 0 && strcmp(FILES[i][0], "part.lua") != 0) continue;
+        FILE *file = fopen(FILES[i][0], "w");
+        if (!file || fputs(FILES[i][1], file) < 0 || fclose(file) != 0) cr_assert_fail("cannot write %s", FILES[i][0]);
+    }
+}
+
+static void enter_folder(void) { cr_assert(mkdtemp(folder) && chdir(folder) == 0); }
+
+static void remove_folder(void) {
+    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++) unlink(FILES[i][0]);
+    rmdir(folder);
+}
+
 // Returns whether the allocation was reached.
-static bool play(bool starve_lua, size_t turn, const char *path) {
+static bool play(bool starve_lua, size_t turn) {
+    write_files();
     // Lua collects and tries once more before it gives up.
     rationed for_lua = {.failures = 2}, for_tide = {.failures = 1}, *starved = starve_lua ? &for_lua : &for_tide;
     tide_world *world =
@@ -59,10 +95,9 @@ static bool play(bool starve_lua, size_t turn, const char *path) {
     tide_lua *lua = tide_lua_new(world, &(tide_lua_desc){.state = L});
     if (luaL_loadfile(L, TIDE_TEST_DATA "/binding/scenario.lua")) cr_assert_fail("%s", lua_tostring(L, -1));
     luaL_requiref(L, "ecs", luaopen_ecs, 0);
-    lua_pushstring(L, path);
 
     starved->countdown = turn;
-    bool raised = lua_pcall(L, 2, 0, 0) != LUA_OK;
+    bool raised = lua_pcall(L, 1, 0, 0) != LUA_OK;
     starved->countdown = 0;
     if (raised && !(starved->failed && strstr(lua_tostring(L, -1), "memory")))
         cr_assert_fail("turn %zu: %s", turn, lua_tostring(L, -1));
@@ -80,16 +115,14 @@ static bool play(bool starve_lua, size_t turn, const char *path) {
 }
 
 static size_t play_all(bool starve_lua) {
-    char path[] = "/tmp/tide-binding-XXXXXX";
-    cr_assert_eq(close(mkstemp(path)), 0);
     size_t turn = 1;
-    while (play(starve_lua, turn, path)) turn++;
-    unlink(path);
+    while (play(starve_lua, turn)) turn++;
+    cr_log_info("%zu allocations failed in turn", turn - 1);
     return turn;
 }
 
-TestSuite(memory, .timeout = 300);
+TestSuite(memory, .init = enter_folder, .fini = remove_folder, .timeout = 1200);
 
-Test(memory, each_of_luas_allocations_may_fail) { cr_assert_gt(play_all(true), 500); }
+Test(memory, each_of_luas_allocations_may_fail) { cr_assert_gt(play_all(true), 1000); }
 
-Test(memory, each_of_tides_allocations_may_fail) { cr_assert_gt(play_all(false), 10); }
+Test(memory, each_of_tides_allocations_may_fail) { cr_assert_gt(play_all(false), 1000); }
