@@ -100,8 +100,8 @@ struct tl_world {
     bool ending;    // the host is freeing `core`, whose prefabs may have gone already
     struct tl_any_store *store;
     struct tl_tickets *tickets;
-    tl_owner *owners;                                           // its queries, prefabs, systems and observers
-    tl_type *by_name[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
+    tl_owner *owners;                                          // its queries, prefabs, systems and observers
+    tl_type *by_key[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
 };
 
 // Moves with each restore or load, which end loops and element references. A failed reload leaves it as it was.

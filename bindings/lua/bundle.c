@@ -186,11 +186,11 @@ static bool take_quickly(tl_scratch *scratch, const tl_type *handle, const void 
 }
 
 static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle) {
-    const tl_world *world = scratch->world;
-    const void *key = lua_topointer(scratch->L, -2), *value;
-    const tl_type *handle = world->by_name[tl_hash_address(key) % TL_HANDLE_CACHE];
-    if (!handle || handle->key != key) handle = tl_test(scratch->L, -2, &tl_type_class);
-    if (!handle || handle->world != world || handle->version != *world->types_version) return false;
+    tl_world *world = scratch->world;
+    const void *value;
+    const tl_type *handle = tl_handle_given(scratch->L, world, -2);
+    if (!handle && tl_to_type(scratch->L, world, -2)) handle = tl_handle_given(scratch->L, world, -2); // now at hand
+    if (!handle) return false;
     if (bundle->count == sizeof bundle->few_components / sizeof(tide_component)) return false;
     if (!take_quickly(scratch, handle, &value)) return false;
 

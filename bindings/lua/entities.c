@@ -21,7 +21,9 @@ static int boolean(lua_State *L, bool value) {
 }
 
 // Other libraries take several types here, and to pass over the rest would hide the mistake.
-static const tide_type *check_only_type(lua_State *L, tl_world *world) {
+TL_INLINE const tide_type *check_only_type(lua_State *L, tl_world *world) {
+    const tl_type *handle = lua_gettop(L) == TYPE ? tl_handle_given(L, world, TYPE) : NULL;
+    if (TL_LIKELY(handle && handle->type->kind == TIDE_KIND_STRUCT)) return handle->type;
     if (lua_gettop(L) > TYPE && tl_to_type(L, world, VALUE))
         tl_raise(L, "get, has and remove take one type at a time, so %s is one too many",
                  tl_to_type(L, world, VALUE)->name);

@@ -108,28 +108,24 @@ tl_type *tl_handle_of(lua_State *L, tl_world *world, tide_type_id id) {
     return handle;
 }
 
-static const tide_type *type_named(lua_State *L, tl_world *world, int index) {
-    const void *key = lua_topointer(L, index);
-    tl_type **cached = &world->by_name[tl_hash_address(key) % TL_HANDLE_CACHE];
-    if (*cached && (*cached)->key == key) {
-        if ((*cached)->version == *world->types_version) return (*cached)->type;
-        const tide_type *type = tide_type_get(world->core, (*cached)->id);
-        if (type) return type;
-    }
+static tide_type_id id_named(lua_State *L, const tl_world *world, int index, tl_type **handle) {
     const char *name = tl_to_name(L, index);
     tide_type_id id = name ? tide_type_find(world->core, name) : 0;
-    if (!id) return NULL;
-    if (lua_rawgeti(world->keeper, TL_HANDLES, id) != LUA_TNIL) *cached = lua_touserdata(world->keeper, -1);
+    lua_rawgeti(world->keeper, TL_HANDLES, id);
+    *handle = lua_touserdata(world->keeper, -1);
     lua_pop(world->keeper, 1);
-    return tide_type_get(world->core, id);
+    return id;
 }
 
 const tide_type *tl_to_type(lua_State *L, tl_world *world, int index) {
+    const void *key = lua_topointer(L, index);
+    tl_type **cached = &world->by_key[tl_hash_address(key) % TL_HANDLE_CACHE], *handle = *cached;
     if (!world->core) return NULL;
-    const tl_type *handle = tl_test(L, index, &tl_type_class);
-    if (!handle) return lua_type(L, index) == LUA_TSTRING ? type_named(L, world, index) : NULL;
-    if (handle->world != world) return NULL;
-    return handle->version == *world->types_version ? handle->type : tide_type_get(world->core, handle->id);
+    if (!handle || (handle != key && handle->key != key)) handle = tl_test(L, index, &tl_type_class);
+    tide_type_id id = handle ? handle->id : id_named(L, world, index, &handle);
+    if (handle && handle->world != world) return NULL;
+    if (handle) *cached = handle;
+    return handle && handle->version == *world->types_version ? handle->type : tide_type_get(world->core, id);
 }
 
 // What Tide calls a primitive that C or Lua calls `name`, or NULL.

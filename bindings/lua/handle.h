@@ -53,6 +53,13 @@ static inline const tl_type *tl_handle_at_hand(const tl_world *world, tide_type_
     return handle && handle->id == id && handle->version == *world->types_version ? handle : NULL;
 }
 
+// The same for the handle or the name at `index`. The world keeps both, so no other value can have their address.
+static inline const tl_type *tl_handle_given(lua_State *L, const tl_world *world, int index) {
+    const void *key = lua_topointer(L, index);
+    const tl_type *handle = world->by_key[tl_hash_address(key) % TL_HANDLE_CACHE];
+    return handle && (handle == key || handle->key == key) && handle->version == *world->types_version ? handle : NULL;
+}
+
 // The up-to-date handle of a type. Raises if the world is closed or the type is gone; may run finalizers.
 tl_type *tl_handle_of(lua_State *L, tl_world *world, tide_type_id id);
 void tl_handle_push(lua_State *L, tl_world *world, tide_type_id id);
