@@ -7,7 +7,7 @@
 
 const tl_ref *tl_check_ref(lua_State *L) {
     const tl_ref *ref = tl_to_ref(L, 1);
-    if (!ref) tl_raise_value(L, 1, "the first argument", "a reference");
+    if (!ref) tl_raise_value(L, 1, "the first argument", "a reference (call a list's methods with ':')");
     return ref;
 }
 
@@ -211,32 +211,9 @@ static int equals(lua_State *L) {
     return 1;
 }
 
-static int to_string(lua_State *L) {
-    const tl_ref *ref = tl_check_ref(L);
-    tl_place place;
-    tl_text text;
-    tl_text_clear(&text);
-    tl_ref_add_path(&text, ref);
-    if (ref->root == TL_COMPONENT)
-        tl_text_add(&text, " of entity %llu", (unsigned long long)ref->owner);
-    else
-        tl_text_add(&text, ref->root == TL_RESOURCE ? " of the resources" : " of an event");
-    if (!tl_ref_find(ref, &place)) {
-        tl_text_add(&text, " (gone)");
-    } else if (place.type->kind == TIDE_KIND_STRUCT) {
-        for (const tide_field *field = place.type->fields; field < place.type->fields + place.type->field_count;
-             field++) {
-            tl_text_add(&text, "%s %s = ", field == place.type->fields ? " {" : ",", field->name);
-            tl_text_add_place(&text, L, field->type, (const char *)place.value + field->offset);
-        }
-        if (place.type->field_count) tl_text_add(&text, " }");
-    }
-    lua_pushlstring(L, text.data, text.length);
-    return 1;
-}
-
 int tl_ecs_case(lua_State *L) {
-    const tl_ref *ref = tl_check_ref(L);
+    const tl_ref *ref = tl_to_ref(L, 1);
+    if (!ref) tl_raise_value(L, 1, "the argument of ecs.case", "a reference to a variant");
     tl_place place = tl_ref_read(L, ref);
     if (place.type->kind != TIDE_KIND_VARIANT)
         tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which is not a variant", place.type->name);
@@ -256,7 +233,7 @@ int tl_ecs_typeof(lua_State *L) {
 void tl_ref_metatable_push(lua_State *L, int index) {
     static const luaL_Reg metamethods[] = {
         {"__newindex", store_in_reference}, {"__len", length}, {"__pairs", pairs}, {"__eq", equals},
-        {"__tostring", to_string},          {NULL, NULL},
+        {"__tostring", tl_ref_to_string},   {NULL, NULL},
     };
     lua_createtable(L, 1, 16);
     // First, so that no other key pushes it out of the slot that Lua looks in first.

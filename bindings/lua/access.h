@@ -34,6 +34,8 @@ extern const luaL_Reg tl_list_methods[];
 // this shortens the list and returns true.
 bool tl_list_finish_remove(lua_State *L);
 
+int tl_ref_to_string(lua_State *L);
+
 // ecs.case and ecs.typeof.
 int tl_ecs_case(lua_State *L);
 int tl_ecs_typeof(lua_State *L);

@@ -68,21 +68,6 @@ void tl_text_add_value(tl_text *text, lua_State *L, int index) {
     }
 }
 
-void tl_text_add_place(tl_text *text, lua_State *L, const tide_type *type, const void *value) {
-    const tide_member *member =
-        type->kind == TIDE_KIND_ENUM ? tide_member_of(type, tide_integer_get(type, value)) : NULL;
-    if (member) {
-        tl_text_add_string(text, member->name, strlen(member->name));
-    } else if (type->kind == TIDE_STRING) {
-        tl_text_add_string(text, ((const tide_string *)value)->data, ((const tide_string *)value)->length);
-    } else if (tl_scalar_push(L, type->kind, value)) {
-        tl_text_add_value(text, L, -1);
-        lua_pop(L, 1);
-    } else {
-        tl_text_add(text, "<%s>", type->name);
-    }
-}
-
 void tl_text_add_unknown(tl_text *text, lua_State *L, const tide_type *type, int index) {
     bool members = type->kind == TIDE_KIND_ENUM || type->kind == TIDE_KIND_FLAGS;
     const char *noun = members ? "member" : type->kind == TIDE_KIND_VARIANT ? "case" : "field";

@@ -16,9 +16,6 @@ void tl_text_add(tl_text *text, const char *format, ...) TIDE_PRINTF(2);
 void tl_text_add_string(tl_text *text, const char *data, size_t length); // quoted
 void tl_text_add_value(tl_text *text, lua_State *L, int index);
 
-// Appends a C value: in full if it is simple, and else by its type's name.
-void tl_text_add_place(tl_text *text, lua_State *L, const tide_type *type, const void *value);
-
 // Appends ": Vec has no field 'z' (it has x, y)" for the key at `index`, or the like for a case or a member.
 void tl_text_add_unknown(tl_text *text, lua_State *L, const tide_type *type, int index);
 

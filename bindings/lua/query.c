@@ -267,14 +267,17 @@ static int destroy_all(lua_State *L) {
     return 1;
 }
 
+static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
+
 void tl_queries_open(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__call", refuse_call}, {NULL, NULL}};
     static const luaL_Reg methods[] = {
         {"iter", iter},   {"each", each},         {"count", count},
         {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
         {NULL, NULL},
     };
     tl_class_register(L, &term_class, NULL, NULL);
-    tl_class_register(L, &query_class, NULL, methods);
+    tl_class_register(L, &query_class, metamethods, methods);
 }
 
 const luaL_Reg tl_query_methods[] = {{"query", new_query}, {NULL, NULL}};

@@ -183,8 +183,11 @@ void tl_ref_add_path(tl_text *text, const tl_ref *ref) {
 void tl_ref_add_miss(tl_text *text, const tl_ref *ref) {
     const tide_world *core = ref->world->core;
     unsigned long long owner = ref->owner;
+    const char *advice = "copy what you need first";
     tl_text_add(text, "this ");
     tl_ref_add_path(text, ref);
+    if (core && ref->root == TL_RESOURCE && is_bound(ref) && !root_of(ref))
+        advice = "world:set_resource makes it again";
     if (!core)
         tl_text_add(text, " belonged to a world that is closed");
     else if (!is_bound(ref))
@@ -192,14 +195,14 @@ void tl_ref_add_miss(tl_text *text, const tl_ref *ref) {
     else if (root_of(ref))
         tl_text_add(text, " was overwritten, moved or removed");
     else if (ref->root == TL_RESOURCE)
-        tl_text_add(text, " belonged to a resource that was removed");
+        tl_text_add(text, " belonged to a resource that was removed, or that a load or a restore left out");
     else if (ref->root == TL_EVENT)
         tl_text_add(text, " belonged to an event that every system has seen");
     else if (tide_alive(core, ref->owner))
         tl_text_add(text, " belonged to entity %llu, which no longer has it", owner);
     else
         tl_text_add(text, " belonged to entity %llu, which was destroyed", owner);
-    tl_text_add(text, "; copy what you need first");
+    tl_text_add(text, "; %s", advice);
 }
 
 TL_COLD TL_NORETURN static void raise_miss(lua_State *L, const tl_ref *ref) {

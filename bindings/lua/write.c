@@ -376,6 +376,7 @@ static bool write_reference(writer *w, const tide_type *type, void *value, int i
     if (!tl_ref_find(ref, &from)) {
         tl_text_add(complain(w, trail), ": ");
         tl_ref_add_miss(&w->message, ref);
+        if (ref->ticket && trail->key) tl_text_add(&w->message, ", or reorder a list with list:swap or list:sort");
         w->broken = true;
         return false;
     }

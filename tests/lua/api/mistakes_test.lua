@@ -56,6 +56,36 @@ function T.test_table_remove_shortens_a_list()
     raises("overwritten, moved or removed", function() return removed.x end)
 end
 
+function T.test_errors_point_to_the_method_that_was_meant()
+    local list = support.one(w, { l = ecs.list(Vec) }, { l = { { x = 2 }, { x = 1 } } }).l
+    raises("call a list's methods with ':'", list.push, {})
+    raises("list:swap or list:sort", table.sort, list, function(a, b) return a.x < b.x end)
+    raises("query:iter()", function()
+        for _ in w:query { Vec } do
+            error "not reached"
+        end
+    end)
+    local older = w:snapshot()
+    local config = w:resource("Config", { n = "i32" })
+    w:restore(older)
+    raises("a load or a restore left out; world:set_resource makes it again", function() return config.n end)
+end
+
+function T.test_printing_a_reference_shows_its_value()
+    local c, owner = support.one(w, {
+        { "can", w:flags("Can", { "swim", "fly" }) },
+        { "by", ecs.map("string", ecs.set "u8") },
+        { "mood", w:enum("Mood", { "calm" }) },
+        { "held", w:variant("Held", { { "by", "entity" } }) },
+        { "notes", ecs.array("any", 3) },
+        { "long", ecs.list "i32" },
+    }, { can = { "fly" }, by = { a = { 2, 1 }, b = {} }, notes = { 1.5, {} } })
+    local shown = "{ can = { 'fly' }, by = { ['a'] = { 2, 1 }, ['b'] = {} }, mood = 'calm', held = { by = nil }, "
+    eq(tostring(c), ("C of entity %d %snotes = { 1.5, a table, nil }, long = {} }"):format(owner, shown))
+    c.long = { string.byte(("x"):rep(1000), 1, -1) }
+    lu.assertStrMatches(tostring(c.long), "C.long of entity %d+ { 120, .*, 120, %.%.%. }")
+end
+
 function T.test_a_nil_that_a_script_stores_in_a_list_is_a_value_or_a_mistake()
     local c = support.one(w, { n = ecs.list "i32", e = ecs.list "entity" }, { n = { 1 }, e = { e } })
     raises("C.n[1] is i32 and cannot hold nil", function() c.n[1] = nil end)

@@ -202,7 +202,7 @@ function T.test_the_same_place_and_its_type()
     lu.assertFalse(c == w:get(w:clone(e), "C") or c == w or c.l == c.inner.l)
     lu.assertTrue(ecs.typeof(c) == w:type "C" and ecs.typeof(c.l[1]) == w:type "Item" and ecs.typeof(c.l) == fields.l)
     lu.assertNil(ecs.typeof {})
-    eq(tostring(c.l[2]), "C.l[2] of entity " .. e .. " { parts = <list<Vec>>, n = 2 }")
+    eq(tostring(c.l[2]), "C.l[2] of entity " .. e .. " { parts = { { x = 2 } }, n = 2 }")
 end
 
 function T.test_reading_and_rejected_writes_mark_no_change()
