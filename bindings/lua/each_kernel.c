@@ -15,7 +15,7 @@ enum {
     SERIAL_TRIAL = 1 << 19, // rows after which a block kernel is tried again
     FREE_COMPILATIONS = 6,  // in a row; each one after them waits twice as long as the last
     ROWS_FOR_A_COMPILATION = 2048,
-    MAX_LOOKED_UP = 1 << 16, // cells kept from one batch to the next
+    MAX_LOOKED_UP = 1 << 23, // bytes of cells kept from one batch to the next
 };
 
 static int program_slot(const tl_each *each) { return each->function_count + each->column_count + 2; }
@@ -95,12 +95,15 @@ static bool is_ready(tl_each *each, double dt) {
     if (tier->rest) return false;
     each->traced = (lua_gethookmask(each->L) & LUA_MASKLINE) != 0;
     if (each->traced) return false;
-    if (tier->program && !refresh(each)) discard(each);
+    // What stopped every row, such as a type that was not declared yet, may have passed.
+    bool worth_retrying = tier->program && !tier->program->kernel && ++tier->rests % (LONG_REST / REST) == 0;
+    if (tier->program && (worth_retrying || !refresh(each))) discard(each);
     if (!tier->program && !tier->rest) {
         compile(each);
         if (tier->program && !refresh(each)) discard(each);
     }
     tier->fresh = tier->program && tier->program->kernel;
+    if (tier->program && !tier->fresh) tier->steady_rows += REST;
     if (tier->fresh) tier->program->cells.clock.dt.f = dt;
     if (!tier->fresh && !tier->rest) tier->rest = REST;
     return tier->fresh;
@@ -165,7 +168,7 @@ static size_t run_kernel(tl_each *each, tide_batch *batch, size_t row) {
     tier->window.rows += done;
     tier->steady_rows += done;
     tier->serial_rows += tier->hints.serial ? done : 0;
-    if (stop == end && program->cells.passing_count < MAX_LOOKED_UP) return end;
+    if (stop == end && program->cells.passing_size < MAX_LOOKED_UP) return end;
     write_back(tier);
     if (stop == end) return end;
     note_exit(each, &program->sites[site]);

@@ -18,14 +18,13 @@ static const char KEEP_RARE[] =
 static const wording wordings[] = {
     [TLC_EXIT_ERROR] = {"raises an error", NULL, "see the error itself"},
     [TLC_EXIT_ORDER] = {"depends on the entities before it, through ", "",
-                        "only add to what entities share, and read it in another system"},
+                        "a kernel is fastest when entities only add to the numbers that they share"},
     [TLC_EXIT_SURPRISE] = {"finds a function, a reference or a type of value that its table did not hold before", NULL,
                            "keep plain data of one type in such a table"},
     [TLC_EXIT_UNLIKELY] = {"needs the interpreter for ", "", "check where that value comes from"},
     [TLC_EXIT_STRUCTURE] = {"calls world:", "", KEEP_RARE},
     [TLC_EXIT_CALL] = {"calls ", "", KEEP_RARE},
-    [TLC_EXIT_TEXT] = {"makes or stores a string (", ")",
-                       "use an enum or a number, and make the text where it is shown"},
+    [TLC_EXIT_TEXT] = {"makes a string with ", "", "use an enum or a number, and make the text where it is shown"},
     [TLC_EXIT_RESIZE] = {"adds to or removes from ", "", KEEP_RARE},
     [TLC_EXIT_ESCAPE] = {"keeps a reference, a string or a new table in ", "",
                          "keep the entity's id, or numbers, instead"},
@@ -61,7 +60,7 @@ void tl_note_serial(tl_tier *tier, const tlc_site *site) {
 
 // Checks that have never failed are left out, but calls that are waiting in a branch are worth knowing of.
 static bool is_worth_telling(const tlc_program *program, const tlc_site *site) {
-    if (!program->kernel) return site->reachable;
+    if (!program->kernel) return site == &program->sites[program->last_exit];
     return site->count || (site->reachable && (site->cause == TLC_EXIT_STRUCTURE || site->cause == TLC_EXIT_CALL));
 }
 

@@ -30,8 +30,9 @@ typedef struct tl_tier {
     size_t serial_rows; // since a block kernel was last tried
     size_t steady_rows;
     unsigned recent_compilations;
-    bool fresh;   // the cells are as Lua has them, but for the kernel's own stores
-    bool gave_up; // most rows exit
+    unsigned rests; // of programs that had no kernel
+    bool fresh;     // the cells are as Lua has them, but for the kernel's own stores
+    bool gave_up;   // most rows exit
     bool new_root;
     size_t rows; // that a kernel has finished in this run
     char failure[TL_SHORT_REASON_SIZE], why_serial[TL_SHORT_REASON_SIZE];

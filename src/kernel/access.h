@@ -1,8 +1,9 @@
-// The steps that reach outside the kernel, for one row: they read the world, call back, or go through the log.
+// The steps that reach outside the kernel, for one row: they read the world, or call back.
 #ifndef TIDE_KERNEL_ACCESS_H
 #define TIDE_KERNEL_ACCESS_H
 
 #include "kernel/kernel.h"
+#include "world/observers.h"
 #include "world/world.h"
 
 static inline const tide_string *td_text_at(tide_word address) {
@@ -19,14 +20,32 @@ static inline bool td_same_text(tide_word a, tide_word b) {
     return !differences;
 }
 
+// Reads no byte past the end, and does not branch on the length, which differs from row to row.
+static inline uint64_t td_text_key(const tide_string *text) {
+    enum { BYTES = 7 };
+    static const unsigned char zeros[4] = {0};
+    const unsigned char *const sources[] = {zeros, (const unsigned char *)text->data};
+    size_t length = text->length, count = length < BYTES ? length : BYTES;
+    size_t middle = count / 2, last = count - (count > 0), tail = (count - 4) & (0 - (size_t)(count >= 4));
+    const unsigned char *few = sources[count > 0], *head = sources[count >= 4], *rest = head + tail;
+    uint64_t bytes = few[0] | (uint64_t)few[middle] << 8 * middle | (uint64_t)few[last] << 8 * last;
+    uint32_t first_four = head[0] | (uint32_t)head[1] << 8 | (uint32_t)head[2] << 16 | (uint32_t)head[3] << 24;
+    uint32_t last_four = rest[0] | (uint32_t)rest[1] << 8 | (uint32_t)rest[2] << 16 | (uint32_t)rest[3] << 24;
+    return (bytes | first_four | (uint64_t)last_four << 8 * tail) << 8 | (length < UINT8_MAX ? length : UINT8_MAX);
+}
+
+static inline bool td_is_unsettled(const tide_executor *executor, const td_step *step, size_t lane, tide_word address) {
+    uint64_t first = (uintptr_t)executor->batch->columns[step->column] + executor->row * step->stride;
+    return address.u - first < (lane + 1) * step->stride;
+}
+
 static inline bool td_remember_random(tide_executor *executor) {
     td_clock *clock = &executor->kernel->world->state.clock;
     return tide_executor_remember(executor, clock->random, sizeof clock->random / sizeof(tide_word));
 }
 
 // `op` is the step's, given apart so that a loop for one instruction keeps only its case.
-static inline tide_word td_access(tide_executor *executor, int op, const td_step *step, size_t lane, tide_word a,
-                                  tide_word b) {
+static inline tide_word td_access(tide_executor *executor, int op, const td_step *step, tide_word a, tide_word b) {
     tide_world *world = executor->kernel->world;
     const tide_kernel_callback *callback = step->immediate.p;
     tide_word result = {0};
@@ -34,6 +53,11 @@ static inline tide_word td_access(tide_executor *executor, int op, const td_step
     case TIDE_OP_GET: result.u = (uintptr_t)tide_get_id(world, a.u, (tide_type_id)step->immediate.u); break;
     case TIDE_OP_ALIVE: result.i = -(int64_t)tide_alive(world, a.u); break;
     case TIDE_OP_SAME_TEXT: result.i = -(int64_t)td_same_text(a, b); break;
+    case TIDE_OP_OBSERVED:
+        result.i = -(int64_t)(td_watched(world, (tide_type_id)step->immediate.u) || world->observers.removal);
+        break;
+    case TIDE_OP_UNSETTLED: result.i = -(int64_t)td_is_unsettled(executor, step, 0, a); break;
+    case TIDE_OP_TEXT_KEY: result.u = td_text_key(td_text_at(a)); break;
     case TIDE_OP_CALL:
     case TIDE_OP_EFFECT: result.i = callback->call(callback, executor, a.i, b.i); break;
     case TIDE_OP_RANDOM:
@@ -42,8 +66,7 @@ static inline tide_word td_access(tide_executor *executor, int op, const td_step
     case TIDE_OP_RANDOM_RANGE:
         if (td_remember_random(executor)) result.i = tide_random_range(world, a.i, b.i);
         break;
-    case TIDE_OP_STORE: td_log_store(executor, step, lane, td_address(a, step), b); break;
-    default: td_log_defer(executor, step, lane, a, b); break;
+    default: break;
     }
     return result;
 }

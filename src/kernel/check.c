@@ -50,6 +50,7 @@ static const char *check_place(checker *c, size_t at) {
     c->scope[at] = in->op <= TIDE_OP_INPUT ? 0 : c->open[c->depth];
     switch (in->op) {
     case TIDE_OP_INPUT:
+    case TIDE_OP_DEFER_CALL:
     case TIDE_OP_CALL: return in->immediate.p ? NULL : "it points to nothing";
     case TIDE_OP_EFFECT:
         if (!in->immediate.p) return "it points to nothing";

@@ -4,7 +4,7 @@
 #include "kernel/kernel.h"
 #include "world/world.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
 
 static size_t padded(size_t size) { return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE; }
 
@@ -100,8 +100,11 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
     if (executor->overflowed) {
         executor->overflowed = false;
         executor->width = count > 1 ? count / 2 : executor->width;
-        executor->stop = 0;
+        executor->stop = executor->narrow_blocks = 0;
         executor->live = count > 1 ? UINT64_MAX : 0;
+    } else if (executor->width < TD_LANES && !executor->kernel->serial && ++executor->narrow_blocks == WIDEN_AFTER) {
+        executor->width = executor->width < TD_LANES / 2 ? 2 * executor->width : TD_LANES;
+        executor->narrow_blocks = 0;
     }
     if (executor->log) td_log_settle(executor);
     uint64_t exits = td_rows_below(count) & ~executor->live;

@@ -14,6 +14,7 @@ enum {
     TD_GROUP = 8,                            // rows that a loop takes at a time
     TD_REGISTER_WORDS = TD_LANES + TD_GROUP, // padded, or the first rows of all registers would share few cache sets
     TD_LOG_SIZE = 2048,
+    TD_TEXT_LOG_SIZE = 512,
     TD_TURN_LIMIT = 16384, // of all the loops of one block
     TD_MAX_NESTING = 32,
 };
@@ -67,18 +68,25 @@ typedef struct td_undo {
 
 typedef struct td_deferred {
     const td_step *step;
-    tide_word target; // an address, or an entity
-    tide_word value;
+    tide_word a, b;
     uint32_t next; // of the same row; zero ends
 } td_deferred;
 
+// A string that a row read, or replaced. Of a replaced one and its copy, one is freed when the block is settled.
+typedef struct td_text {
+    tide_string old, made;
+    uint8_t lane;
+    bool replaced;
+} td_text;
+
 // An undo entry for each store, and two for each that is deferred.
 typedef struct td_log {
-    size_t undo_count, deferred_count;
-    uint64_t deferring; // rows
+    size_t undo_count, deferred_count, text_count;
+    uint64_t deferring, fallible, notifying; // rows: with any deferred step, a sum that may not fit, a mark or a call
     uint16_t first[TD_LANES], last[TD_LANES];
     td_undo undo[3 * TD_LOG_SIZE];
     td_deferred deferred[TD_LOG_SIZE];
+    td_text texts[TD_TEXT_LOG_SIZE];
 } td_log;
 
 struct tide_executor {
@@ -95,7 +103,8 @@ struct tide_executor {
     unsigned site;   // where it did
     bool overflowed; // the log is full
 
-    size_t width; // of blocks, which shrinks until their stores fit the log
+    size_t width;         // of blocks, which shrinks until their stores fit the log
+    size_t narrow_blocks; // since it last changed
     // Rows that were seen to exit, from `resume` on, in the block that stopped just before it.
     const tide_entity *resume;
     uint64_t foreseen;
@@ -171,10 +180,10 @@ bool td_has_avx2(void);
 // scalar.c: runs steps for the block's first row alone, as far as an exit.
 void td_run_row(tide_executor *executor, const td_step *step);
 
-// log.c. The first two make the row exit if the log is full. The last makes the deferred stores of the rows before
-// `stop`, which a sum out of range lowers, and undoes the stores of the others.
-void td_log_store(tide_executor *executor, const td_step *step, size_t lane, void *address, tide_word value);
-void td_log_defer(tide_executor *executor, const td_step *step, size_t lane, tide_word target, tide_word value);
+// log.c: the loop for a step that goes through the log, or NULL. It makes a row exit if the log is full.
+td_loop_fn *td_logged_loop(const td_step *step);
+
+// Makes the deferred stores of the rows before `stop`, which a sum out of range lowers, and undoes those of the others.
 void td_log_settle(tide_executor *executor);
 
 #endif

@@ -1,70 +1,160 @@
 // Stores outside the rows' own fields. One that is made at once is logged so that it can be undone; one that is
 // deferred waits in its row's list, so that sums come out as if the rows had run one after another.
-#include "kernel/kernel.h"
+#include "kernel/access.h"
 
 #include <tide/entity.h>
+#include <tide/value.h>
 
-static void remember(td_log *log, size_t lane, void *address, size_t size) {
+static inline void remember(td_log *log, size_t lane, void *address, size_t size) {
     td_undo *undo = &log->undo[log->undo_count++];
     undo->address = address;
     undo->size = (uint8_t)size;
     undo->lane = (uint8_t)lane;
-    memcpy(&undo->old, address, size);
+    td_copy_small(&undo->old, address, size);
 }
 
-static bool has_room(tide_executor *executor, size_t needed, size_t lane, unsigned site) {
-    if (needed <= TD_LOG_SIZE) return true;
+static void remember_bytes(td_log *log, size_t lane, char *address, size_t size) {
+    for (; size >= sizeof(tide_word); size -= sizeof(tide_word), address += sizeof(tide_word))
+        remember(log, lane, address, sizeof(tide_word));
+    if (size) remember(log, lane, address, size);
+}
+
+static bool has_room(tide_executor *executor, bool enough, uint64_t rows) {
+    if (enough) return true;
     executor->overflowed = true;
-    td_exit_rows(executor, (uint64_t)1 << lane, site);
+    td_exit_rows(executor, rows, 0);
     return false;
 }
 
 bool tide_executor_remember(tide_executor *executor, void *address, size_t words) {
-    if (!has_room(executor, executor->log && words <= TD_LOG_SIZE ? executor->log->undo_count + words : SIZE_MAX, 0, 0))
-        return false;
-    for (size_t i = 0; i < words; i++) remember(executor->log, 0, (tide_word *)address + i, sizeof(tide_word));
+    td_log *log = executor->log;
+    if (!has_room(executor, log && words <= TD_LOG_SIZE - log->undo_count, 1)) return false;
+    remember_bytes(log, 0, address, words * sizeof(tide_word));
     return true;
 }
 
-void td_log_store(tide_executor *executor, const td_step *step, size_t lane, void *address, tide_word value) {
-    td_log *log = executor->log;
-    if (!has_room(executor, log->undo_count + 1, lane, step->site)) return;
-    // Constant sizes make the copies single moves.
-    size_t size = td_kind_size(step->kind);
-    if (size == sizeof(uint32_t))
-        remember(log, lane, address, sizeof(uint32_t));
-    else if (size == sizeof(uint64_t))
-        remember(log, lane, address, sizeof(uint64_t));
-    else
-        remember(log, lane, address, size);
-    td_word_store(step->kind, address, value);
+#define LOOP(name) static void name(tide_executor *executor, const td_step *step, uint64_t rows)
+
+#define OPERANDS                                                                                                       \
+    td_log *log = executor->log;                                                                                       \
+    td_operand x = td_operand_of(executor, step->a, step->advance[0]);                                                 \
+    td_operand y = td_operand_of(executor, step->b, step->advance[1])
+
+#define STORE(kind, T, member)                                                                                         \
+    LOOP(store_##kind) {                                                                                               \
+        OPERANDS;                                                                                                      \
+        if (!has_room(executor, log->undo_count + executor->count <= TD_LOG_SIZE, rows)) return;                       \
+        TD_EACH_ROW(row, rows) {                                                                                       \
+            char *address = td_address(td_at(x, row), step);                                                           \
+            remember(log, row, address, sizeof(T));                                                                    \
+            td_word_store(kind, address, td_at(y, row));                                                               \
+        }                                                                                                              \
+    }
+TD_MEMORY_KINDS(STORE)
+
+LOOP(move) {
+    OPERANDS;
+    td_operand z = td_operand_of(executor, step->c, step->advance[2]);
+    TD_EACH_ROW(row, rows) {
+        uint64_t size = td_at(z, row).u;
+        if (!size) continue;
+        if (!has_room(executor, size / sizeof(tide_word) < TD_LOG_SIZE - log->undo_count, rows)) return;
+        remember_bytes(log, row, td_address(td_at(x, row), step), (size_t)size);
+        memmove(td_address(td_at(x, row), step), td_address(td_at(y, row), step), (size_t)size);
+    }
 }
 
-void td_log_defer(tide_executor *executor, const td_step *step, size_t lane, tide_word target, tide_word value) {
-    td_log *log = executor->log;
-    if (!has_room(executor, log->deferred_count + 2, lane, step->site)) return;
-    uint16_t index = (uint16_t)++log->deferred_count;
-    log->deferred[index] = (td_deferred){step, target, value, 0};
-    if (log->deferring >> lane & 1)
-        log->deferred[log->last[lane]].next = index;
-    else
-        log->first[lane] = index;
-    log->last[lane] = index;
-    log->deferring |= (uint64_t)1 << lane;
+LOOP(load_text) {
+    OPERANDS;
+    (void)y;
+    if (!has_room(executor, log->text_count + executor->count <= TD_TEXT_LOG_SIZE, rows)) return;
+    TD_EACH_ROW(row, rows) {
+        td_text *text = &log->texts[log->text_count++];
+        text->old = *td_text_at(td_at(x, row));
+        text->replaced = false;
+        executor->words[step->to + row].u = (uintptr_t)&text->old;
+    }
 }
+
+LOOP(store_text) {
+    OPERANDS;
+    const tide_type *type = tide_type_get(executor->kernel->world, TIDE_STRING);
+    TD_EACH_ROW(row, rows) {
+        tide_string *place = (tide_string *)td_text_at(td_at(x, row)), made;
+        if (td_same_text(td_at(x, row), td_at(y, row))) continue;
+        if (!has_room(executor, log->text_count < TD_TEXT_LOG_SIZE && log->undo_count + 2 <= TD_LOG_SIZE, rows)) return;
+        if (tide_value_copy(type, &made, td_text_at(td_at(y, row))) != TIDE_OK) {
+            td_exit_rows(executor, (uint64_t)1 << row, step->site);
+            continue;
+        }
+        log->texts[log->text_count++] = (td_text){*place, made, (uint8_t)row, true};
+        remember_bytes(log, row, (char *)place, sizeof *place);
+        *place = made;
+    }
+}
+
+// A deferred store leaves a number a number, so one that is none can be refused now.
+static uint64_t rows_without_numbers(const td_step *step, td_operand places, uint64_t rows) {
+    uint64_t found = 0;
+    TD_EACH_ROW(row, rows) {
+        int64_t tag = ((const tide_tagged *)td_address(td_at(places, row), step))->tag;
+        found |= (uint64_t)(tag != TIDE_WORD_INT && tag != TIDE_WORD_FLOAT) << row;
+    }
+    return found;
+}
+
+LOOP(defer) {
+    OPERANDS;
+    size_t index = log->deferred_count;
+    uint64_t earlier = log->deferring;
+    if (!has_room(executor, index + executor->count < TD_LOG_SIZE, rows)) return;
+    if (step->op >= TIDE_OP_DEFER_MARK) {
+        log->notifying |= rows;
+    } else if (step->kind < TIDE_F32) {
+        log->fallible |= rows;
+    } else if (step->kind == TIDE_ANY) {
+        uint64_t refused = rows_without_numbers(step, x, rows);
+        if (refused) td_exit_rows(executor, refused, step->site);
+    }
+    TD_EACH_ROW(row, rows) {
+        log->deferred[++index] = (td_deferred){step, td_at(x, row), td_at(y, row), 0};
+        if (earlier >> row & 1)
+            log->deferred[log->last[row]].next = (uint32_t)index;
+        else
+            log->first[row] = (uint16_t)index;
+        log->last[row] = (uint16_t)index;
+    }
+    log->deferred_count = index;
+    log->deferring = earlier | rows;
+}
+
+td_loop_fn *td_logged_loop(const td_step *step) {
+#define BY_KIND(kind, T, member) [kind] = store_##kind,
+    static td_loop_fn *const stores[] = {TD_MEMORY_KINDS(BY_KIND)};
+    switch (step->op) {
+    case TIDE_OP_LOAD_TEXT: return load_text;
+    case TIDE_OP_STORE: return stores[step->kind];
+    case TIDE_OP_STORE_TEXT: return store_text;
+    case TIDE_OP_MOVE: return move;
+    default: return step->op >= TIDE_OP_DEFER_SET && step->op <= TIDE_OP_DEFER_CALL ? defer : NULL;
+    }
+}
+
+// Settling.
 
 static double as_float(tide_tagged number) {
     return number.tag == TIDE_WORD_INT ? (double)number.value.i : number.value.f;
 }
 
-static tide_tagged combine(int op, tide_tagged a, tide_tagged b) {
+static inline tide_tagged combine(int op, tide_tagged a, tide_tagged b) {
+    if (op == TIDE_OP_DEFER_SET) return b;
     if (a.tag == TIDE_WORD_INT && b.tag == TIDE_WORD_INT)
         return (tide_tagged){{.u = op == TIDE_OP_DEFER_ADD ? a.value.u + b.value.u : a.value.u - b.value.u}, a.tag};
     double x = as_float(a), y = as_float(b);
     return (tide_tagged){{.f = op == TIDE_OP_DEFER_ADD ? x + y : x - y}, TIDE_WORD_FLOAT};
 }
 
-static bool store_if_exact(int kind, void *address, tide_tagged number) {
+static inline bool store_if_exact(int kind, void *address, tide_tagged number) {
     if (kind >= TIDE_F32) {
         td_word_store(kind, address, (tide_word){.f = as_float(number)});
         return true;
@@ -81,54 +171,61 @@ static bool store_if_exact(int kind, void *address, tide_tagged number) {
     return true;
 }
 
-static bool apply(td_log *log, const td_deferred *entry, size_t lane) {
-    const td_step *step = entry->step;
-    char *address = td_address(entry->target, step);
-    tide_tagged value = {entry->value, step->b_type}, old;
-    if (step->kind == TIDE_ANY) {
-        memcpy(&old, address, sizeof old);
-        if (old.tag != TIDE_WORD_INT && old.tag != TIDE_WORD_FLOAT) return false;
-    } else {
-        old =
-            (tide_tagged){td_word_load(step->kind, address), step->kind >= TIDE_F32 ? TIDE_WORD_FLOAT : TIDE_WORD_INT};
+static inline bool apply(const td_step *step, char *address, tide_word word) {
+    tide_tagged value = {word, step->b_type};
+    switch (step->kind) {
+#define APPLY(kind, T, member)                                                                                         \
+    case kind: {                                                                                                       \
+        tide_tagged old = {td_word_load(kind, address), (kind) >= TIDE_F32 ? TIDE_WORD_FLOAT : TIDE_WORD_INT};         \
+        return store_if_exact(kind, address, combine(step->op, old, value));                                           \
     }
-    if (step->op != TIDE_OP_DEFER_SET) value = combine(step->op, old, value);
+        TD_MEMORY_KINDS(APPLY)
+    default: *(tide_tagged *)address = combine(step->op, *(tide_tagged *)address, value); return true;
+    }
+}
 
-    // The row's last store has none after it that could fail.
-    if (entry->next) remember(log, lane, address, step->kind == TIDE_ANY ? sizeof old.value : td_kind_size(step->kind));
-    if (step->kind != TIDE_ANY) return store_if_exact(step->kind, address, value);
-    if (entry->next) remember(log, lane, address + offsetof(tide_tagged, tag), sizeof old.tag);
-    memcpy(address, &value, sizeof value);
+static bool settle_stores(tide_executor *executor, size_t lane) {
+    td_log *log = executor->log;
+    for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
+        const td_deferred *entry = &log->deferred[at];
+        const td_step *step = entry->step;
+        if (step->op >= TIDE_OP_DEFER_MARK) continue;
+        char *address = td_address(entry->a, step);
+        // Only a later store of the same row can fail.
+        if (entry->next && log->fallible >> lane & 1)
+            remember_bytes(log, lane, address, step->kind == TIDE_ANY ? sizeof(tide_tagged) : td_kind_size(step->kind));
+        if (apply(step, address, entry->b)) continue;
+        td_exit_rows(executor, (uint64_t)1 << lane, step->site);
+        return false;
+    }
     return true;
 }
 
-static bool settle_row(tide_executor *executor, size_t lane) {
-    td_log *log = executor->log;
-    bool marks = false;
+static void notify(tide_executor *executor, size_t lane) {
+    const td_log *log = executor->log;
     for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
         const td_deferred *entry = &log->deferred[at];
-        marks |= entry->step->op == TIDE_OP_DEFER_MARK;
-        if (entry->step->op == TIDE_OP_DEFER_MARK || apply(log, entry, lane)) continue;
-        td_exit_rows(executor, (uint64_t)1 << lane, entry->step->site);
-        return false;
-    }
-    for (uint32_t at = log->first[lane]; marks && at; at = log->deferred[at].next) {
-        const td_deferred *entry = &log->deferred[at];
+        const tide_kernel_callback *callback = entry->step->immediate.p;
+        if (entry->step->op == TIDE_OP_DEFER_CALL) callback->call(callback, executor, entry->a.i, entry->b.i);
         if (entry->step->op == TIDE_OP_DEFER_MARK)
-            tide_edit_id(executor->kernel->world, entry->target.u, (tide_type_id)entry->step->immediate.u);
+            tide_edit_id(executor->kernel->world, entry->a.u, (tide_type_id)entry->step->immediate.u);
     }
-    return true;
 }
 
 void td_log_settle(tide_executor *executor) {
     td_log *log = executor->log;
     TD_EACH_ROW(lane, log->deferring & td_rows_below(executor->stop)) {
-        if (!settle_row(executor, lane)) break;
+        if (!settle_stores(executor, lane)) break;
     }
+    TD_EACH_ROW(lane, log->notifying & td_rows_below(executor->stop)) notify(executor, lane);
     for (size_t at = log->undo_count; executor->stop < executor->count && at-- > 0;) {
         const td_undo *undo = &log->undo[at];
-        if (undo->lane >= executor->stop) memcpy(undo->address, &undo->old, undo->size);
+        if (undo->lane >= executor->stop) td_copy_small(undo->address, &undo->old, undo->size);
     }
-    log->undo_count = log->deferred_count = 0;
-    log->deferring = 0;
+    for (td_text *text = log->texts; text < log->texts + log->text_count; text++)
+        if (text->replaced)
+            tide_value_destroy(tide_type_get(executor->kernel->world, TIDE_STRING),
+                               text->lane < executor->stop ? &text->old : &text->made);
+    log->undo_count = log->deferred_count = log->text_count = 0;
+    log->deferring = log->fallible = log->notifying = 0;
 }

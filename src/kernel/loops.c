@@ -37,9 +37,7 @@ TD_DENSE_OPS(DENSE)
     }
 TD_SPARSE_OPS(SPARSE)
 SPARSE(TIDE_OP_KEEP, u, a.u)
-SPARSE(TIDE_OP_GET, u, td_access(executor, TIDE_OP_GET, step, row, a, b).u)
-SPARSE(TIDE_OP_CALL, u, td_access(executor, TIDE_OP_CALL, step, row, a, b).u)
-SPARSE(TIDE_OP_ADDRESS, u, (uintptr_t)td_field(executor, step) + row * step->stride)
+SPARSE(TIDE_OP_CALL, u, td_access(executor, TIDE_OP_CALL, step, a, b).u)
 
 #define COMPARE(op, condition)                                                                                         \
     LOOP(loop_##op) {                                                                                                  \
@@ -47,12 +45,48 @@ SPARSE(TIDE_OP_ADDRESS, u, (uintptr_t)td_field(executor, step) + row * step->str
         uint64_t bits = 0;                                                                                             \
         TD_EACH_ROW(row, rows) {                                                                                       \
             const tide_word a = td_at(x, row), b = td_at(y, row);                                                      \
+            (void)b;                                                                                                   \
             bits |= (uint64_t)(condition) << row;                                                                      \
         }                                                                                                              \
         to->u = bits;                                                                                                  \
     }
 TD_COMPARE_OPS(COMPARE)
-COMPARE(TIDE_OP_ALIVE, td_access(executor, TIDE_OP_ALIVE, step, row, a, b).u & 1)
+COMPARE(TIDE_OP_ALIVE, td_record_of(&executor->kernel->world->state.entities, a.u) != NULL)
+COMPARE(TIDE_OP_UNSETTLED, td_is_unsettled(executor, step, row, a))
+
+LOOP(loop_TIDE_OP_ADDRESS) {
+    (void)rows;
+    tide_word *to = executor->words + step->to;
+    uint64_t first = (uintptr_t)td_field(executor, step), stride = step->stride;
+    for (size_t row = 0, count = executor->count; row < count; row++) to[row].u = first + row * stride;
+}
+
+// tide_get_id, on copies that the stores cannot alias.
+LOOP(loop_TIDE_OP_GET) {
+    OPERANDS;
+    (void)y;
+    const td_state *state = &executor->kernel->world->state;
+    const td_pool *found = td_pool_of(state, (tide_type_id)step->immediate.u);
+    if (!found) {
+        memset(to, 0, TD_LANES * sizeof *to);
+        return;
+    }
+    const td_pool pool = *found;
+    const td_entities entities = state->entities;
+    TD_EACH_ROW(row, rows) {
+        tide_entity entity = td_at(x, row).u;
+        uint32_t at = td_record_of(&entities, entity) ? td_pool_row(&pool, td_slot(entity)) : 0;
+        to[row].u = at ? (uintptr_t)td_pool_value(&pool, at) : 0;
+    }
+}
+
+// Two rounds, so that the rows' cache misses overlap.
+LOOP(loop_TIDE_OP_TEXT_KEY) {
+    OPERANDS;
+    (void)y;
+    TD_EACH_ROW(row, rows) TD_PREFETCH(td_text_at(td_at(x, row))->data);
+    TD_EACH_ROW(row, rows) to[row].u = td_text_key(td_text_at(td_at(x, row)));
+}
 
 // The lengths first, with no branch, so that the rows' cache misses overlap.
 LOOP(loop_TIDE_OP_SAME_TEXT) {
@@ -79,32 +113,36 @@ LOOP(loop_entity) {
     memcpy(executor->words + step->to, executor->batch->entities + executor->row, executor->count * sizeof(tide_word));
 }
 
-LOOP(loop_logged) {
-    OPERANDS;
-    (void)to;
-    TD_EACH_ROW(row, rows) td_access(executor, step->op, step, row, td_at(x, row), td_at(y, row));
-}
-
 // A loop of each of these for each kind, so that the kind is a constant inside it.
 static inline void load_fields(tide_executor *executor, const td_step *step, int kind, uint32_t word, size_t offset) {
     const char *field = td_field(executor, step) + offset;
     tide_word *to = executor->words + word;
-    for (size_t row = 0, count = executor->count, stride = step->stride; row < count; row++)
-        to[row] = td_word_load(kind, field + row * stride);
+    size_t row = 0, count = executor->count, stride = step->stride;
+    for (; row + 4 <= count; row += 4)
+        for (size_t i = row; i < row + 4; i++) to[i] = td_word_load(kind, field + i * stride);
+    for (; row < count; row++) to[row] = td_word_load(kind, field + row * stride);
 }
 
 static inline void put_fields(tide_executor *executor, const td_step *step, int kind, uint64_t rows, td_operand from,
                               size_t offset) {
     char *field = td_field(executor, step) + offset;
     size_t stride = step->stride;
-    TD_EACH_ROW(row, rows) td_word_store(kind, field + row * stride, td_at(from, row));
+    if (rows == UINT64_MAX && from.spread)
+        for (size_t row = 0; row < TD_LANES; row += 4)
+            for (size_t i = row; i < row + 4; i++) td_word_store(kind, field + i * stride, from.words[i]);
+    else
+        TD_EACH_ROW(row, rows) td_word_store(kind, field + row * stride, td_at(from, row));
 }
 
 static inline void gather(tide_executor *executor, const td_step *step, int kind, uint64_t rows) {
     td_operand from = td_operand_of(executor, step->a, step->advance[0]);
     tide_word *to = executor->words + step->to;
     const td_step at = *step; // a copy, which the stores cannot alias
-    TD_EACH_ROW(row, rows) to[row] = td_word_load(kind, td_address(td_at(from, row), &at));
+    if (rows == UINT64_MAX && from.spread)
+        for (size_t row = 0; row < TD_LANES; row += 4)
+            for (size_t i = row; i < row + 4; i++) to[i] = td_word_load(kind, td_address(from.words[i], &at));
+    else
+        TD_EACH_ROW(row, rows) to[row] = td_word_load(kind, td_address(td_at(from, row), &at));
 }
 
 #define MEMORY(kind, T, member)                                                                                        \
@@ -149,6 +187,8 @@ td_loop_fn *td_portable_loop(const td_step *step) {
                                                    [TIDE_OP_ADDRESS] = loop_TIDE_OP_ADDRESS,
                                                    [TIDE_OP_ALIVE] = loop_TIDE_OP_ALIVE,
                                                    [TIDE_OP_SAME_TEXT] = loop_TIDE_OP_SAME_TEXT,
+                                                   [TIDE_OP_TEXT_KEY] = loop_TIDE_OP_TEXT_KEY,
+                                                   [TIDE_OP_UNSETTLED] = loop_TIDE_OP_UNSETTLED,
                                                    [TIDE_OP_SELECT] = loop_select,
                                                    [TIDE_OP_ENTITY] = loop_entity,
                                                    [TIDE_OP_MARK] = loop_mark,
@@ -161,6 +201,6 @@ td_loop_fn *td_portable_loop(const td_step *step) {
     if (op == TIDE_OP_FIELD) return memory[step->kind].field;
     if (op == TIDE_OP_PUT) return memory[step->kind].put;
     if (op == TIDE_OP_PEEK || op == TIDE_OP_LOAD) return memory[step->kind].load;
-    if (op >= TIDE_OP_STORE && op <= TIDE_OP_DEFER_MARK) return loop_logged;
+    if (td_logged_loop(step)) return td_logged_loop(step);
     return (op == TIDE_OP_COPY || op == TIDE_OP_KEEP) && step->type == TIDE_WORD_MASK ? NULL : loops[op];
 }

@@ -4,7 +4,7 @@
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32) // gcc misaligns spilled vectors on Windows
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2")))
+#define AVX2 __attribute__((target("avx2,fma")))
 #define INLINE AVX2 __attribute__((always_inline)) static inline
 #define LOOP(name) AVX2 static void name(tide_executor *executor, const td_step *step, uint64_t rows)
 
@@ -114,21 +114,60 @@ LOOP(loop_select) {
                 counts = _mm256_sub_epi64(counts, all(WIDTH)))
 }
 
-LOOP(loop_keep){EACH_VECTOR(set(to + row, choose(rows, row, get(a), get(to + row))))}
+LOOP(loop_keep) { EACH_VECTOR(set(to + row, choose(rows, row, get(a), get(to + row)))); }
 
-// Through 32 bits, which is nearly always enough.
-LOOP(loop_to_int) {
-    uint64_t small = 0;
-    {
-        EACH_VECTOR(vec fits = _mm256_cmp_pd(absolute(get(a)), _mm256_set1_pd(0x1p31), _CMP_LT_OQ); (void)to;
-                    small |= (uint64_t)_mm256_movemask_pd(fits) << row)
+// Runs the portable loop instead if the condition fails for any of the rows.
+#define REQUIRE(condition)                                                                                             \
+    {                                                                                                                  \
+        uint64_t holds = 0;                                                                                            \
+        EACH_VECTOR((void)to; holds |= (uint64_t)_mm256_movemask_pd(condition) << row)                                 \
+        if (rows & ~holds) {                                                                                           \
+            td_portable_loop(step)(executor, step, rows);                                                              \
+            return;                                                                                                    \
+        }                                                                                                              \
     }
-    if (rows & ~small) {
-        td_portable_loop(step)(executor, step, rows);
-        return;
-    }
-    EACH_VECTOR(set(to + row, bits(_mm256_cvtepi32_epi64(_mm256_cvttpd_epi32(get(a))))))
+
+INLINE vec below(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LT_OQ); }
+INLINE vec splat(double value) { return _mm256_set1_pd(value); }
+
+// An integer below 2^51 in magnitude lies exactly in the mantissa of this constant.
+#define BIAS splat(0x1.8p52)
+INLINE vec small_to_float(vec a) { return bits(_mm256_add_epi64(ints(a), ints(BIAS))) - BIAS; }
+INLINE vec small_to_int(vec whole) { return bits(_mm256_sub_epi64(ints(whole + BIAS), ints(BIAS))); }
+
+LOOP(loop_to_int){
+    REQUIRE(below(absolute(get(a)), splat(0x1p51)))
+        EACH_VECTOR(set(to + row, small_to_int(_mm256_round_pd(get(a), _MM_FROUND_TO_ZERO | _MM_FROUND_NO_EXC))))}
+
+// With such operands, rounding cannot carry a quotient across an integer.
+INLINE vec divides_as_floats(vec a, vec b) {
+    vec small = unsigned_less(bits(_mm256_add_epi64(ints(a), all(1ULL << 50))), bits(all(1ULL << 51)));
+    return _mm256_and_pd(small, unsigned_less(bits(_mm256_sub_epi64(ints(b), all(1))), bits(all(1ULL << 50))));
 }
+
+INLINE vec quotient(vec a, vec b) { return _mm256_floor_pd(a / b); }
+INLINE vec rest_of(vec a, vec b) { return _mm256_fnmadd_pd(quotient(a, b), b, a); }
+
+LOOP(loop_idiv){REQUIRE(divides_as_floats(get(a), get(b)))
+                    EACH_VECTOR(set(to + row, small_to_int(quotient(small_to_float(get(a)), small_to_float(get(b))))))}
+
+LOOP(loop_imod){REQUIRE(divides_as_floats(get(a), get(b)))
+                    EACH_VECTOR(set(to + row, small_to_int(rest_of(small_to_float(get(a)), small_to_float(get(b))))))}
+
+// Here a float's quotient is at most one too large, and the fused product leaves its remainder exact.
+INLINE vec has_small_quotient(vec a, vec b) {
+    return _mm256_and_pd(below(absolute(a), b * splat(0x1p50)), below(b, splat(0x1p900)));
+}
+
+INLINE vec wrapped(vec rest, vec b) { return _mm256_blendv_pd(rest, rest + b, below(rest, splat(0))); }
+INLINE vec float_rem(vec a, vec b) {
+    return _mm256_or_pd(wrapped(rest_of(absolute(a), b), b), _mm256_and_pd(a, splat(-0.0)));
+}
+
+LOOP(loop_frem){REQUIRE(has_small_quotient(get(a), get(b))) EACH_VECTOR(set(to + row, float_rem(get(a), get(b))))}
+
+LOOP(loop_fmod){REQUIRE(has_small_quotient(get(a), get(b)))
+                    EACH_VECTOR(set(to + row, wrapped(float_rem(get(a), get(b)), get(b))))}
 
 INLINE __m128 two_pairs(const char *field, size_t stride) {
     __m128i low = _mm_loadl_epi64((const __m128i *)field), high = _mm_loadl_epi64((const __m128i *)(field + stride));
@@ -253,12 +292,14 @@ LOOP(loop_put_f32) {
     TD_EACH_ROW(row, rows & ~td_rows_below(count)) td_word_store(TIDE_F32, field + row * stride, td_at(from, row));
 }
 
-bool td_has_avx2(void) { return __builtin_cpu_supports("avx2"); }
+bool td_has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
 
 td_loop_fn *td_avx2_loop(const td_step *step) {
 #define BY_OP(op, ...) [op] = loop_##op,
     static td_loop_fn *const loops[TD_OP_COUNT] = {
         [TIDE_OP_SELECT] = loop_select,   [TIDE_OP_KEEP] = loop_keep,
+        [TIDE_OP_IDIV] = loop_idiv,       [TIDE_OP_IMOD] = loop_imod,
+        [TIDE_OP_FMOD] = loop_fmod,       [TIDE_OP_FREM] = loop_frem,
         [TIDE_OP_TO_INT] = loop_to_int,   [TD_OP_FIELD_PAIR] = loop_field_pair,
         [TD_OP_PUT_PAIR] = loop_put_pair, [TD_OP_ADVANCE_PAIR] = loop_advance_pair,
         VALUES(BY_OP) COMPARISONS(BY_OP)};

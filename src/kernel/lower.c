@@ -193,8 +193,8 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
             step->span = (uint16_t)(step[1].span + 1);
         if (kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
-        kernel->logs |= op >= TIDE_OP_STORE && op <= TIDE_OP_DEFER_MARK;
-        if (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_MARK) kernel->parallel = false;
+        kernel->logs |= op >= TIDE_OP_LOAD_TEXT && op <= TIDE_OP_DEFER_CALL;
+        if (op == TIDE_OP_STORE_TEXT || (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_CALL)) kernel->parallel = false;
         if (op == TIDE_OP_CALL && !((const tide_kernel_callback *)step->immediate.p)->parallel)
             kernel->parallel = false;
     }

@@ -51,10 +51,22 @@ void td_run_row(tide_executor *executor, const td_step *step) {
             // fall through
         case TIDE_OP_EXIT: td_exit_rows(executor, 1, step->site); return;
         case TD_OP_END: return;
-        default: {
-            tide_word result = td_access(executor, step->op, step, 0, a, b);
+        case TIDE_OP_LOAD_TEXT:
+        case TIDE_OP_STORE:
+        case TIDE_OP_STORE_TEXT:
+        case TIDE_OP_MOVE:
+        case TIDE_OP_DEFER_SET:
+        case TIDE_OP_DEFER_ADD:
+        case TIDE_OP_DEFER_SUB:
+        case TIDE_OP_DEFER_MARK:
+        case TIDE_OP_DEFER_CALL:
+            step->loop(executor, step, 1);
             if (!executor->live) return;
-            if (step->type != TIDE_WORD_NONE) *to = result;
+            break;
+        default: {
+            tide_word result = td_access(executor, step->op, step, a, b);
+            if (!executor->live) return;
+            *to = result;
         }
         }
     }

@@ -43,7 +43,7 @@ return {
     result = function(arrays)
         local sum = 0
         for i = 1, count do
-            sum = sum + math.abs(arrays[1][i]) + math.abs(arrays[2][i]) + math.abs(arrays[3][i]) + math.abs(arrays[4][i])
+            for _, array in ipairs(arrays) do sum = sum + math.abs(array[i]) end
         end
         return math.floor(sum / count * 100 + 0.5)
     end,

@@ -27,7 +27,8 @@ void tlc_cells_free(tlc_cells *cells) {
     tlc_arena_free(&cells->lasting);
     tlc_arena_free(&cells->passing);
     cells->first_lasting = cells->first_written = NULL;
-    cells->passing_count = 0;
+    cells->passing_count = cells->passing_size = 0;
+    cells->shortcuts = NULL;
 }
 
 void tlc_cells_seal(tlc_cells *cells) {
@@ -69,9 +70,38 @@ static bool make_room(tlc_cells *cells) {
     return true;
 }
 
-static void *take(tlc_cells *cells, size_t size) {
-    void *memory = make_room(cells) ? tlc_arena_try(cells->sealed ? &cells->passing : &cells->lasting, size) : NULL;
+void *tlc_cells_scratch(tlc_cells *cells, size_t size) {
+    cells->passing_size += size;
+    return tlc_arena_try(&cells->passing, size);
+}
+
+static inline void *take_zeroed(tlc_cells *cells, size_t size) {
+    void *memory = cells->sealed ? tlc_cells_scratch(cells, size) : tlc_arena_try(&cells->lasting, size);
     return memory ? memset(memory, 0, size) : NULL;
+}
+
+static void *take(tlc_cells *cells, size_t size) { return make_room(cells) ? take_zeroed(cells, size) : NULL; }
+
+tlc_shortcuts *tlc_shortcuts_of(tlc_cells *cells, tlc_object *table) {
+    if (table->shortcuts || !(table->shortcuts = take_zeroed(cells, sizeof(tlc_shortcuts)))) return table->shortcuts;
+    table->shortcuts->next = cells->shortcuts;
+    table->shortcuts->table = table;
+    return cells->shortcuts = table->shortcuts;
+}
+
+static tlc_cell **make_element_place(tlc_cells *cells, tlc_object *table, size_t index) {
+    tlc_shortcuts *known = tlc_shortcuts_of(cells, table);
+    size_t page = index / TLC_PAGE_CELLS;
+    if (!known) return NULL;
+    if (page >= known->page_count) {
+        tlc_cell ***pages = (tlc_cell ***)take_zeroed(cells, (2 * page + 1) * sizeof *pages);
+        if (!pages) return NULL;
+        for (size_t i = 0; i < known->page_count; i++) pages[i] = known->pages[i];
+        known->pages = pages;
+        known->page_count = 2 * page + 1;
+    }
+    if (!known->pages[page]) known->pages[page] = (tlc_cell **)take_zeroed(cells, TLC_PAGE_CELLS * sizeof(tlc_cell *));
+    return tlc_element_place(table, index);
 }
 
 static void enter(tlc_cells *cells, tlc_link *link, uint32_t hash, bool is_cell) {
@@ -85,11 +115,12 @@ void tlc_cells_forget(tlc_cells *cells) {
     for (tlc_cell *cell = cells->first_written; cell; cell = cell->next_written) cell->written = false;
     cells->first_written = NULL;
     cells->last_written = &cells->first_written;
-    if (!cells->passing_count) return;
+    if (!cells->passing_size) return;
+    for (; cells->shortcuts; cells->shortcuts = cells->shortcuts->next) cells->shortcuts->table->shortcuts = NULL;
     for (; cells->newest != cells->newest_lasting; cells->newest = cells->newest->older)
         *bucket_of(cells, cells->newest->hash) = cells->newest->next;
     cells->link_count -= cells->passing_count;
-    cells->passing_count = 0;
+    cells->passing_count = cells->passing_size = 0;
     lua_settop(cells->thread, cells->sealed_top);
     tlc_arena_free(&cells->passing);
 }
@@ -240,6 +271,10 @@ static void push_present(const tlc_cells *cells, const tlc_cell *cell) {
     switch (cell->kind) {
     case TLC_CELL_UPVALUE: lua_getupvalue(thread, cell->owner->slot, cell->index); break;
     case TLC_CELL_FIELD:
+        if (cell->key.tag == TLC_TAG_INT) {
+            lua_rawgeti(thread, cell->owner->slot, cell->key.value.i);
+            break;
+        }
         tlc_cells_push_value(cells, cell->key);
         lua_rawget(thread, cell->owner->slot);
         break;
@@ -255,33 +290,61 @@ static void push_present(const tlc_cells *cells, const tlc_cell *cell) {
     }
 }
 
-static tlc_cell *find_or_add(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key, int index) {
-    uint32_t hash = mix((index ? 0 : (uintptr_t)owner) + kind, key.value.u);
+bool tlc_cell_read(tlc_cells *cells, tlc_cell *cell) {
+    push_present(cells, cell);
+    if (!tlc_cells_pop(cells, &cell->seen)) return false;
+    cell->now = cell->seen;
+    return true;
+}
+
+static inline uint32_t hash_cell(tlc_cell_kind kind, const tlc_object *owner, tide_tagged key) {
+    return mix((kind == TLC_CELL_UPVALUE ? 0 : (uintptr_t)owner) + kind, key.value.u);
+}
+
+static inline tlc_cell *find_cell(tlc_cells *cells, tlc_cell_kind kind, const tlc_object *owner, tide_tagged key) {
+    uint32_t hash = hash_cell(kind, owner, key);
     for (tlc_link *link = first_link(cells, hash); link; link = link->next) {
         if (link->hash != hash || !link->is_cell) continue;
         tlc_cell *cell = CONTAINER(tlc_cell, link);
-        if (cell->kind == kind && (index || cell->owner == owner) && tlc_tagged_same(cell->key, key)) return cell;
+        if (cell->kind == kind && (kind == TLC_CELL_UPVALUE || cell->owner == owner) && tlc_tagged_same(cell->key, key))
+            return cell;
     }
-    tlc_cell *cell = take(cells, sizeof *cell);
+    return NULL;
+}
+
+static inline tlc_cell *new_cell(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key, int index) {
+    tlc_cell *cell = take_zeroed(cells, sizeof *cell);
     if (!cell) return NULL;
     cell->kind = (uint8_t)kind;
     cell->owner = owner;
     cell->key = key;
     cell->index = (uint8_t)index;
     cell->tags = TLC_ALL_TAGS;
-    push_present(cells, cell);
-    if (!tlc_cells_pop(cells, &cell->seen)) return NULL;
-    cell->now = cell->seen;
-    enter(cells, &cell->link, hash, true);
+    return tlc_cell_read(cells, cell) ? cell : NULL;
+}
+
+static tlc_cell *find_or_add(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key, int index) {
+    tlc_cell *cell = find_cell(cells, kind, owner, key);
+    if (cell) return cell;
+    if (!(cell = new_cell(cells, kind, owner, key, index)) || !make_room(cells)) return NULL;
+    enter(cells, &cell->link, hash_cell(kind, owner, key), true);
     if (!cells->sealed) {
+        if (kind == TLC_CELL_FIELD && key.tag == TLC_TAG_INT) owner->has_lasting_elements = true;
         *cells->last_lasting = cell;
         cells->last_lasting = &cell->next_lasting;
     }
     return cell;
 }
 
+// The elements that a kernel looks up stay out of the hash table, which so stays small.
 tlc_cell *tlc_cell_of(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key) {
-    return find_or_add(cells, kind, owner, key, 0);
+    if (!cells->sealed || kind != TLC_CELL_FIELD || key.tag != TLC_TAG_INT || key.value.u >= TLC_MAX_ELEMENT)
+        return find_or_add(cells, kind, owner, key, 0);
+    tlc_cell **place = tlc_element_place(owner, key.value.u);
+    if (!place && !(place = make_element_place(cells, owner, (size_t)key.value.u))) return NULL;
+    if (!*place && owner->has_lasting_elements) *place = find_cell(cells, kind, owner, key);
+    if (!*place) *place = new_cell(cells, kind, owner, key, 0);
+    return *place;
 }
 
 static tide_tagged upvalue_key(const tlc_cells *cells, const tlc_object *function, int index) {
@@ -314,14 +377,27 @@ bool tlc_cells_replace_root(tlc_cells *cells) {
 
 // Refreshing.
 
-// A script often fetches a reference anew each frame. One to the same type of root does as well as the old one.
+static bool same_steps(const tl_ref *a, const tl_ref *b) {
+    const tl_step *x = (const tl_step *)(a + 1), *y = (const tl_step *)(b + 1);
+    for (int i = 0; i < a->depth && a->depth == b->depth; i++)
+        if (x[i].kind != y[i].kind || x[i].kind > TL_STEP_SLOT ||
+            (x[i].kind == TL_STEP_FIELD ? x[i].as.name != y[i].as.name : x[i].as.index != y[i].as.index))
+            return false;
+    return a->depth == b->depth;
+}
+
+// A script often fetches a reference anew each frame. One to the same place in any entity does as well as the old one.
 static bool is_like_reference(const tlc_cells *cells, tlc_cell *cell) {
     const tl_ref *old = tl_to_ref(cells->thread, tlc_object_at(cell->seen.value)->slot);
     const tl_ref *ref = old ? tl_to_ref(cells->thread, -1) : NULL;
-    if (!ref || ref->depth || old->depth || ref->world != old->world || ref->root != old->root ||
+    if (cell->may_be_nil && lua_isnil(cells->thread, -1)) {
+        cell->entity = TLC_NO_REFERENCE;
+        return true;
+    }
+    if (!ref || !same_steps(ref, old) || ref->world != old->world || ref->root != old->root ||
         ref->root_type != old->root_type || ref->locked != old->locked)
         return false;
-    cell->entity = (int64_t)ref->owner;
+    cell->entity = ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
     return true;
 }
 
@@ -353,6 +429,7 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
     }
     const tide_world *world = cells->world->core;
     cells->clock.world_dt.f = tide_dt(world);
+    cells->clock.alpha.f = tide_fixed_alpha(world);
     cells->clock.time.f = tide_time(world);
     cells->clock.frame.u = tide_frame(world);
     cells->clock.count.u = tide_count(world);

@@ -37,11 +37,25 @@ typedef struct tlc_object {
     tide_string text; // first, so that the address of a string's object is that of its text
     tlc_link link;
     const void *identity;
-    int type;                               // Lua's
-    int slot;                               // on the stack of the cells' thread
-    bool fixed_keys;                        // the kernel relies on its length or its set of keys
+    int type;        // Lua's
+    int slot;        // on the stack of the cells' thread
+    bool fixed_keys; // the kernel relies on its length or its set of keys
+    bool has_lasting_elements;
     const struct tlc_function *as_function; // while compiling
+    struct tlc_shortcuts *shortcuts;        // of a table; NULL until a running kernel looks in it
 } tlc_object;
+
+enum { TLC_PAGE_CELLS = 32, TLC_MAX_ELEMENT = 1 << 20 };
+
+// The cells of a table that a running kernel has found, at hand without hashing: under small integers, and by the
+// number that the compiler gave to a constant key.
+typedef struct tlc_shortcuts {
+    struct tlc_shortcuts *next;
+    tlc_object *table;
+    size_t page_count;
+    struct tlc_cell ***pages;
+    struct tlc_cell *named[TLC_PAGE_CELLS];
+} tlc_shortcuts;
 
 typedef enum tlc_cell_kind {
     TLC_CELL_UPVALUE,   // the key is its lua_upvalueid
@@ -53,6 +67,8 @@ typedef enum tlc_cell_kind {
     TLC_CELL_RESOURCE,  // the address of the resource whose type is the key, or nil
 } tlc_cell_kind;
 
+enum { TLC_NO_OWNER = -1, TLC_NO_REFERENCE = -2 };
+
 typedef struct tlc_cell {
     tide_tagged now;  // first, so that a cell's address is its value's
     tide_tagged seen; // as Lua has it
@@ -60,16 +76,16 @@ typedef struct tlc_cell {
     struct tlc_cell *next_lasting, *next_written;
     tlc_object *owner;
     tide_tagged key;
-    int64_t entity; // of the reference that it holds
+    int64_t entity; // of the reference that it holds; zero if the kernel takes it for none
     const char *name;
     uint8_t kind;
     uint8_t index, root_index; // of an upvalue, in its owner and in the first function; zero if that lacks it
     uint8_t tags;              // a bit for each tag that the kernel can take
     bool pinned;               // the kernel has its value built in; of a reference, all but the entity
+    bool may_be_nil;           // in place of that reference
     bool uniform;              // the kernel reads it once for all rows
     bool stored;               // the kernel stores to it by its address
     bool read, written;        // through a look-up, since the last refresh
-
 } tlc_cell;
 
 typedef struct tlc_cells {
@@ -79,14 +95,16 @@ typedef struct tlc_cells {
     bool sealed; // compiling is over
     int sealed_top;
     tlc_link *newest, *newest_lasting;
-    size_t passing_count;
+    size_t passing_count; // of links
+    size_t passing_size;  // in bytes
+    tlc_shortcuts *shortcuts;
     tlc_cell *first_lasting, **last_lasting;
     tlc_cell *first_written, **last_written;
     tlc_object *root; // the first function, which another closure of its prototype may replace
     bool stores;      // some lasting cell is stored to
     struct {
         tide_word dt, event; // the runner sets these
-        tide_word world_dt, time, frame, count;
+        tide_word world_dt, alpha, time, frame, count;
     } clock;
     tlc_link **buckets;
     size_t bucket_count, link_count;
@@ -109,6 +127,19 @@ tlc_object *tlc_cells_text(tlc_cells *cells, tide_string text);
 tlc_cell *tlc_cell_of(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key);
 tlc_cell *tlc_cell_of_upvalue(tlc_cells *cells, tlc_object *function, int index);
 
+// Where a running kernel keeps the cell of a table's element; NULL if it has made no such place.
+static inline tlc_cell **tlc_element_place(const tlc_object *table, uint64_t index) {
+    const tlc_shortcuts *known = table->shortcuts;
+    tlc_cell **page = known && index / TLC_PAGE_CELLS < known->page_count ? known->pages[index / TLC_PAGE_CELLS] : NULL;
+    return page ? page + index % TLC_PAGE_CELLS : NULL;
+}
+
+// NULL when out of memory.
+tlc_shortcuts *tlc_shortcuts_of(tlc_cells *cells, tlc_object *table);
+
+// Memory that lasts until what was looked up is dropped, or NULL.
+void *tlc_cells_scratch(tlc_cells *cells, size_t size);
+
 // Makes the function on top of the thread's stack the root. False if its upvalues are not shared as the old one's were.
 bool tlc_cells_replace_root(tlc_cells *cells);
 
@@ -118,6 +149,9 @@ void tlc_cells_forget(tlc_cells *cells);
 // Reads all again. False if the kernel's assumptions no longer hold; `changed` is then told of each cell at fault.
 bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tlc_cell *cell, tlc_tag tag),
                        void *context);
+
+// Reads one again. False when out of memory.
+bool tlc_cell_read(tlc_cells *cells, tlc_cell *cell);
 
 // Writes back one cell, or all that changed. The first is false if there is no memory for a new key.
 bool tlc_cell_write(tlc_cells *cells, tlc_cell *cell);

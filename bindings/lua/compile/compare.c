@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MAX_SPELLED = 64 };
+enum { MAX_SPELLED = 64, KEY_BYTES = 7 };
 
 static bool is_exact_as_float(const tlc_builder *b, tlc_ssa x) {
     return b->facts[x].range.low >= -(1LL << 53) && b->facts[x].range.high <= 1LL << 53;
@@ -84,6 +84,18 @@ tlc_value tlc_spell(tlc_compiler *c, tlc_atom member) {
     return tlc_chain(c, atoms, (int)type->member_count);
 }
 
+// What TIDE_OP_TEXT_KEY gives. One key of a string serves all the constants that it is compared with.
+static int64_t key_of(tide_string text) {
+    uint64_t key = text.length < UINT8_MAX ? text.length : UINT8_MAX;
+    for (size_t i = 0; i < text.length && i < KEY_BYTES; i++)
+        key |= (uint64_t)(unsigned char)text.data[i] << 8 * (i + 1);
+    return (int64_t)key;
+}
+
+static tlc_ssa text_key(tlc_builder *b, tlc_ssa address) {
+    return tlc_share(b, (tide_instruction){.op = TIDE_OP_TEXT_KEY, .type = TIDE_WORD_INT, .a = address});
+}
+
 static tlc_ssa same_text(tlc_compiler *c, tlc_atom x, tlc_atom y) {
     if (x.kind == TLC_OBJECT && y.kind == TLC_OBJECT) return tlc_mask(x.about == y.about);
     if (x.kind == TLC_OBJECT) return same_text(c, y, x);
@@ -93,10 +105,19 @@ static tlc_ssa same_text(tlc_compiler *c, tlc_atom x, tlc_atom y) {
         const tide_member *member = strlen(text.data) == text.length ? tide_member_find(x.about, text.data) : NULL;
         return member ? tlc_op_int(&c->b, TIDE_OP_IEQ, x.x, member->value) : (tlc_ssa)TLC_FALSE;
     }
-    tide_instruction in = {.op = TIDE_OP_SAME_TEXT, .type = TIDE_WORD_MASK, .a = tlc_text_address(c, x)};
-    in.b = tlc_text_address(c, y);
-    in.note = y.kind == TLC_OBJECT ? ((const tlc_object *)y.about)->text.data : NULL;
-    return tlc_share(&c->b, in);
+    tlc_builder *b = &c->b;
+    tlc_ssa first = tlc_text_address(c, x), when = b->when, alike = TLC_TRUE;
+    tide_instruction in = {.op = TIDE_OP_SAME_TEXT, .type = TIDE_WORD_MASK, .a = first, .b = tlc_text_address(c, y)};
+    if (y.kind == TLC_OBJECT) {
+        tide_string text = ((const tlc_object *)y.about)->text;
+        alike = tlc_op_int(b, TIDE_OP_IEQ, text_key(b, first), key_of(text));
+        if (text.length <= KEY_BYTES) return alike;
+        in.note = text.data;
+    }
+    b->when = tlc_both(b, when, alike);
+    tlc_ssa same = tlc_both(b, alike, tlc_share(b, in));
+    b->when = when;
+    return same;
 }
 
 static tlc_ssa same_place(tlc_compiler *c, tlc_atom x, tlc_atom y, bool raw) {
@@ -119,7 +140,8 @@ static tlc_ssa equal_atoms(tlc_compiler *c, tlc_atom x, tlc_atom y, bool raw) {
     if (type == LUA_TNUMBER) return compare_numbers(c, TIDE_OP_FEQ, x, y);
     if (type == LUA_TSTRING) return same_text(c, x, y);
     if (x.kind == TLC_REF || y.kind == TLC_REF) return same_place(c, x, y, raw);
-    if (x.kind == TLC_ITERATOR || y.kind == TLC_ITERATOR) tlc_exit(c, TLC_EXIT_OTHER, "the identity of an iterator");
+    if (x.kind == TLC_NATIVE || y.kind == TLC_NATIVE)
+        tlc_exit(c, TLC_EXIT_OTHER, "the identity of an iterator or a method");
 
     bool real = type == LUA_TTABLE && x.kind != TLC_TEMP && y.kind != TLC_TEMP;
     tlc_ssa same =
@@ -142,7 +164,6 @@ tlc_ssa tlc_equal(tlc_compiler *c, tlc_value a, tlc_value b, bool raw) {
 
 tlc_value tlc_among(tlc_compiler *c, tlc_atom atom, const tide_tagged *constants, int count) {
     tlc_atom atoms[TLC_MAX_ATOMS];
-    tlc_ssa when = c->b.when;
     int found = 0;
     if (count >= TLC_MAX_ATOMS) tlc_exit(c, TLC_EXIT_VARIED, NULL);
     for (int i = 0; i < count && tlc_is_live(c); i++) {
@@ -150,10 +171,7 @@ tlc_value tlc_among(tlc_compiler *c, tlc_atom atom, const tide_tagged *constants
         tlc_ssa equal = atoms[found].mask = equal_atoms(c, atom, atoms[found], true);
         if (!tlc_is_live(c)) return c->pass.nil;
         found += equal != TLC_FALSE;
-        // Comparing text is slow enough to be worth sparing the rows that are settled.
-        if (atom.kind == TLC_STRING) c->b.when = tlc_unless(&c->b, c->b.when, equal);
     }
-    if (count < TLC_MAX_ATOMS) c->b.when = when;
     atoms[found++] = (tlc_atom){.kind = TLC_NIL};
     return tlc_chain(c, atoms, found);
 }

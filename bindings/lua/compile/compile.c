@@ -53,10 +53,11 @@ static void begin_pass(tlc_compiler *c) {
     tlc_builder_reset(&c->b, c->L);
     c->again = false;
     c->program->site_count = 1;
+    c->program->last_exit = 0;
     for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = 0;
     for (tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting) {
         cell->tags = TLC_ALL_TAGS;
-        cell->pinned = cell->uniform = cell->stored = false;
+        cell->pinned = cell->may_be_nil = cell->uniform = cell->stored = false;
         if (cell->owner) cell->owner->fixed_keys = false;
     }
     c->pass = (struct tlc_pass){.unrolled = 1};
@@ -100,6 +101,7 @@ static unsigned causes_of_exits(tlc_compiler *c) {
 static void settle(tlc_compiler *c) {
     c->usages = NULL;
     c->lookups = NULL;
+    c->named_lookups = 0;
     for (int pass = 0; pass == 0 || c->again; pass++) {
         if (pass == MAX_PASSES) tl_raise(c->L, "its use of shared values does not settle");
         run_pass(c);
@@ -148,6 +150,11 @@ static int compile(lua_State *L) {
         c->serial = true;
         settle(c);
     }
+    // A table that is filled as the system runs gave no samples.
+    if (!tlc_is_live(c) && !c->any_type && causes_of_exits(c) & 1u << TLC_EXIT_SURPRISE) {
+        c->any_type = true;
+        settle(c);
+    }
     program->serial = c->serial;
     make_kernel(c);
     // Only errors may stop a worker, so there the unlikely cases are worth their code.
@@ -176,6 +183,7 @@ tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
     c->cells = &program->cells;
     c->serial = hints->serial;
     c->thorough = hints->thorough;
+    c->any_type = hints->any_type;
     c->arena.allocator = c->pass_arena.allocator = allocator;
     program->types_version = *each->world->types_version;
 

@@ -61,6 +61,7 @@ typedef struct tlc_program {
     uint64_t types_version;
     size_t rows; // that the kernel has finished or left
     int site_count;
+    int last_exit; // the site at which the last path ended; an error only if all did so
     tlc_site *sites;
     tlc_cells cells;
 } tlc_program;

@@ -36,7 +36,8 @@ typedef enum tlc_kind {
     TLC_REF,      // `about` is a tlc_spot, `x` the address that its offset counts from, and `y` the entity
     TLC_TEMP,     // `about` is a tlc_temp
     TLC_CLOSURE,  // `about` is a tlc_function
-    TLC_ITERATOR, // `about` is a tlc_builtin
+    TLC_NATIVE,   // an iterator or a list's method; `about` is a tlc_builtin
+    TLC_GONE,     // a reference to an element that may have moved; a row that uses it exits
     TLC_PENDING,  // a shared number that only gets added to; `about` is a tlc_pending
     TLC_SUM,      // the same, with `x` added or taken away
     TLC_UNUSABLE, // a dead register, or too many kinds of thing; a row that uses it exits
@@ -93,9 +94,12 @@ typedef enum tlc_use {
     TLC_OWN_WRITE = 2,
     TLC_FAR_READ = 4, // where another row may reach it too
     TLC_FAR_WRITE = 8,
-    TLC_INDEXED = 16,    // by a number that varies, so it cannot be kept in slots
-    TLC_ORDERED = 32,    // it is written, and its value is needed for more than adding to
-    TLC_STORES_TAG = 64, // and the bits above: one for each tlc_tag
+    TLC_INDEXED = 16,       // by a number that varies, so it cannot be kept in slots
+    TLC_ORDERED = 32,       // it is written, and its value is needed for more than adding to
+    TLC_AT_ONCE = 64,       // it is stored to before the row is done
+    TLC_RESIZED = 128,      // a list in it grows or shrinks
+    TLC_TEXT_CHANGED = 256, // a string in it is replaced or moved
+    TLC_STORES_TAG = 512,   // and the bits above: one for each tlc_tag
 } tlc_use;
 
 typedef struct tlc_usage {
@@ -105,6 +109,9 @@ typedef struct tlc_usage {
     unsigned asked;                       // by decisions of this pass
     int stores;                           // compiled so far
     const tide_kernel_callback *callback; // of a map's type: what finds its entries
+    bool in_table;                        // it is of a Lua table's slots, which another usage may reach too
+    const tlc_object *table;              // or NULL for any
+    tide_tagged slot;                     // the key, or nil for any
 } tlc_usage;
 
 typedef struct tlc_pending {
@@ -167,11 +174,12 @@ typedef struct tlc_compiler {
     tlc_program *program;
     tlc_cells *cells;
     const struct tlc_library *library;
-    bool serial, thorough;
+    bool serial, thorough, any_type;
     tlc_arena arena;      // until compiling ends
     tlc_arena pass_arena; // until the pass does
     tlc_usage *usages;
     struct tlc_lookup *lookups;
+    int named_lookups;
     const tide_string *characters; // each byte as a string, and then the empty one
     bool again;                    // this pass decided something on what has turned out to be wrong
 
@@ -179,12 +187,15 @@ typedef struct tlc_compiler {
         tlc_value nil, unusable;
         tlc_frame *frame;
         int depth;
+        int calls;    // that are being compiled, of any kind of function
+        int nesting;  // of the kernel's loops
         int births;   // numbers the tables and closures, so that a loop knows those made inside it
         int loops;    // that have begun or ended
         int unrolled; // the product of the turns of the unrolled loops around here
         int steps;
         int slot_count, result_count;
-        bool ragged; // some rows have fewer results, and nil stands for the rest
+        bool ragged;     // some rows have fewer results, and nil stands for the rest
+        bool opens_loop; // the results of this call go straight to a generic `for`
         tlc_ssa entity;
         tlc_object *callee; // of the built-in function being compiled
         tlc_path *spare_paths;
@@ -333,6 +344,8 @@ void tlc_table_set(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value valu
 tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table);
 tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key);
 int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // -1 if more, or they vary
+int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // the same, and relies on them
+bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table);
 tlc_value tlc_pool_tables(tlc_compiler *c, tlc_value tables, tlc_value key);
 tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y);
 
@@ -350,7 +363,7 @@ tlc_value tlc_unpack_cell(tlc_compiler *c, tide_op op, tlc_ssa address, const tl
 tlc_ssa tlc_look_up(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
 tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
 
-// place.c and store.c: references.
+// place.c, store.c, whole.c, resize.c and walk.c: references.
 
 tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, bool readonly);
 tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly);
@@ -362,6 +375,11 @@ void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value);
 tlc_value tlc_ref_length(tlc_compiler *c, tlc_atom ref);
 tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref);
 tlc_value tlc_ref_copy(tlc_compiler *c, tlc_atom ref);
+void tlc_ref_replace(tlc_compiler *c, tlc_atom ref, tlc_value value, bool only_check); // nil is the default
+bool tlc_is_flat(const tide_type *type); // only numbers, strings and the like, in structs and arrays
+const struct tlc_builtin *tlc_list_method(const char *name);
+// What `pairs` gives a loop over the reference. Its step gives a third result: where it has got to.
+void tlc_begin_walk(tlc_compiler *c, tlc_atom ref);
 void tlc_finish_row(tlc_compiler *c);
 
 // library.c and the files of its functions.
@@ -375,14 +393,16 @@ typedef struct tlc_builtin {
 #define TLC_BUILTIN(name)                                                                                              \
     static void name(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count)
 
-extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_world_builtins[]; // each ends with a NULL name
-extern const tlc_builtin tlc_ipairs_step, tlc_pairs_step;
+extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[],
+    tlc_world_builtins[]; // each ends with a NULL name
+extern const tlc_builtin tlc_ipairs_step, tlc_pairs_step, tlc_walk_step;
 
 const struct tlc_library *tlc_library_of(lua_State *L); // may raise
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
 // The bounds that the arguments of a `random` give. False, and nothing is done, if there are none.
 bool tlc_random_bounds(tlc_compiler *c, const tlc_value *arguments, int count, tlc_ssa bounds[2]);
+tlc_value tlc_concatenate(tlc_compiler *c, const tlc_value *parts, int count);
 bool tlc_squares_by_multiplying(const tlc_compiler *c);
 
 #endif

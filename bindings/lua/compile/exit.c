@@ -19,6 +19,7 @@ static bool same_text(const char *a, const char *b) { return a == b || (a && b &
 unsigned tlc_site_here(tlc_compiler *c, tlc_cause cause, const char *detail) {
     tlc_program *program = c->program;
     const char *source = c->pass.frame ? c->pass.frame->function->source : NULL;
+    if (cause == TLC_EXIT_ERROR) detail = NULL;
     for (int i = 1; i < program->site_count; i++) {
         const tlc_site *site = &program->sites[i];
         if (site->cause == cause && site->line == c->b.line && site->source == source &&
@@ -39,6 +40,9 @@ void tlc_exit_if(tlc_compiler *c, tlc_ssa mask, tlc_cause cause, const char *det
     tlc_append(&c->b, (tide_instruction){
                           .op = TIDE_OP_EXIT, .site = site, .note = cause == TLC_EXIT_ERROR ? "error" : detail});
     c->b.when = c->b.when == when ? TLC_FALSE : when;
+    tlc_program *program = c->program;
+    bool only_errors = !program->last_exit || program->sites[program->last_exit].cause == TLC_EXIT_ERROR;
+    if (!tlc_is_live(c) && (cause != TLC_EXIT_ERROR || only_errors)) program->last_exit = site;
 }
 
 void tlc_exit(tlc_compiler *c, tlc_cause cause, const char *detail) {

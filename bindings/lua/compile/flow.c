@@ -2,7 +2,7 @@
 // instruction the paths that jumped there.
 #include "compiler.h"
 
-enum { MAX_STEPS = 30000, MAX_RECURSION = 5, ROOM_TO_FINISH = 1500 };
+enum { MAX_STEPS = 30000, MAX_RECURSION = 5, MAX_CALLS = 2 * TLC_MAX_DEPTH, ROOM_TO_FINISH = 1500 };
 
 void tlc_send(tlc_compiler *c, tlc_frame *frame, tlc_path *path, int target) {
     if (!path) return;
@@ -82,6 +82,7 @@ static void inline_call(tlc_compiler *c, const tlc_function *function, const tlc
     }
 
     int line = c->b.line;
+    c->pass.opens_loop = false;
     c->pass.frame = &frame;
     tlc_run(c, &frame, 0, proto->code_count - 1, false);
     tlc_path *returned = tlc_receive(&frame, proto->code_count);
@@ -137,15 +138,20 @@ static void call_through_metatable(tlc_compiler *c, tlc_atom callee, const tlc_v
 }
 
 void tlc_call_value(tlc_compiler *c, tlc_value callee, const tlc_value *arguments, int count, bool ragged) {
+    // Built-in functions can call one another for ever, through metamethods.
+    if (++c->pass.calls > MAX_CALLS || ++c->pass.steps > MAX_STEPS) tlc_exit(c, TLC_EXIT_SIZE, NULL);
     TLC_CASES(c, each, callee) {
         const tlc_builtin *builtin = each.atom.about;
         if (each.atom.kind == TLC_CLOSURE)
             inline_call(c, each.atom.about, arguments, count, ragged);
-        else if (each.atom.kind == TLC_ITERATOR)
+        else if (each.atom.kind == TLC_NATIVE && ragged)
+            tlc_exit(c, TLC_EXIT_OTHER, "a varying number of arguments");
+        else if (each.atom.kind == TLC_NATIVE)
             builtin->compile(c, builtin, arguments, count);
         else if (tlc_lua_type(each.atom) == LUA_TFUNCTION)
             tlc_call_object(c, (tlc_object *)each.atom.about, arguments, count, ragged);
         else
             call_through_metatable(c, each.atom, arguments, count, ragged);
     }
+    c->pass.calls--;
 }

@@ -17,6 +17,16 @@ static tlc_ssa magnitude(tlc_builder *b, tlc_ssa step) {
     return tlc_select(b, tlc_op_int(b, TIDE_OP_ILT, step, 0), tlc_op(b, TIDE_OP_ISUB, tlc_int(b, 0), step), step);
 }
 
+// Rounded towards the start. One beyond the integers, such as math.huge, is the last of them.
+static tlc_value whole_limit(tlc_compiler *c, tlc_ssa x, tlc_ssa down) {
+    tlc_builder *b = &c->b;
+    tlc_ssa whole = tlc_select(b, down, tlc_op(b, TIDE_OP_CEIL, x, 0), tlc_op(b, TIDE_OP_FLOOR, x, 0));
+    tlc_ssa beyond =
+        tlc_op(b, TIDE_OP_FLE, tlc_float(b, 0x1p63), tlc_select(b, down, tlc_op(b, TIDE_OP_FNEG, x, 0), x));
+    tlc_ssa last = tlc_select(b, down, tlc_int(b, INT64_MIN), tlc_int(b, INT64_MAX));
+    return tlc_merge(c, beyond, tlc_scalar_value(c, last), tlc_scalar_value(c, whole));
+}
+
 // Leaves in the limit's register how far the index may still go, so that nothing overflows. Returns who enters.
 static tlc_ssa prepare_integers(tlc_compiler *c, tlc_frame *frame, int pc, tlc_value *r, tlc_ssa first, tlc_ssa step) {
     tlc_builder *b = &c->b;
@@ -24,9 +34,7 @@ static tlc_ssa prepare_integers(tlc_compiler *c, tlc_frame *frame, int pc, tlc_v
     tlc_exit_if(c, tlc_op_int(b, TIDE_OP_IEQ, step, 0), TLC_EXIT_ERROR, NULL);
     TLC_CASES(c, each, r[1]) {
         tlc_ssa x = each.atom.x;
-        if (each.atom.kind == TLC_FLOAT)
-            x = tlc_select(b, down, tlc_op(b, TIDE_OP_CEIL, x, 0), tlc_op(b, TIDE_OP_FLOOR, x, 0));
-        tlc_give(c, tlc_scalar_value(c, x));
+        tlc_give(c, each.atom.kind == TLC_FLOAT ? whole_limit(c, x, down) : tlc_scalar_value(c, x));
     }
     tlc_ssa limit = tlc_as_integer(c, tlc_take(c), TLC_EXIT_LOOP);
     tlc_ssa low = tlc_select(b, down, limit, first), high = tlc_select(b, down, first, limit);
@@ -101,7 +109,8 @@ static int known_turns(tlc_compiler *c, tlc_atom subject) {
         return tlc_table_keys(c, (tlc_object *)subject.about, keys, TLC_MAX_UNROLLED);
     if (subject.kind == TLC_REF) {
         const tide_type *type = ((const tlc_spot *)subject.about)->type;
-        return type->kind == TIDE_KIND_ARRAY && type->length <= TLC_MAX_UNROLLED ? (int)type->length : -1;
+        size_t count = type->length + type->field_count + type->member_count;
+        return count && count <= TLC_MAX_UNROLLED ? (int)count : -1;
     }
     if (subject.kind != TLC_TEMP) return -1;
     int count = 0;
@@ -113,7 +122,7 @@ static int known_turns(tlc_compiler *c, tlc_atom subject) {
 static void consider_unrolling(tlc_compiler *c, tlc_frame *frame, int head, const tlc_value *r) {
     tlc_value subject = tlc_prune(c, r[1]);
     int most = 0;
-    if (r[0]->count > 1 || r[0]->atoms[0].kind != TLC_ITERATOR) return;
+    if (r[0]->count > 1 || r[0]->atoms[0].kind != TLC_NATIVE) return;
     if (subject->count > 1 && r[0]->atoms[0].about == &tlc_pairs_step) return;
     for (int i = 0; i < subject->count; i++) {
         int turns = known_turns(c, subject->atoms[i]);
@@ -126,14 +135,17 @@ static void consider_unrolling(tlc_compiler *c, tlc_frame *frame, int head, cons
 static void call_iterator(tlc_compiler *c, tlc_frame *frame, const tlc_code *code) {
     tlc_value *r = c->slots + frame->base + code->a, results[TLC_MAX_RESULTS];
     const tlc_value arguments[] = {r[1], r[2]};
-    tlc_call_value(c, r[0], arguments, 2, false);
-    int count = tlc_take_all(c, results);
-    for (int i = 0; i < code->c; i++) r[4 + i] = i < count ? results[i] : c->pass.nil;
+    TLC_CASES(c, iterator, r[0]) {
+        tlc_call_value(c, tlc_single(c, iterator.atom), arguments, 2, false);
+        int count = tlc_take_all(c, results);
+        bool walks = iterator.atom.about == &tlc_walk_step && count == 3;
+        for (int i = 0; i < code->c; i++) r[4 + i] = i < count - walks ? results[i] : c->pass.nil;
+        r[2] = walks ? results[2] : r[4];
+    }
 }
 
 static tlc_ssa advance_generic(tlc_compiler *c, tlc_value *r) {
     if (r[4] == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
-    r[2] = r[4];
     return tlc_not(&c->b, tlc_mask_of(c, r[4], TLC_NIL));
 }
 

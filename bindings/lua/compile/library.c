@@ -40,7 +40,7 @@ static bool squares_by_multiplying(lua_State *L) {
 static int learn_standard(lua_State *L) {
     static const luaL_Reg standard[] = {
         {"_G", luaopen_base}, {"math", luaopen_math}, {"string", luaopen_string}, {"table", luaopen_table}};
-    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins};
+    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins};
     tlc_library *library = lua_touserdata(L, 1);
     for (size_t i = 0; i < sizeof standard / sizeof *standard; i++)
         luaL_requiref(L, standard[i].name, standard[i].func, true);
@@ -78,11 +78,22 @@ const tlc_library *tlc_library_of(lua_State *L) {
 
 bool tlc_squares_by_multiplying(const tlc_compiler *c) { return c->library->squares_by_multiplying; }
 
-// The name under which the function was fetched.
-static const char *name_of(const tlc_compiler *c, const tlc_object *function) {
+// The cell from which the object was fetched by name.
+static const tlc_cell *source_of(const tlc_compiler *c, const tlc_object *object) {
     for (const tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting)
-        if (cell->name && tlc_tagged_same(cell->seen, tlc_tagged_object(function))) return cell->name;
+        if (cell->name && tlc_tagged_same(cell->seen, tlc_tagged_object(object))) return cell;
     return NULL;
+}
+
+static void exit_for_call(tlc_compiler *c, const tlc_object *callee, lua_CFunction function) {
+    const tlc_cell *cell = source_of(c, callee);
+    const tlc_cell *library = cell && cell->kind == TLC_CELL_FIELD ? source_of(c, cell->owner) : NULL;
+    if (cell && tl_world_method(cell->name) == function)
+        tlc_exit(c, TLC_EXIT_STRUCTURE, cell->name);
+    else if (library && library->name[0] != '_')
+        tlc_exit(c, TLC_EXIT_CALL, tlc_lasting_text(c, "%s.%s", library->name, cell->name));
+    else
+        tlc_exit(c, TLC_EXIT_CALL, cell ? cell->name : "a C function");
 }
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count) {
@@ -94,16 +105,13 @@ void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *a
         builtin->compile(c, builtin, arguments, count);
         return;
     }
-    const char *name = name_of(c, callee);
-    if (name && tl_world_method(name) == function)
-        tlc_exit(c, TLC_EXIT_STRUCTURE, name);
-    else
-        tlc_exit(c, TLC_EXIT_CALL, name ? name : "a C function");
+    exit_for_call(c, callee, function);
 }
 
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin) {
-    bool is_global = strcmp(builtin->library, "_G") == 0;
+    bool is_global = strcmp(builtin->library, "_G") == 0, is_method = strcmp(builtin->library, "world") == 0;
+    const char *mark = is_method ? ":" : ".";
     tlc_exit(c, TLC_EXIT_CALL,
-             tlc_lasting_text(c, "%s%s%s with these arguments", is_global ? "" : builtin->library, is_global ? "" : ".",
-                              builtin->name));
+             tlc_lasting_text(c, "%s%s%s with these arguments", is_global ? "" : builtin->library,
+                              is_global ? "" : mark, builtin->name));
 }

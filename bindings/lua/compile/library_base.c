@@ -1,7 +1,5 @@
-// What compiles of the basic, `table` and `string` libraries.
+// What compiles of the basic and `table` libraries.
 #include "compiler.h"
-
-#include <limits.h>
 
 static tlc_value argument(tlc_compiler *c, const tlc_value *arguments, int count, int at) {
     return at < count ? arguments[at] : c->pass.nil;
@@ -113,7 +111,7 @@ TLC_BUILTIN(get_metatable) {
 // Iterators.
 
 static void give_iterator(tlc_compiler *c, const tlc_builtin *step, tlc_value subject, tlc_value start) {
-    tlc_give_all(c, (tlc_value[]){tlc_single(c, (tlc_atom){.kind = TLC_ITERATOR, .about = step}), subject, start}, 3);
+    tlc_give_all(c, (tlc_value[]){tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = step}), subject, start}, 3);
 }
 
 // Lua gives one nil at the end, where this gives two.
@@ -151,18 +149,11 @@ TLC_BUILTIN(sequence) {
     if (need(c, count, 1)) give_iterator(c, &tlc_ipairs_step, arguments[0], integer(c, 0));
 }
 
-// The elements of an array or a list come in order, and unless they are entities none is nil.
-static bool is_dense(tlc_atom atom) {
-    const tide_type *type = atom.kind == TLC_REF ? ((const tlc_spot *)atom.about)->type : NULL;
-    return type && (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) &&
-           type->element->kind != TIDE_ENTITY;
-}
-
 TLC_BUILTIN(entries) {
     if (!need(c, count, 1)) return;
     TLC_CASES(c, each, arguments[0]) {
-        if (is_dense(each.atom)) {
-            give_iterator(c, &tlc_ipairs_step, tlc_single(c, each.atom), integer(c, 0));
+        if (each.atom.kind == TLC_REF) {
+            tlc_begin_walk(c, each.atom);
             continue;
         }
         if (tlc_lua_type(each.atom) != LUA_TTABLE) tlc_decline(c, self);
@@ -213,73 +204,10 @@ TLC_BUILTIN(insert) {
     if (count != 2) tlc_decline(c, self);
     TLC_CASES(c, each, argument(c, arguments, count, 0)) {
         tlc_value table = tlc_single(c, each.atom);
-        if (tlc_lua_type(each.atom) != LUA_TTABLE) tlc_decline(c, self);
+        if (tlc_lua_type(each.atom) != LUA_TTABLE && each.atom.kind != TLC_REF) tlc_decline(c, self);
         tlc_ssa length = tlc_as_integer(c, tlc_length(c, table, false), TLC_EXIT_OTHER);
         tlc_assign(c, table, tlc_scalar_value(c, tlc_op_int(&c->b, TIDE_OP_IADD, length, 1)), arguments[1]);
     }
-}
-
-// Strings. Only what needs no new one compiles: a length, a byte, and a single character.
-
-TLC_BUILTIN(text_length) {
-    TLC_CASES(c, each, argument(c, arguments, count, 0)) {
-        if (tlc_lua_type(each.atom) != LUA_TSTRING) tlc_decline(c, self);
-        tlc_give(c, tlc_length(c, tlc_single(c, each.atom), true));
-    }
-}
-
-static tlc_ssa characters(tlc_compiler *c) {
-    if (!c->characters) {
-        tide_string *strings = TLC_TAKE(c->L, &c->cells->lasting, tide_string, UCHAR_MAX + 2);
-        unsigned char *bytes = TLC_TAKE(c->L, &c->cells->lasting, unsigned char, UCHAR_MAX + 1);
-        for (int i = 0; i <= UCHAR_MAX; i++) {
-            bytes[i] = (unsigned char)i;
-            strings[i] = (tide_string){(const char *)bytes + i, 1};
-        }
-        strings[UCHAR_MAX + 1] = (tide_string){"", 0};
-        c->characters = strings;
-    }
-    return tlc_pointer(&c->b, c->characters);
-}
-
-static void give_character(tlc_compiler *c, bool as_text, tlc_ssa text, tlc_ssa position) {
-    tlc_builder *b = &c->b;
-    tlc_require(c, tlc_op(b, TIDE_OP_ILT, tlc_int(b, -1), position), TLC_EXIT_OTHER,
-                "a position from the end of a string");
-    tlc_ssa index = tlc_op_int(b, TIDE_OP_ISUB, position, 1), when = b->when;
-    tlc_ssa inside = tlc_op(b, TIDE_OP_ULT, index, tlc_peek(b, TLC_ADDRESS_KIND, text, offsetof(tide_string, length)));
-    b->when = tlc_both(b, when, inside);
-    tlc_ssa data = tlc_peek(b, TLC_ADDRESS_KIND, text, offsetof(tide_string, data));
-    tlc_ssa byte = tlc_peek(b, TIDE_U8, tlc_op(b, TIDE_OP_IADD, data, index), 0);
-    b->when = when;
-    if (!as_text) {
-        tlc_give(c, tlc_merge(c, inside, tlc_scalar_value(c, byte), c->pass.nil));
-        c->pass.ragged = true;
-        return;
-    }
-    tlc_ssa offset =
-        tlc_op_int(b, TIDE_OP_IMUL, tlc_select(b, inside, byte, tlc_int(b, UCHAR_MAX + 1)), sizeof(tide_string));
-    tlc_give(c, tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_op(b, TIDE_OP_IADD, characters(c), offset)}));
-}
-
-TLC_BUILTIN(character) {
-    bool as_text = self->variant;
-    if (as_text ? count != 3 : count < 1 || count > 2) {
-        tlc_decline(c, self);
-        return;
-    }
-    tlc_ssa position = count > 1 ? tlc_as_integer(c, arguments[1], TLC_EXIT_OTHER) : tlc_int(&c->b, 1);
-    if (as_text)
-        tlc_require(c, tlc_op(&c->b, TIDE_OP_IEQ, position, tlc_as_integer(c, arguments[2], TLC_EXIT_OTHER)),
-                    TLC_EXIT_TEXT, "string.sub");
-    // Several strings, such as the rows of a map, become one that varies.
-    TLC_CASES(c, each, arguments[0]) {
-        if (tlc_lua_type(each.atom) != LUA_TSTRING) tlc_decline(c, self);
-        if (tlc_is_live(c))
-            tlc_give(c, tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_text_address(c, each.atom)}));
-    }
-    tlc_ssa text = tlc_take(c)->atoms[0].x;
-    if (tlc_is_live(c)) give_character(c, as_text, text, position);
 }
 
 const tlc_builtin tlc_base_builtins[] = {
@@ -298,8 +226,5 @@ const tlc_builtin tlc_base_builtins[] = {
     {"_G", "next", step_table, 0},
     {"table", "unpack", unpack, 0},
     {"table", "insert", insert, 0},
-    {"string", "len", text_length, 0},
-    {"string", "byte", character, false},
-    {"string", "sub", character, true},
     {NULL, NULL, NULL, 0},
 };

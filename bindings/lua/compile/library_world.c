@@ -1,11 +1,11 @@
-// The world's methods and the `ecs` functions that only look, and the calls to `add` and `remove` that find nothing to
-// do.
+// The world's methods and the `ecs` functions that only look, the calls to `add` and `remove` that find nothing to do,
+// and those to `set` that only replace a value.
 #include "compiler.h"
 
 #include "handle.h"
 
 enum { HAS, GET, ADD, REMOVE };
-enum { TIME, DT, FRAME, COUNT };
+enum { TIME, DT, ALPHA, FRAME, COUNT };
 
 static const tlc_object *constant_object(tlc_value value) {
     return value->count == 1 && value->atoms[0].kind == TLC_OBJECT ? value->atoms[0].about : NULL;
@@ -33,13 +33,26 @@ static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_
     if (atom.kind == TLC_OBJECT)
         type = tl_to_type(c->cells->thread, c->each->world, ((const tlc_object *)atom.about)->slot);
     if (type && type->kind == TIDE_KIND_STRUCT) return type;
+    // The next compilation may find it declared.
+    if (!type && tlc_lua_type(atom) == LUA_TSTRING && atom.kind == TLC_OBJECT)
+        tlc_exit(c, TLC_EXIT_UNLIKELY, "the name of a type that was not declared");
     tlc_decline(c, self);
     return NULL;
 }
 
+static void replace(tlc_compiler *c, const tlc_builtin *self, const tide_type *type, tlc_value component,
+                    tlc_value value, bool only_check) {
+    if (!tlc_is_flat(type)) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    TLC_CASES(c, each, component) {
+        if (each.atom.kind == TLC_REF)
+            tlc_ref_replace(c, each.atom, value, only_check);
+        else
+            tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    }
+}
+
 TLC_BUILTIN(on_component) {
-    if (self->variant == ADD && count > 3) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
-    if (!is_method(c, self, arguments, count, 2, 2)) return;
+    if (!is_method(c, self, arguments, count, 2, self->variant == ADD ? 3 : 2)) return;
     tlc_ssa entity = entity_of(c, arguments[1]);
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
@@ -48,31 +61,58 @@ TLC_BUILTIN(on_component) {
         tlc_ssa absent = tlc_mask_of(c, component, TLC_NIL), present = tlc_not(&c->b, absent);
         if (self->variant >= ADD)
             tlc_exit_if(c, self->variant == ADD ? absent : present, TLC_EXIT_STRUCTURE, self->name);
+        if (count > 3) replace(c, self, type, component, arguments[3], true);
         tlc_give(c, self->variant == GET ? component
                                          : tlc_scalar_value(c, self->variant == HAS ? present : (tlc_ssa)TLC_FALSE));
     }
 }
 
-// A tag that is set as it already is. Setting one that is there fires the `replace` observers, so only false compiles.
-TLC_BUILTIN(set_tag) {
-    tlc_value value = count == 4 ? tlc_use_value(c, arguments[3]) : c->pass.nil;
-    tlc_require(c, tlc_unless(&c->b, tlc_mask_of(c, value, TLC_BOOL), tlc_truth(c, value)), TLC_EXIT_STRUCTURE,
+static tlc_ssa is_observed(tlc_compiler *c, const tide_type *type) {
+    tide_instruction in = {.op = TIDE_OP_OBSERVED, .type = TIDE_WORD_MASK, .immediate.u = type->id, .note = type->name};
+    return tlc_share(&c->b, in);
+}
+
+static tlc_ssa is_alive(tlc_compiler *c, tlc_ssa entity) {
+    if (entity == c->pass.entity) return TLC_TRUE;
+    return tlc_share(&c->b, (tide_instruction){.op = TIDE_OP_ALIVE, .type = TIDE_WORD_MASK, .a = entity});
+}
+
+// Setting one that is there only marks it.
+static void set_tag(tlc_compiler *c, const tlc_builtin *self, const tide_type *type, tlc_ssa entity, tlc_value value) {
+    tlc_builder *b = &c->b;
+    tlc_ssa unsaid = tlc_mask_of(c, value, TLC_NIL), wanted = tlc_either(b, unsaid, tlc_truth(c, value));
+    tlc_ssa absent = tlc_mask_of(c, tlc_component(c, entity, type, false), TLC_NIL);
+    tlc_ssa stays = tlc_select(b, wanted, tlc_unless(b, tlc_not(b, absent), is_observed(c, type)),
+                               tlc_both(b, absent, is_alive(c, entity)));
+    tlc_require(c, tlc_both(b, stays, tlc_either(b, unsaid, tlc_mask_of(c, value, TLC_BOOL))), TLC_EXIT_STRUCTURE,
                 self->name);
-    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 3, 3)) return;
+    tlc_ssa when = b->when;
+    b->when = tlc_both(b, when, wanted);
+    if (tlc_is_live(c))
+        tlc_append(
+            b, (tide_instruction){.op = TIDE_OP_DEFER_MARK, .a = entity, .immediate.u = type->id, .note = type->name});
+    b->when = when;
+}
+
+TLC_BUILTIN(set) {
+    if (count < 3 || tlc_lua_type(arguments[2]->atoms[0]) == LUA_TTABLE) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 2, 3)) return;
     tlc_ssa entity = entity_of(c, arguments[1]);
-    if (entity != c->pass.entity) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    tlc_value value = count > 3 ? tlc_use_value(c, arguments[3]) : c->pass.nil;
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
-        tlc_ssa absent = type && !type->field_count ? tlc_mask_of(c, tlc_component(c, entity, type, false), TLC_NIL)
-                                                    : (tlc_ssa)TLC_FALSE;
-        tlc_exit_if(c, tlc_not(&c->b, absent), TLC_EXIT_STRUCTURE, self->name);
+        if (type && !type->field_count) {
+            set_tag(c, self, type, entity, value);
+        } else if (type) {
+            tlc_exit_if(c, is_observed(c, type), TLC_EXIT_STRUCTURE, self->name);
+            replace(c, self, type, tlc_component(c, entity, type, false), value, false);
+        }
     }
 }
 
 TLC_BUILTIN(alive) {
     if (!is_method(c, self, arguments, count, 1, 1)) return;
-    tide_instruction in = {.op = TIDE_OP_ALIVE, .type = TIDE_WORD_MASK, .a = entity_of(c, arguments[1])};
-    tlc_give(c, tlc_scalar_value(c, in.a == c->pass.entity ? (tlc_ssa)TLC_TRUE : tlc_share(&c->b, in)));
+    tlc_give(c, tlc_scalar_value(c, is_alive(c, entity_of(c, arguments[1]))));
 }
 
 typedef struct reader {
@@ -109,8 +149,8 @@ TLC_BUILTIN(resource) {
 
 TLC_BUILTIN(clock_reading) {
     if (!is_method(c, self, arguments, count, 0, 0)) return;
-    const tide_word *words[] = {&c->cells->clock.time, &c->cells->clock.world_dt, &c->cells->clock.frame,
-                                &c->cells->clock.count};
+    const tide_word *words[] = {&c->cells->clock.time, &c->cells->clock.world_dt, &c->cells->clock.alpha,
+                                &c->cells->clock.frame, &c->cells->clock.count};
     tide_word_type type = self->variant >= FRAME ? TIDE_WORD_INT : TIDE_WORD_FLOAT;
     tlc_give(c, tlc_scalar_value(c, tlc_input(&c->b, type, words[self->variant], self->name)));
 }
@@ -149,12 +189,13 @@ const tlc_builtin tlc_world_builtins[] = {
     {"world", "get", on_component, GET},
     {"world", "add", on_component, ADD},
     {"world", "remove", on_component, REMOVE},
-    {"world", "set", set_tag, 0},
+    {"world", "set", set, 0},
     {"world", "alive", alive, 0},
     {"world", "parent", parent, 0},
     {"world", "resource", resource, 0},
     {"world", "time", clock_reading, TIME},
     {"world", "dt", clock_reading, DT},
+    {"world", "fixed_alpha", clock_reading, ALPHA},
     {"world", "frame", clock_reading, FRAME},
     {"world", "count", clock_reading, COUNT},
     {"world", "random", random_number, 0},

@@ -11,19 +11,31 @@ typedef struct tlc_lookup {
     tlc_lookup_kind how;
     tlc_cell_kind kind;
     int key_tag;
-    bool serial;
+    tide_word constant; // the key, if it is `named`
+    int number;         // among the shortcuts, or -1
+    bool named, of_elements, serial;
 } tlc_lookup;
 
 // As the kernel runs. An address of zero makes the row exit.
 
-static tlc_cell *find_cell(const tlc_lookup *lookup, int64_t table, int64_t word) {
+static tlc_cell *search(const tlc_lookup *lookup, tlc_object *table, int64_t word) {
     tide_tagged key = {{.i = word}, lookup->key_tag};
     if (key.tag == TEXT_KEY) {
         const tlc_object *text = tlc_cells_text(lookup->cells, tlc_object_at(key.value)->text);
         if (!text) return NULL;
         key = tlc_tagged_object(text);
     }
-    return tlc_cell_of(lookup->cells, lookup->kind, tlc_object_at((tide_word){.i = table}), key);
+    tlc_cell *cell = tlc_cell_of(lookup->cells, lookup->kind, table, key);
+    if (lookup->number >= 0 && tlc_shortcuts_of(lookup->cells, table)) table->shortcuts->named[lookup->number] = cell;
+    return cell;
+}
+
+static inline tlc_cell *find_cell(const tlc_lookup *lookup, int64_t address, int64_t key) {
+    tlc_object *table = tlc_object_at((tide_word){.i = address});
+    tlc_cell **place = NULL;
+    if (lookup->number >= 0 && table->shortcuts) place = &table->shortcuts->named[lookup->number];
+    if (lookup->of_elements) place = tlc_element_place(table, (uint64_t)key);
+    return place && *place ? *place : search(lookup, table, key);
 }
 
 static int64_t find_to_read(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
@@ -31,8 +43,12 @@ static int64_t find_to_read(const tide_kernel_callback *self, tide_executor *exe
     const tlc_lookup *lookup = (const tlc_lookup *)self;
     tlc_cell *cell = find_cell(lookup, table, key);
     if (!cell || (!lookup->serial && (cell->written || cell->stored))) return 0;
+    if (lookup->kind == TLC_CELL_NEXT && !cell->read) {
+        // The kernel may have added keys since the cell was read, but adds none from now on.
+        if (!cell->pinned && !tlc_cell_read(lookup->cells, cell)) return 0;
+        cell->owner->fixed_keys = true;
+    }
     cell->read = true;
-    if (lookup->kind == TLC_CELL_NEXT) cell->owner->fixed_keys = true;
     return (int64_t)(uintptr_t)cell;
 }
 
@@ -75,21 +91,29 @@ static int64_t add_key(const tide_kernel_callback *self, tide_executor *executor
 
 // As it is compiled.
 
-static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, int key_tag) {
+static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, int key_tag,
+                                    tlc_ssa key) {
+    static const tide_kernel_callback callbacks[] = {
+        {find_to_read, false}, {find_to_write, false}, {find_length, false}, {add_key, false}};
+    bool of_elements = kind == TLC_CELL_FIELD && key_tag == TLC_TAG_INT;
+    bool named = how <= TLC_FIND_TO_WRITE && !of_elements && key_tag != TEXT_KEY && tlc_is_constant(&c->b, key);
+    tide_word constant = named ? tlc_constant_of(&c->b, key) : (tide_word){0};
     for (const tlc_lookup *old = c->lookups; old; old = old->next)
-        if (old->how == how && old->kind == kind && old->key_tag == key_tag) return old;
+        if (old->how == how && old->kind == kind && old->key_tag == key_tag && old->constant.u == constant.u &&
+            old->named == named)
+            return old;
     tlc_lookup *lookup = TLC_TAKE(c->L, &c->cells->lasting, tlc_lookup, 1);
-    *lookup = (tlc_lookup){{how == TLC_FIND_TO_READ    ? find_to_read
-                            : how == TLC_FIND_TO_WRITE ? find_to_write
-                            : how == TLC_FIND_LENGTH   ? find_length
-                                                       : add_key,
-                            false},
-                           c->lookups,
-                           c->cells,
-                           how,
-                           kind,
-                           key_tag,
-                           c->serial};
+    *lookup = (tlc_lookup){.callback = callbacks[how],
+                           .next = c->lookups,
+                           .cells = c->cells,
+                           .how = how,
+                           .kind = kind,
+                           .key_tag = key_tag,
+                           .constant = constant,
+                           .number = named && c->named_lookups < TLC_PAGE_CELLS ? c->named_lookups++ : -1,
+                           .named = named,
+                           .of_elements = of_elements,
+                           .serial = c->serial};
     return c->lookups = lookup;
 }
 
@@ -118,7 +142,8 @@ static int pack_key(tlc_compiler *c, tlc_atom key, tlc_ssa *word) {
 tlc_ssa tlc_look_up(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
     static const char *const notes[] = {"look up", "look up to write", "length", "add the key"};
     tide_instruction in = {.op = c->serial ? TIDE_OP_EFFECT : TIDE_OP_CALL, .type = TIDE_WORD_INT, .note = notes[how]};
-    in.immediate.p = lookup_for(c, how, kind, pack_key(c, key, &in.b));
+    int key_tag = pack_key(c, key, &in.b);
+    in.immediate.p = lookup_for(c, how, kind, key_tag, in.b);
     in.a = table.kind == TLC_OBJECT ? tlc_pointer(&c->b, table.about) : table.x;
     tlc_ssa result = c->serial ? tlc_append(&c->b, in) : tlc_share(&c->b, in);
     if (how != TLC_FIND_LENGTH)
@@ -177,6 +202,8 @@ tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc
         const tlc_object *sample = samples->tables[i];
         if (kind == TLC_CELL_METATABLE) {
             if (lua_getmetatable(thread, sample->slot)) expect_top(c, &expected);
+        } else if (tlc_is_weak(c, sample)) {
+            expected.tags = TLC_ALL_TAGS; // a sample would be kept alive
         } else if (is_constant) {
             tlc_cells_push_value(c->cells, constant);
             lua_rawget(thread, sample->slot);
@@ -189,7 +216,7 @@ tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc
     if (kind == TLC_CELL_METATABLE) return expected;
     if (!complete && expected.tags & TLC_NUMBER_TAGS) expected.tags |= TLC_NUMBER_TAGS;
     if (expected.tags == 1u << TLC_TAG_NIL) expected.tags |= TLC_NUMBER_TAGS | 1u << TLC_TAG_BOOL;
-    if (c->hints->any_type) expected.tags = TLC_ALL_TAGS;
+    if (c->any_type) expected.tags = TLC_ALL_TAGS;
     return expected;
 }
 

@@ -2,7 +2,7 @@
 // Which slots those are, and what kinds of atom they hold, is found by compiling the body until nothing new turns up.
 #include "compiler.h"
 
-enum { MAX_ATTEMPTS = 10 };
+enum { MAX_ATTEMPTS = 10, MAX_NESTING = 12 };
 
 // A slot that changes from turn to turn. Its atoms' masks and payloads are variables.
 typedef struct carried {
@@ -235,5 +235,7 @@ void tlc_run_loop(tlc_compiler *c, tlc_frame *frame, int head) {
         tlc_join(c, tlc_receive(frame, ~head));
     }
     c->pass.unrolled = unrolled;
+    if (++c->pass.nesting > MAX_NESTING) tlc_exit(c, TLC_EXIT_SIZE, NULL);
     if (tlc_is_live(c)) compile_loop(c, frame, head);
+    c->pass.nesting--;
 }

@@ -12,9 +12,8 @@ struct tlc_row_field {
     size_t offset;
     tide_kind kind;
     const char *name;
+    tlc_ssa text; // what a string ends as
 };
-
-static bool is_own(const tlc_spot *spot) { return spot->space <= TLC_IN_OWN; }
 
 tlc_usage *tlc_usage_at(tlc_compiler *c, const tlc_spot *spot) {
     return tlc_usage_of(c, spot->field, spot->space == TLC_IN_RESOURCE);
@@ -70,8 +69,8 @@ static struct tlc_row_field *row_field(tlc_compiler *c, const tlc_spot *spot, bo
         if (field->column == spot->column && field->offset == spot->offset && field->kind == kind) return field;
     if (!adding) return NULL;
     int slot = tlc_new_slots(c, 1, 0);
-    return c->pass.row_fields =
-               TLC_NEW(c, struct tlc_row_field, c->pass.row_fields, spot->column, slot, spot->offset, kind, spot->name);
+    return c->pass.row_fields = TLC_NEW(c, struct tlc_row_field, c->pass.row_fields, spot->column, slot, spot->offset,
+                                        kind, spot->name, 0);
 }
 
 static const tlc_atom *stored_atom(tlc_value value) {
@@ -80,29 +79,64 @@ static const tlc_atom *stored_atom(tlc_value value) {
     return NULL;
 }
 
+static tlc_ssa load_unchanged(tlc_compiler *c, const tlc_location *at, tide_kind kind) {
+    return kind == TIDE_STRING ? tlc_address_of(c, at) : tlc_load_fixed(c, at, kind, 0);
+}
+
 static tlc_ssa load_from_slot(tlc_compiler *c, const tlc_location *at, tide_kind kind) {
     const struct tlc_row_field *field = row_field(c, &at->spot, false);
     const tlc_atom *stored = field ? stored_atom(tlc_prune(c, c->slots[field->slot])) : NULL;
-    if (!stored) return tlc_load_fixed(c, at, kind, 0);
+    if (!stored) return load_unchanged(c, at, kind);
     tlc_ssa word = kind == TIDE_F32 ? tlc_op(&c->b, TIDE_OP_ROUND32, stored->x, 0) : stored->x;
-    return stored->mask == TLC_TRUE ? word : tlc_select(&c->b, stored->mask, word, tlc_load_fixed(c, at, kind, 0));
+    return stored->mask == TLC_TRUE ? word : tlc_select(&c->b, stored->mask, word, load_unchanged(c, at, kind));
 }
 
 static bool is_deferred(tlc_compiler *c, const tlc_spot *spot, tlc_usage *usage) {
-    return !c->serial && !is_own(spot) && tlc_ask(usage, TLC_FAR_WRITE) &&
+    return !c->serial && !tlc_is_own(spot) && tlc_ask(usage, TLC_FAR_WRITE) &&
            !tlc_ask(usage, TLC_ORDERED | TLC_OWN_READ | TLC_OWN_WRITE);
+}
+
+// Before a block reads what rows write as their own. The rows of earlier blocks are stored and those to come are
+// untouched, so it is wrong only for the block's own, unless their stores are made at once.
+static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
+    tlc_ssa unsettled = TLC_TRUE;
+    for (int column = c->each->column_count; column-- > 0;) {
+        if (c->each->columns[column].type != at->spot.root->id || tlc_ask(usage, TLC_AT_ONCE)) continue;
+        tide_instruction in = {
+            .op = TIDE_OP_UNSETTLED, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
+        unsettled = tlc_share(&c->b, in);
+    }
+    tlc_exit_if(c, unsettled, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
+}
+
+static tlc_ssa snapshot(tlc_compiler *c, tlc_ssa text) {
+    return tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_LOAD_TEXT, .type = TIDE_WORD_INT, .a = text});
+}
+
+static tlc_ssa load_text(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
+    if (!tlc_ask(usage, TLC_TEXT_CHANGED)) return tlc_address_of(c, at);
+    if (!c->serial && !tlc_is_own(&at->spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
+    return snapshot(c, tlc_address_of(c, at));
 }
 
 tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at) {
     const tlc_spot *spot = &at->spot;
     tlc_usage *usage = tlc_usage_at(c, spot);
     tide_kind kind = tlc_storage_kind(spot->type);
-    tlc_note(c, usage, is_own(spot) ? TLC_OWN_READ : TLC_FAR_READ);
+    tlc_note(c, usage, tlc_is_own(spot) ? TLC_OWN_READ : TLC_FAR_READ);
     if (is_kept_in_slots(c, spot, usage)) return load_from_slot(c, at, kind);
+    if (kind == TIDE_STRING) return load_text(c, at, usage);
     if (is_deferred(c, spot, usage)) tlc_note(c, usage, TLC_ORDERED);
     bool changes = tlc_ask(usage, TLC_OWN_WRITE | (c->serial ? TLC_FAR_WRITE : 0));
-    if (changes && !c->serial && !is_own(spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, spot));
+    if (changes && !c->serial && !tlc_is_own(spot)) exit_if_unsettled(c, at, usage);
     return read_word(c, at, changes ? TIDE_OP_LOAD : TIDE_OP_PEEK, kind, 0);
+}
+
+tlc_ssa tlc_load_count(tlc_compiler *c, const tlc_location *list) {
+    const size_t offset = offsetof(tide_list, count);
+    if (!tlc_ask(tlc_usage_at(c, &list->spot), TLC_RESIZED)) return tlc_load_fixed(c, list, TIDE_U32, offset);
+    if (!c->serial && !tlc_is_own(&list->spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, &list->spot));
+    return read_word(c, list, TIDE_OP_LOAD, TIDE_U32, offset);
 }
 
 tlc_value tlc_load_number(tlc_compiler *c, const tlc_location *at) {
@@ -136,7 +170,7 @@ static tide_instruction store_at(tlc_compiler *c, const tlc_location *at, tide_o
 
 bool tlc_store_pending(tlc_compiler *c, const tlc_location *at, tlc_atom atom) {
     if (at->spot.type->kind < TIDE_I8 || at->spot.type->kind > TIDE_F64 ||
-        (atom.kind != TLC_PENDING && atom.kind != TLC_SUM) || is_own(&at->spot) ||
+        (atom.kind != TLC_PENDING && atom.kind != TLC_SUM) || tlc_is_own(&at->spot) ||
         ((const tlc_pending *)atom.about)->usage != tlc_usage_at(c, &at->spot) ||
         !tlc_defer_sum(c, atom, store_at(c, at, TIDE_OP_DEFER_SET, 0)))
         return false;
@@ -150,15 +184,34 @@ static void exit_if_changed(tlc_compiler *c, const tlc_location *at, tlc_ssa wor
     tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
 }
 
+static void replace_text(tlc_compiler *c, tlc_ssa place, tlc_ssa text, const char *name) {
+    uint16_t site = (uint16_t)tlc_site_here(c, TLC_EXIT_OTHER, "a string that there is no memory for");
+    tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_STORE_TEXT, .a = place, .b = text, .site = site, .note = name});
+}
+
+static void store_text(tlc_compiler *c, const tlc_location *at, tlc_usage *usage, tlc_ssa text) {
+    if (c->serial || tlc_is_own(&at->spot)) {
+        replace_text(c, tlc_address_of(c, at), text, at->spot.name);
+        return;
+    }
+    tide_instruction same = {.op = TIDE_OP_SAME_TEXT, .type = TIDE_WORD_MASK, .a = load_text(c, at, usage), .b = text};
+    tlc_exit_if(c, tlc_not(&c->b, tlc_share(&c->b, same)), TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
+}
+
 void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
     const tlc_spot *spot = &at->spot;
     if (!tlc_is_live(c)) return;
     tlc_usage *usage = tlc_usage_at(c, spot);
-    tlc_note(c, usage, is_own(spot) ? TLC_OWN_WRITE : TLC_FAR_WRITE);
+    bool is_text = spot->type->kind == TIDE_STRING;
+    if (is_text && (c->serial || tlc_is_own(spot))) tlc_note(c, usage, TLC_TEXT_CHANGED);
+    tlc_note(c, usage, tlc_is_own(spot) ? TLC_OWN_WRITE : TLC_FAR_WRITE);
     if (is_kept_in_slots(c, spot, usage)) {
         int slot = row_field(c, spot, true)->slot;
         c->slots[slot] = tlc_scalar_value(c, word);
-    } else if (c->serial || is_own(spot)) {
+    } else if (is_text) {
+        store_text(c, at, usage, word);
+    } else if (c->serial || tlc_is_own(spot)) {
+        tlc_note(c, usage, TLC_AT_ONCE);
         tlc_append(&c->b, store_at(c, at, TIDE_OP_STORE, word));
     } else if (is_deferred(c, spot, usage)) {
         tlc_append(&c->b, store_at(c, at, TIDE_OP_DEFER_SET, word));
@@ -168,13 +221,35 @@ void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
     tlc_mark_changed(c, at);
 }
 
+// One string may be stored from another's field, so where there are several all are read before any is replaced.
+static void finish_texts(tlc_compiler *c) {
+    tlc_builder *b = &c->b;
+    tlc_ssa finished = b->when;
+    int count = 0;
+    for (const struct tlc_row_field *field = c->pass.row_fields; field; field = field->next)
+        count += field->kind == TIDE_STRING;
+    for (int reading = count > 1; reading >= 0; reading--)
+        for (struct tlc_row_field *field = c->pass.row_fields; field; field = field->next) {
+            const tlc_atom *stored = stored_atom(tlc_prune(c, c->slots[field->slot]));
+            if (!stored || field->kind != TIDE_STRING) continue;
+            b->when = tlc_both(b, finished, stored->mask);
+            if (reading || count == 1) field->text = reading ? snapshot(c, stored->x) : stored->x;
+            if (!reading) {
+                tlc_ssa row = row_address(c, &(tlc_spot){.column = field->column});
+                replace_text(c, tlc_op_int(b, TIDE_OP_IADD, row, (int64_t)field->offset), field->text, field->name);
+            }
+            b->when = finished;
+        }
+}
+
 void tlc_finish_row(tlc_compiler *c) {
     tlc_builder *b = &c->b;
     tlc_ssa finished = b->when;
     b->line = 0;
+    finish_texts(c);
     for (const struct tlc_row_field *field = c->pass.row_fields; field; field = field->next) {
         const tlc_atom *stored = stored_atom(tlc_prune(c, c->slots[field->slot]));
-        if (!stored) continue;
+        if (!stored || field->kind == TIDE_STRING) continue;
         // Rows that exited are not stored anyway, so the mask alone says which are. Fewer guards make more pairs.
         b->when = stored->mask;
         const tide_instruction *made = &b->code[stored->x];

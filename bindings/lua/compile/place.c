@@ -134,7 +134,7 @@ tlc_value tlc_kept_reference(tlc_compiler *c, tlc_cell *cell, const tl_ref *ref)
         ref->world == c->each->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
     tlc_location at;
     bool usable = type != NULL;
-    cell->entity = ref->owner ? (int64_t)ref->owner : -1;
+    cell->entity = ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
     if (usable && ref->root == TL_RESOURCE) {
         usable = find_resource(c, type, ref->locked, &at);
     } else if (usable) {
@@ -168,7 +168,7 @@ tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at) {
     const tide_type *type = at->spot.type;
     if (tlc_is_container(type)) return reference_to(c, at);
     if (type->kind >= TIDE_I8 && type->kind <= TIDE_F64) return tlc_load_number(c, at);
-    if (type->kind == TIDE_STRING) return tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_address_of(c, at)});
+    if (type->kind == TIDE_STRING) return tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_load(c, at)});
     if (type->kind == TIDE_ANY || type->kind == TIDE_KIND_OPAQUE) {
         tlc_exit(c, TLC_EXIT_OTHER, type->kind == TIDE_ANY ? "a field of type any" : "a field of an opaque type");
         return c->pass.nil;
@@ -233,8 +233,7 @@ static void visit_field(tlc_compiler *c, const tlc_location *parent, tlc_atom ke
     }
 }
 
-// A child that lies at an address of its own.
-static tlc_location child_through(const tlc_location *parent, tlc_ssa address) {
+tlc_location tlc_location_through(const tlc_location *parent, tlc_ssa address) {
     tlc_location child = child_at(parent, parent->spot.type->element, 0);
     child.base = address;
     child.spot.offset = 0;
@@ -244,8 +243,7 @@ static tlc_location child_through(const tlc_location *parent, tlc_ssa address) {
 
 static tlc_ssa length_of(tlc_compiler *c, const tlc_location *sequence) {
     const tide_type *type = sequence->spot.type;
-    return type->kind == TIDE_KIND_ARRAY ? tlc_int(&c->b, (int64_t)type->length)
-                                         : tlc_load_fixed(c, sequence, TIDE_U32, offsetof(tide_list, count));
+    return type->kind == TIDE_KIND_ARRAY ? tlc_int(&c->b, (int64_t)type->length) : tlc_load_count(c, sequence);
 }
 
 // A float that is no integer names no element, and nor does zero.
@@ -254,23 +252,24 @@ static tlc_ssa position_of(tlc_builder *b, tlc_ssa real) {
     return tlc_select(b, tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_TO_FLOAT, integer, 0), real), integer, tlc_int(b, 0));
 }
 
+tlc_location tlc_indexed_location(tlc_compiler *c, const tlc_location *sequence, tlc_ssa index) {
+    tlc_builder *b = &c->b;
+    const tide_type *type = sequence->spot.type;
+    bool is_array = type->kind == TIDE_KIND_ARRAY;
+    if (is_array && tlc_is_constant(b, index))
+        return tlc_element_location(sequence, (size_t)tlc_constant_of(b, index).u);
+    if (is_array) tlc_note(c, tlc_usage_at(c, &sequence->spot), TLC_INDEXED);
+    tlc_ssa first = is_array ? tlc_address_of(c, sequence)
+                             : tlc_load_fixed(c, sequence, TLC_ADDRESS_KIND, offsetof(tide_list, items));
+    tlc_ssa offset = tlc_op_int(b, TIDE_OP_IMUL, index, (int64_t)type->element->size);
+    return tlc_location_through(sequence, tlc_op(b, TIDE_OP_IADD, first, offset));
+}
+
 static void visit_element(tlc_compiler *c, const tlc_location *parent, tlc_ssa position, tlc_child_fn *visit,
                           tlc_value value) {
-    tlc_builder *b = &c->b;
-    const tide_type *type = parent->spot.type;
-    tlc_ssa index = tlc_op_int(b, TIDE_OP_ISUB, position, 1),
-            present = tlc_op(b, TIDE_OP_ULT, index, length_of(c, parent));
-    tlc_location child;
-    if (type->kind == TIDE_KIND_ARRAY && tlc_is_constant(b, index)) {
-        child = tlc_element_location(parent, (size_t)tlc_constant_of(b, index).u);
-    } else {
-        if (type->kind == TIDE_KIND_ARRAY) tlc_note(c, tlc_usage_at(c, &parent->spot), TLC_INDEXED);
-        tlc_ssa first = type->kind == TIDE_KIND_ARRAY
-                            ? tlc_address_of(c, parent)
-                            : tlc_load_fixed(c, parent, TLC_ADDRESS_KIND, offsetof(tide_list, items));
-        child = child_through(
-            parent, tlc_op(b, TIDE_OP_IADD, first, tlc_op_int(b, TIDE_OP_IMUL, index, (int64_t)type->element->size)));
-    }
+    tlc_ssa index = tlc_op_int(&c->b, TIDE_OP_ISUB, position, 1);
+    tlc_ssa present = tlc_op(&c->b, TIDE_OP_ULT, index, length_of(c, parent));
+    tlc_location child = tlc_indexed_location(c, parent, index);
     visit_where(c, present, &child, visit, value);
 }
 
@@ -304,7 +303,7 @@ static void visit_entry(tlc_compiler *c, const tlc_location *parent, tlc_atom ke
     find.b = tlc_encode(c, type->key, key, TLC_EXIT_OTHER);
     find.immediate.p = of_type->callback;
     if (!tlc_is_live(c)) return;
-    tlc_location child = child_through(parent, tlc_share(&c->b, find));
+    tlc_location child = tlc_location_through(parent, tlc_share(&c->b, find));
     visit_where(c, tlc_nonzero(&c->b, child.base), &child, visit, value);
 }
 
@@ -320,7 +319,7 @@ void tlc_visit_child(tlc_compiler *c, const tlc_location *parent, tlc_atom key, 
     else if (!is_sequence)
         visit_entry(c, parent, key, visit, value);
     else if (type->kind == TIDE_KIND_LIST && tlc_name_of(key))
-        tlc_exit(c, TLC_EXIT_RESIZE, tlc_lasting_text(c, "the list %s, with :%s", parent->spot.name, tlc_name_of(key)));
+        tlc_exit(c, TLC_EXIT_CALL, tlc_lasting_text(c, "%s:%s", parent->spot.name, tlc_name_of(key)));
     else if (key.kind == TLC_INT || key.kind == TLC_FLOAT)
         visit_element(c, parent, key.kind == TLC_INT ? key.x : position_of(&c->b, key.x), visit, value);
     else
@@ -334,6 +333,8 @@ static void give_child(tlc_compiler *c, const tlc_location *child, tlc_value unu
 
 tlc_value tlc_ref_get(tlc_compiler *c, tlc_atom ref, tlc_atom key) {
     tlc_location at = tlc_location_of(ref);
+    const tlc_builtin *method = at.spot.type->kind == TIDE_KIND_LIST ? tlc_list_method(tlc_name_of(key)) : NULL;
+    if (method) return tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = method});
     if (at.spot.type->kind != TIDE_KIND_FLAGS) {
         tlc_visit_child(c, &at, key, give_child, NULL);
         return tlc_take(c);
@@ -354,10 +355,11 @@ int64_t tlc_flag_bit(tlc_compiler *c, const tide_type *flags, tlc_atom name) {
 tlc_value tlc_ref_length(tlc_compiler *c, tlc_atom ref) {
     tlc_location at = tlc_location_of(ref);
     const tide_type *type = at.spot.type;
-    if (!type->list_ops && (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST))
-        return tlc_scalar_value(c, length_of(c, &at));
-    tlc_exit(c, TLC_EXIT_OTHER, "the length of what is no array or list");
-    return c->pass.nil;
+    if (type->list_ops || type->map_ops) tlc_exit(c, TLC_EXIT_OTHER, "a container of the host's");
+    if (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) return tlc_scalar_value(c, length_of(c, &at));
+    if (type->key) return tlc_scalar_value(c, tlc_map_count(c, &at));
+    size_t count = type->kind == TIDE_KIND_VARIANT ? 1 : type->field_count + type->member_count;
+    return tlc_scalar_value(c, tlc_int(&c->b, (int64_t)count));
 }
 
 tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref) {

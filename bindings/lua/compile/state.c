@@ -36,18 +36,27 @@ static tlc_expected expected_in(tlc_compiler *c, const tlc_cell *cell, unsigned 
     return expected;
 }
 
-static tlc_value read_constant(tlc_compiler *c, tlc_cell *cell) {
+static tlc_value read_constant(tlc_compiler *c, tlc_cell *cell, unsigned varying) {
     cell->pinned = true;
     const tlc_object *object = cell->seen.tag == TLC_TAG_OTHER ? tlc_object_at(cell->seen.value) : NULL;
     const tl_ref *ref = object ? tl_to_ref(c->cells->thread, object->slot) : NULL;
-    return ref ? tlc_kept_reference(c, cell, ref) : tlc_constant_value(c, cell->seen);
+    if (!ref) return tlc_constant_value(c, cell->seen);
+    // Such as a target that is there in some frames only. A table's keys must not come and go unnoticed.
+    cell->may_be_nil = cell->kind == TLC_CELL_UPVALUE && varying & 1u << TLC_TAG_NIL;
+    tlc_ssa entity = tlc_input(&c->b, TIDE_WORD_INT, &cell->entity, cell->name);
+    tlc_give(c, c->pass.nil);
+    tlc_path *absent =
+        cell->may_be_nil ? tlc_branch(c, tlc_op_int(&c->b, TIDE_OP_IEQ, entity, TLC_NO_REFERENCE)) : NULL;
+    tlc_give(c, tlc_kept_reference(c, cell, ref));
+    tlc_join(c, absent);
+    return tlc_take(c);
 }
 
 static tlc_value read_uniform(tlc_compiler *c, tlc_cell *cell, unsigned varying) {
     tlc_tag tag = (tlc_tag)cell->seen.tag;
     cell->uniform = true;
     if (tag == TLC_TAG_OTHER || (!varying && tag != TLC_TAG_FLOAT && tag != TLC_TAG_BOOL))
-        return read_constant(c, cell);
+        return read_constant(c, cell, varying);
     tlc_expected expected = expected_in(c, cell, varying);
     cell->tags &= (uint8_t)expected.tags;
     return tlc_unpack_cell(c, TIDE_OP_INPUT, 0, cell, &expected);
@@ -154,6 +163,11 @@ static void defer(tlc_compiler *c, const shared *at, tlc_atom atom) {
     tlc_append(&c->b, store);
 }
 
+static bool may_overlap(const tlc_usage *x, const tlc_usage *y) {
+    return x == y || (x->in_table && y->in_table && (!x->table || !y->table || x->table == y->table) &&
+                      (x->slot.tag == TLC_TAG_NIL || y->slot.tag == TLC_TAG_NIL || tlc_tagged_same(x->slot, y->slot)));
+}
+
 static void write_shared(tlc_compiler *c, const shared *at, tlc_value value) {
     tlc_note(c, at->usage, TLC_FAR_WRITE);
     if (c->serial)
@@ -162,7 +176,7 @@ static void write_shared(tlc_compiler *c, const shared *at, tlc_value value) {
         TLC_CASES(c, each, value) exit_if_changed(c, at, each.atom);
     else
         TLC_RAW_CASES(c, each, value) defer(c, at, each.atom);
-    at->usage->stores++;
+    for (tlc_usage *other = c->usages; other; other = other->next) other->stores += may_overlap(at->usage, other);
 }
 
 static shared upvalue_place(tlc_compiler *c, const tlc_upvalue *upvalue) {
@@ -188,14 +202,29 @@ void tlc_set_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue, tlc_value valu
 
 // Tables.
 
+static tlc_usage *of_slots(tlc_usage *usage, const tlc_object *table, tide_tagged key) {
+    usage->in_table = true;
+    usage->table = table;
+    usage->slot = key;
+    return usage;
+}
+
 // Of the keys that vary, or that come and go. All the tables that vary count as one.
 static tlc_usage *whole_usage(tlc_compiler *c, tlc_atom table) {
-    return tlc_usage_of(c, table.kind == TLC_OBJECT ? table.about : NULL, UINT64_MAX);
+    const tlc_object *object = table.kind == TLC_OBJECT ? table.about : NULL;
+    return of_slots(tlc_usage_of(c, object, UINT64_MAX), object, NO_KEY);
+}
+
+bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table) {
+    if (luaL_getmetafield(c->cells->thread, table->slot, "__mode") == LUA_TNIL) return false;
+    lua_pop(c->cells->thread, 1);
+    return true;
 }
 
 static bool keys_vary(tlc_compiler *c, tlc_object *table) {
     tlc_cell probe = {.kind = TLC_CELL_KEY_COUNT, .owner = table};
-    return tlc_ask(whole_usage(c, (tlc_atom){.kind = TLC_OBJECT, .about = table}), TLC_FAR_WRITE) ||
+    return tlc_is_weak(c, table) ||
+           tlc_ask(whole_usage(c, (tlc_atom){.kind = TLC_OBJECT, .about = table}), TLC_FAR_WRITE) ||
            tlc_varying_tags(c, &probe);
 }
 
@@ -203,11 +232,12 @@ static shared field_place(tlc_compiler *c, tlc_atom table, tlc_atom key, bool wr
     tide_tagged constant;
     bool is_constant = tlc_atom_constant(c, key, &constant), named = is_constant && constant.tag == TLC_TAG_STRING;
     shared at = {whole_usage(c, table), NULL, table, key, named ? tlc_object_at(constant.value)->text.data : "a table"};
-    if (table.kind == TLC_TABLE && named) at.usage = tlc_usage_of(c, NULL, constant.value.u);
+    if (table.kind == TLC_TABLE && named) at.usage = of_slots(tlc_usage_of(c, NULL, constant.value.u), NULL, constant);
     if (table.kind == TLC_TABLE || !is_constant || tlc_ask(at.usage, TLC_FAR_WRITE)) return at;
+    if (tlc_is_weak(c, table.about)) return at; // a lasting cell would keep its value alive
 
     tlc_cell *cell = tlc_lasting_cell(c, TLC_CELL_FIELD, (tlc_object *)table.about, constant);
-    tlc_usage *own = tlc_usage_of(c, cell, 0);
+    tlc_usage *own = of_slots(tlc_usage_of(c, cell, 0), table.about, constant);
     if (writing && (cell->seen.tag == TLC_TAG_NIL || tlc_varying_tags(c, cell) & 1u << TLC_TAG_NIL)) return at;
     if (writing) cell->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
     at.usage = own;
@@ -230,11 +260,14 @@ int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int li
 }
 
 // As many keys as before, with each of the old ones still there, are the same keys.
-static void rely_on_keys(tlc_compiler *c, tlc_object *table, const tide_tagged *keys, int count) {
+int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
+    int count = tlc_table_keys(c, table, keys, limit);
+    if (count < 0) return count;
     table->fixed_keys = true;
     tlc_lasting_cell(c, TLC_CELL_KEY_COUNT, table, tlc_tagged_int(count))->pinned = true;
     for (int i = 0; i < count; i++)
         tlc_lasting_cell(c, TLC_CELL_FIELD, table, keys[i])->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
+    return count;
 }
 
 tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
@@ -242,8 +275,7 @@ tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
     tlc_value choices = NULL;
     if (table.kind == TLC_OBJECT && !tlc_atom_constant(c, key, keys) && !keys_vary(c, (tlc_object *)table.about)) {
         bool is_short_enum = key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count < TLC_MAX_ATOMS;
-        int count = is_short_enum ? -1 : tlc_table_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
-        if (count >= 0) rely_on_keys(c, (tlc_object *)table.about, keys, count);
+        int count = is_short_enum ? -1 : tlc_fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
         choices = is_short_enum ? tlc_spell(c, key) : count >= 0 ? tlc_among(c, key, keys, count) : NULL;
     }
     if (choices) {

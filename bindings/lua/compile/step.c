@@ -100,7 +100,9 @@ static void call(const here *h) {
     bool ragged = code->b == 0 && h->c->pass.ragged;
     int count = gather(h, code->a + 1, code->b - 1, arguments);
     for (int i = code->a; i < h->proto->registers; i++) h->r[i] = h->c->pass.unusable;
+    h->c->pass.opens_loop = code[1].op == OP_TFORPREP && code[1].a == code->a;
     tlc_call_value(h->c, callee, arguments, count, ragged);
+    h->c->pass.opens_loop = false;
     place_results(h, code->a, code->op == OP_TAILCALL ? -1 : code->c - 1); // a RETURN follows a tail call
 }
 
@@ -176,6 +178,7 @@ static tlc_value compute(const here *h) {
     case OP_BNOT: return tlc_arith(c, LUA_OPBNOT, h->r[code->b], h->r[code->b]);
     case OP_NOT: return tlc_scalar_value(c, tlc_not(&c->b, tlc_truth(c, h->r[code->b])));
     case OP_LEN: return tlc_length(c, h->r[code->b], false);
+    case OP_CONCAT: return tlc_concatenate(c, h->r + code->a, code->b);
     case OP_CLOSURE: return make_closure(h);
     default: return code->op >= OP_ADDI && code->op <= OP_SHR ? arithmetic(h) : NULL;
     }
@@ -202,7 +205,6 @@ int tlc_step_once(tlc_compiler *c, tlc_frame *frame, int pc) {
     case OP_SETI: tlc_assign(c, r[code->a], integer(c, code->b), stored(&h)); break;
     case OP_SETFIELD: tlc_assign(c, r[code->a], constant(&h, code->b), stored(&h)); break;
     case OP_SETLIST: set_list(&h); break;
-    case OP_CONCAT: tlc_exit(c, TLC_EXIT_TEXT, ".."); break;
     case OP_CLOSE: close_registers(&h); break;
     case OP_TBC: tlc_exit_if(c, tlc_truth(c, r[code->a]), TLC_EXIT_OTHER, "a <close> variable"); break;
     case OP_JMP: return code->target;

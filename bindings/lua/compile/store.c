@@ -1,8 +1,5 @@
-// Stores through references, with the checks and conversions that the binding makes; and copies of plain structs, which
-// are their fields one by one.
+// Stores through references, with the checks and conversions that the binding makes.
 #include "place.h"
-
-enum { MAX_COPIED_WORDS = 32 };
 
 static tlc_ssa encode_member(tlc_compiler *c, const tide_type *type, tlc_atom atom, tlc_cause cause) {
     if (atom.kind == TLC_ENUM && atom.about == type) return atom.x;
@@ -65,89 +62,18 @@ static void store_scalar(tlc_compiler *c, const tlc_location *at, tlc_value valu
     tlc_usage_at(c, &at->spot)->stores++;
 }
 
-// Changing a string allocates, but storing the one that is there only marks it.
-static void store_string(tlc_compiler *c, const tlc_location *at, tlc_value value) {
-    tlc_ssa same = tlc_equal(c, tlc_value_at(c, at), value, true);
-    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_TEXT, tlc_name_at(c, &at->spot));
-    tlc_mark_changed(c, at);
-}
-
-// A whole struct is converted before any of it is written, since the source may be part of it.
-typedef struct copy {
-    int count;
-    tlc_location places[MAX_COPIED_WORDS];
-    tlc_ssa words[MAX_COPIED_WORDS];
-} copy;
-
-static void exit_copy(tlc_compiler *c) {
-    tlc_exit(c, TLC_EXIT_OTHER, "a whole value that is not a plain struct with each field given");
-}
-
-static bool has_other_keys(tlc_compiler *c, const tide_type *type, const tlc_temp *temp) {
-    for (const struct tlc_temp_field *field = temp->fields; field; field = field->next) {
-        const char *name = tlc_name_of(tlc_constant_atom(c, field->key));
-        if (!name || !tide_field_find(type, name)) return true;
-    }
-    return false;
-}
-
-static bool needs_binding(const tlc_location *at) {
-    const tide_type *type = at->spot.type;
-    return at->spot.readonly || type->hooks.copy || type->hooks.move || type->hooks.construct || !type->plain;
-}
-
-static void plan_copy(tlc_compiler *c, copy *plan, const tlc_location *at, tlc_value source) {
-    const tide_type *type = at->spot.type;
-    source = tlc_use_value(c, source);
-    if (needs_binding(at) || plan->count == MAX_COPIED_WORDS) exit_copy(c);
-    if (!tlc_is_live(c)) return;
-    if (!tlc_is_container(type)) {
-        // A field that is left out takes its default.
-        tlc_require(c, tlc_not(&c->b, tlc_mask_of(c, source, TLC_NIL)), TLC_EXIT_OTHER,
-                    "a struct with a field left out");
-        if (type->kind == TIDE_KIND_OPAQUE) exit_copy(c);
-        plan->places[plan->count] = *at;
-        plan->words[plan->count++] = encode_value(c, type, source);
-        return;
-    }
-    tlc_atom from = source->atoms[0];
-    bool same_type = from.kind == TLC_REF && ((const tlc_spot *)from.about)->type == type;
-    bool fitting_table = from.kind == TLC_TEMP && !has_other_keys(c, type, from.about);
-    if (type->kind != TIDE_KIND_STRUCT || !type->field_count || source->count > 1 || (!same_type && !fitting_table))
-        exit_copy(c);
-    for (const tide_field *field = type->fields; field < type->fields + type->field_count && tlc_is_live(c); field++) {
-        tlc_location child = tlc_field_location(at, field);
-        tlc_atom name = tlc_text_value(c, field->name)->atoms[0];
-        // What C stored in an enum or an entity is copied unchecked, which the checks here would refuse.
-        if (same_type && field->type->kind > TIDE_F64 && field->type->kind != TIDE_KIND_STRUCT) exit_copy(c);
-        plan_copy(c, plan, &child, same_type ? tlc_ref_get(c, from, name) : tlc_raw_index(c, from, name));
-    }
-}
-
-static void store_struct(tlc_compiler *c, const tlc_location *at, tlc_value value) {
-    // Overwriting an element ends the references to it, which only the binding can do.
-    if (at->spot.in_element) exit_copy(c);
-    TLC_CASES(c, each, value) {
-        copy plan;
-        plan.count = 0;
-        plan_copy(c, &plan, at, tlc_single(c, each.atom));
-        for (int i = 0; i < plan.count; i++) tlc_store(c, &plan.places[i], plan.words[i]);
-    }
-    tlc_usage_at(c, &at->spot)->stores++;
-}
-
 static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value value) {
     const tide_type *type = child ? child->spot.type : NULL;
     if (!type)
         tlc_exit(c, TLC_EXIT_RESIZE, "a list, a map or a set");
     else if (child->spot.readonly)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    else if (type->kind == TIDE_STRING)
-        store_string(c, child, value);
-    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
+    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_STRING || type->kind == TIDE_KIND_ENUM)
         store_scalar(c, child, value);
+    else if (child->spot.in_element) // that would end the references to it
+        tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value inside a list, a map or a variant");
     else
-        store_struct(c, child, value);
+        tlc_store_whole(c, child, value, false);
 }
 
 // Past an array's end there is nothing to append to.
@@ -174,29 +100,9 @@ void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value) {
     if (at.spot.readonly) tlc_exit(c, TLC_EXIT_ERROR, NULL);
     if (kind == TIDE_KIND_VARIANT) tlc_exit(c, TLC_EXIT_OTHER, "a store to a variant's case");
     if (kind == TIDE_KIND_MAP) tlc_require(c, tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)), TLC_EXIT_RESIZE, "a map");
-    if (!tlc_is_live(c)) return;
+    if (!tlc_is_live(c) || (kind == TIDE_KIND_LIST && tlc_list_store(c, &at, key, value))) return;
     if (kind == TIDE_KIND_FLAGS)
         TLC_CASES(c, each, tlc_member_key(c, at.spot.type, key)) store_flag(c, &at, each.atom, value);
     else
         tlc_visit_child(c, &at, key, kind == TIDE_KIND_ARRAY ? store_slot : store_child, value);
-}
-
-tlc_value tlc_ref_copy(tlc_compiler *c, tlc_atom ref) {
-    tlc_location at = tlc_location_of(ref);
-    const tide_type *type = at.spot.type;
-    bool is_struct = type->kind == TIDE_KIND_STRUCT;
-    size_t count = is_struct ? type->field_count : type->length;
-    if (!count || count > TLC_MAX_UNROLLED || !type->plain) {
-        tlc_exit(c, TLC_EXIT_CALL, "ecs.copy on more than a small plain struct");
-        return c->pass.nil;
-    }
-    tlc_value table = tlc_new_temp(c, ++c->pass.births);
-    for (size_t i = 0; i < count; i++) {
-        tlc_location child = is_struct ? tlc_field_location(&at, &type->fields[i]) : tlc_element_location(&at, i);
-        tlc_value key =
-            is_struct ? tlc_text_value(c, type->fields[i].name) : tlc_scalar_value(c, tlc_int(&c->b, (int64_t)i + 1));
-        tlc_value value = tlc_value_at(c, &child);
-        tlc_assign(c, table, key, value->atoms[0].kind == TLC_REF ? tlc_ref_copy(c, value->atoms[0]) : value);
-    }
-    return table;
 }

@@ -89,23 +89,29 @@ typedef enum tide_op {
 
     // The row. Memory holds a `kind` up to TIDE_F64, at the offset `immediate`; a bool is the integer 0 or 1.
     TIDE_OP_ENTITY,
-    TIDE_OP_PRESENT, // whether the batch has `column`; guard the next four with it if it is optional
-    TIDE_OP_ADDRESS, // of the row's value in `column`
-    TIDE_OP_FIELD,   // as it was before any PUT
-    TIDE_OP_PUT,     // stores `a`, once the row is done
-    TIDE_OP_MARK,    // marks `column` as changed, once the row is done
+    TIDE_OP_PRESENT,   // whether the batch has `column`; guard what uses the column with it if it is optional
+    TIDE_OP_UNSETTLED, // whether the address `a` is of a value in `column` whose PUTs, this row's too, may be waiting
+    TIDE_OP_ADDRESS,   // of the row's value in `column`
+    TIDE_OP_FIELD,     // as it was before any PUT
+    TIDE_OP_PUT,       // stores `a`, once the row is done
+    TIDE_OP_MARK,      // marks `column` as changed, once the row is done
 
     // Reading what the kernel never changes.
     TIDE_OP_PEEK,      // at the address `a`
     TIDE_OP_GET,       // the address of entity `a`'s component of the type `immediate`, or zero
     TIDE_OP_ALIVE,     // entity `a`
+    TIDE_OP_OBSERVED,  // whether setting a component of the type `immediate` may do more than store it
     TIDE_OP_SAME_TEXT, // `a` and `b` are addresses of tide_strings
+    TIDE_OP_TEXT_KEY,  // of the string at `a`: its length, up to 255, in the low byte, and its first seven bytes above
     TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
 
     // At once, and undone if the row exits. Rows must not share the memory, unless the kernel is `serial`.
     TIDE_OP_LOAD,
-    TIDE_OP_STORE,  // `b` at the address `a`
-    TIDE_OP_EFFECT, // as CALL, but made each time; `serial` only, as are the next two
+    TIDE_OP_LOAD_TEXT,  // the address of a string that stays, until the row is done, what the one at `a` is now
+    TIDE_OP_STORE,      // `b` at the address `a`
+    TIDE_OP_STORE_TEXT, // a copy of the string at `b` over the world's string at `a`; exits when out of memory
+    TIDE_OP_MOVE,       // `c` bytes from the address `b` to the address `a`; the two may overlap
+    TIDE_OP_EFFECT,     // as CALL, but made each time; `serial` only, as are the next two
     TIDE_OP_RANDOM,
     TIDE_OP_RANDOM_RANGE,
 
@@ -114,6 +120,7 @@ typedef enum tide_op {
     TIDE_OP_DEFER_ADD,
     TIDE_OP_DEFER_SUB,
     TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
+    TIDE_OP_DEFER_CALL, // as CALL, for its effect
 
     // Only a KEEP is seen outside its loop. A row that loops for too long exits.
     TIDE_OP_VARIABLE, // starts as `a`

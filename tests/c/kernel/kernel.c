@@ -88,6 +88,15 @@ static tide_word sample(tide_word_type type, size_t i) {
 
 static uint8_t kind_of(tide_word_type type) { return type == TIDE_WORD_FLOAT ? TIDE_F64 : TIDE_I64; }
 
+// Operands for which no loop falls back on a slower one, near the multiples where a rounded quotient misleads.
+static row ordinary_row(tide_word_type type, size_t i) {
+    static const double divisors[] = {0.1, 1, 6.283185307179586, 200, 3e-320, 1e18};
+    int64_t times = (int64_t)(i / 18) - 5, divisor = (int64_t)(i % 6) * 0x1234567891 + 3;
+    if (type == TIDE_WORD_INT) return (row){.a.i = times * 999 * divisor + (int64_t)(i / 6 % 3) - 1, .b.i = divisor};
+    double multiple = (double)times * divisors[i % 6], towards = i / 6 % 3 == 1 ? INFINITY : -INFINITY;
+    return (row){.a.f = i / 6 % 3 ? nextafter(multiple, towards) : -multiple, .b.f = divisors[i % 6]};
+}
+
 static void check_op(tide_op op, tide_word_type result, tide_word_type first, tide_word_type second) {
     count = 0;
     uint16_t a = add((tide_instruction){.op = TIDE_OP_FIELD, .type = first, .kind = kind_of(first)});
@@ -99,16 +108,17 @@ static void check_op(tide_op op, tide_word_type result, tide_word_type first, ti
         value = ADD(SELECT, INT, .a = yes, .b = no, .c = value);
     }
     ADD(PUT, NONE, .kind = kind_of(result), .a = value, .immediate.u = offsetof(row, result));
-    EACH_WAY {
-        for (size_t i = 0; i < ROWS; i++)
-            rows[i] = (row){.a = sample(first, i), .b = sample(second, i / 14), .result.i = 99};
-        cr_assert_eq(run(*way), 0);
-        for (size_t i = 0; i < ROWS; i++) {
-            tide_word want = tide_kernel_evaluate(op, rows[i].a, rows[i].b, rows[i].b), got = rows[i].result;
-            cr_assert(want.u == got.u || (result == TIDE_WORD_FLOAT && isnan(want.f) && isnan(got.f)), "op %d, row %zu",
-                      op, i);
+    for (int ordinary = 0; ordinary <= (first == second); ordinary++) EACH_WAY {
+            for (size_t i = 0; i < ROWS; i++)
+                rows[i] = ordinary ? ordinary_row(first, i)
+                                   : (row){.a = sample(first, i), .b = sample(second, i / 14), .result.i = 99};
+            cr_assert_eq(run(*way), 0);
+            for (size_t i = 0; i < ROWS; i++) {
+                tide_word want = tide_kernel_evaluate(op, rows[i].a, rows[i].b, rows[i].b), got = rows[i].result;
+                cr_assert(want.u == got.u || (result == TIDE_WORD_FLOAT && isnan(want.f) && isnan(got.f)),
+                          "op %d, row %zu", op, i);
+            }
         }
-    }
 }
 
 Test(kernel, every_executor_agrees_with_the_definition) {

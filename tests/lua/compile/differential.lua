@@ -6,6 +6,7 @@ local PRELUDE = [=[
 local world, ecs, note, size = ...
 local Pair = world:struct("Pair", { { "x", "f32" }, { "y", "f32" } })
 local Item = world:struct("Item", { count = "u8", wear = "f32" })
+local Note = world:struct("Note", { text = { "string", default = "blank" }, at = Pair, n = { "i8", default = 4 } })
 local Circle, Box = world:struct("Circle", { r = "f32" }), world:struct("Box", { w = "i32", h = "f64" })
 local A = world:component("A", {
     k = "i32", i = "i32", small = "u8", tiny = "i8", big = "i64", x = "f32", y = "f32", d = "f64", on = "bool",
@@ -16,31 +17,35 @@ local B = world:component("B", {
     n = "i16", w = "f32", name = "string", field = "string", friend = "entity", home = Pair,
     slots = ecs.array("i32", 4), many = ecs.array("u16", 20), grid = ecs.array(ecs.array("i32", 2), 4),
     weights = ecs.list("f32"), items = ecs.list(Item), stock = ecs.map("string", "i32"), keys = ecs.set("u8"),
+    notes = ecs.list(Note),
     shape = world:variant("Shape", { { "circle", Circle }, { "box", Box } }),
 })
 local Opt, Extra = world:component("Opt", { v = "f64" }), world:component("Extra", { v = "f32" })
 local Tag, Never = world:tag "Tag", world:tag "Never"
 local res = world:resource("Res", {
     n = "i32", byte = "u8", total = "f32", on = "bool", slots = ecs.array("i64", 4),
-    wind = { "f32", default = 0.3 }, fixed = { "i32", default = 5 },
+    label = "string", log = ecs.list("f32"), wind = { "f32", default = 0.3 }, fixed = { "i32", default = 5 },
 })
 local Res = world:type "Res"
 
 local GAIN, SPEED, mixed, enabled, mode, cfg = 3, 1.25, 1, true, "run", { level = 2, drag = 0.9 }
 local count, sum, best, found, last, seed = 0, 0, 0, false, nil, 7
 local stats, tally, seen, list, ids = { hits = 0, mass = 0.0 }, { 0, 0, 0, 0 }, {}, {}, {}
-local SMALL, MIXED, ODD, NAMES = { 5, -2, 9, 0 }, { 1, 2.5, -3, 0.0 }, { true, "run", 4, [2.5] = false }, { "idle", "run", "hide" }
+local SMALL, MIXED, ODD = { 5, -2, 9, 0 }, { 1, 2.5, -3, 0.0 }, { true, "run", 4, [2.5] = false }
+local NAMES = { "idle", "run", "hide" }
 local BIG, GRID, CROWD, ROWS = {}, { {}, {}, {}, {} }, {}, { "#.#.", "", "..##..#", "####" }
 for i = 1, 48 do
     BIG[i], CROWD[i] = i * 7 % 11, { mass = i / 4, size = i % 3 == 0 and 0.5 or i }
     GRID[i % 4 + 1][(i - 1) // 4 + 1] = i
 end
-local KINDS = { idle = { cost = 1, speed = 0 }, run = { cost = 4, speed = 2.5, bonus = 3 }, hide = { cost = 2, speed = 0.5 } }
+local KINDS = {
+    idle = { cost = 1, speed = 0 }, run = { cost = 4, speed = 2.5, bonus = 3 }, hide = { cost = 2, speed = 0.5 },
+}
 local NEXT, BY_NAME = { idle = "run", run = "hide", hide = "idle" }, { run = 3 }
 local DEFAULTS = setmetatable({ x = 2 }, { __index = function(_, key) return #key / 2 end })
 local derived = setmetatable({}, { __index = { base = 1.5 } })
 local callable = setmetatable({ by = 3 }, { __call = function(self, x) return x * self.by end })
-local ZERO, MOVED, BOX = { v = 0 }, { x = 9 }, { w = 2 }
+local ZERO, MOVED, BOX, EMPTY = { v = 0 }, { x = 9 }, { w = 2 }, {}
 
 local function clamp(x, low, high) if x < low then return low elseif x > high then return high end return x end
 local function lerp(from, to, t) return from + (to - from) * t end
@@ -50,6 +55,7 @@ local function total(...) local n = 0 for i = 1, select("#", ...) do n = n + sel
 local function factorial(n) if n <= 1 then return 1 end return n * factorial(n - 1) end
 local function scaled(by) return function(x) return x * by end end
 local function nudge(p, by) p.x, p.y = p.x + by, p.y - by end
+local function holding(v) return { v = v } end
 local function peer(e) return world:get(e, A) end
 local function roll() seed = seed * 48271 % 2147483647 return seed % 10 end
 local EASE = { idle = function(t) return t end, run = function(t) return t * t end, hide = math.abs }
@@ -74,14 +80,17 @@ local all = {}
 local function spawn(k)
     return world:spawn {
         A = {
-            k = k, i = k * 37 % 201 - 100, small = k % 9, tiny = k % 7 - 3, big = k % 5 == 0 and math.maxinteger - k or k - 9,
+            k = k, i = k * 37 % 201 - 100, small = k % 9, tiny = k % 7 - 3,
+            big = k % 5 == 0 and math.maxinteger - k or k - 9,
             x = k % 23 / 4 - 2, y = k % 6, d = FLOATS[k % 13 + 1], on = k % 3 == 0, pos = { x = k / 8, y = -1 },
             state = k // 2 % 3, flags = { k % 2 == 0 and "red" or "green" },
         },
         B = {
             n = k % 11 - 5, w = k / 3, name = NAMES[k % 4] or "other", field = k % 2 == 0 and "x" or "d",
-            home = { x = k / 7, y = 3 }, slots = { k, 2, -k }, weights = { table.unpack(FLOATS, 3, 2 + k % 4) }, keys = { k % 4 },
-            items = k % 3 == 0 and {} or { { count = k % 50 }, { wear = 1 } }, stock = { run = k },
+            home = { x = k / 7, y = 3 }, slots = { k, 2, -k }, weights = { table.unpack(FLOATS, 3, 2 + k % 4) },
+            keys = { k % 4 },
+            items = k % 3 == 0 and {} or { { count = k % 50 }, { wear = 1 } },
+            stock = { run = k, idle = k % 2 == 0 and 1 or nil }, notes = { { text = NAMES[k % 4] }, {} },
             shape = k % 3 == 1 and { box = { w = k } } or { circle = { r = 0.5 } },
         },
         Opt = k > size // 2 and { v = k } or nil,
@@ -95,6 +104,11 @@ for k = 1, size do
 end
 for k, e in ipairs(all) do
     peer(e).other, world:get(e, B).friend = all[k % 7 == 0 and k or k + k % 5 - 2], all[k * 5 % size + 1]
+    local b = world:get(e, B)
+    for _, spacious in ipairs(k % 16 > 0 and { b.weights, b.items, b.notes } or {}) do
+        for _ = 1, 3 do spacious:push() end
+        for _ = 1, 3 do spacious:remove() end
+    end
 end
 local boss, kept, target = all[3], peer(all[size // 2]), peer(all[1])
 
@@ -110,7 +124,12 @@ end
 local function between(frame)
     if frame == 1 then target, sum = peer(all[2]) or target, 0 else shake(frame) end
 end
-local function report() note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2]) end
+local held = {}
+for k = 1, 8 do held[k] = world:get(all[k], B).items[k % 2 + 1] or world:get(all[k], B).notes[2] end
+local function report()
+    note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2])
+    for _, element in ipairs(held) do note((pcall(ecs.copy, element))) end
+end
 return report, between, function() return ]=]
 
 local function exact(value)

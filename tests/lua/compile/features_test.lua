@@ -257,6 +257,72 @@ function blocks.more_stores_than_a_block_can_undo(world, ids)
     end
 end
 
+function blocks.reading_a_field_that_the_system_writes_from_an_entity_elsewhere(world)
+    local last = world:query({ "C" }):entities()[twins.SIZE]
+    return function(e, c)
+        if e ~= last then c.x = c.x + world:get(last, "C").x end
+    end
+end
+
+function blocks.a_state_kept_in_a_string()
+    local after = { ore = "a rather long name", gem = "ore", [""] = "gem", ["a rather long name"] = "" }
+    return function(_, c)
+        local before = c.name
+        c.name = after[before]
+        c.on = before == "ore" and c.name == "a rather long name"
+    end
+end
+
+function blocks.making_strings()
+    return function(_, c)
+        c.name = c.on and ("%s: %03d%% of %.2f"):format(c.state, c.k, c.x) or -c.k .. "," .. c.x .. tostring(c.on)
+    end
+end
+
+function blocks.a_list_as_a_queue()
+    return function(_, c)
+        if #c.path > 0 then c.vel = c.path:remove(1) end
+        if c.k % 4 > 0 then c.path[#c.path + 1] = { x = c.vel.x + 1 } end
+    end
+end
+
+function blocks.pairs_over_maps_structs_and_flags()
+    return function(_, c)
+        for name, amount in pairs(c.stock) do
+            c.stock[name] = amount + #name + #c.stock
+        end
+        for axis, speed in pairs(c.vel) do
+            c.pos[axis] = c.pos[axis] + speed
+        end
+        for colour, on in pairs(c.flags) do
+            c.flags[colour] = not on
+        end
+    end
+end
+
+function blocks.whole_values_with_parts_left_out(world, ids)
+    local Aim, UP = world:component("Aim", { range = { "f32", default = 9 }, at = "entity" }), { y = 1 }
+    for _, e in ipairs(ids) do
+        world:add(e, Aim)
+    end
+    return function(e, c)
+        c.vel, c.slots, c.flags = UP, { c.k, 2 }, { c.on and "red" or "green" }
+        world:set(e, Aim, { at = c.other })
+        world:add(e, Aim, { range = 1 })
+    end, function(frame)
+        if frame == 2 then world:component("Aim", { range = { "f32", default = 5 }, at = "entity" }) end
+    end
+end
+
+function blocks.a_loop_up_to_infinity()
+    return function(_, c)
+        for i = 1, math.huge do
+            c.i = i
+            if i * i > c.k then break end
+        end
+    end
+end
+
 function rows.a_running_total()
     local total = 0
     return function(_, c)
@@ -273,8 +339,8 @@ function rows.random_numbers(world)
         math.random
 end
 
-function rows.following_a_leader(world)
-    return function(_, c) c.x = (c.x + world:get(c.other, "C").x) / 2 end
+function rows.following_a_leader(world, ids)
+    return function(_, c) c.x = (c.x + (world:get(ids[c.k - 1], "C") or c).x) / 2 end
 end
 
 function rows.filling_tables()

@@ -30,7 +30,7 @@ RULES.int = {
     { 1, "(<int> {//|%} <int>)", "errors" },
     {
         3,
-        "{b.slots[<slot>]|#b.slots|#b.items|#b.weights|#<str>|(b.slots[<int>] or 0)|b.grid[<slot>][2]}",
+        "{b.slots[<slot>]|#b.slots|#b.items|#b.weights|#b.stock|#<str>|(b.slots[<int>] or 0)|b.grid[<slot>][2]}",
         "containers",
     },
     { 2, "{(b.stock[<str>] or 0)|(b.items[<slot>] and b.items[1].count or 0)|b.many[<int> % 20 + 1]}", "containers" },
@@ -57,7 +57,7 @@ RULES.num = {
     { 2, "(<num> {//|%} {2.5|-1.5|<num> / 1})" },
     { 2, "(<num> {^ 2|^ 0.5|^ <num>|- 0|+ 0|* 1|/ 4|/ 3})" },
     { 1, "(- <num>)" },
-    { 1, "{math.huge|(0 / 0)|2 ^ 53|2 ^ 63|-2 ^ 63|math.pi|world:time()|world:dt()}" },
+    { 1, "{math.huge|(0 / 0)|2 ^ 53|2 ^ 63|-2 ^ 63|math.pi|world:time()|world:dt()|world:fixed_alpha()}" },
     { 4, "(<bool> and <num> or <num>)" },
     { 4, "math.{min|max}(<num>, <num>{|, <num>})" },
     { 3, "math.{sqrt|abs|floor|ceil|abs|sin|cos|tan|asin|acos|atan|exp|log|deg|rad}(<num>)" },
@@ -103,7 +103,8 @@ RULES.bool = {
     { 1, "{(<vec> == <vec>)|(<vec> < <vec>)|(getmetatable(<vec>) == Vec)}", "temps" },
     {
         1,
-        "{(KINDS[<state>] == KINDS.idle)|(ROWS[<slot>]:sub(a.small, a.small) == '#')|(CROWD[<slot>] == CROWD[a.small])}",
+        "{(KINDS[<state>] == KINDS.idle)|(ROWS[<slot>]:sub(a.small, a.small) == '#')|\z
+            (CROWD[<slot>] == CROWD[a.small])}",
         "tables",
     },
     { 1, "found", "ordered" },
@@ -119,7 +120,21 @@ RULES.state = {
     { 1, "{NEXT[<state>]|NAMES[<int> % 3 + 1]}", "tables" },
 }
 
-RULES.str = { leaves = { "{b.name|b.field|'x'|'run'|''}" }, { 1, "<state>" }, { 1, "(<bool> and <str> or <str>)" } }
+RULES.grow = { leaves = { "{l:push(<num>)|l:push()|l:insert(1, <num>)|l[#l + 1] = <num>|table.insert(l, <num>)}" } }
+RULES.item = {
+    leaves = { "(b.items[1] or EMPTY)" },
+    { 2, "{ count = <int> % 99, wear = <bool> and <num> or nil }", plain = true },
+}
+RULES.note = { leaves = { "(b.notes[1] or EMPTY)" }, { 2, "{ text = <str>, at = a.pos }", plain = true } }
+
+RULES.str = {
+    leaves = { "{b.name|b.field|'x'|'run'|''|'a longer one'|'a longer two'}" },
+    { 1, "<state>" },
+    { 1, "(<bool> and <str> or <str>)" },
+    { 2, "{(<str> .. <int>):sub(1, 1)|('k' .. <num> .. <state>)|tostring(<bool> and <num> or nil)}", "strings" },
+    { 1, "('{%d%%|%03d|%+5d|%x|%.1f|%-8.3g|%s}/%s'):format(<int>, <bool>)", "strings" },
+    { 1, "{res.label|((b.notes[1] or EMPTY).text or '')|world:get(b.friend or e, B).name}", "strings" },
+}
 
 RULES.vec = {
     leaves = { "vec(a.x, {a.y|1|dt})", "UP" },
@@ -154,7 +169,8 @@ RULES.statement = {
     { 2, "if <bool> then <block> <leave> end" },
     {
         3,
-        "for <loop_int> = {1, 3|4, 1, -1|1, <int> % 5|<int> % 4, 0, -1|0, 40, 13|1, 20|1, a.small / 2|3, <int> % 9, <slot>} do <body> end",
+        "for <loop_int> = {1, 3|4, 1, -1|1, <int> % 5|<int> % 4, 0, -1|0, 40, 13|1, 20|1, a.small / 2|\z
+            3, <int> % 9, <slot>} do <body> end",
         "loops",
     },
     { 1, "for <loop_num> = {0.5, 2|1, 0, -0.25|(a.on and 1 or 1.5), 3} do <body> end", "loops" },
@@ -163,7 +179,8 @@ RULES.statement = {
     { 1, "for _ = 1, <slot> do if <bool> then goto skip end do <body> end ::skip:: end", "loops" },
     {
         2,
-        "for _, <loop_num> in {ipairs(b.weights)|ipairs(b.slots)|pairs(b.weights)|ipairs(SMALL)|ipairs(MIXED)|ipairs(BIG)|pairs(BY_NAME)} do <body> end",
+        "for _, <loop_num> in {ipairs(b.weights)|ipairs(b.slots)|pairs(b.weights)|ipairs(SMALL)|ipairs(MIXED)|\z
+            ipairs(BIG)|pairs(BY_NAME)} do <body> end",
         "loops",
     },
     {
@@ -173,31 +190,37 @@ RULES.statement = {
     },
     {
         4,
-        "{b.slots[<slot>] = <int> % 999|b.many[<int> % 20 + 1] = <int> % 99|b.grid[<slot>][1] = a.k|a[b.field] = <num>}",
+        "{b.slots[<slot>] = <int> % 999|b.many[<int> % 20 + 1] = <int> % 99|b.grid[<slot>][1] = a.k|\z
+            a[b.field] = <num>}",
         "containers",
     },
     { 2, "{if #b.weights > 1 then b.weights[2] = <num> end|b.stock.run = <int> % 9|b.name = b.name}", "containers" },
     { 1, "if b.shape.circle then b.shape.circle.r = <num> end", "containers" },
     {
         3,
-        "do local u, w = vec(<num>, 1), vec(2, a.x); for _ = 1, <int> % 4 do {u = u + <vec>|w = u; u = u * 2|u = - u; w = u; w.x = 1|if <bool> then u = u - w end|u.x = u.x + 1; u, w = w, vec(u.x, 2)|w = vec(w.y, w.x + 1); w.inner = u; u = vec(1, w.inner.x)}; <body> end a.d = u.x + {w.x|u.y} end",
+        "do local u, w = vec(<num>, 1), vec(2, a.x); for _ = 1, <int> % 4 do {u = u + <vec>|w = u; u = u * 2|\z
+            u = - u; w = u; w.x = 1|if <bool> then u = u - w end|u.x = u.x + 1; u, w = w, vec(u.x, 2)|\z
+            w = vec(w.y, w.x + 1); w.inner = u; u = vec(1, w.inner.x)}; <body> end a.d = u.x + {w.x|u.y} end",
         "temps",
     },
     { 2, "{a.pos = <vec>|a.pos = b.home|b.home = a.pos|nudge(a.pos, <num>)}", "temps" },
     {
         1,
-        "do local t = {}; if <bool> then t[#t + 1] = <num> end table.insert(t, <num>); t.n = #t; a.d = t[1] + t.n end",
+        "do local t = {}; if <bool> then t[#t + 1] = <num> end table.insert(t, <num>); t.n = #t; \z
+            a.d = t[1] + t.n end",
         "temps",
         plain = true,
     },
     {
         1,
-        "do local n = <num>; local function bump(by) n = n + by end bump(1); if <bool> then bump(<num>) end a.d = n end",
+        "do local n = <num>; local function bump(by) n = n + by end bump(1); if <bool> then \z
+            bump(<num>) end a.d = n end",
         "calls",
     },
     {
         6,
-        "{count = count + 1|sum = sum {+|-} <num>|stats.hits = stats.hits + <int> % 3|stats.mass = <num> + stats.mass|last = e}",
+        "{count = count + 1|sum = sum {+|-} <num>|stats.hits = stats.hits + <int> % 3|\z
+            stats.mass = <num> + stats.mass|last = e}",
         "sums",
     },
     {
@@ -207,25 +230,62 @@ RULES.statement = {
     },
     {
         2,
-        "do local s = <slot>; {tally[s] = tally[s] + 1|res.slots[s] = res.slots[s] - 2|seen[s] = (seen[s] or 0) + 1} end",
+        "do local s = <slot>; {tally[s] = tally[s] + 1|res.slots[s] = res.slots[s] - 2|\z
+            seen[s] = (seen[s] or 0) + 1} end",
         "sums",
     },
+    { 4, "b.{name|field} = <str>", "strings" },
+    { 1, "{b.name, b.field = b.field, b.name|do local s = b.name; b.name = <str>; b.field = s end}", "strings" },
+    { 1, "{res.label|world:get(b.friend or e, B).name|b.notes[1].text} = <str>", "strings" },
+    { 3, "do local l = b.weights; if #l < 6 then <grow> end end", "lists" },
+    { 2, "if <bool> then a.d = b.weights:remove({|#b.weights|1|<int> % 3}) or -1 end", "lists" },
+    { 1, "if <bool> then b.{weights|items|notes}:clear() end", "lists" },
+    { 3, "if #b.items < 5 then b.items:{push(|insert(1, }<item>) end", "lists" },
+    { 1, "if #b.items > 0 then b.items[{1|#b.items|#b.items + 1}] = <item> end", "lists" },
+    { 3, "if #b.notes < 5 then b.notes:{push(|insert(1, }<note>) end", "lists" },
+    { 2, "if #b.notes > 1 then b.name = b.notes:remove({1|2|}).text end", "lists" },
+    {
+        2,
+        "for i = #b.items, 1, -1 do local item = b.items[i]; item.wear = <num>; "
+            .. "if <bool> then b.items:remove(i) {|else a.x = item.wear} end {||a.y = item.count} end",
+        "lists",
+    },
+    {
+        1,
+        "do local l = {res.log|world:get(b.friend or e, B).weights}; if #l > 3 then l:remove(1) else <grow> end end",
+        "lists",
+    },
+    {
+        3,
+        "for key, <loop_num> in pairs(b.stock) do {b.stock[key] = <int> % 9|a.on = key == <str>}; <body> end",
+        "containers",
+    },
+    { 1, "for <loop_int> in pairs(b.keys) do <body> end", "containers" },
+    { 1, "for key, <loop_num> in pairs({a.pos|b.home}) do a[key] = <num>; <body> end", "containers" },
+    { 1, "for key, on in pairs(a.flags) do a.flags[key] = on ~= <bool> end", "containers" },
+    { 1, "b.slots = { <int> % 9, a.k }; a.flags = { <bool> and 'red' or 'blue' }", "temps", plain = true },
+    { 2, "{a.pos = MOVED|b.notes[1] = <note>|b.grid[2] = b.grid[<slot>]|a.flags = (peer(<ent>) or a).flags}", "temps" },
+    { 2, "world:{set|add}({e|e|boss}, {Opt|Extra}, {ZERO|holding(<num>)})", "world" },
+    { 1, "{world:set(e, Tag, a.k % 4 == 0)|world:set(e, A, a)|if o then world:set(e, Opt) end}", "world" },
     { 2, "do local t = world:get(<ent>, {Opt|Extra}); if t then t.v = {t.v + <num>|<num>} end end", "sums" },
     {
         4,
-        "{best = math.max(best, <num>)|found = <bool>|mode = <state>|list[#list + 1] = <num>|seen[<int> % 9] = a.k|res.on = <bool>}",
+        "{best = math.max(best, <num>)|found = <bool>|mode = <state>|list[#list + 1] = <num>|\z
+            seen[<int> % 9] = a.k|res.on = <bool>}",
         "ordered",
     },
     {
         2,
-        "{(peer(<ent>) or a).{x|d} = <num>|kept.i = <int> % 9|CROWD[<slot>].mass = <num>|GAIN = <int> % 3|last = <any>}",
+        "{(peer(<ent>) or a).{x|d} = <num>|kept.i = <int> % 9|CROWD[<slot>].mass = <num>|GAIN = <int> % 3|\z
+            last = <any>}",
         "ordered",
     },
     { 2, "{if o then o.v = <num> end|world:get(e, A).y = <num>|world:add(e, B)|world:remove(<ent>, Never)}", "world" },
     { 5, "if <rare> then <effect> end", "exits" },
     {
         1,
-        "if <rare> then {a.small = <num>|a.state = <any>|error('stop')|a.on = <any>|a.other = <int>|b.slots[<int>] = 1} end",
+        "if <rare> then {a.small = <num>|a.state = <any>|error('stop')|a.on = <any>|a.other = <int>|\z
+            b.slots[<int>] = 1} end",
         "errors",
     },
     { 1, "{assert(a.k ~= 40 or <any>)|a.i = <num> // 1|a.big = <num> & 1}", "errors" },
@@ -235,14 +295,28 @@ RULES.effect = {
     leaves = {
         "note({<any>|<num>|count|sum|res.n|stats.hits|#list})",
         "world:{destroy(<ent>)|remove(<ent>, {Tag|Opt})|set(e, Tag, <bool>)|add(e, {Tag|Opt})|patch(e, A, MOVED)}",
-        "{spawn(a.k)|if #b.weights < 6 then b.weights:push(<num>) end|b.items:clear()|b.name = <str>|b.stock[<str>] = 1|b.shape.box = BOX}",
+        "{spawn(a.k)|if #b.weights < 6 then b.weights:push(<num>) end|b.items:clear()|b.name = <str>|\z
+            b.stock[<str>] = 1|b.shape.box = BOX}",
         "{shake(<int>)|note(tostring(a.k) .. b.name)|poke(<ent>)}",
     },
 }
 
-local FEATURES =
-    { "calls", "tables", "containers", "temps", "loops", "world", "sums", "exits", "ordered", "random", "errors" }
-local ONE_IN = { ordered = 4, random = 8, errors = 6, exits = 3 }
+local FEATURES = {
+    "calls",
+    "tables",
+    "containers",
+    "temps",
+    "loops",
+    "world",
+    "sums",
+    "exits",
+    "ordered",
+    "random",
+    "errors",
+    "strings",
+    "lists",
+}
+local ONE_IN = { ordered = 4, random = 8, errors = 6, exits = 3, strings = 3, lists = 3 }
 
 function Generator:choose_rule(rules)
     local total = 0

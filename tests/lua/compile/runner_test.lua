@@ -44,17 +44,18 @@ end
 
 function T.test_a_system_that_always_exits_is_not_compiled()
     local info = twins.run(function()
-        return function(_, c) c.name = "unit " .. c.k end
+        return function(_, c) c.name = c.name:upper() end
     end)
     eq({ info.compiled, info.interpreted }, { false, twins.SIZE })
     contains(info.reason, here(-3) .. "not compiled")
-    contains(info.reason, "use an enum")
+    contains(info.reason, "it calls upper")
+    lu.assertNotStrContains(info.reason, "\n")
 end
 
 function T.test_a_system_that_mostly_exits_goes_back_to_the_interpreter_and_returns()
     local function scenario()
         local noisy = true
-        return function(_, c) c.i = noisy and c.k > 5 and #tostring(c.k) or 0 end, function(frame) noisy = frame < 2 end
+        return function(_, c) c.i = noisy and c.k > 5 and #os.date "%Y" or 0 end, function(frame) noisy = frame < 2 end
     end
     local info = twins.run(scenario, { frames = 1 })
     lu.assertFalse(info.compiled)
@@ -287,7 +288,8 @@ function T.test_every_way_of_keeping_an_argument_keeps_its_entity()
         local function keep(c) kept[#kept + 1] = c end
         local function first(a) keep(a) end
         local function second(_, b) keep(b) end
-        local spy = setmetatable({}, { __add = second, __index = second, __mul = first, __lt = first, __concat = first })
+        local spy = setmetatable({}, { __add = second, __index = second, __mul = first, __lt = first,
+            __concat = first })
         return function(_, c) %s end]]
     for _, way in ipairs(ways) do
         local world <close>, ids = counters(3, { compile = false })
@@ -304,7 +306,8 @@ function T.test_functions_that_are_huge_stripped_or_recursive_still_run()
         "local _, c = ... " .. ("c.x = math.sin(c.x) * 3 + (c.on and c.k or 0.5) "):rep(3000),
         "local _, c = ... local t = {} " .. ("t = { t = t, c.k } "):rep(3000) .. "c.i = t[1]",
         "local _, c = ... local function f(n) return n < 2 and n or f(n - 1) + f(n - 2) end c.i = f(c.k % 9)",
-        "local _, c = ... local n = 0 goto inside ::top:: n = n + 1 ::inside:: if n < c.k % 4 then goto top end c.i = n",
+        "local _, c = ... local n = 0 goto inside ::top:: n = n + 1 ::inside:: if n < c.k % 4 then \z
+            goto top end c.i = n",
     }
     for _, source in ipairs(sources) do
         local _, trace = twins.run(function() return load(string.dump(load(source), true)) end, { size = 20 })

@@ -18,7 +18,10 @@ return function(world, ecs, n)
         for s = 1, i % 4 do
             stacks[#stacks + 1] = { item = LOOT[(i + s) % #LOOT + 1], count = s, freshness = (i * s % 90 + 10) / 100 }
         end
-        world:spawn { Backpack = { stacks = stacks, chilled = i % 6 == 0 }, Forager = { timer = i % 60 / 60, seed = i } }
+        world:spawn {
+            Backpack = { stacks = stacks, chilled = i % 6 == 0 },
+            Forager = { timer = i % 60 / 60, seed = i },
+        }
     end
 
     world:system {

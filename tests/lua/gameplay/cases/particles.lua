@@ -14,7 +14,12 @@ return function(world, ecs, n)
     local wind = world:resource("Wind", { x = { "f32", default = 1.5 }, y = "f32" })
 
     for i = 1, n do
-        world:spawn { Position = {}, Velocity = {}, Look = {}, Particle = { life = i % 97 / 60 + 0.01, seed = i * 7919 } }
+        world:spawn {
+            Position = {},
+            Velocity = {},
+            Look = {},
+            Particle = { life = i % 97 / 60 + 0.01, seed = i * 7919 },
+        }
     end
 
     world:system {

@@ -1,0 +1,108 @@
+-- One thing reached in two ways, and things that change behind a kernel's back.
+local lu = require "luaunit"
+local twins = require "compile.twins"
+
+local eq = lu.assertEquals
+local T = {}
+
+function T.test_a_sum_sees_a_store_to_its_slot_by_another_route()
+    twins.run(function()
+        local bank, accounts = { gold = 0 }, {}
+        for i = 1, 20 do
+            accounts[i] = i == 1 and bank or { gold = 0 }
+        end
+        return function(_, c)
+            local from = accounts[c.k % 20 + 1]
+            from.gold, bank.gold = from.gold - 1, bank.gold + 1
+        end, function() return bank.gold end
+    end)
+end
+
+function T.test_pairs_sees_the_keys_that_earlier_entities_added()
+    twins.run(function(world)
+        local seen, sum = { 5 }, 0
+        return function(_, c)
+            c.i = world:random(3)
+            if c.k ~= 200 then
+                seen[c.k] = 1
+                return
+            end
+            for _, value in pairs(seen) do
+                sum = sum + value
+            end
+        end, function() return sum end
+    end)
+end
+
+function T.test_a_weak_table_loses_its_entries()
+    local _, trace = twins.run(function()
+        local strong = { { x = 1 } }
+        local weak = setmetatable({ target = strong[1] }, { __mode = "v" })
+        local function drop()
+            strong[1] = nil
+            collectgarbage()
+            return weak.target == nil
+        end
+        return function(_, c) c.i = weak.target and weak.target.x or -1 end, drop
+    end)
+    lu.assertTrue(trace[3][2])
+end
+
+function T.test_a_reference_that_is_fetched_anew_each_frame_keeps_the_kernel()
+    local info = twins.run(function(world, ids)
+        local wind, aim = world:resource("Wind", { speed = { "f32", default = 2 } }), world:get(ids[1], "C").vel
+        local function fetch(frame)
+            wind, aim = world:resource "Wind", frame % 2 == 0 and world:get(ids[frame], "C").vel or nil
+        end
+        return function(_, c) c.x = c.x + wind.speed + (aim and aim.x or 0) end, fetch
+    end, { frames = 40 })
+    eq({ info.compiled, info.interpreted }, { true, 0 })
+end
+
+function T.test_removing_an_element_ends_the_references_to_those_that_moved()
+    local _, trace = twins.run(function(world, ids)
+        local path = world:get(ids[3], "C").path
+        local first, third = path[1], path[3]
+        local function is_there(point)
+            return (pcall(function() return point.x end))
+        end
+        return function(_, c)
+            if #c.path == 3 then c.path:remove(2) end
+        end, function() return { is_there(first), is_there(third) } end
+    end)
+    eq(trace[1][2], { true, false })
+end
+
+function T.test_an_element_that_is_used_after_its_removal_raises()
+    local _, trace = twins.run(function()
+        return function(_, c)
+            local point = c.path[1]
+            if c.k == 70 then c.path:remove(1) end
+            c.x = point and point.x or 0
+        end
+    end, { frames = 1 })
+    lu.assertStrContains(trace[1], "C.path[1]")
+end
+
+function T.test_set_tells_an_observer_that_comes_later()
+    local _, trace = twins.run(function(world)
+        local replaced = 0
+        local function count() replaced = replaced + 1 end
+        local Aim = world:component("Aim", { x = "f64" })
+        return function(e, c) world:set(e, Aim, { x = c.x }) end, function(frame)
+            if frame == 3 then world:observe(Aim, "replace", count) end
+            return replaced
+        end
+    end, { frames = 4 })
+    eq(trace[4][2], twins.SIZE)
+end
+
+function T.test_built_in_functions_that_call_each_other_for_ever_still_compile()
+    local info = twins.run(function()
+        local endless = setmetatable({}, { __len = table.insert })
+        return function(_, c) c.i = c.k < 0 and #endless or 1 end
+    end)
+    eq({ info.compiled, info.interpreted }, { true, 0 })
+end
+
+require("api.support").run("aliasing", T)
