@@ -30,12 +30,12 @@ static bool open_inspector(tc_game *game, const tc_options *options) {
 static bool can_save(const char *path) {
     char probe[FILENAME_MAX];
     if (!path || snprintf(probe, sizeof probe, "%s.probe", path) >= (int)sizeof probe) return true;
-    FILE *file = fopen(probe, "wbx");
+    FILE *existing = fopen(probe, "rb"), *file = existing ? existing : fopen(probe, "wb");
     if (file) {
         fclose(file);
-        remove(probe);
+        if (!existing) remove(probe);
+        return true;
     }
-    if (file || errno == EEXIST) return true;
     fprintf(stderr, "tide: cannot write '%s': %s\n", path, strerror(errno));
     return false;
 }
