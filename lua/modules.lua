@@ -142,7 +142,7 @@ function modules.require(scripts, name, caller)
     wanted["=" .. name] = true
     local own, origin = scripts.units["=" .. name], origin_of(name)
     if not native.loaded[name] or origin and not own and not fits(scripts, name, origin, unit.script) then
-        return modules.load(scripts, name, unit.script)
+        return (modules.load(scripts, name, unit.script)) -- a tail call would show in tracebacks
     end
     if origin and own and own.origin then
         -- Another world may have run it since.

@@ -132,6 +132,7 @@ end
 function T.test_a_traceback_shows_only_the_games_frames()
     write("inner", "\nlocal function f() error 'deep' end\nf()")
     local message = raises(function() load("game", "require 'inner'") end, "inner.lua:2: deep", "game.lua:1:")
+    lu.assertNotStrContains(message:match "inner.lua:3.-game.lua:1", "tail calls")
     lu.assertNotStrContains(message, "tide:")
     message = raises(function() load("game", "w:observe(w:tag 'T', 'add', error) w:spawn { T = true }") end, "game.lua")
     lu.assertNotStrContains(message, "tide:")
