@@ -130,7 +130,8 @@ static void judge(tl_each *each) {
         tier->hints.thorough = true;
         discard(each);
     } else if (window.surprises * 4 > window.exits) {
-        tier->hints.any_type = true;
+        tier->hints.any_type = tier->hints.any_table || !tier->program->tells_tables_apart;
+        tier->hints.any_table = true;
         discard(each);
     } else if (window.exits * 2 > window.rows) {
         tier->gave_up = true;

@@ -50,6 +50,7 @@ static void run_steps(tide_executor *executor, const td_step *step) {
     tide_word *words = executor->words;
     unsigned turns = TD_TURN_LIMIT;
     for (;; step++) {
+        step = td_run_masks(words, step);
         uint64_t rows = words[step->guard].u & executor->live;
         if (!rows) {
             if (!executor->live) return;
@@ -60,11 +61,8 @@ static void run_steps(tide_executor *executor, const td_step *step) {
             step->loop(executor, step, rows);
             continue;
         }
-        tide_word a = words[step->a], b = words[step->b], *to = &words[step->to];
+        tide_word a = words[step->a], *to = &words[step->to];
         switch (step->op) {
-#define VALUE(op, member, value)                                                                                       \
-    case op: to->member = value; break;
-            TD_MASK_OPS(VALUE)
         case TIDE_OP_CONSTANT: *to = step->immediate; break;
         case TIDE_OP_COPY: *to = a; break;
         case TIDE_OP_KEEP: to->u = (to->u & ~rows) | (a.u & rows); break;
@@ -126,8 +124,8 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
     executor->resume = NULL;
     while (row < end) {
         size_t count = end - row < executor->width ? end - row : executor->width;
-        if (executor->foreseen && td_first_row(executor->foreseen) < count)
-            count = td_first_row(executor->foreseen) + 1;
+        if (executor->foreseen && tide_first_row(executor->foreseen) < count)
+            count = tide_first_row(executor->foreseen) + 1;
         run_block(executor, row, count);
         row += executor->stop;
         if (!executor->foreseen) continue;

@@ -36,10 +36,13 @@ struct td_step {
     uint8_t advance[3]; // of each operand after a group: TD_GROUP or zero
     uint8_t b_type;
     uint16_t site;
-    uint16_t span;        // how many more steps to skip if its guard is clear
-    uint32_t stride;      // of `column`
-    td_column_field rate; // of an advance
-    tide_word immediate;  // for REPEAT, how far back LOOP is
+    uint16_t span;   // how many more steps to skip if its guard is clear
+    uint32_t stride; // of `column`
+    union {
+        td_column_field rate; // of an advance
+        int32_t flips[3];     // of a step on masks: all ones to invert `a`, `b` and the result of their conjunction
+    };
+    tide_word immediate; // for REPEAT, how far back LOOP is
 };
 
 // Where a step came from, for the listing.
@@ -110,34 +113,18 @@ struct tide_executor {
     uint64_t foreseen;
 };
 
-static inline unsigned td_first_row(uint64_t rows) {
-#if defined(__GNUC__)
-    return (unsigned)__builtin_ctzll(rows);
-#else
-    unsigned row = 0;
-    while (!(rows >> row & 1)) row++;
-    return row;
-#endif
-}
-
 static inline uint64_t td_rows_below(size_t count) {
     return count < TD_LANES ? ((uint64_t)1 << count) - 1 : UINT64_MAX;
 }
 
 #define TD_EACH_ROW(row, rows)                                                                                         \
-    for (uint64_t td_left = (rows), row; td_left && (row = td_first_row(td_left), true); td_left &= td_left - 1)
+    for (uint64_t td_left = (rows), row; td_left && (row = tide_first_row(td_left), true); td_left &= td_left - 1)
 
-// One operand of a step: the value for row `i` is `words[i & spread]`.
-typedef struct td_operand {
-    const tide_word *words;
-    size_t spread;
-} td_operand;
-
-static inline td_operand td_operand_of(const tide_executor *executor, uint32_t index, uint8_t advance) {
-    return (td_operand){executor->words + index, advance ? TD_LANES - 1 : 0};
+static inline tide_operand td_operand_of(const tide_executor *executor, uint32_t index, uint8_t advance) {
+    return (tide_operand){executor->words + index, advance ? TD_LANES - 1 : 0};
 }
 
-static inline tide_word td_at(td_operand operand, size_t row) { return operand.words[row & operand.spread]; }
+static inline tide_word td_at(tide_operand operand, size_t row) { return operand.words[row & operand.spread]; }
 
 static inline char *td_address(tide_word word, const td_step *step) {
     return (char *)(uintptr_t)(word.u + step->immediate.u); // NOLINT(performance-no-int-to-ptr)
@@ -162,10 +149,18 @@ static inline void td_advance_row(const tide_executor *executor, const td_step *
     memcpy(field, old, sizeof old);
 }
 
+// Steps on masks come in long runs, and need no guard. Returns the first step that is not one.
+static inline const td_step *td_run_masks(tide_word *words, const td_step *step) {
+    for (; step->op >= TIDE_OP_BOTH && step->op <= TIDE_OP_NOT; step++)
+        words[step->to].i =
+            ((words[step->a].i ^ step->flips[0]) & (words[step->b].i ^ step->flips[1])) ^ step->flips[2];
+    return step;
+}
+
 static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned site) {
     executor->live &= ~rows;
-    if (td_first_row(rows) >= executor->stop) return;
-    executor->stop = td_first_row(rows);
+    if (tide_first_row(rows) >= executor->stop) return;
+    executor->stop = tide_first_row(rows);
     executor->site = site;
 }
 
@@ -175,6 +170,7 @@ tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
 // loops.c and loops_avx2.c: the loop for a step. The second is NULL where it has nothing better, or cannot run.
 td_loop_fn *td_portable_loop(const td_step *step);
 td_loop_fn *td_avx2_loop(const td_step *step);
+td_loop_fn td_loop_once; // for a step whose operands are alike in all rows
 bool td_has_avx2(void);
 
 // scalar.c: runs steps for the block's first row alone, as far as an exit.

@@ -37,8 +37,8 @@ bool tide_executor_remember(tide_executor *executor, void *address, size_t words
 
 #define OPERANDS                                                                                                       \
     td_log *log = executor->log;                                                                                       \
-    td_operand x = td_operand_of(executor, step->a, step->advance[0]);                                                 \
-    td_operand y = td_operand_of(executor, step->b, step->advance[1])
+    tide_operand x = td_operand_of(executor, step->a, step->advance[0]);                                               \
+    tide_operand y = td_operand_of(executor, step->b, step->advance[1])
 
 #define STORE(kind, T, member)                                                                                         \
     LOOP(store_##kind) {                                                                                               \
@@ -54,7 +54,7 @@ TD_MEMORY_KINDS(STORE)
 
 LOOP(move) {
     OPERANDS;
-    td_operand z = td_operand_of(executor, step->c, step->advance[2]);
+    tide_operand z = td_operand_of(executor, step->c, step->advance[2]);
     TD_EACH_ROW(row, rows) {
         uint64_t size = td_at(z, row).u;
         if (!size) continue;
@@ -94,7 +94,7 @@ LOOP(store_text) {
 }
 
 // A deferred store leaves a number a number, so one that is none can be refused now.
-static uint64_t rows_without_numbers(const td_step *step, td_operand places, uint64_t rows) {
+static uint64_t rows_without_numbers(const td_step *step, tide_operand places, uint64_t rows) {
     uint64_t found = 0;
     TD_EACH_ROW(row, rows) {
         int64_t tag = ((const tide_tagged *)td_address(td_at(places, row), step))->tag;

@@ -4,14 +4,14 @@
 #define LOOP(name) static void name(tide_executor *executor, const td_step *step, uint64_t rows)
 
 #define OPERANDS                                                                                                       \
-    td_operand x = td_operand_of(executor, step->a, step->advance[0]);                                                 \
-    td_operand y = td_operand_of(executor, step->b, step->advance[1]);                                                 \
+    tide_operand x = td_operand_of(executor, step->a, step->advance[0]);                                               \
+    tide_operand y = td_operand_of(executor, step->b, step->advance[1]);                                               \
     tide_word *to = executor->words + step->to
 
 #define DENSE(op, member, value)                                                                                       \
     LOOP(loop_##op) {                                                                                                  \
         OPERANDS;                                                                                                      \
-        td_operand z = td_operand_of(executor, step->c, step->advance[2]);                                             \
+        tide_operand z = td_operand_of(executor, step->c, step->advance[2]);                                           \
         for (size_t first = 0, count = executor->count; first < count; first += TD_GROUP) {                            \
             const tide_word *as = x.words + (first & x.spread), *bs = y.words + (first & y.spread);                    \
             const tide_word *cs = z.words + (first & z.spread);                                                        \
@@ -37,7 +37,27 @@ TD_DENSE_OPS(DENSE)
     }
 TD_SPARSE_OPS(SPARSE)
 SPARSE(TIDE_OP_KEEP, u, a.u)
-SPARSE(TIDE_OP_CALL, u, td_access(executor, TIDE_OP_CALL, step, a, b).u)
+
+LOOP(loop_TIDE_OP_CALL) {
+    OPERANDS;
+    const tide_kernel_callback *callback = step->immediate.p;
+    if (callback->call_quickly) rows = callback->call_quickly(callback, to, x, y, rows);
+    TD_EACH_ROW(row, rows) to[row].i = callback->call(callback, executor, td_at(x, row).i, td_at(y, row).i);
+}
+
+void td_loop_once(tide_executor *executor, const td_step *step, uint64_t rows) {
+    (void)rows;
+    tide_word *words = executor->words, a = words[step->a], b = words[step->b], value;
+    if (step->op == TIDE_OP_PEEK || step->op == TIDE_OP_LOAD)
+        value = td_word_load(step->kind, td_address(a, step));
+    else if (step->op >= TIDE_OP_GET && step->op <= TIDE_OP_CALL)
+        value = td_access(executor, step->op, step, a, b);
+    else
+        value = tide_kernel_evaluate((tide_op)step->op, a, b, words[step->c]);
+    words += step->to;
+    words[0] = value;
+    for (int i = 1; step->type != TIDE_WORD_MASK && i < TD_GROUP; i++) words[i] = value;
+}
 
 #define COMPARE(op, condition)                                                                                         \
     LOOP(loop_##op) {                                                                                                  \
@@ -123,7 +143,7 @@ static inline void load_fields(tide_executor *executor, const td_step *step, int
     for (; row < count; row++) to[row] = td_word_load(kind, field + row * stride);
 }
 
-static inline void put_fields(tide_executor *executor, const td_step *step, int kind, uint64_t rows, td_operand from,
+static inline void put_fields(tide_executor *executor, const td_step *step, int kind, uint64_t rows, tide_operand from,
                               size_t offset) {
     char *field = td_field(executor, step) + offset;
     size_t stride = step->stride;
@@ -135,7 +155,7 @@ static inline void put_fields(tide_executor *executor, const td_step *step, int 
 }
 
 static inline void gather(tide_executor *executor, const td_step *step, int kind, uint64_t rows) {
-    td_operand from = td_operand_of(executor, step->a, step->advance[0]);
+    tide_operand from = td_operand_of(executor, step->a, step->advance[0]);
     tide_word *to = executor->words + step->to;
     const td_step at = *step; // a copy, which the stores cannot alias
     if (rows == UINT64_MAX && from.spread)
@@ -170,8 +190,8 @@ LOOP(loop_advance_pair) { TD_EACH_ROW(row, rows) td_advance_row(executor, step, 
 
 LOOP(loop_mark) {
     while (rows) {
-        size_t first = td_first_row(rows);
-        size_t count = ~(rows >> first) ? td_first_row(~(rows >> first)) : TD_LANES;
+        size_t first = tide_first_row(rows);
+        size_t count = ~(rows >> first) ? tide_first_row(~(rows >> first)) : TD_LANES;
         if (!tide_batch_mark(executor->batch, step->column, executor->row + first, count)) return;
         rows &= ~td_rows_below(first + count);
     }

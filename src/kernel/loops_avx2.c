@@ -227,12 +227,12 @@ LOOP(loop_field_i32) {
 }
 
 // The rows, from the first on, that are all to be stored and fill whole vectors.
-INLINE size_t whole_rows(uint64_t rows) { return ~rows ? td_first_row(~rows) / WIDTH * WIDTH : TD_LANES; }
+INLINE size_t whole_rows(uint64_t rows) { return ~rows ? tide_first_row(~rows) / WIDTH * WIDTH : TD_LANES; }
 
 INLINE void put_pairs(tide_executor *executor, const td_step *step, size_t count, size_t stride) {
     char *field = td_field(executor, step);
-    td_operand x = td_operand_of(executor, step->a, step->advance[0]);
-    td_operand y = td_operand_of(executor, step->b, step->advance[1]);
+    tide_operand x = td_operand_of(executor, step->a, step->advance[0]);
+    tide_operand y = td_operand_of(executor, step->b, step->advance[1]);
     for (size_t row = 0; row < count; row += WIDTH, field += WIDTH * stride) {
         __m128 xs = _mm256_cvtpd_ps(get(x.words + (row & x.spread)));
         __m128 ys = _mm256_cvtpd_ps(get(y.words + (row & y.spread)));
@@ -282,7 +282,7 @@ LOOP(loop_advance_pair) {
 
 LOOP(loop_put_f32) {
     char *field = td_field(executor, step);
-    td_operand from = td_operand_of(executor, step->a, step->advance[0]);
+    tide_operand from = td_operand_of(executor, step->a, step->advance[0]);
     size_t count = whole_rows(rows), stride = step->stride;
     for (size_t row = 0; row < count; row += WIDTH) {
         float values[WIDTH];

@@ -8,7 +8,7 @@
 static uint16_t *operand(td_entry *n, int i) { return i == 0 ? &n->in.a : i == 1 ? &n->in.b : &n->in.c; }
 
 static bool is_register(const td_entry *n) {
-    return n->section >= TD_BODY && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
+    return n->section >= TD_BODY && !n->alike && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
 }
 
 static void find_loops(td_lowering *l) {
@@ -50,6 +50,31 @@ static void hoist(td_lowering *l) {
         if (!uniform) continue;
         n->section = n->in.op == TIDE_OP_CONSTANT ? TD_CONSTANTS : TD_PROLOGUE;
         if (class == TD_PURE) n->in.guard = 0;
+    }
+}
+
+static bool may_be_alike(const td_entry *n) {
+    bool varies = n->in.op == TIDE_OP_VARIABLE || n->in.op == TIDE_OP_ASSIGN || n->in.op == TIDE_OP_COPY;
+    if (varies) return n->in.type != TIDE_WORD_MASK;
+    return td_ops[n->in.op].class <= TD_READ || n->in.op == TIDE_OP_LOAD;
+}
+
+// A loop's counter, what it indexes, and what is read only in a branch, are often the same for all rows. Each is then
+// worked out once for the block. Every variable is taken to be so until something that differs is assigned to it.
+static void find_alike(td_lowering *l) {
+    td_entry *const end = l->nodes + l->count;
+    for (td_entry *n = l->nodes; n < end; n++) n->alike = n->section == TD_BODY && may_be_alike(n);
+    for (bool again = true; again;) {
+        again = false;
+        for (td_entry *n = l->nodes; n < end; n++) {
+            for (int i = 0; n->alike && i < td_operand_count(n->in.op); i++) {
+                const td_entry *used = &l->nodes[*operand(n, i)];
+                n->alike = used->section < TD_BODY || used->alike;
+            }
+            if (n->in.op != TIDE_OP_ASSIGN || n->alike || !l->nodes[n->in.a].alike) continue;
+            l->nodes[n->in.a].alike = false;
+            again = true;
+        }
     }
 }
 
@@ -109,7 +134,7 @@ static void assign_words(td_lowering *l, tide_kernel *kernel) {
         if (n->section != TD_DROPPED && n->in.type == TIDE_WORD_MASK) n->word = next++;
     kernel->uniforms = next = (next + TD_GROUP - 1) / TD_GROUP * TD_GROUP;
     for (td_entry *n = l->nodes; n < l->nodes + l->count; n++) {
-        if (n->section == TD_DROPPED || n->section >= TD_BODY || n->in.type == TIDE_WORD_MASK) continue;
+        if (n->section == TD_DROPPED || (n->section >= TD_BODY && !n->alike) || n->in.type == TIDE_WORD_MASK) continue;
         n->word = next;
         next += TD_GROUP;
     }
@@ -117,6 +142,13 @@ static void assign_words(td_lowering *l, tide_kernel *kernel) {
     for (td_entry *n = l->nodes; n < l->nodes + l->count; n++)
         if (is_register(n)) n->word = next + n->word * TD_REGISTER_WORDS;
     kernel->words = next + l->register_count * TD_REGISTER_WORDS;
+}
+
+static void set_flips(td_step *step) {
+    if (step->op == TIDE_OP_NOT) step->b = 0;
+    step->flips[0] = step->op == TIDE_OP_EITHER || step->op == TIDE_OP_NOT ? -1 : 0;
+    step->flips[1] = step->op == TIDE_OP_EITHER || step->op == TIDE_OP_UNLESS ? -1 : 0;
+    step->flips[2] = step->op == TIDE_OP_EITHER ? -1 : 0;
 }
 
 static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *desc) {
@@ -156,6 +188,8 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
     if (in->op == TIDE_OP_VARIABLE || in->op == TIDE_OP_ASSIGN) step.op = TIDE_OP_COPY;
     bool on_masks = (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
+    if (n->alike && !on_masks) step.loop = td_loop_once;
+    if (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
     if (in->op == TIDE_OP_CONSTANT && in->type == TIDE_WORD_MASK && step.immediate.u) step.immediate.u = UINT64_MAX;
     return step;
@@ -191,7 +225,7 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         int op = step->op;
         if (op != TIDE_OP_LOOP && step->guard && step[1].guard == step->guard && step[1].span < UINT16_MAX)
             step->span = (uint16_t)(step[1].span + 1);
-        if (kernel->vector) step->loop = td_avx2_loop(step);
+        if (!step->loop && kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= op >= TIDE_OP_LOAD_TEXT && op <= TIDE_OP_DEFER_CALL;
         if (op == TIDE_OP_STORE_TEXT || (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_CALL)) kernel->parallel = false;
@@ -245,6 +279,7 @@ tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tid
     find_used(&l);
     hoist(&l);
     td_fuse(&l);
+    find_alike(&l);
     find_last_uses(&l);
     assign_registers(&l);
     *out = emit(&l, world, desc);

@@ -9,6 +9,7 @@ typedef enum td_section { TD_DROPPED, TD_CONSTANTS, TD_PROLOGUE, TD_BODY, TD_FIN
 typedef struct td_entry {
     tide_instruction in;
     uint8_t section;
+    bool alike;       // for all the rows of a block, though it is not hoisted
     uint16_t loop;    // the innermost LOOP around it, or zero
     uint16_t end;     // of a LOOP: its REPEAT
     uint16_t partner; // of a pair of fields, the second; of an advance, its first rate

@@ -5,6 +5,7 @@ void td_run_row(tide_executor *executor, const td_step *step) {
     tide_word *words = executor->words;
     unsigned turns = TD_TURN_LIMIT;
     for (;; step++) {
+        step = td_run_masks(words, step);
         if (!(words[step->guard].u & 1)) {
             step += step->span;
             continue;
@@ -18,7 +19,6 @@ void td_run_row(tide_executor *executor, const td_step *step) {
 #define COMPARE(op, condition) VALUE(op, i, -(int64_t)(condition))
             TD_DENSE_OPS(VALUE)
             TD_SPARSE_OPS(VALUE)
-            TD_MASK_OPS(VALUE)
             TD_COMPARE_OPS(COMPARE)
         case TIDE_OP_SELECT: *to = c.u & 1 ? a : b; break;
         case TIDE_OP_CONSTANT: *to = step->immediate; break;

@@ -166,6 +166,11 @@ static tlc_object *pop_object(tlc_cells *cells, int type) {
         lua_pop(cells->thread, 1);
     } else if ((object = keep_top(cells)) != NULL) {
         object->text = text;
+        const tl_ref *ref = type == LUA_TUSERDATA ? tl_to_ref(cells->thread, -1) : NULL;
+        if (ref && ref->world == cells->world && ref->root == TL_COMPONENT && !ref->depth) {
+            object->shape = (uint64_t)ref->root_type * 2 + ref->locked;
+            object->entity = ref->owner;
+        }
         enter(cells, &object->link, hash, false);
     }
     return object;

@@ -41,6 +41,8 @@ typedef struct tlc_object {
     int slot;        // on the stack of the cells' thread
     bool fixed_keys; // the kernel relies on its length or its set of keys
     bool has_lasting_elements;
+    uint64_t shape;     // of a reference to a whole component: its type's id, doubled, plus one if it is readonly
+    tide_entity entity; // of that reference
     const struct tlc_function *as_function; // while compiling
     struct tlc_shortcuts *shortcuts;        // of a table; NULL until a running kernel looks in it
 } tlc_object;

@@ -35,8 +35,9 @@ enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
 // What earlier kernels of these functions have shown. It only steers choices; any hints give a correct kernel.
 typedef struct tlc_hints {
     bool serial;
-    bool thorough; // floats that fit no integer, and enums that hold no member, are worth compiling for
-    bool any_type; // may be found in a table
+    bool thorough;  // floats that fit no integer, and enums that hold no member, are worth compiling for
+    bool any_table; // and not only the few that it held at first, may be found in a table
+    bool any_type;  // may be found in a table
     int count;
     struct {
         uint64_t cell;
@@ -55,6 +56,7 @@ typedef struct tlc_worker {
 typedef struct tlc_program {
     tide_kernel *kernel; // NULL if every row would exit, or compiling failed
     bool serial;
+    bool tells_tables_apart; // that it finds in other tables
     const tlc_site *ordered; // of a kernel that had to be serial from the start: why
     unsigned threads;        // more than one if rows do not affect each other, and errors are its only exits
     tlc_worker *workers;

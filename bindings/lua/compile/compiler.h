@@ -353,7 +353,9 @@ tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y);
 typedef struct tlc_expected {
     unsigned tags;
     const tlc_samples *tables;
-    tlc_samples others; // functions and userdata
+    tlc_samples others;    // functions, and tables that are told apart
+    const tlc_object *ref; // one like the references that it holds
+    int table_entries;     // that were sampled
 } tlc_expected;
 
 typedef enum tlc_lookup_kind { TLC_FIND_TO_READ, TLC_FIND_TO_WRITE, TLC_FIND_LENGTH, TLC_ADD_KEY } tlc_lookup_kind;

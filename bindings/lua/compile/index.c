@@ -197,13 +197,28 @@ tlc_value tlc_index(tlc_compiler *c, tlc_value table, tlc_value key) {
     return tlc_take(c);
 }
 
+// As in `seen[e] = found or nil`: storing nil where there is nothing changes nothing.
+static void assign_real(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
+    tlc_path *others = tlc_branch(c, tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)));
+    if (tlc_is_live(c)) {
+        tlc_value old = tlc_use_value(c, tlc_raw_index(c, table, key));
+        tlc_require(c, tlc_mask_of(c, old, TLC_NIL), TLC_EXIT_RESIZE, "a table");
+        tlc_require(c, tlc_mask_of(c, tlc_metafield(c, table, "__newindex"), TLC_NIL), TLC_EXIT_OTHER, "__newindex");
+        if (key.kind == TLC_FLOAT) tlc_require(c, tlc_op(&c->b, TIDE_OP_FEQ, key.x, key.x), TLC_EXIT_ERROR, NULL);
+    }
+    if (!others) return;
+    tlc_path *done = tlc_switch(c, others);
+    tlc_table_set(c, table, key, value);
+    tlc_join(c, done);
+}
+
 static void raw_assign(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
     if (key.kind == TLC_NIL)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (table.kind == TLC_TEMP)
         temp_set(c, (tlc_temp *)table.about, normal_key_atom(c, key), value);
     else
-        tlc_table_set(c, table, normal_key_atom(c, key), value);
+        assign_real(c, table, normal_key_atom(c, key), value);
 }
 
 // A real table's own check, that a new key meets no metatable, is made as the kernel runs.

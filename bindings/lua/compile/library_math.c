@@ -205,7 +205,7 @@ TLC_BUILTIN(random_number) {
     bool ranged = tlc_random_bounds(c, arguments, count, bounds);
     if (!tlc_is_live(c)) return;
     generator *g = TLC_TAKE(c->L, &c->cells->lasting, generator, 1);
-    *g = (generator){{draw, false}, c->cells, function, ranged};
+    *g = (generator){{.call = draw}, c->cells, function, ranged};
     tide_instruction in = {.op = TIDE_OP_EFFECT,
                            .type = ranged ? TIDE_WORD_INT : TIDE_WORD_FLOAT,
                            .a = bounds[0],

@@ -135,7 +135,7 @@ typedef int64_t make_fn(const tide_kernel_callback *self, tide_executor *executo
 static tlc_ssa make(tlc_compiler *c, make_fn *how, const char *specifier, tlc_ssa first, tlc_ssa second) {
     if (!tlc_is_live(c)) return tlc_int(&c->b, 0);
     maker *m = TLC_TAKE(c->L, &c->cells->lasting, maker, 1);
-    *m = (maker){.callback = {how, false}, .cells = c->cells};
+    *m = (maker){.callback = {.call = how}, .cells = c->cells};
     snprintf(m->specifier, sizeof m->specifier, "%s", specifier);
     tide_instruction in = {
         .op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = first, .b = second, .note = how == join ? "join" : "print"};

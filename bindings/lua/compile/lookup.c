@@ -30,12 +30,40 @@ static tlc_cell *search(const tlc_lookup *lookup, tlc_object *table, int64_t wor
     return cell;
 }
 
+static inline tlc_cell *at_hand(const tlc_object *table, int number, bool of_elements, uint64_t key) {
+    if (!of_elements) return number >= 0 && table->shortcuts ? table->shortcuts->named[number] : NULL;
+    tlc_cell **place = tlc_element_place(table, key);
+    return place ? *place : NULL;
+}
+
 static inline tlc_cell *find_cell(const tlc_lookup *lookup, int64_t address, int64_t key) {
     tlc_object *table = tlc_object_at((tide_word){.i = address});
-    tlc_cell **place = NULL;
-    if (lookup->number >= 0 && table->shortcuts) place = &table->shortcuts->named[lookup->number];
-    if (lookup->of_elements) place = tlc_element_place(table, (uint64_t)key);
-    return place && *place ? *place : search(lookup, table, key);
+    tlc_cell *cell = at_hand(table, lookup->number, lookup->of_elements, (uint64_t)key);
+    return cell ? cell : search(lookup, table, key);
+}
+
+// In a block kernel, a cell that has been given out to read, or to write, can be given out for the same again.
+static inline uint64_t find_each(tide_word *to, tide_operand tables, tide_operand keys, uint64_t rows, int number,
+                                 bool of_elements, bool writing) {
+    uint64_t missed = 0;
+    for (; rows; rows &= rows - 1) {
+        unsigned row = tide_first_row(rows);
+        const tlc_cell *cell = at_hand(tlc_object_at(tables.words[row & tables.spread]), number, of_elements,
+                                       keys.words[row & keys.spread].u);
+        if (cell && (writing ? cell->written : cell->read))
+            to[row].u = (uintptr_t)cell;
+        else
+            missed |= (uint64_t)1 << row;
+    }
+    return missed;
+}
+
+static uint64_t find_again(const tide_kernel_callback *self, tide_word *to, tide_operand tables, tide_operand keys,
+                           uint64_t rows) {
+    const tlc_lookup *lookup = (const tlc_lookup *)self;
+    bool writing = lookup->how == TLC_FIND_TO_WRITE;
+    if (lookup->of_elements) return find_each(to, tables, keys, rows, -1, true, writing);
+    return lookup->number < 0 ? rows : find_each(to, tables, keys, rows, lookup->number, false, writing);
 }
 
 static int64_t find_to_read(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
@@ -93,8 +121,10 @@ static int64_t add_key(const tide_kernel_callback *self, tide_executor *executor
 
 static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, int key_tag,
                                     tlc_ssa key) {
-    static const tide_kernel_callback callbacks[] = {
-        {find_to_read, false}, {find_to_write, false}, {find_length, false}, {add_key, false}};
+    static const tide_kernel_callback callbacks[] = {{.call = find_to_read, .call_quickly = find_again},
+                                                     {.call = find_to_write, .call_quickly = find_again},
+                                                     {.call = find_length},
+                                                     {.call = add_key}};
     bool of_elements = kind == TLC_CELL_FIELD && key_tag == TLC_TAG_INT;
     bool named = how <= TLC_FIND_TO_WRITE && !of_elements && key_tag != TEXT_KEY && tlc_is_constant(&c->b, key);
     tide_word constant = named ? tlc_constant_of(&c->b, key) : (tide_word){0};
@@ -163,6 +193,8 @@ static void expect_top(tlc_compiler *c, tlc_expected *expected) {
     if (!tlc_cells_pop(c->cells, &value)) tl_raise(c->L, "not enough memory");
     tlc_object *object = tlc_object_at(value.value);
     expected->tags |= 1u << value.tag;
+    expected->table_entries += value.tag == TLC_TAG_TABLE;
+    if (value.tag == TLC_TAG_OTHER && object->shape) expected->ref = object;
     if (value.tag == TLC_TAG_TABLE) expected->tables = tlc_samples_with(c, expected->tables, object);
     if (value.tag == TLC_TAG_OTHER && object->type == LUA_TFUNCTION &&
         expected->others.count < TLC_MAX_ATOMS - TLC_TAG_COUNT)
@@ -191,6 +223,17 @@ static bool sample_entries(tlc_compiler *c, tlc_expected *expected, const tlc_ob
     return true;
 }
 
+// Many entries that share a few tables, as a map's tiles do, are each one of those, whose fields are then built in.
+static void tell_tables_apart(const tlc_compiler *c, tlc_expected *expected) {
+    const tlc_samples *tables = expected->tables;
+    if (!tables || c->hints->any_table || c->any_type || expected->others.count || tables->count > TLC_MAX_CHOICES ||
+        expected->table_entries < 2 * tables->count)
+        return;
+    c->program->tells_tables_apart = true;
+    expected->others = *tables;
+    expected->tags &= ~(1u << TLC_TAG_TABLE);
+}
+
 tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
     const tlc_samples *samples =
         table.kind == TLC_OBJECT ? tlc_samples_with(c, NULL, (tlc_object *)table.about) : table.about;
@@ -217,6 +260,7 @@ tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc
     if (!complete && expected.tags & TLC_NUMBER_TAGS) expected.tags |= TLC_NUMBER_TAGS;
     if (expected.tags == 1u << TLC_TAG_NIL) expected.tags |= TLC_NUMBER_TAGS | 1u << TLC_TAG_BOOL;
     if (c->any_type) expected.tags = TLC_ALL_TAGS;
+    if (kind == TLC_CELL_FIELD) tell_tables_apart(c, &expected);
     return expected;
 }
 
@@ -228,6 +272,21 @@ static tlc_ssa read_word(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc
     if (c->serial) op = TIDE_OP_LOAD;
     return tlc_read_memory(
         &c->b, (tide_instruction){.op = (uint8_t)op, .kind = (uint8_t)kind, .a = address, .immediate.u = offset});
+}
+
+// The atom for the cells that hold a reference of that shape, whose component is there. False if none can.
+static bool unpack_reference(tlc_compiler *c, uint64_t shape, tlc_ssa tag, tlc_ssa object, tlc_atom *atom) {
+    tlc_builder *b = &c->b;
+    const tide_type *type = tide_type_get(c->world, (tide_type_id)(shape / 2));
+    if (!type || !type->field_count) return false;
+    tlc_ssa when = b->when, is_other = tlc_op_int(b, TIDE_OP_IEQ, tag, TLC_TAG_OTHER);
+    b->when = tlc_both(b, when, is_other);
+    tlc_ssa fits =
+        tlc_op_int(b, TIDE_OP_IEQ, tlc_peek(b, TIDE_U64, object, offsetof(tlc_object, shape)), (int64_t)shape);
+    *atom = tlc_component(c, tlc_peek(b, TIDE_U64, object, offsetof(tlc_object, entity)), type, shape & 1)->atoms[0];
+    atom->mask = tlc_both(b, tlc_both(b, is_other, fits), atom->mask);
+    b->when = when;
+    return atom->kind == TLC_REF;
 }
 
 // With TIDE_OP_INPUT it is `cell`, whose tags are checked before the kernel runs; otherwise the cell at `address`.
@@ -250,10 +309,11 @@ tlc_value tlc_unpack_cell(tlc_compiler *c, tide_op op, tlc_ssa address, const tl
     }
     for (int i = 0; i < expected->others.count; i++) {
         const tlc_object *other = expected->others.tables[i];
-        tlc_ssa is_it = tlc_both(b, tlc_op_int(b, TIDE_OP_IEQ, tag, TLC_TAG_OTHER),
+        tlc_ssa is_it = tlc_both(b, tlc_op_int(b, TIDE_OP_IEQ, tag, tlc_tagged_object(other).tag),
                                  tlc_op(b, TIDE_OP_IEQ, word, tlc_pointer(b, other)));
         atoms[count++] = (tlc_atom){.kind = TLC_OBJECT, .mask = is_it, .about = other};
     }
+    if (expected->ref) count += unpack_reference(c, expected->ref->shape, tag, word, &atoms[count]);
     for (int i = 0; i < count; i++) known = tlc_either(b, known, atoms[i].mask);
     if (op != TIDE_OP_INPUT) tlc_require(c, known, TLC_EXIT_SURPRISE, NULL);
     return count ? tlc_chain(c, atoms, count) : c->pass.nil;

@@ -63,7 +63,7 @@ static void displace(tlc_compiler *c, const tlc_location *list, tlc_ssa first, t
                 tlc_exit(c, TLC_EXIT_RESIZE, tlc_name_at(c, spot));
 
     displacer *d = TLC_TAKE(c->L, &c->cells->lasting, displacer, 1);
-    *d = (displacer){{drop_tickets, false},
+    *d = (displacer){{.call = drop_tickets},
                      c->each->world,
                      tl_ticket_root(spot->space == TLC_IN_RESOURCE ? TL_RESOURCE : TL_COMPONENT, spot->root->id),
                      tl_field_ticket_key(spot->root, spot->field)};

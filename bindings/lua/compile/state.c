@@ -115,7 +115,6 @@ static void store_now(tlc_compiler *c, const shared *at, tlc_atom atom) {
     tlc_ssa word;
     int tag = pack(c, atom, &word);
     if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
-    if (tag == TLC_TAG_NIL && (!at->cell || at->cell->kind == TLC_CELL_FIELD)) tlc_exit(c, TLC_EXIT_RESIZE, "a table");
     if (!tlc_is_live(c)) return;
     tlc_note(c, at->usage, (unsigned)TLC_STORES_TAG << tag);
     tlc_ssa address = address_to_write(c, at);
@@ -139,8 +138,7 @@ static void exit_if_changed(tlc_compiler *c, const shared *at, tlc_atom atom) {
     if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
     if (!tlc_is_live(c)) return;
     tlc_value old = tlc_use_value(c, read_shared(c, at));
-    // Storing nil where there is none may still call __newindex.
-    for (int i = 0; i < old->count && (tag != TLC_TAG_NIL || (at->cell && at->cell->kind == TLC_CELL_UPVALUE)); i++) {
+    for (int i = 0; i < old->count; i++) {
         tlc_atom was = old->atoms[i];
         if (was.kind == TLC_STRING ? (old_word = was.x, tag == TLC_TAG_STRING) : pack(c, was, &old_word) == tag)
             same = tlc_either(&c->b, same, tlc_both(&c->b, was.mask, tlc_same_bits(c, old_word, word)));

@@ -144,9 +144,29 @@ typedef struct tide_instruction {
     const char *note;
 } tide_instruction;
 
+// An operand for a block: the value for row `i` is `words[i & spread]`.
+typedef struct tide_operand {
+    const tide_word *words;
+    size_t spread;
+} tide_operand;
+
+// The lowest bit of a set of rows that is not empty.
+static inline unsigned tide_first_row(uint64_t rows) {
+#if defined(__GNUC__)
+    return (unsigned)__builtin_ctzll(rows);
+#else
+    unsigned row = 0;
+    while (!(rows >> row & 1)) row++;
+    return row;
+#endif
+}
+
 typedef struct tide_kernel_callback {
     int64_t (*call)(const struct tide_kernel_callback *self, tide_executor *executor, int64_t a, int64_t b);
     bool parallel; // may be called from several threads at once
+    // Optional: does as `call` for those of `rows`, a bit for each, that are easy, and returns the others.
+    uint64_t (*call_quickly)(const struct tide_kernel_callback *self, tide_word *to, tide_operand a, tide_operand b,
+                             uint64_t rows);
 } tide_kernel_callback;
 
 typedef struct tide_kernel_desc {

@@ -111,10 +111,13 @@ for k, e in ipairs(all) do
     end
 end
 local boss, kept, target = all[3], peer(all[size // 2]), peer(all[1])
+local PEERS, TILES = {}, {}
+for i = 1, 24 do PEERS[i], TILES[i] = peer(all[i % 9 + 1]), KINDS[NAMES[i % 3 + 1]] end
 
 local function shake(n)
     GAIN, mixed, enabled, cfg.level, cfg.drag = n % 4, n % 2 == 0 and 0.5 or 2, not enabled, n % 3, n % 5
     SMALL[n % 4 + 1], BIG[n % 40 + 1], KINDS.idle.bonus, BY_NAME.run = n % 9, n % 13, n % 2 == 0 and 2 or nil, n % 6
+    TILES[n % 24 + 1] = n % 2 == 0 and KINDS.run or { cost = n % 7, speed = 1 }
     if n % 5 == 0 then EASE.idle, lerp = sign, math.max end
 end
 local function poke(e)
@@ -127,7 +130,7 @@ end
 local held = {}
 for k = 1, 8 do held[k] = world:get(all[k], B).items[k % 2 + 1] or world:get(all[k], B).notes[2] end
 local function report()
-    note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2])
+    note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2], KINDS)
     for _, element in ipairs(held) do note((pcall(ecs.copy, element))) end
 end
 return report, between, function() return ]=]

@@ -323,6 +323,30 @@ function blocks.a_loop_up_to_infinity()
     end
 end
 
+function blocks.references_gathered_in_a_table_each_frame(world)
+    local Beacon, beacons = world:component("Beacon", { x = "f32" }), nil
+    local ids = world:spawn_many(30, { Beacon = { x = 2 } })
+    local function gather(frame)
+        beacons = {}
+        for i = 1, 20 do
+            beacons[i] = world:get(ids[i + frame], Beacon)
+            beacons[i].x = i * frame
+        end
+    end
+    gather(0)
+    return function(_, c)
+        for _, beacon in ipairs(beacons) do
+            c.x = math.min(c.x + 1, math.abs(beacon.x - c.k))
+        end
+    end,
+        gather
+end
+
+function blocks.storing_nil_where_there_is_nothing()
+    local alarms = {}
+    return function(e, c) alarms[e] = c.x < 0 or nil end, function() return next(alarms) end
+end
+
 function rows.a_running_total()
     local total = 0
     return function(_, c)

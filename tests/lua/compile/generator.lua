@@ -234,6 +234,13 @@ RULES.statement = {
             seen[s] = (seen[s] or 0) + 1} end",
         "sums",
     },
+    { 1, "{seen[<int> % 30]|stats.extra|ids[<ent> or 0]} = <rare> and a.k or nil", "ordered" },
+    { 1, "for _, other in ipairs(PEERS) do a.d = other.{x|k} + <num>; <body> end", "world" },
+    {
+        1,
+        "do local tile = TILES[<int> % 24 + 1]; {a.d = tile.bonus or tile.speed|tile.cost = tile.cost + 1} end",
+        "tables",
+    },
     { 4, "b.{name|field} = <str>", "strings" },
     { 1, "{b.name, b.field = b.field, b.name|do local s = b.name; b.name = <str>; b.field = s end}", "strings" },
     { 1, "{res.label|world:get(b.friend or e, B).name|b.notes[1].text} = <str>", "strings" },
