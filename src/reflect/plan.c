@@ -13,7 +13,8 @@ static bool uses_proxy(const tide_type *type, const tide_type *other) {
                            type->kind == TIDE_KIND_OPAQUE);
 }
 
-td_method td_method_between(const tide_type *to, const tide_type *from) {
+// For two types that differ in shape.
+static td_method method_between(const tide_type *to, const tide_type *from) {
     if (uses_proxy(from, to)) return TD_CONVERT_READ_PROXY;
     if (uses_proxy(to, from)) return TD_CONVERT_WRITE_PROXY;
     if (td_kind_is_number(to->kind) && td_kind_is_number(from->kind)) return TD_CONVERT_NUMBER;
@@ -64,7 +65,7 @@ static bool is_column_of(const td_rule *rule, const td_dormant_column *column, c
 // Whether the types are related at all. If not, a field of the same name is another field, and starts afresh.
 static bool can_convert(const tide_type *to, const tide_type *from) {
     if (!to || !from || td_type_same_shape(to, from)) return true;
-    td_method method = td_method_between(to, from);
+    td_method method = method_between(to, from);
     if (method != TD_CONVERT_SEQUENCE && method != TD_CONVERT_MAP) return method != TD_CONVERT_NEVER;
     return can_convert(to->element, from->element) && can_convert(to->key, from->key);
 }
@@ -139,7 +140,7 @@ static tide_status match_fields(td_plan *plan, td_rule *rule) {
 static tide_status compile(td_plan *plan, td_rule *rule) {
     const tide_type *to = rule->to, *from = rule->from;
     bool resets = plan->options.reset_transient && (td_type_of(to)->has_transient || td_type_of(from)->has_transient);
-    rule->method = !resets && td_type_same_shape(to, from) ? TD_CONVERT_COPY : td_method_between(to, from);
+    rule->method = !resets && td_type_same_shape(to, from) ? TD_CONVERT_COPY : method_between(to, from);
     switch (rule->method) {
     case TD_CONVERT_READ_PROXY: return rule_for(plan, to, from->proxy, &rule->inner);
     case TD_CONVERT_WRITE_PROXY: return rule_for(plan, to->proxy, from, &rule->inner);

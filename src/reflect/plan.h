@@ -55,7 +55,4 @@ struct td_plan {
     unsigned reviving;    // while compiling: how many dormant columns lead here
 };
 
-// The method for two types that differ in shape.
-td_method td_method_between(const tide_type *to, const tide_type *from);
-
 #endif
