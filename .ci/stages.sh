@@ -112,10 +112,9 @@ stage_long_compiler() {
     seq 1 10000 100000 | xargs -n 1 -P "$jobs" build/tests/lua-env tests/lua/compile/differential_test.lua 10000
 }
 
-# Seeded tests read TIDE_LONG as a factor on their number of rounds.
+# Seeded tests read TIDE_LONG as a factor on their number of rounds. At 50, the soak test plays a million frames.
 stage_long_tests() {
-    TIDE_LONG=${TIDE_LONG:-50} TIDE_SOAK_FRAMES=1000000 scripts/test --tests-regex '^(c|lua)/' \
-        --exclude-regex differential --timeout 3600
+    TIDE_LONG=${TIDE_LONG:-50} scripts/test --tests-regex '^(c|lua)/' --exclude-regex differential --timeout 3600
 }
 
 stage_install() { tests/package/check static rock; }

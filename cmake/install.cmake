@@ -53,8 +53,9 @@ if(TARGET tide)
   set_target_properties(tide PROPERTIES INSTALL_RPATH ${origin}/${to_libraries})
   install(TARGETS tide)
 endif()
-install(FILES LICENSE TYPE DOC)
-install(DIRECTORY docs/ TYPE DOC)
+# Laid out as in the checkout, so that the manual's links hold.
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs samples TYPE DOC)
 
 install(EXPORT tide NAMESPACE tide:: FILE tide-targets.cmake DESTINATION ${package_dir})
 configure_package_config_file(cmake/tide-config.cmake.in tide-config.cmake INSTALL_DESTINATION ${package_dir})
