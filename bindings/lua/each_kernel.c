@@ -12,8 +12,9 @@ enum {
     ORDERED_SHARE = 10,     // a serial kernel is better once one row in so many exits for its order
     REST = 512,             // rows interpreted before a kernel whose rows mostly exit is tried again
     LONG_REST = 1 << 16,    // the same after the compiler failed
-    SERIAL_TRIAL = 1 << 19, // rows after which a block kernel is tried again
-    FREE_COMPILATIONS = 6,  // in a row; each one after them waits twice as long as the last
+    SERIAL_TRIAL = 1 << 14, // rows after which a block kernel is tried again; twice as many each time
+    MOST_DOUBLINGS = 7,
+    FREE_COMPILATIONS = 6, // in a row; each one after them waits twice as long as the last
     ROWS_FOR_A_COMPILATION = 2048,
     MAX_LOOKED_UP = 1 << 23, // bytes of cells kept from one batch to the next
 };
@@ -43,7 +44,7 @@ static void discard(tl_each *each) {
     tier->recent_compilations -= rest >= LONG_REST;
     snprintf(tier->failure, sizeof tier->failure, "%s",
              "is not compiled for now: the functions that it calls, or the types of the values that it reads, keep "
-             "changing; define its helpers once, outside `run`");
+             "changing; define its helpers once, outside `run`, and choose among them through a table");
 }
 
 static int compile_protected(lua_State *L) {
@@ -129,7 +130,7 @@ static void judge(tl_each *each) {
     } else if (window.unlikely * 4 > window.exits) {
         tier->hints.thorough = true;
         discard(each);
-    } else if (window.surprises * 4 > window.exits) {
+    } else if (window.surprises * 4 > window.exits && !tier->hints.any_type) {
         tier->hints.any_type = tier->hints.any_table || !tier->program->tells_tables_apart;
         tier->hints.any_table = true;
         discard(each);
@@ -213,7 +214,8 @@ void tl_each_batch(tl_each *each, tide_batch *batch) {
 
 bool tl_tier_begin(tl_each *each, double dt, bool may_split) {
     tl_tier *tier = &each->tier;
-    if (tier->serial_rows >= SERIAL_TRIAL) {
+    if (tier->serial_rows >= (size_t)SERIAL_TRIAL << tier->serial_trials) {
+        tier->serial_trials += tier->serial_trials < MOST_DOUBLINGS;
         tier->serial_rows = 0;
         tier->hints.serial = false;
         discard(each);

@@ -29,6 +29,7 @@ typedef struct tl_tier {
     size_t warm_up;     // rows that a q:each must see before it is worth compiling
     size_t serial_rows; // since a block kernel was last tried
     size_t steady_rows;
+    unsigned serial_trials;
     unsigned recent_compilations;
     unsigned rests; // of programs that had no kernel
     bool fresh;     // the cells are as Lua has them, but for the kernel's own stores

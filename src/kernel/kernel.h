@@ -1,6 +1,6 @@
 // A kernel as it runs: lists of steps over one array of words.
 //
-// In that array a mask is one word, with a bit for each row of the block. A value that is the same for all rows is
+// In that array a mask is one word, with a bit for each row of the block. A value that is the same for all its rows is
 // TD_GROUP copies of itself, so that a loop reads it like any other but does not advance. Any other value has a word
 // for each row. A block of one row uses only the first bit or word of each.
 #ifndef TIDE_KERNEL_KERNEL_H

@@ -1,5 +1,5 @@
 // Turns a checked program into steps, in passes: drop what is unused, hoist what is the same for all rows, fuse
-// neighbours, and share registers among values whose lives do not overlap.
+// neighbours, find what is alike within a block, and share registers among values whose lives do not overlap.
 #include "kernel/lower.h"
 #include "world/world.h"
 

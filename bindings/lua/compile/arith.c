@@ -27,9 +27,8 @@ tlc_ssa tlc_as_integer(tlc_compiler *c, tlc_value value, tlc_cause cause) {
     TLC_CASES(c, each, value) {
         tlc_ssa x = each.atom.x;
         if (each.atom.kind == TLC_FLOAT) {
+            tlc_exit_if(c, tlc_not(b, tlc_is_whole(b, x)), cause, "a float that is no integer");
             x = tlc_op(b, TIDE_OP_TO_INT, x, 0);
-            tlc_ssa exact = tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_TO_FLOAT, x, 0), each.atom.x);
-            tlc_exit_if(c, tlc_not(b, exact), cause, "a float that is no integer");
         } else if (each.atom.kind != TLC_INT) {
             tlc_exit(c, each.atom.kind <= TLC_BOOL ? cause : TLC_EXIT_OTHER, "something else as an integer");
         }

@@ -54,7 +54,7 @@ static void begin_pass(tlc_compiler *c) {
     c->again = false;
     c->program->site_count = 1;
     c->program->last_exit = 0;
-    for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = 0;
+    for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = usage->last_stored = 0;
     for (tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting) {
         cell->tags = TLC_ALL_TAGS;
         cell->pinned = cell->may_be_nil = cell->uniform = cell->stored = false;

@@ -15,15 +15,17 @@
 #include <string.h>
 
 enum {
-    TLC_MAX_ATOMS = 17,
+    TLC_MAX_ATOMS = 33,
     TLC_MAX_RESULTS = 16, // the first slots
     TLC_MAX_SLOTS = 2048,
     TLC_MAX_DEPTH = 16,
-    TLC_MAX_SAMPLES = 16,
+    TLC_MAX_SAMPLES = 32,
     TLC_MAX_CHOICES = 8,   // keys or indices that are told apart by comparing with each
     TLC_MAX_UNROLLED = 16, // turns of a loop
 };
 
+// The order matters: up to TLC_FLOAT come the values with no metatable of their own, and from TLC_PENDING on those that
+// no loop can carry.
 typedef enum tlc_kind {
     TLC_NIL,
     TLC_BOOL, // `x` is the value of this and the next two
@@ -65,6 +67,8 @@ typedef struct tlc_samples {
 typedef struct tlc_temp {
     int born;
     int metatable; // a slot
+    bool regular;  // a constructor made it, and each key is added in one place and stays
+    int hash_size; // that the constructor asked for
     struct tlc_temp_field {
         struct tlc_temp_field *next;
         tide_tagged key;
@@ -109,9 +113,10 @@ typedef struct tlc_usage {
     unsigned asked;                       // by decisions of this pass
     int stores;                           // compiled so far
     const tide_kernel_callback *callback; // of a map's type: what finds its entries
-    bool in_table;                        // it is of a Lua table's slots, which another usage may reach too
-    const tlc_object *table;              // or NULL for any
-    tide_tagged slot;                     // the key, or nil for any
+    int last_stored;         // a slot with the number that the row stored, or nil; zero until this pass has one
+    bool in_table;           // it is of a Lua table's slots, which another usage may reach too
+    const tlc_object *table; // or NULL for any
+    tide_tagged slot;        // the key, or nil for any
 } tlc_usage;
 
 typedef struct tlc_pending {
@@ -222,6 +227,7 @@ tlc_value tlc_union_of(tlc_compiler *c, const tlc_atom *atoms, int count);
 tlc_value tlc_chain(tlc_compiler *c, tlc_atom *atoms, int count); // each mask counts only where no earlier one holds
 tlc_value tlc_single(tlc_compiler *c, tlc_atom atom);
 tlc_value tlc_scalar_value(tlc_compiler *c, tlc_ssa x); // a boolean, an integer or a float, by the type of `x`
+tlc_value tlc_int_value(tlc_compiler *c, int64_t value);
 tlc_value tlc_constant_value(tlc_compiler *c, tide_tagged constant);
 tlc_value tlc_text_value(tlc_compiler *c, const char *text);
 tlc_atom tlc_constant_atom(tlc_compiler *c, tide_tagged constant);
@@ -326,7 +332,14 @@ tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom);
 tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name);
 // Calls the metamethod of `a`, or else of `b`. Rows with neither get `otherwise`, or if that is NULL exit.
 tlc_value tlc_call_metamethod(tlc_compiler *c, const char *name, tlc_atom a, tlc_atom b, tlc_value otherwise);
+
+// temp.c: tables made by the function. All access to them here is raw.
+
 tlc_value tlc_new_temp(tlc_compiler *c, int born);
+tlc_value tlc_temp_get(tlc_compiler *c, tlc_temp *temp, tlc_atom key);
+void tlc_temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value value);
+tlc_value tlc_temp_length(tlc_compiler *c, tlc_temp *temp);
+tlc_value tlc_temp_next(tlc_compiler *c, const tlc_temp *temp, tlc_atom key);     // the key that follows
 int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding); // -1 if there is none
 
 // carry.c: on the path that goes round a loop again, hands on the tables made since `births`. `heirs` starts as NULL.
@@ -404,6 +417,7 @@ void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *a
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
 // The bounds that the arguments of a `random` give. False, and nothing is done, if there are none.
 bool tlc_random_bounds(tlc_compiler *c, const tlc_value *arguments, int count, tlc_ssa bounds[2]);
+void tlc_table_remove(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count); // from a list
 tlc_value tlc_concatenate(tlc_compiler *c, const tlc_value *parts, int count);
 bool tlc_squares_by_multiplying(const tlc_compiler *c);
 

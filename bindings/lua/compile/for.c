@@ -161,6 +161,12 @@ void tlc_step_for(tlc_compiler *c, tlc_frame *frame, int pc) {
         // Lua jumps to the call at the loop's end. A copy of that here leaves the loop with one way in.
         tlc_exit_if(c, tlc_truth(c, r[3]), TLC_EXIT_OTHER, "a loop that closes something, as q:iter does");
         consider_unrolling(c, frame, pc + 1, r);
+        // The first turn of a real loop is best compiled as the others are, knowing nothing of its index.
+        if (frame->unroll_at != pc + 1 && r[0]->atoms[0].about == &tlc_ipairs_step && r[2]->count == 1 &&
+            r[2]->atoms[0].kind == TLC_INT)
+            r[2] = tlc_scalar_value(
+                c, tlc_append(&c->b,
+                              (tide_instruction){.op = TIDE_OP_COPY, .type = TIDE_WORD_INT, .a = r[2]->atoms[0].x}));
         call_iterator(c, frame, &all[code->target]);
         tlc_send(c, frame, tlc_branch(c, tlc_not(&c->b, advance_generic(c, r))), code->target + 2);
     }

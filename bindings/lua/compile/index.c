@@ -1,13 +1,7 @@
-// Indexing, assigning and measuring as Lua does them, metamethods included, and the tables that a function makes for
-// itself. Those are never built: each field is a slot, and a row that lets one escape exits.
+// Indexing, assigning and measuring as Lua does them, metamethods included.
 #include "compiler.h"
 
 enum { MAX_CHAIN = 6 }; // of __index tables
-
-tlc_value tlc_new_temp(tlc_compiler *c, int born) {
-    return tlc_single(
-        c, (tlc_atom){.kind = TLC_TEMP, .about = TLC_NEW(c, tlc_temp, born, tlc_new_slots(c, 1, born), NULL)});
-}
 
 // A float key with an integer's value is that integer.
 static tide_tagged normal_key(tide_tagged key) {
@@ -22,79 +16,10 @@ static tlc_atom normal_key_atom(tlc_compiler *c, tlc_atom key) {
                                                                          : key;
 }
 
-int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding) {
-    for (const struct tlc_temp_field *field = temp->fields; field; field = field->next)
-        if (tlc_tagged_same(field->key, key)) return field->slot;
-    if (!adding) return -1;
-    temp->fields = TLC_NEW(c, struct tlc_temp_field, temp->fields, key, tlc_new_slots(c, 1, temp->born));
-    return temp->fields->slot;
-}
-
-// The key as one that the table has, or else as nil.
-static tlc_value among_fields(tlc_compiler *c, const tlc_temp *temp, tlc_atom key) {
-    tide_tagged keys[TLC_MAX_ATOMS];
-    int count = 0;
-    for (const struct tlc_temp_field *field = temp->fields; field && count < TLC_MAX_ATOMS; field = field->next)
-        keys[count++] = field->key;
-    return tlc_among(c, key, keys, count);
-}
-
-static tlc_value temp_get(tlc_compiler *c, tlc_temp *temp, tlc_atom key) {
-    tide_tagged constant;
-    if (tlc_atom_constant(c, key, &constant)) {
-        int slot = tlc_temp_slot(c, temp, constant, false);
-        return slot < 0 ? c->pass.nil : c->slots[slot];
-    }
-    TLC_CASES(c, each, among_fields(c, temp, key)) tlc_give(c, temp_get(c, temp, each.atom));
-    return tlc_take(c);
-}
-
-// The few values that an integer key can have, as in t[#t + 1] after some branches; or else the keys there are.
-static tlc_value possible_keys(tlc_compiler *c, const tlc_temp *temp, tlc_atom key) {
-    tlc_range range = c->b.facts[key.x].range;
-    if (key.kind == TLC_ENUM) return tlc_spell(c, key);
-    if (key.kind != TLC_INT || (uint64_t)range.high - (uint64_t)range.low >= TLC_MAX_CHOICES)
-        return among_fields(c, temp, key);
-    tide_tagged keys[TLC_MAX_CHOICES];
-    int count = (int)(range.high - range.low) + 1;
-    for (int i = 0; i < count; i++) keys[i] = tlc_tagged_int(range.low + i);
-    return tlc_among(c, key, keys, count);
-}
-
-static void temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value value) {
-    tide_tagged constant;
-    if (!tlc_atom_constant(c, key, &constant)) {
-        TLC_CASES(c, each, possible_keys(c, temp, key)) temp_set(c, temp, each.atom, value);
-    } else if (constant.tag == TLC_TAG_NIL || (constant.tag == TLC_TAG_FLOAT && constant.value.f != constant.value.f)) {
-        tlc_exit(c, TLC_EXIT_OTHER, "a new key that varies, in a table made here");
-    } else {
-        int slot = tlc_temp_slot(c, temp, constant, true);
-        c->slots[slot] = value;
-    }
-}
-
-// Lua's answer for a table with holes depends on how it was built, so rows with holes exit.
-static tlc_value temp_length(tlc_compiler *c, tlc_temp *temp) {
-    tlc_builder *b = &c->b;
-    tlc_ssa length = tlc_int(b, 0), unbroken = TLC_TRUE;
-    int64_t count = 0;
-    for (int slot; (slot = tlc_temp_slot(c, temp, tlc_tagged_int(count + 1), false)) >= 0; count++) {
-        if (c->slots[slot] == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
-        tlc_ssa present = tlc_not(b, tlc_mask_of(c, c->slots[slot], TLC_NIL));
-        tlc_exit_if(c, tlc_unless(b, present, unbroken), TLC_EXIT_OTHER, "the length of a table with holes");
-        unbroken = tlc_both(b, unbroken, present);
-        length = tlc_select(b, unbroken, tlc_int(b, count + 1), length);
-    }
-    for (const struct tlc_temp_field *field = temp->fields; field; field = field->next)
-        if (field->key.tag == TLC_TAG_INT && field->key.value.i > count)
-            tlc_exit(c, TLC_EXIT_OTHER, "the length of a table with holes");
-    return tlc_scalar_value(c, length);
-}
-
 tlc_value tlc_raw_index(tlc_compiler *c, tlc_atom table, tlc_atom key) {
     key = normal_key_atom(c, key);
     if (key.kind == TLC_NIL) return c->pass.nil;
-    return table.kind == TLC_TEMP ? temp_get(c, (tlc_temp *)table.about, key) : tlc_table_get(c, table, key);
+    return table.kind == TLC_TEMP ? tlc_temp_get(c, (tlc_temp *)table.about, key) : tlc_table_get(c, table, key);
 }
 
 static tlc_object *object_on_thread(tlc_compiler *c) {
@@ -216,7 +141,7 @@ static void raw_assign(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value 
     if (key.kind == TLC_NIL)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (table.kind == TLC_TEMP)
-        temp_set(c, (tlc_temp *)table.about, normal_key_atom(c, key), value);
+        tlc_temp_set(c, (tlc_temp *)table.about, normal_key_atom(c, key), value);
     else
         assign_real(c, table, normal_key_atom(c, key), value);
 }
@@ -243,7 +168,7 @@ void tlc_assign(tlc_compiler *c, tlc_value table, tlc_value key, tlc_value value
 }
 
 static tlc_value raw_length(tlc_compiler *c, tlc_atom atom) {
-    if (atom.kind == TLC_TEMP) return temp_length(c, (tlc_temp *)atom.about);
+    if (atom.kind == TLC_TEMP) return tlc_temp_length(c, (tlc_temp *)atom.about);
     if (tlc_lua_type(atom) == LUA_TTABLE) return tlc_table_length(c, atom);
     if (tlc_lua_type(atom) != LUA_TSTRING) {
         tlc_refuse(c, atom, "the length of a userdata or a function");

@@ -5,8 +5,6 @@ static tlc_value argument(tlc_compiler *c, const tlc_value *arguments, int count
     return at < count ? arguments[at] : c->pass.nil;
 }
 
-static tlc_value integer(tlc_compiler *c, int64_t value) { return tlc_scalar_value(c, tlc_int(&c->b, value)); }
-
 static bool constant_integer(tlc_compiler *c, tlc_value value, int64_t *result) {
     tide_tagged constant;
     value = tlc_use_value(c, value);
@@ -56,7 +54,7 @@ TLC_BUILTIN(pick) {
     int64_t position;
     if (!need(c, count, 1)) return;
     if (tlc_same_value(arguments[0], tlc_text_value(c, "#")))
-        tlc_give(c, integer(c, count - 1));
+        tlc_give(c, tlc_int_value(c, count - 1));
     else if (constant_integer(c, arguments[0], &position) && position != 0 && position > -count && position <= count)
         tlc_give_all(c, arguments + (position < 0 ? count + position : position),
                      (int)(position < 0 ? -position : count - position));
@@ -120,8 +118,16 @@ static void give_entry(tlc_compiler *c, tlc_ssa ended, tlc_value key, tlc_value 
     c->pass.ragged = true;
 }
 
+// The binding tells `ipairs` that a struct or the like has no positions, where it would raise for a script.
+static void exit_unless_sequence(tlc_compiler *c, const tlc_builtin *self, tlc_value subject) {
+    TLC_RAW_CASES(c, each, subject) {
+        const tide_type *type = each.atom.kind == TLC_REF ? ((const tlc_spot *)each.atom.about)->type : NULL;
+        if (type && type->kind != TIDE_KIND_ARRAY && type->kind != TIDE_KIND_LIST) tlc_decline(c, self);
+    }
+}
+
 TLC_BUILTIN(step_sequence) {
-    (void)self;
+    exit_unless_sequence(c, self, argument(c, arguments, count, 0));
     tlc_ssa position =
         tlc_op_int(&c->b, TIDE_OP_IADD, tlc_as_integer(c, argument(c, arguments, count, 1), TLC_EXIT_OTHER), 1);
     tlc_value key = tlc_scalar_value(c, position), value = tlc_index(c, argument(c, arguments, count, 0), key);
@@ -131,12 +137,14 @@ TLC_BUILTIN(step_sequence) {
 
 TLC_BUILTIN(step_table) {
     TLC_CASES(c, table, argument(c, arguments, count, 0)) TLC_CASES(c, key, argument(c, arguments, count, 1)) {
-        if (table.atom.kind == TLC_TEMP || key.atom.kind == TLC_FLOAT) tlc_decline(c, self);
+        if (key.atom.kind == TLC_FLOAT) tlc_decline(c, self);
         if (!need_table(c, table.atom)) continue;
         if (key.atom.kind != TLC_NIL)
             tlc_require(c, has_field(c, tlc_raw_index(c, table.atom, key.atom)), TLC_EXIT_OTHER,
                         "next with a key that is gone");
-        TLC_CASES(c, next, tlc_table_next(c, table.atom, key.atom)) {
+        bool is_temp = table.atom.kind == TLC_TEMP;
+        TLC_CASES(c, next,
+                  is_temp ? tlc_temp_next(c, table.atom.about, key.atom) : tlc_table_next(c, table.atom, key.atom)) {
             give_entry(c, TLC_FALSE, tlc_single(c, next.atom), tlc_raw_index(c, table.atom, next.atom));
         }
     }
@@ -146,7 +154,7 @@ const tlc_builtin tlc_ipairs_step = {"_G", "ipairs", step_sequence, 0}, tlc_pair
 
 TLC_BUILTIN(sequence) {
     (void)self;
-    if (need(c, count, 1)) give_iterator(c, &tlc_ipairs_step, arguments[0], integer(c, 0));
+    if (need(c, count, 1)) give_iterator(c, &tlc_ipairs_step, arguments[0], tlc_int_value(c, 0));
 }
 
 TLC_BUILTIN(entries) {
@@ -175,7 +183,7 @@ static void unpack_one(tlc_compiler *c, const tlc_builtin *self, tlc_value table
         return;
     }
     int given = 0;
-    for (; given <= last - first; given++) results[given] = tlc_index(c, table, integer(c, first + given));
+    for (; given <= last - first; given++) results[given] = tlc_index(c, table, tlc_int_value(c, first + given));
     tlc_give_all(c, results, given);
 }
 
@@ -184,9 +192,9 @@ static void unpack_varying(tlc_compiler *c, const tlc_builtin *self, tlc_atom ta
     const tlc_samples *samples = table.about;
     int64_t length = samples ? (int64_t)lua_rawlen(c->cells->thread, samples->tables[0]->slot) : 0;
     tlc_value whole = tlc_single(c, table);
-    tlc_require(c, tlc_equal(c, tlc_length(c, whole, false), integer(c, length), true), TLC_EXIT_OTHER,
+    tlc_require(c, tlc_equal(c, tlc_length(c, whole, false), tlc_int_value(c, length), true), TLC_EXIT_OTHER,
                 "table.unpack on tables of different lengths");
-    unpack_one(c, self, whole, (tlc_value[]){whole, integer(c, 1), integer(c, length)}, 3);
+    unpack_one(c, self, whole, (tlc_value[]){whole, tlc_int_value(c, 1), tlc_int_value(c, length)}, 3);
 }
 
 TLC_BUILTIN(unpack) {
@@ -226,5 +234,6 @@ const tlc_builtin tlc_base_builtins[] = {
     {"_G", "next", step_table, 0},
     {"table", "unpack", unpack, 0},
     {"table", "insert", insert, 0},
+    {"table", "remove", tlc_table_remove, 0},
     {NULL, NULL, NULL, 0},
 };

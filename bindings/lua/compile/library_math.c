@@ -129,9 +129,8 @@ TLC_BUILTIN(to_integer) {
     TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {
         tlc_ssa x = each.atom.x;
         if (each.atom.kind == TLC_FLOAT) {
-            tlc_ssa integer = tlc_op(b, TIDE_OP_TO_INT, x, 0),
-                    exact = tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_TO_FLOAT, integer, 0), x);
-            tlc_give(c, tlc_merge(c, exact, tlc_scalar_value(c, integer), c->pass.nil));
+            tlc_value integer = tlc_scalar_value(c, tlc_op(b, TIDE_OP_TO_INT, x, 0));
+            tlc_give(c, tlc_merge(c, tlc_is_whole(b, x), integer, c->pass.nil));
         } else if (each.atom.kind == TLC_INT) {
             give(c, x);
         } else {

@@ -23,7 +23,7 @@ static bool is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value 
 
 static tlc_ssa entity_of(tlc_compiler *c, tlc_value value) {
     TLC_CASES(c, each, value) {
-        tlc_give(c, each.atom.kind == TLC_NIL ? tlc_scalar_value(c, tlc_int(&c->b, 0)) : tlc_single(c, each.atom));
+        tlc_give(c, each.atom.kind == TLC_NIL ? tlc_int_value(c, 0) : tlc_single(c, each.atom));
     }
     return tlc_as_integer(c, tlc_take(c), TLC_EXIT_OTHER);
 }

@@ -2,7 +2,7 @@
 // that. What it will find there is guessed from samples of the tables, and a row that finds anything else exits.
 #include "compiler.h"
 
-enum { MAX_SAMPLED_ENTRIES = 512, TEXT_KEY = TLC_TAG_COUNT }; // a key that is only a tide_string, not an object
+enum { MAX_SAMPLED_ENTRIES = 1024, TEXT_KEY = TLC_TAG_COUNT }; // a key that is only a tide_string, not an object
 
 typedef struct tlc_lookup {
     tide_kernel_callback callback;

@@ -249,7 +249,7 @@ static tlc_ssa length_of(tlc_compiler *c, const tlc_location *sequence) {
 // A float that is no integer names no element, and nor does zero.
 static tlc_ssa position_of(tlc_builder *b, tlc_ssa real) {
     tlc_ssa integer = tlc_op(b, TIDE_OP_TO_INT, real, 0);
-    return tlc_select(b, tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_TO_FLOAT, integer, 0), real), integer, tlc_int(b, 0));
+    return tlc_select(b, tlc_is_whole(b, real), integer, tlc_int(b, 0));
 }
 
 tlc_location tlc_indexed_location(tlc_compiler *c, const tlc_location *sequence, tlc_ssa index) {
@@ -359,7 +359,7 @@ tlc_value tlc_ref_length(tlc_compiler *c, tlc_atom ref) {
     if (type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) return tlc_scalar_value(c, length_of(c, &at));
     if (type->key) return tlc_scalar_value(c, tlc_map_count(c, &at));
     size_t count = type->kind == TIDE_KIND_VARIANT ? 1 : type->field_count + type->member_count;
-    return tlc_scalar_value(c, tlc_int(&c->b, (int64_t)count));
+    return tlc_int_value(c, (int64_t)count);
 }
 
 tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref) {

@@ -223,6 +223,22 @@ TLC_BUILTIN(remove_element) {
     }
 }
 
+// Where the method gives a copy of a struct, this gives the reference, which is then at an end.
+void tlc_table_remove(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count) {
+    tlc_location list;
+    TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {
+        if (each.atom.kind != TLC_REF) tlc_exit(c, TLC_EXIT_CALL, "table.remove");
+        if (!begin_method(c, self, each.atom, count <= 2, &list)) continue;
+        tlc_ssa length = tlc_load_count(c, &list);
+        tlc_ssa index = count > 1 ? index_of(c, arguments[1]) : tlc_op_int(&c->b, TIDE_OP_ISUB, length, 1);
+        require_below(c, index, length);
+        if (list.spot.type->element->kind == TIDE_ENTITY) tlc_decline(c, self); // nil is a value there
+        if (!tlc_is_live(c)) continue;
+        remove_at(c, &list, index, length);
+        if (tlc_is_container(list.spot.type->element)) tlc_give(c, tlc_single(c, (tlc_atom){.kind = TLC_GONE}));
+    }
+}
+
 TLC_BUILTIN(clear) {
     tlc_location list;
     TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {

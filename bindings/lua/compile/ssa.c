@@ -133,6 +133,10 @@ tlc_ssa tlc_nonzero(tlc_builder *b, tlc_ssa x) {
     return is_stored_mask ? in->c : tlc_not(b, tlc_op_int(b, TIDE_OP_IEQ, x, 0));
 }
 
+tlc_ssa tlc_is_whole(tlc_builder *b, tlc_ssa real) {
+    return tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_TO_FLOAT, tlc_op(b, TIDE_OP_TO_INT, real, 0), 0), real);
+}
+
 tlc_ssa tlc_bit(tlc_builder *b, tlc_ssa mask) { return tlc_select(b, mask, tlc_int(b, 1), tlc_int(b, 0)); }
 
 tlc_ssa tlc_within(tlc_builder *b, tlc_ssa x, tlc_range range) {

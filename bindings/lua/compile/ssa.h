@@ -69,7 +69,8 @@ tlc_ssa tlc_either(tlc_builder *b, tlc_ssa x, tlc_ssa y);
 tlc_ssa tlc_unless(tlc_builder *b, tlc_ssa x, tlc_ssa y);
 tlc_ssa tlc_not(tlc_builder *b, tlc_ssa x);
 tlc_ssa tlc_nonzero(tlc_builder *b, tlc_ssa x);
-tlc_ssa tlc_bit(tlc_builder *b, tlc_ssa mask); // one or zero
+tlc_ssa tlc_is_whole(tlc_builder *b, tlc_ssa real); // whether TIDE_OP_TO_INT is exact for it
+tlc_ssa tlc_bit(tlc_builder *b, tlc_ssa mask);      // one or zero
 tlc_ssa tlc_within(tlc_builder *b, tlc_ssa x, tlc_range range);
 
 // Whether the mask may hold, or must, for a row on this path.

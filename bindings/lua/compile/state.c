@@ -79,6 +79,8 @@ static tlc_value read_shared(tlc_compiler *c, const shared *at) {
     if (written && !c->serial && tags & ~(unsigned)TLC_NUMBER_TAGS) tlc_note(c, at->usage, TLC_ORDERED);
     if (written && !c->serial && !tlc_ask(at->usage, TLC_ORDERED)) {
         if (cell) cell->tags &= TLC_NUMBER_TAGS;
+        tlc_value stored = at->usage->last_stored ? tlc_prune(c, c->slots[at->usage->last_stored]) : c->pass.nil;
+        if (tlc_is_number(stored)) return stored;
         return tlc_pending_value(c, at->usage, address_to_write(c, at), 0);
     }
     if (cell && !c->serial) return read_uniform(c, cell, tags);
@@ -174,7 +176,15 @@ static void write_shared(tlc_compiler *c, const shared *at, tlc_value value) {
         TLC_CASES(c, each, value) exit_if_changed(c, at, each.atom);
     else
         TLC_RAW_CASES(c, each, value) defer(c, at, each.atom);
-    for (tlc_usage *other = c->usages; other; other = other->next) other->stores += may_overlap(at->usage, other);
+    for (tlc_usage *other = c->usages; other; other = other->next) {
+        if (!may_overlap(at->usage, other)) continue;
+        other->stores++;
+        if (other->last_stored) c->slots[other->last_stored] = c->pass.nil;
+    }
+    // A row that reads back its own number, as from a scratch table, needs nothing of the rows before it.
+    if (!at->cell || c->serial || !tlc_is_number(value = tlc_prune(c, value))) return;
+    if (!at->usage->last_stored) at->usage->last_stored = tlc_new_slots(c, 1, 0);
+    c->slots[at->usage->last_stored] = value;
 }
 
 static shared upvalue_place(tlc_compiler *c, const tlc_upvalue *upvalue) {
@@ -272,7 +282,8 @@ tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
     tide_tagged keys[TLC_MAX_ATOMS];
     tlc_value choices = NULL;
     if (table.kind == TLC_OBJECT && !tlc_atom_constant(c, key, keys) && !keys_vary(c, (tlc_object *)table.about)) {
-        bool is_short_enum = key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count < TLC_MAX_ATOMS;
+        bool is_short_enum =
+            key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count <= 2 * TLC_MAX_CHOICES;
         int count = is_short_enum ? -1 : tlc_fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
         choices = is_short_enum ? tlc_spell(c, key) : count >= 0 ? tlc_among(c, key, keys, count) : NULL;
     }
@@ -297,8 +308,9 @@ tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table) {
 }
 
 tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key) {
-    tide_tagged constant;
-    if (table.kind == TLC_OBJECT && tlc_atom_constant(c, key, &constant) && !keys_vary(c, (tlc_object *)table.about)) {
+    tide_tagged constant, keys[TLC_MAX_UNROLLED];
+    if (table.kind == TLC_OBJECT && tlc_atom_constant(c, key, &constant) &&
+        tlc_table_keys(c, (tlc_object *)table.about, keys, TLC_MAX_UNROLLED) >= 0) {
         ((tlc_object *)table.about)->fixed_keys = true;
         return read_uniform(c, tlc_lasting_cell(c, TLC_CELL_NEXT, (tlc_object *)table.about, constant), 0);
     }

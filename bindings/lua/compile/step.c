@@ -12,14 +12,13 @@ typedef struct here {
     tlc_value *r; // the registers
 } here;
 
-static tlc_value integer(tlc_compiler *c, int64_t value) { return tlc_scalar_value(c, tlc_int(&c->b, value)); }
 static tlc_value number(tlc_compiler *c, double value) { return tlc_scalar_value(c, tlc_float(&c->b, value)); }
 
 static tlc_value constant(const here *h, int index) {
     const tlc_constant *k = &h->proto->constants[index];
     switch (k->type) {
     case LUA_TBOOLEAN: return tlc_scalar_value(h->c, tlc_mask(k->integer));
-    case LUA_TNUMBER: return k->is_float ? number(h->c, k->number) : integer(h->c, k->integer);
+    case LUA_TNUMBER: return k->is_float ? number(h->c, k->number) : tlc_int_value(h->c, k->integer);
     case LUA_TSTRING: return tlc_constant_value(h->c, tlc_tagged_object(tlc_text_object(h->c, k->string)));
     default: return h->c->pass.nil;
     }
@@ -38,7 +37,7 @@ static tlc_value arithmetic(const here *h) {
     const tlc_code *code = h->code, *written = code + 1;
     tlc_value a = h->r[written->a], b;
     if (written->op == OP_MMBINI)
-        b = integer(c, written->b - TLC_EXCESS_C);
+        b = tlc_int_value(c, written->b - TLC_EXCESS_C);
     else
         b = written->op == OP_MMBINK ? constant(h, written->b) : h->r[written->b];
     int op = written->c - FIRST_EVENT;
@@ -66,7 +65,7 @@ static tlc_ssa condition(const here *h) {
     default: break;
     }
     int immediate = code->b - TLC_EXCESS_C;
-    tlc_value b = code->c ? number(c, immediate) : integer(c, immediate);
+    tlc_value b = code->c ? number(c, immediate) : tlc_int_value(c, immediate);
     if (code->op == OP_EQI) return tlc_equal(c, a, b, true);
     return code->op <= OP_LEI ? tlc_less(c, a, b, code->op == OP_LEI) : tlc_less(c, b, a, code->op == OP_GEI);
 }
@@ -123,7 +122,16 @@ static void set_list(const here *h) {
     tlc_value values[MAX_ARGUMENTS];
     int64_t before = code->c + (code->k ? (int64_t)code[1].bx * (MAX_OPERAND + 1) : 0);
     int count = gather(h, code->a + 1, code->b ? code->b : -1, values);
-    for (int i = 0; i < count; i++) tlc_assign(h->c, h->r[code->a], integer(h->c, before + 1 + i), values[i]);
+    for (int i = 0; i < count; i++) tlc_assign(h->c, h->r[code->a], tlc_int_value(h->c, before + 1 + i), values[i]);
+}
+
+static tlc_value make_table(const here *h) {
+    enum { MOST_BITS = 8 };
+    tlc_value table = tlc_new_temp(h->c, ++h->c->pass.births);
+    tlc_temp *temp = (tlc_temp *)table->atoms[0].about;
+    temp->regular = h->code->b <= MOST_BITS;
+    temp->hash_size = temp->regular ? 1 << h->code->b >> 1 : 0;
+    return table;
 }
 
 static tlc_value make_closure(const here *h) {
@@ -156,7 +164,7 @@ static tlc_value compute(const here *h) {
     const tlc_code *code = h->code;
     switch (code->op) {
     case OP_MOVE: return h->r[code->b];
-    case OP_LOADI: return integer(c, code->bx - TLC_EXCESS_BX);
+    case OP_LOADI: return tlc_int_value(c, code->bx - TLC_EXCESS_BX);
     case OP_LOADF: return number(c, code->bx - TLC_EXCESS_BX);
     case OP_LOADK: return constant(h, code->bx);
     case OP_LOADKX: return constant(h, code[1].bx);
@@ -166,9 +174,9 @@ static tlc_value compute(const here *h) {
     case OP_GETUPVAL: return upvalue(h, code->b);
     case OP_GETTABUP: return tlc_index(c, upvalue(h, code->b), constant(h, code->c));
     case OP_GETTABLE: return tlc_index(c, h->r[code->b], h->r[code->c]);
-    case OP_GETI: return tlc_index(c, h->r[code->b], integer(c, code->c));
+    case OP_GETI: return tlc_index(c, h->r[code->b], tlc_int_value(c, code->c));
     case OP_GETFIELD: return tlc_index(c, h->r[code->b], constant(h, code->c));
-    case OP_NEWTABLE: return tlc_new_temp(c, ++c->pass.births);
+    case OP_NEWTABLE: return make_table(h);
     case OP_SELF: {
         tlc_value self = h->r[code->b], key = stored(h);
         h->r[code->a + 1] = self;
@@ -202,7 +210,7 @@ int tlc_step_once(tlc_compiler *c, tlc_frame *frame, int pc) {
     case OP_SETUPVAL: tlc_set_upvalue(c, &frame->function->upvalues[code->b], r[code->a]); break;
     case OP_SETTABUP: tlc_assign(c, upvalue(&h, code->a), constant(&h, code->b), stored(&h)); break;
     case OP_SETTABLE: tlc_assign(c, r[code->a], r[code->b], stored(&h)); break;
-    case OP_SETI: tlc_assign(c, r[code->a], integer(c, code->b), stored(&h)); break;
+    case OP_SETI: tlc_assign(c, r[code->a], tlc_int_value(c, code->b), stored(&h)); break;
     case OP_SETFIELD: tlc_assign(c, r[code->a], constant(&h, code->b), stored(&h)); break;
     case OP_SETLIST: set_list(&h); break;
     case OP_CLOSE: close_registers(&h); break;

@@ -28,6 +28,8 @@ tlc_value tlc_scalar_value(tlc_compiler *c, tlc_ssa x) {
                                     .x = x});
 }
 
+tlc_value tlc_int_value(tlc_compiler *c, int64_t value) { return tlc_scalar_value(c, tlc_int(&c->b, value)); }
+
 tlc_atom tlc_constant_atom(tlc_compiler *c, tide_tagged constant) {
     switch (constant.tag) {
     case TLC_TAG_NIL: return (tlc_atom){.kind = TLC_NIL};

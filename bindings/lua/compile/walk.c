@@ -105,5 +105,5 @@ void tlc_begin_walk(tlc_compiler *c, tlc_atom ref) {
     if (type->kind == TIDE_KIND_VARIANT) tlc_exit(c, TLC_EXIT_CALL, "pairs on a variant");
     if (!c->pass.opens_loop) tlc_exit(c, TLC_EXIT_CALL, "pairs on a reference, outside a `for`");
     tlc_value iterator = tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = &tlc_walk_step});
-    tlc_give_all(c, (tlc_value[]){iterator, tlc_single(c, ref), tlc_scalar_value(c, tlc_int(&c->b, 0))}, 3);
+    tlc_give_all(c, (tlc_value[]){iterator, tlc_single(c, ref), tlc_int_value(c, 0)}, 3);
 }

@@ -34,8 +34,7 @@ static tlc_location part_of(const tlc_location *whole, size_t i) {
 }
 
 static tlc_value key_of_part(tlc_compiler *c, const tide_type *type, size_t i) {
-    return type->kind == TIDE_KIND_STRUCT ? tlc_text_value(c, type->fields[i].name)
-                                          : tlc_scalar_value(c, tlc_int(&c->b, (int64_t)i + 1));
+    return type->kind == TIDE_KIND_STRUCT ? tlc_text_value(c, type->fields[i].name) : tlc_int_value(c, (int64_t)i + 1);
 }
 
 static void exit_whole(tlc_compiler *c) {
@@ -128,7 +127,7 @@ static tlc_ssa encode_flags(tlc_compiler *c, const tide_type *type, tlc_atom tab
     for (size_t i = 0; i < count; i++) {
         TLC_CASES(c, element, element_of(c, type, table, i))
         TLC_CASES(c, name, tlc_member_key(c, type, element.atom))
-        tlc_give(c, tlc_scalar_value(c, tlc_int(&c->b, tlc_flag_bit(c, type, name.atom))));
+        tlc_give(c, tlc_int_value(c, tlc_flag_bit(c, type, name.atom)));
         bits = tlc_op(&c->b, TIDE_OP_OR, bits, tlc_as_integer(c, tlc_take(c), TLC_EXIT_ERROR));
     }
     return bits;

@@ -347,6 +347,48 @@ function blocks.storing_nil_where_there_is_nothing()
     return function(e, c) alarms[e] = c.x < 0 or nil end, function() return next(alarms) end
 end
 
+function blocks.pairs_over_a_table_made_inside()
+    return function(_, c)
+        local best = -1
+        for action, score in pairs { eat = c.k % 3, sleep = c.k % 2, work = 1 } do
+            if score > best then
+                c.name, best = action, score
+            end
+        end
+    end
+end
+
+function blocks.a_table_made_inside_and_filled_by_a_loop()
+    return function(_, c)
+        local lengths = {}
+        for i, point in ipairs(c.path) do
+            lengths[i] = point.x + point.y
+        end
+        c.x = lengths[#lengths] or 0
+    end
+end
+
+function blocks.a_scratch_table_that_is_written_before_it_is_read()
+    local scratch = { x = 0, y = 0 }
+    return function(_, c)
+        scratch.x, scratch.y = c.vel.x * 2, c.k
+        c.x = scratch.x + scratch.y
+    end, function() return scratch end
+end
+
+function blocks.many_handlers_and_many_keys()
+    local handlers, weights = {}, {}
+    for i = 1, 20 do
+        handlers[i], weights["w" .. i] = function(c) c.i = c.i + i end, i
+    end
+    return function(_, c)
+        handlers[c.k % 20 + 1](c)
+        for _, weight in pairs(weights) do
+            c.i = c.i + weight
+        end
+    end
+end
+
 function rows.a_running_total()
     local total = 0
     return function(_, c)

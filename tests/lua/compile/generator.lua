@@ -241,6 +241,32 @@ RULES.statement = {
         "do local tile = TILES[<int> % 24 + 1]; {a.d = tile.bonus or tile.speed|tile.cost = tile.cost + 1} end",
         "tables",
     },
+    {
+        1,
+        "do local t = { eat = <num>, sleep = 2, work = a.x }; if <bool> then t.play = 1 end \z
+            for key, <loop_num> in pairs(t) do b.name = key; <body> end end",
+        "temps",
+        plain = true,
+    },
+    { 1, "for _, <loop_num> in pairs({ <num>, 2, a.y }) do <body> end", "temps", plain = true },
+    {
+        1,
+        "do local t = {}; for i, v in ipairs(b.weights) do t[i] = v * <num> end t[a.small] = 1; \z
+            a.d = t[<slot>] or 0 end",
+        "temps",
+        plain = true,
+    },
+    {
+        2,
+        "{sum, stats.mass = <num>, <num>|CROWD[1].mass = <num>}; do <block> end a.d = {sum|stats.mass|CROWD[1].mass}",
+        "sums",
+    },
+    {
+        1,
+        "if #b.items > 0 and #b.weights > 1 then table.remove(b.items); a.d = table.remove(b.weights, 1) end",
+        "lists",
+    },
+    { 1, "b.stock[{'hide'|'idle'|<str>}] = <rare> and 1 or nil", "containers" },
     { 4, "b.{name|field} = <str>", "strings" },
     { 1, "{b.name, b.field = b.field, b.name|do local s = b.name; b.name = <str>; b.field = s end}", "strings" },
     { 1, "{res.label|world:get(b.friend or e, B).name|b.notes[1].text} = <str>", "strings" },
