@@ -193,6 +193,8 @@ static void leave(const loop *l, tlc_frame *frame, tlc_path *leaving) {
 
 static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
     const tlc_code *code = &frame->function->proto->code[head];
+    // What no row brings in need not be carried.
+    for (int slot = 0; slot < c->pass.slot_count; slot++) c->slots[slot] = tlc_prune(c, c->slots[slot]);
     loop l = {.c = c, .births = ++c->pass.births, .first = c->b.count, .entry = tlc_copy_path(c)};
     tlc_path *outside = frame->waiting, *back;
     for (int attempt = 0;; attempt++) {
