@@ -170,7 +170,8 @@ tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
 // loops.c and loops_avx2.c: the loop for a step. The second is NULL where it has nothing better, or cannot run.
 td_loop_fn *td_portable_loop(const td_step *step);
 td_loop_fn *td_avx2_loop(const td_step *step);
-td_loop_fn td_loop_once; // for a step whose operands are alike in all rows
+td_loop_fn td_loop_once;    // for a step whose operands are alike in all rows
+td_loop_fn td_loop_get_own; // for a GET of the row's own entity, which is alive
 bool td_has_avx2(void);
 
 // scalar.c: runs steps for the block's first row alone, as far as an exit.

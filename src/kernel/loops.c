@@ -82,7 +82,7 @@ LOOP(loop_TIDE_OP_ADDRESS) {
 }
 
 // tide_get_id, on copies that the stores cannot alias.
-LOOP(loop_TIDE_OP_GET) {
+static inline void get_components(tide_executor *executor, const td_step *step, uint64_t rows, bool alive) {
     OPERANDS;
     (void)y;
     const td_state *state = &executor->kernel->world->state;
@@ -95,9 +95,14 @@ LOOP(loop_TIDE_OP_GET) {
     const td_entities entities = state->entities;
     TD_EACH_ROW(row, rows) {
         tide_entity entity = td_at(x, row).u;
-        uint32_t at = td_record_of(&entities, entity) ? td_pool_row(&pool, td_slot(entity)) : 0;
+        uint32_t at = alive || td_record_of(&entities, entity) ? td_pool_row(&pool, td_slot(entity)) : 0;
         to[row].u = at ? (uintptr_t)td_pool_value(&pool, at) : 0;
     }
+}
+
+LOOP(loop_TIDE_OP_GET) { get_components(executor, step, rows, false); }
+void td_loop_get_own(tide_executor *executor, const td_step *step, uint64_t rows) {
+    get_components(executor, step, rows, true);
 }
 
 // Two rounds, so that the rows' cache misses overlap.

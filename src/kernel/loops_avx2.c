@@ -42,14 +42,8 @@ INLINE vec unsigned_less(vec a, vec b) {
     return bits(_mm256_cmpgt_epi64(_mm256_xor_si256(ints(b), sign), _mm256_xor_si256(ints(a), sign)));
 }
 
-// Runs the statement for each four rows, with `a`, `b` and `c` the operands from `row` on.
-#define EACH_VECTOR(...)                                                                                               \
-    const tide_word *as = executor->words + step->a, *bs = executor->words + step->b;                                  \
-    const tide_word *cs = executor->words + step->c;                                                                   \
-    tide_word *to = executor->words + step->to;                                                                        \
-    const size_t da = step->advance[0], db = step->advance[1], dc = step->advance[2], count = executor->count;         \
-    (void)rows;                                                                                                        \
-    for (size_t first = 0; first < count; first += TD_GROUP, as += da, bs += db, cs += dc)                             \
+#define VECTORS(count, ...)                                                                                            \
+    for (size_t first = 0; first < (count); first += TD_GROUP, as += da, bs += db, cs += dc)                           \
         for (size_t half = 0; half < TD_GROUP; half += WIDTH) {                                                        \
             const size_t row = first + half;                                                                           \
             const tide_word *a = as + half, *b = bs + half, *c = cs + half;                                            \
@@ -57,11 +51,26 @@ INLINE vec unsigned_less(vec a, vec b) {
             __VA_ARGS__;                                                                                               \
         }
 
+// Runs the statement for each four rows, with `a`, `b` and `c` the operands from `row` on. A whole block is unrolled.
+#define EACH_VECTOR(...)                                                                                               \
+    const tide_word *as = executor->words + step->a, *bs = executor->words + step->b;                                  \
+    const tide_word *cs = executor->words + step->c;                                                                   \
+    tide_word *to = executor->words + step->to;                                                                        \
+    const size_t da = step->advance[0], db = step->advance[1], dc = step->advance[2], count = executor->count;         \
+    (void)rows;                                                                                                        \
+    if (count > TD_LANES - TD_GROUP) {                                                                                 \
+        _Pragma("GCC unroll 8") VECTORS(TD_LANES, __VA_ARGS__)                                                         \
+    } else {                                                                                                           \
+        VECTORS(count, __VA_ARGS__)                                                                                    \
+    }
+
 #define VALUES(X)                                                                                                      \
     X(TIDE_OP_FADD, get(a) + get(b))                                                                                   \
     X(TIDE_OP_FSUB, get(a) - get(b))                                                                                   \
     X(TIDE_OP_FMUL, get(a) * get(b))                                                                                   \
     X(TIDE_OP_FDIV, get(a) / get(b))                                                                                   \
+    X(TIDE_OP_FMIN, _mm256_min_pd(get(a), get(b)))                                                                     \
+    X(TIDE_OP_FMAX, _mm256_max_pd(get(a), get(b)))                                                                     \
     X(TIDE_OP_FNEG, -get(a))                                                                                           \
     X(TIDE_OP_FABS, absolute(get(a)))                                                                                  \
     X(TIDE_OP_SQRT, _mm256_sqrt_pd(get(a)))                                                                            \
@@ -92,12 +101,30 @@ INLINE vec unsigned_less(vec a, vec b) {
     LOOP(loop_##op) { EACH_VECTOR(set(to + row, value)) }
 VALUES(VALUE)
 
+// A bit for each of eight rows. Narrowing the two halves to one vector leaves its middle quarters crossed.
+INLINE uint64_t signs(vec low, vec high) {
+    __m256 crossed = _mm256_shuffle_ps(_mm256_castpd_ps(low), _mm256_castpd_ps(high), 0xDD);
+    return (uint64_t)_mm256_movemask_ps(crossed);
+}
+
+static inline uint64_t uncrossed(uint64_t found) {
+    uint64_t differences = (found ^ found >> 2) & 0x0C0C0C0C0C0C0C0C;
+    return found ^ differences ^ differences << 2;
+}
+
+// Sets `found` to the rows for which the condition holds.
+#define FIND(condition)                                                                                                \
+    uint64_t found = 0;                                                                                                \
+    {                                                                                                                  \
+        vec low = _mm256_setzero_pd();                                                                                 \
+        EACH_VECTOR((void)to; if (half) found |= signs(low, condition) << (row - half); else low = condition)          \
+    }                                                                                                                  \
+    found = uncrossed(found)
+
 #define COMPARE(op, condition)                                                                                         \
     LOOP(loop_##op) {                                                                                                  \
-        uint64_t found = 0, group = 0;                                                                                 \
-        EACH_VECTOR(group = (half ? group : 0) | (uint64_t)_mm256_movemask_pd(condition) << half;                      \
-                    if (half) found |= group << (row - half))                                                          \
-        to->u = found;                                                                                                 \
+        FIND(condition);                                                                                               \
+        executor->words[step->to].u = found;                                                                           \
     }
 COMPARISONS(COMPARE)
 
@@ -109,8 +136,8 @@ INLINE vec choose(uint64_t mask, size_t row, vec yes, vec no) {
 
 LOOP(loop_select) {
     uint64_t mask = executor->words[step->c].u;
-    __m256i signs = all(mask), counts = _mm256_setr_epi64x(63, 62, 61, 60);
-    EACH_VECTOR(set(to + row, _mm256_blendv_pd(get(b), get(a), bits(_mm256_sllv_epi64(signs, counts))));
+    __m256i chosen = all(mask), counts = _mm256_setr_epi64x(63, 62, 61, 60);
+    EACH_VECTOR(set(to + row, _mm256_blendv_pd(get(b), get(a), bits(_mm256_sllv_epi64(chosen, counts))));
                 counts = _mm256_sub_epi64(counts, all(WIDTH)))
 }
 
@@ -118,13 +145,10 @@ LOOP(loop_keep) { EACH_VECTOR(set(to + row, choose(rows, row, get(a), get(to + r
 
 // Runs the portable loop instead if the condition fails for any of the rows.
 #define REQUIRE(condition)                                                                                             \
-    {                                                                                                                  \
-        uint64_t holds = 0;                                                                                            \
-        EACH_VECTOR((void)to; holds |= (uint64_t)_mm256_movemask_pd(condition) << row)                                 \
-        if (rows & ~holds) {                                                                                           \
-            td_portable_loop(step)(executor, step, rows);                                                              \
-            return;                                                                                                    \
-        }                                                                                                              \
+    FIND(condition);                                                                                                   \
+    if (rows & ~found) {                                                                                               \
+        td_portable_loop(step)(executor, step, rows);                                                                  \
+        return;                                                                                                        \
     }
 
 INLINE vec below(vec a, vec b) { return _mm256_cmp_pd(a, b, _CMP_LT_OQ); }

@@ -188,6 +188,7 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
     if (in->op == TIDE_OP_VARIABLE || in->op == TIDE_OP_ASSIGN) step.op = TIDE_OP_COPY;
     bool on_masks = (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
+    if (in->op == TIDE_OP_GET && l->nodes[in->a].in.op == TIDE_OP_ENTITY) step.loop = td_loop_get_own;
     if (n->alike && !on_masks) step.loop = td_loop_once;
     if (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;

@@ -76,6 +76,8 @@ static inline bool td_mixed_greater(int64_t a, double b) {
     X(TIDE_OP_FSUB, f, a.f - b.f)                                                                                      \
     X(TIDE_OP_FMUL, f, (a.f * b.f))                                                                                    \
     X(TIDE_OP_FDIV, f, a.f / b.f)                                                                                      \
+    X(TIDE_OP_FMIN, f, a.f < b.f ? a.f : b.f)                                                                          \
+    X(TIDE_OP_FMAX, f, a.f > b.f ? a.f : b.f)                                                                          \
     X(TIDE_OP_FNEG, f, -a.f)                                                                                           \
     X(TIDE_OP_FABS, f, fabs(a.f))                                                                                      \
     X(TIDE_OP_SQRT, f, sqrt(a.f))                                                                                      \

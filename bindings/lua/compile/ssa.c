@@ -257,6 +257,13 @@ tlc_ssa tlc_select(tlc_builder *b, tlc_ssa mask, tlc_ssa yes, tlc_ssa no) {
     if (yes == no || tlc_certain(b, mask)) return yes;
     if (!tlc_possible(b, mask)) return no;
     if (tlc_type_of(b, yes) == TIDE_WORD_MASK) return tlc_either(b, tlc_both(b, mask, yes), tlc_unless(b, no, mask));
+    // Of a conjunction, what holds all along the path need not be asked.
+    const tide_instruction *test = &b->code[mask];
+    if ((test->op == TIDE_OP_BOTH || test->op == TIDE_OP_UNLESS) && tlc_certain(b, test->a))
+        return test->op == TIDE_OP_BOTH ? tlc_select(b, test->b, yes, no) : tlc_select(b, test->b, no, yes);
+    if (test->op == TIDE_OP_NOT) return tlc_select(b, test->a, no, yes);
+    if (test->op == TIDE_OP_FLT && test->a == yes && test->b == no) return tlc_op(b, TIDE_OP_FMIN, yes, no);
+    if (test->op == TIDE_OP_FLT && test->b == yes && test->a == no) return tlc_op(b, TIDE_OP_FMAX, yes, no);
     tlc_ssa at =
         tlc_share(b, (tide_instruction){.op = TIDE_OP_SELECT, .type = b->code[yes].type, .a = yes, .b = no, .c = mask});
     tlc_range x = b->facts[yes].range, y = b->facts[no].range;

@@ -68,7 +68,7 @@ static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value va
         tlc_exit(c, TLC_EXIT_RESIZE, "a list, a map or a set");
     else if (child->spot.readonly)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_STRING || type->kind == TIDE_KIND_ENUM)
+    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
         store_scalar(c, child, value);
     else if (child->spot.in_element) // that would end the references to it
         tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value inside a list, a map or a variant");

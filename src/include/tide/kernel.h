@@ -41,6 +41,8 @@ typedef enum tide_op {
     TIDE_OP_FSUB,
     TIDE_OP_FMUL,
     TIDE_OP_FDIV,
+    TIDE_OP_FMIN, // `a` if it is the less, and else `b`
+    TIDE_OP_FMAX, // `a` if it is the greater, and else `b`
     TIDE_OP_FNEG,
     TIDE_OP_FABS,
     TIDE_OP_SQRT,
