@@ -8,9 +8,6 @@ enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
 // How far ahead in the dirty list to fetch records.
 enum { LOOKAHEAD = 8 };
 
-// After a party of more than a few, the next entities are likely to be neighbours too.
-enum { PARTY_SIZE = 64, FEW = 2 };
-
 static td_cluster *cluster_of(const td_state *state, const td_record *record) {
     return record->place ? td_chunk_at(&state->clusters, record->place)->cluster : NULL;
 }
@@ -76,135 +73,130 @@ static void freshen(td_chunk *chunk, uint32_t offset) {
     chunk->stale[offset / 64] &= ~bit;
 }
 
-// Neighbours in the dirty list that go to the same chunk, which are moved one pool at a time.
-typedef struct party {
-    td_chunk *chunk;
-    uint32_t count;
-    uint32_t slots[PARTY_SIZE], offsets[PARTY_SIZE];
-} party;
+static bool is_bytes(const td_pool *pool) { return pool->type->plain && !pool->tracked; }
 
-// For plain values without marks. With `size` a constant, the copy is one instruction.
-static inline void move_bytes(td_pool *pool, uint32_t first, const party *p, size_t size) {
+// Short loops of one job each keep the most loads under way at once.
+static void move_bytes(td_pool *pool) {
+    size_t size = pool->size;
     const td_page *pages = pool->pages.items;
-    char *const *index = pool->index.pages.items;
-    char *values = td_pool_page(pool, first)->values;
-    uint32_t *free_rows = pool->free_rows.items;
-    size_t free_count = pool->free_rows.count;
-    for (uint32_t i = 0, count = p->count; i < count; i++) {
-        uint32_t *entry = (uint32_t *)index[p->slots[i] >> TD_SPARSE_BITS] + p->slots[i] % TD_SPARSE_PAGE;
-        uint32_t from = *entry, offset = p->offsets[i];
-        const td_page *page = &pages[from >> TD_ROW_BITS];
-        if (page->loose) free_rows[free_count++] = from;
-        memmove(values + offset * size, page->values + td_row_offset(from) * size, size);
-        *entry = first + offset;
+    char *sources[TD_MOVES], *targets[TD_MOVES];
+    uint32_t rows[TD_MOVES], count = pool->move_count, freed = 0;
+    bool loose[TD_MOVES];
+    for (uint32_t i = 0; i < count; i++) {
+        td_move move = pool->moves[i];
+        uint32_t from = rows[i] = *move.entry;
+        *move.entry = move.to;
+        loose[i] = pages[from >> TD_ROW_BITS].loose;
+        sources[i] = pages[from >> TD_ROW_BITS].values + td_row_offset(from) * size;
+        targets[i] = pages[move.to >> TD_ROW_BITS].values + td_row_offset(move.to) * size;
     }
-    pool->free_rows.count = free_count;
+    for (uint32_t i = 0; size && i < count; i++) td_copy_small(targets[i], sources[i], size);
+    for (uint32_t i = 0; i < count; i++) {
+        rows[freed] = rows[i];
+        freed += loose[i];
+    }
+    if (freed) memcpy(pool->free_rows.items + pool->free_rows.count, rows, freed * sizeof *rows);
+    pool->free_rows.count += freed;
 }
 
-static void move_values(td_pool *pool, uint32_t first, const party *p) {
-    for (uint32_t i = 0; i < p->count; i++) {
-        uint32_t *entry = td_pool_entry(pool, p->slots[i]), from = *entry;
-        if (from == first + p->offsets[i]) continue;
-        *entry = first + p->offsets[i];
-        td_pool_move(pool, *entry, from);
+static void move_values(td_pool *pool) {
+    for (const td_move *move = pool->moves; move < pool->moves + pool->move_count; move++) {
+        uint32_t from = *move->entry;
+        if (from == move->to) continue;
+        *move->entry = move->to;
+        td_pool_move(pool, move->to, from);
         td_pool_release(pool, from);
     }
 }
 
-// Brings the party's packed values to their places' rows, from wherever they are.
-static void settle(party *p) {
-    for (uint32_t i = 0; p->count && i < p->chunk->cluster->pool_count; i++) {
-        td_pool *pool = p->chunk->cluster->pools[i];
-        uint32_t first = p->chunk->rows[i];
-        switch (pool->type->plain && !pool->tracked ? pool->size : SIZE_MAX) {
-        case 0: move_bytes(pool, first, p, 0); break;
-        case 4: move_bytes(pool, first, p, 4); break;
-        case 8: move_bytes(pool, first, p, 8); break;
-        case 12: move_bytes(pool, first, p, 12); break;
-        case 16: move_bytes(pool, first, p, 16); break;
-        default: move_values(pool, first, p);
-        }
-    }
-    p->count = 0;
+// Makes the pool's moves in order, so a row that one leaves is empty by the time another fills it.
+static void settle(td_pool *pool) {
+    (is_bytes(pool) ? move_bytes : move_values)(pool);
+    pool->move_count = 0;
 }
 
-// A party settles before another begins, so a hole that it leaves is empty by the time it is filled.
-static inline void join(td_state *state, party *p, tide_entity entity, uint32_t place) {
+// Entities that change at random lie far apart. Their moves wait in each pool, so that the cache misses overlap.
+static inline void queue_move(td_pool *pool, tide_entity entity, uint32_t to) {
+    uint32_t *entry = td_pool_entry(pool, td_slot(entity)), waiting = pool->move_count++;
+    TD_PREFETCH(entry);
+    pool->moves[waiting] = (td_move){entry, to};
+    if (waiting + 1 == TD_MOVES) settle(pool);
+}
+
+// Moves loose values to the unused rows from `to` on. Those of new entities lie side by side, and need not wait.
+static void move_newcomers(td_pool *pool, const tide_entity *entities, uint32_t count, uint32_t to) {
+    if (!is_bytes(pool)) {
+        for (uint32_t i = 0; i < count; i++) queue_move(pool, entities[i], to + i);
+        return;
+    }
+    const td_sparse index = pool->index;
+    const td_page *pages = pool->pages.items;
+    size_t size = pool->size;
+    char *values = td_pool_value(pool, to);
+    uint32_t *freed = pool->free_rows.items + pool->free_rows.count;
+    pool->free_rows.count += count;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t *entry = td_sparse_at(&index, td_slot(entities[i]), sizeof *entry), from = freed[i] = *entry;
+        *entry = to + i;
+        td_copy_small(values + i * size, pages[from >> TD_ROW_BITS].values + td_row_offset(from) * size, size);
+    }
+}
+
+static inline void join(td_state *state, tide_entity entity, uint32_t place) {
     td_chunk *chunk = td_chunk_at(&state->clusters, place);
     uint32_t offset = td_row_offset(place);
-    if (chunk != p->chunk || p->count == PARTY_SIZE) settle(p);
-    p->chunk = chunk;
-    p->slots[p->count] = td_slot(entity);
-    p->offsets[p->count++] = offset;
     chunk->entities[offset] = entity;
     state->entities.records.items[td_slot(entity)].place = place;
     if (chunk->stale_count) freshen(chunk, offset);
+    const td_cluster *cluster = chunk->cluster;
+    for (uint32_t i = 0, count = cluster->pool_count; i < count; i++)
+        queue_move(cluster->pools[i], entity, chunk->rows[i] + offset);
 }
 
-// Entities that change at random lie far apart, so their index entries are fetched ahead, and then their values.
-static inline void prefetch(const td_state *state, tide_entity entity, bool values) {
-    const td_record *record = td_record_of(&state->entities, entity);
-    const td_cluster *home = record && record->place ? td_archetype_of(state, record)->home : NULL;
-    for (uint32_t i = 0; home && i < home->pool_count; i++) {
-        const uint32_t *entry = td_pool_entry(home->pools[i], td_slot(entity));
-        TD_PREFETCH(values ? td_pool_value(home->pools[i], *entry) : (const void *)entry);
-    }
-}
-
-// Appends the newcomers from `first` on in the dirty list, as many as make a party. Returns how many.
-static size_t append_newcomers(td_state *state, party *p, td_cluster *home, size_t first, uint32_t archetype) {
+// Appends the newcomers from `first` on in the dirty list, as many as fit in a chunk. Returns how many.
+static size_t append_newcomers(td_state *state, td_cluster *home, size_t first, uint32_t archetype) {
     td_chunk *chunk = home->chunks.items[home->filling];
-    size_t room = chunk->capacity - chunk->count < PARTY_SIZE ? chunk->capacity - chunk->count : PARTY_SIZE;
+    size_t room = chunk->capacity - chunk->count;
     size_t end = first + room < state->dirty.count ? first + room : state->dirty.count;
     uint32_t count = (uint32_t)(newcomers_end(state, first, end, archetype) - first);
     const tide_entity *entities = state->dirty.items + first;
     td_record *records = state->entities.records.items;
-    settle(p);
     memcpy(chunk->entities + chunk->count, entities, count * sizeof *entities);
-    for (uint32_t i = 0, offset = chunk->count; i < count; i++) {
-        p->slots[i] = td_slot(entities[i]);
-        p->offsets[i] = offset + i;
-    }
     for (uint32_t i = 0, place = chunk->place + chunk->count; i < count; i++) {
-        records[p->slots[i]].stamp &= ~(uint32_t)TD_DIRTY;
-        records[p->slots[i]].place = place + i;
+        records[td_slot(entities[i])].stamp &= ~(uint32_t)TD_DIRTY;
+        records[td_slot(entities[i])].place = place + i;
     }
-    p->chunk = chunk;
-    p->count = count;
+    for (uint32_t column = 0; column < home->pool_count; column++)
+        move_newcomers(home->pools[column], entities, count, chunk->rows[column] + chunk->count);
     td_cluster_extend(home, count);
     return count;
 }
 
-static void move_dirty(td_state *state, party *p) {
+static void move_dirty(td_state *state) {
     td_clusters *clusters = &state->clusters;
     const tide_entity *dirty = state->dirty.items;
     for (size_t i = 0, count = state->dirty.count; i < count; i++) {
-        if (p->count <= FEW && i + LOOKAHEAD < count) {
-            prefetch(state, dirty[i + LOOKAHEAD], false);
-            prefetch(state, dirty[i + LOOKAHEAD / 2], true);
-        }
         td_record *record = td_record_of(&state->entities, dirty[i]);
         if (!record) continue;
         td_cluster *home = td_archetype_of(state, record)->home;
         uint32_t old = record->place, place = old;
-        if (!old && !home->free_place && p->count > FEW) {
-            i += append_newcomers(state, p, home, i, record->archetype) - 1;
+        if (!old && !home->free_place) {
+            i += append_newcomers(state, home, i, record->archetype) - 1;
             continue;
         }
         if (home != cluster_of(state, record))
             place = home->free_place ? pop_hole(clusters, home) : td_cluster_append(home, dirty[i]);
         record->stamp &= ~(uint32_t)TD_DIRTY;
-        join(state, p, dirty[i], place);
+        join(state, dirty[i], place);
         if (!old || old == place) continue;
         td_place_vacate(clusters, old);
         push_hole(td_chunk_at(clusters, old), td_row_offset(old));
     }
-    settle(p);
     state->dirty.count = 0;
 }
 
 // The holes past the final count fall away; each of the others takes the last entity.
-static void close_holes(td_state *state, td_cluster *cluster, party *p) {
+static void close_holes(td_state *state, td_cluster *cluster) {
     uint32_t count = cluster->count - cluster->hole_count;
     while (cluster->count > count) {
         uint32_t last = td_cluster_pop(cluster), hole = 0;
@@ -216,9 +208,9 @@ static void close_holes(td_state *state, td_cluster *cluster, party *p) {
         do {
             hole = pop_hole(&state->clusters, cluster);
         } while (td_chunk_at(&state->clusters, hole)->start + td_row_offset(hole) >= count);
-        join(state, p, chunk->entities[td_row_offset(last)], hole);
+        join(state, chunk->entities[td_row_offset(last)], hole);
     }
-    settle(p);
+    for (uint32_t i = 0; i < cluster->pool_count; i++) settle(cluster->pools[i]);
     cluster->free_place = 0;
 }
 
@@ -233,13 +225,10 @@ static void give_back(td_state *state, td_cluster *cluster) {
 tide_status td_state_pack(td_state *state) {
     TD_TRY(make_room(state));
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) list_holes(cluster);
-    party p;
-    p.chunk = NULL;
-    p.count = 0;
-    move_dirty(state, &p);
+    move_dirty(state);
     while (state->clusters.touched) {
         td_cluster *cluster = state->clusters.touched;
-        close_holes(state, cluster, &p);
+        close_holes(state, cluster);
         give_back(state, cluster);
         state->clusters.touched = cluster->next_touched;
         cluster->touched = false;

@@ -37,6 +37,14 @@ typedef struct td_page {
     bool loose;
 } td_page;
 
+enum { TD_MOVES = 32 };
+
+// The value that an index entry leads to is bound for another row.
+typedef struct td_move {
+    uint32_t *entry;
+    uint32_t to;
+} td_move;
+
 typedef struct td_pool {
     const tide_type *type;
     size_t size;     // the type's
@@ -46,8 +54,10 @@ typedef struct td_pool {
     size_t count;                 // of values
     size_t loose_capacity;
     uint32_t free_page;
-    bool packed;  // a query has named the type
-    bool tracked; // a query has filtered by its changes
+    bool packed;         // a query has named the type
+    bool tracked;        // a query has filtered by its changes
+    uint32_t move_count; // zero but during a pack
+    td_move moves[TD_MOVES];
 } td_pool;
 
 static inline uint32_t td_row_offset(uint32_t row) { return row & (TD_PAGE_ROWS - 1); }
@@ -104,6 +114,8 @@ static inline void td_copy_small(void *to, const void *from, size_t size) {
         memmove(to, from, 8);
     } else if (size == 4) {
         memmove(to, from, 4);
+    } else if (size == 12) {
+        memmove(to, from, 12);
     } else if (size == 16) {
         memmove(to, from, 16);
     } else if (size) {
