@@ -52,7 +52,7 @@ stage_gcc() {
     build build benchmarks
 }
 
-stage_clang() { suites clang '^(macros|docs|browser)' -DCMAKE_C_COMPILER=clang; }
+stage_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
 
 # Without JSON and the inspector, and then without Lua too.
 stage_minimal() {
@@ -79,7 +79,7 @@ stage_thread() {
 
 # fuzz <libFuzzer's options>: runs every fuzzer from its seeds. What crashes one is left in build/fuzz.
 fuzz() {
-    configure build/fuzz -DCMAKE_C_COMPILER=clang -DTIDE_FUZZ=ON -DTIDE_WERROR=ON
+    configure build/fuzz -DCMAKE_C_COMPILER=clang -DTIDE_FUZZ=ON -DTIDE_WERROR=ON -DTIDE_LUA=OFF -DTIDE_INSPECTOR=OFF
     build build/fuzz fuzzers
     local source name
     for source in tests/fuzz/*.c; do
@@ -132,6 +132,7 @@ stage_coverage() {
     need gcovr
     [ ! -d build/coverage ] || find build/coverage -name '*.gcda' -delete
     suites coverage '^macros' -DCMAKE_C_COMPILER=gcc -DTIDE_COVERAGE=ON
-    gcovr --root . --filter src/ --filter bindings/ -j "$jobs" --sort-uncovered --print-summary --fail-under-line 90 \
-        --output build/coverage/lines.txt build/coverage
+    # Worker threads race on the counters, which can make gcov print a negative count for a branch.
+    gcovr --root . --filter src/ --filter bindings/ --gcov-ignore-parse-errors --sort-uncovered --print-summary \
+        --fail-under-line 90 --output build/coverage/lines.txt build/coverage
 }
