@@ -263,7 +263,7 @@ local ACTIONS = {
             end
         end,
     },
-    { 2, function() keep("other", ecs[pick(FUNCTIONS)](junk(), junk())) end },
+    { 2, function() ecs[pick(FUNCTIONS)](junk(), junk()) end },
     { 1, function() return table[pick { "remove", "insert", "sort" }](pick(pools.ref), or_junk(1)) end },
     { 1, function() return chance(6) and pick(pools.world):close(), chance(4) and new_world() end },
     { 4, function() setmetatable({}, { __gc = meddle }) end },
