@@ -16,6 +16,7 @@ void td_world_swap(tide_world *world, td_state *fresh) {
     world->state_version++;
     world->may_have_events = true;
     for (tide_query *query = world->queries; query; query = query->next) td_filter_reset(&world->heap, &query->filter);
+    td_drop_dead_cursors(world);
 }
 
 tide_status td_world_adopt(tide_world *world, td_state *fresh) {

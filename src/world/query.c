@@ -16,13 +16,16 @@ tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_st
     return world->queries = query;
 }
 
-// The same program makes the same queries in the same order, so this names one in another world too.
+enum { TERM_BITS = 20 };
+
+// The same program makes the same queries in the same order, so a query's serial number, above a hash of its terms,
+// names it in another world too.
 static uint64_t cursor_key(tide_world *world, const td_filter *filter) {
-    uint64_t key = ++world->query_serial;
+    uint64_t key = 0;
     for (uint32_t i = 0; i < filter->term_count; i++)
         key = td_hash_mix(key + filter->terms[i].access,
                           td_registry_get(&world->registry, filter->terms[i].type)->name_hash);
-    return key | 1;
+    return ++world->query_serial << TERM_BITS | key >> (64 - TERM_BITS);
 }
 
 tide_query *tide_query_new(tide_world *world, const tide_query_desc *desc) {
@@ -42,6 +45,23 @@ static td_cursor *find_cursor(tide_query *query) {
             query->cursor++;
     }
     return query->cursor < state->cursors.count ? &state->cursors.items[query->cursor] : NULL;
+}
+
+static void keep_cursor(td_state *state, td_cursor *cursor, size_t *kept) {
+    td_cursor moved = *cursor;
+    *cursor = state->cursors.items[*kept];
+    state->cursors.items[(*kept)++] = moved;
+}
+
+void td_drop_dead_cursors(tide_world *world) {
+    td_state *state = &world->state;
+    size_t kept = 0;
+    for (tide_query *query = world->queries; query; query = query->next)
+        if (find_cursor(query)) keep_cursor(state, find_cursor(query), &kept);
+    for (size_t i = kept; i < state->cursors.count; i++)
+        if (state->cursors.items[i].key >> TERM_BITS > world->query_serial)
+            keep_cursor(state, &state->cursors.items[i], &kept);
+    state->cursors.count = kept;
 }
 
 static uint64_t since(tide_query *query) {

@@ -20,6 +20,9 @@ tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_st
 // Makes the query's types packed, as running it does.
 tide_status td_query_prepare(tide_query *query);
 
+// After a change of state: keeps only the cursors of the queries that there are, and of those still to be made.
+void td_drop_dead_cursors(tide_world *world);
+
 // Marks all changes so far as seen.
 static inline void td_consume(tide_world *world, uint64_t *since) { *since = world->state.clock.tick++; }
 

@@ -1,93 +1,100 @@
--- Memory stays flat through many frames of churn, events and reloads. $TIDE_SOAK_FRAMES says how many.
+-- A game of churn, events and reloads holds its memory flat: for 20,000 frames, or a million with TIDE_LONG=50.
 local ecs = require "ecs"
 local lu = require "luaunit"
+local support = require "api.support"
 
-local FRAMES = math.tointeger(tonumber(os.getenv "TIDE_SOAK_FRAMES")) or 20000
-local FRAMES_PER_RELOAD, LIFETIME, WAVE = 100, 20, 3
+local FRAMES = 20000 * (tonumber(os.getenv "TIDE_LONG") or 1)
+local T = {}
 
--- Its editions differ in a field, a constant and a system, and one of them fails after it has declared them all.
 local GAME = [[
 local ecs = require "ecs"
-local world = ecs.world()
-local Life = world:component("Life", { age = "i32", $FIELD })
-local Bag = world:component("Bag", { label = "string", hits = ecs.list "i32", notes = "any" })
-local Hurt = world:tag "Hurt"
-local Hit = world:event("Hit", { damage = "i32", cause = "string" })
-local tally = world:resource("Tally", { hits = "i64", deaths = "i64", edition = "i64" })
+local w = ecs.world()
+local version = %d
+local Pos = w:component("Pos", { x = version %% 2 == 0 and "f32" or "f64", extra = version %% 3 == 0 and "i32" or nil })
+local Life = w:component("Life", { left = "i32" })
+local Item = w:struct("Item", { name = "string" })
+local Bag = w:component("Bag", {
+    items = ecs.list(Item), by = ecs.map("entity", Item), notes = { "any", default = {} },
+})
+local Hurt, Hit = w:tag "Hurt", w:event("Hit", { by = "string" })
+local tally = w:resource("Tally", { hits = "i64", deaths = "i64", seen = ecs.map("i64", Item) })
 
-world:system { name = "wave", run = function()
-    local leader
-    for _ = 1, $WAVE do
-        local e = world:spawn { Life = {}, Bag = { label = "born " .. world:frame(), notes = { world:frame() } } }
-        if leader then world:set_parent(e, leader) else world:set_name(e, "leader " .. world:frame()) end
-        leader = leader or e
-        world:send(Hit, { damage = 1, cause = "wave " .. world:frame() }, e)
-    end
-    tally.edition = $EDITION
+w:observe(Life, "remove", function() tally.deaths = tally.deaths + 1 end)
+w:system { name = "spawn", run = function()
+    local gem = { name = "gem" .. w:frame() }
+    local e = w:spawn { Pos = {}, Life = { left = w:frame() * 7 %% 60 }, Bag = { items = { gem } } }
+    local bag = w:get(e, Bag)
+    bag.by[e], bag.notes.owner = bag.items[1], bag
+    w:set_name(e, "unit " .. e)
+    w:set_parent(w:spawn { Pos = {} }, e)
+    w:send(Hit, { by = bag.by[e].name }, e)
+    tally.seen[w:frame()], tally.seen[w:frame() - 10] = {}, nil
+    tally.seen[w:frame()].name = "seen"
+    for hurt in w:query({ changed = { Hurt } }):iter() do w:remove(hurt, Hurt) end
 end }
-world:system { name = "hit", on = Hit, query = { Bag }, each = function(e, bag, hit)
-    bag.hits[#bag.hits + 1] = hit.damage
-    tally.hits = tally.hits + hit.damage
-    world:set(e, Hurt)
+w:system { name = "move", query = { Pos }, each = function(_, pos, dt) pos.x = pos.x + dt * version end }
+w:system { name = "hurt", on = Hit, query = { Bag }, each = function(e, bag, hit)
+    bag.items:push { name = hit.by }
+    tally.hits = tally.hits + 1
+    w:add(e, Hurt)
 end }
-world:system { name = "heal", query = { added = { Hurt } }, each = function(e) world:remove(e, Hurt) end }
-world:system { name = "age", query = { Life }, each = function(e, life)
-    life.age = life.age + 1
-    if life.age == $LIFETIME then world:destroy(e) end
+w:system { name = "age", query = { Life }, each = function(e, life)
+    life.left = life.left - 1
+    if life.left <= 0 then w:destroy(e) end
 end }
-world:system { name = "only in $KIND", query = { Life, without = { Hurt } }, each = function() end }
-world:observe(Life, "remove", function() tally.deaths = tally.deaths + 1 end)
-$ENDING
+w:system { name = "fail " .. version, every = 0.2, run = function() error "on purpose" end }
+assert(version %% 7 ~= 0, "a bad edit")
 ]]
-local FIELDS = { "", 'speed = "f32"', 'title = { "string", default = "none" }', 'marks = ecs.list "u8"' }
 
-local function is_broken(edition) return edition % #FIELDS == #FIELDS - 1 end
-
-local function write_edition(path, edition)
-    local kind = edition % #FIELDS + 1
-    local values = { FIELD = FIELDS[kind], KIND = kind, EDITION = edition, WAVE = WAVE, LIFETIME = LIFETIME }
-    values.ENDING = is_broken(edition) and 'error "a broken edit"' or ""
-    assert(assert(io.open(path, "w")):write((GAME:gsub("%$(%u+)", values))):close())
+-- In bytes. The process's size shows what neither Tide nor Lua counts, unless a sanitizer holds on to freed memory.
+local function measure(w)
+    support.collect()
+    local sizes = { tide = w:memory().total, lua = math.floor(collectgarbage "count" * 1024) }
+    local status <close> = not os.getenv "LD_PRELOAD" and io.open "/proc/self/status" or nil
+    sizes.process = status and status:read("a"):match "VmRSS:%s*(%d+)" * 1024
+    return sizes
 end
 
-local function lua_bytes()
-    -- What has a finalizer is freed by the second collection.
-    collectgarbage()
-    collectgarbage()
-    return math.floor(collectgarbage "count" * 1024)
-end
-
-function test_memory_stays_flat_through_churn_events_and_reloads()
-    local world <close> = ecs.new_world()
-    local path = os.tmpname()
-    local _ <close> = setmetatable({}, { __close = function() os.remove(path) end })
-    write_edition(path, 0)
-    world:load_script(path)
-
-    -- The most in use during the first quarter, and during the rest.
-    local early, late = { world = 0, lua = 0 }, { world = 0, lua = 0 }
-    local running = 0
-    for edition = 1, FRAMES // FRAMES_PER_RELOAD do
-        for _ = 1, FRAMES_PER_RELOAD do
-            world:step(1 / 60)
+local function play()
+    local w <close> = ecs.new_world()
+    local path, version, reloads, errors = support.file(GAME:format(1)), 1, 0, 0
+    local peaks = { {}, {}, {}, {} }
+    w:on_error(function(message)
+        lu.assertStrContains(message, "on purpose")
+        errors = errors + 1
+    end)
+    w:load_script(path)
+    for frame = 1, FRAMES do
+        w:step(1 / 60)
+        if frame % 50 == 0 then
+            version = version + 1
+            support.write(path, GAME:format(version))
+            reloads = reloads + (w:reload_scripts() or 0)
         end
-        lu.assertEquals(world:resource("Tally").edition, running)
-        write_edition(path, edition)
-        lu.assertEquals(world:reload_scripts(), not is_broken(edition) and 1 or nil)
-        if not is_broken(edition) then running = edition end
-
-        local peak = world:frame() <= FRAMES // 4 and early or late
-        peak.lua = math.max(peak.lua, lua_bytes())
-        peak.world = math.max(peak.world, world:memory().total)
+        if frame % 170 == 0 then w:restore(w:snapshot()) end
+        if frame % (FRAMES // 200) == 0 then
+            local peak = peaks[(frame - 1) * 4 // FRAMES + 1]
+            for what, size in pairs(measure(w)) do
+                peak[what] = math.max(peak[what] or 0, size)
+            end
+        end
     end
-
-    local report = "%d frames: the world's peak went from %d to %d bytes, and Lua's from %d to %d"
-    print(report:format(world:frame(), early.world, late.world, early.lua, late.lua))
-    local tally = world:resource "Tally"
-    lu.assertEquals(tally.hits, WAVE * world:frame())
-    lu.assertEquals(tally.deaths, WAVE * (world:frame() - LIFETIME + 1))
-    lu.assertTrue(late.world <= early.world + 4096, "the world grew")
-    lu.assertTrue(late.lua <= early.lua + 8192, "Lua's heap grew")
+    local tally = w:resource "Tally"
+    lu.assertEquals({ reloads, tally.hits }, { version - 1 - version // 7, FRAMES })
+    lu.assertTrue(errors > FRAMES // 20 and tally.deaths > FRAMES - 60)
+    return peaks
 end
 
-os.exit(lu.LuaUnit.run(), true)
+-- The first quarter is for warming up.
+function T.test_memory_stays_flat()
+    local peaks = play()
+    for what, slack in pairs { tide = 8 << 10, lua = 8 << 10, process = 2 << 20 } do
+        local early, late = peaks[2][what], peaks[4][what]
+        if early then
+            print(("%s: at most %d bytes in the second quarter, and %d in the last"):format(what, early, late))
+            lu.assertTrue(late <= early + slack, what .. " grew")
+        end
+    end
+end
+
+support.run("soak", T)
