@@ -389,6 +389,20 @@ function blocks.many_handlers_and_many_keys()
     end
 end
 
+function blocks.the_basic_library()
+    local prices = setmetatable({ 4, 5, ore = 2 }, { __index = function() return 9 end })
+    local corners = {}
+    for i = 1, 40 do
+        corners[i] = { i, -i }
+    end
+    return function(_, c)
+        local x, y = table.unpack(corners[c.k % 40 + 1])
+        c.i = (rawget(prices, c.name) or prices[c.name]) + rawlen(prices) + select(-1, x, y)
+        c.x = tonumber(c.on and c.x) or x
+        c.on = rawequal(corners[c.k % 3 + 1], corners[2]) or next(corners[1]) ~= 1
+    end
+end
+
 function rows.a_running_total()
     local total = 0
     return function(_, c)
