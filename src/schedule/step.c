@@ -83,9 +83,9 @@ static tide_status run_events(running *r, uint64_t since) {
 static bool is_due(td_turn *turn, td_progress *progress, double every, double dt) {
     progress->timer += dt;
     progress->elapsed += dt;
-    if (turn->fired || progress->timer < every * NEARLY) return false;
+    if (turn->over || progress->timer < every * NEARLY) return false;
     progress->timer = left_over(progress->timer, every);
-    return turn->fired = true;
+    return turn->over = true;
 }
 
 static void drop_backlog(const running *r) {
@@ -99,6 +99,8 @@ static tide_status take_turn(running *r, td_progress *progress) {
     if (r->desc->every > 0) {
         if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
         r->run.dt = progress->elapsed;
+    } else if (r->turn->over) {
+        return TIDE_OK;
     }
     r->world->schedule->dt = r->run.dt;
     tide_status status = r->desc->when ? outcome(r->desc->when(&r->run, &open)) : TIDE_OK;
@@ -147,6 +149,7 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     }
     if (world->refused) warn_of_refusal(world, turn->definition);
     if (status == TIDE_OK) return;
+    turn->over = true;
     td_explain_status(world, status, failures);
     td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
     td_report_error(world);

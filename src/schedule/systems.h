@@ -34,7 +34,7 @@ typedef struct td_turn {
     tide_system handle;
     size_t index; // where the system was when the step began
     td_definition *definition;
-    bool fired; // its period has, in an earlier pass of the fixed step
+    bool over; // its period has fired, or it has failed, in an earlier pass of the fixed step
 } td_turn;
 
 typedef struct td_pace {

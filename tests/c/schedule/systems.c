@@ -145,6 +145,21 @@ Test(systems, an_error_ends_one_system_and_the_first_is_returned) {
     cr_assert(info.native && info.enabled && info.entities == 4 && info.seconds > 0);
 }
 
+static tide_status say_dt_and_fail(const tide_run *run) {
+    say_dt(run);
+    return fail(run);
+}
+
+Test(systems, a_fixed_system_that_fails_sits_out_the_rest_of_the_frame) {
+    OK(tide_set_fixed_step(world, 0.25, 8));
+    OK(SYSTEM(.name = "fail", .phase = TIDE_FIXED_UPDATE, .run = say_dt_and_fail));
+    OK(MARKER("rest", .phase = TIDE_FIXED_UPDATE));
+    for (int i = 0; i < 2; i++) {
+        FAILS(TIDE_FAILED, "system 'fail'", tide_step(world, 0.75));
+        cr_assert_str_eq(notes(), "0.25 rest rest rest");
+    }
+}
+
 Test(systems, a_period_fires_once_a_step_and_leaves_no_rounding_behind) {
     OK(tide_set_fixed_step(world, 0.05, 8));
     OK(MARKER("fixed", .every = 0.05, .phase = TIDE_FIXED_UPDATE));
