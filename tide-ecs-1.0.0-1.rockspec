@@ -2,7 +2,7 @@ rockspec_format = "3.0"
 package = "tide-ecs"
 version = "1.0.0-1"
 
--- `luarocks make` builds the checkout. `luarocks pack` wants this archive beside it: see docs/installing.md.
+-- `luarocks make` builds the checkout. `luarocks pack` wants this archive's absolute path: see docs/installing.md.
 source = { url = "file://tide-1.0.0.tar.gz", dir = "tide-1.0.0" }
 
 description = {
