@@ -108,18 +108,47 @@ static size_t take_ids(td_state *state, td_cluster *home, uint32_t archetype, ti
 
 // New entities go straight to the end of their cluster, which spares moving them later. Only a pack closes holes, so
 // once those are half of the cluster the newcomers stay loose, where rows are used again without one.
+static bool takes_newcomers(const td_cluster *home) { return home->hole_count <= home->count / 2; }
+
+// TD_NO_POOL if the pool is not packed.
+static uint32_t column_of(const td_cluster *home, const td_pool *pool) {
+    uint32_t column = pool->packed ? 0 : TD_NO_POOL;
+    while (column != TD_NO_POOL && home->pools[column] != pool) column++;
+    return column;
+}
+
+// The commonest spawn: one entity of plain values, for which there is room everywhere. Otherwise zero, with no change.
+static tide_entity spawn_plain(td_state *state, uint32_t archetype, const tide_component *components, size_t count) {
+    td_cluster *home = state->archetypes.all.items[archetype].home;
+    if (!home || home->count == home->capacity || !takes_newcomers(home)) return 0;
+    uint32_t slot = state->entities.free_slot ? state->entities.free_slot : (uint32_t)state->entities.records.count;
+    for (size_t i = 0; i < count; i++) {
+        const td_pool *pool = state->stores.items[components[i].type].pool;
+        if (!pool->type->plain || !(pool->packed || pool->free_rows.count)) return 0;
+        if (!td_sparse_find(&pool->index, slot, sizeof(uint32_t))) return 0;
+    }
+    const td_chunk *chunk = home->chunks.items[home->filling];
+    for (size_t i = 0; i < count; i++) {
+        td_pool *pool = state->stores.items[components[i].type].pool;
+        uint32_t row = pool->packed ? chunk->rows[column_of(home, pool)] + chunk->count : td_pool_take_loose(pool);
+        td_value_init(pool->type, td_pool_value(pool, row), components[i].value);
+        td_pool_link(pool, slot, row, state->clock.tick);
+    }
+    tide_entity entity = td_entity_take(&state->entities, archetype);
+    state->entities.records.items[slot].place = td_cluster_append(home, entity);
+    state->archetypes.all.items[archetype].entity_count++;
+    return entity;
+}
+
 static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *moulds, size_t mould_count,
                              tide_entity *entities, size_t count) {
     td_state *state = &world->state;
     td_cluster *home = td_state_home(state, archetype);
     if (!home) return TIDE_NO_MEMORY;
-    bool direct = home->hole_count <= home->count / 2;
+    bool direct = takes_newcomers(home);
     TD_TRY(direct ? td_cluster_reserve(&world->heap, &state->clusters, home, home->count + count)
                   : td_state_reserve_dirty(state, count));
-    for (size_t i = 0; i < mould_count; i++) {
-        moulds[i].column = direct && moulds[i].pool->packed ? 0 : TD_NO_POOL;
-        while (moulds[i].column != TD_NO_POOL && home->pools[moulds[i].column] != moulds[i].pool) moulds[i].column++;
-    }
+    for (size_t i = 0; i < mould_count; i++) moulds[i].column = direct ? column_of(home, moulds[i].pool) : TD_NO_POOL;
     tide_status status = TIDE_OK;
     size_t made = 0;
     for (size_t taken = 0; made < count && status == TIDE_OK; made += taken) {
@@ -149,7 +178,9 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
     mould *moulds = component_count <= FEW ? few_moulds : td_alloc(heap, component_count * sizeof *moulds);
     tide_entity *entities = out ? out : count <= FEW ? few_entities : td_alloc(heap, count * sizeof *entities);
     tide_status status = TIDE_NO_MEMORY;
-    if (moulds && entities) {
+    if (moulds && count == 1 && (*entities = spawn_plain(&world->state, archetype, components, component_count))) {
+        status = TIDE_OK;
+    } else if (moulds && entities) {
         for (size_t i = 0; i < component_count; i++)
             moulds[i] = (mould){td_pool_of(&world->state, components[i].type), components[i].value, 0};
         status = spawn_all(world, archetype, moulds, component_count, entities, count);
