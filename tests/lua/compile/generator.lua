@@ -274,7 +274,7 @@ RULES.statement = {
     { 2, "if <bool> then a.d = b.weights:remove({|#b.weights|1|<int> % 3}) or -1 end", "lists" },
     { 1, "if <bool> then b.{weights|items|notes}:clear() end", "lists" },
     { 3, "if #b.items < 5 then b.items:{push(|insert(1, }<item>) end", "lists" },
-    { 1, "if #b.items > 0 then b.items[{1|#b.items|#b.items + 1}] = <item> end", "lists" },
+    { 1, "if #b.items > 0 and #b.items < 6 then b.items[{1|#b.items|#b.items + 1}] = <item> end", "lists" },
     { 3, "if #b.notes < 5 then b.notes:{push(|insert(1, }<note>) end", "lists" },
     { 2, "if #b.notes > 1 then b.name = b.notes:remove({1|2|}).text end", "lists" },
     {
