@@ -118,6 +118,13 @@ Test(loops, peeking_leaves_the_hash_alone) {
     cr_assert_eq(before, after);
 }
 
+Test(loops, queries_that_differ_only_in_access_keep_their_own_changes) {
+    spawn_crowd(3);
+    tide_query *writer = QUERY(TERM(WRITE, Hp), TERM(ADDED, Hp)), *reader = QUERY(TERM(READ, Hp), TERM(ADDED, Hp));
+    cr_assert_eq(visit_all(writer), 3);
+    cr_assert_eq(visit_all(reader), 3);
+}
+
 Test(loops, a_query_that_failed_keeps_its_message) {
     FAILS(TIDE_INVALID, "'Hpp'", tide_query_each(QUERY({.name = "Hpp"}), note_columns, NULL));
     FAILS(TIDE_INVALID, "nowhere", tide_query_count(QUERY(TERM(READ, Hp)), NULL));

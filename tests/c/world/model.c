@@ -266,7 +266,8 @@ static void between_operations(void) {
 }
 
 Test(model, the_world_agrees_with_a_naive_one) {
-    for (seed = 1; seed <= 12 * (getenv("TIDE_LONG") ? strtol(getenv("TIDE_LONG"), NULL, 10) : 1); seed++) {
+    const char *factor = getenv("TIDE_LONG");
+    for (seed = 1; seed <= 12 * (factor ? strtol(factor, NULL, 10) : 1); seed++) {
         open_world();
         dice = (generator){.seed = (uint64_t)seed};
         body_count = sent_count = heard_count[0] = heard_count[1] = 0;
