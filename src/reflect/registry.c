@@ -37,8 +37,8 @@ static tide_status add_slot(td_registry *registry, const char *name, bool unname
     td_heap *heap = registry->heap;
     size_t count = registry->slots.count;
     if (count >= TIDE_MAX_TYPES)
-        return td_fail(heap, TIDE_LIMIT, "%s is one type too many: a world has at most %d", name,
-                       TIDE_MAX_TYPES - TIDE_FIRST_TYPE);
+        return td_fail(heap, TIDE_LIMIT, "%s is one type too many: this world has room for %zu", name,
+                       registry->ids.count - (TIDE_ANY - TIDE_BOOL + 1));
     if (!TD_RESERVE(heap, registry->slots, count + 1)) return TIDE_NO_MEMORY;
     TD_TRY(td_lookup_reserve(heap, &registry->ids, count + 1));
     char *copy = td_text_copy(heap, name);
@@ -170,14 +170,16 @@ static tide_status declare_built_in(td_registry *registry, tide_kind kind) {
 
 tide_status td_registry_init(td_registry *registry, td_heap *heap) {
     *registry = (td_registry){.heap = heap};
-    if (!TD_RESERVE(heap, registry->slots, (size_t)TIDE_FIRST_TYPE * 2)) return TIDE_NO_MEMORY;
-    memset(registry->slots.items, 0, TIDE_FIRST_TYPE * sizeof *registry->slots.items);
+    if (!TD_RESERVE(heap, registry->slots, (size_t)TD_FIRST_UNLISTED)) return TIDE_NO_MEMORY;
+    memset(registry->slots.items, 0, TD_FIRST_UNLISTED * sizeof *registry->slots.items);
     registry->slots.count = 1;
     for (int kind = TIDE_BOOL; kind <= TIDE_ANY; kind++) TD_TRY(declare_built_in(registry, (tide_kind)kind));
     registry->slots.count = TIDE_FIRST_TYPE;
     td_registry_collect(registry);
     return TIDE_OK;
 }
+
+void td_registry_skip_listed(td_registry *registry) { registry->slots.count = TD_FIRST_UNLISTED; }
 
 void td_registry_finish(td_registry *registry) {
     td_heap *heap = registry->heap;

@@ -59,6 +59,11 @@ struct td_registry {
 tide_status td_registry_init(td_registry *registry, td_heap *heap);
 void td_registry_finish(td_registry *registry);
 
+// For a new registry: leaves the ids below TD_FIRST_UNLISTED unused. In a world without a typelist, a list's constant
+// ids then name nothing, rather than other types.
+enum { TD_FIRST_UNLISTED = 2 * TIDE_FIRST_TYPE };
+void td_registry_skip_listed(td_registry *registry);
+
 // NULL, or zero, if there is none. Ids are below `slots.count`.
 static inline const tide_type *td_registry_get(const td_registry *registry, tide_type_id id) {
     return id < registry->slots.count ? registry->slots.items[id].type : NULL;

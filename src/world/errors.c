@@ -90,7 +90,9 @@ const tide_type *td_require_struct(tide_world *world, tide_type_id type, const c
         td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: its kind is %s, not struct", found->name, role,
                 tide_kind_name(found->kind));
     } else {
-        td_fail(&world->heap, TIDE_INVALID, "no %s type has the id %u in this world", role, type);
+        bool listed = type >= TIDE_FIRST_TYPE && type < TD_FIRST_UNLISTED;
+        td_fail(&world->heap, TIDE_INVALID, "no %s type has the id %u in this world%s", role, type,
+                listed ? "; was it made with the typelist as its `types`?" : "");
     }
     return NULL;
 }

@@ -20,7 +20,9 @@ static tide_status set_up(tide_world *world, const tide_world_desc *desc) {
     world->jobs = desc->jobs;
     TD_TRY(td_registry_init(&world->registry, &world->heap));
     TD_TRY(td_state_init(&world->state, &world->heap));
-    return desc->types ? td_world_declare_list(world, desc->types) : TIDE_OK;
+    if (desc->types) return td_world_declare_list(world, desc->types);
+    td_registry_skip_listed(&world->registry);
+    return TIDE_OK;
 }
 
 tide_world *tide_world_new(const tide_world_desc *desc) {

@@ -34,7 +34,7 @@ Test(bad_declaration, the_types_inside_go_with_it) {
             FIELDS({.name = "a", .type.desc = &one}, {.name = "b", .type.desc = &other}));
     REFUSED(TIDE_INVALID, "Bad.a: there is no type with id 999", FIELDS(FIELD("a", 999)));
     REFUSED(TIDE_INVALID, "Bad.a: no type is given", FIELDS(FIELD("a", 0)));
-    CHECK(!tide_type_find(world, "Inner") && TAG("First") == TIDE_FIRST_TYPE);
+    CHECK(!tide_type_find(world, "Inner") && TAG("First") == FIRST_ID);
 }
 
 Test(bad_declaration, offsets) {
@@ -65,7 +65,7 @@ Test(bad_declaration, sizes_and_counts_past_the_limits) {
 
 Test(bad_declaration, one_type_too_many) {
     char name[16];
-    for (int id = TIDE_FIRST_TYPE; id < TIDE_MAX_TYPES; id++) {
+    for (int id = FIRST_ID; id < TIDE_MAX_TYPES; id++) {
         (void)snprintf(name, sizeof name, "T%d", id);
         TAG(name);
     }

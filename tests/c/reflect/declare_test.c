@@ -272,7 +272,7 @@ Test(declare, running_out_of_memory_registers_nothing) {
     const tide_type_desc map = {.kind = TIDE_KIND_MAP, .key.desc = &mood, .element.id = TIDE_STRING};
     AFTER_EACH_FAILURE(DECLARE(.name = "Unit", FIELDS({.name = "lines", .type.desc = &map},
                                                       FIELD("note", TIDE_STRING, .default_value = TEXT("none"))))) {
-        CHECK(!tide_type_next(world, 0) && !type_of(TIDE_FIRST_TYPE));
+        CHECK(!tide_type_next(world, 0) && !type_of(FIRST_ID));
     }
-    CHECK(tide_type_find(world, "Mood") == TIDE_FIRST_TYPE);
+    CHECK(tide_type_find(world, "Mood") == FIRST_ID);
 }

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <tide/tide.h>
 
+enum { FIRST_ID = 64 }; // in a world without a typelist
+
 static tide_world *world;
 static struct {
     size_t live, calls;

@@ -9,6 +9,15 @@ static tide_entity spawn_at(float x) {
     return entity;
 }
 
+Test(typed, a_world_without_the_list_refuses_its_ids) {
+    tide_world *other = tide_world_new(NULL);
+    tide_type_id id = 0;
+    OK(tide_type_declare(other, &(tide_type_desc){.name = "First"}, &id));
+    cr_assert_eq(tide_set(other, tide_spawn(other), Position), TIDE_INVALID);
+    cr_assert_not_null(strstr(tide_error(other), "typelist"));
+    tide_world_free(other);
+}
+
 Test(typed, components_are_set_read_and_removed) {
     tide_entity entity = spawn_at(1);
     Velocity velocity = {3, 4};

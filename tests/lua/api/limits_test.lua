@@ -127,11 +127,11 @@ function T.test_fixed_steps_and_threads()
 end
 
 function T.test_types()
-    for i = 2, 65504 do
+    for i = 2, 65472 do
         w:tag("T" .. i)
     end
-    refused("65504", w.tag, w, "More")
-    eq(w:has(w:spawn { T65504 = true }, "T65504"), true)
+    refused("65472", w.tag, w, "More")
+    eq(w:has(w:spawn { T65472 = true }, "T65472"), true)
 end
 
 function T.test_the_size_of_a_type()
