@@ -190,6 +190,7 @@ static void run_on_worker(tlc_worker *worker, tide_batch *batch) {
     if (worker->failed) return;
     size_t stop = run_on(worker, batch, 0, batch->count, NULL);
     worker->rows += stop;
+    worker->share = batch->share;
     if (stop < batch->count) worker->failed = batch->entities[stop];
 }
 
@@ -238,13 +239,17 @@ static tide_status raise_again(tl_each *each, tide_entity entity, double dt) {
 tide_status tl_tier_end(tl_each *each, double dt) {
     tl_tier *tier = &each->tier;
     tlc_program *program = tier->program;
-    tide_entity failed = 0;
+    tide_entity failed = 0; // the first in iteration order, as in the interpreter
+    unsigned share = 0;
     if (!program) return TIDE_OK;
     write_back(tier);
     tlc_cells_forget(&program->cells);
     for (unsigned i = program->threads; i-- > 0;) {
         tlc_worker *worker = &program->workers[i];
-        if (worker->failed) failed = worker->failed;
+        if (worker->failed && (!failed || worker->share < share)) {
+            failed = worker->failed;
+            share = worker->share;
+        }
         tier->rows += worker->rows;
         tier->steady_rows += worker->rows;
         program->rows += worker->rows;

@@ -17,7 +17,8 @@ static bool monitor_init(monitor *m) {
     return true;
 }
 static void monitor_finish(monitor *m) { (void)m; }
-static void enter(monitor *m) { AcquireSRWLockExclusive(&m->lock); }
+static bool try_enter(monitor *m) { return TryAcquireSRWLockExclusive(&m->lock); }
+static void wait_to_enter(monitor *m) { AcquireSRWLockExclusive(&m->lock); }
 static void leave(monitor *m) { ReleaseSRWLockExclusive(&m->lock); }
 static void await(monitor *m) { SleepConditionVariableSRW(&m->changed, &m->lock, INFINITE, 0); }
 static void announce(monitor *m) { WakeAllConditionVariable(&m->changed); }
@@ -62,7 +63,8 @@ static void monitor_finish(monitor *m) {
     pthread_cond_destroy(&m->changed);
     pthread_mutex_destroy(&m->lock);
 }
-static void enter(monitor *m) { pthread_mutex_lock(&m->lock); }
+static bool try_enter(monitor *m) { return pthread_mutex_trylock(&m->lock) == 0; }
+static void wait_to_enter(monitor *m) { pthread_mutex_lock(&m->lock); }
 static void leave(monitor *m) { pthread_mutex_unlock(&m->lock); }
 static void await(monitor *m) { pthread_cond_wait(&m->changed, &m->lock); }
 static void announce(monitor *m) { pthread_cond_broadcast(&m->changed); }
@@ -84,6 +86,14 @@ double td_seconds(void) {
 
 // Waking a thread takes about as long as a small system runs, so each side watches for this long before it sleeps.
 static const double SPIN_SECONDS = 50e-6;
+
+// A thread that has been watching comes to the monitor just before the other leaves it.
+static void enter(monitor *m) {
+    if (try_enter(m)) return;
+    for (double until = td_seconds() + SPIN_SECONDS; td_seconds() < until;)
+        if (try_enter(m)) return;
+    wait_to_enter(m);
+}
 
 struct td_workers {
     monitor monitor; // guards all that follows; the atomics are also read without it

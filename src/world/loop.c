@@ -5,6 +5,9 @@
 // A thread is worth waking for about this many entities.
 enum { ENTITIES_FOR_A_WORKER = 1024 };
 
+// Workers take shares as they come free, since neither cores nor entities are all equally fast.
+enum { SHARES_FOR_A_WORKER = 8 };
+
 void tide_batch_fail(tide_batch *batch, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -117,7 +120,7 @@ static void start(td_loop *loop, tide_query *query, const td_loop_desc *desc) {
     batch->dt = desc->dt;
     batch->event = desc->event;
     batch->event_number = desc->event_number;
-    batch->worker = 0;
+    batch->worker = batch->share = 0;
     batch->parallel = false;
     loop->filter = &query->filter;
     loop->outer = query->world->loop;
@@ -141,31 +144,57 @@ static tide_status finish(td_loop *loop, tide_status status, size_t *visited) {
     return loop->commands ? apply_commands(loop->batch.world, loop->commands, status) : status;
 }
 
-// Aligned so that two threads do not write to one cache line.
+// A stretch of whole chunks, so no two mark the same page, and their commands are in order as they are.
 typedef struct share {
-    _Alignas(64) td_loop loop;
-    tide_batch_fn each;
     size_t first, end;
+    tide_commands *commands;
 } share;
 
-static void run_share(void *shares, size_t index) {
-    share *mine = (share *)shares + index;
-    visit_spans(&mine->loop, mine->each, mine->first, mine->end);
+// Aligned so that two threads do not write to one cache line.
+typedef struct worker {
+    _Alignas(64) td_loop loop;
+    share shares[SHARES_FOR_A_WORKER]; // stored here, but any worker may take them
+} worker;
+
+typedef struct split {
+    worker *workers;
+    tide_batch_fn each;
+    size_t share_count;
+    atomic_size_t taken; // each worker begins with the share of its own number
+} split;
+
+static share *share_at(const split *s, size_t index) {
+    return &s->workers[index / SHARES_FOR_A_WORKER].shares[index % SHARES_FOR_A_WORKER];
 }
 
-// Each share is a stretch of whole chunks, so no two mark the same page, and their commands are in order as they are.
-// Loose entities may lie in any page; they come last, and are left for the calling thread.
-static void divide(const td_spans *spans, size_t first, size_t entities, share *shares, size_t count) {
-    size_t at = first, taken = 0;
-    for (size_t i = 0; i < count; i++) {
-        shares[i].first = at;
-        for (; at < spans->count && spans->items[at].chunk; at++) {
-            bool same_chunk = at > shares[i].first && spans->items[at].chunk == spans->items[at - 1].chunk;
-            if (!same_chunk && taken >= (uint64_t)entities * (i + 1) / count) break;
-            taken += td_span_size(&spans->items[at]);
-        }
-        shares[i].end = at;
+static void run_worker(void *data, size_t index) {
+    split *s = data;
+    td_loop *loop = &s->workers[index].loop;
+    for (size_t next = index; loop->status == TIDE_OK && next < s->share_count; next = s->taken++) {
+        share *mine = share_at(s, next);
+        loop->batch.share = (unsigned)next;
+        visit_spans(loop, s->each, mine->first, mine->end);
+        mine->commands = loop->commands;
+        loop->commands = NULL;
     }
+}
+
+// Returns where the loose entities begin. They may lie in any page; they come last, and are left for the calling
+// thread. Shares shrink towards the end, so that the workers finish together.
+static size_t divide(const split *s, const td_spans *spans, size_t first, size_t entities) {
+    size_t at = first;
+    uint64_t left = entities, count = s->share_count;
+    for (uint64_t i = 0; i < count; i++) {
+        size_t begin = at;
+        uint64_t rest = count - 1 - i, leave = entities * rest * rest / (count * count);
+        for (; at < spans->count && spans->items[at].chunk; at++) {
+            bool same_chunk = at > begin && spans->items[at].chunk == spans->items[at - 1].chunk;
+            if (!same_chunk && left <= leave) break;
+            left -= td_span_size(&spans->items[at]);
+        }
+        *share_at(s, i) = (share){begin, at, NULL};
+    }
+    return at;
 }
 
 static tide_status run_split(tide_query *query, const td_loop_desc *desc, size_t first, size_t entities, size_t count,
@@ -173,28 +202,31 @@ static tide_status run_split(tide_query *query, const td_loop_desc *desc, size_t
     tide_world *world = query->world;
     if (!world->jobs.run && !world->workers) world->workers = td_workers_new(&world->heap, world->threads - 1);
     if (!world->jobs.run && !world->workers) return TIDE_NO_MEMORY;
-    share *shares = td_alloc_aligned(&world->heap, count * sizeof *shares, _Alignof(share));
-    if (!shares) return TIDE_NO_MEMORY;
-    divide(&world->spans, first, entities, shares, count);
+    worker *workers = td_alloc_aligned(&world->heap, count * sizeof *workers, _Alignof(worker));
+    if (!workers) return TIDE_NO_MEMORY;
+    split s = {workers, desc->each, count * SHARES_FOR_A_WORKER, count};
+    size_t loose = divide(&s, &world->spans, first, entities);
     for (size_t i = 0; i < count; i++) {
-        start(&shares[i].loop, query, desc);
-        shares[i].each = desc->each;
-        shares[i].loop.batch.worker = (unsigned)i;
-        shares[i].loop.batch.parallel = true;
+        start(&workers[i].loop, query, desc);
+        workers[i].loop.batch.worker = (unsigned)i;
+        workers[i].loop.batch.parallel = true;
     }
     world->read_only = world->heap.shared = true;
     if (world->jobs.run) {
-        world->jobs.run(world->jobs.context, run_share, shares, count);
+        world->jobs.run(world->jobs.context, run_worker, &s, count);
     } else {
-        td_workers_run(world->workers, run_share, shares, count);
+        td_workers_run(world->workers, run_worker, &s, count);
     }
-    visit_spans(&shares[count - 1].loop, desc->each, shares[count - 1].end, world->spans.count);
+    workers[0].loop.batch.share = (unsigned)s.share_count;
+    visit_spans(&workers[0].loop, desc->each, loose, world->spans.count);
     world->read_only = world->heap.shared = false;
 
     tide_status status = TIDE_OK;
-    for (size_t i = 0; i < count && status == TIDE_OK; i++) status = shares[i].loop.status;
-    for (size_t i = 0; i < count; i++) status = finish(&shares[i].loop, status, visited);
-    td_free_aligned(&world->heap, shares, count * sizeof *shares, _Alignof(share));
+    for (size_t i = 0; i < count && status == TIDE_OK; i++) status = workers[i].loop.status;
+    for (size_t i = 0; i < s.share_count; i++)
+        if (share_at(&s, i)->commands) status = apply_commands(world, share_at(&s, i)->commands, status);
+    for (size_t i = 0; i < count; i++) status = finish(&workers[i].loop, status, visited);
+    td_free_aligned(&world->heap, workers, count * sizeof *workers, _Alignof(worker));
     return status;
 }
 

@@ -21,6 +21,8 @@ foreach(program IN LISTS programs)
   target_link_libraries(bench_${topic} PRIVATE $<TARGET_NAME_IF_EXISTS:tide::inspector>)
   target_include_directories(bench_${topic} PRIVATE .)
   target_compile_definitions(bench_${topic} PRIVATE _POSIX_C_SOURCE=200809L)
+  # Where a small loop happens to lie can double its time, on either side.
+  target_compile_options(bench_${topic} PRIVATE -falign-loops=64)
   if(with_entt AND baselines)
     target_sources(bench_${topic} PRIVATE ${baselines})
     target_include_directories(bench_${topic} SYSTEM PRIVATE ${ENTT_INCLUDE_DIR})

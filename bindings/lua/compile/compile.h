@@ -50,6 +50,7 @@ typedef struct tlc_worker {
     _Alignas(64) tide_executor *executor;
     bool prepared;
     tide_entity failed; // the entity at which it stopped
+    unsigned share;     // of the loop, where that was
     size_t rows;
 } tlc_worker;
 

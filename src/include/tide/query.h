@@ -57,6 +57,7 @@ typedef struct tide_batch {
     const void *event;             // in a system with `on`, where a batch is the event's target
     uint64_t event_number;         // for tide_event_get
     unsigned worker;               // below the world's `threads`; no two running batches share one
+    unsigned share;                // of a split loop; a lower one comes earlier in iteration order
     bool parallel;                 // other threads are running batches too
 } tide_batch;
 

@@ -255,6 +255,15 @@ function T.test_an_error_on_a_worker_is_the_interpreters()
     contains(trace[1], here(-2) .. "C.small")
 end
 
+function T.test_of_several_errors_on_workers_the_first_is_raised()
+    for first = 3000, 18000, 3000 do
+        local _, trace = twins.run(function()
+            return function(_, c) c.small = c.k >= first and c.k or 1 end
+        end, { size = 20000, threads = 4, frames = 1, unordered = true })
+        contains(trace[1], "C.small")
+    end
+end
+
 function T.test_a_loop_makes_no_garbage_either_way()
     for _, compile in ipairs { false, true } do
         local world <close> = counters(500, { compile = compile })
