@@ -6,10 +6,15 @@
 enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
 
 // How far ahead in the dirty list to fetch records.
-enum { LOOKAHEAD = 8 };
+enum { LOOKAHEAD = 16 };
 
 static td_cluster *cluster_of(const td_state *state, const td_record *record) {
     return record->place ? td_chunk_at(&state->clusters, record->place)->cluster : NULL;
+}
+
+static inline void look_ahead(const td_state *state, size_t at) {
+    if (at + LOOKAHEAD < state->dirty.count)
+        TD_PREFETCH(&state->entities.records.items[td_slot(state->dirty.items[at + LOOKAHEAD])]);
 }
 
 // Where the entities end, from `first` on in the dirty list, that have this archetype and no place yet. Spawning makes
@@ -25,13 +30,14 @@ static inline size_t newcomers_end(const td_state *state, size_t first, size_t e
 static tide_status make_room(td_state *state) {
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) cluster->arriving = 0;
     for (size_t i = 0, count = state->dirty.count; i < count;) {
-        if (i + LOOKAHEAD < count)
-            TD_PREFETCH(&state->entities.records.items[td_slot(state->dirty.items[i + LOOKAHEAD])]);
+        look_ahead(state, i);
         const td_record *record = td_record_of(&state->entities, state->dirty.items[i++]);
         if (!record) continue;
         td_cluster *home = td_state_home(state, record->archetype);
         if (!home) return TIDE_NO_MEMORY;
         size_t end = newcomers_end(state, i, count, record->archetype);
+        if (record->place)
+            TD_PREFETCH(&td_chunk_at(&state->clusters, record->place)->entities[td_row_offset(record->place)]);
         home->arriving += (uint32_t)(end - i) + (home != cluster_of(state, record));
         td_cluster_touch(&state->clusters, home);
         i = end;
@@ -176,6 +182,7 @@ static void move_dirty(td_state *state) {
     td_clusters *clusters = &state->clusters;
     const tide_entity *dirty = state->dirty.items;
     for (size_t i = 0, count = state->dirty.count; i < count; i++) {
+        look_ahead(state, i);
         td_record *record = td_record_of(&state->entities, dirty[i]);
         if (!record) continue;
         td_cluster *home = td_archetype_of(state, record)->home;

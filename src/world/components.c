@@ -68,11 +68,11 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
     } else {
         const td_edge *edge = free_edge(state, archetype, type);
         if (!entry || !edge || !pool->free_rows.count) return set_slowly(world, entity, type, value);
-        uint32_t row = td_pool_take_loose(pool);
+        uint32_t row = td_pool_take_loose(pool), after = edge->to;
         to = td_pool_value(pool, row);
         pool->count++;
         *entry = row;
-        td_retype(world, entity, record, edge->to, pool->packed);
+        td_retype(world, entity, record, after, pool->packed);
     }
     td_copy_small(to, value ? value : td_type_default(pool->type), size);
     return TIDE_OK;
