@@ -81,6 +81,13 @@ static void visit_entity(td_loop *loop, tide_batch_fn each, tide_entity entity) 
     call(loop, each, 1);
 }
 
+// The next chunk's page is likely to be the next of its pool.
+static inline void *column_at(const td_chunk *chunk, uint32_t index, uint32_t offset) {
+    const td_pool *pool = chunk->cluster->pools[index];
+    TD_PREFETCH(td_pool_page(pool, chunk->rows[index]) + 1);
+    return td_pool_value(pool, chunk->rows[index] + offset);
+}
+
 static void visit_span(td_loop *loop, tide_batch_fn each, td_span span) {
     td_chunk *chunk = span.chunk;
     if (!chunk) {
@@ -94,10 +101,8 @@ static void visit_span(td_loop *loop, tide_batch_fn each, td_span span) {
             continue;
         }
         const uint32_t *indices = loop->filter->pools.items + span.pools;
-        for (uint32_t i = 0; i < loop->filter->column_count; i++)
-            loop->batch.columns[i] = indices[i] == TD_NO_POOL ? NULL
-                                                              : td_pool_value(chunk->cluster->pools[indices[i]],
-                                                                              chunk->rows[indices[i]] + from);
+        for (uint32_t i = 0, count = loop->filter->column_count; i < count; i++)
+            loop->batch.columns[i] = indices[i] == TD_NO_POOL ? NULL : column_at(chunk, indices[i], from);
         loop->chunk = chunk;
         loop->offset = from;
         loop->pools = span.pools;
@@ -108,8 +113,14 @@ static void visit_span(td_loop *loop, tide_batch_fn each, td_span span) {
 
 // By index, since a nested loop may move the array.
 static void visit_spans(td_loop *loop, tide_batch_fn each, size_t first, size_t end) {
-    for (size_t i = first; i < end && loop->status == TIDE_OK; i++)
-        visit_span(loop, each, loop->batch.world->spans.items[i]);
+    for (size_t i = first; i < end && loop->status == TIDE_OK; i++) {
+        const td_span *span = &loop->batch.world->spans.items[i];
+        if (i + 1 < end && span[1].chunk) {
+            TD_PREFETCH(&span[1].chunk->cluster);
+            TD_PREFETCH(span[1].chunk->rows);
+        }
+        visit_span(loop, each, *span);
+    }
 }
 
 // The columns are left as they are, since there are many and few are used.

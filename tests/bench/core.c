@@ -161,7 +161,8 @@ static uint64_t result(void *context) {
 // Returns Tide's figure.
 static double measure(const workload *w, size_t count, const char *name, int engine_count) {
     run runs[ENGINES] = {0};
-    bench_row row = {name, w->items * (double)count, .rounds = w->fresh || w->work == churn ? 5 : 9};
+    int rounds = w->work == churn ? 5 : (w->fresh ? 5 : 9) * (count <= 100000 ? 3 : 1);
+    bench_row row = {name, w->items * (double)count, .rounds = rounds};
     for (int i = 0, sides = 0; i < engine_count && engines[i] && bench_wanted(name); i++) {
         if (w->targets[i] < 0) continue;
         uint32_t *numbers = malloc(3 * count * sizeof *numbers);
