@@ -103,7 +103,10 @@ static bool is_called_by_table_remove(lua_State *L) {
 }
 
 bool tl_list_finish_remove(lua_State *L) {
-    if (!is_called_by_table_remove(L) || tl_ref_read(L, tl_check_ref(L)).type->kind != TIDE_KIND_LIST) return false;
+    if (!is_called_by_table_remove(L)) return false;
+    tl_place list = tl_ref_read(L, tl_check_ref(L));
+    // A nil before the last position is an element that is being moved down.
+    if (list.type->kind != TIDE_KIND_LIST || (lua_Unsigned)lua_tointeger(L, 2) < count_of(list)) return false;
     remove_at(L);
     return true;
 }
