@@ -24,10 +24,11 @@ static int boolean(lua_State *L, bool value) {
 TL_INLINE const tide_type *check_only_type(lua_State *L, tl_world *world) {
     const tl_type *handle = lua_gettop(L) == TYPE ? tl_handle_given(L, world, TYPE) : NULL;
     if (TL_LIKELY(handle && handle->type->kind == TIDE_KIND_STRUCT)) return handle->type;
-    if (lua_gettop(L) > TYPE && tl_to_type(L, world, VALUE))
-        tl_raise(L, "get, has and remove take one type at a time, so %s is one too many",
-                 tl_to_type(L, world, VALUE)->name);
-    return tl_check_struct(L, world, TYPE);
+    const tide_type *type = tl_check_struct(L, world, TYPE);
+    const tide_type *extra = lua_gettop(L) > TYPE ? tl_to_type(L, world, VALUE) : NULL;
+    if (extra && extra != type)
+        tl_raise(L, "get, has and remove take one type at a time, so %s is one too many", extra->name);
+    return type;
 }
 
 static void note_spawn(lua_State *L, const tl_world *world, tide_status status) {

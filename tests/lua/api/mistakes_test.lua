@@ -31,6 +31,11 @@ function T.test_a_second_type_or_table_is_not_passed_over()
     eq({ w:count(), w:has(e, assert(Vec, "with a message")) }, { 1, true })
 end
 
+function T.test_the_same_type_again_is_no_second_type()
+    eq(w:get(e, assert(w:type "Vec", "Vec")).x, 1)
+    eq({ w:has(e, next { Tag = Tag }), w:remove(e, next { Tag = Tag }) }, { true, true })
+end
+
 function T.test_a_component_that_is_given_no_table_is_named_once()
     raises(": Vec cannot hold true; give a table of fields", function() w:spawn { Vec = true } end)
 end
@@ -54,6 +59,15 @@ function T.test_table_remove_shortens_a_list()
     local removed = table.remove(c.v, 1)
     eq(ecs.copy(c.v), { { x = 2, y = 0 } })
     raises("overwritten, moved or removed", function() return removed.x end)
+end
+
+function T.test_table_remove_moves_nil_elements_down()
+    local fields = { e = ecs.list "entity", any = ecs.list "any" }
+    local c = support.one(w, fields, { e = { 1, nil, 3, 4 }, any = { "a", "b", nil, nil, "e" } })
+    eq({ table.remove(c.e, 1), #c.e, ecs.copy(c.e) }, { 1, 3, { nil, 3, 4 } })
+    eq({ table.remove(c.any, 1), #c.any, ecs.copy(c.any) }, { "a", 4, { "b", nil, nil, "e" } })
+    c.e:push()
+    eq({ table.remove(c.e, 3), #c.e, ecs.copy(c.e) }, { 4, 3, { nil, 3 } })
 end
 
 function T.test_errors_point_to_the_method_that_was_meant()
