@@ -2,7 +2,7 @@
 local bench = require "bench"
 local ecs = require "ecs"
 
-local COUNT = 100000
+local COUNT, ROUNDS = 100000, 15
 
 local function plain_arrays()
     local arrays = { x = {}, y = {}, vx = {}, vy = {} }
@@ -55,6 +55,7 @@ end
 bench.run {
     name = "spawn",
     items = COUNT,
+    rounds = ROUNDS,
     limit = 700,
     {
         setup = new_world,
@@ -90,6 +91,7 @@ bench.run {
 bench.run {
     name = "get",
     items = COUNT,
+    rounds = ROUNDS,
     limit = 170,
     {
         setup = peopled_world,
@@ -127,6 +129,7 @@ bench.run {
 bench.run {
     name = "add_remove",
     items = COUNT,
+    rounds = ROUNDS,
     limit = 240,
     {
         setup = peopled_world,

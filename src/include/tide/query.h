@@ -73,7 +73,8 @@ TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
 TIDE_API bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count);
 
 // Commands that are applied when the loop ends, in iteration order whatever the number of threads.
-// The loop owns the buffer. When out of memory it is NULL, which the recording calls accept, and the loop fails.
+// The loop owns the buffer. In a parallel system, it and its stand-ins are good for this batch only.
+// When out of memory it is NULL, which the recording calls accept, and the loop fails.
 TIDE_API tide_commands *tide_batch_commands(tide_batch *batch);
 
 // NULL if it fails, for which the calls below return TIDE_INVALID and keep the message. The world frees the queries
