@@ -222,6 +222,7 @@ static td_step *emit_section(td_lowering *l, tide_kernel *kernel, const tide_ker
 }
 
 static void finish_steps(tide_kernel *kernel, uint32_t count) {
+    size_t stores = 0;
     for (td_step *step = kernel->steps + count - 1; step-- > kernel->steps;) {
         int op = step->op;
         if (op != TIDE_OP_LOOP && step->guard && step[1].guard == step->guard && step[1].span < UINT16_MAX)
@@ -230,6 +231,8 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= op >= TIDE_OP_LOAD_TEXT && op <= TIDE_OP_DEFER_CALL;
         if (op == TIDE_OP_STORE_TEXT || (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_CALL)) kernel->parallel = false;
+        // One row would then fill the log, and so exit where the program has no exit.
+        if (op == TIDE_OP_STORE && ++stores > TD_LOG_SIZE) kernel->parallel = false;
         if (op == TIDE_OP_CALL && !((const tide_kernel_callback *)step->immediate.p)->parallel)
             kernel->parallel = false;
     }

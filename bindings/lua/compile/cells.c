@@ -6,7 +6,10 @@
 
 #include <string.h>
 
-enum { STACK_ROOM = 2 * LUA_MINSTACK, SCRATCH_TABLE = 1, FIRST_BUCKETS = 256, HASHED_BYTES = 32, MAX_MADE_TEXT = 255 };
+enum { STACK_ROOM = 2 * LUA_MINSTACK, SCRATCH_TABLE = 1, FIRST_BUCKETS = 256, HASHED_BYTES = 256, MAX_MADE_TEXT = 255 };
+
+// A large key needs a long list of pages, however few keys its table has. Past a total, only short lists are made.
+enum { MAX_DIRECTORY_SIZE = 1 << 22, FEW_PAGES = 8 };
 
 #define CONTAINER(T, link_address) ((T *)((char *)(link_address)-offsetof(T, link)))
 
@@ -27,7 +30,7 @@ void tlc_cells_free(tlc_cells *cells) {
     tlc_arena_free(&cells->lasting);
     tlc_arena_free(&cells->passing);
     cells->first_lasting = cells->first_written = NULL;
-    cells->passing_count = cells->passing_size = 0;
+    cells->passing_count = cells->passing_size = cells->directory_size = 0;
     cells->shortcuts = NULL;
 }
 
@@ -94,8 +97,10 @@ static tlc_cell **make_element_place(tlc_cells *cells, tlc_object *table, size_t
     size_t page = index / TLC_PAGE_CELLS;
     if (!known) return NULL;
     if (page >= known->page_count) {
+        if (page >= FEW_PAGES && cells->directory_size > MAX_DIRECTORY_SIZE) return NULL;
         tlc_cell ***pages = (tlc_cell ***)take_zeroed(cells, (2 * page + 1) * sizeof *pages);
         if (!pages) return NULL;
+        cells->directory_size += (2 * page + 1) * sizeof *pages;
         for (size_t i = 0; i < known->page_count; i++) pages[i] = known->pages[i];
         known->pages = pages;
         known->page_count = 2 * page + 1;
@@ -120,7 +125,7 @@ void tlc_cells_forget(tlc_cells *cells) {
     for (; cells->newest != cells->newest_lasting; cells->newest = cells->newest->older)
         *bucket_of(cells, cells->newest->hash) = cells->newest->next;
     cells->link_count -= cells->passing_count;
-    cells->passing_count = cells->passing_size = 0;
+    cells->passing_count = cells->passing_size = cells->directory_size = 0;
     lua_settop(cells->thread, cells->sealed_top);
     tlc_arena_free(&cells->passing);
 }
@@ -333,8 +338,9 @@ static tlc_cell *find_or_add(tlc_cells *cells, tlc_cell_kind kind, tlc_object *o
     if (cell) return cell;
     if (!(cell = new_cell(cells, kind, owner, key, index)) || !make_room(cells)) return NULL;
     enter(cells, &cell->link, hash_cell(kind, owner, key), true);
+    if (kind == TLC_CELL_FIELD && key.tag == TLC_TAG_INT && key.value.u < TLC_MAX_ELEMENT)
+        owner->has_hashed_elements = true;
     if (!cells->sealed) {
-        if (kind == TLC_CELL_FIELD && key.tag == TLC_TAG_INT) owner->has_lasting_elements = true;
         *cells->last_lasting = cell;
         cells->last_lasting = &cell->next_lasting;
     }
@@ -346,8 +352,9 @@ tlc_cell *tlc_cell_of(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, t
     if (!cells->sealed || kind != TLC_CELL_FIELD || key.tag != TLC_TAG_INT || key.value.u >= TLC_MAX_ELEMENT)
         return find_or_add(cells, kind, owner, key, 0);
     tlc_cell **place = tlc_element_place(owner, key.value.u);
-    if (!place && !(place = make_element_place(cells, owner, (size_t)key.value.u))) return NULL;
-    if (!*place && owner->has_lasting_elements) *place = find_cell(cells, kind, owner, key);
+    if (!place && !(place = make_element_place(cells, owner, (size_t)key.value.u)))
+        return find_or_add(cells, kind, owner, key, 0);
+    if (!*place && owner->has_hashed_elements) *place = find_cell(cells, kind, owner, key);
     if (!*place) *place = new_cell(cells, kind, owner, key, 0);
     return *place;
 }
@@ -421,7 +428,11 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
         cell->read = false;
         push_present(cells, cell);
         if (cell->pinned && is_same_object(cells, cell)) {
-            lua_pop(cells->thread, 1);
+            // A look-up may reach this slot too, and needs the reference that is there now.
+            if (cell->kind != TLC_CELL_FIELD || !cell->entity)
+                lua_pop(cells->thread, 1);
+            else if (!tlc_cells_pop(cells, &cell->now))
+                return false;
             continue;
         }
         if (!tlc_cells_pop(cells, &value)) return false;

@@ -40,7 +40,7 @@ typedef struct tlc_object {
     int type;        // Lua's
     int slot;        // on the stack of the cells' thread
     bool fixed_keys; // the kernel relies on its length or its set of keys
-    bool has_lasting_elements;
+    bool has_hashed_elements;
     uint64_t shape;     // of a reference to a whole component: its type's id, doubled, plus one if it is readonly
     tide_entity entity; // of that reference
     const struct tlc_function *as_function; // while compiling
@@ -97,8 +97,9 @@ typedef struct tlc_cells {
     bool sealed; // compiling is over
     int sealed_top;
     tlc_link *newest, *newest_lasting;
-    size_t passing_count; // of links
-    size_t passing_size;  // in bytes
+    size_t passing_count;  // of links
+    size_t passing_size;   // in bytes
+    size_t directory_size; // of those, the bytes in lists of pages
     tlc_shortcuts *shortcuts;
     tlc_cell *first_lasting, **last_lasting;
     tlc_cell *first_written, **last_written;

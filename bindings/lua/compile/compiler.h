@@ -192,15 +192,17 @@ typedef struct tlc_compiler {
         tlc_value nil, unusable;
         tlc_frame *frame;
         int depth;
-        int calls;    // that are being compiled, of any kind of function
-        int nesting;  // of the kernel's loops
-        int births;   // numbers the tables and closures, so that a loop knows those made inside it
-        int loops;    // that have begun or ended
-        int unrolled; // the product of the turns of the unrolled loops around here
+        int calls;       // that are being compiled, of any kind of function
+        int metamethods; // of those calls
+        int nesting;     // of the kernel's loops
+        int births;      // numbers the tables and closures, so that a loop knows those made inside it
+        int loops;       // that have begun or ended
+        int unrolled;    // the product of the turns of the unrolled loops around here
         int steps;
         int slot_count, result_count;
         bool ragged;     // some rows have fewer results, and nil stands for the rest
         bool opens_loop; // the results of this call go straight to a generic `for`
+        bool converting; // a table is being read to be stored whole, which no metamethod may disturb
         tlc_ssa entity;
         tlc_object *callee; // of the built-in function being compiled
         tlc_path *spare_paths;
@@ -371,7 +373,13 @@ typedef struct tlc_expected {
     int table_entries;     // that were sampled
 } tlc_expected;
 
-typedef enum tlc_lookup_kind { TLC_FIND_TO_READ, TLC_FIND_TO_WRITE, TLC_FIND_LENGTH, TLC_ADD_KEY } tlc_lookup_kind;
+typedef enum tlc_lookup_kind {
+    TLC_FIND_TO_READ,
+    TLC_FIND_TO_WRITE,
+    TLC_FIND_LENGTH,
+    TLC_ADD_KEY,
+    TLC_FIND_TEXT
+} tlc_lookup_kind;
 
 tlc_value tlc_unpack_cell(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc_cell *cell,
                           const tlc_expected *expected);

@@ -64,7 +64,10 @@ tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name) {
 
 static tlc_value call_with(tlc_compiler *c, tlc_atom function, tlc_atom first, tlc_atom second, tlc_value third) {
     const tlc_value arguments[] = {tlc_single(c, first), tlc_single(c, second), third};
+    if (c->pass.converting) tlc_exit(c, TLC_EXIT_OTHER, "a whole value whose fields come from an __index function");
+    c->pass.metamethods++;
     tlc_call_value(c, tlc_single(c, function), arguments, third ? 3 : 2, false);
+    c->pass.metamethods--;
     return tlc_take(c);
 }
 

@@ -2,7 +2,7 @@
 // that. What it will find there is guessed from samples of the tables, and a row that finds anything else exits.
 #include "compiler.h"
 
-enum { MAX_SAMPLED_ENTRIES = 1024, TEXT_KEY = TLC_TAG_COUNT }; // a key that is only a tide_string, not an object
+enum { MAX_SAMPLED_ENTRIES = 1024 };
 
 typedef struct tlc_lookup {
     tide_kernel_callback callback;
@@ -20,11 +20,6 @@ typedef struct tlc_lookup {
 
 static tlc_cell *search(const tlc_lookup *lookup, tlc_object *table, int64_t word) {
     tide_tagged key = {{.i = word}, lookup->key_tag};
-    if (key.tag == TEXT_KEY) {
-        const tlc_object *text = tlc_cells_text(lookup->cells, tlc_object_at(key.value)->text);
-        if (!text) return NULL;
-        key = tlc_tagged_object(text);
-    }
     tlc_cell *cell = tlc_cell_of(lookup->cells, lookup->kind, table, key);
     if (lookup->number >= 0 && tlc_shortcuts_of(lookup->cells, table)) table->shortcuts->named[lookup->number] = cell;
     return cell;
@@ -110,6 +105,13 @@ static int64_t find_length(const tide_kernel_callback *self, tide_executor *exec
     return (int64_t)lua_rawlen(((const tlc_lookup *)self)->cells->thread, tlc_object_at((tide_word){.i = table})->slot);
 }
 
+// The object for a string that may be only a tide_string.
+static int64_t find_text(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t unused) {
+    (void)executor, (void)unused;
+    const tide_string *text = (const tide_string *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    return (int64_t)(uintptr_t)tlc_cells_text(((const tlc_lookup *)self)->cells, *text);
+}
+
 // At once, so that the table's length and order are as if Lua had done it. If the row exits, the cell is nil again.
 static int64_t add_key(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t unused) {
     (void)executor, (void)unused;
@@ -124,9 +126,10 @@ static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_ce
     static const tide_kernel_callback callbacks[] = {{.call = find_to_read, .call_quickly = find_again},
                                                      {.call = find_to_write, .call_quickly = find_again},
                                                      {.call = find_length},
-                                                     {.call = add_key}};
+                                                     {.call = add_key},
+                                                     {.call = find_text}};
     bool of_elements = kind == TLC_CELL_FIELD && key_tag == TLC_TAG_INT;
-    bool named = how <= TLC_FIND_TO_WRITE && !of_elements && key_tag != TEXT_KEY && tlc_is_constant(&c->b, key);
+    bool named = how <= TLC_FIND_TO_WRITE && !of_elements && tlc_is_constant(&c->b, key);
     tide_word constant = named ? tlc_constant_of(&c->b, key) : (tide_word){0};
     for (const tlc_lookup *old = c->lookups; old; old = old->next)
         if (old->how == how && old->kind == kind && old->key_tag == key_tag && old->constant.u == constant.u &&
@@ -147,6 +150,15 @@ static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_ce
     return c->lookups = lookup;
 }
 
+static tlc_ssa text_as_key(tlc_compiler *c, tlc_ssa text) {
+    tide_instruction in = {
+        .op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = text, .b = tlc_int(&c->b, 0), .note = "find the string"};
+    in.immediate.p = lookup_for(c, TLC_FIND_TEXT, TLC_CELL_FIELD, TLC_TAG_STRING, text);
+    tlc_ssa object = tlc_share(&c->b, in);
+    tlc_require(c, tlc_nonzero(&c->b, object), TLC_EXIT_OTHER, "a key of more than 255 bytes, or with a zero byte");
+    return object;
+}
+
 static int pack_key(tlc_compiler *c, tlc_atom key, tlc_ssa *word) {
     tide_tagged constant;
     if (tlc_atom_constant(c, key, &constant)) {
@@ -159,7 +171,7 @@ static int pack_key(tlc_compiler *c, tlc_atom key, tlc_ssa *word) {
     case TLC_INT: return TLC_TAG_INT;
     case TLC_FLOAT: *word = tlc_as_integer(c, tlc_single(c, key), TLC_EXIT_OTHER); return TLC_TAG_INT;
     case TLC_ENUM: *word = tlc_text_address(c, key); return TLC_TAG_STRING;
-    case TLC_STRING: return TEXT_KEY;
+    case TLC_STRING: *word = text_as_key(c, key.x); return TLC_TAG_STRING;
     case TLC_TABLE: return TLC_TAG_TABLE;
     default:
         tlc_exit(c, TLC_EXIT_OTHER, "a reference or a new table as a key");

@@ -17,7 +17,8 @@ static bool can_resize(const tlc_spot *list) {
 static bool begin_change(tlc_compiler *c, const tlc_location *list, unsigned uses) {
     const tlc_spot *spot = &list->spot;
     if (spot->readonly) tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    if (!can_resize(spot)) tlc_exit(c, TLC_EXIT_RESIZE, tlc_name_at(c, spot));
+    // What called a metamethod may hold an element where `displace` cannot see it.
+    if (!can_resize(spot) || c->pass.metamethods) tlc_exit(c, TLC_EXIT_RESIZE, tlc_name_at(c, spot));
     if (!c->serial && !tlc_is_own(spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, spot));
     if (!spot->type->element->plain) uses |= TLC_TEXT_CHANGED;
     tlc_note(c, tlc_usage_at(c, spot), uses | TLC_AT_ONCE | (tlc_is_own(spot) ? TLC_OWN_WRITE : TLC_FAR_WRITE));
@@ -223,9 +224,22 @@ TLC_BUILTIN(remove_element) {
     }
 }
 
+// A list lets only the function that is now `table.remove` take its last element away.
+static void require_in_library(tlc_compiler *c, const tlc_object *function) {
+    tide_tagged loaded;
+    lua_getfield(c->L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_xmove(c->L, c->cells->thread, 1);
+    if (!tlc_cells_pop(c->cells, &loaded)) tl_raise(c->L, "not enough memory");
+    tlc_value library = tlc_index(c, tlc_constant_value(c, loaded), tlc_text_value(c, "table"));
+    tlc_value present = tlc_index(c, library, tlc_text_value(c, "remove"));
+    tlc_require(c, tlc_equal(c, present, tlc_constant_value(c, tlc_tagged_object(function)), true), TLC_EXIT_CALL,
+                "a table.remove that has been replaced");
+}
+
 // Where the method gives a copy of a struct, this gives the reference, which is then at an end.
 void tlc_table_remove(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count) {
     tlc_location list;
+    require_in_library(c, c->pass.callee);
     TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {
         if (each.atom.kind != TLC_REF) tlc_exit(c, TLC_EXIT_CALL, "table.remove");
         if (!begin_method(c, self, each.atom, count <= 2, &list)) continue;

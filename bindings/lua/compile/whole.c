@@ -160,10 +160,12 @@ static void plan_table(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, 
     for (size_t i = 0; i < count_parts(type) && tlc_is_live(c); i++) {
         tlc_location part = part_of(at, i);
         tlc_value value = c->pass.nil;
+        c->pass.converting = true;
         if (type->kind == TIDE_KIND_STRUCT)
             value = tlc_index(c, tlc_single(c, table), key_of_part(c, type, i));
         else if (i < given)
             value = element_of(c, type, table, i);
+        c->pass.converting = false;
         plan_part(c, plan, &part, value, default_of_part(type, NULL, i));
     }
 }

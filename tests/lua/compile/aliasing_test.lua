@@ -1,4 +1,5 @@
 -- One thing reached in two ways, and things that change behind a kernel's back.
+local ecs = require "ecs"
 local lu = require "luaunit"
 local twins = require "compile.twins"
 
@@ -101,6 +102,86 @@ function T.test_built_in_functions_that_call_each_other_for_ever_still_compile()
     local info = twins.run(function()
         local endless = setmetatable({}, { __len = table.insert })
         return function(_, c) c.i = c.k < 0 and #endless or 1 end
+    end)
+    eq({ info.compiled, info.interpreted }, { true, 0 })
+end
+
+function T.test_a_reference_that_is_replaced_in_a_table_is_new_by_every_route()
+    local info = twins.run(function(world, ids)
+        local peers = {}
+        for i = 1, 20 do
+            peers[i] = world:get(ids[i], "C")
+        end
+        local function elect(frame) peers[1] = world:get(ids[100 + frame], "C") end
+        return function(_, c) c.i = peers[1].k * 1000 + peers[c.k % 20 + 1].k end, elect
+    end)
+    eq({ info.compiled, info.interpreted }, { true, 0 })
+end
+
+function T.test_an_index_function_may_change_the_list_that_its_table_is_pushed_on()
+    twins.run(function(world, ids)
+        local Line = world:struct("Line", { text = "string" })
+        local Log = world:component("Log", { lines = ecs.list(Line) })
+        for _, e in ipairs(ids) do
+            world:set(e, Log, { lines = { { text = "a" }, { text = "b" }, { text = "c" }, {} } })
+            world:get(e, Log).lines:remove()
+        end
+        return function(e)
+            local lines = world:get(e, Log).lines
+            local function oldest() return lines:remove(1).text end
+            lines:push(setmetatable({}, { __index = oldest }))
+        end
+    end)
+end
+
+function T.test_an_index_function_may_change_the_table_that_is_being_stored()
+    twins.run(function()
+        local function spoil(point)
+            point.y = 9
+            return 1
+        end
+        return function(_, c) c.pos = setmetatable({ y = 2 }, { __index = spoil }) end
+    end)
+end
+
+function T.test_a_metamethod_ends_the_element_that_its_caller_holds()
+    local _, trace = twins.run(function()
+        return function(_, c)
+            local function drop()
+                c.path:clear()
+                return 0
+            end
+            local chosen = setmetatable({}, { __len = drop })
+            table.insert(chosen, c.path[1])
+            c.x = chosen[1] and chosen[1].x or 0
+        end
+    end, { frames = 1 })
+    lu.assertStrContains(trace[1], "C.path[1]")
+end
+
+function T.test_a_table_remove_that_has_been_replaced_does_the_same_either_way()
+    local remove = table.remove
+    rawset(table, "remove", function(...) return remove(...) end)
+    local same, why = pcall(twins.run, function()
+        return function(_, c)
+            if #c.path > 0 then remove(c.path) end
+        end
+    end)
+    rawset(table, "remove", remove)
+    lu.assertTrue(same, why)
+end
+
+function T.test_many_tables_with_large_keys_keep_one_slot_for_each()
+    local info = twins.run(function()
+        local grudges = {}
+        for k = 1, 100 do
+            grudges[k] = { [900000] = 0, [900001] = 0, [900002] = 0, [3] = 0 }
+        end
+        return function(_, c)
+            local of, key = grudges[c.k % 100 + 1], c.k % 7 == 0 and 3 or 900000 + c.k % 2
+            of[key] = of[key] * 2 + c.k
+            c.i = of[key] + of[900000]
+        end, function() return grudges[1][900000] end
     end)
     eq({ info.compiled, info.interpreted }, { true, 0 })
 end

@@ -42,6 +42,21 @@ function T.test_the_reason_gives_the_line_the_share_and_the_cause()
     contains(info.reason, here(-4) .. "5.0% of entities leave the kernel: it calls world:set_name; ")
 end
 
+function T.test_the_reason_names_a_key_that_a_kernel_cannot_make()
+    for _, name in ipairs { ("k"):rep(256), "a\0b" } do
+        local info = twins.run(function(world, ids)
+            local prices = { ore = 1, gem = 2, 1, 2, 3, 4, 5, 6, 7, 8 }
+            for k = 5, #ids, 5 do
+                world:get(ids[k], "C").name = name
+            end
+            return function(_, c) c.i = prices[c.name] or 0 end
+        end)
+        eq({ info.compiled, info.interpreted }, { true, 60 })
+        contains(info.reason, "a key of more than 255 bytes, or with a zero byte")
+        lu.assertNotStrContains(info.reason, "\n")
+    end
+end
+
 function T.test_a_system_that_always_exits_is_not_compiled()
     local info = twins.run(function()
         return function(_, c) c.name = c.name:upper() end
@@ -246,6 +261,28 @@ function T.test_threads_give_the_same_state_and_marks()
         end
     end, { size = 20000, threads = 4 })
     eq({ info.compiled, info.interpreted }, { true, 0 })
+end
+
+function T.test_a_system_with_more_stores_than_a_kernel_can_undo_stays_off_the_workers()
+    local hashes = {}
+    for threads = 1, 2 do
+        local world <close> = ecs.new_world { compile = threads > 1, threads = threads }
+        world:component("Board", { at = { "i32", default = 1 }, rows = ecs.array(ecs.array("u8", 32), 2) })
+        world:spawn_many(5000, { Board = {} })
+        local function wipe(_, board)
+            local rows, at = board.rows, board.at
+            for i = 1, 8 do
+                for j = 1, 8 do
+                    rows[at] = { i, j }
+                end
+            end
+            rows[at][3] = 7
+        end
+        world:system { name = "wipe", query = { "Board" }, each = wipe }
+        world:step(1)
+        hashes[threads] = world:hash()
+    end
+    eq(hashes[2], hashes[1])
 end
 
 function T.test_an_error_on_a_worker_is_the_interpreters()
