@@ -89,8 +89,9 @@ function pageOf(call) {
     // A menu's popup is outside the page, where the protocol's input does not reach.
     async choose(selector, value) {
       await eventually(() => evaluate(`Boolean(${find(`${selector} option[value="${value}"]`)})`));
-      await evaluate(`${find(selector)}.value = ${JSON.stringify(value)}`);
-      await read(selector, "dispatchEvent(new Event('change'))");
+      // In one call, so that the page cannot refresh the menu between the two.
+      const menu = find(selector);
+      await evaluate(`${menu}.value = ${JSON.stringify(value)}; ${menu}.dispatchEvent(new Event("change"))`);
     },
   };
 }
