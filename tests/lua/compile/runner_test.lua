@@ -375,6 +375,15 @@ function T.test_a_failed_script_takes_back_what_its_kernels_stored()
     eq(total(world), 0)
 end
 
+function T.test_the_first_each_of_a_query_leaves_no_rows_to_pack()
+    local world <close> = counters(200)
+    local query = world:query { ecs.readonly "N" }
+    query:each(function() end)
+    local hash = world:hash()
+    query:each(function() end)
+    eq(world:hash(), hash)
+end
+
 function T.test_a_finalizer_may_step_a_world_whose_kernel_was_collected_first()
     local sum
     do
