@@ -130,6 +130,7 @@ static tide_status list(tide_query *query, tide_entity *out, size_t capacity, si
     size_t first = world->spans.count, written = 0;
     *count = 0;
     TD_TRY(td_query_prepare(query));
+    if (!capacity) return TIDE_OK;
     TD_TRY(td_spans_add(&world->spans, &query->filter, &world->state, since(query), capacity, count));
     if (*count > capacity) *count = capacity;
     for (size_t s = first; out && written < *count; s++)

@@ -63,6 +63,19 @@ TIDE_SYSTEM(deepen, (write, Hp, hp)) {
     hp->n = above ? above->n + 1 : 1;
 }
 
+// Sorting would list the entities, and the world keeps the room for such a list.
+Test(tree, asking_for_none_of_a_parents_first_query_sorts_nothing) {
+    const tide_entity *e = spawn_crowd(1000);
+    OK(tide_set_parent(world, e[0], e[999]));
+    size_t count = 1;
+    OK(tide_query_entities(QUERY(TERM(READ, Hp)), NULL, 0, &count));
+    tide_query *sorted = tide_query_new(world, &(tide_query_desc){TERMS(TERM(READ, Hp)), .parents_first = true});
+    size_t memory = tide_memory(world, 0);
+    OK(tide_query_entities(sorted, NULL, 0, &count));
+    cr_assert_eq(count, 0);
+    cr_assert_eq(tide_memory(world, 0), memory);
+}
+
 // Work that grew with the square of the size would take hours here.
 Test(tree, a_million_deep_or_wide_is_built_walked_and_destroyed) {
     enum { SIZE = 1000000 };
