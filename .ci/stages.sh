@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
 # shellcheck disable=SC2034
-quick_stages=(gcc address clang minimal thread fuzz install lint)
+quick_stages=(gcc address clang thread fuzz install lint)
 
 # Runs the stages named, and all of them even after one fails.
 run_stages() {
@@ -52,7 +52,8 @@ stage_gcc() {
     build build benchmarks
 }
 
-stage_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
+stage_clang() { suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(api/limits|gameplay))' -DCMAKE_C_COMPILER=clang; }
+stage_long_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
 
 # Without JSON and the inspector, and then without Lua too.
 stage_minimal() {
@@ -66,7 +67,8 @@ stage_minimal() {
 
 sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
 
-stage_address() { suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
+stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay)' "${sanitized[@]}"; }
+stage_long_address() { suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
 
 stage_thread() {
     configure build/thread -DTIDE_SANITIZE=thread -DTIDE_JSON=OFF -DTIDE_LUA=OFF
