@@ -6,7 +6,7 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" tide_version "${tide_version}")
 project(tide VERSION ${tide_version} LANGUAGES C
         DESCRIPTION "An entity-component-system in C11, scripted in Lua 5.4")
 
-option(TIDE_JSON "JSON scenes (needs yajl)" ON)
+option(TIDE_JSON "JSON scenes and prefabs" ON)
 option(TIDE_LUA "The Lua binding (needs Lua 5.4)" ON)
 option(TIDE_INSPECTOR "The inspector, where libmicrohttpd is found" ON)
 option(TIDE_MODULE "The module for stock Lua, ecs.so" ${PROJECT_IS_TOP_LEVEL})

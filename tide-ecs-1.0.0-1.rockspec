@@ -12,13 +12,12 @@ description = {
 
 supported_platforms = { "unix" }
 dependencies = { "lua >= 5.4, < 5.5" }
-external_dependencies = { YAJL = { header = "yajl/yajl_parse.h", library = "yajl" } }
 
 build = {
     type = "command",
     -- The module takes Lua's functions from the interpreter, so there need be no library to find.
     build_command = 'cmake -S . -B build.luarocks -DCMAKE_BUILD_TYPE=Release -DLUA_INCLUDE_DIR="$(LUA_INCDIR)"'
-        .. ' -DLUA_LIBRARY=unused -DYAJL_INCLUDE_DIR="$(YAJL_INCDIR)" -DCMAKE_LIBRARY_PATH="$(YAJL_LIBDIR)"'
+        .. " -DLUA_LIBRARY=unused"
         .. " -DTIDE_INSPECTOR=OFF -DTIDE_CLI=OFF -DTIDE_SAMPLES=OFF -DTIDE_TESTS=OFF -DTIDE_INSTALL=OFF"
         .. " && cmake --build build.luarocks --target ecs",
     install = { lib = { ecs = "build.luarocks/ecs.so" } },

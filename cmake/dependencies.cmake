@@ -4,11 +4,10 @@ find_package(Threads REQUIRED)
 
 include(${CMAKE_CURRENT_LIST_DIR}/find.cmake)
 
-if(TIDE_JSON)
-  tide_find_library(yajl yajl/yajl_parse.h)
-  if(NOT TARGET tide::yajl)
-    message(FATAL_ERROR "Tide reads JSON with yajl. Install it (Debian: libyajl-dev) or pass -DTIDE_JSON=OFF.")
-  endif()
+# Scenes convert UTF-16 with iconv, which other systems have in their C library. Windows has its own functions.
+set(iconv_library "")
+if(APPLE OR CYGWIN OR CMAKE_SYSTEM_NAME STREQUAL OpenBSD)
+  set(iconv_library -liconv)
 endif()
 
 if(TIDE_LUA)

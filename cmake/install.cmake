@@ -28,7 +28,7 @@ function(tide_install_library part pc_name description requires libs)
 endfunction()
 
 tide_install_library(core tide "An entity-component-system" "" "-lm -pthread")
-tide_install_library(json tide-json "Tide's JSON scenes" tide -lyajl)
+tide_install_library(json tide-json "Tide's JSON scenes" tide "${iconv_library}")
 tide_install_library(inspector tide-inspector "Tide's inspector" tide-json -lmicrohttpd)
 # The host names its Lua itself, since each system has its own name for it.
 if(TIDE_JSON)

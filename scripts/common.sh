@@ -8,7 +8,7 @@ export TIDE_TOOLS="${TIDE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/tide-tools}"
 PATH=$PATH:$TIDE_TOOLS/lua-language-server/bin
 jobs="${TIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}"
 
-build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev libyajl-dev)
+build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev)
 test_packages=(g++ lua5.4 lua-unit lua-dkjson libcriterion-dev libmicrohttpd-dev python3-jsonschema)
 
 say() { printf '%s\n' "$*" >&2; }

@@ -4,46 +4,51 @@
 
 #ifdef TIDE_JSON
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <tide/json.h>
 
 typedef struct dump {
     tide_world *world;
-    tide_bytes text;
+    tide_json json;
+    tide_bytes value;
     tide_status status;
 } dump;
 
-static void print_value(dump *d, tide_type_id type, const void *value) {
-    if (d->status == TIDE_OK) d->status = tide_value_to_json(tide_type_get(d->world, type), value, &d->text);
-    if (d->status == TIDE_OK) fwrite(d->text.data, 1, d->text.length, stdout);
+// Prints what has been written, but for the last byte, from which the writer knows whether a comma is due.
+static void flush(dump *d) {
+    tide_bytes *text = &d->json.text;
+    if (d->status != TIDE_OK || d->json.failed) return;
+    fwrite(text->data, 1, text->length - 1, stdout);
+    text->data[0] = text->data[text->length - 1];
+    text->length = 1;
 }
 
-static void print_string(dump *d, const char *text) { print_value(d, TIDE_STRING, &(tide_string){text, strlen(text)}); }
-
-static void print_member(dump *d, bool first, int indent, tide_type_id id, const void *value) {
+static void put_member(dump *d, unsigned level, tide_type_id id, const void *value) {
     const tide_type *type = tide_type_get(d->world, id);
-    printf("%s\n%*s", first ? "" : ",", indent, "");
-    print_string(d, type->name);
-    fputs(type->field_count > 0 ? ": " : ": true", stdout);
-    if (type->field_count > 0) print_value(d, id, value);
+    if (d->status == TIDE_OK) d->status = tide_value_to_json(type, value, &d->value);
+    if (d->status != TIDE_OK) return;
+    tide_json_line(&d->json, level);
+    tide_json_raw(&d->json, type->name, type->field_count > 0 ? d->value.data : "true");
 }
 
-static void print_entity(dump *d, tide_entity entity) {
-    printf("\n    { \"id\": %" PRIu64 ", ", entity);
+static void put_entity(dump *d, tide_entity entity) {
+    tide_json *json = &d->json;
     const char *name = tide_name(d->world, entity);
-    if (name) {
-        fputs("\"name\": ", stdout);
-        print_string(d, name);
-        fputs(", ", stdout);
-    }
     tide_entity parent = tide_parent(d->world, entity);
-    if (parent) printf("\"parent\": %" PRIu64 ", ", parent);
-    fputs("\"components\": {", stdout);
+    tide_json_line(json, 2);
+    tide_json_open(json, NULL, '{');
+    tide_json_integer(json, "id", (int64_t)entity, true);
+    if (name) tide_json_string(json, "name", name, strlen(name));
+    if (parent) tide_json_integer(json, "parent", (int64_t)parent, true);
+    tide_json_open(json, "components", '{');
     size_t count = 0;
     const tide_type_id *types = tide_inspect(d->world, entity, &count);
-    for (size_t i = 0; i < count; i++) print_member(d, i == 0, 6, types[i], tide_get_id(d->world, entity, types[i]));
-    fputs(count > 0 ? "\n    } }" : "} }", stdout);
+    for (size_t i = 0; i < count; i++) put_member(d, 3, types[i], tide_get_id(d->world, entity, types[i]));
+    tide_json_line(json, 2);
+    tide_json_close(json, '}');
+    tide_json_close(json, '}');
+    flush(d);
 }
 
 // The entity after this one in a walk of the tree under `root`, parents first, which keeps the order of children.
@@ -55,24 +60,32 @@ static tide_entity next_in_tree(const tide_world *world, tide_entity entity, tid
 
 static void print_world(dump *d) {
     tide_world *world = d->world;
-    printf("{\n  \"frame\": %" PRIu64 ",\n  \"time\": ", tide_frame(world));
-    print_value(d, TIDE_F64, &(double){tide_time(world)});
-    fputs(",\n  \"resources\": {", stdout);
-    size_t count = 0;
+    tide_json *json = &d->json;
+    tide_json_open(json, NULL, '{');
+    tide_json_line(json, 1);
+    tide_json_integer(json, "frame", (int64_t)tide_frame(world), true);
+    tide_json_line(json, 1);
+    tide_json_float(json, "time", tide_time(world));
+    tide_json_line(json, 1);
+    tide_json_open(json, "resources", '{');
     for (tide_type_id id = tide_type_next(world, 0); id; id = tide_type_next(world, id)) {
         const void *value = tide_type_get(world, id)->kind == TIDE_KIND_STRUCT ? tide_get_resource_id(world, id) : NULL;
-        if (value) print_member(d, count++ == 0, 4, id, value);
+        if (value) put_member(d, 2, id, value);
     }
-    fputs("\n  },\n  \"entities\": [", stdout);
-    count = 0;
+    tide_json_line(json, 1);
+    tide_json_close(json, '}');
+    tide_json_line(json, 1);
+    tide_json_open(json, "entities", '[');
     for (tide_entity root = tide_entity_next(world, 0); root; root = tide_entity_next(world, root)) {
         if (tide_parent(world, root)) continue;
-        for (tide_entity entity = root; entity; entity = next_in_tree(world, entity, root)) {
-            if (count++ > 0) putchar(',');
-            print_entity(d, entity);
-        }
+        for (tide_entity entity = root; entity; entity = next_in_tree(world, entity, root)) put_entity(d, entity);
     }
-    fputs("\n  ]\n}\n", stdout);
+    tide_json_line(json, 1);
+    tide_json_close(json, ']');
+    tide_json_line(json, 0);
+    tide_json_close(json, '}');
+    if (d->status == TIDE_OK && json->failed) d->status = tide_fail(world, "not enough memory");
+    if (d->status == TIDE_OK) puts(json->text.data);
 }
 
 int tc_dump(const tc_options *options) {
@@ -84,7 +97,8 @@ int tc_dump(const tc_options *options) {
     d.status = tide_load(d.world, options->file, NULL);
     if (d.status == TIDE_OK) print_world(&d);
     if (d.status != TIDE_OK) fprintf(stderr, "tide: %s\n", tide_error(d.world));
-    tide_bytes_free(&d.text);
+    tide_bytes_free(&d.value);
+    tide_bytes_free(&d.json.text);
     tide_world_free(d.world);
     return d.status == TIDE_OK ? tc_output("", 0) : TC_FAILED;
 }

@@ -61,7 +61,7 @@ static tide_entity following(const tide_world *world, const filter *by, tide_ent
 }
 
 static void write_identity(ti_request *request, tide_entity entity) {
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     ti_json_entity(json, "id", entity);
     ti_json_string(json, "name", tide_name(request->world, entity));
     ti_json_entity(json, "parent", tide_parent(request->world, entity));
@@ -69,15 +69,15 @@ static void write_identity(ti_request *request, tide_entity entity) {
 }
 
 static void write_summary(ti_request *request, tide_entity entity) {
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     size_t count = 0;
     const tide_type_id *types = tide_inspect(request->world, entity, &count);
-    ti_json_open(json, NULL, '{');
+    tide_json_open(json, NULL, '{');
     write_identity(request, entity);
-    ti_json_open(json, "types", '[');
+    tide_json_open(json, "types", '[');
     for (size_t i = 0; i < count; i++) ti_json_string(json, NULL, tide_type_get(request->world, types[i])->name);
-    ti_json_close(json, ']');
-    ti_json_close(json, '}');
+    tide_json_close(json, ']');
+    tide_json_close(json, '}');
 }
 
 void ti_list_entities(ti_request *request) {
@@ -91,7 +91,7 @@ void ti_list_entities(ti_request *request) {
         ti_refuse(request, TI_NOT_FOUND, "entity %" PRIu64 " is not a child of %" PRIu64, last, by.parent);
         return;
     }
-    ti_json_open(&request->reply, "entities", '[');
+    tide_json_open(&request->reply, "entities", '[');
     tide_entity entity = following(world, &by, last);
     for (size_t seen = 1; entity && room; seen++) {
         if (passes(world, &by, entity)) {
@@ -102,7 +102,7 @@ void ti_list_entities(ti_request *request) {
         entity = following(world, &by, last);
         if (seen % SCAN_STRIDE == 0 && ti_now() > request->inspector->deadline) break;
     }
-    ti_json_close(&request->reply, ']');
+    tide_json_close(&request->reply, ']');
     ti_json_entity(&request->reply, "next", entity ? last : 0);
 }
 
@@ -110,11 +110,11 @@ void ti_get_entity(ti_request *request) {
     size_t count = 0;
     const tide_type_id *types = tide_inspect(request->world, request->entity, &count);
     write_identity(request, request->entity);
-    ti_json_open(&request->reply, "components", '[');
+    tide_json_open(&request->reply, "components", '[');
     for (size_t i = 0; i < count; i++)
         ti_show_whole(request, tide_type_get(request->world, types[i]),
                       tide_get_id(request->world, request->entity, types[i]));
-    ti_json_close(&request->reply, ']');
+    tide_json_close(&request->reply, ']');
 }
 
 void ti_spawn(ti_request *request) {

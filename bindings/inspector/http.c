@@ -44,14 +44,14 @@ static enum MHD_Result send_bytes(struct MHD_Connection *connection, ti_code cod
 }
 
 static enum MHD_Result send_reply(struct MHD_Connection *connection, ti_request *request) {
-    ti_json *reply = &request->reply;
+    tide_json *reply = &request->reply;
     if (reply->failed) ti_refuse(request, TI_NO_MEMORY, "out of memory writing the reply");
     if (request->code != TI_OK) {
         reply->text.length = 0;
         reply->failed = false;
-        ti_json_open(reply, NULL, '{');
+        tide_json_open(reply, NULL, '{');
         ti_json_string(reply, "error", request->error);
-        ti_json_close(reply, '}');
+        tide_json_close(reply, '}');
     }
     enum MHD_Result result = MHD_NO;
     if (!reply->failed)
@@ -164,6 +164,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     tide_inspector *inspector = context;
     ti_request request = {.inspector = inspector, .world = inspector->world, .method = method, .code = TI_OK};
+    request.reply.compact = true;
     if (in) return serve(connection, &request, url + TI_TOKEN_LENGTH + 2, in);
     if (!admit(&request, connection, url)) return send_reply(connection, &request);
     *state = calloc(1, sizeof(upload));

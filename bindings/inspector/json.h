@@ -1,30 +1,32 @@
-// Writes the JSON of a reply. Commas are placed by the writer, and running out of memory is remembered, so that
-// callers need check only once, at the end. `key` is NULL for an element of an array, or after ti_json_key.
+// Short forms of tide/json.h for what replies often hold.
 #ifndef TIDE_INSPECTOR_JSON_H
 #define TIDE_INSPECTOR_JSON_H
 
-#include <tide/base.h>
+#include <string.h>
+#include <tide/json.h>
 
-typedef struct ti_json {
-    tide_bytes text;
-    bool failed;
-} ti_json;
+// NULL becomes null.
+static inline void ti_json_string(tide_json *json, const char *key, const char *string) {
+    if (string)
+        tide_json_string(json, key, string, strlen(string));
+    else
+        tide_json_raw(json, key, "null");
+}
 
-void ti_json_key(ti_json *json, const char *key, size_t length);
-void ti_json_open(ti_json *json, const char *key, char bracket);
-void ti_json_close(ti_json *json, char bracket);
+static inline void ti_json_bool(tide_json *json, const char *key, bool value) {
+    tide_json_raw(json, key, value ? "true" : "false");
+}
 
-// `text` is JSON already.
-void ti_json_raw(ti_json *json, const char *key, const char *text);
+static inline void ti_json_unsigned(tide_json *json, const char *key, uint64_t value) {
+    tide_json_integer(json, key, (int64_t)value, true);
+}
 
-// Bytes that are not UTF-8 become U+FFFD, and NULL becomes null.
-void ti_json_string(ti_json *json, const char *key, const char *string);
-void ti_json_bytes(ti_json *json, const char *key, const char *data, size_t length);
-
-void ti_json_bool(ti_json *json, const char *key, bool value);
-void ti_json_unsigned(ti_json *json, const char *key, uint64_t value);
-void ti_json_signed(ti_json *json, const char *key, int64_t value);
-void ti_json_double(ti_json *json, const char *key, const tide_world *world, double value);
-void ti_json_entity(ti_json *json, const char *key, tide_entity entity); // null for none
+// No entity becomes null.
+static inline void ti_json_entity(tide_json *json, const char *key, tide_entity entity) {
+    if (entity)
+        ti_json_unsigned(json, key, entity);
+    else
+        tide_json_raw(json, key, "null");
+}
 
 #endif

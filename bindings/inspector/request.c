@@ -69,9 +69,9 @@ static void run(ti_request *request, const struct route *route, uint64_t id, con
         // With `path` misspelt, a DELETE would remove the whole component.
         if (!request->type || !ti_expect_arguments(request, "path, offset, limit")) return;
     }
-    ti_json_open(&request->reply, NULL, '{');
+    tide_json_open(&request->reply, NULL, '{');
     route->run(request);
-    ti_json_close(&request->reply, '}');
+    tide_json_close(&request->reply, '}');
 }
 
 void ti_answer(ti_request *request) {

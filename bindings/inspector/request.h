@@ -39,7 +39,7 @@ typedef struct ti_request {
     const tide_type *type;
 
     ti_code code;
-    ti_json reply;    // a route writes the members of one object
+    tide_json reply;  // a route writes the members of one object
     char error[1024]; // sent in place of the reply, unless the code is TI_OK
 } ti_request;
 

@@ -10,8 +10,8 @@ enum { MAX_PARTS = 4000, MAX_LEAF_BYTES = 16 << 10, BYTES_PER_PART = 64 };
 
 typedef struct view {
     ti_request *request;
-    ti_json *json;
-    ti_json omitted, links;
+    tide_json *json;
+    tide_json omitted, links;
     tide_bytes pointer; // of the part being written
     tide_bytes scratch;
     ptrdiff_t parts_left;
@@ -44,30 +44,30 @@ static void show_part(view *v, tide_string step, const tide_type *type, const vo
 }
 
 static void begin_note(view *v) {
-    ti_json_open(&v->omitted, NULL, '{');
-    ti_json_bytes(&v->omitted, "path", v->pointer.data, v->pointer.length);
+    tide_json_open(&v->omitted, NULL, '{');
+    tide_json_string(&v->omitted, "path", v->pointer.data, v->pointer.length);
 }
 
 static void leave_out(view *v, const char *reason) {
-    ti_json_raw(v->json, NULL, "null");
+    tide_json_raw(v->json, NULL, "null");
     begin_note(v);
     ti_json_string(&v->omitted, "reason", reason);
-    ti_json_close(&v->omitted, '}');
+    tide_json_close(&v->omitted, '}');
 }
 
 static void note_count(view *v, size_t shown, size_t count) {
     if (shown == count) return;
     begin_note(v);
     ti_json_unsigned(&v->omitted, "count", count);
-    ti_json_close(&v->omitted, '}');
+    tide_json_close(&v->omitted, '}');
 }
 
 static void note_link(view *v, tide_entity entity) {
     if (!tide_alive(v->request->world, entity)) return;
-    ti_json_open(&v->links, NULL, '{');
+    tide_json_open(&v->links, NULL, '{');
     ti_json_entity(&v->links, "id", entity);
     ti_json_string(&v->links, "name", tide_name(v->request->world, entity));
-    ti_json_close(&v->links, '}');
+    tide_json_close(&v->links, '}');
 }
 
 static void show_leaf(view *v, const tide_type *type, const void *value) {
@@ -78,30 +78,30 @@ static void show_leaf(view *v, const tide_type *type, const void *value) {
     } else if (long_string || (type->kind == TIDE_ANY && v->scratch.length > MAX_LEAF_BYTES)) {
         leave_out(v, "too long to show");
     } else {
-        ti_json_raw(v->json, NULL, v->scratch.data);
+        tide_json_raw(v->json, NULL, v->scratch.data);
         v->parts_left -= (ptrdiff_t)(v->scratch.length / BYTES_PER_PART);
     }
 }
 
 static void show_fields(view *v, const tide_field *fields, size_t count, const void *value) {
-    ti_json_open(v->json, NULL, '{');
+    tide_json_open(v->json, NULL, '{');
     for (const tide_field *field = fields; field < fields + count; field++) {
         tide_string name = ti_text(field->name);
-        ti_json_key(v->json, name.data, name.length);
+        tide_json_key(v->json, name.data, name.length);
         show_part(v, name, field->type, (const char *)value + field->offset);
     }
-    ti_json_close(v->json, '}');
+    tide_json_close(v->json, '}');
 }
 
 static void show_items(view *v, const tide_type *type, const void *value, page items) {
     size_t count = tide_list_count(type, value), shown = 0;
-    ti_json_open(v->json, NULL, '[');
+    tide_json_open(v->json, NULL, '[');
     for (uint64_t i = items.offset; i < count && shown < items.limit && v->parts_left > 0; i++, shown++) {
         char digits[24];
         snprintf(digits, sizeof digits, "%" PRIu64, i);
         show_part(v, ti_text(digits), type->element, tide_list_at(type, value, (size_t)i));
     }
-    ti_json_close(v->json, ']');
+    tide_json_close(v->json, ']');
     note_count(v, shown, count);
 }
 
@@ -121,17 +121,17 @@ static void show_entries(view *v, const tide_type *type, const void *value, page
     bool set = type->kind == TIDE_KIND_SET;
     size_t shown = 0;
     tide_map_entry entry = {0};
-    ti_json_open(v->json, NULL, set ? '[' : '{');
+    tide_json_open(v->json, NULL, set ? '[' : '{');
     for (uint64_t i = 0; shown < items.limit && v->parts_left > 0 && tide_map_next(type, value, &entry); i++) {
         if (i < items.offset) continue;
         char digits[24];
         tide_string key = key_text(type->key, entry.key, digits);
-        if (!set) ti_json_key(v->json, key.data, key.length);
+        if (!set) tide_json_key(v->json, key.data, key.length);
         if (!set && type->key->kind == TIDE_ENTITY) note_link(v, *(const tide_entity *)entry.key);
         show_part(v, key, set ? type->key : type->element, set ? entry.key : entry.value);
         shown++;
     }
-    ti_json_close(v->json, set ? ']' : '}');
+    tide_json_close(v->json, set ? ']' : '}');
     note_count(v, shown, tide_map_count(type, value));
 }
 
@@ -162,21 +162,22 @@ static void show(view *v, const tide_type *type, const void *value, page items) 
         show_leaf(v, type, value);
 }
 
-static void write_notes(ti_json *json, const char *key, ti_json *notes) {
-    ti_json_close(notes, ']');
+static void write_notes(tide_json *json, const char *key, tide_json *notes) {
+    tide_json_close(notes, ']');
     if (notes->failed)
         json->failed = true;
     else
-        ti_json_raw(json, key, notes->text.data);
+        tide_json_raw(json, key, notes->text.data);
     tide_bytes_free(&notes->text);
 }
 
 void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit) {
     view v = {.request = request, .json = &request->reply, .parts_left = MAX_PARTS};
+    v.omitted.compact = v.links.compact = true;
     extend_pointer(&v, pointer.data, pointer.length);
-    ti_json_open(&v.omitted, NULL, '[');
-    ti_json_open(&v.links, NULL, '[');
-    ti_json_key(v.json, "value", 5);
+    tide_json_open(&v.omitted, NULL, '[');
+    tide_json_open(&v.links, NULL, '[');
+    tide_json_key(v.json, "value", 5);
     show(&v, place.type, place.value, (page){offset, limit});
     write_notes(v.json, "omitted", &v.omitted);
     write_notes(v.json, "links", &v.links);
@@ -185,8 +186,8 @@ void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_
 }
 
 void ti_show_whole(ti_request *request, const tide_type *type, const void *value) {
-    ti_json_open(&request->reply, NULL, '{');
+    tide_json_open(&request->reply, NULL, '{');
     ti_json_string(&request->reply, "type", type->name);
     ti_show(request, (tide_place){type, (void *)value}, ti_text(""), 0, TI_DEFAULT_LIMIT);
-    ti_json_close(&request->reply, '}');
+    tide_json_close(&request->reply, '}');
 }

@@ -13,46 +13,46 @@ static void refer(ti_request *request, const char *key, const tide_type *type) {
 }
 
 static void write_attributes(ti_request *request, const tide_attributes *attributes) {
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     if (attributes->readonly) ti_json_bool(json, "readonly", true);
     if (attributes->transient) ti_json_bool(json, "transient", true);
     if (attributes->hidden) ti_json_bool(json, "hidden", true);
-    if (attributes->min.given) ti_json_double(json, "min", request->world, attributes->min.value);
-    if (attributes->max.given) ti_json_double(json, "max", request->world, attributes->max.value);
-    if (attributes->step.given) ti_json_double(json, "step", request->world, attributes->step.value);
+    if (attributes->min.given) tide_json_float(json, "min", attributes->min.value);
+    if (attributes->max.given) tide_json_float(json, "max", attributes->max.value);
+    if (attributes->step.given) tide_json_float(json, "step", attributes->step.value);
     if (attributes->label) ti_json_string(json, "label", attributes->label);
     if (attributes->tooltip) ti_json_string(json, "tooltip", attributes->tooltip);
     if (attributes->category) ti_json_string(json, "category", attributes->category);
 }
 
 static void write_fields(ti_request *request, const char *key, const tide_type *type) {
-    ti_json *json = &request->reply;
-    ti_json_open(json, key, '[');
+    tide_json *json = &request->reply;
+    tide_json_open(json, key, '[');
     for (size_t i = 0; i < type->field_count; i++) {
-        ti_json_open(json, NULL, '{');
+        tide_json_open(json, NULL, '{');
         ti_json_string(json, "name", type->fields[i].name);
         refer(request, "type", type->fields[i].type);
         write_attributes(request, &type->fields[i].attributes);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     }
-    ti_json_close(json, ']');
+    tide_json_close(json, ']');
 }
 
 static void write_members(ti_request *request, const tide_type *type) {
-    ti_json *json = &request->reply;
-    ti_json_open(json, "members", '[');
+    tide_json *json = &request->reply;
+    tide_json_open(json, "members", '[');
     for (size_t i = 0; i < type->member_count; i++) {
-        ti_json_open(json, NULL, '{');
+        tide_json_open(json, NULL, '{');
         ti_json_string(json, "name", type->members[i].name);
         write_attributes(request, &type->members[i].attributes);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     }
-    ti_json_close(json, ']');
+    tide_json_close(json, ']');
 }
 
 static void describe(ti_request *request, const char *key, const tide_type *type) {
-    ti_json *json = &request->reply;
-    ti_json_open(json, key, '{');
+    tide_json *json = &request->reply;
+    tide_json_open(json, key, '{');
     ti_json_string(json, "name", type->name);
     ti_json_string(json, "kind", tide_kind_name(type->kind));
     ti_json_bool(json, "native", !type->scripted);
@@ -65,12 +65,12 @@ static void describe(ti_request *request, const char *key, const tide_type *type
     refer(request, "key", type->key);
     refer(request, "element", type->element);
     refer(request, "proxy", type->proxy);
-    ti_json_close(json, '}');
+    tide_json_close(json, '}');
 }
 
 void ti_get_types(ti_request *request) {
-    ti_json_open(&request->reply, "types", '[');
+    tide_json_open(&request->reply, "types", '[');
     for (tide_type_id id = 0; (id = tide_type_next(request->world, id));)
         describe(request, NULL, tide_type_get(request->world, id));
-    ti_json_close(&request->reply, ']');
+    tide_json_close(&request->reply, ']');
 }

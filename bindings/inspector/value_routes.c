@@ -26,12 +26,12 @@ static void store(ti_request *request, const void *value) {
 }
 
 void ti_get_resources(ti_request *request) {
-    ti_json_open(&request->reply, "resources", '[');
+    tide_json_open(&request->reply, "resources", '[');
     for (tide_type_id id = 0; (id = tide_type_next(request->world, id));) {
         const void *value = tide_get_resource_id(request->world, id);
         if (value) ti_show_whole(request, tide_type_get(request->world, id), value);
     }
-    ti_json_close(&request->reply, ']');
+    tide_json_close(&request->reply, ']');
 }
 
 static bool show_place(ti_request *request, tide_place place, tide_string step) {

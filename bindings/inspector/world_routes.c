@@ -15,42 +15,42 @@ static void write_types_version(ti_request *request) {
 
 void ti_get_status(ti_request *request) {
     const tide_inspector *inspector = request->inspector;
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     ti_json_string(json, "version", TIDE_VERSION);
     ti_json_unsigned(json, "frame", tide_frame(request->world));
-    ti_json_double(json, "time", request->world, tide_time(request->world));
+    tide_json_float(json, "time", tide_time(request->world));
     ti_json_bool(json, "paused", inspector->paused);
     ti_json_unsigned(json, "entities", tide_count(request->world));
     write_types_version(request);
     if (inspector->snapshot) {
-        ti_json_open(json, "snapshot", '{');
+        tide_json_open(json, "snapshot", '{');
         ti_json_unsigned(json, "frame", inspector->snapshot_frame);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     } else {
-        ti_json_raw(json, "snapshot", "null");
+        tide_json_raw(json, "snapshot", "null");
     }
     if (inspector->error.length) {
-        ti_json_open(json, "latest_error", '{');
+        tide_json_open(json, "latest_error", '{');
         ti_json_unsigned(json, "frame", inspector->error_frame);
         ti_json_string(json, "message", inspector->error.data);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     } else {
-        ti_json_raw(json, "latest_error", "null");
+        tide_json_raw(json, "latest_error", "null");
     }
 }
 
 void ti_get_frames(ti_request *request) {
     const tide_inspector *inspector = request->inspector;
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     uint64_t end = inspector->frames_timed;
-    ti_json_open(json, "frames", '[');
+    tide_json_open(json, "frames", '[');
     for (uint64_t i = end > TI_FRAME_HISTORY ? end - TI_FRAME_HISTORY : 0; i < end; i++) {
-        ti_json_open(json, NULL, '{');
+        tide_json_open(json, NULL, '{');
         ti_json_unsigned(json, "total_us", inspector->frame_times[i % TI_FRAME_HISTORY].frame);
         ti_json_unsigned(json, "systems_us", inspector->frame_times[i % TI_FRAME_HISTORY].systems);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     }
-    ti_json_close(json, ']');
+    tide_json_close(json, ']');
 }
 
 static const char *mode_of(const tide_system_info *info) {
@@ -59,12 +59,12 @@ static const char *mode_of(const tide_system_info *info) {
 }
 
 void ti_get_systems(ti_request *request) {
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     tide_system_info info;
-    ti_json_open(json, "systems", '[');
+    tide_json_open(json, "systems", '[');
     for (tide_system system = 0; (system = tide_system_next(request->world, system));) {
         if (!tide_system_get(request->world, system, &info)) continue;
-        ti_json_open(json, NULL, '{');
+        tide_json_open(json, NULL, '{');
         ti_json_unsigned(json, "id", system);
         ti_json_string(json, "name", info.name);
         ti_json_string(json, "phase", tide_phase_name(info.phase));
@@ -73,10 +73,10 @@ void ti_get_systems(ti_request *request) {
         ti_json_string(json, "reason", info.script.reason);
         ti_json_unsigned(json, "entities", info.entities);
         ti_json_unsigned(json, "interpreted", info.script.interpreted);
-        ti_json_double(json, "seconds", request->world, info.seconds);
-        ti_json_close(json, '}');
+        tide_json_float(json, "seconds", info.seconds);
+        tide_json_close(json, '}');
     }
-    ti_json_close(json, ']');
+    tide_json_close(json, ']');
 }
 
 void ti_enable_system(ti_request *request) {
@@ -89,18 +89,18 @@ void ti_enable_system(ti_request *request) {
 }
 
 void ti_get_memory(ti_request *request) {
-    ti_json *json = &request->reply;
+    tide_json *json = &request->reply;
     ti_json_unsigned(json, "total", tide_memory(request->world, 0));
-    ti_json_open(json, "types", '[');
+    tide_json_open(json, "types", '[');
     for (tide_type_id id = 0; (id = tide_type_next(request->world, id));) {
         size_t bytes = tide_memory(request->world, id);
         if (!bytes) continue;
-        ti_json_open(json, NULL, '{');
+        tide_json_open(json, NULL, '{');
         ti_json_string(json, "type", tide_type_get(request->world, id)->name);
         ti_json_unsigned(json, "bytes", bytes);
-        ti_json_close(json, '}');
+        tide_json_close(json, '}');
     }
-    ti_json_close(json, ']');
+    tide_json_close(json, ']');
 }
 
 void ti_pause(ti_request *request) { request->inspector->paused = true; }

@@ -9,7 +9,7 @@ set(includes "$<TARGET_PROPERTY:tide::lua,INTERFACE_INCLUDE_DIRECTORIES>")
 string(APPEND includes "$<SEMICOLON>$<TARGET_PROPERTY:tide::inspector,INTERFACE_INCLUDE_DIRECTORIES>")
 set(flags "-Wall -Wextra -Werror '-I$<JOIN:${includes},' '-I>'")
 set(libraries "-L'${PROJECT_BINARY_DIR}' -ltide_inspector -ltide_lua -ltide_json -ltide_core \
-${LUA_LIBRARY} ${YAJL_LIBRARY} ${MICROHTTPD_LIBRARY} -lm -pthread")
+${LUA_LIBRARY} ${iconv_library} ${MICROHTTPD_LIBRARY} -lm -pthread")
 
 file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md
      ${PROJECT_SOURCE_DIR}/docs/*.md)

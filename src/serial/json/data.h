@@ -10,17 +10,11 @@
 #include "serial/json/trail.h"
 
 // Writes the data on one line, within `levels` of nesting. Returns NULL, or why it is not written faithfully: the
-// output is whole JSON even then, unless the data itself is malformed. With `raw`, strings need not be UTF-8.
-const char *td_data_write(td_output *out, const void *data, size_t length, unsigned levels, bool raw);
+// output is whole JSON even then, unless the data itself is malformed.
+const char *td_data_write(td_output *out, const void *data, size_t length, unsigned levels);
 
 // Appends plain data to `out`.
 tide_status td_data_read(const td_source *source, const td_token *token, const td_trail *trail, td_output *out);
-
-// What the object holds under `key`, if that is all it holds.
-const td_token *td_data_escape(const td_token *token, const char *key);
-
-// Whether the token is a $table's [key, value].
-static inline bool td_data_is_pair(const td_token *token) { return token->kind == TD_JSON_ARRAY && token->length == 2; }
 
 // Whether the token is "NaN", "Infinity" or "-Infinity", or "inf" for short, in any case.
 bool td_data_special_float(const td_token *token, double *out);

@@ -10,8 +10,10 @@ typedef struct data_reader {
     td_output *out;
 } data_reader;
 
-const td_token *td_data_escape(const td_token *token, const char *key) {
-    return token->kind == TD_JSON_OBJECT && token->length == 1 ? td_token_member(token, key) : NULL;
+// What the object holds under `key`, if that is all it holds. A script's table needs no escapes, and has none.
+static const td_token *escape(const data_reader *reader, const td_token *token, const char *key) {
+    bool lone = token->kind == TD_JSON_OBJECT && token->length == 1 && !reader->source->from_table;
+    return lone ? td_token_member(token, key) : NULL;
 }
 
 bool td_data_special_float(const td_token *token, double *out) {
@@ -54,15 +56,16 @@ static td_key integer_scalar(int64_t value) { return (td_key){.rank = TIDE_DATA_
 static td_key number_scalar(const td_token *token) {
     td_whole integer;
     size_t digits = 1;
+    if (token->form == TD_NUMBER_INTEGER) return integer_scalar((int64_t)token->bits);
     while (digits < token->length && token->text[digits] >= '0' && token->text[digits] <= '9') digits++;
     if (digits == token->length && td_whole_parse(token->text, digits, &integer) && td_whole_fits(integer, TIDE_I64))
         return integer_scalar((int64_t)td_whole_bits(integer));
-    return (td_key){.rank = TIDE_DATA_FLOAT, .number = td_float_parse(token->text, token->length, false)};
+    return (td_key){.rank = TIDE_DATA_FLOAT, .number = td_token_float(token, false)};
 }
 
 // The rank is TIDE_DATA_TABLE if the token is no scalar.
 static tide_status read_scalar(const data_reader *reader, const td_token *token, td_key *out) {
-    const td_token *special = td_data_escape(token, "$float");
+    const td_token *special = escape(reader, token, "$float");
     *out = (td_key){.rank = TIDE_DATA_TABLE};
     if (special) {
         out->rank = TIDE_DATA_FLOAT;
@@ -83,36 +86,37 @@ static tide_status add_entry(const data_reader *reader, td_keys *entries, td_key
     return TD_PUSH(reader->source->heap, *entries, key) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
+static tide_status add_pair(const data_reader *reader, td_keys *entries, const td_token *name) {
+    td_key key;
+    TD_TRY(read_scalar(reader, name, &key));
+    if (key.rank == TIDE_DATA_NIL || key.rank == TIDE_DATA_TABLE || isnan(key.number))
+        return refuse(reader, name, "a key is a boolean, a number or a string");
+    // As in Lua, a whole float is the same key as its integer.
+    if (key.rank == TIDE_DATA_FLOAT && key.number >= -0x1p63 && key.number < 0x1p63 &&
+        key.number == (double)(int64_t)key.number)
+        key = integer_scalar((int64_t)key.number);
+    return add_entry(reader, entries, key, name + name->span);
+}
+
 static tide_status gather_pairs(const data_reader *reader, const td_token *pairs, td_keys *entries) {
     static const char SHAPE[] = "a $table is an array of [key, value] pairs";
     if (pairs->kind != TD_JSON_ARRAY) return refuse(reader, pairs, SHAPE);
     TD_EACH_ELEMENT(pair, pairs) {
-        td_key key;
-        if (!td_data_is_pair(pair)) return refuse(reader, pair, SHAPE);
-        TD_TRY(read_scalar(reader, pair + 1, &key));
-        if (key.rank == TIDE_DATA_NIL || key.rank == TIDE_DATA_TABLE || isnan(key.number))
-            return refuse(reader, pair + 1, "a key is a boolean, a number or a string");
-        // As in Lua, a whole float is the same key as its integer.
-        if (key.rank == TIDE_DATA_FLOAT && key.number >= -0x1p63 && key.number < 0x1p63 &&
-            key.number == (double)(int64_t)key.number)
-            key = integer_scalar((int64_t)key.number);
-        TD_TRY(add_entry(reader, entries, key, pair + 1 + pair[1].span));
+        if (pair->kind != TD_JSON_ARRAY || pair->length != 2) return refuse(reader, pair, SHAPE);
+        TD_TRY(add_pair(reader, entries, pair + 1));
     }
     return TIDE_OK;
 }
 
 static tide_status gather(const data_reader *reader, const td_token *table, td_keys *entries) {
-    const td_token *pairs = td_data_escape(table, "$table");
+    const td_token *pairs = escape(reader, table, "$table");
     if (pairs) return gather_pairs(reader, pairs, entries);
     if (table->kind == TD_JSON_ARRAY) {
         int64_t index = 0;
         TD_EACH_ELEMENT(element, table) TD_TRY(add_entry(reader, entries, integer_scalar(++index), element));
         return TIDE_OK;
     }
-    TD_EACH_KEY(name, table) {
-        td_key key = {.rank = TIDE_DATA_STRING, .text = {name->text, name->length}};
-        TD_TRY(add_entry(reader, entries, key, name + 1));
-    }
+    TD_EACH_KEY(name, table) TD_TRY(add_pair(reader, entries, name));
     return TIDE_OK;
 }
 

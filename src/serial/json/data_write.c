@@ -1,4 +1,4 @@
-// Plain data to JSON. The data may come straight from a caller, so every length is checked.
+// Plain data to JSON text, and to tokens. The data may come straight from a caller, so every length is checked.
 #include "serial/json/data.h"
 
 #include <math.h>
@@ -19,7 +19,6 @@ typedef struct item {
 typedef struct data_writer {
     td_output *out;
     cursor data;
-    bool raw;
     const char *why;
 } data_writer;
 
@@ -111,7 +110,7 @@ static bool put_item(data_writer *writer, int levels, unsigned depth) {
     case TIDE_DATA_INTEGER: td_put_integer(writer->out, (int64_t)next.bits, false); break;
     case TIDE_DATA_FLOAT: put_float(writer->out, number); break;
     case TIDE_DATA_STRING:
-        if (!td_put_string(writer->out, next.text, (size_t)next.bits, writer->raw))
+        if (!td_put_string(writer->out, next.text, (size_t)next.bits))
             writer->why = "it holds a string that is not UTF-8";
         break;
     case TIDE_DATA_TABLE: return put_table(writer, next.bits, levels, depth);
@@ -119,8 +118,56 @@ static bool put_item(data_writer *writer, int levels, unsigned depth) {
     return true;
 }
 
-const char *td_data_write(td_output *out, const void *data, size_t length, unsigned levels, bool raw) {
+const char *td_data_write(td_output *out, const void *data, size_t length, unsigned levels) {
     if (!length) return MALFORMED;
-    data_writer writer = {out, {data, (const unsigned char *)data + length}, raw, NULL};
+    data_writer writer = {out, {data, (const unsigned char *)data + length}, NULL};
     return put_item(&writer, (int)levels, 1) && writer.data.at == writer.data.end ? writer.why : MALFORMED;
+}
+
+static tide_status refuse_table(const td_parser *parser) {
+    return td_fail(parser->source->heap, TIDE_INVALID, "%s: " MALFORMED, parser->source->name);
+}
+
+// A table with the keys 1 to n is an array, and any other an object.
+static tide_status tokenize(td_parser *parser, cursor *data, unsigned depth, bool named) {
+    static const td_token_kind KINDS[] = {TD_JSON_NULL,   TD_JSON_FALSE,  TD_JSON_TRUE,  TD_JSON_NUMBER,
+                                          TD_JSON_NUMBER, TD_JSON_STRING, TD_JSON_OBJECT};
+    const unsigned char *start = (const unsigned char *)parser->source->text;
+    td_token token = {.at = (uint32_t)(data->at - start)};
+    size_t index = parser->tokens.count;
+    item next;
+    if (!take(data, &next)) return refuse_table(parser);
+    bool is_table = next.tag == TIDE_DATA_TABLE;
+    if (is_table && depth == TIDE_MAX_DATA_DEPTH) return refuse_table(parser);
+    bool sequence = is_table && form_of(*data, next.bits) == SEQUENCE;
+    bool streamed = sequence && named && td_parser_streams(parser, depth);
+    token.kind = sequence ? TD_JSON_ARRAY : KINDS[next.tag];
+    if (token.kind == TD_JSON_NUMBER) {
+        token.form = next.tag == TIDE_DATA_FLOAT ? TD_NUMBER_FLOAT : TD_NUMBER_INTEGER;
+        token.bits = next.bits;
+    } else {
+        token.text = next.text;
+        token.length = (uint32_t)next.bits;
+    }
+    if (!TD_PUSH(parser->source->heap, parser->tokens, token)) return TIDE_NO_MEMORY;
+    for (uint64_t i = 0; is_table && i < next.bits; i++) {
+        if (data->at == data->end || *data->at == TIDE_DATA_TABLE) return refuse_table(parser);
+        if (sequence)
+            skip(data);
+        else
+            TD_TRY(tokenize(parser, data, depth + 1, false));
+        TD_TRY(tokenize(parser, data, depth + 1, !sequence));
+        if (streamed) TD_TRY(td_parser_hand_over(parser, index + 1));
+    }
+    parser->tokens.items[index].end = (uint32_t)(data->at - start);
+    parser->tokens.items[index].span = (uint32_t)(parser->tokens.count - index);
+    return TIDE_OK;
+}
+
+tide_status td_parse_table(td_parser *parser, size_t from, size_t to) {
+    const unsigned char *start = (const unsigned char *)parser->source->text;
+    if (from == to) return refuse_table(parser);
+    cursor data = {start + from, start + to};
+    TD_TRY(tokenize(parser, &data, 0, false));
+    return data.at == data.end ? TIDE_OK : refuse_table(parser);
 }

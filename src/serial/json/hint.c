@@ -35,11 +35,6 @@ void td_hint_offer(td_hint *hint, const char *name) {
     hint->distance = distance;
 }
 
-void td_hint_offer_ids(td_hint *hint, const td_scene *scene) {
-    for (size_t i = 0; i < scene->nodes.count; i++)
-        if (scene->nodes.items[i].id) td_hint_offer(hint, scene->nodes.items[i].id);
-}
-
 const char *td_hint_text(td_hint *hint) {
     if (hint->nearest)
         snprintf(hint->text, sizeof hint->text, "; did you mean '%s'?", hint->nearest);

@@ -2,7 +2,6 @@
 #ifndef TIDE_SERIAL_JSON_HINT_H
 #define TIDE_SERIAL_JSON_HINT_H
 
-#include "serial/json/library.h"
 #include "serial/json/parser.h"
 
 // Start with `wrong` set and the rest zero, offer every known name, then take the text.
@@ -14,7 +13,6 @@ typedef struct td_hint {
 } td_hint;
 
 void td_hint_offer(td_hint *hint, const char *name);
-void td_hint_offer_ids(td_hint *hint, const td_scene *scene);
 
 // "; did you mean 'x'?", " (there are a, b)" or nothing, to end a message with.
 const char *td_hint_text(td_hint *hint);

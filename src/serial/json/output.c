@@ -6,6 +6,13 @@
 
 enum { LINE_WIDTH = 120, INDENT = 2 };
 
+void td_put_growing(td_output *out, const char *text, size_t length) {
+    if (out->heap)
+        out->status = td_bytes_append(out->heap, &out->bytes, text, length);
+    else if (!tide_bytes_append(&out->bytes, text, length))
+        out->status = TIDE_NO_MEMORY;
+}
+
 static void put_escape(td_output *out, char c) {
     static const char SPECIAL[] = "\"\\\b\f\n\r\t", LETTERS[] = "\"\\bfnrt";
     const char *special = c ? strchr(SPECIAL, c) : NULL;
@@ -17,13 +24,13 @@ static void put_escape(td_output *out, char c) {
     td_put(out, escape);
 }
 
-bool td_put_string(td_output *out, const char *text, size_t length, bool raw) {
+bool td_put_string(td_output *out, const char *text, size_t length) {
     bool valid = true;
     size_t written = 0;
     td_put(out, "\"");
     for (size_t at = 0; at < length;) {
         unsigned char c = (unsigned char)text[at];
-        size_t size = c < 0x80 || raw ? 1 : td_utf8_length(text + at, length - at);
+        size_t size = c < 0x80 ? 1 : td_utf8_length(text + at, length - at);
         if (size && c >= ' ' && c != '"' && c != '\\') {
             at += size;
             continue;
@@ -66,17 +73,19 @@ static char last_byte(const td_output *out) {
 }
 
 void td_put_comma(td_output *out) {
-    if (last_byte(out) != '[') td_put(out, last_byte(out) == '{' ? " " : ", ");
+    char last = last_byte(out);
+    if (!is_opening(last)) td_put(out, ",");
+    if (last != '[' && !out->compact) td_put(out, " ");
 }
 
 bool td_put_key(td_output *out, const char *key) {
     td_put_comma(out);
     bool valid = td_put_text(out, key);
-    td_put(out, ": ");
+    td_put_colon(out);
     return valid;
 }
 
-void td_put_close(td_output *out) { td_put(out, last_byte(out) == '{' ? "}" : " }"); }
+void td_put_close(td_output *out) { td_put(out, last_byte(out) == '{' || out->compact ? "}" : " }"); }
 
 static void new_line(td_output *out, unsigned level) {
     td_put(out, "\n");

@@ -8,21 +8,24 @@
 
 #include <string.h>
 
-// Start with `heap` set and the rest zero.
+// Start with `heap` set and the rest zero. Without a heap, running out of memory leaves no message.
 typedef struct td_output {
     td_heap *heap;
     tide_bytes bytes;
     tide_status status;
+    bool compact; // no spaces are written
 } td_output;
 
 static inline void td_output_check(td_output *out, tide_status status) {
     if (out->status == TIDE_OK) out->status = status;
 }
 
+void td_put_growing(td_output *out, const char *text, size_t length);
+
 static inline void td_put_bytes(td_output *out, const char *text, size_t length) {
     if (out->status != TIDE_OK || !length) return;
     if (TD_UNLIKELY(out->bytes.length + length >= out->bytes.capacity)) {
-        out->status = td_bytes_append(out->heap, &out->bytes, text, length);
+        td_put_growing(out, text, length);
     } else {
         memcpy(out->bytes.data + out->bytes.length, text, length);
         out->bytes.length += length;
@@ -31,11 +34,9 @@ static inline void td_put_bytes(td_output *out, const char *text, size_t length)
 
 static inline void td_put(td_output *out, const char *text) { td_put_bytes(out, text, strlen(text)); }
 
-// In quotes. Returns whether it was UTF-8; other bytes are kept with `raw`, and else become U+FFFD.
-bool td_put_string(td_output *out, const char *text, size_t length, bool raw);
-static inline bool td_put_text(td_output *out, const char *text) {
-    return td_put_string(out, text, strlen(text), false);
-}
+// In quotes. Returns whether it was UTF-8; other bytes become U+FFFD.
+bool td_put_string(td_output *out, const char *text, size_t length);
+static inline bool td_put_text(td_output *out, const char *text) { return td_put_string(out, text, strlen(text)); }
 
 void td_put_integer(td_output *out, int64_t value, bool is_unsigned);
 
@@ -46,6 +47,9 @@ void td_put_float(td_output *out, double value, bool single);
 // td_put_key returns what td_put_string does.
 void td_put_comma(td_output *out);
 bool td_put_key(td_output *out, const char *key);
+
+// What follows a key.
+static inline void td_put_colon(td_output *out) { td_put(out, out->compact ? ":" : ": "); }
 
 // Ends an object.
 void td_put_close(td_output *out);

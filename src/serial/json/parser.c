@@ -1,224 +1,59 @@
-// The only file that knows yajl. It crashes if its allocator fails, so it gets a workspace that is known to be enough.
-// Its messages name no cause that a user could act on, so syntax errors are explained from the tokens before them.
+// The tokenizer: one pass of recursive descent. The text is never changed, so whatever lies between two tokens is their
+// layout and comments, which a save keeps.
 #include "serial/json/parser.h"
 
 #include "base/hash.h"
 
-#include <stdio.h>
-#include <yajl/yajl_parse.h>
-
-enum {
-    // yajl has a handle, a stack of a byte for each level, and two buffers. Those start at 2 KiB and double until they
-    // hold a token, so each takes under four times the longest in all.
-    WORKSPACE_BASE = 16 * 1024,
-    WORKSPACE_PER_BYTE = 8,
-    FEW_KEYS = 16, // are compared pair by pair
-};
+enum { FEW_KEYS = 16 }; // are compared pair by pair
 
 typedef struct parse {
     td_parser *parser;
     const td_source *source;
-    yajl_handle handle;
-    size_t from, to;
-    size_t last_end; // of the last token
-    size_t workspace_used;
-    tide_status status;
-    size_t depth;
-    bool streaming;
-    uint32_t open[TD_JSON_MAX_DEPTH]; // the containers' tokens. While open, an object's length counts values too.
+    const char *text;
+    size_t at, to;
 } parse;
 
-static void *workspace_take(void *context, size_t size) {
-    parse *p = context;
-    char *block = p->parser->workspace + p->workspace_used;
-    memcpy(block, &size, sizeof size);
-    p->workspace_used += TD_ALIGN + (size + TD_ALIGN - 1) / TD_ALIGN * TD_ALIGN;
-    return block + TD_ALIGN;
-}
-
-static void *workspace_grow(void *context, void *old, size_t size) {
-    size_t old_size = 0;
-    void *fresh = workspace_take(context, size);
-    if (!old) return fresh;
-    memcpy(&old_size, (char *)old - TD_ALIGN, sizeof old_size);
-    return memcpy(fresh, old, old_size < size ? old_size : size);
-}
-
-static void workspace_keep(void *context, void *memory) { (void)context, (void)memory; }
-
-td_excerpt td_excerpt_of(const char *text, size_t length) {
-    td_excerpt excerpt;
-    size_t kept = length, room = sizeof excerpt.text - sizeof "...";
-    if (kept > room)
-        for (kept = room; kept && ((unsigned char)text[kept] & 0xC0) == 0x80;) kept--;
-    for (size_t i = 0; i < kept; i++) excerpt.text[i] = (char)((unsigned char)text[i] < ' ' ? '?' : text[i]);
-    snprintf(excerpt.text + kept, sizeof "...", "%s", kept < length ? "..." : "");
-    return excerpt;
-}
-
-td_excerpt td_token_show(const td_source *source, const td_token *token) {
-    if (token->kind < TD_JSON_ARRAY) return td_excerpt_of(source->text + token->at, token->end - token->at);
-    if (source->from_table) return (td_excerpt){"a table"};
-    return token->kind == TD_JSON_ARRAY ? (td_excerpt){"an array"} : (td_excerpt){"an object"};
-}
-
-static bool same_text(const td_token *a, const td_token *b) {
-    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
-}
-
-// The object has just been closed.
-static tide_status refuse_duplicate(const parse *p, const td_token *object, const td_token *first,
-                                    const td_token *second) {
-    bool named = p->depth && p->parser->tokens.items[p->open[p->depth - 1]].kind == TD_JSON_OBJECT;
-    return td_source_fail(p->source, second->at, TIDE_CORRUPT, "duplicate key '%s%s%s' (first given on line %zu)",
-                          named ? td_token_text(object - 1).text : "", named ? "." : "", td_token_text(second).text,
-                          td_source_line(p->source, first->at));
-}
-
-static tide_status check_few_keys(const parse *p, const td_token *object) {
-    TD_EACH_KEY(key, object) {
-        for (const td_token *earlier = object + 1; earlier < key; earlier += 1 + earlier[1].span)
-            if (same_text(earlier, key)) return refuse_duplicate(p, object, earlier, key);
+static size_t comment_end(const char *text, size_t at, size_t to) {
+    if (at + 1 >= to || text[at] != '/' || (text[at + 1] != '/' && text[at + 1] != '*')) return at;
+    size_t end = at + 2;
+    if (text[at + 1] == '/') {
+        while (end < to && text[end] != '\n' && text[end] != '\r') end++;
+        return end;
     }
-    return TIDE_OK;
+    while (end + 1 < to && (text[end] != '*' || text[end + 1] != '/')) end++;
+    return end + 1 < to ? end + 2 : at;
 }
 
-static tide_status check_many_keys(const parse *p, const td_token *object, td_lookup *seen) {
-    TD_TRY(td_lookup_reserve(p->source->heap, seen, object->length));
-    TD_EACH_KEY(key, object) {
-        uint64_t hash = td_hash_bytes(0, key->text, key->length);
-        size_t cursor = 0;
-        for (uint32_t earlier = 0; (earlier = td_lookup_next(seen, hash, &cursor)) != 0;)
-            if (same_text(object + earlier, key)) return refuse_duplicate(p, object, object + earlier, key);
-        TD_TRY(td_lookup_insert(p->source->heap, seen, hash, (uint32_t)(key - object)));
+size_t td_skip_comment(const td_source *source, size_t at) { return comment_end(source->text, at, source->length); }
+
+static inline size_t skip(const char *text, size_t at, size_t to) {
+    for (size_t end = 0;; at = end) {
+        while (at < to && td_json_is_space(text[at])) at++;
+        if (at == to || text[at] != '/' || (end = comment_end(text, at, to)) == at) return at;
     }
-    return TIDE_OK;
 }
 
-static tide_status check_keys(const parse *p, const td_token *object) {
-    if (object->length <= FEW_KEYS) return check_few_keys(p, object);
-    td_lookup seen = {0};
-    tide_status status = check_many_keys(p, object, &seen);
-    td_lookup_free(p->source->heap, &seen);
-    return status;
+size_t td_skip_layout(const td_source *source, size_t at) { return skip(source->text, at, source->length); }
+
+// Moves to the next token and returns its first byte, or zero at the end.
+static inline char peek(parse *p) {
+    p->at = skip(p->text, p->at, p->to);
+    return (char)(p->at < p->to ? p->text[p->at] : 0);
 }
 
-// yajl's callbacks return whether to go on.
-static int proceed(parse *p, tide_status status) {
-    p->status = status;
-    return status == TIDE_OK;
-}
-
-static int finish_value(parse *p, size_t index) {
-    td_parser *parser = p->parser;
-    if (!p->streaming || p->depth != 2) return 1;
-    parser->tokens.count = index;
-    return !parser->on_element || proceed(p, parser->on_element(parser->context, &parser->tokens.items[index]));
-}
-
-static size_t consumed(const parse *p) { return p->from + yajl_get_bytes_consumed(p->handle); }
-
-static int add(parse *p, td_token_kind kind, size_t at, size_t end, const char *text, size_t length) {
-    td_parser *parser = p->parser;
-    td_token token = {text, (uint32_t)length, (uint32_t)at, (uint32_t)end, 1, kind};
-    if (!TD_PUSH(p->source->heap, parser->tokens, token)) return proceed(p, TIDE_NO_MEMORY);
-    if (p->depth) parser->tokens.items[p->open[p->depth - 1]].length++;
-    p->last_end = end;
-    return kind >= TD_JSON_ARRAY || finish_value(p, parser->tokens.count - 1);
-}
-
-static int add_word(parse *p, td_token_kind kind, size_t length) {
-    size_t end = consumed(p);
-    return add(p, kind, end - length, end, NULL, 0);
-}
-
-static int on_null(void *context) { return add_word(context, TD_JSON_NULL, strlen("null")); }
-
-static int on_boolean(void *context, int value) {
-    return value ? add_word(context, TD_JSON_TRUE, strlen("true")) : add_word(context, TD_JSON_FALSE, strlen("false"));
-}
-
-static int on_number(void *context, const char *text, size_t length) {
-    parse *p = context;
-    // A number that ends the text comes from yajl's own buffer, once the count of bytes has started again.
-    bool in_place = (uintptr_t)text - (uintptr_t)p->source->text < p->source->length;
-    size_t at = in_place ? (size_t)(text - p->source->text) : p->to - length;
-    return add(p, TD_JSON_NUMBER, at, at + length, p->source->text + at, length);
-}
-
-static int on_string(void *context, const unsigned char *bytes, size_t length) {
-    parse *p = context;
-    const char *text = (const char *)bytes, *source = p->source->text;
-    size_t at = (size_t)((uintptr_t)text - (uintptr_t)source);
-    if (at < p->source->length) return add(p, TD_JSON_STRING, at - 1, at + length + 1, text, length);
-    text = td_arena_text(p->source->heap, &p->parser->strings, text, length);
-    if (!text) return proceed(p, TIDE_NO_MEMORY);
-    for (at = p->last_end; source[at] != '"';) at++;
-    return add(p, TD_JSON_STRING, at, consumed(p), text, length);
-}
-
-static int open_container(parse *p, td_token_kind kind) {
-    if (p->depth == TD_JSON_MAX_DEPTH)
-        return proceed(p, td_source_fail(p->source, consumed(p) - 1, TIDE_LIMIT, "nested more than %d levels deep",
-                                         TD_JSON_MAX_DEPTH));
-    if (!add_word(p, kind, 1)) return 0;
-    const td_token *tokens = p->parser->tokens.items;
-    size_t index = p->parser->tokens.count - 1;
-    if (p->depth == 1)
-        p->streaming = kind == TD_JSON_ARRAY && tokens[0].kind == TD_JSON_OBJECT &&
-                       td_token_is(&tokens[index - 1], p->parser->streamed_key);
-    p->open[p->depth++] = (uint32_t)index;
-    return 1;
-}
-
-static int on_object(void *context) { return open_container(context, TD_JSON_OBJECT); }
-static int on_array(void *context) { return open_container(context, TD_JSON_ARRAY); }
-
-static int on_close(void *context) {
-    parse *p = context;
-    size_t index = p->open[--p->depth];
-    td_token *token = &p->parser->tokens.items[index];
-    p->last_end = consumed(p);
-    token->end = (uint32_t)p->last_end;
-    token->span = (uint32_t)(p->parser->tokens.count - index);
-    if (token->kind == TD_JSON_OBJECT) {
-        token->length /= 2;
-        if (token->length > 1 && !proceed(p, check_keys(p, token))) return 0;
-    }
-    return finish_value(p, index);
-}
-
-static size_t skip_space(const parse *p, size_t at) {
-    while (at < p->to && td_json_is_space(p->source->text[at])) at++;
-    return at;
-}
-
-// What should come after the last token, and where.
-static const char *expectation(const parse *p, size_t *at) {
-    *at = skip_space(p, p->last_end);
-    if (!p->depth) return p->parser->tokens.count ? "nothing more" : "a JSON value";
-    const td_token *inside = &p->parser->tokens.items[p->open[p->depth - 1]];
-    bool object = inside->kind == TD_JSON_OBJECT, after_key = object && inside->length % 2;
-    if (inside->length) {
-        if (*at == p->to || p->source->text[*at] != (after_key ? ':' : ',')) {
-            if (after_key) return "':'";
-            return object ? "',' or '}'" : "',' or ']'";
-        }
-        *at = skip_space(p, *at + 1);
-    }
-    return object && !after_key ? "a key in double quotes" : "a value";
-}
-
-static tide_status explain(const parse *p) {
-    size_t at = 0;
-    const char *expected = expectation(p, &at), *text = p->source->text;
-    if (at == p->to && at < p->source->length) return TIDE_ABSENT; // all is well as far as it was asked to go
+static TD_NOINLINE tide_status unexpected(const parse *p, const char *expected) {
+    const char *text = p->text;
+    size_t at = p->at, end = at;
     if (at == p->to) return td_source_fail(p->source, at, TIDE_CORRUPT, "expected %s, but the text ends", expected);
     unsigned char first = (unsigned char)text[at];
+    if (first == '/' && at + 1 < p->to && text[at + 1] == '*')
+        return td_source_fail(p->source, at, TIDE_CORRUPT, "this comment is never closed");
+    if (!first || (at + 1 < p->to && !text[at + 1]))
+        return td_source_fail(p->source, at, TIDE_CORRUPT,
+                              "expected %s, but found a zero byte; UTF-16 needs a byte order mark", expected);
     if (first < ' ' || first > '~')
         return td_source_fail(p->source, at, TIDE_CORRUPT, "expected %s, but found byte 0x%02X%s", expected, first,
                               first > '~' ? ", perhaps of a curly quote or a special space" : "");
-    size_t end = at;
     while (end < p->to && text[end] > ' ' && text[end] <= '~' && !strchr(",:[]{}", text[end])) end++;
     td_excerpt found = td_excerpt_of(text + at, end > at ? end - at : 1);
     bool needs_quotes = strcmp(found.text, "NaN") == 0 || strcmp(found.text + (first == '-'), "Infinity") == 0;
@@ -226,52 +61,228 @@ static tide_status explain(const parse *p) {
                           needs_quotes ? "; put it in double quotes" : "");
 }
 
-tide_status td_parse(td_parser *parser, size_t from, size_t to) {
-    static const yajl_callbacks CALLBACKS = {
-        .yajl_null = on_null,
-        .yajl_boolean = on_boolean,
-        .yajl_number = on_number,
-        .yajl_string = on_string,
-        .yajl_start_map = on_object,
-        .yajl_map_key = on_string,
-        .yajl_end_map = on_close,
-        .yajl_start_array = on_array,
-        .yajl_end_array = on_close,
-    };
-    const td_source *source = parser->source;
-    if (!parser->workspace) {
-        bool fits = source->longest < SIZE_MAX / 2 / WORKSPACE_PER_BYTE;
-        parser->workspace_size = fits ? WORKSPACE_BASE + WORKSPACE_PER_BYTE * source->longest : SIZE_MAX;
-        parser->workspace = td_alloc(source->heap, parser->workspace_size);
-        if (!parser->workspace) return TIDE_NO_MEMORY;
-    }
-    parser->tokens.count = 0;
-    parse p = {.parser = parser, .source = source, .from = from, .to = to, .last_end = from};
-    if (from == to) return explain(&p);
-    yajl_alloc_funcs memory = {workspace_take, workspace_grow, workspace_keep, &p};
-    p.handle = yajl_alloc(&CALLBACKS, &memory, &p);
-    yajl_config(p.handle, yajl_dont_validate_strings, 1);
-    yajl_status result = yajl_parse(p.handle, (const unsigned char *)source->text + from, to - from);
-    if (result == yajl_status_ok) result = yajl_complete_parse(p.handle);
-    yajl_free(p.handle);
-    if (p.status != TIDE_OK) return p.status;
-    return result == yajl_status_ok && skip_space(&p, p.last_end) == to ? TIDE_OK : explain(&p);
+// Adds the token that reaches from the present place to `end`, and moves past it.
+static inline tide_status add(parse *p, td_token_kind kind, size_t end, const char *text, size_t length) {
+    td_token token = {{text}, (uint32_t)length, (uint32_t)p->at, (uint32_t)end, 1, kind, TD_NUMBER_TEXT};
+    p->at = end;
+    return TD_PUSH(p->source->heap, p->parser->tokens, token) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
-// One stray quote turns every later string inside out, so a fault in a string yields to any fault before it.
-tide_status td_parse_source(td_parser *parser, td_source *source) {
-    tide_status status = td_source_prepare(source);
-    if (status == TIDE_OK) return td_parse(parser, 0, source->length);
-    if (status != TIDE_CORRUPT || !source->sound) return status;
-    parser->on_element = NULL;
-    tide_status earlier = td_parse(parser, 0, source->sound);
-    return earlier == TIDE_OK || earlier == TIDE_ABSENT ? status : earlier;
+// The code unit of the \uXXXX at an offset, or -1.
+static long escaped_unit(const parse *p, size_t at) {
+    if (at + 6 > p->to || p->text[at] != '\\' || p->text[at + 1] != 'u') return -1;
+    long unit = 0;
+    for (const char *c = p->text + at + 2; c < p->text + at + 6; c++) {
+        bool letter = (*c | 0x20) >= 'a' && (*c | 0x20) <= 'f';
+        if (!letter && (*c < '0' || *c > '9')) return -1;
+        unit = unit * 16 + (letter ? (*c | 0x20) - 'a' + 10 : *c - '0');
+    }
+    return unit;
+}
+
+// Moves `*at` past an escape, and gives its character.
+static tide_status read_escape(const parse *p, size_t *at, long *code) {
+    static const char LETTERS[] = "\"\\/bfnrt", MEANINGS[] = "\"\\/\b\f\n\r\t";
+    const char *letter = p->text[*at + 1] ? strchr(LETTERS, p->text[*at + 1]) : NULL;
+    long unit = letter ? MEANINGS[letter - LETTERS] : escaped_unit(p, *at), low = escaped_unit(p, *at + 6);
+    if (unit < 0) return td_source_fail(p->source, *at, TIDE_CORRUPT, "invalid escape; a backslash is written \\\\");
+    bool pair = unit >= 0xD800 && unit < 0xDC00 && low >= 0xDC00 && low < 0xE000;
+    if (!pair && unit >= 0xD800 && unit < 0xE000)
+        return td_source_fail(p->source, *at, TIDE_CORRUPT, "\\u%04lX is half of a surrogate pair",
+                              (unsigned long)unit);
+    *code = pair ? 0x10000 + ((unit - 0xD800) << 10) + (low - 0xDC00) : unit;
+    *at += letter ? 2 : 6 + 6 * (size_t)pair;
+    return TIDE_OK;
+}
+
+// Adds a string that has been checked and has escapes. `close` is the offset of its last quote.
+static TD_NOINLINE tide_status add_unescaped(parse *p, size_t close) {
+    static const unsigned char LEADS[] = {0, 0, 0xC0, 0xE0, 0xF0};
+    char *text = td_arena_take(p->source->heap, &p->parser->strings, close - p->at, 1), *out = text;
+    if (!text) return TIDE_NO_MEMORY;
+    for (size_t at = p->at + 1; at < close;) {
+        long code = 0;
+        if (p->text[at] != '\\') {
+            *out++ = p->text[at++];
+            continue;
+        }
+        TD_TRY(read_escape(p, &at, &code));
+        size_t length = 1 + (size_t)(code >= 0x80) + (size_t)(code >= 0x800) + (size_t)(code >= 0x10000);
+        for (size_t i = length; i-- > 1; code >>= 6) out[i] = (char)(0x80 | (code & 0x3F));
+        out[0] = (char)(LEADS[length] | code);
+        out += length;
+    }
+    return add(p, TD_JSON_STRING, close + 1, text, (size_t)(out - text));
+}
+
+static tide_status parse_string(parse *p) {
+    bool escapes = false;
+    for (size_t at = p->at + 1; at < p->to;) {
+        unsigned char c = (unsigned char)p->text[at];
+        long code = 0;
+        if (c == '"')
+            return escapes ? add_unescaped(p, at) : add(p, TD_JSON_STRING, at + 1, p->text + p->at + 1, at - p->at - 1);
+        if (c >= ' ' && c < 0x80 && c != '\\') {
+            at++;
+        } else if (c == '\n' || c == '\r' || (c == '\\' && at + 1 == p->to)) {
+            break;
+        } else if (c == '\\') {
+            TD_TRY(read_escape(p, &at, &code));
+            escapes = true;
+        } else if (c < ' ') {
+            return td_source_fail(p->source, at, TIDE_CORRUPT, "a control character in a string is written \\u%04X", c);
+        } else {
+            size_t length = td_utf8_length(p->text + at, p->to - at);
+            if (!length)
+                return td_source_fail(p->source, at, TIDE_CORRUPT, "byte 0x%02X is not UTF-8; save the file as UTF-8",
+                                      c);
+            at += length;
+        }
+    }
+    return td_source_fail(p->source, p->at, TIDE_CORRUPT, "this string is not closed on its line");
+}
+
+// These two move `*at` past what they are named for, and return whether it was there.
+static bool pass_byte(const parse *p, size_t *at, char one, char other) {
+    bool found = *at < p->to && (p->text[*at] == one || p->text[*at] == other);
+    *at += found;
+    return found;
+}
+
+static bool pass_digits(const parse *p, size_t *at) {
+    size_t start = *at;
+    while (*at < p->to && p->text[*at] >= '0' && p->text[*at] <= '9') ++*at;
+    return *at > start;
+}
+
+static tide_status parse_number(parse *p) {
+    size_t end = p->at;
+    pass_byte(p, &end, '-', '-');
+    bool valid = pass_byte(p, &end, '0', '0') || pass_digits(p, &end);
+    if (valid && pass_byte(p, &end, '.', '.')) valid = pass_digits(p, &end);
+    if (valid && pass_byte(p, &end, 'e', 'E')) {
+        pass_byte(p, &end, '+', '-');
+        valid = pass_digits(p, &end);
+    }
+    return valid ? add(p, TD_JSON_NUMBER, end, p->text + p->at, end - p->at) : unexpected(p, "a value");
+}
+
+static tide_status parse_word(parse *p, const char *word, td_token_kind kind, const char *expected) {
+    size_t length = strlen(word);
+    if (p->to - p->at < length || memcmp(p->text + p->at, word, length) != 0) return unexpected(p, expected);
+    return add(p, kind, p->at + length, NULL, 0);
+}
+
+// An object that is `named` follows its own key.
+static tide_status refuse_duplicate(const td_source *source, const td_token *object, bool named, const td_token *first,
+                                    const td_token *second) {
+    return td_source_fail(source, second->at, TIDE_CORRUPT, "duplicate key '%s%s%s' (first given on line %zu)",
+                          named ? td_token_text(object - 1).text : "", named ? "." : "", td_token_text(second).text,
+                          td_source_line(source, first->at));
+}
+
+tide_status td_keys_index(td_heap *heap, const td_token *object, td_lookup *index) {
+    if (object->length <= FEW_KEYS) return TIDE_OK;
+    TD_TRY(td_lookup_reserve(heap, index, object->length));
+    TD_EACH_KEY(key, object) {
+        TD_TRY(td_lookup_insert(heap, index, td_hash_bytes(0, key->text, key->length), (uint32_t)(key - object)));
+    }
+    return TIDE_OK;
+}
+
+const td_token *td_keys_find(const td_token *object, const td_lookup *index, const td_token *like) {
+    if (!index->count) {
+        TD_EACH_KEY(key, object) {
+            if (td_token_same_text(key, like)) return key;
+        }
+        return NULL;
+    }
+    uint64_t hash = td_hash_bytes(0, like->text, like->length);
+    size_t cursor = 0;
+    for (uint32_t offset = 0; (offset = td_lookup_next(index, hash, &cursor)) != 0;)
+        if (td_token_same_text(object + offset, like)) return object + offset;
+    return NULL;
+}
+
+static tide_status check_keys(const td_source *source, const td_token *object, bool named, td_lookup *seen) {
+    TD_EACH_KEY(key, object) {
+        const td_token *first = td_keys_find(object, seen, key);
+        if (first && first != key) return refuse_duplicate(source, object, named, first, key);
+        if (object->length <= FEW_KEYS) continue;
+        TD_TRY(
+            td_lookup_insert(source->heap, seen, td_hash_bytes(0, key->text, key->length), (uint32_t)(key - object)));
+    }
+    return TIDE_OK;
+}
+
+static tide_status parse_value(parse *p, unsigned depth, bool named);
+
+static tide_status parse_key(parse *p) {
+    if (peek(p) != '"') return unexpected(p, "a key in double quotes");
+    TD_TRY(parse_string(p));
+    if (peek(p) != ':') return unexpected(p, "':'");
+    p->at++;
+    return TIDE_OK;
+}
+
+static tide_status parse_container(parse *p, td_token_kind kind, unsigned depth, bool named) {
+    td_parser *parser = p->parser;
+    if (depth == TD_JSON_MAX_DEPTH)
+        return td_source_fail(p->source, p->at, TIDE_LIMIT, "nested more than %d levels deep", TD_JSON_MAX_DEPTH);
+    size_t index = parser->tokens.count;
+    bool object = kind == TD_JSON_OBJECT, streamed = !object && named && td_parser_streams(parser, depth);
+    char close = object ? '}' : ']';
+    uint32_t count = 0;
+    TD_TRY(add(p, kind, p->at + 1, NULL, 0));
+    for (; peek(p) != close; count++) {
+        if (object) TD_TRY(parse_key(p));
+        TD_TRY(parse_value(p, depth + 1, object));
+        if (streamed) TD_TRY(td_parser_hand_over(parser, index + 1));
+        if (peek(p) == ',')
+            p->at++;
+        else if (peek(p) != close)
+            return unexpected(p, object ? "',' or '}'" : "',' or ']'");
+    }
+    td_token *token = &parser->tokens.items[index];
+    token->length = count;
+    token->end = (uint32_t)++p->at;
+    token->span = (uint32_t)(parser->tokens.count - index);
+    if (!object || count < 2) return TIDE_OK;
+    td_lookup seen = {0};
+    tide_status status = check_keys(p->source, token, named, &seen);
+    if (seen.slots) td_lookup_free(p->source->heap, &seen);
+    return status;
+}
+
+static tide_status parse_value(parse *p, unsigned depth, bool named) {
+    const char *expected = depth ? "a value" : "a JSON value";
+    char first = peek(p);
+    switch (first) {
+    case '"': return parse_string(p);
+    case '{': return parse_container(p, TD_JSON_OBJECT, depth, named);
+    case '[': return parse_container(p, TD_JSON_ARRAY, depth, named);
+    case 't': return parse_word(p, "true", TD_JSON_TRUE, expected);
+    case 'f': return parse_word(p, "false", TD_JSON_FALSE, expected);
+    case 'n': return parse_word(p, "null", TD_JSON_NULL, expected);
+    default: return first == '-' || (first >= '0' && first <= '9') ? parse_number(p) : unexpected(p, expected);
+    }
+}
+
+tide_status td_parse(td_parser *parser, size_t from, size_t to) {
+    parse p = {parser, parser->source, parser->source->text, from, to};
+    parser->tokens.count = 0;
+    if (parser->source->from_table) return td_parse_table(parser, from, to);
+    TD_TRY(parse_value(&p, 0, false));
+    peek(&p);
+    return p.at == to ? TIDE_OK : unexpected(&p, "nothing more");
+}
+
+tide_status td_parse_all(td_parser *parser) {
+    const td_source *source = parser->source;
+    return td_parse(parser, source->from_table ? 0 : td_source_start(source), source->length);
 }
 
 void td_parser_free(td_parser *parser) {
-    td_heap *heap = parser->source->heap;
-    TD_RELEASE(heap, parser->tokens);
-    td_arena_free(heap, &parser->strings);
-    td_free(heap, parser->workspace, parser->workspace_size);
-    parser->workspace = NULL;
+    TD_RELEASE(parser->source->heap, parser->tokens);
+    td_arena_free(parser->source->heap, &parser->strings);
 }

@@ -1,4 +1,4 @@
-// A JSON text as people save it, made strict UTF-8 JSON without moving any line or column.
+// A JSON text as people save it, and the places in it that messages name.
 #ifndef TIDE_SERIAL_JSON_SOURCE_H
 #define TIDE_SERIAL_JSON_SOURCE_H
 
@@ -6,21 +6,28 @@
 
 enum { TD_JSON_MAX_DEPTH = 256 };
 
+typedef enum td_encoding { TD_UTF8, TD_UTF16_LE, TD_UTF16_BE } td_encoding;
+
 typedef struct td_source {
     td_heap *heap;
     const char *name; // in messages
-    const char *text; // not zero-terminated
+    const char *text; // UTF-8 once decoded, with its byte order mark if it has one; not zero-terminated
     size_t length;
-    bool from_table;    // written from a script's table: strings are any bytes, and positions mean nothing to the user
-    size_t entity;      // which one is being read, counted from 1: a table's substitute for a position
-    size_t longest;     // of the tokens that yajl may have to copy: words, and strings with escapes
-    size_t sound;       // how much of the text was prepared without a fault
-    tide_bytes storage; // holds `text`, unless that is still the caller's
+    bool from_table;      // `text` is the plain data of a script's table, whose positions mean nothing to the user
+    size_t entity;        // which one is being read, counted from 1: a table's substitute for a position
+    td_encoding encoding; // that it was decoded from
+    tide_bytes storage;   // holds `text`, unless that is still the caller's
 } td_source;
 
-// Takes a source whose `heap`, `name`, `text` and `length` are set. Decodes UTF-16, drops a BOM, blanks comments and
-// trailing commas, and checks every string. Free `storage` afterwards, even if this fails.
-tide_status td_source_prepare(td_source *source);
+// Takes a source whose `heap`, `name`, `text` and `length` are set, and decodes it if it begins with the byte order
+// mark of UTF-16. Free `storage` afterwards, even if this fails.
+tide_status td_source_decode(td_source *source);
+
+// The reverse: replaces UTF-8 text with the bytes of a file in that encoding.
+tide_status td_text_encode(td_heap *heap, tide_bytes *text, td_encoding encoding);
+
+// The offset past the byte order marks.
+size_t td_source_start(const td_source *source);
 
 // Refuses a text of that many bytes if it is too long, which a file's size can show before it is read.
 tide_status td_source_check_size(const td_source *source, uint64_t size);
@@ -34,13 +41,5 @@ size_t td_source_line(const td_source *source, size_t at);
 
 // The length of the well-formed UTF-8 character at `text`, or zero.
 size_t td_utf8_length(const char *text, size_t available);
-
-static inline bool td_json_is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-// The value of a hexadecimal digit, or -1.
-static inline int td_hex_digit(char c) {
-    if (c >= '0' && c <= '9') return c - '0';
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (c | 0x20) - 'a' + 10 : -1;
-}
 
 #endif

@@ -31,7 +31,8 @@ tide_status tide_value_from_json(const tide_type *type, void *value, const char 
     if (!value || (!text && length))
         return td_fail(source.heap, TIDE_INVALID, "tide_value_from_json needs a value and a text");
     td_parser parser = {.source = &source};
-    tide_status status = td_parse_source(&parser, &source);
+    tide_status status = td_source_decode(&source);
+    if (status == TIDE_OK) status = td_parse_all(&parser);
     if (status == TIDE_OK) status = patch(&source, type, value, parser.tokens.items);
     td_parser_free(&parser);
     tide_bytes_free(&source.storage);

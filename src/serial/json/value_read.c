@@ -1,5 +1,4 @@
-// One function for each kind. A script's table arrives as the JSON of its plain data, so with `from_table` each kind
-// also takes what a script would write for it.
+// One function for each kind. With `from_table` each kind also takes what a script would write for it.
 #include "serial/json/value_read.h"
 
 #include "serial/json/data.h"
@@ -54,7 +53,7 @@ static bool integer_of(const job *j, bool quoted, int64_t *out) {
     td_whole integer;
     tide_kind kind = td_storage_kind(j->type);
     if (j->token->kind != TD_JSON_NUMBER && !(quoted && j->token->kind == TD_JSON_STRING)) return false;
-    if (!td_whole_parse(j->token->text, j->token->length, &integer)) return false;
+    if (!td_token_whole(j->token, &integer)) return false;
     *out = (int64_t)td_whole_bits(integer);
     bool bit_pattern = kind == TIDE_U64 && j->reader->source->from_table && td_whole_fits(integer, TIDE_I64);
     return bit_pattern || td_whole_fits(integer, kind);
@@ -67,11 +66,10 @@ static tide_status read_integer(const job *j, bool quoted) {
 
 static tide_status read_float(const job *j) {
     const td_token *token = j->token;
-    bool single = j->type->kind == TIDE_F32, from_table = j->reader->source->from_table;
+    bool single = j->type->kind == TIDE_F32;
     double number = 0;
-    if (from_table && token->kind != TD_JSON_NUMBER && td_data_escape(token, "$float")) token += 2;
     if (token->kind == TD_JSON_NUMBER)
-        number = td_float_parse(token->text, token->length, single && !from_table);
+        number = td_token_float(token, single);
     else if (!td_data_special_float(token, &number))
         return cannot_hold(j, "give a number, or \"NaN\", \"Infinity\" or \"-Infinity\"");
     float rounded = (float)number;
@@ -79,49 +77,18 @@ static tide_status read_float(const job *j) {
     return TIDE_OK;
 }
 
-static TD_NOINLINE tide_status refuse_link(const td_value_reader *reader, const td_token *token,
-                                           const td_trail *trail) {
-    for (size_t i = 0; i < reader->scene->nodes.count; i++) {
-        const td_scene_node *node = &reader->scene->nodes.items[i];
-        if (!node->name || !td_token_is(token, node->name)) continue;
-        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
-                              "%s: '%s' is an entity's name, but a link takes its id%s%s%s", td_trail_show(trail).text,
-                              td_token_text(token).text, node->id ? ", '" : "; give it an \"id\"",
-                              node->id ? node->id : "", node->id ? "'" : "");
-    }
-    td_hint hint = {.wrong = token};
-    td_hint_offer_ids(&hint, reader->scene);
-    return td_source_fail(reader->source, token->at, TIDE_CORRUPT, "%s: no entity has the id '%s'%s",
-                          td_trail_show(trail).text, td_token_text(token).text, td_hint_text(&hint));
-}
-
-tide_status td_link_read(const td_value_reader *reader, const td_token *token, const td_trail *trail,
-                         uint32_t *member) {
-    if (!reader->all_ids_known) {
-        const td_scene_node *node = td_scene_node_named(reader->scene, token->text, token->length);
-        if (node) *member = node->first;
-        return node ? TIDE_OK : TIDE_ABSENT;
-    }
-    if (td_scene_find(reader->scene, token->text, token->length, member)) return TIDE_OK;
-    if (!reader->instance || !td_scene_find(reader->instance->prefab, token->text, token->length, member))
-        return refuse_link(reader, token, trail);
-    *member += reader->instance->first;
-    return TIDE_OK;
-}
-
 static tide_status read_entity(const job *j, bool quoted) {
     const td_token *token = j->token;
     tide_entity entity = 0;
-    if (token->kind != TD_JSON_NULL && j->reader->scene) {
+    if (token->kind != TD_JSON_NULL && j->reader->link) {
         uint32_t member = 0;
         if (token->kind != TD_JSON_STRING) return cannot_hold(j, "give an entity's id as a string, or null");
-        TD_TRY(td_link_read(j->reader, token, j->trail, &member));
+        TD_TRY(j->reader->link(j->reader->context, token, j->trail, &member));
         entity = TD_LINK + member;
     } else if (token->kind != TD_JSON_NULL) {
         td_whole integer;
         bool numeric = token->kind == (quoted ? TD_JSON_STRING : TD_JSON_NUMBER);
-        if (!numeric || !td_whole_parse(token->text, token->length, &integer) || integer.negative ||
-            integer.magnitude >> 53)
+        if (!numeric || !td_token_whole(token, &integer) || integer.negative || integer.magnitude >> 53)
             return cannot_hold(j, "give an entity's number, or null");
         entity = integer.magnitude;
     }
@@ -137,7 +104,7 @@ static TD_NOINLINE tide_status refuse_member(const job *j, const td_token *name)
                           td_hint_text(&hint));
 }
 
-static const tide_member *find_member(const tide_type *type, const td_token *name) {
+const tide_member *td_member_named(const tide_type *type, const td_token *name) {
     if (name->kind != TD_JSON_STRING) return NULL;
     for (size_t i = 0; i < type->member_count; i++)
         if (td_token_is(name, type->members[i].name)) return &type->members[i];
@@ -148,7 +115,7 @@ static const tide_member *find_member(const tide_type *type, const td_token *nam
 
 static tide_status read_enum(const job *j) {
     int64_t number = 0;
-    const tide_member *member = find_member(j->type, j->token);
+    const tide_member *member = td_member_named(j->type, j->token);
     if (!member && integer_of(j, false, &number)) member = tide_member_of(j->type, number);
     if (member) return tide_integer_set(j->type, j->value, member->value);
     return j->token->kind == TD_JSON_STRING ? refuse_member(j, j->token) : cannot_hold(j, "give a member's name");
@@ -160,7 +127,7 @@ static tide_status read_flags(const job *j) {
     TD_EACH_ELEMENT(name, j->token) {
         if (name->kind != TD_JSON_STRING)
             return cannot_hold(&(job){j->reader, j->type, j->value, name, .trail = j->trail}, "give members' names");
-        const tide_member *member = find_member(j->type, name);
+        const tide_member *member = td_member_named(j->type, name);
         if (!member) return refuse_member(j, name);
         bits |= member->value;
     }
@@ -178,7 +145,7 @@ static tide_status read_any(const job *j) {
 }
 
 // Files mostly keep the order of the fields, so the search starts after the last one found.
-static const tide_field *find_field(const tide_type *type, const td_token *name, size_t *next) {
+const tide_field *td_field_named(const tide_type *type, const td_token *name, size_t *next) {
     for (size_t tried = 0; tried < type->field_count; tried++) {
         if (*next >= type->field_count) *next = 0;
         if (td_token_is(name, type->fields[(*next)++].name)) return &type->fields[*next - 1];
@@ -205,12 +172,12 @@ static tide_status read_field(const job *j, const tide_field *field, const td_to
 static tide_status read_struct(const job *j) {
     bool is_tag = !j->type->field_count;
     // Any component may be given as true, as in a spawn, so that files still load once a tag has gained fields.
-    bool is_component = j->reader->scene && !j->trail->parent;
+    bool is_component = j->reader->link && !j->trail->parent;
     if (j->token->kind == TD_JSON_TRUE && (is_tag || is_component || j->reader->source->from_table)) return TIDE_OK;
     if (j->token->kind != TD_JSON_OBJECT) return cannot_hold(j, is_tag ? "give true" : "give an object of fields");
     size_t next = 0;
     TD_EACH_KEY(key, j->token) {
-        const tide_field *field = find_field(j->type, key, &next);
+        const tide_field *field = td_field_named(j->type, key, &next);
         if (!field && !j->reader->skip_unknown) return refuse_field(j, key);
         if (!field || td_key_outdated(j->token, key, field->name, field->attributes.was)) continue;
         TD_TRY(read_field(j, field, key + 1));
@@ -221,7 +188,7 @@ static tide_status read_struct(const job *j) {
 static tide_status read_variant(const job *j) {
     if (j->token->kind != TD_JSON_OBJECT || j->token->length != 1) return cannot_hold(j, "give exactly one case");
     size_t next = 0;
-    const tide_field *held = find_field(j->type, j->token + 1, &next);
+    const tide_field *held = td_field_named(j->type, j->token + 1, &next);
     if (!held) return refuse_field(j, j->token + 1);
     TD_TRY(located(j, tide_variant_set(j->type, j->value, (size_t)(held - j->type->fields), NULL)));
     if (td_field_transient(held) && j->token[2].kind == TD_JSON_NULL) return TIDE_OK;
@@ -255,13 +222,8 @@ static tide_status read_sequence(const job *j) {
     return TIDE_OK;
 }
 
-typedef union key_value {
-    tide_string string;
-    uint64_t integer;
-} key_value;
-
 // A script's sequence gives a map the keys 1 to n, which have no tokens: `token` is then NULL.
-static tide_status read_key(const job *map, const td_token *token, int64_t place, key_value *key) {
+static tide_status read_key(const job *map, const td_token *token, int64_t place, td_key_value *key) {
     job j = {map->reader, map->type->key, key, token ? token : map->token, map->trail, .is_key = true};
     bool in_object = map->type->kind == TIDE_KIND_MAP && !map->reader->source->from_table;
     if (!token && j.type->kind != TIDE_STRING && j.type->kind != TIDE_ENTITY)
@@ -275,8 +237,13 @@ static tide_status read_key(const job *map, const td_token *token, int64_t place
     return TIDE_OK;
 }
 
+tide_status td_key_read(const td_value_reader *reader, const tide_type *map, const td_token *token, td_key_value *key) {
+    *key = (td_key_value){0};
+    return read_key(&(job){reader, map, .token = token, .trail = &(td_trail){.name = map->name}}, token, 0, key);
+}
+
 static tide_status add_key(const job *j, td_keys *entries, const td_token *token, const td_token *value) {
-    key_value key = {0};
+    td_key_value key = {0};
     TD_TRY(read_key(j, token, (int64_t)entries->count + 1, &key));
     td_key entry = td_key_of(j->type->key, &key);
     entry.key = token;
@@ -286,12 +253,9 @@ static tide_status add_key(const job *j, td_keys *entries, const td_token *token
 
 static tide_status gather_keys(const job *j, td_keys *entries) {
     const td_source *source = j->reader->source;
-    const td_token *pairs = source->from_table ? td_data_escape(j->token, "$table") : NULL;
     if (j->type->kind == TIDE_KIND_SET) {
         if (!td_token_is_array(source, j->token)) return cannot_hold(j, "give an array");
         TD_EACH_ELEMENT(element, j->token) TD_TRY(add_key(j, entries, element, NULL));
-    } else if (pairs) {
-        TD_EACH_ELEMENT(pair, pairs) TD_TRY(add_key(j, entries, pair + 1, pair + 1 + pair[1].span));
     } else if (source->from_table && j->token->kind == TD_JSON_ARRAY) {
         TD_EACH_ELEMENT(element, j->token) TD_TRY(add_key(j, entries, NULL, element));
     } else {
@@ -308,11 +272,12 @@ static tide_status fill_map(const job *j, td_keys *entries) {
     for (size_t i = 0; i < entries->count; i++) {
         const td_key *entry = &entries->items[i];
         const td_token *name = entry->key;
-        key_value key = {0};
+        td_key_value key = {0};
         TD_TRY(read_key(j, name, (int64_t)i + 1, &key));
         TD_TRY(located(j, tide_map_set(j->type, j->value, &key, NULL)));
         if (!entry->value) continue;
-        td_trail step = {j->trail, .key = name ? name->text : NULL, .index = name ? name->length : i + 1};
+        td_trail step = {j->trail, .index = name ? (size_t)key.integer : i + 1};
+        if (name && name->form == TD_NUMBER_TEXT) step = (td_trail){j->trail, .key = name->text, .index = name->length};
         if (name && i && td_key_compare(entry - 1, entry) == 0)
             return td_source_fail(j->reader->source, name->at, TIDE_CORRUPT, "duplicate key %s",
                                   td_trail_show(&step).text);

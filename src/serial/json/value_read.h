@@ -3,26 +3,36 @@
 #ifndef TIDE_SERIAL_JSON_VALUE_READ_H
 #define TIDE_SERIAL_JSON_VALUE_READ_H
 
-#include "serial/json/library.h"
 #include "serial/json/parser.h"
 #include "serial/json/trail.h"
 
 typedef struct td_value_reader {
     const td_source *source;
     bool skip_unknown;
-    const td_scene *scene;         // where links lead; with NULL, entities are numbers
-    const td_scene_node *instance; // whose own ids serve where the scene has none
-    bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT
+    // Gives the number that a link stands for. TIDE_ABSENT means that it is not known yet. With NULL, entities are
+    // numbers.
+    tide_status (*link)(void *context, const td_token *token, const td_trail *trail, uint32_t *member);
+    void *context;
 } td_value_reader;
 
 // Writes over a constructed value. If it fails the value is still valid, but may be partly written.
 tide_status td_value_read(const td_value_reader *reader, const tide_type *type, void *value, const td_token *token,
                           const td_trail *trail);
 
-// Finds the member that a string names.
-tide_status td_link_read(const td_value_reader *reader, const td_token *token, const td_trail *trail, uint32_t *member);
+// A key of a map or a set. A string points into its token.
+typedef union td_key_value {
+    tide_string string;
+    uint64_t integer;
+} td_key_value;
 
-// A script's empty table may be either, and is written as an object.
+tide_status td_key_read(const td_value_reader *reader, const tide_type *map, const td_token *token, td_key_value *key);
+
+// The field, case or member that has or had this name, or NULL. The search for a field starts at `*next`, which is zero
+// at first.
+const tide_field *td_field_named(const tide_type *type, const td_token *name, size_t *next);
+const tide_member *td_member_named(const tide_type *type, const td_token *name);
+
+// A script's empty table may be either, and has the token of an object.
 static inline bool td_token_is_array(const td_source *source, const td_token *token) {
     return token->kind == TD_JSON_ARRAY || (source->from_table && token->kind == TD_JSON_OBJECT && !token->length);
 }

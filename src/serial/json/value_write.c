@@ -3,7 +3,6 @@
 #include "serial/json/value_write.h"
 
 #include "serial/json/data.h"
-#include "serial/json/library.h"
 
 #include <stdio.h>
 #include <tide/any.h>
@@ -25,8 +24,7 @@ static void put_opaque(td_value_writer *writer, const td_trail *trail, const cha
 }
 
 static void put_string(td_value_writer *writer, tide_string string, const td_trail *trail) {
-    if (!td_put_string(&writer->out, string.data, string.length, false))
-        refuse(writer, trail, "the string is not UTF-8");
+    if (!td_put_string(&writer->out, string.data, string.length)) refuse(writer, trail, "the string is not UTF-8");
 }
 
 // The entity that a link means, or zero if it leads out of the scene.
@@ -105,7 +103,7 @@ static void put_any(td_value_writer *writer, const tide_any_box *box, const td_t
     } else if (status != TIDE_OK) {
         put_opaque(writer, trail, why);
     } else {
-        why = td_data_write(out, data.data, data.length, TD_JSON_MAX_DEPTH - writer->depth, false);
+        why = td_data_write(out, data.data, data.length, TD_JSON_MAX_DEPTH - writer->depth);
         if (why) refuse(writer, trail, why);
     }
     tide_bytes_free(&data);

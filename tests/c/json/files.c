@@ -106,9 +106,10 @@ static size_t to_utf16(const char *text, bool big_endian, char *out) {
 
 Test(files, utf16) {
     char text[2048];
-    for (int form = 0; form < 4; form++)
-        same_as_clean(text,
-                      to_utf16(json("%s// a comment\r\n%s", form & 2 ? "\xEF\xBB\xBF" : "", CLEAN), form & 1, text));
+    for (int big_endian = 0; big_endian < 2; big_endian++) {
+        same_as_clean(text, to_utf16(json("\xEF\xBB\xBF// a comment\r\n%s", CLEAN), big_endian, text));
+        refused_bytes(TIDE_CORRUPT, text, to_utf16(json("%s", CLEAN), big_endian, text), "needs a byte order mark");
+    }
     size_t length = to_utf16(json("\xEF\xBB\xBF{\n '\xE2\x82\xAC': 1}"), false, text);
     refused_bytes(TIDE_CORRUPT, text, length, "level.json:2:2: a scene has no key '\xE2\x82\xAC'");
     refused_bytes(TIDE_CORRUPT, text, length - 1, "level.json:2:8: the text is UTF-16, but");

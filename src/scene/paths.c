@@ -3,7 +3,7 @@
 #define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier)
 #endif
 
-#include "serial/json/paths.h"
+#include "scene/paths.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -1,8 +1,9 @@
 // Reading scenes, and the prefabs that they name, into a library. Nothing here changes the world.
-#ifndef TIDE_SERIAL_JSON_SCENE_READ_H
-#define TIDE_SERIAL_JSON_SCENE_READ_H
+#ifndef TIDE_SCENE_READ_H
+#define TIDE_SCENE_READ_H
 
-#include "serial/json/library.h"
+#include "scene/library.h"
+#include "serial/json/hint.h"
 #include "serial/json/value_read.h"
 
 enum { TD_SCENE_FORMAT = 1 };
@@ -17,7 +18,7 @@ tide_status td_scene_read(td_library *library, td_source *source, const char *pa
 // Reads a file, unless the library has it. Then it may be incomplete, which the caller checks.
 tide_status td_scene_open(td_library *library, const char *path, const td_scene **out);
 
-// What scene_read.c and entity_read.c share.
+// What read.c and read_entity.c share.
 
 // A value that names an entity which came later in the text. It is read again once all ids are known.
 typedef struct td_pending {
@@ -33,11 +34,15 @@ typedef struct td_scene_reader {
     td_source *source;
     const char *path;
     td_value_reader values;
+    const td_scene_node *instance; // whose own ids serve for links where the scene has none
+    bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT
     TD_ARRAY(td_pending) pending;
     td_member base;     // of the member being patched
     tide_bytes scratch; // a name or a path, made a C string
     tide_status failure;
 } td_scene_reader;
+
+void td_hint_offer_ids(td_hint *hint, const td_scene *scene);
 
 // Adds a node for one item of "entities".
 tide_status td_entity_read(td_scene_reader *reader, const td_token *item);

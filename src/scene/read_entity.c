@@ -1,7 +1,7 @@
 // One item of a scene's "entities". Its keys may come in any order, so it is read from all of its tokens at once.
+#include "scene/paths.h"
+#include "scene/read.h"
 #include "serial/json/hint.h"
-#include "serial/json/paths.h"
-#include "serial/json/scene_read.h"
 
 enum { ID, NAME, PARENT, PREFAB, COMPONENTS, OVERRIDES, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"id", "name", "parent", "prefab", "components", "overrides"};
@@ -146,7 +146,7 @@ static tide_status refuse_override(const td_scene_reader *reader, const td_token
 static tide_status read_patches(td_scene_reader *reader, const td_token *object, td_keys *patches) {
     TD_EACH_KEY(key, object) {
         uint32_t member = 0;
-        if (!td_scene_find(current(reader)->prefab, key->text, key->length, &member))
+        if (key->kind != TD_JSON_STRING || !td_scene_find(current(reader)->prefab, key->text, key->length, &member))
             return refuse_override(reader, key);
         td_key patch = {.rank = member, .text = {key->text, key->length}, .value = key + 1};
         if (!TD_PUSH(reader->library->heap, *patches, patch)) return TIDE_NO_MEMORY;

@@ -1,9 +1,9 @@
 // An instance is saved as its prefab only if loading that would give back its entities, their names and their tree.
 // So a prefab that has changed or gone since, or that the scene is about to replace, loses nothing.
-#include "serial/json/census.h"
+#include "scene/census.h"
 
-#include "serial/json/paths.h"
-#include "serial/json/scene_read.h"
+#include "scene/paths.h"
+#include "scene/read.h"
 
 // The next entity of a subtree, parents first. Without `descend` it passes over the children of `at`.
 static tide_entity next_below(const tide_world *world, tide_entity top, tide_entity at, bool descend) {

@@ -1,7 +1,6 @@
 // Loading scenes, and keeping them as prefabs. A world's prefabs are on a list, which it frees as it closes.
-#include "serial/json/data.h"
-#include "serial/json/scene_read.h"
-#include "serial/json/spawn.h"
+#include "scene/read.h"
+#include "scene/spawn.h"
 #include "world/world.h"
 
 static const tide_scene_options NO_OPTIONS = {0};
@@ -149,12 +148,7 @@ tide_status tide_prefab_from_json(tide_world *world, const char *text, size_t le
 tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t length, const tide_scene_options *options,
                                   tide_prefab **out) {
     TD_TRY(new_prefab(world, options, out));
-    td_output json = {.heap = &world->heap};
-    const char *why = td_data_write(&json, data, data ? length : 0, TD_JSON_MAX_DEPTH, true);
-    if (why) td_output_check(&json, td_fail(json.heap, TIDE_INVALID, "prefab table: %s", why));
-    if (json.status == TIDE_OK)
-        json.status = read_text(&(*out)->library, json.bytes.data, json.bytes.length, true, options, &(*out)->scene);
-    return finish_prefab(out, td_output_finish(&json, NULL));
+    return finish_prefab(out, read_text(&(*out)->library, data, data ? length : 0, true, options, &(*out)->scene));
 }
 
 // Keeps one value for each type, as of its latest declaration. One with an `any` is made anew, so that no two instances

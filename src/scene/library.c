@@ -1,5 +1,5 @@
 // Keeping scenes, and looking through their nested prefabs.
-#include "serial/json/library.h"
+#include "scene/library.h"
 
 #include "reflect/value.h"
 
@@ -109,6 +109,14 @@ bool td_scene_find(const td_scene *scene, const char *name, size_t length, uint3
     node = slash ? named_node(scene, name, head) : NULL;
     if (!node || !node->prefab || !td_scene_find(node->prefab, slash + 1, length - head - 1, member)) return false;
     *member += node->first;
+    return true;
+}
+
+bool td_scene_link(const td_scene *scene, const td_scene_node *instance, const char *name, size_t length,
+                   uint32_t *member) {
+    if (td_scene_find(scene, name, length, member)) return true;
+    if (!instance || !td_scene_find(instance->prefab, name, length, member)) return false;
+    *member += instance->first;
     return true;
 }
 

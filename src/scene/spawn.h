@@ -1,8 +1,8 @@
 // Turning a scene into entities, all or none.
-#ifndef TIDE_SERIAL_JSON_SPAWN_H
-#define TIDE_SERIAL_JSON_SPAWN_H
+#ifndef TIDE_SCENE_SPAWN_H
+#define TIDE_SCENE_SPAWN_H
 
-#include "serial/json/library.h"
+#include "scene/library.h"
 
 #include <tide/scene.h>
 

@@ -1,5 +1,5 @@
 // Values are copied into the staged entities and their links remapped there, so a scene is never copied as a whole.
-#include "serial/json/spawn.h"
+#include "scene/spawn.h"
 
 #include "reflect/convert.h"
 #include "reflect/value.h"

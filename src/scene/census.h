@@ -1,8 +1,8 @@
 // What goes into a scene that is being written: which entities, in what order, and which of them as instances.
-#ifndef TIDE_SERIAL_JSON_CENSUS_H
-#define TIDE_SERIAL_JSON_CENSUS_H
+#ifndef TIDE_SCENE_CENSUS_H
+#define TIDE_SCENE_CENSUS_H
 
-#include "serial/json/library.h"
+#include "scene/library.h"
 #include "serial/json/output.h"
 #include "world/world.h"
 

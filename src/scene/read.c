@@ -1,11 +1,11 @@
 // A whole scene. Entities are read as the parser finds them; the rest, and links that lead forward, once it is done.
-#include "serial/json/scene_read.h"
+#include "scene/read.h"
 
 #include "base/file.h"
+#include "scene/paths.h"
 #include "serial/arrival.h"
 #include "serial/json/hint.h"
 #include "serial/json/number.h"
-#include "serial/json/paths.h"
 #include "world/world.h"
 
 enum { SCHEMA, FORMAT, RESOURCES, ENTITIES, KEY_COUNT };
@@ -57,12 +57,44 @@ tide_status td_scene_type(td_scene_reader *reader, const td_token *object, const
                           const tide_type **out) {
     const td_library *library = reader->library;
     reader->scratch.length = 0;
-    TD_TRY(td_bytes_append(library->heap, &reader->scratch, key->text, key->length));
+    TD_TRY(td_bytes_append(library->heap, &reader->scratch, key->length ? key->text : "", key->length));
     *out = td_counterpart(&library->world->registry, NULL, reader->scratch.data);
     if (*out && ((*out)->kind != TIDE_KIND_STRUCT || memchr(key->text, '\0', key->length))) *out = NULL;
     if (!*out) return library->skip_unknown ? TIDE_OK : refuse_type(reader, key, role);
     if (td_key_outdated(object, key, (*out)->name, (*out)->attributes.was)) *out = NULL;
     return TIDE_OK;
+}
+
+void td_hint_offer_ids(td_hint *hint, const td_scene *scene) {
+    for (size_t i = 0; i < scene->nodes.count; i++)
+        if (scene->nodes.items[i].id) td_hint_offer(hint, scene->nodes.items[i].id);
+}
+
+static TD_NOINLINE tide_status refuse_link(const td_scene_reader *reader, const td_token *token,
+                                           const td_trail *trail) {
+    for (size_t i = 0; i < reader->scene->nodes.count; i++) {
+        const td_scene_node *node = &reader->scene->nodes.items[i];
+        if (!node->name || !td_token_is(token, node->name)) continue;
+        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
+                              "%s: '%s' is an entity's name, but a link takes its id%s%s%s", td_trail_show(trail).text,
+                              td_token_text(token).text, node->id ? ", '" : "; give it an \"id\"",
+                              node->id ? node->id : "", node->id ? "'" : "");
+    }
+    td_hint hint = {.wrong = token};
+    td_hint_offer_ids(&hint, reader->scene);
+    return td_source_fail(reader->source, token->at, TIDE_CORRUPT, "%s: no entity has the id '%s'%s",
+                          td_trail_show(trail).text, td_token_text(token).text, td_hint_text(&hint));
+}
+
+static tide_status read_link(void *context, const td_token *token, const td_trail *trail, uint32_t *member) {
+    const td_scene_reader *reader = context;
+    if (!reader->all_ids_known) {
+        const td_scene_node *node = td_scene_node_named(reader->scene, token->text, token->length);
+        if (node) *member = node->first;
+        return node ? TIDE_OK : TIDE_ABSENT;
+    }
+    bool found = td_scene_link(reader->scene, reader->instance, token->text, token->length, member);
+    return found ? TIDE_OK : refuse_link(reader, token, trail);
 }
 
 // The parser goes on after a faulty entity, since a newer format would explain it, and may be given at the end.
@@ -77,8 +109,7 @@ static tide_status on_entity(void *context, const td_token *item) {
 
 static tide_status check_format(const td_source *source, const td_token *token) {
     td_whole format;
-    if (token->kind != TD_JSON_NUMBER || !td_whole_parse(token->text, token->length, &format) || format.negative ||
-        !format.magnitude)
+    if (token->kind != TD_JSON_NUMBER || !td_token_whole(token, &format) || format.negative || !format.magnitude)
         return td_scene_expected(source, token, "format", "a whole number from 1");
     if (format.magnitude <= TD_SCENE_FORMAT) return TIDE_OK;
     return td_source_fail(source, token->at, TIDE_CORRUPT,
@@ -117,14 +148,14 @@ static tide_status read_outline(td_scene_reader *reader, const td_token *top) {
 static tide_status read_pending(td_scene_reader *reader, td_parser *parser, const td_pending *pending) {
     td_scene_node *node = &reader->scene->nodes.items[pending->node];
     reader->source->entity = pending->node + 1;
-    reader->values.instance = pending->value && node->prefab ? node : NULL;
+    reader->instance = pending->value && node->prefab ? node : NULL;
     TD_TRY(td_parse(parser, pending->at, pending->end));
     if (pending->value) {
         const tide_type *type = reader->library->types.items[pending->type];
         return td_value_read(&reader->values, type, pending->value, parser->tokens.items,
                              &(td_trail){.name = type->name});
     }
-    TD_TRY(td_link_read(&reader->values, parser->tokens.items, &(td_trail){.name = "parent"}, &node->parent));
+    TD_TRY(read_link(reader, parser->tokens.items, &(td_trail){.name = "parent"}, &node->parent));
     node->parent++;
     return TIDE_OK;
 }
@@ -163,17 +194,19 @@ static tide_status check_tree(td_scene_reader *reader) {
 }
 
 static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
-    TD_TRY(td_parse_source(parser, reader->source));
+    TD_TRY(td_source_decode(reader->source));
+    TD_TRY(td_parse_all(parser));
     parser->streamed_key = NULL;
     reader->source->entity = 0;
-    reader->values.all_ids_known = true;
+    reader->all_ids_known = true;
     TD_TRY(read_outline(reader, parser->tokens.items));
     for (size_t i = 0; i < reader->pending.count; i++) TD_TRY(read_pending(reader, parser, &reader->pending.items[i]));
     return check_tree(reader);
 }
 
 static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path) {
-    td_scene_reader reader = {library, scene, source, path, .values = {source, library->skip_unknown, .scene = scene}};
+    td_scene_reader reader = {library, scene, source, path,
+                              .values = {source, library->skip_unknown, read_link, &reader}};
     td_parser parser = {source, .streamed_key = KEYS[ENTITIES], .on_element = on_entity, .context = &reader};
     library->depth++;
     tide_status status = read_all(&reader, &parser);

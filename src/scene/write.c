@@ -1,8 +1,8 @@
 // Writing a scene. Only entities that something links to get an id, so that the rest of a file does not change when
 // one is added. A rehearsal over the values with links finds out which those are.
 #include "base/file.h"
-#include "serial/json/census.h"
-#include "serial/json/scene_read.h"
+#include "scene/census.h"
+#include "scene/read.h"
 #include "serial/json/value_write.h"
 
 #include <stdlib.h>
@@ -35,7 +35,7 @@ static uint32_t rank_of(void *context, tide_entity entity) {
 
 static void put_id(scene_writer *w, td_output *out) {
     td_output_check(out, w->id.status);
-    td_put_string(out, w->id.bytes.data, w->id.bytes.length, false);
+    td_put_string(out, w->id.bytes.data, w->id.bytes.length);
     w->id.bytes.length = 0;
 }
 

@@ -1,6 +1,6 @@
 // The paths by which scenes name prefabs. Each function writes over `out`, whose `data` is then a C string.
-#ifndef TIDE_SERIAL_JSON_PATHS_H
-#define TIDE_SERIAL_JSON_PATHS_H
+#ifndef TIDE_SCENE_PATHS_H
+#define TIDE_SCENE_PATHS_H
 
 #include "base/heap.h"
 

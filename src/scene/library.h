@@ -4,15 +4,14 @@
 // before any memory is spent on it. The entities it would spawn are its *members*, numbered in order, with each
 // instance's members in place of its node. A link inside a value is TD_LINK plus the number of a member of the scene
 // that owns the value, which no live entity's id can be.
-#ifndef TIDE_SERIAL_JSON_LIBRARY_H
-#define TIDE_SERIAL_JSON_LIBRARY_H
+#ifndef TIDE_SCENE_LIBRARY_H
+#define TIDE_SCENE_LIBRARY_H
 
 #include "base/hash.h"
 #include "serial/json/arena.h"
+#include "serial/json/trail.h"
 
 #include <tide/type.h>
-
-#define TD_LINK (UINT64_C(1) << 62)
 
 typedef struct td_scene td_scene;
 
@@ -82,6 +81,10 @@ const td_scene_node *td_scene_node_of(const td_scene *scene, uint32_t member);
 
 // Finds a member by id, by "#" and its node's place, or by such names joined with "/" through instances.
 bool td_scene_find(const td_scene *scene, const char *name, size_t length, uint32_t *member);
+
+// The same for a link. In a patch of `instance`, which may be NULL, that prefab's ids serve where the scene has none.
+bool td_scene_link(const td_scene *scene, const td_scene_node *instance, const char *name, size_t length,
+                   uint32_t *member);
 
 // A part, and the number to add to its links to count them in the scene that was asked.
 typedef struct td_piece {
