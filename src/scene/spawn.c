@@ -108,9 +108,9 @@ static tide_status put_given(spawner *s) {
 static tide_status put_origin(spawner *s, uint32_t index) {
     const td_scene_node *inner = s->member.instance;
     if (s->as_instance && s->scene->path)
-        return td_stage_origin(&s->stage, index, (td_origin){s->scene->path, s->stage.entities[0], index});
+        return td_stage_origin(&s->stage, index, (td_origin){s->scene->path, s->stage.entities[0], index, 0});
     if (!inner) return TIDE_OK;
-    td_origin origin = {inner->prefab->path, s->stage.entities[inner->first], index - inner->first};
+    td_origin origin = {inner->prefab->path, s->stage.entities[inner->first], index - inner->first, 0};
     return td_stage_origin(&s->stage, index, origin);
 }
 

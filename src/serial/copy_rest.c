@@ -57,6 +57,7 @@ static tide_status copy_progress(td_state *to, const td_state *from, const tide_
 
 tide_status td_copy_rest(td_state *to, const td_state *from, const tide_type_id *type_ids) {
     to->clock = from->clock;
+    to->origins.last_scene = from->origins.last_scene;
     for (uint32_t slot = from->names.oldest; slot; slot = td_name_of(&from->names, slot)->newer)
         TD_TRY(td_name_set(to->heap, &to->names, slot, td_name_of(&from->names, slot)->text));
     for (uint32_t slot = 0; (slot = td_origin_next(&from->origins, slot));)

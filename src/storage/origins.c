@@ -22,6 +22,7 @@ tide_status td_origin_set(td_heap *heap, td_origins *origins, uint32_t slot, td_
     stored->path = path;
     stored->root = origin.root;
     stored->index = origin.index;
+    stored->version = origin.version;
     return TIDE_OK;
 }
 

@@ -9,12 +9,14 @@ typedef struct td_origin {
     const char *path; // of the prefab
     tide_entity root; // the instance's first entity, which may be dead by now
     uint32_t index;   // of this entity within the prefab
+    uint32_t version; // of the prefab's text, as the world that spawned it knows them; zero after a binary load
 } td_origin;
 
 typedef struct td_origins {
     td_sparse by_slot;
     TD_ARRAY(char *) paths; // each once
     td_lookup by_path;
+    uint64_t last_scene; // marks the last scene file that entities were bound to; copied, but not saved
 } td_origins;
 
 // NULL if the slot has none. Equal paths have the same address.

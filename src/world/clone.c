@@ -41,8 +41,9 @@ static tide_status copy_entity(cloning *c, size_t index) {
         if (type->has_entities) TD_TRY(tide_value_remap(type, value, remap, c));
     }
     const td_origin *origin = td_origin_of(&world->state.origins, td_slot(original));
-    if (origin && copy_of(c, origin->root))
-        TD_TRY(td_stage_origin(&c->stage, index, (td_origin){origin->path, copy_of(c, origin->root), origin->index}));
+    tide_entity root = origin ? copy_of(c, origin->root) : 0;
+    if (root)
+        TD_TRY(td_stage_origin(&c->stage, index, (td_origin){origin->path, root, origin->index, origin->version}));
     TD_TRY(tide_set_name(world, copy, tide_name(world, original)));
     return tide_set_parent(world, copy, remap(c, tide_parent(world, original)));
 }
