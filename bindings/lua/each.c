@@ -1,5 +1,5 @@
 // The life of a runner: making one, the beginning and end of its runs, and the runners that a query keeps for q:each.
-#include "compile/bytecode.h"
+#include "bytecode/bytecode.h"
 #include "each_runner.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ enum {
 
 static int collect(lua_State *L) {
     tl_each *each = (tl_each *)luaL_checkudata(L, 1, "ecs.each");
-    tlc_arena_free(&each->scratch);
+    tl_arena_free(&each->scratch);
     return 0;
 }
 
@@ -35,10 +35,10 @@ static void take_terms(lua_State *L, tl_each *each, const tl_each_desc *desc) {
 static void take_function(lua_State *L, tl_each *each) {
     if (!lua_isfunction(L, -1))
         tl_raise(L, "each must be a function or a list of functions, not %s", luaL_typename(L, -1));
-    const tlc_proto *proto = tlc_proto_read(L, -1, &each->scratch);
+    const tlb_function *proto = tlb_read(L, -1, &each->scratch);
     for (int i = 0; i <= each->column_count; i++)
-        if (!proto || tlc_argument_escapes(proto, 1 + i)) each->reusable &= ~((uint64_t)1 << i);
-    tlc_arena_free(&each->scratch);
+        if (!proto || tlb_argument_escapes(proto, 1 + i)) each->reusable &= ~((uint64_t)1 << i);
+    tl_arena_free(&each->scratch);
     if (!lua_checkstack(each->keeper, each->column_count + STACK_ROOM)) tl_raise(L, "not enough memory");
     lua_xmove(L, each->keeper, 1);
     each->function_count++;
@@ -57,7 +57,7 @@ static tl_each *push_runner(lua_State *L, int index, const tl_each_desc *desc, s
     each->keeper = lua_newthread(L);
     lua_setiuservalue(L, -2, 1);
     each->world = desc->world;
-    each->scratch.allocator = tlc_allocator(desc->world->module->main);
+    each->scratch.allocator = tl_state_allocator(desc->world->module->main);
     each->on = desc->on;
     each->compile = desc->compile;
     each->reusable = UINT64_MAX;
@@ -150,7 +150,7 @@ static tl_each *push_query_runner(lua_State *L, int function, int cache, const t
     if (each && !each->running && runs_function(L, each, function)) return each;
     lua_pop(L, 1);
 
-    tlc_dump_push(L, function, true);
+    tlb_dump_push(L, function, true);
     lua_pushvalue(L, -1);
     if (lua_rawget(L, cache) == LUA_TNIL) {
         make_room(L, cache);

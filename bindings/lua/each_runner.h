@@ -51,7 +51,7 @@ struct tl_each {
     bool compile;
     uint64_t reusable;                // the arguments that no function lets escape
     tl_ref *reused[TL_MAX_ARGUMENTS]; // made on first use
-    tlc_arena scratch;
+    tl_arena scratch;
     tl_tier tier;
     char *reason; // for a system: TL_REASON_SIZE bytes
 

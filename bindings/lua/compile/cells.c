@@ -16,7 +16,7 @@ enum { MAX_DIRECTORY_SIZE = 1 << 22, FEW_PAGES = 8 };
 void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
     memset(cells, 0, sizeof *cells);
     cells->world = world;
-    cells->lasting.allocator = cells->passing.allocator = tlc_allocator(world->module->main);
+    cells->lasting.allocator = cells->passing.allocator = tl_state_allocator(world->module->main);
     cells->last_lasting = &cells->first_lasting;
     cells->last_written = &cells->first_written;
     cells->thread = lua_newthread(L);
@@ -27,8 +27,8 @@ void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
 }
 
 void tlc_cells_free(tlc_cells *cells) {
-    tlc_arena_free(&cells->lasting);
-    tlc_arena_free(&cells->passing);
+    tl_arena_free(&cells->lasting);
+    tl_arena_free(&cells->passing);
     cells->first_lasting = cells->first_written = NULL;
     cells->passing_count = cells->passing_size = cells->directory_size = 0;
     cells->shortcuts = NULL;
@@ -60,7 +60,7 @@ static tlc_link *first_link(tlc_cells *cells, uint32_t hash) { return cells->buc
 static bool make_room(tlc_cells *cells) {
     if (cells->link_count * 4 < cells->bucket_count) return true;
     size_t count = cells->buckets ? cells->bucket_count * 2 : FIRST_BUCKETS;
-    tlc_link **buckets = (tlc_link **)tlc_arena_try(&cells->lasting, count * sizeof(tlc_link *));
+    tlc_link **buckets = (tlc_link **)tl_arena_try(&cells->lasting, count * sizeof(tlc_link *));
     if (!buckets) return false;
     cells->buckets = (tlc_link **)memset((void *)buckets, 0, count * sizeof(tlc_link *));
     cells->bucket_count = count;
@@ -75,11 +75,11 @@ static bool make_room(tlc_cells *cells) {
 
 void *tlc_cells_scratch(tlc_cells *cells, size_t size) {
     cells->passing_size += size;
-    return tlc_arena_try(&cells->passing, size);
+    return tl_arena_try(&cells->passing, size);
 }
 
 static inline void *take_zeroed(tlc_cells *cells, size_t size) {
-    void *memory = cells->sealed ? tlc_cells_scratch(cells, size) : tlc_arena_try(&cells->lasting, size);
+    void *memory = cells->sealed ? tlc_cells_scratch(cells, size) : tl_arena_try(&cells->lasting, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
@@ -127,7 +127,7 @@ void tlc_cells_forget(tlc_cells *cells) {
     cells->link_count -= cells->passing_count;
     cells->passing_count = cells->passing_size = cells->directory_size = 0;
     lua_settop(cells->thread, cells->sealed_top);
-    tlc_arena_free(&cells->passing);
+    tl_arena_free(&cells->passing);
 }
 
 // Objects.

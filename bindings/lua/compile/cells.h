@@ -7,7 +7,7 @@
 #ifndef TL_COMPILE_CELLS_H
 #define TL_COMPILE_CELLS_H
 
-#include "arena.h"
+#include "bytecode/arena.h"
 
 #include <tide/kernel.h>
 
@@ -93,7 +93,7 @@ typedef struct tlc_cell {
 typedef struct tlc_cells {
     tl_world *world;
     lua_State *thread; // never runs Lua code; its stack keeps the objects alive
-    tlc_arena lasting, passing;
+    tl_arena lasting, passing;
     bool sealed; // compiling is over
     int sealed_top;
     tlc_link *newest, *newest_lasting;

@@ -49,7 +49,7 @@ static tlc_object *function_object(tlc_compiler *c, int index) {
 }
 
 static void begin_pass(tlc_compiler *c) {
-    tlc_arena_free(&c->pass_arena);
+    tl_arena_free(&c->pass_arena);
     tlc_builder_reset(&c->b, c->L);
     c->again = false;
     c->program->site_count = 1;
@@ -123,7 +123,7 @@ static const tlc_site *first_ordered_site(tlc_compiler *c) {
     causes_of_exits(c);
     for (const tlc_site *site = c->program->sites; site < c->program->sites + c->program->site_count; site++)
         if (site->reachable && site->cause == TLC_EXIT_ORDER)
-            return memcpy(TLC_TAKE(c->L, &c->cells->lasting, tlc_site, 1), site, sizeof *site);
+            return memcpy(TL_TAKE(c->L, &c->cells->lasting, tlc_site, 1), site, sizeof *site);
     return NULL;
 }
 
@@ -143,7 +143,7 @@ static int compile(lua_State *L) {
     tlc_program *program = c->program;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     c->library = tlc_library_of(L);
-    program->sites = TLC_TAKE(L, &c->cells->lasting, tlc_site, TLC_MAX_SITES);
+    program->sites = TL_TAKE(L, &c->cells->lasting, tlc_site, TLC_MAX_SITES);
     program->sites[0] = (tlc_site){.cause = TLC_EXIT_SIZE};
     settle(c);
     if (!tlc_is_live(c) && !c->serial && (program->ordered = first_ordered_site(c)) != NULL) {
@@ -190,8 +190,8 @@ tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
     lua_pushcfunction(L, compile);
     lua_pushlightuserdata(L, c);
     int status = lua_pcall(L, 1, 0, 0);
-    tlc_arena_free(&c->arena);
-    tlc_arena_free(&c->pass_arena);
+    tl_arena_free(&c->arena);
+    tl_arena_free(&c->pass_arena);
     allocator.release(allocator.context, c, sizeof *c, _Alignof(tlc_compiler));
     if (status != LUA_OK) {
         tlc_program_free(program);

@@ -7,7 +7,7 @@
 #ifndef TL_COMPILE_COMPILER_H
 #define TL_COMPILE_COMPILER_H
 
-#include "bytecode.h"
+#include "bytecode/bytecode.h"
 #include "compile.h"
 #include "each_runner.h"
 #include "ssa.h"
@@ -85,7 +85,7 @@ typedef struct tlc_upvalue {
 
 typedef struct tlc_function {
     int born;
-    const tlc_proto *proto;
+    const tlb_function *proto;
     const char *source;
     tlc_upvalue *upvalues;
     bool stale; // a register that it captured has gone out of scope
@@ -160,7 +160,6 @@ typedef struct tlc_frame {
     struct tlc_frame *caller;
     const tlc_function *function;
     int base;      // the slot of register zero
-    int open;      // the register where the results of the last instruction begin, if it left their number open
     int unroll_at; // the head of the loop that is about to begin, if it is to be unrolled
     int unroll_turns;
     bool captured;     // a closure refers to its registers
@@ -180,8 +179,8 @@ typedef struct tlc_compiler {
     tlc_cells *cells;
     const struct tlc_library *library;
     bool serial, thorough, any_type;
-    tlc_arena arena;      // until compiling ends
-    tlc_arena pass_arena; // until the pass does
+    tl_arena arena;      // until compiling ends
+    tl_arena pass_arena; // until the pass does
     tlc_usage *usages;
     struct tlc_lookup *lookups;
     int named_lookups;
@@ -219,7 +218,7 @@ typedef struct tlc_compiler {
     tlc_builder b;
 } tlc_compiler;
 
-#define TLC_NEW(c, T, ...) ((T *)memcpy(TLC_TAKE((c)->L, &(c)->pass_arena, T, 1), &(T){__VA_ARGS__}, sizeof(T)))
+#define TLC_NEW(c, T, ...) ((T *)memcpy(TL_TAKE((c)->L, &(c)->pass_arena, T, 1), &(T){__VA_ARGS__}, sizeof(T)))
 
 static inline bool tlc_is_live(const tlc_compiler *c) { return c->b.when != TLC_FALSE; }
 

@@ -10,7 +10,7 @@ const char *tlc_lasting_text(tlc_compiler *c, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     size_t size = strlen(text) + 1;
-    return memcpy(tlc_arena_take(c->L, &c->cells->lasting, size), text, size);
+    return memcpy(tl_arena_take(c->L, &c->cells->lasting, size), text, size);
 }
 
 static bool same_text(const char *a, const char *b) { return a == b || (a && b && strcmp(a, b) == 0); }

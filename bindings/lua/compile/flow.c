@@ -29,7 +29,7 @@ tlc_path *tlc_receive(tlc_frame *frame, int target) {
 
 // What falls off the end of the range is sent on, like any jump out of it.
 void tlc_run(tlc_compiler *c, tlc_frame *frame, int first, int last, bool in_loop) {
-    const tlc_code *code = frame->function->proto->code;
+    const tlb_code *code = frame->function->proto->code;
     for (int pc = first; pc <= last; pc++) {
         tlc_join(c, tlc_receive(frame, pc));
         if (tlc_is_live(c)) c->b.line = code[pc].line;
@@ -44,13 +44,7 @@ void tlc_run(tlc_compiler *c, tlc_frame *frame, int first, int last, bool in_loo
             continue;
         }
         int next = tlc_step_once(c, frame, pc);
-        if (next == pc + 1) continue;
-        // Nothing jumps to the instruction that follows an arithmetic one, so the path need not be set aside.
-        bool passes_one = next == pc + 2 && next <= last && code[pc + 1].op >= OP_MMBIN && code[pc + 1].op <= OP_MMBINK;
-        if (passes_one)
-            pc++;
-        else
-            tlc_send(c, frame, tlc_branch(c, TLC_TRUE), tlc_target(pc, next));
+        if (next != pc + 1) tlc_send(c, frame, tlc_branch(c, TLC_TRUE), tlc_target(pc, next));
     }
     tlc_send(c, frame, tlc_branch(c, TLC_TRUE), last + 1);
 }
@@ -64,7 +58,7 @@ static bool is_too_deep(const tlc_compiler *c, const tlc_function *function) {
 
 static void inline_call(tlc_compiler *c, const tlc_function *function, const tlc_value *arguments, int count,
                         bool ragged) {
-    const tlc_proto *proto = function->proto;
+    const tlb_function *proto = function->proto;
     if (is_too_deep(c, function)) tlc_exit(c, TLC_EXIT_SIZE, NULL);
     if (function->stale) tlc_exit(c, TLC_EXIT_OTHER, "a closure outside the block that made it");
     if (ragged && proto->vararg) tlc_exit(c, TLC_EXIT_OTHER, "a varying number of arguments");
@@ -102,14 +96,13 @@ static const tlc_function *function_of(tlc_compiler *c, tlc_object *object) {
     lua_State *L = c->L;
     lua_pushvalue(c->cells->thread, object->slot);
     lua_xmove(c->cells->thread, L, 1);
-    const tlc_proto *proto = tlc_proto_read(L, -1, &c->arena);
-    lua_Debug info;
-    lua_getinfo(L, ">S", &info);
+    const tlb_function *proto = tlb_read(L, -1, &c->arena);
+    lua_pop(L, 1);
     if (!proto) tl_raise(L, "this Lua's bytecode is not that of stock Lua 5.4");
 
-    tlc_function *function = TLC_TAKE(L, &c->arena, tlc_function, 1);
-    *function = (tlc_function){.proto = proto, .source = tlc_lasting_text(c, "%s", info.short_src)};
-    function->upvalues = TLC_TAKE(L, &c->arena, tlc_upvalue, proto->capture_count);
+    tlc_function *function = TL_TAKE(L, &c->arena, tlc_function, 1);
+    *function = (tlc_function){.proto = proto, .source = tlc_lasting_text(c, "%s", proto->where)};
+    function->upvalues = TL_TAKE(L, &c->arena, tlc_upvalue, proto->capture_count);
     for (int i = 0; i < proto->capture_count; i++)
         function->upvalues[i] = (tlc_upvalue){object, i + 1, proto->captures[i].name};
     return object->as_function = function;
@@ -126,7 +119,7 @@ void tlc_call_object(tlc_compiler *c, tlc_object *callee, const tlc_value *argum
 
 static void call_through_metatable(tlc_compiler *c, tlc_atom callee, const tlc_value *arguments, int count,
                                    bool ragged) {
-    tlc_value *shifted = TLC_TAKE(c->L, &c->pass_arena, tlc_value, count + 1);
+    tlc_value *shifted = TL_TAKE(c->L, &c->pass_arena, tlc_value, count + 1);
     shifted[0] = tlc_single(c, callee);
     for (int i = 0; i < count; i++) shifted[i + 1] = arguments[i];
     TLC_CASES(c, method, tlc_metafield(c, callee, "__call")) {

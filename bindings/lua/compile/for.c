@@ -4,7 +4,7 @@
 enum { MAX_UNROLLED_IN_ALL = 64 };
 
 static void offer_unrolling(tlc_compiler *c, tlc_frame *frame, int head, uint64_t turns) {
-    const tlc_code *code = frame->function->proto->code;
+    const tlb_code *code = frame->function->proto->code;
     if (turns > TLC_MAX_UNROLLED || (uint64_t)c->pass.unrolled * turns > MAX_UNROLLED_IN_ALL) return;
     // A `while` at the very start of the body shares the loop's head.
     for (int pc = head; pc < code[head].loop_end; pc++)
@@ -132,14 +132,14 @@ static void consider_unrolling(tlc_compiler *c, tlc_frame *frame, int head, cons
     offer_unrolling(c, frame, head, (uint64_t)most);
 }
 
-static void call_iterator(tlc_compiler *c, tlc_frame *frame, const tlc_code *code) {
+static void call_iterator(tlc_compiler *c, tlc_frame *frame, const tlb_code *code) {
     tlc_value *r = c->slots + frame->base + code->a, results[TLC_MAX_RESULTS];
     const tlc_value arguments[] = {r[1], r[2]};
     TLC_CASES(c, iterator, r[0]) {
         tlc_call_value(c, tlc_single(c, iterator.atom), arguments, 2, false);
         int count = tlc_take_all(c, results);
         bool walks = iterator.atom.about == &tlc_walk_step && count == 3;
-        for (int i = 0; i < code->c; i++) r[4 + i] = i < count - walks ? results[i] : c->pass.nil;
+        for (int i = 0; i < code->results; i++) r[4 + i] = i < count - walks ? results[i] : c->pass.nil;
         r[2] = walks ? results[2] : r[4];
     }
 }
@@ -150,13 +150,13 @@ static tlc_ssa advance_generic(tlc_compiler *c, tlc_value *r) {
 }
 
 void tlc_step_for(tlc_compiler *c, tlc_frame *frame, int pc) {
-    const tlc_code *all = frame->function->proto->code, *code = &all[pc];
+    const tlb_code *all = frame->function->proto->code, *code = &all[pc];
     tlc_value *r = c->slots + frame->base + code->a;
     switch (code->op) {
-    case OP_FORPREP: prepare_numeric(c, frame, pc, r); break;
-    case OP_FORLOOP: tlc_send(c, frame, tlc_branch(c, advance_numeric(c, r)), ~code->target); break;
-    case OP_TFORCALL: call_iterator(c, frame, code); break;
-    case OP_TFORLOOP: tlc_send(c, frame, tlc_branch(c, advance_generic(c, r)), ~code->target); break;
+    case TLB_FOR_BEGIN: prepare_numeric(c, frame, pc, r); break;
+    case TLB_FOR_NEXT: tlc_send(c, frame, tlc_branch(c, advance_numeric(c, r)), ~code->target); break;
+    case TLB_ITER_CALL: call_iterator(c, frame, code); break;
+    case TLB_ITER_NEXT: tlc_send(c, frame, tlc_branch(c, advance_generic(c, r)), ~code->target); break;
     default:
         // Lua jumps to the call at the loop's end. A copy of that here leaves the loop with one way in.
         tlc_exit_if(c, tlc_truth(c, r[3]), TLC_EXIT_OTHER, "a loop that closes something, as q:iter does");

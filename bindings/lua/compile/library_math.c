@@ -203,7 +203,7 @@ TLC_BUILTIN(random_number) {
     tlc_ssa bounds[2] = {tlc_int(&c->b, 0), tlc_int(&c->b, 0)};
     bool ranged = tlc_random_bounds(c, arguments, count, bounds);
     if (!tlc_is_live(c)) return;
-    generator *g = TLC_TAKE(c->L, &c->cells->lasting, generator, 1);
+    generator *g = TL_TAKE(c->L, &c->cells->lasting, generator, 1);
     *g = (generator){{.call = draw}, c->cells, function, ranged};
     tide_instruction in = {.op = TIDE_OP_EFFECT,
                            .type = ranged ? TIDE_WORD_INT : TIDE_WORD_FLOAT,

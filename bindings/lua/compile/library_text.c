@@ -18,8 +18,8 @@ TLC_BUILTIN(text_length) {
 
 static tlc_ssa characters(tlc_compiler *c) {
     if (!c->characters) {
-        tide_string *strings = TLC_TAKE(c->L, &c->cells->lasting, tide_string, UCHAR_MAX + 2);
-        unsigned char *bytes = TLC_TAKE(c->L, &c->cells->lasting, unsigned char, UCHAR_MAX + 1);
+        tide_string *strings = TL_TAKE(c->L, &c->cells->lasting, tide_string, UCHAR_MAX + 2);
+        unsigned char *bytes = TL_TAKE(c->L, &c->cells->lasting, unsigned char, UCHAR_MAX + 1);
         for (int i = 0; i <= UCHAR_MAX; i++) {
             bytes[i] = (unsigned char)i;
             strings[i] = (tide_string){(const char *)bytes + i, 1};
@@ -134,7 +134,7 @@ typedef int64_t make_fn(const tide_kernel_callback *self, tide_executor *executo
 
 static tlc_ssa make(tlc_compiler *c, make_fn *how, const char *specifier, tlc_ssa first, tlc_ssa second) {
     if (!tlc_is_live(c)) return tlc_int(&c->b, 0);
-    maker *m = TLC_TAKE(c->L, &c->cells->lasting, maker, 1);
+    maker *m = TL_TAKE(c->L, &c->cells->lasting, maker, 1);
     *m = (maker){.callback = {.call = how}, .cells = c->cells};
     snprintf(m->specifier, sizeof m->specifier, "%s", specifier);
     tide_instruction in = {

@@ -127,7 +127,7 @@ static int64_t read_parent(const tide_kernel_callback *self, tide_executor *exec
 
 TLC_BUILTIN(parent) {
     if (!is_method(c, self, arguments, count, 1, 1)) return;
-    reader *callback = TLC_TAKE(c->L, &c->cells->lasting, reader, 1);
+    reader *callback = TL_TAKE(c->L, &c->cells->lasting, reader, 1);
     *callback = (reader){{.call = read_parent, .parallel = true}, c->world};
     tide_instruction in = {.op = TIDE_OP_CALL,
                            .type = TIDE_WORD_INT,

@@ -135,7 +135,7 @@ static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_ce
         if (old->how == how && old->kind == kind && old->key_tag == key_tag && old->constant.u == constant.u &&
             old->named == named)
             return old;
-    tlc_lookup *lookup = TLC_TAKE(c->L, &c->cells->lasting, tlc_lookup, 1);
+    tlc_lookup *lookup = TL_TAKE(c->L, &c->cells->lasting, tlc_lookup, 1);
     *lookup = (tlc_lookup){.callback = callbacks[how],
                            .next = c->lookups,
                            .cells = c->cells,

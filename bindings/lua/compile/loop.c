@@ -151,7 +151,7 @@ static void assign_variables(const loop *l) {
     tlc_builder *b = &c->b;
     int count = 1;
     for (const carried *each = l->carried; each; each = each->next) count += 3 * each->count;
-    assignment *plan = TLC_TAKE(c->L, &c->pass_arena, assignment, count);
+    assignment *plan = TL_TAKE(c->L, &c->pass_arena, assignment, count);
     count = plan_assignment(b, plan, 0, l->active, b->when);
     for (const carried *each = l->carried; each && tlc_is_live(c); each = each->next) {
         tlc_value value = tlc_prune(c, c->slots[each->slot]);
@@ -192,7 +192,7 @@ static void leave(const loop *l, tlc_frame *frame, tlc_path *leaving) {
 }
 
 static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
-    const tlc_code *code = &frame->function->proto->code[head];
+    const tlb_code *code = &frame->function->proto->code[head];
     // What no row brings in need not be carried.
     for (int slot = 0; slot < c->pass.slot_count; slot++) c->slots[slot] = tlc_prune(c, c->slots[slot]);
     loop l = {.c = c, .births = ++c->pass.births, .first = c->b.count, .entry = tlc_copy_path(c)};

@@ -20,7 +20,7 @@ tlc_path *tlc_copy_path(tlc_compiler *c) {
     while (path && path->capacity < count) path = path->next;
     c->pass.spare_paths = path ? path->next : NULL;
     if (!path) {
-        path = tlc_arena_take(c->L, &c->pass_arena, sizeof *path + (size_t)(count + SPARE_SLOTS) * sizeof(tlc_value));
+        path = tl_arena_take(c->L, &c->pass_arena, sizeof *path + (size_t)(count + SPARE_SLOTS) * sizeof(tlc_value));
         path->capacity = count + SPARE_SLOTS;
     }
     path->count = count;

@@ -294,7 +294,7 @@ static void visit_entry(tlc_compiler *c, const tlc_location *parent, tlc_atom ke
     const tide_type *type = parent->spot.type;
     tlc_usage *of_type = tlc_usage_of(c, type, UINT64_MAX - 1);
     if (!of_type->callback) {
-        finder *made = TLC_TAKE(c->L, &c->cells->lasting, finder, 1);
+        finder *made = TL_TAKE(c->L, &c->cells->lasting, finder, 1);
         *made = (finder){{.call = find_entry, .parallel = true}, type};
         of_type->callback = &made->callback;
     }

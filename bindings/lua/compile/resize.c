@@ -63,7 +63,7 @@ static void displace(tlc_compiler *c, const tlc_location *list, tlc_ssa first, t
             if (without_elements(c, frame->varargs[i], spot->field) != frame->varargs[i])
                 tlc_exit(c, TLC_EXIT_RESIZE, tlc_name_at(c, spot));
 
-    displacer *d = TLC_TAKE(c->L, &c->cells->lasting, displacer, 1);
+    displacer *d = TL_TAKE(c->L, &c->cells->lasting, displacer, 1);
     *d = (displacer){{.call = drop_tickets},
                      c->each->world,
                      tl_ticket_root(spot->space == TLC_IN_RESOURCE ? TL_RESOURCE : TL_COMPONENT, spot->root->id),

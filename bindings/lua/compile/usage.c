@@ -11,7 +11,7 @@ tlc_usage *tlc_usage_of(tlc_compiler *c, const void *owner, uint64_t part) {
     uint64_t key = key_of(owner, part);
     for (tlc_usage *usage = c->usages; usage; usage = usage->next)
         if (usage->key == key) return usage;
-    tlc_usage *usage = TLC_TAKE(c->L, &c->arena, tlc_usage, 1);
+    tlc_usage *usage = TL_TAKE(c->L, &c->arena, tlc_usage, 1);
     *usage = (tlc_usage){.next = c->usages, .key = key};
     return c->usages = usage;
 }

@@ -2,7 +2,7 @@
 #include "compiler.h"
 
 tlc_value tlc_union_of(tlc_compiler *c, const tlc_atom *atoms, int count) {
-    struct tlc_union *value = tlc_arena_take(c->L, &c->pass_arena, sizeof *value + (size_t)count * sizeof *atoms);
+    struct tlc_union *value = tl_arena_take(c->L, &c->pass_arena, sizeof *value + (size_t)count * sizeof *atoms);
     value->count = count;
     memcpy(value->atoms, atoms, (size_t)count * sizeof *atoms);
     if (count == 1) value->atoms[0].mask = TLC_TRUE;

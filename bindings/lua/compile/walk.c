@@ -24,7 +24,7 @@ static int64_t read_map(const tide_kernel_callback *self, tide_executor *executo
 
 static tlc_ssa ask(tlc_compiler *c, const tlc_location *map, question asked, tlc_ssa cursor) {
     static const char *const notes[] = {"count a map", "next entry", "its key", "its value"};
-    reader *r = TLC_TAKE(c->L, &c->cells->lasting, reader, 1);
+    reader *r = TL_TAKE(c->L, &c->cells->lasting, reader, 1);
     *r = (reader){{.call = read_map, .parallel = true}, map->spot.type, asked};
     tide_instruction in = {
         .op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = tlc_address_of(c, map), .b = cursor, .note = notes[asked]};

@@ -5,8 +5,8 @@
 
 enum { CHUNK_SIZE = 16384, ALIGN = 16 };
 
-struct tlc_chunk {
-    struct tlc_chunk *next;
+struct tl_chunk {
+    struct tl_chunk *next;
     size_t size;
 };
 
@@ -32,16 +32,16 @@ static void release(void *L, void *memory, size_t size, size_t align) {
     reallocate(L, start, size + align + sizeof start, 0);
 }
 
-tide_allocator tlc_allocator(lua_State *L) {
+tide_allocator tl_state_allocator(lua_State *L) {
     tide_allocator allocator = {allocate, release, L};
     return allocator;
 }
 
-void *tlc_arena_try(tlc_arena *arena, size_t size) {
+void *tl_arena_try(tl_arena *arena, size_t size) {
     size = (size + ALIGN) & ~(size_t)(ALIGN - 1);
     if (size > arena->left) {
         size_t total = ALIGN + (size > CHUNK_SIZE ? size : (size_t)CHUNK_SIZE);
-        struct tlc_chunk *chunk = (struct tlc_chunk *)arena->allocator.allocate(arena->allocator.context, total, ALIGN);
+        struct tl_chunk *chunk = (struct tl_chunk *)arena->allocator.allocate(arena->allocator.context, total, ALIGN);
         if (!chunk) return NULL;
         chunk->next = arena->chunks;
         chunk->size = total;
@@ -55,15 +55,15 @@ void *tlc_arena_try(tlc_arena *arena, size_t size) {
     return arena->next - size;
 }
 
-void *tlc_arena_take(lua_State *L, tlc_arena *arena, size_t size) {
-    void *memory = tlc_arena_try(arena, size);
+void *tl_arena_take(lua_State *L, tl_arena *arena, size_t size) {
+    void *memory = tl_arena_try(arena, size);
     if (!memory) tl_raise(L, "not enough memory");
     return memory;
 }
 
-void tlc_arena_free(tlc_arena *arena) {
+void tl_arena_free(tl_arena *arena) {
     while (arena->chunks) {
-        struct tlc_chunk *chunk = arena->chunks;
+        struct tl_chunk *chunk = arena->chunks;
         arena->chunks = chunk->next;
         arena->allocator.release(arena->allocator.context, chunk, chunk->size, ALIGN);
     }
