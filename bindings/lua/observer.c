@@ -67,7 +67,8 @@ static int observe(lua_State *L) {
     lua_pushvalue(L, 4);
     lua_rawseti(L, -2, 1);
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
-    if (tide_observe(world->core, &desc, &handle->id) != TIDE_OK) {
+    bool scripted = world->loading || (world->hosted && world->calls);
+    if ((scripted ? tide_observe_scripted : tide_observe)(world->core, &desc, &handle->id) != TIDE_OK) {
         tl_callback_free(callback);
         tl_raise_failure(L, world);
     }

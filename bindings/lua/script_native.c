@@ -79,7 +79,9 @@ static int transact(lua_State *L) {
     world->module->running = running;
     world->loading = loading;
     if (!ok && world->core) {
+        lua_State *outer = tl_enter(world, L);
         tide_transaction_rollback(world->core);
+        tl_leave(world, outer);
         tl_checkpoint_restore(L, world, 3);
     }
     lua_pushboolean(L, ok);

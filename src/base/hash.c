@@ -66,6 +66,11 @@ void td_lookup_remove(td_lookup *lookup, uint64_t hash, uint32_t number) {
     lookup->count--;
 }
 
+void td_lookup_renumber(td_lookup *lookup, uint64_t hash, uint32_t from, uint32_t to) {
+    td_lookup_remove(lookup, hash, from);
+    place(lookup, (struct td_lookup_slot){fold(hash), to});
+}
+
 void td_lookup_free(td_heap *heap, td_lookup *lookup) {
     td_free(heap, lookup->slots, lookup->capacity * sizeof *lookup->slots);
     *lookup = (td_lookup){0};

@@ -27,6 +27,7 @@ uint32_t td_lookup_next(const td_lookup *lookup, uint64_t hash, size_t *cursor);
 tide_status td_lookup_reserve(td_heap *heap, td_lookup *lookup, size_t total);
 tide_status td_lookup_insert(td_heap *heap, td_lookup *lookup, uint64_t hash, uint32_t number);
 void td_lookup_remove(td_lookup *lookup, uint64_t hash, uint32_t number);
+void td_lookup_renumber(td_lookup *lookup, uint64_t hash, uint32_t from, uint32_t to);
 void td_lookup_free(td_heap *heap, td_lookup *lookup);
 
 #endif

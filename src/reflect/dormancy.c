@@ -161,6 +161,6 @@ void td_dormancy_recall(td_dormancy *dormancy, uint64_t stamp) {
     for (size_t i = 0; i < dormancy->columns.count; i++) {
         td_dormant_column *column = dormancy->columns.items[i];
         for (size_t j = 0; j < column->records.count; j++)
-            if (column->records.items[j].forgotten == stamp) column->records.items[j].forgotten = 0;
+            if (column->records.items[j].forgotten >= stamp) column->records.items[j].forgotten = 0;
     }
 }

@@ -56,7 +56,7 @@ tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t 
 // NULL if there is none.
 const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t place);
 
-// The owner's values are not found any more, unless the same non-zero stamp is recalled.
+// The owner's values are not found any more, unless this non-zero stamp, or an earlier one, is recalled.
 void td_dormancy_forget(td_dormancy *dormancy, uint64_t owner, uint64_t stamp);
 void td_dormancy_recall(td_dormancy *dormancy, uint64_t stamp);
 

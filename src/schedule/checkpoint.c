@@ -3,10 +3,16 @@
 #include "schedule/systems.h"
 #include "world/observers.h"
 
+// Most transactions only add systems, which a rollback can simply remove. So nothing is copied until
+// td_schedule_preserve says that more is about to change.
 typedef struct td_checkpoint {
-    td_systems systems;               // whose progress is among the copies
-    TD_ARRAY(td_progress *) progress; // copies, with `event` holding the backlog: event numbers are not state
+    struct td_checkpoint *outer;
+    uint64_t mark;         // the world's serial as it began
+    size_t progress_count; // those after them in the state's table belong to new systems, until it is preserved
     td_pace fixed;
+    bool preserved;
+    td_systems systems;         // whose progress is among the copies
+    td_progress_table progress; // copies, with `event` holding the backlog: event numbers are not state
 } td_checkpoint;
 
 void td_world_swap(tide_world *world, td_state *fresh) {
@@ -20,13 +26,13 @@ void td_world_swap(tide_world *world, td_state *fresh) {
 }
 
 tide_status td_world_adopt(tide_world *world, td_state *fresh) {
-    size_t count = world->schedule ? world->schedule->systems.count : 0;
-    for (size_t i = 0; i < count; i++)
-        if (!td_state_progress(fresh, world->schedule->systems.items[i].definition->desc.name)) return TIDE_NO_MEMORY;
-    for (size_t i = 0; i < count; i++) {
-        td_system *system = &world->schedule->systems.items[i];
+    td_systems systems = world->schedule ? *td_live_systems(world->schedule) : (td_systems){0};
+    for (size_t i = 0; i < systems.count; i++)
+        if (!td_state_progress(fresh, systems.items[i].definition->desc.name)) return TIDE_NO_MEMORY;
+    for (td_system *system = systems.items; systems.count--; system++) {
         tide_type_id on = system->definition->desc.on;
-        system->progress = td_state_progress(fresh, system->definition->desc.name);
+        system->definition->failed = false;
+        system->progress = td_progress_find(&fresh->progress, system->definition->desc.name);
         if (system->progress->on != on) system->progress->event = td_next_event(fresh, on);
         system->progress->on = on;
     }
@@ -34,93 +40,115 @@ tide_status td_world_adopt(tide_world *world, td_state *fresh) {
     return TIDE_OK;
 }
 
-static void free_checkpoint(tide_world *world) {
-    td_checkpoint *checkpoint = world->schedule->checkpoint;
-    world->schedule->checkpoint = NULL;
-    for (size_t i = 0; i < checkpoint->progress.count; i++)
-        td_progress_free(&world->heap, checkpoint->progress.items[i]);
-    for (size_t i = 0; i < checkpoint->systems.count; i++)
-        td_definition_release(world, checkpoint->systems.items[i].definition);
-    TD_RELEASE(&world->heap, checkpoint->progress);
-    TD_RELEASE(&world->heap, checkpoint->systems);
-    td_free(&world->heap, checkpoint, sizeof *checkpoint);
-}
-
-static bool copy_schedule(tide_world *world, td_checkpoint *checkpoint) {
-    const td_state *state = &world->state;
-    td_systems *systems = &world->schedule->systems;
-    if (!TD_RESERVE(&world->heap, checkpoint->progress, state->progress.count) ||
-        !TD_RESERVE(&world->heap, checkpoint->systems, systems->count))
-        return false;
-    for (size_t i = 0; i < state->progress.count; i++) {
-        const td_progress *progress = state->progress.items[i];
-        td_progress *copy = td_progress_new(&world->heap, progress->name);
-        if (!copy) return false;
-        char *name = copy->name;
-        *copy = *progress;
-        copy->name = name;
-        copy->event = td_progress_backlog(state, progress);
-        checkpoint->progress.items[checkpoint->progress.count++] = copy;
-    }
-    for (size_t i = 0; i < systems->count; i++) {
-        size_t at = 0;
-        while (state->progress.items[at] != systems->items[i].progress) at++;
-        systems->items[i].recent = false;
-        systems->items[i].definition->references++;
-        checkpoint->systems.items[i] = systems->items[i];
-        checkpoint->systems.items[i].progress = checkpoint->progress.items[at];
-    }
-    checkpoint->systems.count = systems->count;
-    checkpoint->fixed = world->schedule->fixed;
-    return true;
-}
-
-tide_status td_schedule_checkpoint(tide_world *world) {
+tide_status td_schedule_checkpoint(tide_world *world, bool lenient) {
     td_schedule *schedule = td_schedule_of(world);
-    if (schedule) schedule->checkpoint = td_alloc_zero(&world->heap, sizeof(td_checkpoint));
-    if (!schedule || !schedule->checkpoint) return TIDE_NO_MEMORY;
-    if (!copy_schedule(world, schedule->checkpoint)) {
-        free_checkpoint(world);
-        return TIDE_NO_MEMORY;
-    }
+    td_checkpoint *checkpoint = schedule ? td_alloc(&world->heap, sizeof *checkpoint) : NULL;
+    if (!checkpoint) return TIDE_NO_MEMORY;
+    *checkpoint = (td_checkpoint){.outer = schedule->checkpoint,
+                                  .mark = ++world->serial,
+                                  .progress_count = world->state.progress.count,
+                                  .fixed = schedule->fixed};
+    schedule->checkpoint = checkpoint;
+    if (lenient) schedule->lenient_since = checkpoint->mark;
     td_observers_checkpoint(world);
     return TIDE_OK;
 }
 
-tide_status td_schedule_commit(tide_world *world) {
-    if (!world->schedule) return TIDE_OK;
-    TD_TRY(td_schedule_order(world, false));
-    free_checkpoint(world);
-    td_observers_end_checkpoint(world, false);
+tide_status td_schedule_preserve(tide_world *world) {
+    td_checkpoint *checkpoint = world->schedule ? world->schedule->checkpoint : NULL;
+    if (!checkpoint || checkpoint->preserved) return TIDE_OK;
+    const td_state *state = &world->state;
+    const td_systems *systems = td_live_systems(world->schedule);
+    if (!TD_RESERVE(&world->heap, checkpoint->systems, systems->count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < checkpoint->progress_count; i++) {
+        td_progress *copy = td_progress_copy(&world->heap, &checkpoint->progress, state->progress.items[i]);
+        if (!copy) {
+            td_progress_table_free(&world->heap, &checkpoint->progress);
+            return TIDE_NO_MEMORY;
+        }
+        copy->event = td_progress_backlog(state, copy);
+    }
+    for (size_t i = 0; i < systems->count && systems->items[i].handle < checkpoint->mark; i++) {
+        td_system copy = systems->items[i];
+        copy.definition->references++;
+        copy.progress = td_progress_find(&checkpoint->progress, copy.definition->desc.name);
+        checkpoint->systems.items[checkpoint->systems.count++] = copy;
+    }
+    checkpoint->preserved = true;
     return TIDE_OK;
 }
 
-static void swap_bytes(void *a, void *b, size_t size) {
-    for (size_t i = 0; i < size; i++) {
-        char byte = ((char *)a)[i];
-        ((char *)a)[i] = ((char *)b)[i];
-        ((char *)b)[i] = byte;
+static td_checkpoint *pop_checkpoint(td_schedule *schedule) {
+    td_checkpoint *checkpoint = schedule->checkpoint;
+    schedule->checkpoint = checkpoint->outer;
+    if (schedule->lenient_since == checkpoint->mark) {
+        schedule->lenient_since = 0;
+        schedule->doubtful = false;
     }
+    return checkpoint;
 }
 
-// The checkpoint takes what is being given up, and frees it.
-void td_schedule_rollback(tide_world *world) {
+static void free_checkpoint(tide_world *world, td_checkpoint *checkpoint) {
+    td_progress_table_free(&world->heap, &checkpoint->progress);
+    for (size_t i = 0; i < checkpoint->systems.count; i++)
+        td_definition_release(world, checkpoint->systems.items[i].definition);
+    TD_RELEASE(&world->heap, checkpoint->systems);
+    td_free(&world->heap, checkpoint, sizeof *checkpoint);
+}
+
+void td_schedule_abandon(tide_world *world) { free_checkpoint(world, pop_checkpoint(world->schedule)); }
+
+tide_status td_schedule_commit(tide_world *world) {
     td_schedule *schedule = world->schedule;
-    if (!schedule) return;
-    td_checkpoint *checkpoint = schedule->checkpoint;
+    if (!schedule) return TIDE_OK;
+    if (schedule->doubtful && !schedule->checkpoint->outer) TD_TRY(td_schedule_order(world, 0));
+    td_schedule_abandon(world);
+    td_observers_end_checkpoint(world);
+    return TIDE_OK;
+}
+
+static void name_systems(const td_systems *systems, bool present) {
+    for (size_t i = 0; i < systems->count; i++)
+        systems->items[i].definition->label->system = present ? systems->items[i].handle : 0;
+}
+
+// The checkpoint takes what is being given up.
+static void exchange(tide_world *world, td_checkpoint *checkpoint) {
+    td_schedule *schedule = world->schedule;
     td_state *state = &world->state;
-    swap_bytes(&schedule->systems, &checkpoint->systems, sizeof schedule->systems);
-    swap_bytes(&state->progress, &checkpoint->progress, sizeof state->progress);
+    td_systems systems = *td_live_systems(schedule);
+    td_progress_table table = state->progress;
+    schedule->systems = checkpoint->systems;
+    state->progress = checkpoint->progress;
+    checkpoint->systems = systems;
+    checkpoint->progress = table;
+    name_systems(&checkpoint->systems, false);
+    name_systems(&schedule->systems, true);
     for (size_t i = 0; i < state->progress.count; i++) {
         td_progress *progress = state->progress.items[i];
         progress->event = td_next_event(state, progress->on) - progress->event;
     }
-    for (size_t i = 0; i < schedule->systems.count; i++)
-        schedule->order.items[schedule->systems.items[i].position] = (uint32_t)i;
-    schedule->order.count = schedule->systems.count;
     schedule->stale = schedule->unchecked = true;
-    schedule->fixed = checkpoint->fixed;
     td_count_readers(world);
-    free_checkpoint(world);
-    td_observers_end_checkpoint(world, true);
+}
+
+// The newest system with a handle between the two, or NULL. A release may declare others, which are to stay.
+static td_system *newest_between(td_schedule *schedule, uint64_t mark, uint64_t end) {
+    td_system *all = schedule->systems.items;
+    for (size_t i = schedule->systems.count; i-- > 0 && all[i].handle > mark;)
+        if (all[i].handle <= end && all[i].definition) return &all[i];
+    return NULL;
+}
+
+void td_schedule_rollback(tide_world *world) {
+    td_schedule *schedule = world->schedule;
+    if (!schedule) return;
+    td_checkpoint *checkpoint = pop_checkpoint(schedule);
+    uint64_t end = world->serial;
+    schedule->fixed = checkpoint->fixed;
+    td_observers_undo(world, checkpoint->mark);
+    if (checkpoint->preserved) exchange(world, checkpoint);
+    for (td_system *system; (system = newest_between(schedule, checkpoint->mark, end));) td_system_drop(world, system);
+    free_checkpoint(world, checkpoint);
+    td_observers_end_checkpoint(world);
 }

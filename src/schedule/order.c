@@ -1,27 +1,9 @@
 // Orders systems: by phase, and within one in declaration order, each after first placing those that must precede it.
 #include "schedule/systems.h"
+#include "world/observers.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 #include <stdlib.h>
-
-typedef struct constraint {
-    uint32_t later, earlier;
-} constraint;
-
-typedef struct node {
-    size_t next; // its first constraint that is still to be met
-    enum { NEW, OPEN, PLACED } state;
-} node;
-
-typedef struct ordering {
-    td_heap *heap;
-    const td_systems *systems;
-    bool recent_only;
-    td_lookup by_name;
-    TD_ARRAY(constraint) constraints;
-    TD_ARRAY(node) nodes;
-    TD_ARRAY(uint32_t) open, placed;
-} ordering;
 
 int td_phase_rank(tide_phase phase) {
     static const int ranks[] = {[TIDE_STARTUP] = 0, [TIDE_PRE_UPDATE] = 1,  [TIDE_FIXED_UPDATE] = 2,
@@ -29,120 +11,141 @@ int td_phase_rank(tide_phase phase) {
     return ranks[phase];
 }
 
-static const tide_system_desc *desc_at(const ordering *o, uint32_t index) {
-    return &o->systems->items[index].definition->desc;
+static td_system *system_at(const td_schedule *schedule, uint32_t node) {
+    return &schedule->systems.items[schedule->nodes.items[node].index];
 }
 
-static tide_status constrain(ordering *o, uint32_t index, const char *name, bool after) {
-    size_t cursor = 0;
-    uint32_t other = 0;
-    do {
-        other = td_lookup_next(&o->by_name, tide_name_hash(name), &cursor);
-    } while (other && strcmp(desc_at(o, other - 1)->name, name) != 0);
-    if (!other--) return TIDE_OK;
-    if (o->recent_only && !(o->systems->items[index].recent && o->systems->items[other].recent)) return TIDE_OK;
-    constraint c = {after ? index : other, after ? other : index};
-    const tide_system_desc *later = desc_at(o, c.later), *earlier = desc_at(o, c.earlier);
+static const tide_system_desc *desc_at(const td_schedule *schedule, uint32_t node) {
+    return &system_at(schedule, node)->definition->desc;
+}
+
+tide_status td_order_reserve(tide_world *world) {
+    td_schedule *schedule = world->schedule;
+    td_heap *heap = &world->heap;
+    size_t count = schedule->systems.count + 1;
+    bool reserved = TD_RESERVE(heap, schedule->order, count) && TD_RESERVE(heap, schedule->nodes, count) &&
+                    TD_RESERVE(heap, schedule->open, count) &&
+                    TD_RESERVE(heap, schedule->constraints, schedule->mention_count);
+    return reserved ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+static int compare_nodes(const void *a, const void *b) {
+    return td_rank_compare(((const td_order_node *)a)->rank, ((const td_order_node *)b)->rank);
+}
+
+static void list_nodes(td_schedule *schedule) {
+    const td_systems *systems = td_live_systems(schedule);
+    td_order_node *nodes = schedule->nodes.items;
+    uint32_t count = (uint32_t)(schedule->nodes.count = systems->count);
+    for (uint32_t i = 0; i < count; i++) nodes[i] = (td_order_node){systems->items[i].rank, SIZE_MAX, i, TD_NODE_NEW};
+    if (count) qsort(nodes, count, sizeof *nodes, compare_nodes);
+    for (uint32_t i = 0; i < count; i++) system_at(schedule, i)->node = i;
+}
+
+static tide_status constrain(tide_world *world, uint32_t node, const td_mention *mention, uint64_t since) {
+    td_schedule *schedule = world->schedule;
+    const td_system *other = td_system_of(world, mention->label->system);
+    if (!other || other->definition->serial <= since || mention->owner->serial <= since) return TIDE_OK;
+    bool after = mention->relation == TD_AFTER;
+    td_constraint c = {after ? node : other->node, after ? other->node : node};
+    const tide_system_desc *later = desc_at(schedule, c.later), *earlier = desc_at(schedule, c.earlier);
     if (td_phase_rank(earlier->phase) > td_phase_rank(later->phase))
-        return td_fail(o->heap, TIDE_INVALID, "system '%s' cannot run after '%s': its phase %s comes before %s",
+        return td_fail(&world->heap, TIDE_INVALID, "system '%s' cannot run after '%s': its phase %s comes before %s",
                        later->name, earlier->name, tide_phase_name(later->phase), tide_phase_name(earlier->phase));
-    return earlier->phase != later->phase || TD_PUSH(o->heap, o->constraints, c) ? TIDE_OK : TIDE_NO_MEMORY;
+    if (earlier->phase == later->phase) schedule->constraints.items[schedule->constraints.count++] = c;
+    return TIDE_OK;
 }
 
 static int compare_constraints(const void *a, const void *b) {
-    const constraint *x = a, *y = b;
+    const td_constraint *x = a, *y = b;
     if (x->later != y->later) return x->later < y->later ? -1 : 1;
     return (x->earlier > y->earlier) - (x->earlier < y->earlier);
 }
 
-static tide_status list_constraints(ordering *o) {
-    uint32_t count = (uint32_t)o->systems->count;
-    TD_TRY(td_lookup_reserve(o->heap, &o->by_name, count));
-    for (uint32_t i = 0; i < count; i++)
-        TD_TRY(td_lookup_insert(o->heap, &o->by_name, o->systems->items[i].definition->name_hash, i + 1));
-    for (uint32_t i = 0; i < count; i++) {
-        for (const char *const *name = desc_at(o, i)->after; *name; name++) TD_TRY(constrain(o, i, *name, true));
-        for (const char *const *name = desc_at(o, i)->before; *name; name++) TD_TRY(constrain(o, i, *name, false));
-    }
-    if (o->constraints.count)
-        qsort(o->constraints.items, o->constraints.count, sizeof(constraint), compare_constraints);
-    for (uint32_t i = 0; i < count; i++) o->nodes.items[i] = (node){o->constraints.count, NEW};
-    for (size_t i = o->constraints.count; i-- > 0;) o->nodes.items[o->constraints.items[i].later].next = i;
-    return TIDE_OK;
-}
-
-static tide_status report_cycle(const ordering *o, uint32_t member) {
-    size_t at = 0;
-    while (o->open.items[at] != member) at++;
-    td_fail(o->heap, TIDE_INVALID, "the systems' order has a cycle:");
-    for (; at < o->open.count; at++)
-        td_fail(o->heap, TIDE_INVALID, "%s '%s' after", o->heap->message, desc_at(o, o->open.items[at])->name);
-    return td_fail(o->heap, TIDE_INVALID, "%s '%s'", o->heap->message, desc_at(o, member)->name);
-}
-
-static void open_node(ordering *o, uint32_t index) {
-    o->nodes.items[index].state = OPEN;
-    o->open.items[o->open.count++] = index;
-}
-
-static tide_status place(ordering *o, uint32_t first) {
-    for (open_node(o, first); o->open.count;) {
-        uint32_t index = o->open.items[o->open.count - 1];
-        node *top = &o->nodes.items[index];
-        if (top->next < o->constraints.count && o->constraints.items[top->next].later == index) {
-            uint32_t earlier = o->constraints.items[top->next++].earlier;
-            if (o->nodes.items[earlier].state == OPEN) return report_cycle(o, earlier);
-            if (o->nodes.items[earlier].state == NEW) open_node(o, earlier);
-        } else {
-            top->state = PLACED;
-            o->placed.items[o->placed.count++] = index;
-            o->open.count--;
-        }
-    }
-    return TIDE_OK;
-}
-
-static tide_status place_all(ordering *o) {
-    size_t count = o->systems->count;
-    if (!TD_RESERVE(o->heap, o->nodes, count) || !TD_RESERVE(o->heap, o->open, count) ||
-        !TD_RESERVE(o->heap, o->placed, count))
-        return TIDE_NO_MEMORY;
-    TD_TRY(list_constraints(o));
-    for (int rank = 0; rank <= td_phase_rank(TIDE_RENDER); rank++)
-        for (uint32_t i = 0; i < count; i++)
-            if (o->nodes.items[i].state == NEW && td_phase_rank(desc_at(o, i)->phase) == rank) TD_TRY(place(o, i));
-    return TIDE_OK;
-}
-
-static tide_status order(tide_world *world, bool recent_only) {
+static tide_status list_constraints(tide_world *world, uint64_t since) {
     td_schedule *schedule = world->schedule;
-    ordering o = {.heap = &world->heap, .systems = &schedule->systems, .recent_only = recent_only};
-    tide_status status = TD_RESERVE(o.heap, schedule->order, schedule->systems.count) ? place_all(&o) : TIDE_NO_MEMORY;
-    if (status == TIDE_OK) {
-        for (size_t i = 0; i < o.placed.count; i++) {
-            schedule->order.items[i] = o.placed.items[i];
-            schedule->systems.items[o.placed.items[i]].position = (uint32_t)i;
-        }
-        schedule->order.count = o.placed.count;
-        schedule->stale = false;
+    schedule->constraints.count = 0;
+    for (uint32_t node = 0; node < schedule->nodes.count; node++) {
+        const td_definition *definition = system_at(schedule, node)->definition;
+        for (size_t i = 0; i < definition->mention_count; i++)
+            TD_TRY(constrain(world, node, &definition->mentions[i], since));
     }
-    td_lookup_free(o.heap, &o.by_name);
-    TD_RELEASE(o.heap, o.constraints);
-    TD_RELEASE(o.heap, o.nodes);
-    TD_RELEASE(o.heap, o.open);
-    TD_RELEASE(o.heap, o.placed);
-    return status;
+    td_constraint *all = schedule->constraints.items;
+    if (schedule->constraints.count) qsort(all, schedule->constraints.count, sizeof *all, compare_constraints);
+    for (size_t i = schedule->constraints.count; i-- > 0;) schedule->nodes.items[all[i].later].next = i;
+    return TIDE_OK;
 }
 
-tide_status td_schedule_order(tide_world *world, bool recent_only) {
-    tide_status status = order(world, false);
-    return status == TIDE_INVALID && recent_only ? order(world, true) : status;
+static tide_status report_cycle(td_heap *heap, const td_schedule *schedule, uint32_t member) {
+    size_t at = 0;
+    while (schedule->open.items[at] != member) at++;
+    td_fail(heap, TIDE_INVALID, "the systems' order has a cycle:");
+    for (; at < schedule->open.count; at++)
+        td_fail(heap, TIDE_INVALID, "%s '%s' after", heap->message, desc_at(schedule, schedule->open.items[at])->name);
+    return td_fail(heap, TIDE_INVALID, "%s '%s'", heap->message, desc_at(schedule, member)->name);
 }
 
-static void check_list(tide_world *world, const char *system, const char *const *names, const char *relation) {
-    for (; *names; names++)
-        if (!tide_system_find(world, *names))
-            tide_warn(world, "system '%s' is to run %s '%s', but no system has that name", system, relation, *names);
+static void open_node(td_schedule *schedule, uint32_t node) {
+    schedule->nodes.items[node].state = TD_NODE_OPEN;
+    schedule->open.items[schedule->open.count++] = node;
+}
+
+static tide_status place(td_heap *heap, td_schedule *schedule, uint32_t first) {
+    td_order_node *nodes = schedule->nodes.items;
+    for (open_node(schedule, first); schedule->open.count;) {
+        uint32_t node = schedule->open.items[schedule->open.count - 1];
+        td_order_node *top = &nodes[node];
+        if (top->next < schedule->constraints.count && schedule->constraints.items[top->next].later == node) {
+            uint32_t earlier = schedule->constraints.items[top->next++].earlier;
+            if (nodes[earlier].state == TD_NODE_OPEN) return report_cycle(heap, schedule, earlier);
+            if (nodes[earlier].state == TD_NODE_NEW) open_node(schedule, earlier);
+        } else {
+            top->state = TD_NODE_PLACED;
+            system_at(schedule, node)->position = (uint32_t)schedule->order.count;
+            schedule->order.items[schedule->order.count++] = top->index;
+            schedule->open.count--;
+        }
+    }
+    return TIDE_OK;
+}
+
+tide_status td_schedule_order(tide_world *world, uint64_t since) {
+    td_schedule *schedule = world->schedule;
+    schedule->stale = true;
+    schedule->order.count = schedule->open.count = 0;
+    list_nodes(schedule);
+    TD_TRY(list_constraints(world, since));
+    for (int rank = 0; rank <= td_phase_rank(TIDE_RENDER); rank++)
+        for (uint32_t i = 0; i < schedule->nodes.count; i++)
+            if (schedule->nodes.items[i].state == TD_NODE_NEW && td_phase_rank(desc_at(schedule, i)->phase) == rank)
+                TD_TRY(place(&world->heap, schedule, i));
+    schedule->stale = false;
+    return TIDE_OK;
+}
+
+void td_schedule_refresh(tide_world *world) {
+    if (world->schedule->stale && td_schedule_order(world, 0) != TIDE_OK)
+        (void)td_schedule_order(world, world->schedule->lenient_since);
+}
+
+tide_serial tide_serial_next(tide_world *world) { return td_require_writable(world) == TIDE_OK ? ++world->serial : 0; }
+
+tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t count) {
+    TD_TRY(td_require_idle(world, "tide_rearrange"));
+    if (world->transaction) return td_fail(&world->heap, TIDE_BUSY, "tide_rearrange is not allowed in a transaction");
+    if (count && !list) return td_fail(&world->heap, TIDE_INVALID, "tide_rearrange has a count but its list is NULL");
+    for (size_t i = 0; i < count; i++)
+        if (!list[i].place || list[i].place > world->serial)
+            return td_fail(&world->heap, TIDE_INVALID, "tide_rearrange: this world has no place %" PRIu64,
+                           list[i].place);
+    for (size_t i = 0; i < count; i++) {
+        td_system *system = td_system_of(world, list[i].handle);
+        if (!system) continue;
+        system->rank = (td_rank){list[i].place, i + 1};
+        world->schedule->stale = true;
+    }
+    td_observers_rearrange(world, list, count);
+    return TIDE_OK;
 }
 
 // Goes by the step's turns, since a warning's handler may declare or remove systems.
@@ -152,7 +155,9 @@ void td_schedule_check_names(tide_world *world) {
         td_definition *definition = world->schedule->turns.items[i].definition;
         if (definition->checked) continue;
         definition->checked = true;
-        check_list(world, definition->desc.name, definition->desc.after, "after");
-        check_list(world, definition->desc.name, definition->desc.before, "before");
+        for (const td_mention *m = definition->mentions; m < definition->mentions + definition->mention_count; m++)
+            if (!m->label->system)
+                tide_warn(world, "system '%s' is to run %s '%s', but no system has that name", definition->desc.name,
+                          m->relation == TD_AFTER ? "after" : "before", m->label->name);
     }
 }

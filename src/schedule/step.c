@@ -2,6 +2,7 @@
 //
 // Any callback may declare or remove systems, which moves them, so a system is looked up again after each.
 #include "base/threads.h"
+#include "schedule/schedule.h"
 #include "schedule/systems.h"
 #include "world/types.h"
 
@@ -30,7 +31,7 @@ typedef struct running {
 static td_system *system_of(const running *r) {
     const td_systems *systems = &r->world->schedule->systems;
     if (r->turn->index < systems->count && systems->items[r->turn->index].handle == r->turn->handle)
-        return &systems->items[r->turn->index];
+        return systems->items[r->turn->index].definition ? &systems->items[r->turn->index] : NULL;
     return td_system_of(r->world, r->turn->handle);
 }
 
@@ -49,6 +50,7 @@ static tide_status run_loop(running *r, uint64_t since) {
                          .event_number = r->run.event_number,
                          .target = r->run.target};
     if (desc->begin) TD_TRY(outcome(desc->begin(&r->run, &loop.may_split)));
+    if (TD_UNLIKELY(r->world->schedule->stale) && loop.may_split) td_schedule_refresh(r->world);
     tide_status status = td_loop_run(r->query, &loop, &r->entities);
     tide_status ended = desc->end ? outcome(desc->end(&r->run)) : TIDE_OK;
     return ended == TIDE_OK ? status : ended;
@@ -93,8 +95,44 @@ static void drop_backlog(const running *r) {
     if (system) system->progress->event = td_next_event(&r->world->state, system->progress->on);
 }
 
-static tide_status take_turn(running *r, td_progress *progress) {
+static tide_status work(running *r) {
     td_state *state = &r->world->state;
+    td_system *system = system_of(r);
+    if (r->query) TD_TRY(td_query_prepare(r->query));
+    if (td_state_needs_pack(state)) TD_TRY(td_state_pack(state));
+    r->ran = true;
+    system->progress->elapsed = 0;
+    system->progress->started |= r->desc->phase == TIDE_STARTUP;
+    tide_status status = r->desc->on ? run_events(r, system->progress->since) : run_once(r, system->progress->since);
+    bool looked = r->query && r->query->filter.watches && (!r->desc->on || r->run.event);
+    system = looked ? system_of(r) : NULL;
+    if (system && td_watch_alike(system->definition, r->turn->definition))
+        td_consume(r->world, &system->progress->since);
+    return status;
+}
+
+// A startup system that fails leaves no half-built level behind, and has not started.
+static tide_status work_or_undo(running *r) {
+    tide_world *world = r->world;
+    const td_undo *undo = world->schedule->undo;
+    tide_serial since = ++world->serial;
+    uint64_t failures = world->heap.failures;
+    TD_TRY(undo->begin(world));
+    tide_status status = work(r);
+    if (status == TIDE_OK) {
+        undo->end(world, true);
+        return TIDE_OK;
+    }
+    char message[TD_MESSAGE_SIZE];
+    td_explain_status(world, status, failures);
+    memcpy(message, tide_error(world), sizeof message);
+    undo->end(world, false);
+    r->turn->definition->failed = true;
+    if (r->desc->undone) r->desc->undone(r->desc->context, since);
+    return td_fail(&world->heap, status, "%s", message);
+}
+
+static tide_status take_turn(running *r, td_progress *progress) {
     bool open = true;
     if (r->desc->every > 0) {
         if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
@@ -107,18 +145,7 @@ static tide_status take_turn(running *r, td_progress *progress) {
     if (status != TIDE_OK || !open) drop_backlog(r);
     td_system *system = system_of(r);
     if (status != TIDE_OK || !open || !system) return status;
-
-    if (r->query) TD_TRY(td_query_prepare(r->query));
-    if (td_state_needs_pack(state)) TD_TRY(td_state_pack(state));
-    r->ran = true;
-    system->progress->elapsed = 0;
-    system->progress->started |= r->desc->phase == TIDE_STARTUP;
-    status = r->desc->on ? run_events(r, system->progress->since) : run_once(r, system->progress->since);
-    bool looked = r->query && r->query->filter.watches && (!r->desc->on || r->run.event);
-    system = looked ? system_of(r) : NULL;
-    if (system && td_watch_alike(system->definition, r->turn->definition))
-        td_consume(r->world, &system->progress->since);
-    return status;
+    return r->desc->phase == TIDE_STARTUP ? work_or_undo(r) : work(r);
 }
 
 // Few callers look at the status of a destroy or a send, so marking a system parallel could break it unnoticed.
@@ -136,7 +163,9 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     running r = {world, turn, desc, turn->definition->query, {.world = world, .context = desc->context, .dt = dt},
                  0,     false};
     td_system *system = system_of(&r);
-    if (!system || !system->enabled || (desc->phase == TIDE_STARTUP && system->progress->started)) return;
+    if (!system || !system->enabled ||
+        (desc->phase == TIDE_STARTUP && (system->progress->started || turn->definition->failed)))
+        return;
     uint64_t failures = world->heap.failures;
     tide_status status = take_turn(&r, system->progress);
     if (r.ran) {
@@ -182,7 +211,7 @@ static void run_phases(tide_world *world, double dt) {
 // Frees the events that every system has seen, or never will.
 static void drop_events(tide_world *world) {
     td_state *state = &world->state;
-    const td_systems *systems = &world->schedule->systems;
+    const td_systems *systems = td_live_systems(world->schedule);
     for (size_t i = 0; i < systems->count; i++) {
         const td_system *system = &systems->items[i];
         td_progress *progress = system->progress;
@@ -207,7 +236,7 @@ static void drop_events(tide_world *world) {
 static tide_status list_turns(tide_world *world) {
     td_schedule *schedule = td_schedule_of(world);
     if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count)) return TIDE_NO_MEMORY;
-    if (schedule->stale) TD_TRY(td_schedule_order(world, schedule->checkpoint != NULL));
+    td_schedule_refresh(world);
     if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
     for (size_t i = 0; i < schedule->order.count; i++) {
         const td_system *system = &schedule->systems.items[schedule->order.items[i]];
@@ -218,7 +247,7 @@ static tide_status list_turns(tide_world *world) {
     return TIDE_OK;
 }
 
-tide_status tide_step(tide_world *world, double dt) {
+tide_status td_step(tide_world *world, double dt, const td_undo *undo) {
     td_clock *clock = &world->state.clock;
     TD_TRY(td_require_idle(world, "step"));
     if (!isfinite(clock->time + dt) || dt < 0)
@@ -226,6 +255,7 @@ tide_status tide_step(tide_world *world, double dt) {
     TD_TRY(td_before_change(world));
     TD_TRY(list_turns(world));
     td_schedule *schedule = world->schedule;
+    schedule->undo = undo;
     clock->time += dt;
     clock->dt = schedule->dt = dt;
     clock->frame++;

@@ -8,9 +8,13 @@
 
 static void free_schedule(tide_world *world) {
     td_schedule *schedule = world->schedule;
-    if (schedule->checkpoint) td_schedule_rollback(world);
-    while (schedule->systems.count)
-        td_definition_release(world, schedule->systems.items[--schedule->systems.count].definition);
+    if (schedule->checkpoint) td_schedule_abandon(world);
+    for (td_systems *systems = &schedule->systems; td_live_systems(schedule)->count;)
+        td_system_drop(world, &systems->items[systems->count - 1]);
+    td_labels_free(&world->heap, &schedule->labels);
+    TD_RELEASE(&world->heap, schedule->nodes);
+    TD_RELEASE(&world->heap, schedule->constraints);
+    TD_RELEASE(&world->heap, schedule->open);
     TD_RELEASE(&world->heap, schedule->systems);
     TD_RELEASE(&world->heap, schedule->order);
     TD_RELEASE(&world->heap, schedule->turns);
@@ -35,7 +39,7 @@ td_system *td_system_of(const tide_world *world, tide_system handle) {
     for (size_t low = 0, high = world->schedule ? world->schedule->systems.count : 0; low < high;) {
         size_t middle = low + (high - low) / 2;
         td_system *system = &world->schedule->systems.items[middle];
-        if (system->handle == handle) return system;
+        if (system->handle == handle) return system->definition ? system : NULL;
         if (system->handle < handle) {
             low = middle + 1;
         } else {
@@ -45,15 +49,20 @@ td_system *td_system_of(const tide_world *world, tide_system handle) {
     return NULL;
 }
 
+td_systems *td_live_systems(td_schedule *schedule) {
+    td_systems *systems = &schedule->systems;
+    if (!schedule->removed) return systems;
+    size_t kept = 0;
+    for (size_t i = 0; i < systems->count; i++)
+        if (systems->items[i].definition) systems->items[kept++] = systems->items[i];
+    systems->count = kept;
+    schedule->removed = 0;
+    return systems;
+}
+
 tide_system tide_system_find(const tide_world *world, const char *name) {
-    if (!world->schedule || !name) return 0;
-    uint64_t hash = tide_name_hash(name);
-    for (size_t i = 0; i < world->schedule->systems.count; i++) {
-        const td_system *system = &world->schedule->systems.items[i];
-        if (system->definition->name_hash == hash && strcmp(system->definition->desc.name, name) == 0)
-            return system->handle;
-    }
-    return 0;
+    const td_label *label = world->schedule && name ? td_label_find(&world->schedule->labels, name) : NULL;
+    return label ? label->system : 0;
 }
 
 static tide_status check(tide_world *world, const tide_system_desc *desc) {
@@ -76,54 +85,55 @@ static tide_status check(tide_world *world, const tide_system_desc *desc) {
     return TIDE_OK;
 }
 
-// Returns how many there are, with the NULL that ends them.
-static size_t measure_names(const char *const *names, size_t *bytes) {
+static size_t count_names(const char *const *names) {
     size_t count = 0;
-    for (; names && names[count]; count++) *bytes += strlen(names[count]) + 1;
-    return count + 1;
+    while (names && names[count]) count++;
+    return count;
 }
 
-static const char *copy_name(const char *name, char **text) {
-    size_t size = strlen(name) + 1;
-    *text += size;
-    return memcpy(*text - size, name, size);
-}
-
-static const char *const *copy_names(const char *const *names, const char **list, char **text) {
-    size_t count = 0;
-    for (; names && names[count]; count++) list[count] = copy_name(names[count], text);
-    list[count] = NULL;
-    return list;
-}
-
-// It does not release the context until the declaration has succeeded.
-static tide_status new_definition(tide_world *world, const tide_system_desc *desc, td_definition **out) {
-    tide_status status = TIDE_OK;
-    tide_query *query = desc->each || desc->query.term_count ? td_query_new(world, &desc->query, &status) : NULL;
-    if (status != TIDE_OK) return td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
-    size_t bytes = sizeof **out + strlen(desc->name) + 1;
-    size_t after = measure_names(desc->after, &bytes), before = measure_names(desc->before, &bytes);
-    bytes += (after + before) * sizeof(char *);
-    td_definition *definition = *out = td_alloc(&world->heap, bytes);
-    if (!definition) {
-        tide_query_free(query);
-        return TIDE_NO_MEMORY;
+static tide_status add_mentions(tide_world *world, td_definition *definition, const char *const *names,
+                                td_relation relation) {
+    for (; names && *names; names++) {
+        TD_TRY(td_mention_add(&world->heap, &world->schedule->labels, &definition->mentions[definition->mention_count],
+                              definition, relation, *names));
+        definition->mention_count++;
+        world->schedule->mention_count++;
     }
-    const char **lists = (const char **)(definition + 1);
-    char *text = (char *)(lists + after + before);
-    *definition = (td_definition){*desc, query, tide_name_hash(desc->name), 1, bytes, false, false};
-    definition->desc.name = copy_name(desc->name, &text);
-    definition->desc.after = copy_names(desc->after, lists, &text);
-    definition->desc.before = copy_names(desc->before, lists + after, &text);
-    definition->desc.query.terms = NULL;
-    definition->desc.release = NULL;
     return TIDE_OK;
 }
 
+// It does not release the context until the declaration has succeeded. `*out` may be set though it fails.
+static tide_status new_definition(tide_world *world, const tide_system_desc *desc, td_definition **out) {
+    size_t bytes = sizeof **out + (count_names(desc->after) + count_names(desc->before)) * sizeof(td_mention);
+    td_definition *definition = *out = td_alloc(&world->heap, bytes);
+    if (!definition) return TIDE_NO_MEMORY;
+    *definition = (td_definition){.desc = *desc,
+                                  .mentions = (td_mention *)(definition + 1),
+                                  .serial = ++world->serial,
+                                  .references = 1,
+                                  .bytes = bytes};
+    definition->desc.after = definition->desc.before = NULL;
+    definition->desc.query.terms = NULL;
+    definition->desc.release = NULL;
+    tide_status status = TIDE_OK;
+    if (desc->each || desc->query.term_count) definition->query = td_query_new(world, &desc->query, &status);
+    if (status != TIDE_OK) return td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
+    definition->label = td_label_take(&world->heap, &world->schedule->labels, desc->name);
+    if (!definition->label) return TIDE_NO_MEMORY;
+    definition->desc.name = definition->label->name;
+    TD_TRY(add_mentions(world, definition, desc->after, TD_AFTER));
+    return add_mentions(world, definition, desc->before, TD_BEFORE);
+}
+
 void td_definition_release(tide_world *world, td_definition *definition) {
-    if (--definition->references) return;
+    td_schedule *schedule = world->schedule;
+    if (!definition || --definition->references) return;
     td_call_release(world, definition->desc.release, definition->desc.context);
     tide_query_free(definition->query);
+    for (size_t i = 0; i < definition->mention_count; i++)
+        td_mention_release(&world->heap, &schedule->labels, &definition->mentions[i]);
+    schedule->mention_count -= definition->mention_count;
+    td_label_release(&world->heap, &schedule->labels, definition->label);
     td_free(&world->heap, definition, definition->bytes);
 }
 
@@ -147,51 +157,74 @@ uint64_t td_next_event(const td_state *state, tide_type_id type) {
 
 void td_count_readers(tide_world *world) {
     if (!world->readers.count) return;
+    const td_systems *systems = td_live_systems(world->schedule);
     memset(world->readers.items, 0, world->readers.count * sizeof *world->readers.items);
-    for (size_t i = 0; i < world->schedule->systems.count; i++)
-        world->readers.items[world->schedule->systems.items[i].definition->desc.on]++;
+    for (size_t i = 0; i < systems->count; i++)
+        if (systems->items[i].definition->desc.on) world->readers.items[systems->items[i].definition->desc.on]++;
 }
 
 // Forgets what a system that is gone had done, but for having started.
 static void drop_progress(td_state *state, td_progress *progress) {
     *progress = (td_progress){.name = progress->name, .started = progress->started};
-    if (progress->started) return;
-    size_t at = 0;
-    while (state->progress.items[at] != progress) at++;
-    state->progress.items[at] = state->progress.items[--state->progress.count];
-    td_progress_free(state->heap, progress);
+    if (!progress->started) td_progress_remove(state->heap, &state->progress, progress);
+}
+
+static bool same_constraints(const td_definition *a, const td_definition *b) {
+    if (a->desc.phase != b->desc.phase || a->mention_count != b->mention_count) return false;
+    for (size_t i = 0; i < a->mention_count; i++)
+        if (a->mentions[i].label != b->mentions[i].label || a->mentions[i].relation != b->mentions[i].relation)
+            return false;
+    return true;
+}
+
+// Fails if the system, which had the definition `old`, now leaves the systems with no order. Only then are they all
+// ordered, for the sake of the message.
+static tide_status check_order(tide_world *world, td_system *system, const td_definition *old) {
+    td_schedule *schedule = world->schedule;
+    if (!schedule->doubtful) {
+        if ((old && same_constraints(old, system->definition)) || !td_system_conflicts(world, system, 0))
+            return TIDE_OK;
+        schedule->doubtful = schedule->lenient_since != 0;
+    }
+    if (!td_system_conflicts(world, system, schedule->lenient_since)) return TIDE_OK;
+    return td_schedule_order(world, schedule->lenient_since);
 }
 
 // Puts the definition in its place if the systems then have an order. `*old` is the one it replaces.
-static tide_status install(tide_world *world, td_definition *definition, td_definition **old, tide_system *out) {
+static tide_status install(tide_world *world, td_definition *definition, td_definition **old) {
     td_schedule *schedule = world->schedule;
-    td_system *system = td_system_of(world, tide_system_find(world, definition->desc.name));
-    size_t count = schedule->systems.count;
-    if (!system) {
-        if (!TD_PUSH(&world->heap, schedule->systems, (td_system){schedule->last_handle + 1, .enabled = true}))
-            return TIDE_NO_MEMORY;
-        system = &schedule->systems.items[count];
+    td_state *state = &world->state;
+    td_label *label = definition->label;
+    td_progress *progress = td_progress_find(&state->progress, label->name);
+    bool known = progress != NULL;
+    if (known) TD_TRY(td_schedule_preserve(world));
+    TD_TRY(td_order_reserve(world));
+    if (!TD_RESERVE(&world->heap, schedule->systems, schedule->systems.count + 1)) return TIDE_NO_MEMORY;
+    if (!known && !(progress = td_state_progress(state, label->name))) return TIDE_NO_MEMORY;
+    if (!label->system) {
+        label->system = definition->serial;
+        schedule->systems.items[schedule->systems.count++] =
+            (td_system){label->system, definition, progress, {label->system, 0}, .enabled = true};
+    } else {
+        td_system *system = td_system_of(world, label->system);
+        *old = system->definition;
+        system->definition = definition;
     }
-    td_system before = *system;
-    system->definition = definition;
-    system->recent = true;
-    if (!system->progress) system->progress = td_state_progress(&world->state, definition->desc.name);
-    tide_status status = system->progress ? td_schedule_order(world, schedule->checkpoint != NULL) : TIDE_NO_MEMORY;
-    if (status != TIDE_OK) {
-        if (!before.progress && system->progress && td_progress_blank(&world->state, system->progress))
-            drop_progress(&world->state, system->progress);
-        *system = before;
-        schedule->systems.count = count;
-        return status;
+    schedule->stale = true;
+    tide_status status = check_order(world, td_system_of(world, label->system), *old);
+    if (status != TIDE_OK && *old) {
+        td_system_of(world, label->system)->definition = *old;
+    } else if (status != TIDE_OK) {
+        schedule->systems.count--;
+        label->system = 0;
+        if (!known) drop_progress(state, progress);
     }
-    if (system->progress->on != definition->desc.on) {
-        system->progress->on = definition->desc.on;
-        system->progress->event = td_next_event(&world->state, definition->desc.on);
+    TD_TRY(status);
+    if (progress->on != definition->desc.on) {
+        progress->on = definition->desc.on;
+        progress->event = td_next_event(state, progress->on);
     }
-    if (before.definition && !td_watch_alike(before.definition, definition)) system->progress->since = 0;
-    if (!before.definition) schedule->last_handle++;
-    if (out) *out = system->handle;
-    *old = before.definition;
+    if (*old && !td_watch_alike(*old, definition)) progress->since = 0;
     return TIDE_OK;
 }
 
@@ -202,45 +235,49 @@ tide_status tide_system_declare(tide_world *world, const tide_system_desc *desc,
     if (!td_schedule_of(world)) return TIDE_NO_MEMORY;
     if (desc->on && !TD_RESERVE(&world->heap, world->readers, (size_t)desc->on + 1)) return TIDE_NO_MEMORY;
     while (desc->on && world->readers.count <= desc->on) world->readers.items[world->readers.count++] = 0;
-    TD_TRY(new_definition(world, desc, &definition));
-    tide_status status = install(world, definition, &old, out);
+    tide_status status = new_definition(world, desc, &definition);
+    if (status == TIDE_OK) status = install(world, definition, &old);
     if (status != TIDE_OK) {
         td_definition_release(world, definition);
         return status;
     }
     definition->desc.release = desc->release;
     world->schedule->unchecked = true;
-    td_count_readers(world);
-    if (old) td_definition_release(world, old);
+    if (desc->on) world->readers.items[desc->on]++;
+    if (old && old->desc.on) world->readers.items[old->desc.on]--;
+    if (out) *out = definition->label->system;
+    td_definition_release(world, old);
     return TIDE_OK;
 }
 
-tide_status tide_system_remove(tide_world *world, tide_system system) {
+void td_system_drop(tide_world *world, td_system *system) {
     td_schedule *schedule = world->schedule;
-    td_system *found = td_system_of(world, system);
-    if (!found) return TIDE_ABSENT;
-    TD_TRY(td_require_writable(world));
-    td_system gone = *found;
-    size_t index = (size_t)(found - schedule->systems.items), kept = 0;
-    memmove(found, found + 1, (--schedule->systems.count - index) * sizeof *found);
-    for (size_t i = 0; i < schedule->order.count; i++) {
-        uint32_t other = schedule->order.items[i];
-        if (other == index) continue;
-        other -= other > index;
-        schedule->systems.items[other].position = (uint32_t)kept;
-        schedule->order.items[kept++] = other;
+    td_definition *definition = system->definition;
+    drop_progress(&world->state, system->progress);
+    if (definition->desc.on) world->readers.items[definition->desc.on]--;
+    definition->label->system = 0;
+    system->definition = NULL;
+    schedule->stale = true;
+    if (system == &schedule->systems.items[schedule->systems.count - 1]) {
+        schedule->systems.count--;
+    } else if (++schedule->removed > schedule->systems.count / 2) {
+        td_live_systems(schedule);
     }
-    schedule->order.count = kept;
-    schedule->stale = td_schedule_order(world, schedule->checkpoint != NULL) != TIDE_OK;
-    drop_progress(&world->state, gone.progress);
-    td_count_readers(world);
-    td_definition_release(world, gone.definition);
+    td_definition_release(world, definition);
+}
+
+tide_status tide_system_remove(tide_world *world, tide_system system) {
+    if (!td_system_of(world, system)) return TIDE_ABSENT;
+    TD_TRY(td_require_writable(world));
+    TD_TRY(td_schedule_preserve(world));
+    td_system_drop(world, td_system_of(world, system));
     return TIDE_OK;
 }
 
 tide_status tide_system_enable(tide_world *world, tide_system system, bool enabled) {
-    td_system *found = td_system_of(world, system);
     TD_TRY(td_require_writable(world));
+    TD_TRY(td_schedule_preserve(world));
+    td_system *found = td_system_of(world, system);
     if (!found) return td_fail(&world->heap, TIDE_INVALID, "system %" PRIu64 " was removed, or never declared", system);
     if (found->enabled != enabled) found->progress->event = td_next_event(&world->state, found->progress->on);
     found->enabled = enabled;
@@ -264,6 +301,8 @@ bool tide_system_get(const tide_world *world, tide_system system, tide_system_in
 
 tide_system tide_system_next(const tide_world *world, tide_system system) {
     const td_schedule *schedule = world->schedule;
+    // The order is a cache, which is fresh whenever other threads may be reading it.
+    if (schedule) td_schedule_refresh((tide_world *)world);
     const td_system *found = td_system_of(world, system);
     if (!schedule || (system && !found)) return 0;
     size_t position = found ? (size_t)found->position + 1 : 0;

@@ -2,27 +2,34 @@
 #ifndef TIDE_SCHEDULE_SYSTEMS_H
 #define TIDE_SCHEDULE_SYSTEMS_H
 
+#include "schedule/labels.h"
 #include "world/query.h"
 
 #include <tide/system.h>
 
 // One declaration. A running step and a checkpoint hold it too, so it outlives being replaced.
 typedef struct td_definition {
-    tide_system_desc desc; // with its own copies of the names, and no terms
+    tide_system_desc desc; // with no terms, `after` or `before`; its name is the label's
     tide_query *query;     // NULL if it has neither terms nor `each`
-    uint64_t name_hash;
+    td_label *label;
+    td_mention *mentions; // those of `after`, then those of `before`
+    size_t mention_count;
+    uint64_t serial; // the world's, as it was declared
     size_t references, bytes;
     bool warned;  // of changing the world in parallel
     bool checked; // for unknown names in its constraints
+    bool failed;  // as a startup system, so it waits to be replaced
 } td_definition;
 
 typedef struct td_system {
     tide_system handle;
-    td_definition *definition;
+    td_definition *definition; // NULL once it is removed, until td_live_systems closes the gap
     td_progress *progress;
+    td_rank rank;
+    uint64_t visit;    // marks it during a walk of the constraints
     uint32_t position; // in the order
+    uint32_t node;     // while the order is worked out
     bool enabled;
-    bool recent; // declared since the checkpoint
     size_t entities;
     double seconds;
 } td_system;
@@ -42,16 +49,43 @@ typedef struct td_pace {
     unsigned max_steps;
 } td_pace;
 
+// Two nodes, of which one must run after the other.
+typedef struct td_constraint {
+    uint32_t later, earlier;
+} td_constraint;
+
+// A system while the order is worked out. Nodes are in declaration order.
+typedef struct td_order_node {
+    td_rank rank;
+    size_t next;    // its first constraint that is still to be met
+    uint32_t index; // of the system
+    enum { TD_NODE_NEW, TD_NODE_OPEN, TD_NODE_PLACED } state;
+} td_order_node;
+
 typedef struct td_schedule {
     td_systems systems;       // handles ascend
-    TD_ARRAY(uint32_t) order; // indices of systems
+    size_t removed;           // how many of them are gaps
+    TD_ARRAY(uint32_t) order; // indices of systems; it means nothing while `stale`
+    td_labels labels;
     TD_ARRAY(td_turn) turns;
-    tide_system last_handle;
     td_pace fixed;
-    double dt;  // of the running system
-    bool stale; // the order is valid, but a removal may have changed what it should be
+    double dt;                  // of the running system
+    const struct td_undo *undo; // of the running step
+    bool stale;
     bool unchecked;
-    struct td_checkpoint *checkpoint;
+    struct td_checkpoint *checkpoint; // the innermost
+
+    // During a transaction, only the declarations made after this serial must agree with each other, as the others may
+    // be about to change. Zero outside one.
+    uint64_t lenient_since;
+    bool doubtful; // a declaration has disagreed with those others
+
+    // Each declaration reserves what ordering needs, so that the order can wait until it is asked for.
+    TD_ARRAY(td_order_node) nodes;
+    TD_ARRAY(td_constraint) constraints;
+    TD_ARRAY(uint32_t) open;
+    size_t mention_count;
+    uint64_t visits;
 } td_schedule;
 
 static const td_pace TD_DEFAULT_PACE = {1.0 / 60, 8};
@@ -61,6 +95,12 @@ td_schedule *td_schedule_of(tide_world *world);
 
 // NULL if it is gone.
 td_system *td_system_of(const tide_world *world, tide_system handle);
+
+// The systems, with no gaps among them. It may move them.
+td_systems *td_live_systems(td_schedule *schedule);
+
+// Takes a system out of the schedule, and releases its definition.
+void td_system_drop(tide_world *world, td_system *system);
 
 void td_definition_release(tide_world *world, td_definition *definition);
 
@@ -76,9 +116,18 @@ void td_count_readers(tide_world *world);
 // Where a phase comes in a frame.
 int td_phase_rank(tide_phase phase);
 
-// Works out the order, or fails and leaves the old one. With `recent_only`, only constraints between recent systems
-// can fail.
-tide_status td_schedule_order(tide_world *world, bool recent_only);
+// Makes room to order one more system.
+tide_status td_order_reserve(tide_world *world);
+
+// Works out the order from the constraints between declarations made after the serial `since`. It fails, with a message
+// that names the systems, only if those contradict each other.
+tide_status td_schedule_order(tide_world *world, uint64_t since);
+
+// Brings the order up to date, which cannot fail.
+void td_schedule_refresh(tide_world *world);
+
+// Whether the system's constraints contradict the phases, or close a cycle, among declarations made after `since`.
+bool td_system_conflicts(tide_world *world, td_system *system, uint64_t since);
 
 // Warns, once for each declaration, of constraints that name no system.
 void td_schedule_check_names(tide_world *world);

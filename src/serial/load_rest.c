@@ -111,15 +111,13 @@ static tide_status read_progress(td_loader *loader, td_progress *progress) {
 static tide_status read_systems(td_loader *loader) {
     td_state *state = loader->state;
     size_t count = td_read_count(&loader->reader, SYSTEM);
-    if (!TD_RESERVE(loader->heap, state->progress, count)) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         char *name = td_read_text(&loader->reader);
         bool in_order = name && (!i || strcmp(state->progress.items[i - 1]->name, name) < 0);
-        td_progress *progress = in_order ? td_progress_new(loader->heap, name) : NULL;
+        td_progress *progress = in_order ? td_state_progress(state, name) : NULL;
         td_text_free(loader->heap, name);
         if (!in_order) return td_read_fail(&loader->reader, "the systems are not in order of name");
         if (!progress) return TIDE_NO_MEMORY;
-        state->progress.items[state->progress.count++] = progress;
         TD_TRY(read_progress(loader, progress));
     }
     return loader->reader.status;

@@ -1,28 +1,65 @@
 // Systems' progress and the random generator: the small parts of the state that belong to no entity.
 #include "storage/state.h"
 
-td_progress *td_progress_new(td_heap *heap, const char *name) {
-    td_progress *progress = td_alloc_zero(heap, sizeof *progress);
-    if (!progress) return NULL;
-    progress->name = td_text_copy(heap, name);
-    if (progress->name) return progress;
-    td_free(heap, progress, sizeof *progress);
-    return NULL;
-}
-
-void td_progress_free(td_heap *heap, td_progress *progress) {
-    if (!progress) return;
+static void free_progress(td_heap *heap, td_progress *progress) {
     td_text_free(heap, progress->name);
     td_free(heap, progress, sizeof *progress);
 }
 
+// The index in the table plus one, or zero.
+static uint32_t number_of(const td_progress_table *table, const char *name) {
+    uint64_t hash = tide_name_hash(name);
+    size_t cursor = 0;
+    uint32_t number;
+    while ((number = td_lookup_next(&table->by_name, hash, &cursor)))
+        if (strcmp(table->items[number - 1]->name, name) == 0) break;
+    return number;
+}
+
+td_progress *td_progress_find(const td_progress_table *table, const char *name) {
+    uint32_t number = number_of(table, name);
+    return number ? table->items[number - 1] : NULL;
+}
+
+static td_progress *ensure(td_heap *heap, td_progress_table *table, const char *name) {
+    td_progress *progress = td_progress_find(table, name);
+    if (progress) return progress;
+    if (!TD_RESERVE(heap, *table, table->count + 1) || !(progress = td_alloc_zero(heap, sizeof *progress))) return NULL;
+    progress->name = td_text_copy(heap, name);
+    if (progress->name &&
+        td_lookup_insert(heap, &table->by_name, tide_name_hash(name), (uint32_t)table->count + 1) == TIDE_OK)
+        return table->items[table->count++] = progress;
+    free_progress(heap, progress);
+    return NULL;
+}
+
 td_progress *td_state_progress(td_state *state, const char *name) {
-    for (size_t i = 0; i < state->progress.count; i++)
-        if (strcmp(state->progress.items[i]->name, name) == 0) return state->progress.items[i];
-    if (!TD_RESERVE(state->heap, state->progress, state->progress.count + 1)) return NULL;
-    td_progress *progress = td_progress_new(state->heap, name);
-    if (progress) state->progress.items[state->progress.count++] = progress;
-    return progress;
+    return ensure(state->heap, &state->progress, name);
+}
+
+td_progress *td_progress_copy(td_heap *heap, td_progress_table *table, const td_progress *source) {
+    td_progress *copy = ensure(heap, table, source->name);
+    if (!copy) return NULL;
+    char *name = copy->name;
+    *copy = *source;
+    copy->name = name;
+    return copy;
+}
+
+void td_progress_remove(td_heap *heap, td_progress_table *table, td_progress *progress) {
+    uint32_t number = number_of(table, progress->name);
+    td_progress *last = table->items[number - 1] = table->items[table->count - 1];
+    td_lookup_remove(&table->by_name, tide_name_hash(progress->name), number);
+    if (last != progress)
+        td_lookup_renumber(&table->by_name, tide_name_hash(last->name), (uint32_t)table->count, number);
+    table->count--;
+    free_progress(heap, progress);
+}
+
+void td_progress_table_free(td_heap *heap, td_progress_table *table) {
+    for (size_t i = 0; i < table->count; i++) free_progress(heap, table->items[i]);
+    TD_RELEASE(heap, *table);
+    td_lookup_free(heap, &table->by_name);
 }
 
 uint64_t td_progress_backlog(const td_state *state, const td_progress *progress) {

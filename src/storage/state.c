@@ -20,7 +20,7 @@ void td_state_finish(td_state *state) {
     if (!heap) return;
     td_clusters_free(heap, &state->clusters);
     for (size_t i = 0; i < state->stores.count; i++) free_store(heap, &state->stores.items[i]);
-    for (size_t i = 0; i < state->progress.count; i++) td_progress_free(heap, state->progress.items[i]);
+    td_progress_table_free(heap, &state->progress);
     td_archetypes_free(heap, &state->archetypes);
     td_sparse_free(heap, &state->tree.nodes, sizeof(td_node));
     td_names_free(heap, &state->names);
@@ -28,7 +28,6 @@ void td_state_finish(td_state *state) {
     TD_RELEASE(heap, state->entities.records);
     TD_RELEASE(heap, state->stores);
     TD_RELEASE(heap, state->dirty);
-    TD_RELEASE(heap, state->progress);
     TD_RELEASE(heap, state->cursors);
     *state = (td_state){0};
 }

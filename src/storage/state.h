@@ -42,6 +42,13 @@ typedef struct td_progress {
     bool started;
 } td_progress;
 
+// An array, in no order, with an index by name. Zero is empty.
+typedef struct td_progress_table {
+    td_progress **items;
+    size_t count, capacity;
+    td_lookup by_name;
+} td_progress_table;
+
 // The last tick seen by a query that filters by change and belongs to no system.
 typedef struct td_cursor {
     uint64_t key, since;
@@ -65,7 +72,7 @@ typedef struct td_state {
     td_names names;
     td_origins origins;
     td_clock clock;
-    TD_ARRAY(td_progress *) progress;
+    td_progress_table progress;
     TD_ARRAY(td_cursor) cursors;
 } td_state;
 
@@ -135,8 +142,14 @@ uint64_t td_progress_backlog(const td_state *state, const td_progress *progress)
 
 // Whether it is the same as a new system's.
 bool td_progress_blank(const td_state *state, const td_progress *progress);
-td_progress *td_progress_new(td_heap *heap, const char *name);
-void td_progress_free(td_heap *heap, td_progress *progress);
+
+// NULL if the table has none of that name.
+td_progress *td_progress_find(const td_progress_table *table, const char *name);
+
+// Adds a copy to a table that lacks its name. NULL when out of memory.
+td_progress *td_progress_copy(td_heap *heap, td_progress_table *table, const td_progress *source);
+void td_progress_remove(td_heap *heap, td_progress_table *table, td_progress *progress);
+void td_progress_table_free(td_heap *heap, td_progress_table *table);
 
 void td_clock_seed(td_clock *clock, uint64_t seed);
 uint64_t td_clock_random(td_clock *clock);

@@ -54,7 +54,8 @@ void td_report_error(tide_world *world) {
 }
 
 tide_status td_take_error(tide_world *world) {
-    if (!world->errors.pending || world->observers.depth || world->stepping) return TIDE_OK;
+    if (!world->errors.pending || world->observers.depth || world->observers.amending || world->stepping)
+        return TIDE_OK;
     world->errors.pending = false;
     return td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first);
 }

@@ -23,7 +23,9 @@ typedef TD_ARRAY(td_alternate) td_alternates;
 
 // An open transaction. It has either alternates, or once the state has changed, a copy of the state as it began.
 typedef struct td_transaction {
-    size_t mark; // of the registry's journal
+    struct td_transaction *outer; // a startup system's may lie inside the host's, which is `saved` by then
+    size_t mark;                  // of the registry's journal
+    size_t heard;                 // how many changes the observers had logged
     td_alternates replaced;
     bool saved;
     td_state state;

@@ -4,6 +4,8 @@
 
 #include "world/world.h"
 
+#include <tide/system.h>
+
 // Whether the type may have an observer of any kind.
 static inline bool td_watched(const tide_world *world, tide_type_id type) {
     return type < world->observers.watched.count && world->observers.watched.items[type];
@@ -29,9 +31,23 @@ void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);
 // Whether td_notify_remove is under way for exactly this.
 bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type);
 
-// Until the checkpoint ends, removed observers are kept. Ending it with `undo` brings them back and removes the new.
+// Tells the observers of one type and kind.
+void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_change change);
+
+// Until the last checkpoint ends, removed observers are kept. td_observers_undo brings back those that were removed
+// after the world's `serial` was `mark`, and removes those declared since.
 void td_observers_checkpoint(tide_world *world);
-void td_observers_end_checkpoint(tide_world *world, bool undo);
+void td_observers_undo(tide_world *world, uint64_t mark);
+void td_observers_end_checkpoint(tide_world *world);
+
+// Gives the observers in the list their ranks. The world is idle, and no checkpoint is open.
+void td_observers_rearrange(tide_world *world, const tide_placement *list, size_t count);
+
+// These go before and after a rollback replaces the state with `before`; see amends.c. `first` is how long
+// `observers.heard` was when the transaction began.
+void td_amends_withdraw(tide_world *world, size_t first, const td_state *before);
+void td_amends_restore(tide_world *world, size_t first);
+
 void td_observers_free(tide_world *world);
 
 #endif

@@ -9,22 +9,44 @@
 #include <tide/query.h>
 #include <tide/world.h>
 
+// Where a system or an observer comes in the declaration order: at its own handle, until tide_rearrange moves it.
+typedef struct td_rank {
+    uint64_t place, index;
+} td_rank;
+
+static inline int td_rank_compare(td_rank a, td_rank b) {
+    if (a.place != b.place) return a.place < b.place ? -1 : 1;
+    return (a.index > b.index) - (a.index < b.index);
+}
+
 typedef struct td_observer {
     tide_observer_desc desc;
     tide_observer handle;
-    bool removed;
+    td_rank rank;
+    uint64_t removed; // zero, or the world's `serial` as it was removed
+    bool scripted;
 } td_observer;
+
+// A change that a host's observer was told of during a transaction.
+typedef struct td_heard {
+    tide_entity entity;
+    tide_type_id type;
+    tide_change change;
+    uint64_t number; // ascends
+} td_heard;
+
+typedef enum td_amending { TD_NOT_AMENDING, TD_WITHDRAWING, TD_RESTORING } td_amending;
 
 typedef struct td_observers {
     TD_ARRAY(td_observer) all;  // in declaration order; a removed one stays while any runs, or a checkpoint is open
     TD_ARRAY(uint8_t) watched;  // by type id, a bit for each tide_change that may have an observer
     struct td_removal *removal; // the innermost whose observers are running
-    tide_observer last_handle;
     unsigned depth;
-    bool overflowed; // they nested too deep, so the rest of this cascade is cut short
-    bool untidy;     // some are removed
-    bool checkpoint;
-    size_t checkpoint_count;
+    bool overflowed;          // they nested too deep, so the rest of this cascade is cut short
+    bool untidy;              // some are removed
+    unsigned checkpoints;     // that are open
+    TD_ARRAY(td_heard) heard; // since the outermost began
+    td_amending amending;
 } td_observers;
 
 typedef struct td_errors {
@@ -63,6 +85,7 @@ struct tide_world {
     tide_query *queries;  // a list of all
     uint64_t query_serial;
     tide_commands *buffers; // a list of all
+    uint64_t serial; // the last number given to a system, an observer, a place or a checkpoint; it orders them in time
     td_observers observers;
     TD_ARRAY(uint32_t) readers; // by type id, how many systems read its events
     TD_ARRAY(td_attachment) attachments;

@@ -29,6 +29,10 @@ typedef struct tide_observer_desc {
 TIDE_API tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out);
 TIDE_API tide_status tide_observer_remove(tide_world *world, tide_observer observer); // TIDE_ABSENT if it is gone
 
+// For bindings: an observer that belongs to a script, and so is not told of what a rollback undoes
+// (tide/transaction.h).
+TIDE_API tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *desc, tide_observer *out);
+
 // Queues a copy of `value`, or the default if that is NULL, for the systems whose `on` is `type`. `target` may be zero.
 TIDE_API tide_status tide_send_id(tide_world *world, tide_entity target, tide_type_id type, const void *value);
 

@@ -9,6 +9,10 @@ TIDE_BEGIN_DECLS
 // Zero is none. It stays the same when the system is replaced, and is not reused.
 typedef uint64_t tide_system;
 
+// A point in the order in which a world's systems and observers are declared. Their handles are numbered in the same
+// sequence, so the lower of two came first.
+typedef uint64_t tide_serial;
+
 // A frame runs startup, pre_update, fixed_update, update, post_update and render, in that order.
 typedef enum tide_phase {
     TIDE_UPDATE,
@@ -57,6 +61,7 @@ typedef struct tide_system_desc {
     tide_status (*begin)(const tide_run *run, bool *parallel);
     tide_status (*end)(const tide_run *run);
     void (*describe)(void *context, tide_script_info *info);
+    void (*undone)(void *context, tide_serial since); // a startup run failed, and all it did after `since` is undone
 } tide_system_desc;
 
 // The strings last until the system next runs, or is replaced or removed.
@@ -83,10 +88,22 @@ TIDE_API bool tide_system_get(const tide_world *world, tide_system system, tide_
 // The system after `system` in the order they run; zero starts and ends the walk.
 TIDE_API tide_system tide_system_next(const tide_world *world, tide_system system);
 
+typedef struct tide_placement {
+    uint64_t handle; // of a system or an observer; one that is gone is passed over
+    tide_serial place;
+} tide_placement;
+
+// For whatever reloads code. The first marks the present end of the declaration order. The second orders each system or
+// observer as if it had been declared at its place, and those of one place as they are listed, so the list must have
+// all that share a place. It needs no memory, and is TIDE_BUSY inside a callback or a transaction.
+TIDE_API tide_serial tide_serial_next(tide_world *world);
+TIDE_API tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t count);
+
 // "startup", "pre_update" and so on; NULL for what is no phase.
 TIDE_API const char *tide_phase_name(tide_phase phase);
 
 // Runs one frame of `dt` seconds. Every system runs whatever the others do; the first error is then returned.
+// A startup system that fails is undone, as a transaction is, and runs again once it is replaced.
 TIDE_API tide_status tide_step(tide_world *world, double dt);
 
 TIDE_API double tide_time(const tide_world *world);    // the sum of `dt`, this frame's included
