@@ -4,6 +4,7 @@
 -- `package.loaded` belongs to the state, so worlds in one state share a module, and each watches it for itself. One
 -- that is out of date, or whose top level used a world, runs again for the next world that requires it.
 
+local classes = require "classes"
 local native = require "native"
 local tables = require "tables"
 
@@ -12,6 +13,7 @@ local tables = require "tables"
 ---@field text string
 ---@field bound boolean whether its top level used the world
 ---@field needs table<string, true>
+---@field lineage tide.Lineage
 ---@field uses table<string, tide.Origin> of the modules that it required, by name
 
 local modules = {
@@ -88,6 +90,18 @@ local function fits(scripts, name, origin, script)
     return true
 end
 
+---@param scripts tide.Scripts
+---@param unit tide.Unit
+---@param value any
+local function find_classes(scripts, unit, value)
+    local package = native.loaded.package
+    unit.classes = classes.find(
+        unit,
+        value,
+        function(held) return scripts.is_state[held] or rawequal(held, native.loaded._G) or rawequal(held, package) end
+    )
+end
+
 ---Tracks a module that was loaded before this world asked for it.
 ---@param scripts tide.Scripts
 ---@param name string
@@ -101,6 +115,8 @@ local function adopt(scripts, name, script)
         return
     end
     local unit, origin = scripts:track(path, text, name, script), origin_of(name)
+    unit.lineage = origin and origin.lineage or unit.lineage
+    find_classes(scripts, unit, value)
     if not origin then return end
     unit.value, unit.origin, unit.needs = value, origin, origin.needs
     for _, key in ipairs(tables.keys(unit.needs)) do
@@ -112,11 +128,13 @@ end
 ---@param scripts tide.Scripts
 ---@param name string
 ---@param script string
+---@param lazily boolean? whether a function has asked for it, and no top level
 ---@return string?
-function modules.load(scripts, name, script)
+function modules.load(scripts, name, script, lazily)
     local path, text = locate(scripts, name, script)
     if not (path and text) then return nil end
     local unit, uses = scripts:track(path, text, name, script), {}
+    if lazily then unit.place = unit.place or native.serial(scripts.world) end
     native.loaded[name] = native.loaded[name] and false
     local value = scripts:run(unit, name, path)
     if value == nil then value = native.loaded[name] or true end
@@ -125,7 +143,9 @@ function modules.load(scripts, name, script)
         if used and used.module then uses[used.module] = used.origin end
     end
     local held = setmetatable({ value }, WEAK)
-    unit.value, unit.origin = value, { held = held, text = text, bound = unit.bound, needs = unit.needs, uses = uses }
+    unit.value, unit.origin =
+        value, { held = held, text = text, bound = unit.bound, needs = unit.needs, uses = uses, lineage = unit.lineage }
+    find_classes(scripts, unit, value)
     native.loaded[name], modules.origins[name] = value, unit.origin
     return path
 end
@@ -138,11 +158,14 @@ end
 function modules.require(scripts, name, caller)
     local unit = scripts.current or scripts.units[scripts.keys[caller]]
     if not unit then return nil end
-    local wanted = scripts.current and unit.needs or unit.lazy
-    wanted["=" .. name] = true
+    if scripts.current then
+        scripts:note_need("=" .. name)
+    else
+        unit.lazy["=" .. name] = true
+    end
     local own, origin = scripts.units["=" .. name], origin_of(name)
     if not native.loaded[name] or origin and not own and not fits(scripts, name, origin, unit.script) then
-        return (modules.load(scripts, name, unit.script)) -- a tail call would show in tracebacks
+        return (modules.load(scripts, name, unit.script, not scripts.current)) -- a tail call would show in tracebacks
     end
     if origin and own and own.origin then
         -- Another world may have run it since.

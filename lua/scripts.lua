@@ -1,10 +1,13 @@
 -- Loads a world's scripts and runs them again when they change. bindings/lua/script.c calls in here.
 --
 -- Each load and each reload is one attempt, inside a transaction of the world. A unit that runs gets a new record, and
--- the old one is never written to, so putting back the table of units undoes a failed attempt here. A module that must
--- run again is false in `package.loaded`, not nil, so that putting it back needs no memory.
+-- the old one is never written to, so putting back the table of units undoes a failed attempt here. That table is only
+-- copied once a unit runs again, so a first load costs the same however many scripts there are. A module that must run
+-- again is false in `package.loaded`, not nil, so that putting it back needs no memory.
 
+local Claims = require "claims"
 local Sources = require "sources"
+local classes = require "classes"
 local describe_changes = require "changes"
 local modules = require "modules"
 local native = require "native"
@@ -13,7 +16,8 @@ local units = require "units"
 
 ---@class tide.Attempt
 ---@field reloading boolean
----@field before tide.Units
+---@field added table<string, true> the keys of the units that are new
+---@field before tide.Units? the units as it began, once one has run again
 ---@field ran table<string, true> by key
 ---@field retired table<tide.Unit, true>
 ---@field scripts integer how many ran
@@ -26,9 +30,13 @@ local units = require "units"
 ---@field world ecs.World
 ---@field sources tide.Sources
 ---@field units tide.Units
+---@field claims tide.Claims
+---@field made table<integer, true> the handles that a top level was the first to declare
 ---@field keys table<string, string> the key of the unit that each path last ran as
 ---@field states table<string, table>
+---@field is_state table<table, true>
 ---@field runs integer
+---@field rewired integer how many runs have changed what a unit needs
 ---@field broken boolean whether the last reload failed
 ---@field current tide.Unit? the unit whose top level is running
 ---@field attempt tide.Attempt?
@@ -38,8 +46,19 @@ Scripts.__index = Scripts
 ---@param world ecs.World
 ---@return tide.Scripts
 function Scripts.new(world)
-    local scripts =
-        { world = world, sources = Sources.new(), units = {}, keys = {}, states = {}, runs = 0, broken = false }
+    local scripts = {
+        world = world,
+        sources = Sources.new(),
+        units = {},
+        claims = Claims.new {},
+        made = {},
+        keys = {},
+        states = {},
+        is_state = {},
+        runs = 0,
+        rewired = 0,
+        broken = false,
+    }
     return setmetatable(scripts, Scripts)
 end
 
@@ -47,6 +66,7 @@ end
 ---@return table
 function Scripts:state(name)
     self.states[name] = self.states[name] or {}
+    self.is_state[self.states[name]] = true
     return self.states[name]
 end
 
@@ -60,25 +80,38 @@ function Scripts:note_world() self.current.bound = true end
 
 ---@param name string
 ---@param where string
-function Scripts:note_system(name, where)
+---@param handle integer
+function Scripts:note_system(name, where, handle)
     local earlier = self.current.systems[name]
     self.current.bound, self.current.systems[name] = true, where
+    self.claims:add(self.current, "systems", name)
+    table.insert(self.current.steps, handle)
+    if handle > self.current.started then self.made[handle] = true end
     if earlier and earlier ~= where and self.attempt then
         local warning = "this replaces the system '" .. name .. "' of " .. earlier .. "rename one to keep both"
         table.insert(self.attempt.warnings, where .. warning)
     end
 end
 
+---@param key string of a unit that the running top level loads or requires
+function Scripts:note_need(key)
+    self.current.needs[key] = true
+    table.insert(self.current.steps, key)
+end
+
 ---@param observer integer
 function Scripts:note_observer(observer)
     self.current.bound = true
     table.insert(self.current.observers, observer)
+    table.insert(self.current.steps, observer)
+    self.made[observer] = true
 end
 
 ---@param name string
 ---@param shape tide.Shape? nil if the declaration failed
 function Scripts:note_type(name, shape)
     self.current.bound, self.current.types[name] = true, shape or self.current.types[name]
+    self.claims:add(self.current, "types", name)
     if shape or not self.attempt then return end
     for _, unit in ipairs(units.in_order(self.units, self.units)) do
         if unit ~= self.current and unit.types[name] then
@@ -90,10 +123,21 @@ end
 ---@param where string
 function Scripts:note_spawn(where)
     local attempt, key = self.attempt, self.current.key
-    if attempt and (attempt.reloading or attempt.before[key]) and not attempt.spawned[key] then
+    if attempt and (attempt.reloading or not attempt.added[key]) and not attempt.spawned[key] then
         attempt.spawned[key] = true
         local warning = "this spawns at top level, so again with every reload; spawn in a startup system"
         table.insert(attempt.warnings, (where ~= "" and where or self.current.path .. ": ") .. warning)
+    end
+end
+
+---A startup system has been undone, and with it the modules that ran since. They run again when next required.
+---@param serial integer
+function Scripts:forget_since(serial)
+    for _, unit in next, self.units do
+        if unit.module and unit.started and unit.started > serial then
+            native.loaded[unit.module], unit.place = nil, nil
+            unit.steps, unit.systems, unit.observers, unit.types = {}, {}, {}, {}
+        end
     end
 end
 
@@ -123,6 +167,17 @@ function Scripts:retire(unit)
     end
 end
 
+---Comes before the attempt first replaces a unit.
+function Scripts:preserve()
+    local attempt = self.attempt
+    if not attempt or attempt.before then return end
+    local before = tables.copy(self.units)
+    for key in next, attempt.added do
+        before[key] = nil
+    end
+    attempt.before = before
+end
+
 ---Starts a new record for a unit.
 ---@param path string
 ---@param text string
@@ -132,6 +187,8 @@ end
 function Scripts:track(path, text, module, script)
     local key = module and "=" .. module or "@" .. path
     local old = self.units[key]
+    if old then self:preserve() end
+    if self.attempt and not old then self.attempt.added[key] = true end
     self.runs = self.runs + 1
     local unit = {
         key = key,
@@ -140,6 +197,10 @@ function Scripts:track(path, text, module, script)
         script = script,
         text = text,
         order = old and old.order or self.runs,
+        place = old and old.place,
+        steps = {},
+        classes = {},
+        lineage = old and old.lineage or classes.lineage(),
         root = old ~= nil and old.root,
         bound = false,
         needs = {},
@@ -159,8 +220,12 @@ end
 ---@return any
 function Scripts:run(unit, ...)
     if self.attempt then self.attempt.ran[unit.key] = true end
+    unit.started = native.serial(self.world)
     local chunk = native.compile(unit.text, unit.path)
-    return native.within(self:enter(unit), chunk, ...)
+    local value = native.within(self:enter(unit), chunk, ...)
+    local old = self.attempt and self.attempt.before and self.attempt.before[unit.key]
+    if not (old and tables.same_keys(old.needs, unit.needs)) then self.rewired = self.rewired + 1 end
+    return value
 end
 
 ---@param path string
@@ -169,6 +234,7 @@ end
 function Scripts:run_script(path, text, root)
     local unit = self:track(path, text, nil, path)
     unit.root = unit.root or root == true
+    if unit.root then unit.place = unit.place or native.serial(self.world) end
     if not self.attempt.ran[unit.key] then self.attempt.scripts = self.attempt.scripts + 1 end
     native.guard(self.run, self, unit)
 end
@@ -177,41 +243,75 @@ end
 function Scripts:open_script(path)
     local text, problem = self.sources:open(path)
     if not text then error(problem, 0) end
-    if self.current then self.current.needs["@" .. path] = true end
+    if self.current then self:note_need("@" .. path) end
     self:run_script(path, self.sources.files[path].text, not self.current)
 end
 
+---Where a fresh start would declare each system and observer.
+---@return userdata
+function Scripts:placements()
+    local list, world = {}, self.world
+    units.replay(self.units, function() return native.serial(world) end, function(handle, place)
+        -- A system that the host declared before a script replaced it stays where the host put it.
+        local at = #list
+        list[at + 1], list[at + 2] = handle, not self.made[handle] and handle < place and handle or place
+    end)
+    return native.placements(list)
+end
+
 ---Once all have run: drops the units and systems that nothing wants any more, and judges clashes.
+---@return userdata? placements unless units were only added, which leaves everything in its place
 function Scripts:settle()
     local attempt = self.attempt --[[@as tide.Attempt]]
     if attempt.doomed then error(attempt.doomed, 0) end
-    local reachable = units.reachable(self.units)
-    for _, unit in ipairs(units.in_order(self.units, self.units)) do
-        if not reachable[unit.key] then
-            self:retire(unit)
-            self.units[unit.key] = nil
+    if attempt.before then
+        local reachable = units.reachable(self.units)
+        for _, unit in ipairs(units.in_order(self.units, self.units)) do
+            if not reachable[unit.key] then
+                self:retire(unit)
+                self.units[unit.key] = nil
+            end
         end
     end
-    local clash = units.clash(self.units, attempt.ran)
+    local clash = units.clash(self.units, self.claims, attempt.ran)
     if clash then error(clash, 0) end
+    if not attempt.before then return nil end
     local wanted = units.declared(self.units, "systems")
     for _, name in ipairs(tables.keys(units.declared(attempt.before, "systems"))) do
         if not wanted[name] then native.remove_system(self.world, name) end
     end
+    return self:placements()
 end
 
 ---Stops watching the files that no unit uses. After a failed reload they stay, since the fix may be in one of them.
-function Scripts:forget_files()
+---@param only_new boolean? whether the files that were watched before are known to be in use
+function Scripts:forget_files(only_new)
     if self.broken then return end
-    local used = {}
-    for _, unit in next, self.units do
+    local sources, used = self.sources, {}
+    for path in next, only_new and sources.unclaimed or {} do
+        local unit = self.units[self.keys[path]]
+        used[path] = unit and unit.path == path
+    end
+    for _, unit in next, only_new and {} or self.units do
         used[unit.path] = true
     end
-    for path in next, self.sources.files do
+    for path in next, only_new and sources.unclaimed or sources.files do
         if not used[path] then
-            self.sources.files[path], self.keys[path] = nil, nil
+            sources.files[path], self.keys[path] = nil, nil
         end
     end
+    sources.unclaimed = {}
+end
+
+---Drops what the indexes hold for units that have been replaced.
+function Scripts:tidy()
+    local made = {}
+    for _, unit in next, self.units do
+        for _, step in ipairs(unit.steps) do
+            made[step] = self.made[step]
+        end
+    end
+    self.claims, self.made = Claims.new(self.units), made
 end
 
 ---Calls `body(self, argument)`, all or nothing.
@@ -222,23 +322,23 @@ end
 ---@return tide.Attempt? attempt
 ---@return string? problem
 function Scripts:try(body, argument, reloading)
-    local before, current = self.units, self.current
-    local loaded, origins = tables.copy(native.loaded), tables.copy(modules.origins)
+    local current, loaded, origins = self.current, tables.copy(native.loaded), tables.copy(modules.origins)
     local attempt =
-        { reloading = reloading, before = before, ran = {}, retired = {}, scripts = 0, spawned = {}, warnings = {} }
+        { reloading = reloading, added = {}, ran = {}, retired = {}, scripts = 0, spawned = {}, warnings = {} }
     local ok, problem = native.transact(self.world, function()
-        self.attempt, self.units = attempt, tables.copy(before)
+        self.attempt = attempt
         body(self, argument)
-        self:settle()
+        return self:settle()
     end)
     self.attempt, self.current = nil, current
-    if not ok then
-        self.units = before
-        tables.restore(native.loaded, loaded)
-        tables.restore(modules.origins, origins)
-        return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
+    if ok then return attempt end
+    self.units = attempt.before or self.units
+    for key in next, attempt.added do
+        if self.units[key] then self.units[key] = nil end
     end
-    return attempt
+    tables.restore(native.loaded, loaded)
+    tables.restore(modules.origins, origins)
+    return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
 end
 
 ---What follows an attempt that worked. Its callers ignore its errors: the world has changed, so running out of memory
@@ -246,15 +346,20 @@ end
 ---@param attempt tide.Attempt
 ---@param started number? when a reload began
 function Scripts:conclude(attempt, started)
-    for _, unit in next, attempt.before do
-        if unit.module and native.loaded[unit.module] == false then native.loaded[unit.module] = nil end
+    local before = attempt.before
+    if before then
+        for _, unit in next, before do
+            if unit.module and native.loaded[unit.module] == false then native.loaded[unit.module] = nil end
+        end
+        classes.renew(units.in_order(self.units, attempt.ran))
+        self:tidy()
     end
-    self:forget_files()
+    self:forget_files(not before)
     for _, warning in ipairs(attempt.warnings) do
         native.warn(self.world, warning)
     end
-    if started and native.reports(self.world) then
-        native.report(self.world, describe_changes(attempt.before, self.units, attempt.ran, native.clock() - started))
+    if before and started and native.reports(self.world) then
+        native.report(self.world, describe_changes(before, self.units, attempt.ran, native.clock() - started))
     end
 end
 
@@ -276,13 +381,19 @@ end
 
 ---@param stale table<string, true> keys
 function Scripts:run_again(stale)
+    self:preserve()
     local list = units.in_order(self.units, stale)
     for _, unit in ipairs(list) do
         self:retire(unit)
         if unit.module then native.loaded[unit.module] = false end
     end
+    local reachable, rewired
     local function due(unit)
-        return self.units[unit.key] == unit and (unit.root or units.reachable(self.units)[unit.key])
+        if self.units[unit.key] ~= unit or unit.root then return self.units[unit.key] == unit end
+        if rewired ~= self.rewired then
+            reachable, rewired = units.reachable(self.units), self.rewired
+        end
+        return reachable[unit.key]
     end
     for _, unit in ipairs(list) do
         if not unit.module and due(unit) then self:run_script(unit.path, self.sources.files[unit.path].text) end
@@ -308,7 +419,7 @@ function Scripts:reload()
         if was_broken then native.report(self.world, "the scripts are back to the version that is running") end
         return 0
     end
-    units.spread(self.units, stale)
+    units.spread(self.units, self.claims, stale)
     local attempt, problem = self:try(self.run_again, stale, true)
     self.broken = not attempt
     if not attempt then return nil, problem end

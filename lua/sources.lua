@@ -13,13 +13,14 @@ local BOM = "\xEF\xBB\xBF"
 
 ---@class tide.Sources
 ---@field files table<string, tide.File> by path
+---@field unclaimed table<string, true> the paths that have become watched since this was last emptied
 ---@field provided table<string, string> texts from the host, by path
 ---@field edited boolean whether a watched text changed since this was last cleared
 local Sources = {}
 Sources.__index = Sources
 
 ---@return tide.Sources
-function Sources.new() return setmetatable({ files = {}, provided = {}, edited = false }, Sources) end
+function Sources.new() return setmetatable({ files = {}, unclaimed = {}, provided = {}, edited = false }, Sources) end
 
 ---@param path string
 ---@return string? text
@@ -52,7 +53,7 @@ function Sources:open(path)
     local stamp = native.stamp()
     native.stale(stamp, path)
     local text, problem = self:fetch(path)
-    self.files[path] = { text = text, stamp = stamp }
+    self.unclaimed[path], self.files[path] = true, { text = text, stamp = stamp }
     return text, problem
 end
 

@@ -28,6 +28,19 @@ function tables.keys(source)
     return keys
 end
 
+---@param a table
+---@param b table
+---@return boolean
+function tables.same_keys(a, b)
+    for key in next, a do
+        if b[key] == nil then return false end
+    end
+    for key in next, b do
+        if a[key] == nil then return false end
+    end
+    return true
+end
+
 ---Makes `target` hold what `saved` holds, in place.
 ---@param target table
 ---@param saved table

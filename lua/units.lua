@@ -17,12 +17,17 @@ local tables = require "tables"
 ---@field script string the path of the script that first ran it, beside which it finds modules
 ---@field text string what ran
 ---@field order integer when it first ran
+---@field started integer? the world's serial as it last began to run
+---@field place integer? where its declarations come in the world's order, if no unit loaded it first
+---@field steps (integer|string)[] what its top level did, in order: the handles it declared, and the keys it needed
 ---@field root boolean loaded for itself, and not only by another unit
 ---@field needs table<string, true> the keys of the units that its top level required or loaded
 ---@field lazy table<string, true> those that its functions required later; kept when it runs again
 ---@field bound boolean whether its top level asked for the world, or declared anything in it
 ---@field value any what `require` gives for it
 ---@field origin tide.Origin? the run that made the value
+---@field classes table<string, table> those in its value, by path
+---@field lineage tide.Lineage
 ---@field systems table<string, string> where each was declared, by name
 ---@field observers integer[]
 ---@field types table<string, tide.Shape>
@@ -70,34 +75,25 @@ function units.in_order(all, keys)
     return list
 end
 
----@param a tide.Shape
----@param b tide.Shape
----@return boolean
-local function same_shape(a, b)
-    for name, part in next, a do
-        local other = b[name]
-        if not other or other.type ~= part.type or other.detail ~= part.detail then return false end
-    end
-    for name in next, b do
-        if not a[name] then return false end
-    end
-    return true
-end
-
----Says what two units both declare and cannot both have.
+---Whether a script, or the modules that it requires, include both units.
+---@param all tide.Units
+---@param script tide.Unit?
 ---@param a tide.Unit
 ---@param b tide.Unit
----@return string?
-local function conflict(a, b)
-    local first
-    for name in next, a.systems do
-        if b.systems[name] and not (first and first < name) then first = name end
+---@return boolean
+local function includes(all, script, a, b)
+    local queue, seen = { script }, {}
+    for _, unit in ipairs(queue) do
+        seen[unit.key] = true
+        for _, keys in ipairs { unit.needs, unit.lazy } do
+            for key in next, keys do
+                if not seen[key] and all[key] and all[key].module then
+                    seen[key], queue[#queue + 1] = true, all[key]
+                end
+            end
+        end
     end
-    if first then return "both declare the system '" .. first .. "'; rename one" end
-    for name, shape in next, a.types do
-        if b.types[name] and not same_shape(shape, b.types[name]) and not (first and first < name) then first = name end
-    end
-    return first and "declare the type '" .. first .. "' differently; declare it once, in a module that both require"
+    return seen[a.key] and seen[b.key] or false
 end
 
 ---Whether one script is, or requires, both units. It may override what its own modules declare.
@@ -106,33 +102,30 @@ end
 ---@param b tide.Unit
 ---@return boolean
 local function same_script(all, a, b)
-    local modules = {}
-    for key, unit in next, all do
-        if unit.module then modules[key] = unit end
-    end
-    for key, unit in next, all do
-        if not unit.module then
-            local seen = {}
-            modules[key] = unit
-            visit(modules, key, seen)
-            modules[key] = nil
-            if seen[a.key] and seen[b.key] then return true end
-        end
+    if includes(all, all["@" .. a.script], a, b) then return true end
+    for _, unit in next, all do
+        if not unit.module and includes(all, unit, a, b) then return true end
     end
     return false
 end
 
+local CLASHES = {
+    systems = { " both declare the system '", "'; rename one" },
+    types = { " declare the type '", "' differently; declare it once, in a module that both require" },
+}
+
 ---The first clash that involves a unit that has just run, as a message.
 ---@param all tide.Units
+---@param claims tide.Claims
 ---@param ran table<string, true>
 ---@return string?
-function units.clash(all, ran)
-    local everything = units.in_order(all, all)
+function units.clash(all, claims, ran)
     for _, unit in ipairs(units.in_order(all, ran)) do
-        for _, other in ipairs(everything) do
-            local problem = other ~= unit and conflict(unit, other)
-            if problem and not same_script(all, unit, other) then
-                return unit.path .. " and " .. other.path .. " " .. problem
+        local rivals = claims:rivals(all, unit)
+        for _, other in ipairs(units.in_order(all, rivals)) do
+            if not same_script(all, unit, other) then
+                local over = rivals[other.key]
+                return unit.path .. " and " .. other.path .. table.concat(CLASHES[over.what], over.name)
             end
         end
     end
@@ -142,16 +135,56 @@ end
 ---Adds to `keys` all that must run again with them: whatever requires one, and a module whose declaration one overrode,
 ---since the override may be gone.
 ---@param all tide.Units
+---@param claims tide.Claims
 ---@param keys table<string, true>
-function units.spread(all, keys)
+function units.spread(all, claims, keys)
+    local users = {}
+    for key, unit in next, all do
+        for _, needs in ipairs { unit.needs, unit.lazy } do
+            for needed in next, needs do
+                users[needed] = users[needed] or {}
+                users[needed][key] = true
+            end
+        end
+    end
     local queue = tables.keys(keys)
     for _, key in ipairs(queue) do
-        local unit = all[key]
-        for other_key, other in next, all do
-            local requires = unit.module and (other.needs[key] or other.lazy[key])
-            if not keys[other_key] and (requires or other.module and conflict(unit, other)) then
-                keys[other_key], queue[#queue + 1] = true, other_key
+        local affected = all[key].module and users[key] or {}
+        for rival in next, claims:rivals(all, all[key]) do
+            affected[rival] = affected[rival] or all[rival].module and true
+        end
+        for other in next, affected do
+            if not keys[other] then
+                keys[other], queue[#queue + 1] = true, other
             end
+        end
+    end
+end
+
+---Calls `declare` for every system and observer, in the order in which a fresh start would first come to each.
+---@param all tide.Units
+---@param new_place fun(): integer for a module that no top level requires any more
+---@param declare fun(handle: integer, place: integer)
+function units.replay(all, new_place, declare)
+    local seen, outermost = {}, {}
+    local function run(step, place)
+        if seen[step] then return end
+        seen[step] = true
+        if type(step) == "number" then return declare(step, place) end
+        for _, inner in ipairs(all[step] and all[step].steps or {}) do
+            run(inner, place)
+        end
+    end
+    for _, unit in next, all do
+        if unit.place then outermost[#outermost + 1] = unit end
+    end
+    table.sort(outermost, function(a, b) return a.place < b.place end)
+    for _, unit in ipairs(outermost) do
+        run(unit.key, unit.place)
+    end
+    for _, unit in ipairs(units.in_order(all, all)) do
+        for _, key in ipairs(tables.keys(unit.lazy)) do
+            if not seen[key] then run(key, new_place()) end
         end
     end
 end

@@ -24,6 +24,9 @@ void tl_script_note_spawn(lua_State *L, int world);
 // Before ecs.world() returns `world`, if that is loading. It takes no index.
 void tl_script_note_world(lua_State *L, tl_world *world);
 
+// After a startup system was undone, with the modules that it was the first to require. Never raises.
+void tl_script_note_undone(tl_world *world, tide_serial since);
+
 // Gives the world's errors back to the host's callback, if it has one: in place of tide_on_error(core, NULL, NULL).
 void tl_host_take_errors(tide_world *core);
 

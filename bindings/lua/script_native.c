@@ -55,15 +55,38 @@ static int within(lua_State *L) {
 }
 
 static int run_and_commit(lua_State *L) {
-    lua_call(L, 0, 0);
+    lua_call(L, 0, 1);
     tl_world *world = tl_check_world(L, 1);
     // This can fail: the order of all the systems is only judged now.
-    if (tide_transaction_commit(world->core) == TIDE_OK) return 0;
-    lua_pushstring(L, tide_error(world->core));
-    return lua_error(L);
+    if (tide_transaction_commit(world->core) != TIDE_OK) {
+        lua_pushstring(L, tide_error(world->core));
+        return lua_error(L);
+    }
+    if (lua_isuserdata(L, 2))
+        tide_rearrange(world->core, (tide_placement *)lua_touserdata(L, 2), lua_rawlen(L, 2) / sizeof(tide_placement));
+    return 0;
 }
 
-// transact(world, f): true, or false and a message with the world as it was.
+// placements(list): packs a list in which each handle is followed by its place, for transact.
+static int placements(lua_State *L) {
+    size_t count = lua_rawlen(L, 1) / 2;
+    tide_placement *list = (tide_placement *)lua_newuserdatauv(L, count * sizeof *list, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, 1, (lua_Integer)i * 2 + 1);
+        lua_rawgeti(L, 1, (lua_Integer)i * 2 + 2);
+        list[i] = (tide_placement){(uint64_t)lua_tointeger(L, -2), (tide_serial)lua_tointeger(L, -1)};
+        lua_pop(L, 2);
+    }
+    return 1;
+}
+
+static int serial(lua_State *L) {
+    lua_pushinteger(L, (lua_Integer)tide_serial_next(tl_check_world(L, 1)->core));
+    return 1;
+}
+
+// transact(world, f): true, or false and a message with the world as it was. `f` may return placements, which are
+// applied once the rest can no longer fail.
 static int transact(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
@@ -173,6 +196,8 @@ void tl_script_push_native(lua_State *L) {
         {"guard", guard},
         {"within", within},
         {"transact", transact},
+        {"placements", placements},
+        {"serial", serial},
         {"enter", enter},
         {"leave", leave},
         {"remove_system", remove_system},
@@ -189,6 +214,7 @@ void tl_script_push_native(lua_State *L) {
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);
     luaL_setfuncs(L, tl_script_file_functions, 0);
+    luaL_setfuncs(L, tl_script_class_functions, 0);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     lua_setfield(L, -2, "loaded");
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);

@@ -1,5 +1,6 @@
 ---@meta native
--- For editors: the C functions that the files of lua/ call. script_native.c and script_files.c describe each.
+-- For editors: the C functions that the files of lua/ call. script_native.c, script_files.c and
+-- script_classes.c describe each.
 
 ---@class tide.Native
 ---@field loaded table<string, any> `package.loaded`
@@ -7,6 +8,8 @@
 ---@field guard fun(f: function, ...: any)
 ---@field within fun(scope: table, f: function, ...: any): any
 ---@field transact fun(world: ecs.World, f: function): boolean, string?
+---@field placements fun(list: integer[]): userdata
+---@field serial fun(world: ecs.World): integer
 ---@field enter fun(world: ecs.World): ecs.World?
 ---@field leave fun(world: ecs.World, loading: boolean, outer: ecs.World?)
 ---@field remove_system fun(world: ecs.World, name: string)
@@ -25,6 +28,9 @@
 ---@field is_binary fun(text: string): boolean
 ---@field compile fun(text: string, path: string): function
 ---@field candidates fun(name: string, templates: string, file: string): string[]
+---@field is_metamethod fun(key: any): boolean
+---@field defined_in fun(value: any, path: string): boolean
+---@field replace_metatables fun(successors: table<table, table>)
 local native = {}
 
 return native

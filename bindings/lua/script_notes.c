@@ -19,7 +19,8 @@ void tl_script_note_system(lua_State *L, int index, tide_system system) {
     if (!world || !tide_system_get(world->core, system, &info)) return;
     lua_pushstring(L, info.name);
     luaL_where(L, 1);
-    tl_script_call(L, world, "note_system", 2, 0);
+    lua_pushinteger(L, (lua_Integer)system);
+    tl_script_call(L, world, "note_system", 3, 0);
 }
 
 void tl_script_note_observer(lua_State *L, int index, tide_observer observer) {
@@ -34,6 +35,20 @@ void tl_script_note_spawn(lua_State *L, int index) {
     if (!world) return;
     luaL_where(L, 1);
     tl_script_call(L, world, "note_spawn", 1, 0);
+}
+
+static int forget_since(lua_State *L) {
+    tl_script_call(L, (tl_world *)lua_touserdata(L, 1), "forget_since", 1, 0);
+    return 0;
+}
+
+void tl_script_note_undone(tl_world *world, tide_serial since) {
+    lua_State *L = world->L;
+    if (lua_isnil(world->keeper, TL_SCRIPTS) || !lua_checkstack(L, 3)) return;
+    lua_pushcfunction(L, forget_since);
+    lua_pushlightuserdata(L, world);
+    lua_pushinteger(L, (lua_Integer)since);
+    if (lua_pcall(L, 2, 0, 0) != LUA_OK) lua_pop(L, 1);
 }
 
 // Writes what tells a field from another of the same name and type. A default that holds other types is left out, since

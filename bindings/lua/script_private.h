@@ -28,9 +28,9 @@ void tl_script_call(lua_State *L, tl_world *world, const char *method, int argum
 // Pushes the path at `index` in the form by which files are told apart. Raises if it is no path.
 const char *tl_script_push_path(lua_State *L, int index);
 
-// Pushes the part "native", the C functions that the others call. Those on files are listed apart.
+// Pushes the part "native", the C functions that the others call. Those on files and classes are listed apart.
 void tl_script_push_native(lua_State *L);
-extern const luaL_Reg tl_script_file_functions[];
+extern const luaL_Reg tl_script_file_functions[], tl_script_class_functions[];
 
 // The host's callback, if the world has a host and that has one.
 bool tl_host_listens(const tide_world *core);

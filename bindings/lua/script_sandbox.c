@@ -46,6 +46,24 @@ static int base_setmetatable(lua_State *L) {
     return 1;
 }
 
+// Like base_setmetatable, it takes no notice of `__metatable`.
+static int base_getmetatable(lua_State *L) {
+    if (!lua_getmetatable(L, 1)) lua_pushnil(L);
+    return 1;
+}
+
+static int base_rawget(lua_State *L) {
+    lua_settop(L, 2);
+    lua_rawget(L, 1);
+    return 1;
+}
+
+static int base_rawset(lua_State *L) {
+    lua_settop(L, 3);
+    lua_rawset(L, 1);
+    return 0;
+}
+
 // Always as with level 0.
 static int base_error(lua_State *L) {
     lua_settop(L, 1);
@@ -67,7 +85,8 @@ static void push_environment(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"next", base_next},         {"ipairs", base_ipairs},   {"type", base_type},
         {"error", base_error},       {"pcall", base_pcall},     {"setmetatable", base_setmetatable},
-        {"rawequal", base_rawequal}, {"require", base_require}, {NULL, NULL},
+        {"rawequal", base_rawequal}, {"require", base_require}, {"getmetatable", base_getmetatable},
+        {"rawget", base_rawget},     {"rawset", base_rawset},   {NULL, NULL},
     };
     lua_newtable(L);
     luaL_setfuncs(L, functions, 0);

@@ -76,6 +76,11 @@ static tide_status on_end(const tide_run *run) {
     return callback->world ? tl_each_end(callback->each, run) : TIDE_OK;
 }
 
+static void on_undone(void *context, tide_serial since) {
+    const tl_callback *callback = context;
+    if (callback->world) tl_script_note_undone(callback->world, since);
+}
+
 static void describe(void *context, tide_script_info *info) {
     const tl_callback *callback = context;
     if (callback->world && callback->each) tl_each_describe(callback->each, info);
@@ -169,7 +174,8 @@ static tl_each *read_each(reader *r, tl_terms *terms, int values) {
 static int declare(lua_State *L) {
     static const char *const keys[] = {"name", "phase", "after", "before", "query",   "on",
                                        "each", "run",   "every", "when",   "compile", NULL};
-    reader r = {L, tl_check_world(L, WORLD), .desc = {.describe = describe, .release = tl_callback_free}};
+    reader r = {L, tl_check_world(L, WORLD),
+                .desc = {.describe = describe, .undone = on_undone, .release = tl_callback_free}};
     tide_system_desc *desc = &r.desc;
     tl_terms terms;
     lua_settop(L, SPEC);

@@ -26,7 +26,7 @@ function T.test_a_system_is_replaced_in_place_with_its_handle_timer_and_switch()
     eq({ step(), step() }, { { "b" }, { "b" } })
     write("game", logger "c" .. logger "b" .. logger("a", 2, "every = 3,"))
     reloads(1)
-    eq(step(), { 2, "b" })
+    eq(step(), { "b", 2 })
     lu.assertTrue(a == w:find_system "a")
 end
 

@@ -1,0 +1,117 @@
+-- Gives the objects of a reloaded module's classes their new methods.
+--
+-- A class is the module's table, or a table under named fields of it, that has a metamethod or a function from the
+-- module's file. It is known from one run to the next by its paths, such as ".states.Idle". After a reload, whatever
+-- has an old class as its metatable gets the new one. The old class gets the new methods too, since it may be reached
+-- in other ways, as in `setmetatable({}, { __index = Class })`.
+
+local native = require "native"
+local tables = require "tables"
+
+---@alias tide.Lineage table<table, string[]> the paths of a module's classes of every run, weakly
+
+local classes = {}
+
+local WEAK_KEYS = { __mode = "k" }
+
+---The file of the module in which each class was first found. Other modules may hold it too.
+---@type table<table, string>
+local homes = setmetatable({}, WEAK_KEYS)
+
+---@return tide.Lineage
+function classes.lineage() return setmetatable({}, WEAK_KEYS) end
+
+---@param candidate table
+---@param file string? if given, a function from that file will do in place of a metamethod
+---@return boolean
+local function is_class(candidate, file)
+    for key, value in next, candidate do
+        if native.is_metamethod(key) or file and native.defined_in(value, file) then return true end
+    end
+    return false
+end
+
+---Finds the classes of a module that has just run, and adds them to its lineage.
+---@param unit tide.Unit
+---@param value any what the module gave
+---@param is_foreign fun(value: table): boolean whether a table is known not to be the module's own
+---@return table<string, table> classes by path
+function classes.find(unit, value, is_foreign)
+    local found = {}
+    if type(value) ~= "table" or (homes[value] or unit.path) ~= unit.path then return found end
+    local queue, paths = { value }, { [value] = { "" } }
+    for _, holder in ipairs(queue) do
+        local inner = {}
+        for key, held in next, holder do
+            local named = type(key) == "string" and type(held) == "table" and not native.is_metamethod(key)
+            if named and (homes[held] or unit.path) == unit.path and not is_foreign(held) then inner[key] = held end
+        end
+        for _, key in ipairs(tables.keys(inner)) do
+            local held = inner[key]
+            if not paths[held] then
+                queue[#queue + 1], paths[held] = held, {}
+            end
+            table.insert(paths[held], paths[holder][1] .. "." .. key)
+        end
+    end
+    for _, candidate in ipairs(queue) do
+        if is_class(candidate, unit.path) then
+            homes[candidate], unit.lineage[candidate] = unit.path, paths[candidate]
+            for _, path in ipairs(paths[candidate]) do
+                found[path] = candidate
+            end
+        end
+    end
+    return found
+end
+
+---The new class for one that had these paths. They disagree once an alias, such as `default = Idle`, leads elsewhere. The
+---class that is found by all of its own paths, or else by most of them, is then the one.
+---@param unit tide.Unit
+---@param paths string[]
+---@return table?
+local function successor(unit, paths)
+    local votes, best, most = {}, nil, 0
+    for _, path in ipairs(paths) do
+        local class = unit.classes[path]
+        if class then
+            votes[class] = (votes[class] or 0) + 1 / #unit.lineage[class]
+            if votes[class] > most then
+                best, most = class, votes[class]
+            end
+        end
+    end
+    return best
+end
+
+---Data that the old class has stays, since a script may have kept the table for it.
+---@param old table
+---@param new table
+---@param file string
+local function forward(old, new, file)
+    for key, value in next, old do
+        if native.defined_in(value, file) or native.is_metamethod(key) then rawset(old, key, rawget(new, key)) end
+    end
+    for key, value in next, new do
+        if type(value) == "function" or rawget(old, key) == nil then rawset(old, key, value) end
+    end
+    setmetatable(old, getmetatable(new))
+end
+
+---@param ran tide.Unit[] the units that have run again
+function classes.renew(ran)
+    local successors = {}
+    for _, unit in ipairs(ran) do
+        for old, paths in next, unit.lineage do
+            local new = successor(unit, paths)
+            if new and not rawequal(new, old) then
+                forward(old, new, unit.path)
+                -- The search for objects is spared where a module is only a table of functions.
+                if is_class(old) then successors[old] = new end
+            end
+        end
+    end
+    if next(successors) then native.replace_metatables(successors) end
+end
+
+return classes
