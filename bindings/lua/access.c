@@ -58,7 +58,7 @@ TL_INLINE char *address_to_write(const tl_ref *ref) {
     tl_place place;
     if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
     if (!ref->direct || ref->root != TL_COMPONENT)
-        return tl_ref_find(ref, &place) && tl_ref_mark(ref, &place) ? place.value : NULL;
+        return tl_ref_find(ref, &place) && !place.readonly && tl_ref_mark(ref, &place) ? place.value : NULL;
     char *root = tide_edit_id(ref->world->core, ref->owner, ref->root_type);
     return root ? root + ref->offset : NULL;
 }
@@ -100,7 +100,7 @@ static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
     if (tl_scalar_push(L, field->kind, value)) return true;
     const tide_type *type = field->field->type;
     if (!tl_reads_as_reference(type)) return tl_push_simple(L, ref->world, type, value);
-    tl_step step = {TL_STEP_FIELD, 0, field->ticket_key, field->field, {field->name}};
+    tl_step step = {TL_STEP_FIELD, 0, field->place_key, field->field, {field->name}};
     tl_ref_push_child(L, ref, &(tl_child){step, NULL, type, value, ref->readonly || field->readonly, true});
     return true;
 }
@@ -125,7 +125,7 @@ static bool store_element(lua_State *L, const tl_ref *ref) {
     size_t index;
     tl_scalar scalar;
     const tide_type *element = cached_element(L, ref, &index);
-    if (!element || ref->readonly || !tl_scalar_take(L, 3, element->kind, &scalar)) return false;
+    if (!element || ref->readonly || lua_isnil(L, 3) || !tl_scalar_take(L, 3, element->kind, &scalar)) return false;
     char *list = address_to_read(ref);
     if (!list || index >= tide_list_count(ref->handle->type, list) || !(list = address_to_write(ref))) return false;
     tl_scalar_store(tide_list_at(ref->handle->type, list, index), element->kind, scalar);
@@ -141,7 +141,6 @@ static bool store_member(lua_State *L, const tl_ref *ref, const tl_field *field)
 }
 
 TL_NOINLINE static int store_slowly(lua_State *L, const tl_ref *ref, const tl_field *field) {
-    if (!field && lua_isnil(L, 3) && tl_list_finish_remove(L)) return 0;
     if (field ? store_member(L, ref, field) : store_element(L, ref)) return 0;
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);

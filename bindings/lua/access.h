@@ -30,10 +30,6 @@ void tl_check_map_key(lua_State *L, const tl_ref *ref, const tide_type *type, in
 
 extern const luaL_Reg tl_list_methods[];
 
-// table.remove ends by storing nil, which to a list is a value or a mistake. If that is why __newindex is running,
-// this shortens the list and returns true.
-bool tl_list_finish_remove(lua_State *L);
-
 int tl_ref_to_string(lua_State *L);
 
 // ecs.case and ecs.typeof.

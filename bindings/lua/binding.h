@@ -76,12 +76,23 @@ typedef enum tl_slot {
     TL_META,          // table: type id to its `meta` attributes
     TL_SYSTEMS,       // weak table: system to handle
     TL_ANY_STORES,    // table: the stores whose `any` values the world may hold
+    TL_PARTS,         // weak table: see part.h
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,
 } tl_slot;
 
-enum { TL_HANDLE_CACHE = 128 };
+enum { TL_HANDLE_CACHE = 128, TL_ROOT_WORDS = 16 };
+
+// What a world knows of the references that lead inside its values. See part.h.
+typedef struct tl_parts {
+    uint64_t clock, checkpoint;
+    uint64_t epoch;                // the last that was noticed
+    uint64_t ended, ended_earlier; // when that ended all elements; and as of the checkpoint
+    uint64_t roots[TL_ROOT_WORDS]; // a bit for each type of root that has had parts, by the low bits of its id
+    size_t unreported;             // the bytes of kept copies that the collector has not been told of
+    bool any_locked;
+} tl_parts;
 
 // The world's userdata. It outlives `core`, for as long as anything in Lua refers to it.
 struct tl_world {
@@ -99,7 +110,7 @@ struct tl_world {
     bool loading;   // a script's top level is running
     bool ending;    // the host is freeing `core`, whose prefabs may have gone already
     struct tl_any_store *store;
-    struct tl_tickets *tickets;
+    tl_parts parts;
     tl_owner *owners;                                          // its queries, prefabs, systems and observers
     tl_type *by_key[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
 };

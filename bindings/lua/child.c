@@ -1,8 +1,8 @@
 // Reading through a reference of any kind: which child a key names, and what a script gets for it.
 #include "access.h"
+#include "part.h"
 #include "read.h"
 #include "scalar.h"
-#include "ticket.h"
 
 TL_COLD TL_NORETURN static void raise_unknown(lua_State *L, const tl_ref *ref, const tide_type *type, int key) {
     tl_text text;
@@ -17,8 +17,8 @@ static void find_field(lua_State *L, const tl_ref *ref, tl_place place, int key,
     const char *name = cached ? cached->name : tl_to_name(L, key);
     const tide_field *field = cached ? cached->field : name ? tide_field_find(place.type, name) : NULL;
     if (!field) raise_unknown(L, ref, place.type, key);
-    uint64_t ticket_key = cached ? cached->ticket_key : tl_field_ticket_key(place.type, field);
-    child->step = (tl_step){is_case ? TL_STEP_CASE : TL_STEP_FIELD, 0, ticket_key, field, {name}};
+    uint64_t place_key = cached ? cached->place_key : tl_field_place_key(place.type, field);
+    child->step = (tl_step){is_case ? TL_STEP_CASE : TL_STEP_FIELD, 0, place_key, field, {name}};
     child->interned = cached;
     child->type = field->type;
     child->readonly = field->attributes.readonly;

@@ -1,8 +1,8 @@
 // The methods that make and destroy entities, and that read and change their components.
 #include "api.h"
 #include "box.h"
+#include "part.h"
 #include "script.h"
-#include "ticket.h"
 #include "write.h"
 
 enum { WORLD = 1, ENTITY, TYPE, VALUE };
@@ -114,8 +114,8 @@ static tide_status remove_component(lua_State *L, tl_world *world, tide_entity e
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_remove_id(world->core, entity, type);
     tl_leave(world, outer);
-    if (world->tickets && !tide_has_id(world->core, entity, type))
-        tl_ticket_drop_root(world, TL_COMPONENT, type, entity);
+    if (tl_may_displace(world, type) && !tide_has_id(world->core, entity, type))
+        tl_end_elements(world, TL_COMPONENT, type, entity);
     return status;
 }
 
@@ -138,6 +138,7 @@ static void check_alive(lua_State *L, const tl_world *world, tide_entity entity,
 static int set_several(lua_State *L, tl_world *world, tide_entity entity) {
     tl_scratch scratch;
     tl_bundle bundle;
+    tl_before_displace(L, world);
     check_alive(L, world, entity, "components");
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, TYPE);
@@ -145,8 +146,7 @@ static int set_several(lua_State *L, tl_world *world, tide_entity entity) {
     int first_failure = lua_gettop(L);
     tl_bundle_take(L, world, &bundle, TYPE);
     tl_bundle_convert(&scratch, &bundle, NULL);
-    for (size_t i = 0; i < bundle.count; i++)
-        tl_ticket_drop_root(world, TL_COMPONENT, bundle.components[i].type, entity);
+    for (size_t i = 0; i < bundle.count; i++) tl_end_elements(world, TL_COMPONENT, bundle.components[i].type, entity);
 
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_set_many(world->core, entity, bundle.components, bundle.count);
@@ -182,7 +182,7 @@ static bool store(lua_State *L, tl_world *world, tide_entity entity, bool replac
         tl_scratch_free(&scratch);
         return false;
     }
-    tl_ticket_drop_root(world, TL_COMPONENT, type->id, entity);
+    tl_end_elements(world, TL_COMPONENT, type->id, entity);
     set_component(&scratch, entity, type->id, value);
     return true;
 }
@@ -191,6 +191,7 @@ static int set(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
     if (lua_istable(L, TYPE)) return set_several(L, world, entity);
+    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     store(L, world, entity, true);
     return 0;
 }
@@ -198,20 +199,6 @@ static int set(lua_State *L) {
 static int add(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     return boolean(L, store(L, world, tl_check_entity(L, ENTITY), false));
-}
-
-// Ends the element references within what the patch on top of the stack, which has been converted, overwrites.
-static void drop_patched(lua_State *L, const tl_world *world, const tide_type *type, uint64_t parent, uint64_t key) {
-    uint64_t ticket = tl_ticket_find(world, parent, key);
-    if (!ticket) return;
-    if (type->kind != TIDE_KIND_STRUCT || !lua_istable(L, -1) || !lua_checkstack(L, 2)) {
-        tl_ticket_drop(world, parent, key);
-        return;
-    }
-    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
-        const tide_field *field = tide_field_find(type, lua_tostring(L, -2));
-        drop_patched(L, world, field->type, ticket, tl_field_ticket_key(type, field));
-    }
 }
 
 static int patch(lua_State *L) {
@@ -222,13 +209,14 @@ static int patch(lua_State *L) {
     tl_scratch scratch;
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, VALUE);
+    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     do {
         type = tl_check_struct(L, world, TYPE);
         check_alive(L, world, entity, type->name);
         if (!(value = tide_get_id(world->core, entity, type->id)))
             tl_raise(L, "entity %lld has no %s to patch; use set or add", (long long)entity, type->name);
     } while (!(value = tl_convert(&scratch, type, value, VALUE, NULL)));
-    drop_patched(L, world, type, tl_ticket_root(TL_COMPONENT, type->id), entity);
+    tl_end_patched_elements(L, world, type, entity);
     set_component(&scratch, entity, type->id, value);
     return 0;
 }
@@ -258,7 +246,10 @@ static int alive(lua_State *L) {
 static int remove_method(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    tide_status status = remove_component(L, world, entity, check_only_type(L, world)->id);
+    const tide_type *type = check_only_type(L, world);
+    tide_type_id id = type->id;
+    tl_before_ending(L, world, type);
+    tide_status status = remove_component(L, world, entity, id);
     return boolean(L, tl_check(L, world, status) == TIDE_OK);
 }
 

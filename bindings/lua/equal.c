@@ -1,5 +1,6 @@
 // ecs.equal. A table that is compared with a reference counts as the value it would be if it were written there.
 // Tables are compared from a list of pending pairs, so neither depth nor cycles matter.
+#include "part.h"
 #include "read.h"
 #include "table.h"
 #include "write.h"
@@ -28,11 +29,16 @@ typedef struct written {
     int index;
 } written;
 
+static void *convert_like(tl_scratch *scratch, const tl_ref *ref, const tide_type *type, int index, bool *misfit) {
+    const tide_field *field = ref->depth && !tl_ref_is_loose(ref) ? tl_steps_of(ref)[ref->depth - 1].field : NULL;
+    return field ? tl_convert_field(scratch, field, index, NULL, misfit) : tl_try_convert(scratch, type, index, misfit);
+}
+
 static tl_place find_written(lua_State *L, const void *context) {
     const written *table = context;
     tl_place place;
     do place = tl_ref_read(L, table->like);
-    while (!(place.value = tl_convert(table->scratch, place.type, NULL, table->index, NULL)));
+    while (!(place.value = convert_like(table->scratch, table->like, place.type, table->index, NULL)));
     return place;
 }
 
@@ -44,7 +50,7 @@ static verdict compare_with_table(lua_State *L, const tl_ref *ref, int index) {
     bool misfit = false;
     tl_scratch_start(&scratch, L, ref->world);
     do place = tl_ref_read(L, ref);
-    while (!(value = tl_try_convert(&scratch, place.type, index, &misfit)) && !misfit);
+    while (!(value = convert_like(&scratch, ref, place.type, index, &misfit)) && !misfit);
     if (misfit) return DIFFERENT;
     verdict result = compare_values(place.type, place.value, value);
     tl_scratch_free(&scratch);

@@ -76,7 +76,7 @@ static void refresh(lua_State *L, tl_type *handle) {
             .kind = (uint16_t)field->type->kind,
             .readonly = field->attributes.readonly || field->type->attributes.readonly,
             .field = field,
-            .ticket_key = tl_field_ticket_key(type, field),
+            .place_key = tl_field_place_key(type, field),
         };
         slot.name = tl_intern(L, world, field->name, &slot.key);
         size_t at = tl_hash_address(slot.key);

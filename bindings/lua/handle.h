@@ -18,7 +18,7 @@ typedef struct tl_field {
     uint16_t kind; // tide_kind
     bool readonly;
     const tide_field *field;
-    uint64_t ticket_key;
+    uint64_t place_key;
 } tl_field;
 
 struct tl_type {

@@ -1,6 +1,6 @@
-// The methods of a list's reference. Those that move elements end the references to just the ones that moved.
+// The methods of a list's reference. They cut loose the references to just the elements that move or go.
 #include "access.h"
-#include "ticket.h"
+#include "displace.h"
 
 static tl_place check_list(lua_State *L, const tl_ref *ref) {
     tl_place place = tl_ref_writable(L, ref);
@@ -15,8 +15,10 @@ static void check(lua_State *L, const tl_ref *ref, tide_status status) {
     if (status != TIDE_OK) tl_raise_at(L, &(tl_trail){.ref = ref}, ": %s", tide_error(ref->world->core));
 }
 
-static void mark(lua_State *L, const tl_ref *ref, tl_place *list) {
-    if (!tl_ref_mark(ref, list)) check(L, ref, TIDE_NO_MEMORY);
+// Copies what is displaced, and marks the list as changed.
+static tide_status prepare(const tl_displacement *displaced, tl_place *list) {
+    tide_status status = tl_displacement_copy(displaced);
+    return status != TIDE_OK || tl_ref_mark(displaced->container, list) ? status : TIDE_NO_MEMORY;
 }
 
 // The argument as an index from zero, which must be below `end`.
@@ -26,9 +28,19 @@ static size_t check_position(lua_State *L, const tl_ref *ref, int index, size_t 
     tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = ref}, .key = index}, " is out of range: the length is %zu", count);
 }
 
-static void displace(const tl_ref *ref, size_t from, size_t end) {
-    uint64_t ticket = from < end ? tl_ref_ticket(ref) : 0;
-    for (size_t index = from; ticket && index < end; index++) tl_ticket_drop(ref->world, ticket, index);
+// Whether to add the elements that will be displaced. If not, `again` tells whether to start again.
+static bool displacing(tl_displacement *displaced, tl_place list) {
+    displaced->again = false;
+    displaced->first = NULL;
+    return tl_reads_as_reference(list.type->element) && tl_displacement_begin(displaced);
+}
+
+// False to start again.
+static bool displace(tl_displacement *displaced, tl_place list, size_t from, size_t end) {
+    displaced->first = NULL;
+    if (from == end) return true;
+    if (displacing(displaced, list)) tl_displacement_add_items(displaced, from, end);
+    return !displaced->again;
 }
 
 // With no `position` it appends, and with no `value` it inserts the default.
@@ -39,18 +51,21 @@ static int insert_at(lua_State *L, int position, int value) {
     tl_place list;
     size_t count, index;
     tl_trail parent = {.ref = ref}, trail = {.up = &parent};
+    tl_displacement displaced;
     tl_scratch_start(&scratch, L, ref->world);
+    tl_displacement_start(&displaced, L, ref);
     do {
         list = check_list(L, ref);
         count = count_of(list);
         index = position ? check_position(L, ref, position, count + 1, count) : count;
         trail.index = (lua_Integer)index + 1;
-    } while (value && !(element = tl_convert(&scratch, list.type->element, NULL, value, &trail)));
-    tide_status status =
-        tl_ref_mark(ref, &list) ? tide_list_insert(list.type, list.value, index, element) : TIDE_NO_MEMORY;
+    } while (!displace(&displaced, list, index, count) ||
+             (value && !(element = tl_convert(&scratch, list.type->element, NULL, value, &trail))));
+    tide_status status = prepare(&displaced, &list);
+    if (status == TIDE_OK) status = tide_list_insert(list.type, list.value, index, element);
     tl_scratch_free(&scratch);
     check(L, ref, status);
-    displace(ref, index, count);
+    tl_displacement_finish(&displaced);
     return 0;
 }
 
@@ -82,59 +97,57 @@ static int remove_at(lua_State *L) {
         return 1;
     }
     tl_ref_get_copy(L, ref, 2);
-    tl_place list = check_list(L, ref);
-    count = count_of(list);
-    size_t index = check_position(L, ref, 2, count, count);
-    mark(L, ref, &list);
+    tl_displacement displaced;
+    tl_place list;
+    size_t index;
+    tl_displacement_start(&displaced, L, ref);
+    do {
+        list = check_list(L, ref);
+        count = count_of(list);
+        index = check_position(L, ref, 2, count, count);
+    } while (!displace(&displaced, list, index, count));
+    check(L, ref, prepare(&displaced, &list));
     check(L, ref, tide_list_remove(list.type, list.value, index));
-    displace(ref, index, count);
+    tl_displacement_finish(&displaced);
     return 1;
-}
-
-static bool is_called_by_table_remove(lua_State *L) {
-    lua_Debug caller;
-    int top = lua_gettop(L);
-    bool is = lua_getstack(L, 1, &caller) && lua_getinfo(L, "f", &caller) && lua_iscfunction(L, -1) &&
-              lua_getfield(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE) == LUA_TTABLE &&
-              lua_getfield(L, -1, "table") == LUA_TTABLE && lua_getfield(L, -1, "remove") == LUA_TFUNCTION &&
-              lua_rawequal(L, -1, top + 1);
-    lua_settop(L, top);
-    return is;
-}
-
-bool tl_list_finish_remove(lua_State *L) {
-    if (!is_called_by_table_remove(L)) return false;
-    tl_place list = tl_ref_read(L, tl_check_ref(L));
-    // A nil before the last position is an element that is being moved down.
-    if (list.type->kind != TIDE_KIND_LIST || (lua_Unsigned)lua_tointeger(L, 2) < count_of(list)) return false;
-    remove_at(L);
-    return true;
-}
-
-static void swap_elements(lua_State *L, const tl_ref *ref, tl_place list, size_t a, size_t b) {
-    if (a == b) return;
-    check(L, ref, tide_list_swap(list.type, list.value, a, b));
-    displace(ref, a, a + 1);
-    displace(ref, b, b + 1);
 }
 
 static int swap(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
-    tl_place list = check_list(L, ref);
-    size_t count = count_of(list);
+    tl_displacement displaced;
+    tl_place list;
+    size_t a, b;
     lua_settop(L, 3);
-    size_t a = check_position(L, ref, 2, count, count), b = check_position(L, ref, 3, count, count);
-    mark(L, ref, &list);
-    swap_elements(L, ref, list, a, b);
+    tl_displacement_start(&displaced, L, ref);
+    do {
+        list = check_list(L, ref);
+        size_t count = count_of(list);
+        a = check_position(L, ref, 2, count, count);
+        b = check_position(L, ref, 3, count, count);
+        if (a == b) {
+            displaced.first = NULL;
+            break;
+        }
+        if (!displacing(&displaced, list)) continue;
+        tl_displacement_add_items(&displaced, a, a + 1);
+        tl_displacement_add_items(&displaced, b, b + 1);
+    } while (displaced.again);
+    check(L, ref, prepare(&displaced, &list));
+    check(L, ref, tide_list_swap(list.type, list.value, a, b));
+    tl_displacement_finish(&displaced);
     return 0;
 }
 
 static int clear(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
-    tl_place list = check_list(L, ref);
-    mark(L, ref, &list);
-    displace(ref, 0, count_of(list));
+    tl_displacement displaced;
+    tl_place list;
+    tl_displacement_start(&displaced, L, ref);
+    do list = check_list(L, ref);
+    while (!displace(&displaced, list, 0, count_of(list)));
+    check(L, ref, prepare(&displaced, &list));
     tide_list_clear(list.type, list.value);
+    tl_displacement_finish(&displaced);
     return 0;
 }
 
@@ -182,13 +195,21 @@ static int sort(lua_State *L) {
     }
     merge_sort(L, order, order + count, count);
 
-    list = check_list(L, ref);
-    if (count_of(list) != count) tl_raise_at(L, &(tl_trail){.ref = ref}, " was changed while it was being sorted");
-    mark(L, ref, &list);
+    tl_displacement displaced;
+    tl_displacement_start(&displaced, L, ref);
+    do {
+        list = check_list(L, ref);
+        if (count_of(list) != count) tl_raise_at(L, &(tl_trail){.ref = ref}, " was changed while it was being sorted");
+        if (!displacing(&displaced, list)) continue;
+        for (size_t i = 0; i < count; i++)
+            if (order[i] != i) tl_displacement_add_items(&displaced, i, i + 1);
+    } while (displaced.again);
+    check(L, ref, prepare(&displaced, &list));
+    tl_displacement_finish(&displaced);
     for (size_t start = 0; start < count; start++) {
         size_t at = start;
         for (size_t from; (from = order[at]) != start; at = from) {
-            swap_elements(L, ref, list, at, from);
+            check(L, ref, tide_list_swap(list.type, list.value, at, from));
             order[at] = at;
         }
         order[at] = at;

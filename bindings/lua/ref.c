@@ -2,34 +2,16 @@
 #include "ref.h"
 
 #include "message.h"
+#include "part.h"
 #include "scalar.h"
-#include "ticket.h"
 #include "write.h"
 
 const tl_class tl_ref_class = {"reference", NULL};
 
-static tl_step *steps_of(const tl_ref *ref) { return (tl_step *)(ref + 1); }
-
-static const char *key_of(const tl_ref *ref, const tl_step *step) {
-    return (const char *)(steps_of(ref) + ref->depth) + step->as.index;
-}
-
-static size_t size_of_keys(const tl_ref *ref) {
-    size_t size = 0;
-    for (const tl_step *step = steps_of(ref); step < steps_of(ref) + ref->depth; step++)
-        if (step->kind == TL_STEP_STRING_KEY) size += step->length + 1;
-    return size;
-}
-
-static tl_ref *push_blank(lua_State *L, const tl_world *world, size_t size) {
-    tl_ref *ref = lua_newuserdatauv(L, size, 0);
+tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly) {
+    tl_ref *ref = lua_newuserdatauv(L, sizeof *ref, 0);
     tl_push_slot(L, world, TL_REF_METATABLE);
     lua_setmetatable(L, -2);
-    return ref;
-}
-
-tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly) {
-    tl_ref *ref = push_blank(L, world, sizeof *ref);
     const tl_type *handle = tl_handle_at_hand(world, type);
     readonly = readonly || root == TL_EVENT;
     *ref = (tl_ref){
@@ -42,12 +24,13 @@ tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner,
         .readonly = readonly || (handle && handle->type->attributes.readonly),
         .version = handle ? handle->version : TL_NEVER,
         .handle = handle ? handle : &tl_blank_handle,
+        .type = handle ? handle->type : NULL,
         .direct = true,
     };
     return ref;
 }
 
-uint64_t tl_field_ticket_key(const tide_type *type, const tide_field *field) {
+uint64_t tl_field_place_key(const tide_type *type, const tide_field *field) {
     const char *was = field->attributes.was;
     return tide_name_hash(was && !tide_field_find(type, was) ? was : field->name);
 }
@@ -68,7 +51,7 @@ static const tide_type *bind_step(tl_step *step, const tide_type *type) {
     case TL_STEP_CASE:
         if (type->kind != (step->kind == TL_STEP_FIELD ? TIDE_KIND_STRUCT : TIDE_KIND_VARIANT)) return NULL;
         if (!(step->field = field_or_heir(type, step->as.name))) return NULL;
-        step->ticket_key = tl_field_ticket_key(type, step->field);
+        step->place_key = tl_field_place_key(type, step->field);
         return step->field->type;
     case TL_STEP_SLOT:
     case TL_STEP_ITEM:
@@ -78,14 +61,23 @@ static const tide_type *bind_step(tl_step *step, const tide_type *type) {
     }
 }
 
+// A loose reference starts from the copy, which is of no use once its type has been replaced.
+static const tide_type *first_type(const tl_ref *ref, const tl_ref *loose) {
+    const tl_kept *kept = loose ? tl_part_of(loose)->kept : NULL;
+    const tide_type *type = tide_type_get(ref->world->core, kept ? kept->type_id : ref->root_type);
+    return type && (kept ? type->serial == kept->type_serial : type->kind == TIDE_KIND_STRUCT) ? type : NULL;
+}
+
 TL_COLD static bool bind(tl_ref *ref) {
-    const tide_type *type = ref->world->core ? tide_type_get(ref->world->core, ref->root_type) : NULL;
+    const tl_ref *loose = NULL;
     ref->version = TL_NEVER;
-    if (!type || type->kind != TIDE_KIND_STRUCT) return false;
+    if (!ref->world->core) return false;
+    ref->direct = tl_part_holds(ref, &loose) && !loose;
+    const tide_type *type = first_type(ref, loose);
+    if (!type) return false;
     ref->readonly = ref->locked || type->attributes.readonly;
-    ref->direct = true;
     ref->offset = 0;
-    for (tl_step *step = steps_of(ref); step < steps_of(ref) + ref->depth; step++) {
+    for (tl_step *step = tl_steps_of(ref) + (loose ? loose->depth : 0); step < tl_steps_of(ref) + ref->depth; step++) {
         const tide_type *outer = type;
         if (!(type = bind_step(step, outer))) return false;
         if (step->kind == TL_STEP_FIELD)
@@ -99,11 +91,16 @@ TL_COLD static bool bind(tl_ref *ref) {
     if (!tl_reads_as_reference(type)) return false;
     const tl_type *handle = tl_handle_at_hand(ref->world, type->id);
     ref->handle = handle ? handle : &tl_blank_handle;
+    ref->type = type;
     ref->version = *ref->world->types_version;
     return true;
 }
 
 static bool is_bound(const tl_ref *ref) { return ref->version == *ref->world->types_version || bind((tl_ref *)ref); }
+
+bool tl_ref_bind(const tl_ref *ref) { return is_bound(ref); }
+
+const tide_type *tl_ref_type(const tl_ref *ref) { return is_bound(ref) ? ref->type : NULL; }
 
 static const void *root_of(const tl_ref *ref) {
     const tide_world *core = ref->world->core;
@@ -119,19 +116,20 @@ static void *find_in_map(const tl_ref *ref, const tl_step *step, const tide_type
         if (!tl_is_scalar_kind(kind) || !tl_integer_fits(kind, step->as.index)) return NULL;
         tl_scalar_store(&key, kind, (tl_scalar){step->as.index});
     } else if (kind == TIDE_STRING) {
-        key.string = (tide_string){key_of(ref, step), step->length};
+        key.string = (tide_string){tl_key_bytes(ref, step), step->length};
     } else {
-        const tide_member *member = kind == TIDE_KIND_ENUM ? tide_member_find(type->key, key_of(ref, step)) : NULL;
+        const tide_member *member =
+            kind == TIDE_KIND_ENUM ? tide_member_find(type->key, tl_key_bytes(ref, step)) : NULL;
         if (!member) return NULL;
         tl_scalar_store(&key, type->key->element->kind, (tl_scalar){member->value});
     }
     return tide_map_find(type, map, &key);
 }
 
-static bool walk(const tl_ref *ref, const void *root, tl_place *place) {
-    const tide_type *type = tide_type_get(ref->world->core, ref->root_type);
-    char *value = (char *)root;
-    for (const tl_step *step = steps_of(ref); value && step < steps_of(ref) + ref->depth; step++) {
+// Follows the steps from the one at `depth` on.
+static bool walk(const tl_ref *ref, size_t depth, const tide_type *type, const void *start, tl_place *place) {
+    char *value = (char *)start;
+    for (const tl_step *step = tl_steps_of(ref) + depth; value && step < tl_steps_of(ref) + ref->depth; step++) {
         if (step->kind == TL_STEP_CASE && tide_variant_case(type, value) != step->field) return false;
         if (step->field)
             value += step->field->offset;
@@ -141,38 +139,32 @@ static bool walk(const tl_ref *ref, const void *root, tl_place *place) {
             value = find_in_map(ref, step, type, value);
         type = step->field ? step->field->type : type->element;
     }
-    *place = (tl_place){type, value, ref->readonly};
+    *place = (tl_place){type, value, ref->readonly || depth};
     return value;
 }
 
-static uint64_t ticket_at(const tl_ref *ref, size_t depth) {
-    uint64_t ticket = tl_ticket_find(ref->world, tl_ticket_root(ref->root, ref->root_type), ref->owner);
-    for (size_t i = 0; i < depth; i++) ticket = tl_ticket_find(ref->world, ticket, steps_of(ref)[i].ticket_key);
-    return ticket;
-}
-
-uint64_t tl_ref_ticket(const tl_ref *ref) { return ref->world->tickets ? ticket_at(ref, ref->depth) : 0; }
-
-static bool ticket_holds(const tl_ref *ref) {
-    if (!ref->ticket) return true;
-    size_t depth = ref->depth;
-    while (steps_of(ref)[depth - 1].kind < TL_STEP_ITEM) depth--;
-    return ticket_at(ref, depth) == ref->ticket;
+static inline bool walk_from_root(const tl_ref *ref, const void *root, tl_place *place) {
+    if (!ref->direct) return walk(ref, 0, tide_type_get(ref->world->core, ref->root_type), root, place);
+    *place = (tl_place){ref->type, root ? (char *)root + ref->offset : NULL, ref->readonly};
+    return root;
 }
 
 bool tl_ref_find(const tl_ref *ref, tl_place *place) {
-    return is_bound(ref) && ticket_holds(ref) && walk(ref, root_of(ref), place);
+    const tl_ref *loose = NULL;
+    if (!is_bound(ref) || (!ref->direct && !tl_part_holds(ref, &loose))) return false;
+    if (!loose) return walk_from_root(ref, root_of(ref), place);
+    return walk(ref, loose->depth, tl_part_of(loose)->kept->type, tl_part_of(loose)->kept->value, place);
 }
 
 void tl_ref_add_path(tl_text *text, const tl_ref *ref) {
     const tide_type *type = ref->world->core ? tide_type_get(ref->world->core, ref->root_type) : NULL;
     tl_text_add(text, "%s", type ? type->name : "value");
-    for (const tl_step *step = steps_of(ref); step < steps_of(ref) + ref->depth; step++) {
+    for (const tl_step *step = tl_steps_of(ref); step < tl_steps_of(ref) + ref->depth; step++) {
         if (step->kind == TL_STEP_FIELD || step->kind == TL_STEP_CASE) {
             tl_text_add(text, ".%s", step->as.name);
         } else if (step->kind == TL_STEP_STRING_KEY) {
             tl_text_add(text, "[");
-            tl_text_add_string(text, key_of(ref, step), step->length);
+            tl_text_add_string(text, tl_key_bytes(ref, step), step->length);
             tl_text_add(text, "]");
         } else {
             tl_text_add(text, "[%lld]", (long long)step->as.index + (step->kind != TL_STEP_INTEGER_KEY));
@@ -218,69 +210,52 @@ tl_place tl_ref_read(lua_State *L, const tl_ref *ref) {
     return place;
 }
 
+void tl_raise_readonly(lua_State *L, const tl_ref *ref, const tl_trail *trail) {
+    if (!tl_ref_is_loose(ref)) tl_raise_at(L, trail, " is readonly");
+    tl_text path;
+    tl_text_clear(&path);
+    tl_ref_add_path(&path, ref);
+    tl_raise(L,
+             "this %s was overwritten, moved or removed, and its old value cannot be written; "
+             "index the value where it is now, or change an ecs.copy of it",
+             path.data);
+}
+
 tl_place tl_ref_writable(lua_State *L, const tl_ref *ref) {
     tl_place place = tl_ref_read(L, ref);
-    if (place.readonly) tl_raise_at(L, &(tl_trail){.ref = ref}, " is readonly");
+    if (place.readonly) tl_raise_readonly(L, ref, &(tl_trail){.ref = ref});
     return place;
 }
 
 bool tl_ref_mark(const tl_ref *ref, tl_place *place) {
     tide_world *core = ref->world->core;
-    return walk(ref,
-                ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
-                                          : tide_edit_resource_id(core, ref->root_type),
-                place);
+    return walk_from_root(ref,
+                          ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
+                                                    : tide_edit_resource_id(core, ref->root_type),
+                          place);
 }
 
-static uint64_t issue_ticket(lua_State *L, const tl_ref *parent, uint64_t key) {
-    tl_world *world = parent->world;
-    if (!tl_tickets_reserve(world, parent->depth + 2U)) tl_raise_no_memory(L);
-    uint64_t ticket = tl_ticket_take(world, tl_ticket_root(parent->root, parent->root_type), parent->owner);
-    for (size_t i = 0; i < parent->depth; i++) ticket = tl_ticket_take(world, ticket, steps_of(parent)[i].ticket_key);
-    return tl_ticket_take(world, ticket, key);
-}
-
-void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child) {
-    // All that comes from the core is taken before the first allocation. If types change during one, `version` tells.
-    tl_step step = child->step;
-    tl_ref head = *parent;
-    const tl_type *handle = tl_handle_at_hand(head.world, child->type->id);
-    head.depth++;
-    head.lease = NULL;
-    head.handle = handle ? handle : &tl_blank_handle;
-    head.readonly = child->readonly;
-    head.direct = parent->direct && step.kind < TL_STEP_ITEM;
-    if (head.direct)
-        head.offset += (uint32_t)(step.field ? step.field->offset : (size_t)step.as.index * child->type->size);
-    if (step.kind >= TL_STEP_ITEM && parent->root != TL_EVENT) head.ticket = issue_ticket(L, parent, step.ticket_key);
-    if (step.field && !child->interned) step.as.name = tl_intern(L, head.world, step.as.name, NULL);
-
-    size_t keys = size_of_keys(parent), own_key = step.kind == TL_STEP_STRING_KEY ? (size_t)step.length + 1 : 0;
-    tl_ref *ref = push_blank(L, head.world, sizeof *ref + head.depth * sizeof step + keys + own_key);
-    *ref = head;
-    if (parent->version != head.version) ref->version = TL_NEVER;
-    char *tail = (char *)(steps_of(ref) + ref->depth);
-    if (own_key) {
-        step.as.index = (int64_t)keys;
-        memcpy(tail + keys, child->key, own_key);
-    }
-    memcpy(steps_of(ref), steps_of(parent), parent->depth * sizeof step);
-    steps_of(ref)[parent->depth] = step;
-    memcpy(tail, steps_of(parent) + parent->depth, keys);
-}
+void tl_before_displace(lua_State *L, tl_world *world) { (void)L, (void)world; }
 
 static bool same_step(const tl_ref *a, const tl_ref *b, size_t at) {
-    const tl_step *left = &steps_of(a)[at], *right = &steps_of(b)[at];
+    const tl_step *left = &tl_steps_of(a)[at], *right = &tl_steps_of(b)[at];
     if (left->kind != right->kind) return false;
     if (left->kind == TL_STEP_FIELD || left->kind == TL_STEP_CASE)
         return is_bound(a) && is_bound(b) ? left->field == right->field : left->as.name == right->as.name;
     if (left->kind != TL_STEP_STRING_KEY) return left->as.index == right->as.index;
-    return left->length == right->length && memcmp(key_of(a, left), key_of(b, right), left->length) == 0;
+    return left->length == right->length && memcmp(tl_key_bytes(a, left), tl_key_bytes(b, right), left->length) == 0;
+}
+
+// The two parts of one place, of which one is `locked`, are cut at the same moment.
+static bool same_cut(const tl_ref *a, const tl_ref *b) {
+    return a && b ? tl_part_of(a)->kept->cut_at == tl_part_of(b)->kept->cut_at : a == b;
 }
 
 bool tl_ref_same_place(const tl_ref *a, const tl_ref *b) {
     bool same = a->world == b->world && a->root == b->root && a->root_type == b->root_type && a->owner == b->owner &&
-                a->depth == b->depth && a->ticket == b->ticket;
+                a->depth == b->depth;
+    const tl_ref *left = NULL, *right = NULL;
+    same = same && (a == b || (tl_part_holds(a, &left) && tl_part_holds(b, &right) && same_cut(left, right)));
     for (size_t at = 0; same && at < a->depth; at++) same = same_step(a, b, at);
     return same;
 }

@@ -1,5 +1,5 @@
 // References. One holds no address: it is a root (an entity's component, a resource or an event) and a path of names
-// and keys from there, which each access follows afresh. A child copies its parent's path and never points to it.
+// and keys from there, which each access follows afresh. part.h tells what becomes of one whose value is displaced.
 #ifndef TL_REF_H
 #define TL_REF_H
 
@@ -20,8 +20,8 @@ typedef enum tl_step_kind {
 
 typedef struct tl_step {
     tl_step_kind kind;
-    uint32_t length; // of a string key
-    uint64_t ticket_key;
+    uint32_t length;         // of a string key
+    uint64_t place_key;      // tells it from its siblings: an index, an integer key, or the hash of a name or a string
     const tide_field *field; // as of the reference's `version`
     union {
         const char *name; // of a field or a case, from tl_intern
@@ -29,7 +29,7 @@ typedef struct tl_step {
     } as;
 } tl_step;
 
-// `depth` steps follow it, and then the bytes of their string keys.
+// `depth` steps follow it. If there are any, a tl_part and the bytes of their string keys come next.
 typedef struct tl_ref {
     const tl_class *of;
     tl_world *world;
@@ -39,14 +39,14 @@ typedef struct tl_ref {
     uint8_t depth;
     bool locked;           // it came from a readonly term or an event
     bool readonly;         // `locked`, or an attribute on the way; as of `version`
-    uint64_t version;      // of the world's types when the three below and `readonly` were worked out
+    uint64_t version;      // of the world's types when the four below and `readonly` were worked out
     const tl_type *handle; // of the place
+    const tide_type *type; // the same
     uint32_t offset;       // from the root, if `direct`
-    bool direct;           // the way leads through struct fields and array slots only
+    bool direct;           // the way leads through struct fields and array slots only, and it has not been cut loose
     bool unwatched;        // see tl_ref_lend
     char *row;
     const size_t *lease;
-    uint64_t ticket; // of the last element on the path; see ticket.h
 } tl_ref;
 
 static inline tl_ref *tl_to_ref(lua_State *L, int index) { return (tl_ref *)tl_test(L, index, &tl_ref_class); }
@@ -67,8 +67,14 @@ static inline void tl_ref_end_loan(tl_ref *ref) { ref->lease = NULL; }
 typedef struct tl_place {
     const tide_type *type;
     void *value;
-    bool readonly;
+    bool readonly; // also if the value is the copy that a loose reference keeps
 } tl_place;
+
+// Brings the reference up to date with the world's types. False if they have no such path any more.
+bool tl_ref_bind(const tl_ref *ref);
+
+// The type that it leads to, or NULL if it cannot be bound.
+const tide_type *tl_ref_type(const tl_ref *ref);
 
 // Where the reference leads now, with no change mark. False if nowhere. Runs no Lua code and never raises.
 bool tl_ref_find(const tl_ref *ref, tl_place *place);
@@ -89,6 +95,10 @@ static inline bool tl_reads_as_reference(const tide_type *type) {
 
 struct tl_text;
 
+// Raises for a write through a reference whose place, or a child of it, is readonly.
+struct tl_trail;
+TL_NORETURN void tl_raise_readonly(lua_State *L, const tl_ref *ref, const struct tl_trail *trail);
+
 // Appends the path, such as "Bag.items[2].count", and why a reference that leads nowhere does so.
 void tl_ref_add_path(struct tl_text *text, const tl_ref *ref);
 void tl_ref_add_miss(struct tl_text *text, const tl_ref *ref);
@@ -106,11 +116,18 @@ typedef struct tl_child {
 // Pushes a reference to a child that is there.
 void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child);
 
-// The ticket of the reference's place, or zero if no element reference leads through it.
-uint64_t tl_ref_ticket(const tl_ref *ref);
+// Whether the reference has been cut loose from its place, or has ended.
+bool tl_ref_is_loose(const tl_ref *ref);
 
-// What a field or a case goes by in the tickets.
-uint64_t tl_field_ticket_key(const tide_type *type, const tide_field *field);
+// Every operation that changes what a reference means, by overwriting, moving or removing a value that reads as one,
+// calls this once before it changes anything. It may allocate and raise.
+void tl_before_displace(lua_State *L, tl_world *world);
+
+// False only if no reference has ever led inside a root of this type, so that overwriting in one affects none.
+bool tl_may_displace(const tl_world *world, tide_type_id root_type);
+
+// The `place_key` of a field or a case, which it keeps when it is renamed.
+uint64_t tl_field_place_key(const tide_type *type, const tide_field *field);
 
 // Pushes what `get` gives for a component that is there: a reference, or true for a tag.
 static inline void tl_component_push(lua_State *L, tl_world *world, tide_entity entity, const tide_type *type,

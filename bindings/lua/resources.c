@@ -1,7 +1,7 @@
 // The methods that take one value of a struct and no entity: resources and `send`.
 #include "api.h"
+#include "part.h"
 #include "scalar.h"
-#include "ticket.h"
 #include "write.h"
 
 enum { WORLD = 1, TYPE, VALUE, TARGET };
@@ -34,19 +34,22 @@ static tide_component take_value(tl_scratch *scratch, lua_State *L) {
 
 static int set_resource(lua_State *L) {
     tl_scratch scratch;
+    tl_world *world = tl_check_world(L, WORLD);
+    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     tide_component given = take_value(&scratch, L);
     tide_status status = tide_set_resource_id(scratch.world->core, given.type, given.value);
     tl_scratch_free(&scratch);
     tl_check(L, scratch.world, status);
-    tl_ticket_drop_root(scratch.world, TL_RESOURCE, given.type, 0);
+    tl_end_elements(scratch.world, TL_RESOURCE, given.type, 0);
     return 0;
 }
 
 static int remove_resource(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
+    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     tide_type_id type = tl_check_struct(L, world, TYPE)->id;
     lua_pushboolean(L, tl_check(L, world, tide_remove_resource_id(world->core, type)) == TIDE_OK);
-    tl_ticket_drop_root(world, TL_RESOURCE, type, 0);
+    tl_end_elements(world, TL_RESOURCE, type, 0);
     return 1;
 }
 

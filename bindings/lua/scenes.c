@@ -4,10 +4,10 @@
 #include "api.h"
 #include "data.h"
 #include "object.h"
+#include "part.h"
 #include "read.h"
 #include "script.h"
 #include "table.h"
-#include "ticket.h"
 #include "write.h"
 
 #ifdef TIDE_JSON
@@ -129,18 +129,18 @@ static uint64_t hash_resource(const tide_world *core, tide_type_id type) {
 static tl_buffer *push_resource_hashes(lua_State *L, const tl_world *world) {
     tl_buffer *hashes = tl_buffer_push(L);
     const tide_world *core = tl_core(L, world);
-    for (tide_type_id type = 0; world->tickets && (type = tide_type_next(core, type));)
-        if (tl_ticket_find(world, tl_ticket_root(TL_RESOURCE, type), 0))
+    for (tide_type_id type = 0; (type = tide_type_next(core, type));)
+        if (tl_may_displace(world, type))
             tl_buffer_add(hashes, &(resource_hash){type, hash_resource(core, type)}, sizeof(resource_hash));
     if (hashes->failed) tl_raise_no_memory(L);
     return hashes;
 }
 
-static void drop_overwritten(const tl_world *world, tl_buffer *hashes) {
+static void drop_overwritten(tl_world *world, tl_buffer *hashes) {
     const resource_hash *before = (const resource_hash *)(void *)hashes->bytes.data;
     for (size_t i = 0; i < hashes->bytes.length / sizeof *before; i++)
         if (before[i].hash != hash_resource(world->core, before[i].type))
-            tl_ticket_drop_root(world, TL_RESOURCE, before[i].type, 0);
+            tl_end_elements(world, TL_RESOURCE, before[i].type, 0);
     tl_release(&hashes->owner);
 }
 

@@ -27,16 +27,25 @@ static void *scratch_raw(tl_scratch *scratch, const tide_type *type) {
     return held->value;
 }
 
-void *tl_scratch_value(tl_scratch *scratch, const tide_type *type, const void *from) {
+static void *make(tl_scratch *scratch, const tide_type *type, const void *from, const tide_field *field) {
     void *value = scratch_raw(scratch, type);
     if (!value) {
         tide_fail(scratch->world->core, "not enough memory for a value of %s", type->name);
         return NULL;
     }
-    if ((from ? tide_value_copy(type, value, from) : tide_value_construct(type, value)) != TIDE_OK) return NULL;
+    tide_status status = field  ? tide_field_construct(field, value)
+                         : from ? tide_value_copy(type, value, from)
+                                : tide_value_construct(type, value);
+    if (status != TIDE_OK) return NULL;
     if (!type->plain) scratch->last->type = type->id;
     return value;
 }
+
+void *tl_scratch_value(tl_scratch *scratch, const tide_type *type, const void *from) {
+    return make(scratch, type, from, NULL);
+}
+
+void *tl_scratch_field(tl_scratch *scratch, const tide_field *field) { return make(scratch, field->type, NULL, field); }
 
 void tl_scratch_move_last(tl_scratch *scratch, const tide_type *type, void *to) {
     tide_value_destroy(type, to);

@@ -6,9 +6,9 @@
 #include "api.h"
 #include "box.h"
 #include "object.h"
+#include "part.h"
 #include "script.h"
 #include "table.h"
-#include "ticket.h"
 
 // Their addresses are keys: in the registry, and for the first in a host's world too.
 static const char host_key = 0, default_key = 0, host_store_key = 0;
@@ -21,7 +21,6 @@ static void part_from_core(tl_world *world) {
     while (world->owners) tl_release(world->owners);
     lua_pushnil(keeper);
     tl_set_on_error(keeper, world);
-    tl_tickets_free(world);
     world->core = NULL;
     world->types_version = world->state_version = &closed_version;
     // The metatable stays, since a reference that is being made needs it.
@@ -99,6 +98,7 @@ static void push_slot_value(lua_State *L, tl_slot slot, int world, int store) {
     switch (slot) {
     case TL_SELF: lua_pushvalue(L, world); break;
     case TL_REF_METATABLE: tl_ref_metatable_push(L, world); break;
+    case TL_PARTS:
     case TL_SYSTEMS: tl_push_weak_table(L); break;
     case TL_ON_ERROR:
     case TL_SCRIPTS: lua_pushnil(L); break;
@@ -203,7 +203,7 @@ void tl_checkpoint_push(lua_State *L, tl_world *world) {
     lua_pop(L, 1);
     lua_pushinteger(L, (lua_Integer)tl_epoch(world));
     lua_rawseti(L, -2, 3);
-    if (!world->loading) tl_tickets_checkpoint(world);
+    if (!world->loading) tl_parts_checkpoint(world);
 }
 
 void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint) {
@@ -215,5 +215,5 @@ void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint) {
     lua_rawgeti(L, checkpoint, 3);
     world->undone = *world->state_version - (uint64_t)lua_tointeger(L, -1);
     lua_pop(L, 1);
-    tl_tickets_rollback(world);
+    tl_parts_rollback(L, world);
 }

@@ -7,9 +7,6 @@
 #include "scalar.h"
 #include "table.h"
 
-// How many nils a sequence may have, where nil is a value.
-enum { MOST_HOLES = 1 << 20 };
-
 typedef struct writer {
     lua_State *L;
     tl_world *world;
@@ -19,8 +16,7 @@ typedef struct writer {
 
 typedef enum mode {
     FRESH, // the place holds its type's default
-    OVER,  // it holds something else, of which nothing is to stay
-    PATCH, // the fields of a struct that are not given stay
+    PATCH, // it may hold something else, of which only the fields of a struct that are not given stay
 } mode;
 
 static bool write_value(writer *w, const tide_type *type, void *value, int index, mode how, const tl_trail *trail);
@@ -139,7 +135,7 @@ static bool write_proxy(writer *w, const tide_type *type, void *value, int index
     if (!proxy) return succeeded(w, TIDE_NO_MEMORY, trail);
     tide_fail(w->world->core, "%s refused the value", type->name); // in case a hook gives no message
     bool done = (how != PATCH || succeeded(w, type->hooks.to_proxy(type, proxy, value), trail)) &&
-                write_value(w, type->proxy, proxy, index, how == PATCH ? PATCH : FRESH, trail) &&
+                write_value(w, type->proxy, proxy, index, how, trail) &&
                 succeeded(w, type->hooks.from_proxy(type, value, proxy), trail);
     tide_value_free(type->proxy, proxy);
     return done;
@@ -175,10 +171,7 @@ static bool write_field(void *context) {
     tl_trail trail = {table->trail, .name = field->name};
     bool is_default = !field->default_value && !table->type->hooks.construct;
     return write_value(table->writer, field->type, (char *)table->value + field->offset, table->top,
-                       table->how == PATCH ? PATCH
-                       : is_default        ? FRESH
-                                           : OVER,
-                       &trail);
+                       is_default ? table->how : PATCH, &trail);
 }
 
 // Most fields are numbers, found by the address of their name.
@@ -213,7 +206,7 @@ static bool write_case(void *context) {
     if (!field) return (field = to_field(table)) && switch_case(table, field) && write_field(table);
     lua_pushnil(w->L);
     bool done = switch_case(table, field) &&
-                write_value(w, field->type, (char *)table->value + field->offset, table->top + 1, OVER, table->trail);
+                write_value(w, field->type, (char *)table->value + field->offset, table->top + 1, PATCH, table->trail);
     lua_pop(w->L, 1);
     return done;
 }
@@ -322,7 +315,7 @@ static bool write_sequence(writer *w, const tide_type *type, void *value, int in
         return false;
     }
     bool has_keys = type->kind == TIDE_KIND_SET || type->kind == TIDE_KIND_FLAGS;
-    if (type->kind != TIDE_KIND_ARRAY && s.length - s.count > (has_keys ? 0 : MOST_HOLES)) {
+    if (type->kind != TIDE_KIND_ARRAY && s.length - s.count > (has_keys ? 0 : TL_MOST_HOLES)) {
         tl_text_add(complain(w, trail), " takes a sequence, and this table has %lld values but the key %lld",
                     (long long)s.count, (long long)s.length);
         return false;
@@ -351,8 +344,10 @@ static bool write_table(writer *w, const tide_type *type, void *value, int index
         w->needs_flattening = true;
         return false;
     }
-    if (how == PATCH && type->kind != TIDE_KIND_STRUCT) how = OVER;
-    if (how == OVER && !reset(w, type, value, trail)) return false;
+    if (how == PATCH && type->kind != TIDE_KIND_STRUCT) {
+        if (!reset(w, type, value, trail)) return false;
+        how = FRESH;
+    }
 
     entries table = {w, type, value, how, trail, lua_gettop(L) + 2, tl_handle_at_hand(w->world, type->id), NULL, 0};
     switch (type->kind) {
@@ -376,7 +371,6 @@ static bool write_reference(writer *w, const tide_type *type, void *value, int i
     if (!tl_ref_find(ref, &from)) {
         tl_text_add(complain(w, trail), ": ");
         tl_ref_add_miss(&w->message, ref);
-        if (ref->ticket && trail->key) tl_text_add(&w->message, ", or reorder a list with list:swap or list:sort");
         w->broken = true;
         return false;
     }
@@ -416,8 +410,8 @@ TL_COLD static void recover(writer *w, tide_type_id type, int index, bool *misfi
         tl_raise(w->L, "%s", w->message.data);
 }
 
-static void *convert(tl_scratch *scratch, const tide_type *type, const void *base, int index, const tl_trail *trail,
-                     bool *misfit) {
+static void *convert(tl_scratch *scratch, const tide_type *type, void *value, mode how, int index,
+                     const tl_trail *trail, bool *misfit) {
     writer w;
     w.L = scratch->L;
     w.world = scratch->world;
@@ -425,18 +419,22 @@ static void *convert(tl_scratch *scratch, const tide_type *type, const void *bas
     tl_trail named = {.name = type->name};
     if (!trail) trail = &named;
 
-    void *value = tl_scratch_value(scratch, type, base);
-    if (value ? write_value(&w, type, value, index, base ? PATCH : FRESH, trail) : succeeded(&w, TIDE_FAILED, trail))
-        return value;
+    if (value ? write_value(&w, type, value, index, how, trail) : succeeded(&w, TIDE_FAILED, trail)) return value;
     tl_scratch_free(scratch);
     recover(&w, type->id, index, misfit);
     return NULL;
 }
 
 void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, int index, const tl_trail *trail) {
-    return convert(scratch, type, base, index, trail, NULL);
+    return convert(scratch, type, tl_scratch_value(scratch, type, base), base ? PATCH : FRESH, index, trail, NULL);
 }
 
 void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool *misfit) {
-    return convert(scratch, type, NULL, index, NULL, misfit);
+    return convert(scratch, type, tl_scratch_value(scratch, type, NULL), FRESH, index, NULL, misfit);
+}
+
+void *tl_convert_field(tl_scratch *scratch, const tide_field *field, int index, const tl_trail *trail, bool *misfit) {
+    bool merges = field->default_value && (field->type->kind == TIDE_KIND_STRUCT || field->type->proxy);
+    void *value = merges ? tl_scratch_field(scratch, field) : tl_scratch_value(scratch, field->type, NULL);
+    return convert(scratch, field->type, value, merges ? PATCH : FRESH, index, trail, misfit);
 }

@@ -11,6 +11,9 @@
 
 #include "message.h"
 
+// How many nils a sequence may have, where nil is a value.
+enum { TL_MOST_HOLES = 1 << 20 };
+
 // Holds values until tl_scratch_free, so nothing may raise before that but tl_convert, which frees it first.
 typedef struct tl_scratch {
     lua_State *L;
@@ -32,6 +35,9 @@ void tl_scratch_free(tl_scratch *scratch);
 // A copy of `from`, or the default if that is NULL. NULL if it fails, with the message in tide_error.
 void *tl_scratch_value(tl_scratch *scratch, const tide_type *type, const void *from);
 
+// The same for the default of a field.
+void *tl_scratch_field(tl_scratch *scratch, const tide_field *field);
+
 // Moves the latest value over a constructed one.
 void tl_scratch_move_last(tl_scratch *scratch, const tide_type *type, void *to);
 
@@ -41,6 +47,10 @@ void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, i
 
 // The same, but a value that does not fit gives NULL and sets `misfit`.
 void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool *misfit);
+
+// The value as it would be in a field, where a table that leaves fields out starts from the field's own default.
+// `misfit` may be NULL.
+void *tl_convert_field(tl_scratch *scratch, const tide_field *field, int index, const tl_trail *trail, bool *misfit);
 
 // The member that the value at `index` names, or of an enum numbers, or NULL.
 const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type);

@@ -77,6 +77,7 @@ static void derive_traits(td_type *self) {
     type->plain = !hooked && !indirect && kind != TIDE_STRING && kind != TIDE_ANY;
     type->has_entities = kind == TIDE_ENTITY;
     type->has_any = kind == TIDE_ANY;
+    type->has_elements = kind == TIDE_KIND_LIST || kind == TIDE_KIND_MAP || kind == TIDE_KIND_VARIANT;
     self->bitwise_move = !type->hooks.move;
     self->bitwise_default = !type->hooks.construct;
     for (size_t i = 0; i < td_child_count(type); i++) {
@@ -88,6 +89,7 @@ static void derive_traits(td_type *self) {
         if (is_proxy && child->has_entities && !type->has_entities) self->remap_allocates = self->remap_by_proxy = true;
         type->has_entities |= child->has_entities;
         type->has_any |= child->has_any;
+        type->has_elements |= child->has_elements;
         self->has_transient |= inner->has_transient;
         self->remap_allocates |= inner->remap_allocates;
         if (is_proxy || indirect) continue;

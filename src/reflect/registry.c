@@ -105,6 +105,7 @@ tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type 
         return status;
     }
     type->type.id = id;
+    type->type.serial = ++registry->serials;
     change(registry, id, &type->type, new_id);
     return TIDE_OK;
 }

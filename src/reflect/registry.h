@@ -52,7 +52,7 @@ struct td_registry {
     TD_ARRAY(td_type_change) journal;
     td_lookup ids;    // by name hash
     uint64_t version; // see tide_types_version
-    uint64_t visits;
+    uint64_t visits, serials;
 };
 
 // The registry must stay at its address. Finishing is safe after a failed init, and on a zeroed registry.

@@ -16,6 +16,12 @@ const char *tide_kind_name(tide_kind kind) {
     return names[(unsigned)kind <= TIDE_KIND_OPAQUE ? kind : 0];
 }
 
+void tide_type_retain(const tide_type *type) {
+    if (type) td_type_retain(type);
+}
+
+void tide_type_release(const tide_type *type) { td_type_release(type); }
+
 uint64_t td_member_value_hash(int64_t value) { return td_hash_mix(1, (uint64_t)value); }
 
 // The next of `count` fields or members that may have the hash, counting from one: all of them, without a table.

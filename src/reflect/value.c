@@ -63,6 +63,11 @@ tide_status td_field_construct(const tide_field *field, void *value) {
                                 : tide_value_construct(field->type, value);
 }
 
+tide_status tide_field_construct(const tide_field *field, void *value) {
+    TD_TRY(td_expect(field ? field->type : NULL, value, true, "a field"));
+    return td_field_construct(field, value);
+}
+
 // Fills `count` raw elements with copies of those at `from`, or with defaults.
 static tide_status fill_elements(const tide_type *element, char *to, const char *from, size_t count, bool of_default) {
     if (from && element->plain) {

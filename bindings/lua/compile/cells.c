@@ -427,7 +427,9 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
         tide_tagged value;
         cell->read = false;
         push_present(cells, cell);
-        if (cell->pinned && is_same_object(cells, cell)) {
+        const tl_ref *ref = cell->pinned && cell->entity ? tl_to_ref(cells->thread, -1) : NULL;
+        bool cut = ref && tl_ref_is_loose(ref); // the kernel would still reach its place
+        if (cell->pinned && !cut && is_same_object(cells, cell)) {
             // A look-up may reach this slot too, and needs the reference that is there now.
             if (cell->kind != TLC_CELL_FIELD || !cell->entity)
                 lua_pop(cells->thread, 1);
@@ -436,7 +438,7 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
             continue;
         }
         if (!tlc_cells_pop(cells, &value)) return false;
-        if (cell->pinned ? tlc_tagged_same(value, cell->seen) : cell->tags >> value.tag & 1) {
+        if (cell->pinned ? !cut && tlc_tagged_same(value, cell->seen) : cell->tags >> value.tag & 1) {
             cell->now = cell->seen = value;
             continue;
         }

@@ -133,8 +133,8 @@ tlc_value tlc_kept_reference(tlc_compiler *c, tlc_cell *cell, const tl_ref *ref)
     const tide_type *type =
         ref->world == c->each->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
     tlc_location at;
-    bool usable = type != NULL;
-    cell->entity = ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
+    bool usable = type && !tl_ref_is_loose(ref);
+    cell->entity = tl_ref_is_loose(ref) ? 0 : ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
     if (usable && ref->root == TL_RESOURCE) {
         usable = find_resource(c, type, ref->locked, &at);
     } else if (usable) {

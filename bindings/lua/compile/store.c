@@ -70,10 +70,8 @@ static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value va
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
         store_scalar(c, child, value);
-    else if (child->spot.in_element) // that would end the references to it
-        tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value inside a list, a map or a variant");
-    else
-        tlc_store_whole(c, child, value, false);
+    else // only the interpreter can cut loose the references to it
+        tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value");
 }
 
 // Past an array's end there is nothing to append to.
@@ -116,6 +114,10 @@ void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value) {
     value = tlc_prune(c, value);
     if (at.spot.readonly) tlc_exit(c, TLC_EXIT_ERROR, NULL);
     if (kind == TIDE_KIND_VARIANT) tlc_exit(c, TLC_EXIT_OTHER, "a store to a variant's case");
+    if (kind == TIDE_KIND_LIST && tlc_mask_of(c, value, TLC_NIL) != TLC_FALSE) {
+        tlc_exit_if(c, tlc_mask_of(c, value, TLC_NIL), TLC_EXIT_OTHER, "storing nil in a list");
+        value = tlc_prune(c, value);
+    }
     if (!tlc_is_live(c) || (kind == TIDE_KIND_LIST && tlc_list_store(c, &at, key, value))) return;
     if (kind == TIDE_KIND_FLAGS)
         TLC_CASES(c, each, tlc_member_key(c, at.spot.type, key)) store_flag(c, &at, each.atom, value);

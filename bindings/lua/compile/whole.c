@@ -133,7 +133,9 @@ static tlc_ssa encode_flags(tlc_compiler *c, const tide_type *type, tlc_atom tab
     return bits;
 }
 
-// Nil stands for `fallback`, as in plan_default.
+static void plan_table(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc_atom table, const void *base);
+
+// Nil stands for `fallback`, as in plan_default, and a struct's table starts from it.
 static void plan_part(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc_value value, const void *fallback) {
     const tide_type *type = at->spot.type;
     value = tlc_use_value(c, value);
@@ -148,12 +150,14 @@ static void plan_part(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, t
         exit_whole(c);
     } else if (value->atoms[0].kind == TLC_NIL) {
         plan_default(c, plan, at, fallback);
+    } else if (value->atoms[0].kind != TLC_REF) {
+        plan_table(c, plan, at, value->atoms[0], type->kind == TIDE_KIND_STRUCT ? fallback : NULL);
     } else {
         tlc_plan_store(c, plan, at, value->atoms[0], false);
     }
 }
 
-static void plan_table(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc_atom table) {
+static void plan_table(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc_atom table, const void *base) {
     const tide_type *type = at->spot.type;
     size_t given = check_table(c, type, table);
     if (type->kind == TIDE_KIND_FLAGS) add_word(plan, at, encode_flags(c, type, table, given));
@@ -166,7 +170,7 @@ static void plan_table(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, 
         else if (i < given)
             value = element_of(c, type, table, i);
         c->pass.converting = false;
-        plan_part(c, plan, &part, value, default_of_part(type, NULL, i));
+        plan_part(c, plan, &part, value, default_of_part(type, base, i));
     }
 }
 
@@ -182,7 +186,7 @@ void tlc_plan_store(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc
         tlc_location from = tlc_location_of(source);
         plan_copy(c, plan, at, &from);
     } else {
-        plan_table(c, plan, at, source);
+        plan_table(c, plan, at, source, NULL);
     }
 }
 

@@ -196,6 +196,8 @@ struct tide_type {
     bool plain;        // copied with memcpy, with nothing to destroy
     bool has_entities; // somewhere inside
     bool has_any;
+    bool has_elements; // it is, or has inside, a list, a map or a variant
+    uint64_t serial;   // which no other tide_type of this world has, not even one that it replaced
     const tide_field *fields;
     size_t field_count;
     const tide_member *members;
@@ -229,6 +231,11 @@ TIDE_API tide_type_id tide_type_next(const tide_world *world, tide_type_id id);
 
 // A counter, at an address that lasts as long as the world, that moves whenever a tide_type is replaced or removed.
 TIDE_API const uint64_t *tide_types_version(const tide_world *world);
+
+// Keep a tide_type usable after it is replaced, as a value of it that lies outside the world needs. Release it before
+// the world is freed.
+TIDE_API void tide_type_retain(const tide_type *type);
+TIDE_API void tide_type_release(const tide_type *type);
 
 // 64-bit FNV-1a, in every release.
 TIDE_API uint64_t tide_name_hash(const char *name);

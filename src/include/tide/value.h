@@ -13,6 +13,9 @@ TIDE_API tide_status tide_value_copy(const tide_type *type, void *to, const void
 TIDE_API void tide_value_move(const tide_type *type, void *to, void *from);
 TIDE_API void tide_value_destroy(const tide_type *type, void *value);
 
+// Writes the default of a field to raw memory: the one that it was declared with, or else its type's.
+TIDE_API tide_status tide_field_construct(const tide_field *field, void *value);
+
 // A value on the world's heap: a copy of `from`, or the default if that is NULL. NULL if it fails.
 TIDE_API void *tide_value_new(const tide_type *type, const void *from);
 TIDE_API void tide_value_free(const tide_type *type, void *value);

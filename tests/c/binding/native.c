@@ -156,7 +156,7 @@ Test(native, containers_of_the_host_work_as_tides_own) {
         "list:sort(function(a, b) return a.x < b.x end)\n"
         "local kept, moved, entry = list[1], list[3], map[2]\n"
         "assert(list:remove(2).x == 1 and kept.x == 0 and #list == 3)\n"
-        "raises('moved', function() return moved.x end)\n"
+        "raises('moved', function() moved.x = 1 end)\n"
         "map[0], map[3], entry.y = { x = 5 }, {}, 21\n"
         "raises('Shed.map[9]', function() map[9] = {} end)\n"
         "for key in pairs(map) do if key == 0 then map[3] = nil else assert(key == 2) end end");

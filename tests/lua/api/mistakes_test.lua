@@ -58,7 +58,8 @@ function T.test_table_remove_shortens_a_list()
     eq({ table.remove(c.any), table.remove(c.any), #c.any }, { "a", nil, 0 })
     local removed = table.remove(c.v, 1)
     eq(ecs.copy(c.v), { { x = 2, y = 0 } })
-    raises("overwritten, moved or removed", function() return removed.x end)
+    eq(removed.x, 1)
+    raises("overwritten, moved or removed", function() removed.x = 5 end)
 end
 
 function T.test_table_remove_moves_nil_elements_down()
@@ -73,7 +74,6 @@ end
 function T.test_errors_point_to_the_method_that_was_meant()
     local list = support.one(w, { l = ecs.list(Vec) }, { l = { { x = 2 }, { x = 1 } } }).l
     raises("call a list's methods with ':'", list.push, {})
-    raises("list:swap or list:sort", table.sort, list, function(a, b) return a.x < b.x end)
     raises("query:iter()", function()
         for _ in w:query { Vec } do
             error "not reached"
@@ -101,10 +101,10 @@ function T.test_printing_a_reference_shows_its_value()
 end
 
 function T.test_a_nil_that_a_script_stores_in_a_list_is_a_value_or_a_mistake()
-    local c = support.one(w, { n = ecs.list "i32", e = ecs.list "entity" }, { n = { 1 }, e = { e } })
+    local c = support.one(w, { n = ecs.list "i32", e = ecs.list "entity" }, { n = { 1, 2 }, e = { e, e } })
     raises("C.n[1] is i32 and cannot hold nil", function() c.n[1] = nil end)
     c.e[1] = nil
-    eq({ #c.n, #c.e }, { 1, 1 })
+    eq({ #c.n, #c.e }, { 2, 2 })
     w:query({ ecs.readonly "C" }):each(function(_, locked) raises("readonly", table.remove, locked.n) end)
 end
 

@@ -29,12 +29,15 @@ function T.setUp()
     c, e = support.one(w, fields, { l = items(4), m = { a = { n = 1 }, b = { n = 2 } }, inner = { l = items(1) } })
 end
 
--- Which of the references still work after `change`: their `n`, or "-".
+-- Which of the references can still be written after `change`: their `n`, or "-".
 local function survivors(refs, change)
     change()
     local seen = {}
     for i, ref in ipairs(refs) do
-        local ok, n = pcall(function() return ref.n end)
+        local ok, n = pcall(function()
+            ref.n = ref.n
+            return ref.n
+        end)
         if not ok then lu.assertStrContains(n, "was overwritten, moved or removed") end
         seen[i] = ok and n or "-"
     end
@@ -46,7 +49,7 @@ local function in_list(change)
     return survivors({ c.l[1], c.l[2], c.l[3], c.l[4] }, function() change(c.l) end)
 end
 
-function T.test_only_the_elements_of_a_list_that_are_displaced_raise()
+function T.test_only_the_elements_of_a_list_that_are_displaced_come_loose()
     eq(in_list(function(l) l[2] = { n = 2 } end), "1-34")
     eq(in_list(function(l) l:insert(3, {}) end), "12--")
     eq(in_list(function(l) l:remove(3) end), "12--")
@@ -78,7 +81,7 @@ function T.test_only_the_elements_of_a_list_that_are_displaced_raise()
     )
 end
 
-function T.test_only_the_entries_of_a_map_that_are_displaced_raise()
+function T.test_only_the_entries_of_a_map_that_are_displaced_come_loose()
     eq(
         survivors({ c.m.a, c.m.b }, function()
             for i = 1, 1000 do
@@ -108,7 +111,7 @@ function T.test_a_case_that_is_left_stays_gone()
     )
     eq(survivors({ v.one }, function() v.one = { n = 1 } end), "-")
     eq(survivors({ v.one }, function() c.v = { one = { n = 2 } } end), "-")
-    eq(v.one.n, 2)
+    eq({ v.one.n, c.v.one.n }, { 1, 2 })
 end
 
 function T.test_overwriting_what_holds_an_element_displaces_it()
@@ -117,7 +120,7 @@ function T.test_overwriting_what_holds_an_element_displaces_it()
         return survivors({ c.l[1], c.m.a, c.inner.l[1] }, change)
     end
     eq(after(function() c.l = items(1) end), "-23")
-    eq(after(function() c.inner = c.inner end), "12-")
+    eq(after(function() c.inner = ecs.copy(c.inner) end), "12-")
     eq(after(function() w:set(e, "C", c) end), "---")
     eq(after(function() w:set(e, { C = c }) end), "---")
     eq(after(function() w:add(e, "C", c) end), "123")
@@ -140,8 +143,88 @@ function T.test_what_lies_within_an_element_goes_with_it()
     c.l[1] = {}
     eq({ #parts, part.x }, { 1, 2 })
     c.l[2] = items(2)[2]
-    raises("C.l[2].parts was", function() return #parts end)
+    c.l[2].parts[1].x = 7
+    eq({ #parts, part.x, parts[1].x, parts[1] == part, part == c.l[2].parts[1] }, { 1, 2, 2, true, false })
+    raises("C.l[2].parts was", parts.push, parts)
     raises("C.l[2].parts[1] was", function() part.x = 1 end)
+end
+
+function T.test_a_loose_reference_keeps_its_value_and_cannot_be_written()
+    local inner, list, item = c.inner, c.inner.l, c.inner.l[1]
+    c.inner = { k = 5 }
+    w:restore(w:snapshot())
+    w:destroy(e)
+    support.collect()
+    eq({ inner.k, #list, item.n, item.parts[1].x, ecs.copy(inner.l) }, { 0, 1, 1, 1, items(1) })
+    raises("this C.inner was overwritten, moved or removed", function() inner.k = 1 end)
+    raises("this C.inner.l was overwritten", function() list[1] = {} end)
+    raises("this C.inner.l[1] was overwritten", function() item.n = 2 end)
+end
+
+function T.test_a_reference_that_is_stored_in_its_own_place_stays_there()
+    local inner, item = c.inner, c.l[2]
+    c.inner, c.l[2] = inner, item
+    inner.k, item.n = 6, 7
+    eq({ c.inner.k, c.l[2].n }, { 6, 7 })
+end
+
+function T.test_a_reference_from_a_readonly_term_comes_loose_too()
+    local _, seen = w:query({ ecs.readonly "C" }):first()
+    local inner, item = seen.inner, seen.l[1]
+    c.inner, c.l[1] = { k = 9 }, { n = 9 }
+    eq({ inner.k, item.n, seen.inner.k, seen.l[1].n }, { 0, 1, 9, 9 })
+end
+
+function T.test_set_patch_and_restore_refill_the_fields_that_references_lead_to()
+    local inner, snapshot = c.inner, w:snapshot()
+    w:set(e, "C", { inner = { k = 1 } })
+    eq(inner.k, 1)
+    w:patch(e, "C", { inner = { k = 2 } })
+    eq(inner.k, 2)
+    w:restore(snapshot)
+    eq(inner.k, 0)
+end
+
+function T.test_an_element_that_has_ended_does_not_return_in_a_loose_value()
+    local list, item = c.l, c.l[1]
+    w:set(e, "C", { l = { { n = 8 } } })
+    c.l = {}
+    eq(list[1].n, 8)
+    raises("was overwritten, moved or removed", function() return item.n end)
+end
+
+function T.test_a_loose_reference_ends_with_its_own_type_alone()
+    local item = table.remove(c.l)
+    fields.n = "f64"
+    w:component("C", fields)
+    eq(item.n, 4)
+    w:struct("Item", { n = "f64" })
+    raises("its type has changed", function() return item.n end)
+end
+
+function T.test_the_values_of_loose_references_are_freed()
+    local big = w:resource("Big", { a = ecs.list "i64", b = ecs.list "i64" })
+    for i = 1, 10000 do
+        big.b[i] = i
+    end
+    local before, most = w:memory().total, 0
+    for _ = 1, 1000 do
+        local _ = big.a
+        big.a = big.b
+        most = math.max(most, w:memory().total)
+    end
+    lu.assertTrue(most - before < 200 * 80000, most - before)
+end
+
+function T.test_references_that_only_a_finalizer_kept_still_work()
+    local kept
+    setmetatable({ c.inner, table.remove(c.l) }, { __gc = function(object) kept = object end })
+    support.collect()
+    local item = kept[1].l[1]
+    c.inner = {}
+    eq(item.n, 1)
+    raises("overwritten, moved or removed", function() item.n = 2 end)
+    raises("overwritten, moved or removed", function() kept[2].n = 2 end)
 end
 
 function T.test_elements_of_a_resource()
@@ -261,6 +344,7 @@ function T.test_field_access_makes_no_garbage()
     local function touch()
         for i = 1, 1000 do
             c.n = c.n + i
+            c.inner.k, c.l[2].parts[1].x, c.m.a.n = i, i, i
         end
     end
     collectgarbage "stop"

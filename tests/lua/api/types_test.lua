@@ -54,21 +54,21 @@ function T.test_array()
     eq({ seen, #c.a, c.z, c.a[4], c.a[(1 << 32) + 1] }, { { 4, 5, 7 }, 3, 9 })
 end
 
-function T.test_fields_and_array_slots_name_places()
+function T.test_fields_and_array_slots_keep_their_value_once_overwritten()
     local c = one({ a = Vec, b = Vec, row = ecs.array(Vec, 2) }, { a = { x = 1 }, b = { x = 2 } })
     local a, slot, spare = c.a, c.row[1], ecs.copy(c.a)
     c.a = c.b
     c.b = spare
     c.row[1] = c.a
     c.row[1].y = 5
-    eq({ a.x, a.y, c.b.x, slot.x, slot.y }, { 2, 0, 1, 2, 5 })
+    eq({ a.x, a.y, c.b.x, slot.x, slot.y }, { 1, 0, 1, 0, 0 })
 end
 
-function T.test_list_element_references_raise_once_displaced()
+function T.test_list_element_references_cannot_be_written_once_displaced()
     local c = one({ l = ecs.list(Vec) }, { l = { { x = 1 }, { x = 2 }, { x = 3 }, { x = 4 } } })
     local first, second, third, fourth = c.l[1], c.l[2], c.l[3], c.l[4]
     c.l[1] = { x = 10 }
-    lu.assertError(function() return first.x end)
+    eq(first.x, 1)
     local taken = c.l:remove(2)
     for _, stale in ipairs { second, third, fourth } do
         lu.assertError(function() stale.x = 0 end)
@@ -77,11 +77,10 @@ function T.test_list_element_references_raise_once_displaced()
     eq(ecs.copy(c.l), { { x = 10, y = 0 }, { x = 3, y = 0 }, { x = 4, y = 0 } })
 end
 
-function T.test_table_sort_never_corrupts_silently()
+function T.test_sorting_structs()
     local c = one({ l = ecs.list(Vec) }, { l = { { x = 3 }, { x = 1 }, { x = 4 }, { x = 2 } } })
-    if pcall(table.sort, c.l, function(a, b) return a.x < b.x end) then
-        eq({ c.l[1].x, c.l[2].x, c.l[3].x, c.l[4].x }, { 1, 2, 3, 4 })
-    end
+    table.sort(c.l, function(a, b) return a.x < b.x end)
+    eq({ c.l[1].x, c.l[2].x, c.l[3].x, c.l[4].x }, { 1, 2, 3, 4 })
     c.l = { { x = 3 }, { x = 1 }, { x = 2 } }
     c.l:sort(function(a, b) return a.x > b.x end)
     eq({ c.l[1].x, c.l[2].x, c.l[3].x }, { 3, 2, 1 })
@@ -97,7 +96,7 @@ function T.test_map()
     c.m.date = { x = 4 }
     c.m.apple = nil
     c.m.apple = { x = 7 }
-    lu.assertError(function() return apple.x end)
+    lu.assertError(function() apple.x = 1 end)
     lu.assertError(function() c.m.bad = { x = "1" } end)
     lu.assertError(function() c.m[1] = {} end)
     eq({ keys(c.m), c.m.apple.x, c.m.bad }, { { "fig", "pear", "date", "apple" }, 7 })

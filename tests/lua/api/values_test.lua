@@ -116,7 +116,7 @@ function T.test_what_is_left_out_takes_its_default()
     c.row = { { x = 3 } }
     eq(ecs.copy(c.row), { { x = 3, y = 9 }, { x = 0, y = 9 } })
     w:set(e, "C", { at = { x = 1 } })
-    eq({ ecs.copy(c.at), c.n }, { { x = 1, y = 9 }, 0 })
+    eq({ ecs.copy(c.at), c.n }, { { x = 1, y = 6 }, 0 })
 end
 
 function T.test_a_sequence_has_no_other_keys_and_no_gaps()

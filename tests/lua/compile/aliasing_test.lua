@@ -65,7 +65,7 @@ function T.test_removing_an_element_ends_the_references_to_those_that_moved()
         local path = world:get(ids[3], "C").path
         local first, third = path[1], path[3]
         local function is_there(point)
-            return (pcall(function() return point.x end))
+            return (pcall(function() point.x = point.x end))
         end
         return function(_, c)
             if #c.path == 3 then c.path:remove(2) end
@@ -74,12 +74,12 @@ function T.test_removing_an_element_ends_the_references_to_those_that_moved()
     eq(trace[1][2], { true, false })
 end
 
-function T.test_an_element_that_is_used_after_its_removal_raises()
+function T.test_an_element_that_is_written_after_its_removal_raises()
     local _, trace = twins.run(function()
         return function(_, c)
             local point = c.path[1]
             if c.k == 70 then c.path:remove(1) end
-            c.x = point and point.x or 0
+            if point then point.x = 1 end
         end
     end, { frames = 1 })
     lu.assertStrContains(trace[1], "C.path[1]")
@@ -153,7 +153,7 @@ function T.test_a_metamethod_ends_the_element_that_its_caller_holds()
             end
             local chosen = setmetatable({}, { __len = drop })
             table.insert(chosen, c.path[1])
-            c.x = chosen[1] and chosen[1].x or 0
+            if chosen[1] then chosen[1].x = 0 end
         end
     end, { frames = 1 })
     lu.assertStrContains(trace[1], "C.path[1]")

@@ -215,7 +215,8 @@ function blocks.a_vector_class()
     return function(_, c, dt)
         local velocity = GRAVITY * dt + c.vel
         if velocity:length() > 50 then velocity = velocity * 0.5 end
-        c.vel, c.pos = velocity, c.pos + velocity
+        local next = c.pos + velocity
+        c.vel.x, c.vel.y, c.pos.x, c.pos.y = velocity.x, velocity.y, next.x, next.y
     end
 end
 
@@ -225,7 +226,8 @@ function blocks.a_vector_summed_over_a_list()
         for _, point in ipairs(c.path) do
             centre = centre + point
         end
-        c.pos = centre * (1 / math.max(1, #c.path))
+        centre = centre * (1 / math.max(1, #c.path))
+        c.pos.x, c.pos.y = centre.x, centre.y
     end
 end
 
@@ -279,13 +281,6 @@ function blocks.making_strings()
     end
 end
 
-function blocks.a_list_as_a_queue()
-    return function(_, c)
-        if #c.path > 0 then c.vel = c.path:remove(1) end
-        if c.k % 4 > 0 then c.path[#c.path + 1] = { x = c.vel.x + 1 } end
-    end
-end
-
 function blocks.pairs_over_maps_structs_and_flags()
     return function(_, c)
         for name, amount in pairs(c.stock) do
@@ -301,12 +296,11 @@ function blocks.pairs_over_maps_structs_and_flags()
 end
 
 function blocks.whole_values_with_parts_left_out(world, ids)
-    local Aim, UP = world:component("Aim", { range = { "f32", default = 9 }, at = "entity" }), { y = 1 }
+    local Aim = world:component("Aim", { range = { "f32", default = 9 }, at = "entity" })
     for _, e in ipairs(ids) do
         world:add(e, Aim)
     end
     return function(e, c)
-        c.vel, c.slots, c.flags = UP, { c.k, 2 }, { c.on and "red" or "green" }
         world:set(e, Aim, { at = c.other })
         world:add(e, Aim, { range = 1 })
     end, function(frame)
