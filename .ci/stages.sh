@@ -128,6 +128,8 @@ stage_lint() { scripts/lint; }
 stage_lua548() {
     need_conda lua548 lua=5.4.8 || { say "Lua 5.4.8 is installed with micromamba, which is missing." && return 1; }
     TIDE_LUA_PROGRAM=$TIDE_TOOLS/lua548/bin/lua scripts/test --tests-regex '^(lua|docs)/'
+    need_conda lua55 lua=5.5
+    tests/package/wrong-lua "${TIDE_BUILD:-build}" "$TIDE_TOOLS/lua55/bin/lua"
 }
 
 stage_coverage() {

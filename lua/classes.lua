@@ -65,8 +65,8 @@ function classes.find(unit, value, is_foreign)
     return found
 end
 
----The new class for one that had these paths. They disagree once an alias, such as `default = Idle`, leads elsewhere. The
----class that is found by all of its own paths, or else by most of them, is then the one.
+---The new class for one that had these paths. They disagree once an alias, such as `default = Idle`, leads elsewhere.
+---The class that is found by all of its own paths, or else by most of them, is then the one.
 ---@param unit tide.Unit
 ---@param paths string[]
 ---@return table?

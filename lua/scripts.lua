@@ -74,6 +74,10 @@ end
 ---@param text string?
 function Scripts:provide(path, text) self.sources:provide(path, text) end
 
+---@param path string
+---@return boolean
+function Scripts:is_provided(path) return self.sources.provided[path] ~= nil end
+
 Scripts.require = modules.require
 
 function Scripts:note_world() self.current.bound = true end

@@ -96,10 +96,14 @@ function Sources:find(name, script)
             if self.provided[path] then return path, candidates end
         end
     end
+    local permitted = {}
     for _, path in ipairs(candidates) do
-        if native.exists(path) then return path, candidates end
+        if native.may_read(path, script or "") then
+            permitted[#permitted + 1] = path
+            if native.exists(path) then return path, permitted end
+        end
     end
-    return nil, candidates
+    return nil, permitted
 end
 
 return Sources

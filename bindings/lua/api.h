@@ -27,6 +27,9 @@ int tl_world_close_method(lua_State *L);
 // Declares a struct from the arguments `world, name, fields, attributes`, and pushes its handle.
 int tl_declare_struct(lua_State *L);
 
+// Reads a table of options, or nil, whose one key is `unknown`.
+bool tl_skips_unknown(lua_State *L, int index);
+
 // Raises unless no callback of the world is running.
 void tl_check_idle(lua_State *L, const tl_world *world, const char *call);
 

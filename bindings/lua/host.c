@@ -2,6 +2,7 @@
 //
 // A tide_lua outlives both, so it is on the C library's heap. Each tells it when it goes: the world through
 // tide_attach, and the state through the finalizer of a userdata, the link. All Lua calls here are protected.
+#include "files.h"
 #include "script_private.h"
 
 #include <lualib.h>
@@ -87,6 +88,7 @@ static tide_status protect(lua_CFunction body, request *arguments) {
 }
 
 static int bind_state(lua_State *L) {
+    luaL_checkversion(L);
     tide_lua *lua = ((request *)lua_touserdata(L, 1))->lua;
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &link_key) != LUA_TNIL && *(tide_lua **)lua_touserdata(L, -1)) {
         return luaL_error(L, "this lua_State already has a tide_lua; free that first");
@@ -107,6 +109,7 @@ static int bind_state(lua_State *L) {
     // The host may have given a coroutine, which can be collected before the state is closed.
     lua_State *main = tl_module_get(L)->main;
     tl_budget_set(L, lua->desc.budget);
+    tl_files_allow(L, lua->desc.allow_files);
     lua->bound = tl_host_world_push(L, lua->world);
     lua->L = main;
     return 0;
@@ -114,6 +117,7 @@ static int bind_state(lua_State *L) {
 
 static int unbind_state(lua_State *L) {
     tl_budget_set(L, 0);
+    tl_files_allow(L, false);
     return 0;
 }
 
@@ -213,7 +217,7 @@ static int call_load(lua_State *L) {
     lua_pop(L, 1);
     tl_push_slot(L, arguments->lua->bound, TL_SELF);
     lua_pushstring(L, arguments->path);
-    return tl_world_load_script(L);
+    return tl_script_load(L, true);
 }
 
 tide_status tide_lua_load(tide_lua *lua, const char *path) {

@@ -10,6 +10,12 @@
 #include "read.h"
 #include "script.h"
 
+#if LUA_VERSION_NUM != 504
+#error "Tide needs Lua 5.4, whose bytecode it compiles"
+#endif
+_Static_assert(sizeof(lua_Integer) == 8 && LUA_FLOAT_TYPE == LUA_FLOAT_DOUBLE,
+               "Tide needs a Lua with 64-bit integers and double floats; it cannot be built with LUA_32BITS");
+
 static const char module_key = 0;
 
 static const luaL_Reg functions[] = {
@@ -86,7 +92,6 @@ tl_module *tl_module_get(lua_State *L) {
     lua_pop(L, 1);
     if (module) return module;
 
-    luaL_checkversion(L);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     register_classes(L);
     module = lua_newuserdatauv(L, sizeof *module, 0);
@@ -102,6 +107,8 @@ tl_module *tl_module_get(lua_State *L) {
 }
 
 int luaopen_ecs(lua_State *state) {
+    // This comes first, as even the index of the registry differs between versions of Lua.
+    luaL_checkversion(state);
     tl_module_get(state);
     luaL_newlib(state, functions);
     lua_pushliteral(state, TIDE_VERSION);

@@ -93,8 +93,3 @@ tl_buffer *tl_buffer_push(lua_State *L) { return tl_owner_push(L, &tl_buffer_cla
 void tl_buffer_add(tl_buffer *buffer, const void *data, size_t length) {
     if (!buffer->failed && !tide_bytes_append(&buffer->bytes, data, length)) buffer->failed = true;
 }
-
-void tl_report_memory(lua_State *L, size_t bytes) {
-    int kilobytes = bytes >> 10 < 1 << 20 ? (int)(bytes >> 10) : 1 << 20;
-    if (kilobytes && lua_gc(L, LUA_GCISRUNNING) == 1) lua_gc(L, LUA_GCSTEP, kilobytes);
-}

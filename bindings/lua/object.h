@@ -26,6 +26,9 @@ extern const tl_class tl_buffer_class;
 tl_buffer *tl_buffer_push(lua_State *L);
 void tl_buffer_add(tl_buffer *buffer, const void *data, size_t length);
 
+// The C memory of a snapshot; zero for any other owner.
+size_t tl_snapshot_memory(const tl_owner *owner);
+
 // Tells the collector of C memory that a new object holds, so that dropped ones do not pile up. May run finalizers.
 void tl_report_memory(lua_State *L, size_t bytes);
 

@@ -3,8 +3,10 @@
 
 #include "api.h"
 #include "box.h"
+#include "files.h"
 #include "message.h"
 #include "object.h"
+#include "table.h"
 
 // Its user value is the set of stores that its `any` values are in.
 typedef struct snapshot {
@@ -19,6 +21,17 @@ static void release_snapshot(void *owner) {
 }
 
 static const tl_class snapshot_class = {"snapshot", release_snapshot};
+
+size_t tl_snapshot_memory(const tl_owner *owner) {
+    return owner->of == &snapshot_class ? tide_snapshot_memory(((const snapshot *)owner)->core) : 0;
+}
+
+static int close_snapshot(lua_State *L) {
+    tl_release(tl_check_object(L, 1, &snapshot_class));
+    lua_newtable(L);
+    lua_setiuservalue(L, 1, 1);
+    return 0;
+}
 
 static int take_snapshot(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
@@ -58,7 +71,7 @@ static int restore(lua_State *L) {
     lua_getiuservalue(L, 2, 1);
     push_joint_stores(L, world, 3);
     tl_check_idle(L, world, "restore");
-    if (!taken->core) tl_raise(L, "this snapshot has been collected");
+    if (!taken->core) tl_raise(L, "this snapshot is closed");
     tl_check(L, world, tide_restore(world->core, taken->core));
     tl_set_slot(L, world, TL_ANY_STORES);
     return 0;
@@ -74,13 +87,26 @@ static int hash(lua_State *L) {
 
 static int save(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
-    tl_check(L, world, tide_save(world->core, tl_check_name(L, 2, "the path")));
+    tl_check_files(L, "save");
+    tl_check(L, world, tide_save(tl_core(L, world), tl_check_name(L, 2, "the path")));
     return 0;
+}
+
+bool tl_skips_unknown(lua_State *L, int index) {
+    static const char *const keys[] = {"unknown", NULL};
+    if (lua_isnoneornil(L, index)) return false;
+    tl_take_options(L, index, "the table of options", keys, 0);
+    if (!tl_option(L, index, "unknown")) return false;
+    const char *unknown = tl_to_name(L, -1);
+    if (!unknown || (strcmp(unknown, "skip") != 0 && strcmp(unknown, "error") != 0))
+        tl_raise_value(L, -1, "the option `unknown`", "'skip' or 'error'");
+    return strcmp(unknown, "skip") == 0;
 }
 
 static int load(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
     const char *path = tl_check_name(L, 2, "the path");
+    tl_check_files(L, "load");
     tl_buffer *dropped = tl_buffer_push(L);
     lua_newtable(L);
     tl_check_idle(L, world, "load");
@@ -94,7 +120,11 @@ static int load(lua_State *L) {
     return 1;
 }
 
-void tl_saves_open(lua_State *L) { tl_class_register(L, &snapshot_class, NULL, NULL); }
+void tl_saves_open(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__close", close_snapshot}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"close", close_snapshot}, {NULL, NULL}};
+    tl_class_register(L, &snapshot_class, metamethods, methods);
+}
 
 const luaL_Reg tl_save_methods[] = {
     {"snapshot", take_snapshot}, {"restore", restore}, {"hash", hash}, {"save", save}, {"load", load}, {NULL, NULL},

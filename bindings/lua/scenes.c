@@ -3,6 +3,7 @@
 
 #include "api.h"
 #include "data.h"
+#include "files.h"
 #include "object.h"
 #include "part.h"
 #include "read.h"
@@ -62,6 +63,7 @@ static int to_json(lua_State *L) {
 static int save_scene(lua_State *L) {
     const tl_world *world = tl_check_world(L, WORLD);
     const char *path = tl_check_name(L, 2, "the path");
+    tl_check_files(L, "save_scene");
     size_t count;
     const tide_entity *entities = take_entities(L, 3, &count);
     tl_check(L, world, tide_save_scene(tl_core(L, world), path, entities, count));
@@ -102,19 +104,6 @@ static void push_ids(lua_State *L, const tl_world *world, tl_buffer *ids, tide_s
     tl_release(&ids->owner);
 }
 
-static tide_scene_options read_options(lua_State *L, int index) {
-    static const char *const keys[] = {"unknown", NULL};
-    tide_scene_options options = {0};
-    if (lua_isnoneornil(L, index)) return options;
-    tl_take_options(L, index, "the table of options", keys, 0);
-    if (!tl_option(L, index, "unknown")) return options;
-    const char *unknown = tl_to_name(L, -1);
-    options.skip_unknown = unknown && strcmp(unknown, "skip") == 0;
-    if (!options.skip_unknown && !(unknown && strcmp(unknown, "error") == 0))
-        tl_raise_value(L, -1, "the option `unknown`", "'skip' or 'error'");
-    return options;
-}
-
 // A scene overwrites the resources that it gives, and with them their elements. Those whose hash changes tell which.
 typedef struct resource_hash {
     tide_type_id type;
@@ -147,9 +136,10 @@ static void drop_overwritten(tl_world *world, tl_buffer *hashes) {
 static int add_scene(lua_State *L, bool from_file) {
     tl_world *world = tl_check_world(L, WORLD);
     if (from_file) tl_check_name(L, 2, "the path");
+    if (from_file) tl_check_files(L, "load_scene");
     if (lua_type(L, 2) != LUA_TSTRING) tl_raise_value(L, 2, "a scene's text", "a string");
     const char *source = lua_tostring(L, 2);
-    tide_scene_options options = read_options(L, 3);
+    tide_scene_options options = {.skip_unknown = tl_skips_unknown(L, 3), .no_files = !tl_files_allowed(L)};
     tl_buffer *ids = tl_buffer_push(L), *hashes = push_resource_hashes(L, world);
     options.on_id = keep_id;
     options.context = ids;
@@ -216,7 +206,8 @@ static tide_status prefab_from_table(lua_State *L, tl_world *world, tide_prefab 
     lua_pushvalue(L, 2);
     make_plain(L, world, lua_gettop(L) - 1, 0, ELSEWHERE);
     if (tl_data_encode(L, &data->bytes, &why) != TIDE_OK) tl_raise(L, "this table cannot be a prefab: %s", why);
-    tide_status status = tide_prefab_from_data(tl_core(L, world), data->bytes.data, data->bytes.length, NULL, out);
+    tide_scene_options options = {.no_files = !tl_files_allowed(L)};
+    tide_status status = tide_prefab_from_data(tl_core(L, world), data->bytes.data, data->bytes.length, &options, out);
     tl_release(&data->owner);
     return status;
 }
@@ -226,6 +217,7 @@ static int new_prefab(lua_State *L) {
     lua_settop(L, 2);
     const char *path = tl_to_name(L, 2);
     if (!path && !lua_istable(L, 2)) tl_raise_value(L, 2, "a prefab", "a path or a table");
+    if (path) tl_check_files(L, "prefab");
     prefab *made = tl_object_push(L, &prefab_class, sizeof *made, 1);
     made->world = world;
     lua_pushvalue(L, WORLD);

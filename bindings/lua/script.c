@@ -1,4 +1,5 @@
 // The way in to lua/scripts.lua: the world's methods on scripts, and the `require` that tracks modules.
+#include "files.h"
 #include "script_private.h"
 
 #include <string.h>
@@ -102,10 +103,16 @@ static tl_world *check_idle_world(lua_State *L, const char *method) {
     return world;
 }
 
-int tl_world_load_script(lua_State *L) {
+int tl_script_load(lua_State *L, bool by_host) {
     tl_world *world = check_idle_world(L, "load_script");
     lua_settop(L, 2);
     tl_script_push_path(L, 2);
+    if (!by_host) {
+        lua_pushvalue(L, -1);
+        tl_script_call(L, world, "is_provided", 1, 1);
+        if (!lua_toboolean(L, -1)) tl_check_files(L, "load_script");
+        lua_pop(L, 1);
+    }
     install_require(L);
     tl_script_call(L, world, "load", 1, 1);
     if (lua_isnil(L, -1)) return 0;
@@ -115,6 +122,8 @@ int tl_world_load_script(lua_State *L) {
     }
     return lua_error(L);
 }
+
+int tl_world_load_script(lua_State *L) { return tl_script_load(L, false); }
 
 int tl_world_reload_scripts(lua_State *L) {
     tl_world *world = check_idle_world(L, "reload_scripts");

@@ -5,6 +5,7 @@
 // seen. From then on a check is one stat call.
 #define _POSIX_C_SOURCE 200809L
 #define _DARWIN_C_SOURCE
+#include "files.h"
 #include "script_private.h"
 
 #include <errno.h>
@@ -165,12 +166,27 @@ const char *tl_script_push_path(lua_State *L, int index) {
     return lua_pushstring(L, path);
 }
 
+static size_t folder_length(const char *file) {
+    size_t length = strlen(file);
+    while (length > 0 && !is_separator(file[length - 1])) length--;
+    return length;
+}
+
+// may_read(path, file): whether the script `file` may have that file as a module.
+static int may_read(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1), *file = luaL_checkstring(L, 2);
+    size_t folder = folder_length(file);
+    const char *rest = strncmp(path, file, folder) == 0 ? path + folder : NULL;
+    bool beneath = rest && !is_separator(rest[0]) && !strstr(rest, "..") && !strchr(rest, ':');
+    lua_pushboolean(L, beneath || tl_files_allowed(L));
+    return 1;
+}
+
 // candidates(name, templates, file): the paths that package.searchpath would try, in the folder of `file`.
 static int candidates(lua_State *L) {
     const char *templates = luaL_checkstring(L, 2), *file = luaL_checkstring(L, 3);
     const char *name = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
-    size_t folder = strlen(file);
-    while (folder > 0 && !is_separator(file[folder - 1])) folder--;
+    size_t folder = folder_length(file);
     lua_newtable(L);
     int list = lua_gettop(L);
     for (lua_Integer count = 0; *templates; templates += *templates == ';') {
@@ -189,6 +205,7 @@ static int candidates(lua_State *L) {
 }
 
 const luaL_Reg tl_script_file_functions[] = {
-    {"stamp", new_stamp},     {"stale", stale},     {"exists", exists},         {"read", read_text},
-    {"is_binary", is_binary}, {"compile", compile}, {"candidates", candidates}, {NULL, NULL},
+    {"stamp", new_stamp},       {"stale", stale},         {"exists", exists},
+    {"read", read_text},        {"is_binary", is_binary}, {"compile", compile},
+    {"candidates", candidates}, {"may_read", may_read},   {NULL, NULL},
 };

@@ -25,6 +25,9 @@ void tl_script_push_part(lua_State *L, const char *name);
 // Calls a method of the world's tide.Scripts (lua/scripts.lua) with the `arguments` on top of the stack.
 void tl_script_call(lua_State *L, tl_world *world, const char *method, int arguments, int results);
 
+// world:load_script. The host may load any file, whatever scripts may.
+int tl_script_load(lua_State *L, bool by_host);
+
 // Pushes the path at `index` in the form by which files are told apart. Raises if it is no path.
 const char *tl_script_push_path(lua_State *L, int index);
 

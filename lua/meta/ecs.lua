@@ -144,6 +144,10 @@ local Observer = {}
 function Observer:remove() end
 
 ---@class ecs.Snapshot
+local Snapshot = {}
+
+---Frees its memory now, as `<close>` does. It cannot be restored afterwards.
+function Snapshot:close() end
 
 ---@class ecs.Prefab
 

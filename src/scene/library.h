@@ -53,7 +53,7 @@ typedef struct td_spelling {
 typedef struct td_library {
     tide_world *world;
     td_heap *heap;
-    bool skip_unknown;
+    bool skip_unknown, no_files;
     unsigned depth; // files being read
     TD_ARRAY(td_scene *) scenes;
     TD_ARRAY(td_spelling) spellings;

@@ -6,7 +6,8 @@
 static const tide_scene_options NO_OPTIONS = {0};
 
 static td_library new_library(tide_world *world, const tide_scene_options *options) {
-    return (td_library){world, &world->heap, .skip_unknown = options && options->skip_unknown};
+    return (td_library){world, &world->heap, .skip_unknown = options && options->skip_unknown,
+                        .no_files = options && options->no_files};
 }
 
 static tide_status read_text(td_library *library, const char *text, size_t length, bool from_table,

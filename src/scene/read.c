@@ -248,6 +248,8 @@ tide_status td_scene_open(td_library *library, const char *path, const td_scene 
     td_source source = {.heap = library->heap, .name = path};
     tide_bytes real_path = {0};
     *out = NULL;
+    if (library->no_files)
+        return td_fail(library->heap, TIDE_INVALID, "cannot read '%s': this scene cannot use files", path);
     tide_status status = td_real_path(library->heap, path, &real_path);
     if (status == TIDE_OK) status = open_file(library, path, real_path.data, &source, out);
     tide_bytes_free(&real_path);

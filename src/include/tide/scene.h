@@ -19,6 +19,7 @@ typedef struct tide_scene_options {
     const char *path;  // of a text in memory: names it in messages, and its prefabs are relative to it
     tide_id_fn on_id;
     void *context;
+    bool no_files; // a text that names a prefab's file is refused
 } tide_scene_options;
 
 // With `entities` NULL, the whole world and its resources; else those entities and their subtrees.

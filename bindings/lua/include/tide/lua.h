@@ -28,6 +28,9 @@ typedef struct tide_lua_desc {
     // Seconds that one call into Lua may take before it fails with a traceback; no limit by default. It uses the
     // state's debug hook, which slows interpreted code.
     double budget;
+    // Lets scripts save, load and read any file through the module, though the state has no `io` library. Without
+    // either, they can only require the modules under their own folder.
+    bool allow_files;
 } tide_lua_desc;
 
 // Makes `require "ecs"` work in the state, where ecs.world() is then `world`. A world has one tide_lua at a time, and
