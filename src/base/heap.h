@@ -2,6 +2,7 @@
 #ifndef TIDE_BASE_HEAP_H
 #define TIDE_BASE_HEAP_H
 
+#include "base/assert.h"
 #include "base/slabs.h"
 
 #include <stdarg.h>
