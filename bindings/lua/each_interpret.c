@@ -99,7 +99,7 @@ static bool start_row(rows *work) {
     }
     for (int i = 0; i < work->each->column_count; i++) {
         if (!work->sizes[i]) continue;
-        char *row = (char *)batch->columns[i] + work->row * work->sizes[i];
+        char *row = tide_batch_value(batch, (size_t)i, work->row, work->sizes[i]);
         tl_ref_lend(work->each->reused[i], batch, row, work->unwatched[i]);
     }
     return true;

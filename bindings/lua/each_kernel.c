@@ -196,6 +196,7 @@ static void run_on_worker(tlc_worker *worker, tide_batch *batch) {
 
 void tl_each_batch(tl_each *each, tide_batch *batch) {
     tl_tier *tier = &each->tier;
+    if (batch->scattered) tide_batch_gather(batch);
     if (batch->parallel) {
         run_on_worker(&tier->program->workers[batch->worker], batch);
         return;

@@ -211,13 +211,6 @@ static int iter(lua_State *L) {
     return 1;
 }
 
-// Listing none of a new query's entities makes its types packed, so that its first loop gets whole batches too.
-static void pack_for(lua_State *L, const query *q) {
-    size_t none = 0;
-    tl_check(L, q->world, tide_query_entities(q->core, NULL, 0, &none));
-    tl_check(L, q->world, tide_pack(q->world->core));
-}
-
 static int each(lua_State *L) {
     const query *q = check_query(L);
     tl_world *world = q->world;
@@ -229,7 +222,6 @@ static int each(lua_State *L) {
         lua_setiuservalue(L, 1, EACH_CACHE);
     }
     core_of(L, q);
-    if (!tide_busy(world->core) && !world->loading) pack_for(L, q);
     tl_each_query(L, 2, 3, &(tl_each_desc){world, q->terms.terms, q->terms.count, q->core, 0, world->compile});
     return 0;
 }

@@ -35,7 +35,7 @@ static inline uint64_t td_text_key(const tide_string *text) {
 }
 
 static inline bool td_is_unsettled(const tide_executor *executor, const td_step *step, size_t lane, tide_word address) {
-    uint64_t first = (uintptr_t)executor->batch->columns[step->column] + executor->row * step->stride;
+    uint64_t first = (uintptr_t)tide_batch_value(executor->batch, step->column, executor->row, step->stride);
     return address.u - first < (lane + 1) * step->stride;
 }
 

@@ -2,7 +2,7 @@
 // stored. The code that handles an exit may change anything, so the rows after it are computed again; but only as far
 // as the next one that was seen to exit, so no row is computed much more than twice.
 #include "kernel/kernel.h"
-#include "world/world.h"
+#include "world/query.h"
 
 enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
 
@@ -13,6 +13,16 @@ static void spread(tide_executor *executor, const td_step *step) {
         tide_word *words = executor->words + step->to;
         if (step->type == TIDE_WORD_MASK) words->u = words->u ? UINT64_MAX : 0;
         for (int i = 1; step->type != TIDE_WORD_MASK && i < TD_GROUP; i++) words[i] = words[0];
+    }
+}
+
+static void survey(tide_executor *executor) {
+    for (const td_step *step = executor->kernel->body; step->op != TD_OP_END; step++)
+        executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT;
+    for (const td_step *step = executor->kernel->finals; step->op != TD_OP_END; step++) {
+        if (step->op != TIDE_OP_PUT && step->op != TD_OP_PUT_PAIR && step->op != TD_OP_ADVANCE_PAIR) continue;
+        executor->written |= UINT32_C(1) << step->column;
+        executor->strides[step->column] = step->stride;
     }
 }
 
@@ -31,6 +41,7 @@ tide_executor *tide_executor_new(const tide_kernel *kernel) {
     for (const td_step *step = kernel->constants; step->op != TD_OP_END; step++)
         executor->words[step->to] = step->immediate;
     spread(executor, kernel->constants);
+    survey(executor);
     return executor;
 }
 
@@ -58,7 +69,8 @@ static void run_steps(tide_executor *executor, const td_step *step) {
             continue;
         }
         if (step->loop) {
-            step->loop(executor, step, rows);
+            if (!TD_UNLIKELY(executor->gathered) || !td_run_gathered(executor, step, rows))
+                step->loop(executor, step, rows);
             continue;
         }
         tide_word a = words[step->a], *to = &words[step->to];
@@ -90,6 +102,31 @@ static void compute(tide_executor *executor, const td_step *steps) {
         run_steps(executor, steps);
 }
 
+// A row that exits on a worker ends the loop there, as it does on one thread. Other workers may be past it by then, so
+// a kernel that can exit has the loop keep what it is about to overwrite.
+static bool must_keep(const tide_executor *executor) {
+    return executor->batch->parallel && executor->may_exit && td_loop_keeps(executor->batch);
+}
+
+static bool keep_columns(const tide_executor *executor, size_t row, size_t end) {
+    tide_batch *batch = executor->batch;
+    TD_EACH_ROW(column, executor->written) {
+        size_t stride = executor->strides[column], together = batch->rows ? 1 : end - row;
+        for (size_t at = row; batch->columns[column] && at < end; at += together) {
+            void *values = tide_batch_value(batch, column, at, stride);
+            if (!td_loop_keep(batch, values, values, together * stride)) return false;
+        }
+    }
+    return true;
+}
+
+// Running out of memory here fails the loop, in whose error the stores that were not kept then stay.
+static void keep_logged(const tide_executor *executor) {
+    const td_log *log = executor->log;
+    for (const td_undo *undo = log->undo; undo < log->undo + log->undo_count; undo++)
+        (void)td_loop_keep(executor->batch, undo->address, &undo->old, undo->size);
+}
+
 static void run_block(tide_executor *executor, size_t row, size_t count) {
     executor->row = row;
     executor->count = executor->stop = count;
@@ -104,6 +141,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
         executor->width = executor->width < TD_LANES / 2 ? 2 * executor->width : TD_LANES;
         executor->narrow_blocks = 0;
     }
+    if (executor->log && must_keep(executor)) keep_logged(executor);
     if (executor->log) td_log_settle(executor);
     uint64_t exits = td_rows_below(count) & ~executor->live;
     executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
@@ -120,6 +158,8 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
         return row;
     }
     executor->batch = batch;
+    executor->gathered = batch->rows != NULL;
+    if (must_keep(executor) && !keep_columns(executor, row, end)) return end;
     executor->foreseen = executor->resume == batch->entities + row ? executor->foreseen >> 1 : 0;
     executor->resume = NULL;
     while (row < end) {
@@ -131,6 +171,7 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
         if (!executor->foreseen) continue;
         executor->resume = batch->entities + row + 1;
         if (site) *site = executor->site;
+        if (batch->parallel) td_loop_halt(batch);
         break;
     }
     return row;

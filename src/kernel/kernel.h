@@ -98,8 +98,13 @@ struct tide_executor {
     td_log *log;
     size_t size;
 
+    bool may_exit;
+    uint32_t written;                 // a bit for each column that the kernel has a PUT for
+    uint32_t strides[TIDE_MAX_TERMS]; // of those
+
     // The block.
     tide_batch *batch;
+    bool gathered; // the batch has `rows`
     size_t row, count;
     uint64_t live;   // its rows that have not exited
     size_t stop;     // the first that has, or `count`
@@ -132,21 +137,25 @@ static inline char *td_address(tide_word word, const td_step *step) {
 
 // The step's field in the block's first row.
 static inline char *td_field(const tide_executor *executor, const td_step *step) {
-    return (char *)executor->batch->columns[step->column] + executor->row * step->stride + step->immediate.u;
+    return (char *)tide_batch_value(executor->batch, step->column, executor->row, step->stride) + step->immediate.u;
 }
 
 static inline const char *td_rate(const tide_executor *executor, const td_step *step) {
-    return (const char *)executor->batch->columns[step->rate.column] + executor->row * step->rate.stride +
+    return (const char *)tide_batch_value(executor->batch, step->rate.column, executor->row, step->rate.stride) +
            step->rate.offset;
 }
 
-static inline void td_advance_row(const tide_executor *executor, const td_step *step, size_t row) {
-    char *field = td_field(executor, step) + row * step->stride;
+static inline void td_advance(char *field, const char *rates, double by) {
     float old[2], rate[2];
     memcpy(old, field, sizeof old);
-    memcpy(rate, td_rate(executor, step) + row * step->rate.stride, sizeof rate);
-    for (int i = 0; i < 2; i++) old[i] = (float)(old[i] + rate[i] * executor->words[step->a].f);
+    memcpy(rate, rates, sizeof rate);
+    for (int i = 0; i < 2; i++) old[i] = (float)(old[i] + rate[i] * by);
     memcpy(field, old, sizeof old);
+}
+
+static inline void td_advance_row(const tide_executor *executor, const td_step *step, size_t row) {
+    td_advance(td_field(executor, step) + row * step->stride, td_rate(executor, step) + row * step->rate.stride,
+               executor->words[step->a].f);
 }
 
 // Steps on masks come in long runs, and need no guard. Returns the first step that is not one.
@@ -173,6 +182,9 @@ td_loop_fn *td_avx2_loop(const td_step *step);
 td_loop_fn td_loop_once;    // for a step whose operands are alike in all rows
 td_loop_fn td_loop_get_own; // for a GET of the row's own entity, which is alive
 bool td_has_avx2(void);
+
+// gathered.c: runs a step that reaches the rows' own values, for a gathered batch. False for any other step.
+bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows);
 
 // scalar.c: runs steps for the block's first row alone, as far as an exit.
 void td_run_row(tide_executor *executor, const td_step *step);

@@ -1,5 +1,9 @@
-// Orders a loop's entities parents first, in time linear in their number and that of their ancestors.
-#include "query/spans.h"
+// Orders a roster's entities parents first, in time linear in their number and that of their ancestors.
+#include "query/roster.h"
+
+// A batch ends with a level of the tree, so that no entity shares one with its parent and a kernel can take its rows
+// together. Levels narrower than this are not worth a batch each.
+enum { WIDE_LEVEL = 8 };
 
 // The depths found so far, counted from one. Only entities that have a parent need an entry.
 typedef struct depths {
@@ -26,35 +30,46 @@ static uint32_t find_depth(depths *d, uint32_t slot) {
     return depth;
 }
 
-static tide_status counting_sort(depths *d, const tide_entity *entities, size_t count, td_span *out) {
+// `ends` has the index after the last entity of each depth.
+static void end_batches(td_reach *reaches, const uint32_t *ends, uint32_t deepest) {
+    for (uint32_t depth = 0, start = 0; depth < deepest; start = ends[depth++]) {
+        if (ends[depth] - start < WIDE_LEVEL) continue;
+        reaches[ends[depth] - 1].gathered = 1;
+        if (start) reaches[start - 1].gathered = 1;
+    }
+}
+
+// `found` has room for a number for each entity.
+static tide_status counting_sort(depths *d, td_roster *roster, const tide_entity *unsorted, uint32_t *found) {
+    size_t count = roster->entities.count;
     uint32_t deepest = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t depth = find_depth(d, td_slot(entities[i]));
-        if (!depth) return TIDE_NO_MEMORY;
-        if (depth > deepest) deepest = depth;
+        found[i] = find_depth(d, td_slot(unsorted[i]));
+        if (!found[i]) return TIDE_NO_MEMORY;
+        if (found[i] > deepest) deepest = found[i];
     }
     size_t size = ((size_t)deepest + 1) * sizeof(uint32_t);
     uint32_t *ends = td_alloc_zero(d->state->heap, size);
     if (!ends) return TIDE_NO_MEMORY;
-    for (size_t i = 0; i < count; i++) ends[known_depth(d, td_slot(entities[i]))]++;
+    for (size_t i = 0; i < count; i++) ends[found[i]]++;
     for (uint32_t depth = 1; depth <= deepest; depth++) ends[depth] += ends[depth - 1];
-    for (size_t i = 0; i < count; i++)
-        out[ends[known_depth(d, td_slot(entities[i])) - 1]++] = (td_span){.entity = entities[i]};
+    for (size_t i = 0; i < count; i++) roster->entities.items[ends[found[i] - 1]++] = unsorted[i];
+    memset(roster->reaches.items, 0, count * sizeof(td_reach));
+    roster->reaches.count = count;
+    end_batches(roster->reaches.items, ends, deepest);
     td_free(d->state->heap, ends, size);
     return TIDE_OK;
 }
 
-tide_status td_spans_sort(td_spans *spans, size_t first, size_t count, const td_state *state) {
+tide_status td_roster_sort(td_roster *roster, const td_state *state) {
+    size_t count = roster->entities.count, size = count * (sizeof(tide_entity) + sizeof(uint32_t));
     if (!count) return TIDE_OK;
-    if (!TD_RESERVE(state->heap, *spans, first + count)) return TIDE_NO_MEMORY;
-    tide_entity *entities = td_alloc(state->heap, count * sizeof *entities), *next = entities;
-    if (!entities) return TIDE_NO_MEMORY;
-    for (const td_span *span = spans->items + first; span < spans->items + spans->count; span++)
-        for (size_t i = 0; i < td_span_size(span); i++) *next++ = td_span_entity(span, i);
+    tide_entity *unsorted = TD_RESERVE(state->heap, roster->reaches, count) ? td_alloc(state->heap, size) : NULL;
+    if (!unsorted) return TIDE_NO_MEMORY;
+    memcpy(unsorted, roster->entities.items, count * sizeof *unsorted);
     depths d = {.state = state};
-    tide_status status = counting_sort(&d, entities, count, spans->items + first);
-    if (status == TIDE_OK) spans->count = first + count;
+    tide_status status = counting_sort(&d, roster, unsorted, (uint32_t *)(unsorted + count));
     td_sparse_free(state->heap, &d.known, sizeof(uint32_t));
-    td_free(state->heap, entities, count * sizeof *entities);
+    td_free(state->heap, unsorted, size);
     return status;
 }

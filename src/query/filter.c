@@ -1,5 +1,9 @@
 #include "query/filter.h"
 
+#include "query/roster.h"
+
+#include <stdlib.h>
+
 static tide_status resolve(const td_registry *registry, const tide_term *term, size_t index, td_term *out) {
     td_heap *heap = registry->heap;
     tide_type_id id = term->type || !term->name ? term->type : td_registry_find(registry, term->name);
@@ -18,74 +22,100 @@ static tide_status resolve(const td_registry *registry, const tide_term *term, s
 }
 
 tide_status td_filter_init(td_filter *filter, const td_registry *registry, const tide_query_desc *desc) {
-    *filter = (td_filter){.parents_first = desc->parents_first, .peek = desc->peek};
+    *filter = (td_filter){.parents_first = desc->parents_first};
     if (desc->term_count > TIDE_MAX_TERMS)
         return td_fail(registry->heap, TIDE_LIMIT, "the query has %zu terms; the most is %d", desc->term_count,
                        TIDE_MAX_TERMS);
     if (desc->term_count && !desc->terms)
         return td_fail(registry->heap, TIDE_INVALID, "the query has a term_count but its terms are NULL");
-    for (size_t i = 0; i < desc->term_count; i++)
-        filter->column_count += (unsigned)desc->terms[i].access <= TIDE_OPTIONAL_WRITE;
-    uint32_t column = 0;
-    filter->term_count = filter->column_count;
+    for (size_t i = 0; i < desc->term_count; i++) {
+        td_term term = {0, desc->terms[i].access};
+        filter->column_count += (unsigned)term.access <= TIDE_OPTIONAL_WRITE;
+        filter->watch_end += (unsigned)term.access <= TIDE_OPTIONAL_WRITE || td_term_watches(term);
+    }
+    uint32_t column = 0, watch = filter->column_count, other = filter->column_count;
+    filter->term_count = filter->watch_end;
     for (size_t i = 0; i < desc->term_count; i++) {
         td_term term = {0};
         TD_TRY(resolve(registry, &desc->terms[i], i, &term));
         if (td_term_writes(term) && !desc->manual_marks) filter->marks |= UINT64_C(1) << column;
-        filter->terms[term.access <= TIDE_OPTIONAL_WRITE ? column++ : filter->term_count++] = term;
+        uint32_t *next = term.access <= TIDE_OPTIONAL_WRITE ? &column
+                         : td_term_watches(term)            ? &watch
+                                                            : &filter->term_count;
+        filter->given[next == &column ? column : other++] = (uint8_t)*next;
+        filter->terms[(*next)++] = term;
         filter->watches |= td_term_watches(term);
         filter->writes |= td_term_writes(term);
     }
     return TIDE_OK;
 }
 
-void td_filter_reset(td_heap *heap, td_filter *filter) {
-    TD_RELEASE(heap, filter->matches);
-    TD_RELEASE(heap, filter->pools);
-    TD_RELEASE(heap, filter->archetypes);
+// Keeps the arrays' memory, which the filter is about to fill again.
+static void forget(td_filter *filter) {
+    filter->matches.count = filter->sources.count = filter->archetypes.count = 0;
     filter->clusters_seen = filter->archetypes_seen = filter->dead_count = 0;
     filter->ready = false;
+    if (filter->roster) filter->roster->whole = false;
 }
 
-bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype) {
+void td_filter_reset(td_heap *heap, td_filter *filter) {
+    forget(filter);
+    TD_RELEASE(heap, filter->matches);
+    TD_RELEASE(heap, filter->sources);
+    TD_RELEASE(heap, filter->archetypes);
+    td_roster_release(heap, filter->roster);
+    filter->roster = NULL;
+}
+
+static void follow_version(td_filter *filter, const td_state *state) {
+    if (filter->version != state->clusters.version) forget(filter);
+    filter->version = state->clusters.version;
+}
+
+// `unknown` has a bit for each term whose type the entities may or may not have, whatever the archetype says.
+static inline bool may_accept(const td_filter *filter, const td_archetype *archetype, uint32_t unknown) {
     bool wants_any = false, has_any = false;
     for (uint32_t i = 0; i < filter->term_count; i++) {
-        bool has = td_archetype_has(archetype, filter->terms[i].type);
+        bool has = td_archetype_has(archetype, filter->terms[i].type), open = unknown >> i & 1;
         switch (filter->terms[i].access) {
         case TIDE_OPTIONAL_READ:
         case TIDE_OPTIONAL_WRITE: break;
         case TIDE_ANY_OF:
             wants_any = true;
-            has_any |= has;
+            has_any |= has || open;
             break;
         default:
-            if (has == (filter->terms[i].access == TIDE_WITHOUT)) return false;
+            if (!open && has == (filter->terms[i].access == TIDE_WITHOUT)) return false;
         }
     }
     return has_any || !wants_any;
 }
 
+bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype) {
+    return may_accept(filter, archetype, 0);
+}
+
 bool td_filter_changed(const td_filter *filter, const td_state *state, uint32_t slot, uint64_t since) {
-    for (uint32_t i = filter->column_count; filter->watches && i < filter->term_count; i++) {
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
-        if (!td_term_watches(filter->terms[i]) || !pool->tracked) continue;
+        TD_ASSERT(pool->tracked);
         td_mark mark = td_pool_mark(pool, td_pool_row(pool, slot));
         if ((filter->terms[i].access == TIDE_ADDED ? mark.added : mark.changed) <= since) return false;
     }
     return true;
 }
 
-bool td_filter_is_new(const td_filter *filter, const td_state *state) {
-    for (uint32_t i = 0; i < filter->term_count; i++) {
+bool td_filter_starts_tracking(const td_filter *filter, const td_state *state) {
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
-        if (!pool || !pool->packed || (td_term_watches(filter->terms[i]) && !pool->tracked)) return true;
+        if (!pool || !pool->tracked) return true;
     }
     return false;
 }
 
 tide_status td_filter_prepare(td_filter *filter, td_state *state, const td_registry *registry) {
-    td_pool *unpacked[TIDE_MAX_TERMS];
-    size_t count = 0;
+    follow_version(filter, state);
+    filter->unpacked = 0;
     for (uint32_t i = 0; i < filter->term_count; i++) {
         const tide_type *type = td_registry_get(registry, filter->terms[i].type);
         if (!type || type->kind != TIDE_KIND_STRUCT)
@@ -93,48 +123,83 @@ tide_status td_filter_prepare(td_filter *filter, td_state *state, const td_regis
         td_pool *pool = td_state_pool(state, type);
         if (!pool) return TIDE_NO_MEMORY;
         if (td_term_watches(filter->terms[i])) TD_TRY(td_pool_track(state->heap, pool, state->clock.tick));
-        if (!pool->packed) unpacked[count++] = pool;
+        filter->unpacked |= (uint32_t)!pool->packed << i;
     }
-    if (count) TD_TRY(td_state_add_packed(state, unpacked, count));
     filter->ready = true;
     return TIDE_OK;
 }
 
 static tide_status add_match(td_filter *filter, td_heap *heap, td_cluster *cluster, const td_archetype *archetype) {
-    if (!TD_RESERVE(heap, filter->matches, filter->matches.count + 1) ||
-        !TD_RESERVE(heap, filter->pools, filter->pools.count + filter->term_count + 1))
+    if (!TD_RESERVE(heap, filter->sources, filter->sources.count + filter->watch_end + 1) ||
+        !TD_PUSH(heap, filter->matches, (td_match){cluster->rank, cluster, NULL, (uint32_t)filter->sources.count}))
         return TIDE_NO_MEMORY;
-    size_t at = filter->matches.count++;
-    for (; at && filter->matches.items[at - 1].cluster->rank > cluster->rank; at--)
-        filter->matches.items[at] = filter->matches.items[at - 1];
-    filter->matches.items[at] = (td_match){cluster, (uint32_t)filter->pools.count};
-    for (uint32_t i = 0; i < filter->term_count; i++) {
+    for (uint32_t i = 0; i < filter->watch_end; i++) {
         uint32_t index = 0;
         while (index < archetype->type_count && archetype->types[index] != filter->terms[i].type) index++;
-        filter->pools.items[filter->pools.count++] = index < archetype->type_count ? index : TD_NO_POOL;
+        filter->sources.items[filter->sources.count++] =
+            (td_source_column){.index = index < archetype->type_count ? index : TD_NO_POOL};
     }
+    return TIDE_OK;
+}
+
+static int by_rank(const void *a, const void *b) {
+    uint64_t left = ((const td_match *)a)->rank, right = ((const td_match *)b)->rank;
+    return (left > right) - (left < right);
+}
+
+// Sorts the matches from `sorted` on, and merges them with those before, from the end backwards.
+static tide_status merge_matches(td_filter *filter, td_heap *heap, size_t sorted) {
+    size_t count = filter->matches.count, fresh = count - sorted;
+    if (sorted && !TD_RESERVE(heap, filter->matches, count + fresh)) return TIDE_NO_MEMORY;
+    td_match *matches = filter->matches.items;
+    if (fresh > 1) qsort(matches + sorted, fresh, sizeof *matches, by_rank);
+    if (!sorted || !fresh) return TIDE_OK;
+    const td_match *spare = memcpy(matches + count, matches + sorted, fresh * sizeof *matches);
+    while (fresh)
+        matches[--count] =
+            sorted && matches[sorted - 1].rank > spare[fresh - 1].rank ? matches[--sorted] : spare[--fresh];
     return TIDE_OK;
 }
 
 tide_status td_filter_match(td_filter *filter, const td_state *state) {
-    if (filter->removals_seen != state->clusters.removals) {
-        filter->removals_seen = state->clusters.removals;
-        filter->matches.count = filter->pools.count = filter->clusters_seen = 0;
-    }
-    for (; filter->clusters_seen < state->clusters.all.count; filter->clusters_seen++) {
-        td_cluster *cluster = state->clusters.all.items[filter->clusters_seen];
+    TD_ASSERT(td_filter_is_ready(filter, state));
+    if (filter->clusters_seen == state->clusters.all.count) return TIDE_OK;
+    size_t sorted = filter->matches.count, sources = filter->sources.count;
+    tide_status status = TIDE_OK;
+    for (size_t i = filter->clusters_seen; i < state->clusters.all.count && status == TIDE_OK; i++) {
+        td_cluster *cluster = state->clusters.all.items[i];
         const td_archetype *archetype = &state->archetypes.all.items[cluster->archetype];
-        if (td_filter_accepts(filter, archetype)) TD_TRY(add_match(filter, state->heap, cluster, archetype));
+        if (may_accept(filter, archetype, filter->unpacked))
+            status = add_match(filter, state->heap, cluster, archetype);
     }
-    return TIDE_OK;
+    if (status == TIDE_OK) status = merge_matches(filter, state->heap, sorted);
+    if (status == TIDE_OK) {
+        filter->clusters_seen = state->clusters.all.count;
+    } else {
+        filter->matches.count = sorted;
+        filter->sources.count = sources;
+    }
+    return status;
+}
+
+void td_filter_locate(td_filter *filter, td_match *match) {
+    match->first = match->cluster->chunks.items[0];
+    for (uint32_t i = 0; i < filter->watch_end; i++) {
+        td_source_column *source = &filter->sources.items[match->sources + i];
+        if (source->index == TD_NO_POOL) continue;
+        const td_pool *pool = match->cluster->pools[source->index];
+        source->first = td_pool_value(pool, match->first->rows[source->index]);
+    }
 }
 
 tide_status td_filter_count(td_filter *filter, const td_state *state, size_t *count) {
     const td_archetype *all = state->archetypes.all.items;
-    for (; filter->archetypes_seen < state->archetypes.all.count; filter->archetypes_seen++)
-        if (td_filter_accepts(filter, &all[filter->archetypes_seen]) &&
-            !TD_PUSH(state->heap, filter->archetypes, (uint32_t)filter->archetypes_seen))
+    follow_version(filter, state);
+    for (; filter->archetypes_seen < state->archetypes.used.count; filter->archetypes_seen++) {
+        uint32_t number = state->archetypes.used.items[filter->archetypes_seen];
+        if (td_filter_accepts(filter, &all[number]) && !TD_PUSH(state->heap, filter->archetypes, number))
             return TIDE_NO_MEMORY;
+    }
     *count = 0;
     for (size_t i = 0; i < filter->archetypes.count; i++) *count += all[filter->archetypes.items[i]].entity_count;
     return TIDE_OK;

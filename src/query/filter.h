@@ -13,27 +13,41 @@ typedef struct td_term {
     tide_access access;
 } td_term;
 
+// Where a term's values are in one cluster. A loop over many small clusters then follows no pointers to find them.
+typedef struct td_source_column {
+    char *first;    // those of the first chunk, once the match knows that chunk; NULL with TD_NO_POOL
+    uint32_t index; // into the cluster's pools, or TD_NO_POOL
+} td_source_column;
+
+// A cluster whose packed types the filter accepts.
 typedef struct td_match {
+    uint64_t rank;
     td_cluster *cluster;
-    uint32_t pools; // where its entries in td_filter.pools begin
+    td_chunk *first;  // NULL until the cluster has been seen to have a chunk
+    uint32_t sources; // where its entries in td_filter.sources begin
 } td_match;
 
 typedef struct td_filter {
-    td_term terms[TIDE_MAX_TERMS]; // the columns first
-    uint32_t term_count, column_count;
+    td_term terms[TIDE_MAX_TERMS]; // the columns first, then the watched types, then the rest
+    uint8_t given[TIDE_MAX_TERMS]; // their indices, with those that are no columns in the order they were given
+    uint32_t term_count, column_count, watch_end;
     bool watches; // it has `changed` or `added` terms
     bool writes;
-    bool parents_first, peek;
+    bool parents_first;
+    bool gathers;   // its callback has asked for scattered rows
     uint64_t marks; // a bit for each column whose visited rows are marked as changed
 
-    bool ready;                 // its types are packed, and tracked if watched
-    TD_ARRAY(td_match) matches; // by rank
-    TD_ARRAY(uint32_t) pools;   // for each match and term, an index into the cluster's pools, or TD_NO_POOL
+    // All that follows holds for one state, and for one version of its clusters.
+    bool ready; // its types have pools, which are tracked if it watches them
+    uint64_t version;
+    uint32_t unpacked;                  // a bit for each term whose type is not packed
+    TD_ARRAY(td_match) matches;         // by rank
+    TD_ARRAY(td_source_column) sources; // for each match, one for each term below `watch_end`
     TD_ARRAY(uint32_t) archetypes;
     size_t clusters_seen, archetypes_seen;
-    uint64_t removals_seen;
     size_t dead_count; // at the start of the dirty list, when it last looked
     tide_entity last_dead;
+    struct td_roster *roster; // the last that it made
 } td_filter;
 
 static inline bool td_term_writes(td_term term) {
@@ -51,16 +65,23 @@ bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype);
 // Whether the watched types of an entity that it accepts have all changed after the tick `since`.
 bool td_filter_changed(const td_filter *filter, const td_state *state, uint32_t slot, uint64_t since);
 
-// Whether td_filter_prepare would change the state.
-bool td_filter_is_new(const td_filter *filter, const td_state *state);
+static inline bool td_filter_is_ready(const td_filter *filter, const td_state *state) {
+    return filter->ready && filter->version == state->clusters.version;
+}
 
-// Makes its types packed, and the watched ones tracked.
+// Whether td_filter_prepare would start to keep marks for a type.
+bool td_filter_starts_tracking(const td_filter *filter, const td_state *state);
+
+// Makes the filter ready. That changes neither the order of any entities nor the hash.
 tide_status td_filter_prepare(td_filter *filter, td_state *state, const td_registry *registry);
 
-// Brings `matches` up to date.
+// Brings `matches` up to date. The filter is ready.
 tide_status td_filter_match(td_filter *filter, const td_state *state);
 
-// How many entities it accepts.
+// Fills in `first`, and the addresses in the sources, of a match whose cluster has a chunk.
+void td_filter_locate(td_filter *filter, td_match *match);
+
+// Brings `archetypes` up to date, and counts their entities.
 tide_status td_filter_count(td_filter *filter, const td_state *state, size_t *count);
 
 #endif

@@ -2,35 +2,35 @@
 
 enum { LONG_DIRTY_LIST = 64 };
 
+// A callback that gathers is better served by a roster than by at least this many spans that are this short on average.
+enum { MANY_SPANS = 16, SHORT_SPAN = 4 };
+
 typedef struct search {
     td_spans *spans;
+    td_roster *roster;
     td_filter *filter;
-    const td_state *state;
+    td_state *state;
     uint64_t since;
-    size_t count;
+    size_t count, enough;
     size_t unseen;      // accepted entities that are dirty and not yet met, or more
     uint32_t archetype; // the last one tested, since neighbours are often alike
     bool accepted;
 } search;
 
-static bool add_run(search *s, td_chunk *chunk, td_match match, uint32_t from, uint32_t to) {
+// Spans.
+
+static inline bool add_run(search *s, td_chunk *chunk, const td_match *match, uint32_t from, uint32_t to) {
     s->count += to - from;
-    return TD_PUSH(s->state->heap, *s->spans,
-                   (td_span){.chunk = chunk, .pools = match.pools, .from = (uint16_t)from, .to = (uint16_t)to});
+    return TD_PUSH(s->state->heap, *s->spans, (td_span){chunk, match->sources, (uint16_t)from, (uint16_t)to});
 }
 
 // A run for each stretch of clear bits.
-static bool add_runs(search *s, td_chunk *chunk, td_match match, const uint64_t *skipped) {
+static bool add_runs(search *s, td_chunk *chunk, const td_match *match, const uint64_t *skipped) {
     for (uint32_t from = 0, to = 0; (from = td_bit_find(skipped, to, chunk->count, false)) < chunk->count;) {
         to = td_bit_find(skipped, from, chunk->count, true);
         if (!add_run(s, chunk, match, from, to)) return false;
     }
     return true;
-}
-
-static const td_page *term_page(const search *s, const td_chunk *chunk, td_match match, uint32_t term) {
-    uint32_t index = s->filter->pools.items[match.pools + term];
-    return td_pool_page(match.cluster->pools[index], chunk->rows[index]);
 }
 
 // Which of a word's rows were stored to, or added, after `since`. Its bits for rows from `count` on mean nothing.
@@ -42,14 +42,15 @@ static uint64_t changed_rows(const td_marks *marks, uint32_t word, uint32_t coun
     return bits;
 }
 
-static bool add_changed(search *s, td_chunk *chunk, td_match match) {
+static bool add_changed(search *s, td_chunk *chunk, const td_match *match) {
     const td_filter *filter = s->filter;
     uint64_t skipped[TD_PAGE_WORDS];
     static const uint64_t none[TD_PAGE_WORDS];
     memcpy(skipped, chunk->stale_count ? chunk->stale : none, sizeof skipped);
-    for (uint32_t i = filter->column_count; i < filter->term_count; i++) {
-        if (!td_term_watches(filter->terms[i])) continue;
-        const td_marks *marks = term_page(s, chunk, match, i)->marks;
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
+        if (filter->unpacked >> i & 1) continue;
+        uint32_t column = filter->sources.items[match->sources + i].index;
+        const td_marks *marks = td_pool_page(match->cluster->pools[column], chunk->rows[column])->marks;
         bool added = filter->terms[i].access == TIDE_ADDED;
         for (uint32_t word = 0; word < TD_PAGE_WORDS; word++)
             skipped[word] |=
@@ -58,14 +59,12 @@ static bool add_changed(search *s, td_chunk *chunk, td_match match) {
     return add_runs(s, chunk, match, skipped);
 }
 
-// Passes over a chunk at the cost of one comparison, if the first type that the filter watches is unchanged in it.
-static bool add_changed_chunks(search *s, td_match match, size_t enough) {
-    uint32_t term = s->filter->column_count;
-    while (!td_term_watches(s->filter->terms[term])) term++;
-    uint32_t column = s->filter->pools.items[match.pools + term];
-    const td_pool *pool = match.cluster->pools[column];
-    td_chunk *const *chunks = match.cluster->chunks.items;
-    for (size_t i = 0, count = match.cluster->chunks.count; i < count; i++) {
+// Passes over a chunk at the cost of one comparison, if the type that `term` watches is unchanged in it.
+static bool add_changed_chunks(search *s, const td_match *match, uint32_t term, size_t enough) {
+    uint32_t column = s->filter->sources.items[match->sources + term].index;
+    const td_pool *pool = match->cluster->pools[column];
+    td_chunk *const *chunks = match->cluster->chunks.items;
+    for (size_t i = 0, count = match->cluster->chunks.count; i < count; i++) {
         if (td_pool_page(pool, chunks[i]->rows[column])->newest <= s->since) continue;
         if (s->count >= enough) break;
         if (!add_changed(s, chunks[i], match)) return false;
@@ -73,43 +72,96 @@ static bool add_changed_chunks(search *s, td_match match, size_t enough) {
     return true;
 }
 
-static bool add_chunks(search *s, td_match match, size_t enough) {
-    for (size_t i = 0; i < match.cluster->chunks.count && s->count < enough; i++) {
-        td_chunk *chunk = match.cluster->chunks.items[i];
-        if (!chunk->count) break;
+// A chunk that is not full is the last in use, so a small cluster costs a look at its first chunk and no more.
+static inline bool add_chunks(search *s, const td_match *match, size_t enough) {
+    td_chunk *chunk = match->first;
+    for (size_t next = 1; chunk->count; chunk = match->cluster->chunks.items[next++]) {
         if (!(chunk->stale_count ? add_runs(s, chunk, match, chunk->stale) : add_run(s, chunk, match, 0, chunk->count)))
             return false;
+        if (chunk->count < chunk->capacity || next == match->cluster->chunks.count || s->count >= enough) break;
     }
     return true;
 }
 
-static bool add_if_matching(search *s, tide_entity entity) {
-    const td_record *record = td_record_of(&s->state->entities, entity);
-    if (!record) return true;
+// Goes by packed types alone.
+static bool add_clusters(search *s, size_t enough) {
+    td_filter *filter = s->filter;
+    uint32_t watched = filter->column_count;
+    while (watched < filter->watch_end && filter->unpacked >> watched & 1) watched++;
+    bool watches = watched < filter->watch_end, sifts = filter->unpacked;
+    for (size_t m = 0, count = filter->matches.count; m < count && s->count < enough; m++) {
+        td_match *match = &filter->matches.items[m];
+        if (TD_UNLIKELY(!match->first)) {
+            if (!match->cluster->chunks.count) continue;
+            td_filter_locate(filter, match);
+        }
+        if (sifts && !match->cluster->wanted) continue;
+        if (!(watches ? add_changed_chunks(s, match, watched, enough) : add_chunks(s, match, enough))) return false;
+    }
+    return true;
+}
+
+// The roster.
+
+static inline bool is_accepted(search *s, const td_record *record) {
     if (record->archetype != s->archetype) {
         s->archetype = record->archetype;
         s->accepted = td_filter_accepts(s->filter, td_archetype_of(s->state, record));
     }
-    s->unseen -= s->accepted;
-    if (!s->accepted || !td_filter_changed(s->filter, s->state, td_slot(entity), s->since)) return true;
-    s->count++;
-    return TD_PUSH(s->state->heap, *s->spans, (td_span){.entity = entity});
+    return s->accepted;
 }
 
-static bool add_by_slot(search *s, size_t enough) {
-    const td_entities *entities = &s->state->entities;
-    for (uint32_t slot = 1; slot < entities->records.count && s->count < enough; slot++)
-        if (!add_if_matching(s, td_entity_at(entities, slot))) return false;
-    return true;
+static inline bool has_changed(const search *s, tide_entity entity) {
+    return !s->filter->watches || td_filter_changed(s->filter, s->state, td_slot(entity), s->since);
 }
 
-static bool count_unseen(search *s) {
-    if (td_filter_count(s->filter, s->state, &s->unseen) != TIDE_OK) return false;
-    for (size_t m = 0; m < s->filter->matches.count; m++) {
-        const td_cluster *cluster = s->filter->matches.items[m].cluster;
-        for (size_t i = 0; i < cluster->chunks.count; i++)
-            s->unseen -= cluster->chunks.items[i]->count - cluster->chunks.items[i]->stale_count;
+// Counts, for each cluster, the entities that belong there and that the filter accepts. A query for a rare transient
+// type then passes over the clusters without one, and over the rest of a cluster once it has found them all.
+static tide_status count_wanted(td_filter *filter, td_state *state) {
+    for (size_t i = 0; i < filter->archetypes.count; i++) {
+        uint32_t number = filter->archetypes.items[i];
+        if (state->archetypes.all.items[number].entity_count && !td_state_home(state, number)) return TIDE_NO_MEMORY;
     }
+    TD_TRY(td_filter_match(filter, state));
+    for (size_t m = 0; m < filter->matches.count; m++) filter->matches.items[m].cluster->wanted = 0;
+    for (size_t i = 0; i < filter->archetypes.count; i++) {
+        const td_archetype *archetype = &state->archetypes.all.items[filter->archetypes.items[i]];
+        if (archetype->entity_count) archetype->home->wanted += (uint32_t)archetype->entity_count;
+    }
+    return TIDE_OK;
+}
+
+// Returns how many of the span's entities it wrote, having tested the types that the span knows nothing of.
+static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
+    const td_record *records = s->state->entities.records.items;
+    uint32_t wanted = span.chunk->cluster->wanted;
+    size_t count = 0;
+    for (uint32_t at = span.from; at < span.to && wanted && count < most; at++) {
+        tide_entity entity = out[count] = span.chunk->entities[at];
+        bool accepted = is_accepted(s, &records[td_slot(entity)]);
+        wanted -= accepted;
+        count += accepted && has_changed(s, entity);
+    }
+    span.chunk->cluster->wanted = wanted;
+    return count;
+}
+
+// Moves the entities of the spans from `first` on into the roster.
+static bool enrol_spans(search *s, size_t first) {
+    td_roster *roster = s->roster;
+    for (size_t i = first; i < s->spans->count && roster->entities.count < s->enough; i++) {
+        td_span span = s->spans->items[i];
+        size_t size = (size_t)(span.to - span.from), count = roster->entities.count;
+        if (!TD_RESERVE(s->state->heap, roster->entities, count + size)) return false;
+        if (s->filter->unpacked) {
+            size = sift(s, span, roster->entities.items + count, s->enough - count);
+        } else {
+            memcpy(roster->entities.items + count, span.chunk->entities + span.from, size * sizeof(tide_entity));
+        }
+        roster->entities.count += size;
+    }
+    s->spans->count = first;
+    s->count = roster->entities.count;
     return true;
 }
 
@@ -127,38 +179,125 @@ static void gather_dead(const td_state *state, size_t from, size_t to) {
 // A loop that changes many entities may run a small query for each, so a long list is not searched further than it
 // must be, and the dead are gathered at its start and passed over once. A dead id leaves the list for good when that
 // is rewritten, so finding the last of them in its place shows that those before it are the same.
-static bool add_dirty(search *s, size_t enough) {
+static bool add_dirty(search *s) {
     const tide_entity *dirty = s->state->dirty.items;
     size_t count = s->state->dirty.count, at = s->filter->dead_count, dead = 0;
-    if (count > LONG_DIRTY_LIST && !count_unseen(s)) return false;
     if (!at || at > count || dirty[at - 1] != s->filter->last_dead) at = 0;
     while (at < count && !td_record_of(&s->state->entities, dirty[at])) s->filter->last_dead = dirty[at++];
     s->filter->dead_count = at;
-    for (; at < count && s->count < enough && s->unseen; at++) {
-        dead += !td_record_of(&s->state->entities, dirty[at]);
-        if (!add_if_matching(s, dirty[at])) return false;
+    for (; at < count && s->count < s->enough && s->unseen; at++) {
+        const td_record *record = td_record_of(&s->state->entities, dirty[at]);
+        dead += !record;
+        if (!record || !is_accepted(s, record)) continue;
+        s->unseen--;
+        if (!has_changed(s, dirty[at])) continue;
+        if (!TD_PUSH(s->state->heap, s->roster->entities, dirty[at])) return false;
+        s->count++;
     }
     if (dead > LONG_DIRTY_LIST) gather_dead(s->state, s->filter->dead_count, at);
     return true;
 }
 
-static bool add_by_cluster(search *s, size_t enough) {
-    for (size_t m = 0; m < s->filter->matches.count; m++) {
-        td_match match = s->filter->matches.items[m];
-        if (!(s->filter->watches ? add_changed_chunks(s, match, enough) : add_chunks(s, match, enough))) return false;
+// How many of the accepted entities, of which there are `total`, are dirty. The listing so far has the others, unless
+// it left out those that are unchanged.
+static size_t count_unseen(const search *s, size_t total) {
+    const td_filter *filter = s->filter;
+    if (!filter->watches) return total - s->count;
+    for (size_t m = 0; !filter->unpacked && m < filter->matches.count; m++) {
+        const td_cluster *cluster = filter->matches.items[m].cluster;
+        for (size_t i = 0; i < cluster->chunks.count; i++)
+            total -= cluster->chunks.items[i]->count - cluster->chunks.items[i]->stale_count;
     }
-    return s->count >= enough || add_dirty(s, enough);
+    return total;
 }
 
-tide_status td_spans_add(td_spans *spans, td_filter *filter, const td_state *state, uint64_t since, size_t enough,
-                         size_t *count) {
-    search s = {spans, filter, state, since, .unseen = SIZE_MAX, .archetype = UINT32_MAX};
+// A number that grows whenever an entity that the filter accepts comes, goes or moves, while its caches last.
+static uint64_t stamp_of(const td_filter *filter, const td_state *state) {
+    uint64_t stamp = filter->parents_first ? state->tree.changes : 0;
+    for (size_t i = 0; i < filter->archetypes.count; i++) {
+        const td_archetype *archetype = &state->archetypes.all.items[filter->archetypes.items[i]];
+        stamp += 2 * archetype->departures + archetype->entity_count;
+    }
+    for (size_t m = 0; m < filter->matches.count; m++) stamp += filter->matches.items[m].cluster->packs;
+    return stamp;
+}
+
+// Whether no value of some watched type that is not packed has changed, which spares testing each entity.
+static bool is_all_unchanged(const search *s) {
+    for (uint32_t i = s->filter->column_count; i < s->filter->watch_end; i++) {
+        if (!(s->filter->unpacked >> i & 1)) continue;
+        const td_pool *pool = td_pool_of(s->state, s->filter->terms[i].type);
+        size_t page = 1;
+        while (page < pool->pages.count && pool->pages.items[page].newest <= s->since) page++;
+        if (page == pool->pages.count) return true;
+    }
+    return false;
+}
+
+// `listed` says whether the spans from `first` on are there already. With `everything`, they end up in the roster.
+static tide_status make_roster(search *s, size_t first, bool listed, bool everything) {
+    td_filter *filter = s->filter;
+    size_t total = 0;
+    bool counted = everything || s->state->dirty.count > LONG_DIRTY_LIST;
+    if (counted) TD_TRY(td_filter_count(filter, s->state, &total));
+    bool lasts = counted && !filter->watches;
+    uint64_t stamp = lasts ? stamp_of(filter, s->state) : 0;
+    td_roster *last = filter->roster;
+    if (lasts && last && last->whole && last->stamp == stamp && last->everything == everything) {
+        if (everything) s->spans->count = first;
+        s->count = last->entities.count + (everything ? 0 : s->count);
+        s->roster = last;
+        return TIDE_OK;
+    }
+
+    if (filter->unpacked) TD_TRY(count_wanted(filter, s->state));
+    if (!listed && !add_clusters(s, filter->unpacked ? SIZE_MAX : s->enough)) return TIDE_NO_MEMORY;
+    s->roster = td_roster_renew(s->state->heap, filter);
+    if (!s->roster || (everything && !enrol_spans(s, first))) return TIDE_NO_MEMORY;
+    if (counted) s->unseen = count_unseen(s, total);
+    if (!add_dirty(s)) return TIDE_NO_MEMORY;
+    if (filter->parents_first) TD_TRY(td_roster_sort(s->roster, s->state));
+    s->roster->whole = lasts && s->count == total;
+    s->roster->everything = everything;
+    s->roster->stamp = stamp;
+    return TIDE_OK;
+}
+
+static tide_status search_all(search *s, size_t first) {
+    const td_filter *filter = s->filter;
+    TD_TRY(td_filter_match(s->filter, s->state));
+    if (filter->unpacked && is_all_unchanged(s)) return TIDE_OK;
+    if (filter->unpacked || filter->parents_first) return make_roster(s, first, false, true);
+    if (!add_clusters(s, s->enough)) return TIDE_NO_MEMORY;
+    if (s->count >= s->enough) return TIDE_OK;
+    size_t spans = s->spans->count - first;
+    bool fragmented = filter->gathers && spans >= MANY_SPANS && s->count < spans * SHORT_SPAN;
+    if (fragmented || s->state->dirty.count) return make_roster(s, first, true, fragmented);
+    // A roster that was made before a large pack has served its purpose.
+    if (filter->roster && filter->roster->entities.capacity > TD_KEPT_ENTRIES) {
+        td_roster_release(s->state->heap, filter->roster);
+        s->filter->roster = NULL;
+    }
+    return TIDE_OK;
+}
+
+tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
+                             size_t enough) {
+    search s = {.spans = spans,
+                .filter = filter,
+                .state = state,
+                .since = since,
+                .enough = filter->parents_first ? SIZE_MAX : enough,
+                .unseen = SIZE_MAX,
+                .archetype = UINT32_MAX};
     size_t first = spans->count;
-    if (filter->parents_first) enough = SIZE_MAX;
-    if (!filter->peek) TD_TRY(td_filter_match(filter, state));
-    bool whole = filter->peek ? add_by_slot(&s, enough) : add_by_cluster(&s, enough);
-    if (whole && filter->parents_first) whole = td_spans_sort(spans, first, s.count, state) == TIDE_OK;
-    if (!whole) spans->count = first;
-    *count = s.count;
-    return whole ? TIDE_OK : TIDE_NO_MEMORY;
+    tide_status status = search_all(&s, first);
+    if (status != TIDE_OK) {
+        spans->count = first;
+        return status;
+    }
+    if (s.roster && !s.roster->entities.count) s.roster = NULL;
+    if (s.roster) s.roster->references++;
+    *listing = (td_listing){first, spans->count, s.roster, s.count};
+    return TIDE_OK;
 }

@@ -21,7 +21,7 @@ void td_world_swap(tide_world *world, td_state *fresh) {
     *fresh = old;
     world->state_version++;
     world->may_have_events = true;
-    for (tide_query *query = world->queries; query; query = query->next) td_filter_reset(&world->heap, &query->filter);
+    td_queries_reset(world);
     td_drop_dead_cursors(world);
 }
 
@@ -35,6 +35,7 @@ tide_status td_world_adopt(tide_world *world, td_state *fresh) {
         system->progress = td_progress_find(&fresh->progress, system->definition->desc.name);
         if (system->progress->on != on) system->progress->event = td_next_event(fresh, on);
         system->progress->on = on;
+        system->progress->renders = system->definition->desc.phase == TIDE_RENDER;
     }
     td_world_swap(world, fresh);
     return TIDE_OK;

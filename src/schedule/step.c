@@ -98,8 +98,9 @@ static void drop_backlog(const running *r) {
 static tide_status work(running *r) {
     td_state *state = &r->world->state;
     td_system *system = system_of(r);
-    if (r->query) TD_TRY(td_query_prepare(r->query));
     if (td_state_needs_pack(state)) TD_TRY(td_state_pack(state));
+    if (r->query) TD_TRY(td_query_prepare(r->query));
+    if (r->query && r->query->filter.watches && r->desc->phase != TIDE_RENDER) td_query_watch(r->query);
     r->ran = true;
     system->progress->elapsed = 0;
     system->progress->started |= r->desc->phase == TIDE_STARTUP;
@@ -157,6 +158,12 @@ static void warn_of_refusal(tide_world *world, td_definition *definition) {
               definition->desc.name);
 }
 
+static void report(tide_world *world, td_turn *turn, tide_status status) {
+    turn->over = true;
+    td_fail(&world->heap, status, "system '%s': %s", turn->definition->desc.name, tide_error(world));
+    td_report_error(world);
+}
+
 // `*clock` is when the system before it ended, which spares reading the clock twice.
 static void run_system(tide_world *world, td_turn *turn, double dt, double *clock) {
     const tide_system_desc *desc = &turn->definition->desc;
@@ -167,7 +174,9 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
         (desc->phase == TIDE_STARTUP && (system->progress->started || turn->definition->failed)))
         return;
     uint64_t failures = world->heap.failures;
+    world->maker = (td_maker){turn->definition->serial, desc->name};
     tide_status status = take_turn(&r, system->progress);
+    world->maker = (td_maker){0};
     if (r.ran) {
         double now = td_seconds();
         if ((system = system_of(&r))) {
@@ -177,11 +186,14 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
         *clock = now;
     }
     if (world->refused) warn_of_refusal(world, turn->definition);
-    if (status == TIDE_OK) return;
-    turn->over = true;
-    td_explain_status(world, status, failures);
-    td_fail(&world->heap, status, "system '%s': %s", desc->name, tide_error(world));
-    td_report_error(world);
+    if (status != TIDE_OK) {
+        td_explain_status(world, status, failures);
+        report(world, turn, status);
+    }
+    // Each system's changes are packed by themselves, so that it makes no difference whether a system that only looks
+    // comes between two others.
+    if (td_state_needs_pack(&world->state) && (status = td_state_pack(&world->state)) != TIDE_OK)
+        report(world, turn, status);
 }
 
 static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {

@@ -220,6 +220,7 @@ static tide_status install(tide_world *world, td_definition *definition, td_defi
         if (!known) drop_progress(state, progress);
     }
     TD_TRY(status);
+    progress->renders = definition->desc.phase == TIDE_RENDER;
     if (progress->on != definition->desc.on) {
         progress->on = definition->desc.on;
         progress->event = td_next_event(state, progress->on);

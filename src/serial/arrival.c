@@ -2,6 +2,7 @@
 #include "serial/arrival.h"
 
 #include "schedule/schedule.h"
+#include "storage/upkeep.h"
 #include "world/dormant.h"
 
 tide_status td_arrival_begin(td_arrival *arrival, tide_world *world, const char *call) {
@@ -42,6 +43,7 @@ void td_arrival_end(td_arrival *arrival) {
     tide_world *world = arrival->world;
     td_state_finish(&arrival->state);
     if (!arrival->adopted) td_registry_undo(&world->registry, arrival->mark, false);
+    if (arrival->adopted) td_state_validate(&world->state);
 }
 
 const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name) {

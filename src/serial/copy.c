@@ -101,6 +101,8 @@ static tide_status copy_pool(td_copy *copy, const td_pool *from, const tide_type
     to->free_page = from->free_page;
     to->packed = from->packed;
     to->tracked = from->tracked;
+    to->watched_at = from->watched_at;
+    td_clusters_note(&copy->to.state->clusters, to);
     td_plan *plan = NULL;
     if (!type->plain || !td_type_same_shape(type, from->type)) TD_TRY(td_plan_new(type, from->type, NULL, &plan));
     tide_status status = copy_rows(copy, to, from, plan);
@@ -181,8 +183,7 @@ static tide_status copy_cluster(td_copy *copy, const td_cluster *from) {
 
     // Columns are in order of type id, which differs between the two.
     for (uint32_t column = 0; column < from->pool_count; column++) {
-        uint32_t at = 0;
-        while (to->pools[at]->type->id != copy->type_ids.items[from->pools[column]->type->id]) at++;
+        uint32_t at = td_cluster_column(to, copy->type_ids.items[from->pools[column]->type->id]);
         for (size_t i = 0; i < from->chunks.count; i++)
             to->chunks.items[i]->rows[at] = from->chunks.items[i]->rows[column];
     }

@@ -1,4 +1,4 @@
-// The constants of the binary save, which docs/save-format.md specifies. What version 1 means never changes.
+// The constants of the binary save, which docs/save-format.md specifies. What a version means never changes.
 #ifndef TIDE_SERIAL_FORMAT_H
 #define TIDE_SERIAL_FORMAT_H
 
@@ -7,7 +7,7 @@
 // As in PNG, the first byte and the line ends show up a transfer in text mode.
 #define TD_SAVE_MAGIC "\x89TIDE\r\n\x1A"
 
-enum { TD_SAVE_VERSION = 1 };
+enum { TD_SAVE_VERSION = 2 };
 
 // Offsets in the header.
 enum {
@@ -19,6 +19,9 @@ enum {
 
 // The flags of a component.
 enum { TD_STORED_PACKED = 1, TD_STORED_TRACKED = 2 };
+
+// The flags of a system.
+enum { TD_STORED_STARTED = 1, TD_STORED_RENDERS = 2 };
 
 _Static_assert(TD_GENERATIONS == 1 << 21, "saves mark a retired slot with this generation");
 

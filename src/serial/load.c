@@ -80,6 +80,7 @@ static tide_status load(tide_world *world, const unsigned char *data, size_t len
     td_arrival arrival;
     TD_TRY(td_arrival_begin(&arrival, world, "load"));
     td_loader loader = {.reader = {.heap = heap, .start = data, .at = data + TD_SAVE_BODY_AT, .end = data + length},
+                        .version = td_load_u32(data + TD_SAVE_VERSION_AT),
                         .heap = heap,
                         .state = &arrival.state,
                         .registry = &world->registry,

@@ -105,7 +105,10 @@ static tide_status read_components(entity_loader *self) {
         next->pool = td_state_pool(self->state, type);
         if (!next->pool) return TIDE_NO_MEMORY;
         next->pool->packed = flags & TD_STORED_PACKED;
-        if (flags & TD_STORED_TRACKED) TD_TRY(td_pool_track(self->state->heap, next->pool, 1));
+        td_clusters_note(&self->state->clusters, next->pool);
+        if (!(flags & TD_STORED_TRACKED)) continue;
+        TD_TRY(td_pool_track(self->state->heap, next->pool, 1));
+        next->pool->watched_at = self->loader->version >= 2 ? td_read_u64(self->reader) : 1;
     }
     return self->reader->status;
 }

@@ -1,11 +1,12 @@
 // Reads the sections after the entities, as save_rest.c wrote them.
 #include "reflect/value.h"
+#include "serial/format.h"
 #include "serial/loader.h"
 
 #include <math.h>
 
 // The least number of bytes that an item of each section takes.
-enum { LINK = 8, NAME = 8, RESOURCE = 4, QUEUE = 16, EVENT = 8, SYSTEM = 33, CURSOR = 16, ORIGIN = 20 };
+enum { LINK = 8, NAME = 8, RESOURCE = 4, QUEUE = 16, EVENT = 8, SYSTEM = 33, CURSOR = 16, ORIGIN = 20, SECTION = 9 };
 
 // Reads a slot that is to have a name, an origin or a place in the tree. Zero if it has no entity.
 static uint32_t read_owner(td_loader *loader) {
@@ -92,7 +93,12 @@ static double read_seconds(td_reader *reader) {
 
 static tide_status read_progress(td_loader *loader, td_progress *progress) {
     td_reader *reader = &loader->reader;
-    progress->started = td_read_u8(reader) != 0;
+    unsigned flags = td_read_u8(reader);
+    if (loader->version < 2) flags = flags ? TD_STORED_STARTED : 0;
+    if (flags > (TD_STORED_STARTED | TD_STORED_RENDERS))
+        return td_read_fail(reader, "system '%s' has unknown flags", progress->name);
+    progress->started = flags & TD_STORED_STARTED;
+    progress->renders = flags & TD_STORED_RENDERS;
     progress->timer = read_seconds(reader);
     progress->elapsed = read_seconds(reader);
     progress->since = td_read_u64(reader);
@@ -141,6 +147,7 @@ static tide_status read_cursors(td_loader *loader) {
     for (size_t left = td_read_count(&loader->reader, CURSOR); left; left--) {
         td_cursor cursor = {.key = td_read_u64(&loader->reader)};
         cursor.since = td_read_u64(&loader->reader);
+        cursor.lasting = loader->version < 2 || td_read_u8(&loader->reader);
         if (!TD_PUSH(loader->heap, loader->state->cursors, cursor)) return TIDE_NO_MEMORY;
     }
     return loader->reader.status;
@@ -164,6 +171,23 @@ static tide_status read_origins(td_loader *loader) {
     return reader->status;
 }
 
+// A later release adds to the state in named sections. One that the state cannot do without is marked as needed.
+static tide_status read_sections(td_loader *loader) {
+    td_reader *reader = &loader->reader;
+    tide_status status = TIDE_OK;
+    for (size_t left = td_read_count(reader, SECTION); left && status == TIDE_OK; left--) {
+        char *name = td_read_text(reader);
+        bool needed = td_read_u8(reader);
+        (void)td_read_items(reader, td_read_count(reader, 1), 1);
+        status = reader->status;
+        if (status == TIDE_OK && needed)
+            status = td_fail(loader->heap, TIDE_CORRUPT, "the save needs its section '%s', which is newer than Tide %s",
+                             name ? name : "", TIDE_VERSION);
+        td_text_free(loader->heap, name);
+    }
+    return status == TIDE_OK ? reader->status : status;
+}
+
 tide_status td_load_rest(td_loader *loader) {
     TD_TRY(read_tree(loader));
     TD_TRY(read_names(loader));
@@ -172,5 +196,6 @@ tide_status td_load_rest(td_loader *loader) {
     TD_TRY(read_systems(loader));
     TD_TRY(read_clock(&loader->reader, &loader->state->clock));
     TD_TRY(read_cursors(loader));
-    return read_origins(loader);
+    TD_TRY(read_origins(loader));
+    return loader->version >= 2 ? read_sections(loader) : TIDE_OK;
 }

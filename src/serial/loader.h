@@ -9,6 +9,7 @@
 
 typedef struct td_loader {
     td_reader reader;
+    uint32_t version;
     td_heap *heap;
     td_state *state;
     td_registry *registry; // the world's

@@ -29,24 +29,82 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const td_named_store *)a)->type->name, ((const td_named_store *)b)->type->name);
 }
 
+static int ascending(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+static tide_status list_ticks(td_saver *saver) {
+    for (size_t i = 0; i < saver->state->progress.count; i++) {
+        const td_progress *progress = saver->state->progress.items[i];
+        if (progress->since && !progress->renders && !TD_PUSH(saver->heap, saver->ticks, progress->since))
+            return TIDE_NO_MEMORY;
+    }
+    if (saver->ticks.count) qsort(saver->ticks.items, saver->ticks.count, sizeof(uint64_t), ascending);
+    return TIDE_OK;
+}
+
+uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick) {
+    size_t low = 0;
+    for (size_t high = saver->ticks.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (saver->ticks.items[middle] < tick) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+// Begins `stores` with an entry for each type id, which has a `number` if a cluster with places has the type, and the
+// first event that is to be written: for a hash, the oldest that a system of the simulation awaits.
+static tide_status survey_stores(td_saver *saver) {
+    const td_state *state = saver->state;
+    if (!TD_RESERVE(saver->heap, saver->stores, state->stores.count)) return TIDE_NO_MEMORY;
+    td_named_store *all = saver->stores.items;
+    for (size_t id = 0; id < state->stores.count; id++) {
+        const td_queue *queue = state->stores.items[id].queue;
+        all[id] = (td_named_store){.store = state->stores.items[id]};
+        if (queue) all[id].first_event = saver->codecs.hashing ? queue->next : queue->first;
+    }
+    for (size_t i = 0; i < state->clusters.all.count; i++) {
+        const td_cluster *cluster = state->clusters.all.items[i];
+        for (uint32_t k = 0; cluster->count && k < cluster->pool_count; k++)
+            all[cluster->pools[k]->type->id].number = 1;
+    }
+    for (size_t i = 0; i < state->progress.count; i++) {
+        const td_progress *progress = state->progress.items[i];
+        uint64_t backlog = progress->renders ? 0 : td_progress_backlog(state, progress);
+        uint64_t first = backlog ? all[progress->on].store.queue->next - backlog : UINT64_MAX;
+        if (backlog && first < all[progress->on].first_event) all[progress->on].first_event = first;
+    }
+    return TIDE_OK;
+}
+
 // Leaves out the parts that are the same as if they had never been made, and the values of transient types.
 static tide_status list_stores(td_saver *saver, const td_registry *registry) {
+    TD_TRY(survey_stores(saver));
+    if (!TD_RESERVE(saver->heap, saver->indices, saver->state->stores.count)) return TIDE_NO_MEMORY;
     for (tide_type_id id = 0; id < saver->state->stores.count; id++) {
-        const tide_type *type = td_registry_get(registry, id);
-        if (!type) continue;
-        td_store store = saver->state->stores.items[id];
-        bool kept = !td_struct_transient(type);
-        if (store.pool && !(kept && store.pool->count) && !store.pool->packed && !store.pool->tracked)
-            store.pool = NULL;
-        if (store.resource && !(kept && store.resource->present)) store.resource = NULL;
-        if (store.queue && !(kept && store.queue->first != store.queue->next)) store.queue = NULL;
-        if (!store.pool && !store.resource && !store.queue) continue;
-        if (!TD_PUSH(saver->heap, saver->stores, (td_named_store){type, store, 0})) return TIDE_NO_MEMORY;
-        saver->pools += store.pool != NULL;
-        saver->resources += store.resource != NULL;
-        saver->queues += store.queue != NULL;
+        td_named_store named = saver->stores.items[id];
+        td_store *store = &named.store;
+        if (!(named.type = td_registry_get(registry, id))) continue;
+        bool kept = !td_struct_transient(named.type);
+        bool used = store->pool && (store->pool->count || (store->pool->tracked && !saver->codecs.hashing));
+        if (!(kept && used) && !named.number) store->pool = NULL;
+        if (store->resource && !(kept && store->resource->present)) store->resource = NULL;
+        if (store->queue && !(kept && named.first_event != store->queue->next)) store->queue = NULL;
+        if (store->pool || store->resource || store->queue) saver->stores.items[saver->stores.count++] = named;
     }
     if (saver->stores.count) qsort(saver->stores.items, saver->stores.count, sizeof(td_named_store), by_name);
+    for (size_t i = 0; i < saver->stores.count; i++) {
+        td_named_store *named = &saver->stores.items[i];
+        saver->indices.items[named->type->id] = (uint32_t)i;
+        named->number = (uint32_t)saver->pools;
+        saver->pools += named->store.pool != NULL;
+        saver->resources += named->store.resource != NULL;
+        saver->queues += named->store.queue != NULL;
+    }
     return TIDE_OK;
 }
 
@@ -71,6 +129,7 @@ static tide_status reserve(td_saver *saver, tide_bytes *out) {
 
 static tide_status write_sections(td_saver *saver, const td_registry *registry, tide_bytes *out) {
     TD_TRY(list_stores(saver, registry));
+    if (!out) TD_TRY(list_ticks(saver));
     if (out) {
         TD_TRY(reserve(saver, out));
         TD_TRY(td_type_table_write(&saver->writer, &saver->codecs, registry, &saver->numbers));
@@ -86,6 +145,8 @@ static tide_status write_body(tide_world *world, tide_bytes *out, uint64_t *chec
     tide_status status = write_sections(&saver, &world->registry, out);
     if (status == TIDE_OK) *checksum = td_writer_finish(&saver.writer);
     TD_RELEASE(saver.heap, saver.stores);
+    TD_RELEASE(saver.heap, saver.indices);
+    TD_RELEASE(saver.heap, saver.ticks);
     td_type_numbers_free(saver.heap, &saver.numbers);
     td_codecs_free(&saver.codecs);
     return status == TIDE_OK ? saver.writer.status : status;

@@ -38,13 +38,20 @@ static void write_dirty(td_writer *writer, const td_state *state) {
     }
 }
 
+// A hash covers the marks that a system of the simulation depends on.
+static bool has_marks(const td_saver *saver, const td_pool *pool) {
+    return saver->codecs.hashing ? pool->watched_at : pool->tracked;
+}
+
 static void write_components(td_saver *saver) {
     td_write_count(&saver->writer, saver->pools);
     for (size_t i = 0; i < saver->stores.count; i++) {
         const td_pool *pool = saver->stores.items[i].store.pool;
         if (!pool) continue;
         td_save_type(saver, pool->type);
-        td_write_u8(&saver->writer, (pool->packed ? TD_STORED_PACKED : 0) | (pool->tracked ? TD_STORED_TRACKED : 0));
+        td_write_u8(&saver->writer,
+                    (pool->packed ? TD_STORED_PACKED : 0) | (has_marks(saver, pool) ? TD_STORED_TRACKED : 0));
+        if (pool->tracked && !saver->codecs.hashing) td_write_u64(&saver->writer, pool->watched_at);
     }
 }
 
@@ -52,10 +59,24 @@ static tide_status failed_on(const td_saver *saver, tide_status status, tide_ent
     return td_fail(saver->heap, status, "%s (in entity %llu)", saver->heap->message, (unsigned long long)entity);
 }
 
-static void write_marks(td_writer *writer, const td_pool *pool, uint32_t row, size_t count) {
+// Marks from before the simulation watched the type are there only if something else looked first, so a hash takes
+// them all to be from that moment.
+static void write_marks(td_saver *saver, const td_pool *pool, uint32_t row, size_t count) {
     _Static_assert(sizeof(td_mark) == 2 * sizeof(uint64_t) && offsetof(td_mark, changed) == 0,
                    "a mark is stored as it is");
-    td_write_scalars(writer, TD_SCALAR_64, &td_pool_page(pool, row)->marks->rows[td_row_offset(row)], count * 2);
+    const td_mark *marks = &td_pool_page(pool, row)->marks->rows[td_row_offset(row)];
+    if (!saver->codecs.hashing) {
+        td_write_scalars(&saver->writer, TD_SCALAR_64, marks, count * 2);
+        return;
+    }
+    uint64_t from = pool->watched_at, word = 0;
+    for (size_t i = 0; i < count; i++) {
+        td_mark mark = marks[i];
+        if (!i || mark.changed != marks[i - 1].changed || mark.added != marks[i - 1].added)
+            word = td_hashed_tick(saver, mark.changed > from ? mark.changed : from) << 32 |
+                   td_hashed_tick(saver, mark.added > from ? mark.added : from);
+        td_write_u64(&saver->writer, word);
+    }
 }
 
 static void write_places(td_writer *writer, const td_cluster *cluster) {
@@ -83,23 +104,25 @@ static tide_status write_column(td_saver *saver, const td_cluster *cluster, td_n
         if (status != TIDE_OK) return failed_on(saver, status, run.entities[failed]);
         component->grouped += run.count;
     }
-    for (td_settled run = td_settled_start(cluster, pool); pool->tracked && td_settled_next(&run);)
-        write_marks(&saver->writer, pool, run.row, run.count);
+    for (td_settled run = td_settled_start(cluster, pool); has_marks(saver, pool) && td_settled_next(&run);)
+        write_marks(saver, pool, run.row, run.count);
     return TIDE_OK;
 }
 
-static tide_status write_group(td_saver *saver, const td_cluster *cluster) {
-    const td_archetype *types = &saver->state->archetypes.all.items[cluster->archetype];
+static int ascending(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+// `indices` has room for one for each of the cluster's pools.
+static tide_status write_group(td_saver *saver, const td_cluster *cluster, uint32_t *indices) {
     td_named_store *stores = saver->stores.items;
-    uint32_t number = 0;
-    td_write_count(&saver->writer, cluster->pool_count);
-    for (size_t i = 0; i < saver->stores.count; i++) {
-        if (td_archetype_has(types, stores[i].type->id)) td_write_u32(&saver->writer, number);
-        number += stores[i].store.pool != NULL;
-    }
+    uint32_t count = cluster->pool_count;
+    for (uint32_t i = 0; i < count; i++) indices[i] = saver->indices.items[cluster->pools[i]->type->id];
+    if (count > 1) qsort(indices, count, sizeof *indices, ascending);
+    td_write_count(&saver->writer, count);
+    for (uint32_t i = 0; i < count; i++) td_write_u32(&saver->writer, stores[indices[i]].number);
     write_places(&saver->writer, cluster);
-    for (size_t i = 0; i < saver->stores.count; i++)
-        if (td_archetype_has(types, stores[i].type->id)) TD_TRY(write_column(saver, cluster, &stores[i]));
+    for (uint32_t i = 0; i < count; i++) TD_TRY(write_column(saver, cluster, &stores[indices[i]]));
     return TIDE_OK;
 }
 
@@ -116,8 +139,11 @@ static tide_status write_groups(td_saver *saver) {
         if (clusters->all.items[i]->count) groups.items[groups.count++] = clusters->all.items[i];
     if (groups.count) qsort((void *)groups.items, groups.count, sizeof(const td_cluster *), by_rank);
     td_write_count(&saver->writer, groups.count);
-    tide_status status = TIDE_OK;
-    for (size_t i = 0; i < groups.count && status == TIDE_OK; i++) status = write_group(saver, groups.items[i]);
+    uint32_t *indices = td_alloc(saver->heap, saver->pools * sizeof *indices);
+    tide_status status = indices ? TIDE_OK : TIDE_NO_MEMORY;
+    for (size_t i = 0; i < groups.count && status == TIDE_OK; i++)
+        status = write_group(saver, groups.items[i], indices);
+    td_free(saver->heap, indices, saver->pools * sizeof *indices);
     TD_RELEASE(saver->heap, groups);
     return status;
 }
@@ -180,8 +206,8 @@ static tide_status write_loose(td_saver *saver, const td_named_store *component)
         td_write_scalars(&saver->writer, TD_SCALAR_32, walk.slots, walk.count);
     for (loose_walk walk = start; !(codec->flat && !codec->least) && next_loose(&walk);)
         TD_TRY(write_loose_values(saver, codec, &walk));
-    for (loose_walk walk = start; pool->tracked && next_loose(&walk);)
-        for (size_t i = 0; i < walk.count; i++) write_marks(&saver->writer, pool, walk.rows[i], 1);
+    for (loose_walk walk = start; has_marks(saver, pool) && next_loose(&walk);)
+        for (size_t i = 0; i < walk.count; i++) write_marks(saver, pool, walk.rows[i], 1);
     return TIDE_OK;
 }
 

@@ -1,5 +1,6 @@
-// Writes the sections after the entities: the tree, names, resources, events, systems, the clock, and the two that a
+// Writes the sections after the entities: the tree, names, resources, events, systems, the clock, and those that a
 // hash leaves out.
+#include "serial/format.h"
 #include "serial/saver.h"
 #include "serial/walks.h"
 
@@ -43,12 +44,12 @@ static tide_status write_resources(td_saver *saver) {
     return TIDE_OK;
 }
 
-static tide_status write_queue(td_saver *saver, const td_queue *queue) {
+static tide_status write_queue(td_saver *saver, const td_queue *queue, uint64_t first) {
     const td_codec *codec = NULL;
     TD_TRY(td_save_codec(saver, queue->type, &codec));
     td_save_type(saver, queue->type);
-    td_write_count(&saver->writer, (size_t)(queue->next - queue->first));
-    for (uint64_t number = queue->first; number < queue->next; number++) {
+    td_write_count(&saver->writer, (size_t)(queue->next - first));
+    for (uint64_t number = first; number < queue->next; number++) {
         td_write_u64(&saver->writer, td_queue_target(queue, number));
         TD_TRY(td_encode(&saver->writer, codec, td_queue_value(queue, number), 1, NULL));
     }
@@ -57,8 +58,10 @@ static tide_status write_queue(td_saver *saver, const td_queue *queue) {
 
 static tide_status write_events(td_saver *saver) {
     td_write_count(&saver->writer, saver->queues);
-    for (size_t i = 0; i < saver->stores.count; i++)
-        if (saver->stores.items[i].store.queue) TD_TRY(write_queue(saver, saver->stores.items[i].store.queue));
+    for (size_t i = 0; i < saver->stores.count; i++) {
+        const td_named_store *named = &saver->stores.items[i];
+        if (named->store.queue) TD_TRY(write_queue(saver, named->store.queue, named->first_event));
+    }
     return TIDE_OK;
 }
 
@@ -70,10 +73,10 @@ static void write_progress(td_saver *saver, const td_progress *progress) {
     td_writer *writer = &saver->writer;
     uint64_t backlog = td_progress_backlog(saver->state, progress);
     td_write_text(writer, progress->name);
-    td_write_u8(writer, progress->started);
+    td_write_u8(writer, (progress->started ? TD_STORED_STARTED : 0) | (progress->renders ? TD_STORED_RENDERS : 0));
     td_write_f64(writer, progress->timer);
     td_write_f64(writer, progress->elapsed);
-    td_write_u64(writer, progress->since);
+    td_write_u64(writer, saver->codecs.hashing ? td_hashed_tick(saver, progress->since + 1) : progress->since);
     td_write_count(writer, (size_t)backlog);
     if (backlog) td_save_type(saver, td_store_of(saver->state, progress->on).queue->type);
 }
@@ -84,6 +87,7 @@ static tide_status write_systems(td_saver *saver) {
     if (!TD_RESERVE(saver->heap, systems, state->progress.count)) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < state->progress.count; i++) {
         td_progress progress = *state->progress.items[i];
+        if (progress.renders && saver->codecs.hashing) continue;
         const td_queue *queue = td_store_of(state, progress.on).queue;
         if (queue && td_struct_transient(queue->type)) progress.on = 0;
         if (!td_progress_blank(state, &progress)) systems.items[systems.count++] = progress;
@@ -95,12 +99,12 @@ static tide_status write_systems(td_saver *saver) {
     return TIDE_OK;
 }
 
-static void write_clock(td_writer *writer, const td_clock *clock) {
+static void write_clock(td_writer *writer, const td_clock *clock, bool hashing) {
     td_write_f64(writer, clock->time);
     td_write_f64(writer, clock->dt);
     td_write_f64(writer, clock->fixed_time);
     td_write_u64(writer, clock->frame);
-    td_write_u64(writer, clock->tick);
+    if (!hashing) td_write_u64(writer, clock->tick);
     td_write_scalars(writer, TD_SCALAR_64, clock->random, 4);
 }
 
@@ -109,6 +113,7 @@ static void write_cursors(td_writer *writer, const td_state *state) {
     for (size_t i = 0; i < state->cursors.count; i++) {
         td_write_u64(writer, state->cursors.items[i].key);
         td_write_u64(writer, state->cursors.items[i].since);
+        td_write_u8(writer, state->cursors.items[i].lasting);
     }
 }
 
@@ -136,10 +141,11 @@ tide_status td_save_rest(td_saver *saver) {
     TD_TRY(write_resources(saver));
     TD_TRY(write_events(saver));
     TD_TRY(write_systems(saver));
-    write_clock(writer, &state->clock);
+    write_clock(writer, &state->clock, saver->codecs.hashing);
     if (saver->codecs.hashing) return TIDE_OK;
     // Cursors come and go with a script's garbage, and the paths in origins differ between machines.
     write_cursors(writer, state);
     write_origins(writer, &state->origins);
+    td_write_count(writer, 0); // of named sections
     return TIDE_OK;
 }

@@ -9,7 +9,9 @@
 typedef struct td_named_store {
     const tide_type *type;
     td_store store;
-    size_t grouped; // how many of its values the groups have held so far
+    uint64_t first_event; // the number of the first that is written
+    uint32_t number;      // of its pool, among those that are listed
+    size_t grouped;       // how many of its values the groups have held so far
 } td_named_store;
 
 typedef struct td_saver {
@@ -19,11 +21,17 @@ typedef struct td_saver {
     td_type_numbers numbers;         // unused by a hash
     TD_ARRAY(td_named_store) stores; // in order of name
     size_t pools, resources, queues; // among them
+    TD_ARRAY(uint32_t) indices;      // into `stores`, by type id
+    TD_ARRAY(uint64_t) ticks;        // for a hash, the last that each system of the simulation has seen, ascending
     td_writer writer;
 } td_saver;
 
 // A save refers to its type table, and a hash takes the name.
 void td_save_type(td_saver *saver, const tide_type *type);
+
+// What a hash takes for a tick: how many systems have still to see it. Those who only look also move the clock's tick,
+// but cannot change that.
+uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick);
 
 // The codec for a type that has values to be written. Fails if a save cannot hold them.
 tide_status td_save_codec(td_saver *saver, const tide_type *type, const td_codec **codec);

@@ -4,6 +4,7 @@
 // The state is copied only when it is first about to change in some other way.
 #include "schedule/schedule.h"
 #include "serial/state_copy.h"
+#include "storage/upkeep.h"
 #include "world/migrate.h"
 #include "world/observers.h"
 #include "world/types.h"
@@ -82,6 +83,7 @@ static void roll_back(tide_world *world) {
     td_undo_types(world, self->mark);
     close_transaction(world);
     td_schedule_rollback(world);
+    td_state_validate(&world->state);
     td_amends_restore(world, heard);
 }
 

@@ -27,9 +27,7 @@ typedef struct td_settled {
 
 // `pool` is one of the cluster's.
 static inline td_settled td_settled_start(const td_cluster *cluster, const td_pool *pool) {
-    td_settled run = {.cluster = cluster};
-    while (cluster->pools[run.column] != pool) run.column++;
-    return run;
+    return (td_settled){.cluster = cluster, .column = td_cluster_column(cluster, pool->type->id)};
 }
 
 static inline bool td_settled_next(td_settled *run) {

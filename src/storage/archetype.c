@@ -18,20 +18,22 @@ tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_
                                 uint32_t *out) {
     size_t size = count * sizeof *types, cursor = 0;
     uint64_t hash = td_hash_bytes(0, types, size);
-    for (uint32_t number; (number = td_lookup_next(&index->by_types, hash, &cursor));) {
-        const td_archetype *known = &index->all.items[number - 1];
+    for (uint32_t found; (found = td_lookup_next(&index->by_types, hash, &cursor));) {
+        const td_archetype *known = &index->all.items[found - 1];
         if (known->type_count != count || (count && memcmp(known->types, types, size) != 0)) continue;
-        *out = number - 1;
+        *out = found - 1;
         return TIDE_OK;
     }
-    if (!TD_RESERVE(heap, index->all, index->all.count + 1)) return TIDE_NO_MEMORY;
+    size_t number = index->free_number ? index->free_number : index->all.count;
+    if (!TD_RESERVE(heap, index->all, number + 1) || !TD_RESERVE(heap, index->used, index->used.count + 1))
+        return TIDE_NO_MEMORY;
     td_archetype fresh = {.type_count = (uint32_t)count,
                           .word_count = count ? types[count - 1] / 64 + 1 : 0,
                           .edge_mask = FIRST_EDGES - 1};
     fresh.bits = td_alloc_zero(heap, block_size(&fresh));
     fresh.edges = td_alloc_zero(heap, FIRST_EDGES * sizeof(td_edge));
     if (!fresh.bits || !fresh.edges ||
-        td_lookup_insert(heap, &index->by_types, hash, (uint32_t)index->all.count + 1) != TIDE_OK) {
+        td_lookup_insert(heap, &index->by_types, hash, (uint32_t)number + 1) != TIDE_OK) {
         free_archetype(heap, &fresh);
         return TIDE_NO_MEMORY;
     }
@@ -40,8 +42,13 @@ tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_
         fresh.types[i] = types[i];
         fresh.bits[types[i] / 64] |= UINT64_C(1) << (types[i] % 64);
     }
-    *out = (uint32_t)index->all.count;
-    index->all.items[index->all.count++] = fresh;
+    if (index->free_number) {
+        index->free_number = index->all.items[number].edge_count;
+    } else {
+        index->all.count++;
+    }
+    index->all.items[number] = fresh;
+    *out = index->used.items[index->used.count++] = (uint32_t)number;
     return TIDE_OK;
 }
 
@@ -88,8 +95,29 @@ tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t 
     return TIDE_OK;
 }
 
+void td_archetypes_sweep(td_heap *heap, td_archetypes *index) {
+    size_t kept = 0;
+    for (size_t i = 0; i < index->used.count; i++) {
+        uint32_t number = index->used.items[i];
+        td_archetype *archetype = &index->all.items[number];
+        if (!number || archetype->entity_count || archetype->cluster) {
+            memset(archetype->edges, 0, ((size_t)archetype->edge_mask + 1) * sizeof(td_edge));
+            archetype->edge_count = 0;
+            index->used.items[kept++] = number;
+            continue;
+        }
+        uint64_t hash = td_hash_bytes(0, archetype->types, archetype->type_count * sizeof(tide_type_id));
+        td_lookup_remove(&index->by_types, hash, number + 1);
+        free_archetype(heap, archetype);
+        *archetype = (td_archetype){.edge_count = index->free_number};
+        index->free_number = number;
+    }
+    index->swept_count = index->used.count = kept;
+}
+
 void td_archetypes_free(td_heap *heap, td_archetypes *index) {
     for (size_t i = 0; i < index->all.count; i++) free_archetype(heap, &index->all.items[i]);
     TD_RELEASE(heap, index->all);
+    TD_RELEASE(heap, index->used);
     td_lookup_free(heap, &index->by_types);
 }

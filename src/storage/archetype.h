@@ -11,23 +11,34 @@ typedef struct td_edge {
 } td_edge;
 
 typedef struct td_archetype {
-    tide_type_id *types; // ascending; the array never moves
+    tide_type_id *types; // ascending; the array does not move until the archetype is freed
     uint64_t *bits;      // one for each id below 64 * word_count
     td_edge *edges;      // a hash table of edge_mask + 1
     uint32_t type_count, word_count, edge_mask, edge_count;
     size_t entity_count;
+    uint64_t departures;        // how many entities have left, which with the count shows whether any came or went
     struct td_cluster *cluster; // whose packed types are exactly these, if it exists
     struct td_cluster *home;    // where these entities belong, if known
 } td_archetype;
 
-// An archetype's number is its index, and zero is the empty set. Adding one moves the others.
+// An archetype's number is its index, and zero is the empty set. Adding one moves the others. One that is freed is all
+// zero, but for the next free number in its `edge_count`.
 typedef struct td_archetypes {
     TD_ARRAY(td_archetype) all;
+    TD_ARRAY(uint32_t) used; // the numbers of those that are not free, oldest first
     td_lookup by_types;
+    uint32_t free_number;
+    size_t swept_count; // how many the last sweep left
 } td_archetypes;
 
 static inline bool td_archetype_has(const td_archetype *archetype, tide_type_id type) {
     return type / 64 < archetype->word_count && (archetype->bits[type / 64] >> (type % 64) & 1);
+}
+
+static inline void td_archetype_leave(td_archetype *archetype) {
+    TD_ASSERT(archetype->entity_count);
+    archetype->entity_count--;
+    archetype->departures++;
 }
 
 // `types` is ascending, without repeats.
@@ -52,6 +63,9 @@ static inline tide_status td_archetype_toggle(td_heap *heap, td_archetypes *inde
     *archetype = edge->to;
     return TIDE_OK;
 }
+
+// Frees the archetypes that have neither entities nor a cluster, and forgets all edges.
+void td_archetypes_sweep(td_heap *heap, td_archetypes *index);
 
 void td_archetypes_free(td_heap *heap, td_archetypes *index);
 

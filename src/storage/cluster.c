@@ -53,6 +53,7 @@ static tide_status add_chunk(td_heap *heap, td_clusters *clusters, td_cluster *c
 
 static void pop_chunk(td_heap *heap, td_clusters *clusters, td_cluster *cluster) {
     td_chunk *chunk = cluster->chunks.items[--cluster->chunks.count];
+    TD_ASSERT(!chunk->count);
     uint32_t number = chunk->place >> TD_ROW_BITS;
     cluster->capacity -= chunk->capacity;
     clusters->chunks.items[number] = NULL;

@@ -12,14 +12,14 @@ typedef struct td_cluster td_cluster;
 
 // A place is a chunk's number above an offset in it, as a row is. Zero is none.
 typedef struct td_chunk {
-    uint64_t holes[TD_PAGE_WORDS], stale[TD_PAGE_WORDS]; // every hole is stale
     td_cluster *cluster;
     tide_entity *entities;
     uint32_t place; // its first
     uint32_t start; // how many places of the cluster come before it
     uint32_t count, capacity;
     uint32_t stale_count;
-    uint32_t rows[]; // the first, in each of the cluster's pools
+    uint64_t holes[TD_PAGE_WORDS], stale[TD_PAGE_WORDS]; // every hole is stale
+    uint32_t rows[];                                     // the first, in each of the cluster's pools
 } td_chunk;
 
 struct td_cluster {
@@ -32,20 +32,47 @@ struct td_cluster {
     td_cluster *next_touched; // in td_clusters.touched
     bool touched;
     uint32_t arriving, free_place; // during a pack
+    uint32_t wanted;               // while a query lists its entities, how many of them may be here
+    uint64_t packs;                // how many have touched it
     uint32_t pool_count;
     td_pool *pools[]; // in order of type id
 };
 
 typedef struct td_clusters {
-    TD_ARRAY(td_cluster *) all; // appended to, and `removals` moves when one leaves
-    uint64_t removals;
+    TD_ARRAY(td_cluster *) all; // only appended to, until `version` moves
+    // Moves when what queries remember may be wrong: when a cluster, its first chunk or an archetype is freed, when
+    // pages or loose rows move, and when other types become packed. No loop is open then.
+    uint64_t version;
+    size_t emptied;              // how often a pack has left a cluster empty since the last sweep
+    size_t checked;              // the packs' work since the storage was last validated
+    bool misgrouped;             // some pool may be
     TD_ARRAY(td_chunk *) chunks; // by number
     TD_ARRAY(uint32_t) free_chunks;
     td_cluster *touched; // those that the next pack must look at
 } td_clusters;
 
+// Follows each change to a pool's type, and the making of a pool whose `packed` was stored.
+static inline void td_clusters_note(td_clusters *clusters, const td_pool *pool) {
+    clusters->misgrouped |= pool && td_pool_misgrouped(pool);
+}
+
 static inline size_t td_chunk_size(const td_cluster *cluster) {
     return sizeof(td_chunk) + cluster->pool_count * sizeof(uint32_t);
+}
+
+// The index of one of the cluster's pools.
+static inline uint32_t td_cluster_column(const td_cluster *cluster, tide_type_id type) {
+    uint32_t low = 0;
+    for (uint32_t high = cluster->pool_count - 1; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (cluster->pools[middle]->type->id < type) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    TD_ASSERT(cluster->pools[low]->type->id == type);
+    return low;
 }
 
 static inline td_chunk *td_chunk_at(const td_clusters *clusters, uint32_t place) {
@@ -80,6 +107,7 @@ tide_status td_cluster_reserve(td_heap *heap, td_clusters *clusters, td_cluster 
 // Takes the next places into use, which all lie in the chunk that is filling.
 static inline void td_cluster_extend(td_cluster *cluster, uint32_t count) {
     td_chunk *chunk = cluster->chunks.items[cluster->filling];
+    TD_ASSERT(count <= chunk->capacity - chunk->count);
     chunk->count += count;
     cluster->count += count;
     cluster->filling += chunk->count == chunk->capacity;

@@ -1,6 +1,6 @@
 // Packing: moves dirty entities into their clusters, holes first, then closes the holes that are left from the end.
 // The outcome depends only on the state, so it replays. All memory is taken before anything moves.
-#include "storage/state.h"
+#include "storage/upkeep.h"
 
 // Loose rows up to this share are kept, since the next frame is likely to want them again.
 enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
@@ -57,6 +57,7 @@ static void push_hole(td_chunk *chunk, uint32_t offset) {
 
 static uint32_t pop_hole(const td_clusters *clusters, td_cluster *cluster) {
     uint32_t place = cluster->free_place;
+    TD_ASSERT(place);
     cluster->free_place = (uint32_t)td_chunk_at(clusters, place)->entities[td_row_offset(place)];
     return place;
 }
@@ -229,8 +230,22 @@ static void give_back(td_state *state, td_cluster *cluster) {
     }
 }
 
+// Validating takes as long as the world is large, so a large one is validated only once its packs have done that much
+// work. A small one, as most tests have, is validated after every pack.
+static void validate_now_and_then(td_state *state, size_t moved) {
+    enum { FOR_A_PACK = 256, FOR_A_MOVE = 8 };
+    if (!TD_ASSERTIONS) return;
+    state->clusters.checked += FOR_A_PACK + FOR_A_MOVE * moved;
+    if (state->clusters.checked < state->entities.records.count + state->archetypes.all.count + state->stores.count)
+        return;
+    state->clusters.checked = 0;
+    td_state_validate(state);
+}
+
 tide_status td_state_pack(td_state *state) {
+    if (state->clusters.misgrouped) TD_TRY(td_state_regroup(state));
     TD_TRY(make_room(state));
+    size_t moved = state->dirty.count;
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) list_holes(cluster);
     move_dirty(state);
     while (state->clusters.touched) {
@@ -240,7 +255,11 @@ tide_status td_state_pack(td_state *state) {
         state->clusters.touched = cluster->next_touched;
         cluster->touched = false;
         cluster->arriving = 0;
+        cluster->packs++;
+        state->clusters.emptied += !cluster->count;
     }
+    if (td_state_needs_sweep(state)) td_state_sweep(state);
+    validate_now_and_then(state, moved);
     if (state->dirty.capacity > KEPT_ROWS + state->entities.alive / KEPT_SHARE) TD_RELEASE(state->heap, state->dirty);
     return TIDE_OK;
 }

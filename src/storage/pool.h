@@ -54,11 +54,17 @@ typedef struct td_pool {
     size_t count;                 // of values
     size_t loose_capacity;
     uint32_t free_page;
-    bool packed;         // a query has named the type
+    // While a batch holds loose rows, those that are given back go to the bottom of `free_rows` and are not used again.
+    uint32_t pins, held;
+    bool packed;         // its values lie in clusters, as those of every type that is not transient come to
     bool tracked;        // a query has filtered by its changes
+    uint64_t watched_at; // the tick at which a system of the simulation first did so, or zero
     uint32_t move_count; // zero but during a pack
     td_move moves[TD_MOVES];
 } td_pool;
+
+// Whether the next pack must change `packed`, since the type has become transient or has ceased to be.
+static inline bool td_pool_misgrouped(const td_pool *pool) { return pool->packed == pool->type->attributes.transient; }
 
 static inline uint32_t td_row_offset(uint32_t row) { return row & (TD_PAGE_ROWS - 1); }
 static inline td_page *td_pool_page(const td_pool *pool, uint32_t row) {
@@ -142,10 +148,12 @@ static inline void td_pool_move(td_pool *pool, uint32_t to, uint32_t from) {
 
 tide_status td_pool_add_loose_page(td_heap *heap, td_pool *pool);
 
+static inline bool td_pool_has_loose(const td_pool *pool) { return pool->free_rows.count > pool->held; }
+
 // Makes room for td_pool_link on this slot; with `loose`, also for one td_pool_take_loose.
 static inline tide_status td_pool_reserve(td_heap *heap, td_pool *pool, uint32_t slot, bool loose) {
     if (!td_sparse_ensure(heap, &pool->index, slot, sizeof(uint32_t))) return TIDE_NO_MEMORY;
-    return !loose || pool->free_rows.count ? TIDE_OK : td_pool_add_loose_page(heap, pool);
+    return !loose || td_pool_has_loose(pool) ? TIDE_OK : td_pool_add_loose_page(heap, pool);
 }
 
 // The row that td_pool_take_loose will give.
@@ -153,15 +161,25 @@ static inline uint32_t td_pool_next_loose(const td_pool *pool) {
     return pool->free_rows.items[pool->free_rows.count - 1];
 }
 
-static inline uint32_t td_pool_take_loose(td_pool *pool) { return pool->free_rows.items[--pool->free_rows.count]; }
+static inline uint32_t td_pool_take_loose(td_pool *pool) {
+    TD_ASSERT(td_pool_has_loose(pool));
+    return pool->free_rows.items[--pool->free_rows.count];
+}
 
 // Gives back a row that holds no value. One in a cluster stays with its place.
 static inline void td_pool_release(td_pool *pool, uint32_t row) {
-    if (td_pool_page(pool, row)->loose) pool->free_rows.items[pool->free_rows.count++] = row;
+    if (!td_pool_page(pool, row)->loose) return;
+    TD_ASSERT(pool->free_rows.count < pool->loose_capacity);
+    uint32_t *rows = pool->free_rows.items, top = (uint32_t)pool->free_rows.count++;
+    rows[top] = row;
+    if (!TD_UNLIKELY(pool->pins)) return;
+    rows[top] = rows[pool->held];
+    rows[pool->held++] = row;
 }
 
 // Gives the slot the value in `row`, added at `tick`.
 static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint64_t tick) {
+    TD_ASSERT(!*td_pool_entry(pool, slot));
     *td_pool_entry(pool, slot) = row;
     pool->count++;
     if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
@@ -171,6 +189,7 @@ static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint
 // its row in a packed pool is known to stay with its place, and the index is written without waiting to read it.
 static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool settled) {
     uint32_t *entry = td_pool_entry(pool, slot);
+    TD_ASSERT(*entry && pool->count);
     if (!settled || !pool->packed) td_pool_release(pool, *entry);
     *entry = 0;
     pool->count--;

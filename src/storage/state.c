@@ -104,21 +104,9 @@ void td_state_drop_extras(td_state *state, uint32_t slot) {
     td_origin_clear(&state->origins, slot);
 }
 
-static void forget_homes(td_state *state) {
+void td_state_forget_homes(td_state *state) {
     for (size_t i = 0; i < state->archetypes.all.count; i++) state->archetypes.all.items[i].home = NULL;
-}
-
-tide_status td_state_add_packed(td_state *state, td_pool *const *pools, size_t count) {
-    size_t values = 0;
-    for (size_t i = 0; i < count; i++) values += pools[i]->count;
-    TD_TRY(td_state_reserve_dirty(state, values < state->entities.alive ? values : state->entities.alive));
-    forget_homes(state);
-    for (size_t i = 0; i < count; i++) {
-        pools[i]->packed = true;
-        for (uint32_t slot = td_pool_next(pools[i], 0); slot; slot = td_pool_next(pools[i], slot))
-            td_state_mark_dirty(state, td_entity_at(&state->entities, slot), &state->entities.records.items[slot]);
-    }
-    return TIDE_OK;
+    state->clusters.version++;
 }
 
 // Frees a cluster if it has nothing but holes.
@@ -132,7 +120,6 @@ static bool dissolve(td_state *state, td_cluster *cluster) {
         break;
     }
     state->archetypes.all.items[cluster->archetype].cluster = NULL;
-    state->clusters.removals++;
     td_cluster_free(state->heap, cluster);
     return true;
 }
@@ -149,7 +136,7 @@ bool td_state_forget(td_state *state, tide_type_id type) {
         state->clusters.all.items[kept++] = cluster;
     }
     state->clusters.all.count = kept;
-    forget_homes(state);
+    td_state_forget_homes(state);
     if (gone) free_store(state->heap, &state->stores.items[type]);
     return gone;
 }
@@ -165,4 +152,5 @@ void td_state_shrink(td_state *state) {
     td_sparse_shrink(heap, &state->origins.by_slot, sizeof(td_origin));
     TD_FIT(heap, state->entities.records, state->entities.records.count);
     TD_RELEASE(heap, state->dirty);
+    state->clusters.version++;
 }

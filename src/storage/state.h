@@ -2,14 +2,15 @@
 //
 // What is state, to be saved and hashed:
 // - each slot's generation and whether it is alive, and the order of the free list;
-// - each entity's types and values, and in tracked pools their marks;
-// - which types are packed and which tracked;
+// - each entity's types and values;
 // - for each cluster that is not empty, the entity or hole at each place; and the order of the live dirty entities.
 //   A live entity has a place or is dirty, or both. One that is not dirty is in the cluster of its packed types, with
 //   those values in its place's rows. Any other value may lie in any loose row;
 // - resources, pending events, names in the order given, children in order, origins;
 // - the clock, and the progress of each system that td_progress_blank does not pass over;
-// - `cursors`, which are saved but not hashed, since they come and go with a script's garbage.
+// - which types are tracked, their marks, and `cursors`.
+// The hash leaves out what only those who look at the game depend on: `cursors`, the progress of render systems, the
+// events that only they await, and the marks of types that no other system watches. Ticks count only by their order.
 // All else is derived: numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
 #ifndef TIDE_STORAGE_STATE_H
 #define TIDE_STORAGE_STATE_H
@@ -40,6 +41,7 @@ typedef struct td_progress {
     tide_type_id on; // the events it reads, if any
     uint64_t event;  // the number of the next it will read; only td_progress_backlog is state
     bool started;
+    bool renders; // the system was last declared in the render phase
 } td_progress;
 
 // An array, in no order, with an index by name. Zero is empty.
@@ -52,6 +54,7 @@ typedef struct td_progress_table {
 // The last tick seen by a query that filters by change and belongs to no system.
 typedef struct td_cursor {
     uint64_t key, since;
+    bool lasting; // see world/cursors.c
 } td_cursor;
 
 // What a type has in the world. Each part is NULL until it is needed.
@@ -101,6 +104,9 @@ td_progress *td_state_progress(td_state *state, const char *name);
 // is still to be packed.
 bool td_state_forget(td_state *state, tide_type_id type);
 
+// Follows a change to which clusters there are, or to which types are packed.
+void td_state_forget_homes(td_state *state);
+
 td_cluster *td_state_find_home(td_state *state, uint32_t archetype);
 
 // The cluster where an archetype's entities belong, given the types now packed. NULL when out of memory.
@@ -126,10 +132,17 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
 // Takes away the name, the origin and the place in the tree of an entity that has no children.
 void td_state_drop_extras(td_state *state, uint32_t slot);
 
-// Makes these pools packed, and their entities dirty.
-tide_status td_state_add_packed(td_state *state, td_pool *const *pools, size_t count);
+// Whether so many clusters or archetypes may be unused that looking at them all is paid for by having made or emptied
+// them.
+static inline bool td_state_needs_sweep(const td_state *state) {
+    enum { KEPT_CLUSTERS = 64, KEPT_ARCHETYPES = 256 };
+    return state->archetypes.used.count > KEPT_ARCHETYPES + state->archetypes.swept_count * 2 ||
+           state->clusters.emptied > KEPT_CLUSTERS + state->archetypes.used.count / 4;
+}
 
-static inline bool td_state_needs_pack(const td_state *state) { return state->dirty.count || state->clusters.touched; }
+static inline bool td_state_needs_pack(const td_state *state) {
+    return state->dirty.count || state->clusters.touched || state->clusters.misgrouped || td_state_needs_sweep(state);
+}
 
 // Moves the dirty entities into their clusters and closes the holes, or fails having moved nothing.
 tide_status td_state_pack(td_state *state);

@@ -11,6 +11,7 @@ tide_status td_tree_attach(td_heap *heap, td_tree *tree, uint32_t child, uint32_
     node->previous = above->last;
     *(above->last ? &node_at(tree, above->last)->next : &above->first) = child;
     above->last = child;
+    tree->changes++;
     return TIDE_OK;
 }
 
@@ -21,6 +22,7 @@ void td_tree_detach(td_tree *tree, uint32_t child) {
     *(node->previous ? &node_at(tree, node->previous)->next : &above->first) = node->next;
     *(node->next ? &node_at(tree, node->next)->previous : &above->last) = node->previous;
     node->parent = node->next = node->previous = 0;
+    tree->changes++;
 }
 
 uint32_t td_tree_next(const td_tree *tree, uint32_t root, uint32_t slot) {

@@ -10,6 +10,7 @@ typedef struct td_node {
 
 typedef struct td_tree {
     td_sparse nodes;
+    uint64_t changes; // how many links have been made or broken
 } td_tree;
 
 // All zero for a slot that is not in the tree.

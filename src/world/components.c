@@ -67,7 +67,7 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
         to = td_pool_value(pool, *entry);
     } else {
         const td_edge *edge = free_edge(state, archetype, type);
-        if (!entry || !edge || !pool->free_rows.count) return set_slowly(world, entity, type, value);
+        if (!entry || !edge || !td_pool_has_loose(pool)) return set_slowly(world, entity, type, value);
         uint32_t row = td_pool_take_loose(pool), after = edge->to;
         to = td_pool_value(pool, row);
         pool->count++;

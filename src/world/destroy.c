@@ -13,11 +13,9 @@ static inline void erase(tide_world *world, tide_entity entity, const td_record 
     td_archetype *archetype = td_archetype_of(state, record);
     uint32_t place = record->place;
     bool settled = !(record->stamp & TD_DIRTY);
-    archetype->entity_count--;
-    if (place) {
-        td_place_vacate(&state->clusters, place);
-        td_loops_interrupt(world);
-    }
+    td_archetype_leave(archetype);
+    if (place) td_place_vacate(&state->clusters, place);
+    td_loops_interrupt(world, place != 0);
     td_entity_release(&state->entities, entity);
     for (const tide_type_id *type = archetype->types, *end = type + archetype->type_count; type < end; type++) {
         td_pool *pool = state->stores.items[*type].pool;

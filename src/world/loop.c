@@ -1,28 +1,92 @@
-// Runs a loop's spans as batches, on one thread or several.
-#include "base/threads.h"
+// Runs a loop's spans and roster as batches. split.c shares them among threads.
 #include "world/query.h"
 
 // A thread is worth waking for about this many entities.
 enum { ENTITIES_FOR_A_WORKER = 1024 };
 
-// Workers take shares as they come free, since neither cores nor entities are all equally fast.
-enum { SHARES_FOR_A_WORKER = 8 };
+// A batch of plain arrays is worth having from this length on, even for a callback that can gather.
+enum { LONG_BATCH = 32 };
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 void tide_batch_fail(tide_batch *batch, const char *format, ...) {
+    td_loop *loop = (td_loop *)batch;
     va_list arguments;
     va_start(arguments, format);
-    ((td_loop *)batch)->status = td_vfail(&batch->world->heap, TIDE_FAILED, format, arguments);
+    if (!loop->error) {
+        td_vfail(&batch->world->heap, TIDE_FAILED, format, arguments);
+    } else if (!loop->error->happened) {
+        td_heap_lock(&batch->world->heap); // an argument may be the world's message
+        if (vsnprintf(loop->error->message, TD_MESSAGE_SIZE, format, arguments) < 0) loop->error->message[0] = '\0';
+        td_heap_unlock(&batch->world->heap);
+        loop->error->happened = true;
+        loop->error->share = batch->share;
+    }
     va_end(arguments);
+    if (loop->status == TIDE_OK || !loop->error) loop->status = TIDE_FAILED;
     batch->limit = 0;
 }
 
+// How many of the next `most` entries are up to date. After a change they must be checked, which is done only a little
+// further ahead than the callback came last time, so that a loop that makes a change in each row stays linear.
+static inline size_t current_entries(const td_loop *loop, size_t first, size_t most) {
+    if (!loop->disturbed) return most;
+    return td_roster_current(loop->roster, loop->filter, &loop->batch.world->state, first, least(most, loop->window));
+}
+
 size_t tide_batch_resume(tide_batch *batch, size_t row) {
-    const td_loop *loop = (td_loop *)batch;
+    td_loop *loop = (td_loop *)batch;
     if (row >= batch->count) return batch->limit = batch->count;
     if (loop->status != TIDE_OK) return row;
-    if (!loop->chunk) return batch->limit;
-    uint32_t end = loop->offset + (uint32_t)batch->count;
-    return batch->limit = td_bit_find(loop->chunk->stale, loop->offset + (uint32_t)row, end, true) - loop->offset;
+    if (loop->chunk) {
+        uint32_t end = loop->offset + (uint32_t)batch->count;
+        return batch->limit = td_bit_find(loop->chunk->stale, loop->offset + (uint32_t)row, end, true) - loop->offset;
+    }
+    if (!loop->reach) return batch->limit;
+    loop->window = 2 * (row > loop->resumed ? row - loop->resumed : 0) + 1;
+    loop->resumed = row;
+    return batch->limit = row + current_entries(loop, loop->entry + row, batch->count - row);
+}
+
+// A batch of several entries may hold loose rows, which must not be given to other entities while it runs.
+static void pin(td_loop *loop, bool pinned) {
+    const td_state *state = &loop->batch.world->state;
+    if (loop->pinned == pinned || loop->batch.world->read_only) return;
+    loop->pinned = pinned;
+    for (uint32_t i = 0; i < loop->filter->column_count; i++) {
+        td_pool *pool = td_pool_of(state, loop->filter->terms[i].type);
+        pool->pins = pinned ? pool->pins + 1 : pool->pins - 1;
+        if (!pool->pins) pool->held = 0;
+    }
+}
+
+bool tide_batch_gather(tide_batch *batch) {
+    td_loop *loop = (td_loop *)batch;
+    if (!batch->scattered || batch->limit < batch->count) return false;
+    batch->scattered = false;
+    if (loop->chunk) {
+        loop->filter->gathers = true; // so the next run will have a roster, if this one has many such batches
+        return false;
+    }
+    size_t count = current_entries(loop, loop->entry, loop->reach);
+    if (count <= batch->count) return false;
+    for (uint32_t i = 0; i < loop->filter->column_count; i++)
+        loop->rows[i] = td_roster_rows(loop->roster, i) + loop->entry;
+    batch->rows = loop->rows;
+    batch->count = batch->limit = batch->done = count;
+    pin(loop, true);
+    return true;
+}
+
+// Keeps all that marking these rows of one page may change.
+static bool keep_marks(tide_batch *batch, const td_pool *pool, uint32_t row, size_t count) {
+    td_page *page = td_pool_page(pool, row);
+    td_marks *marks = page->marks;
+    uint32_t offset = td_row_offset(row), word = offset / 64, words = (uint32_t)(offset + count - 1) / 64 + 1 - word;
+    return td_loop_keep(batch, &page->newest, &page->newest, sizeof page->newest) &&
+           td_loop_keep(batch, &marks->newest[word], &marks->newest[word], words * sizeof *marks->newest) &&
+           td_loop_keep(batch, &marks->recent[word], &marks->recent[word], words * sizeof *marks->recent) &&
+           td_loop_keep(batch, &marks->rows[offset], &marks->rows[offset], count * sizeof *marks->rows);
 }
 
 bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count) {
@@ -31,12 +95,17 @@ bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count)
     td_pool *pool = column < loop->filter->column_count ? td_pool_of(state, loop->filter->terms[column].type) : NULL;
     if (!pool || !pool->tracked) return false;
     if (!batch->columns[column] || row >= batch->count || !count) return true;
-    if (count > batch->count - row) count = batch->count - row;
+    size_t end = row + least(count, batch->count - row);
     if (loop->chunk) {
-        uint32_t first = loop->chunk->rows[loop->filter->pools.items[loop->pools + column]] + loop->offset;
-        for (size_t i = row; i < row + count; i++) td_pool_touch(pool, first + (uint32_t)i, state->clock.tick);
-    } else if (tide_has_id(batch->world, loop->single, pool->type->id)) {
-        td_pool_touch(pool, td_pool_row(pool, td_slot(loop->single)), state->clock.tick);
+        uint32_t first = loop->chunk->rows[loop->filter->sources.items[loop->sources + column].index] + loop->offset;
+        if (loop->journal && !keep_marks(batch, pool, first + (uint32_t)row, end - row)) return true;
+        for (size_t i = row; i < end; i++) td_pool_touch(pool, first + (uint32_t)i, state->clock.tick);
+        return true;
+    }
+    TD_ASSERT(!loop->journal);
+    for (size_t i = row; i < end; i++) {
+        if (loop->disturbed && !tide_has_id(batch->world, batch->entities[i], pool->type->id)) continue;
+        td_pool_touch(pool, td_pool_row(pool, td_slot(batch->entities[i])), state->clock.tick);
     }
     return true;
 }
@@ -50,81 +119,132 @@ tide_commands *tide_batch_commands(tide_batch *batch) {
     return NULL;
 }
 
+// What few batches need once their callback has returned. A type may have come to be tracked during a disturbance.
+static TD_NOINLINE void close_batch(td_loop *loop, size_t done) {
+    uint64_t marks = loop->disturbed ? loop->filter->marks : loop->marks;
+    for (uint32_t i = 0; marks >> i; i++)
+        if (marks >> i & 1) tide_batch_mark(&loop->batch, i, 0, done);
+    if (loop->error && loop->status == TIDE_FAILED) loop->status = TIDE_OK;
+}
+
 // Returns how many rows the callback dealt with: at least one, so that every loop ends.
-static inline uint32_t call(td_loop *loop, tide_batch_fn each, size_t count) {
+static inline uint32_t call(td_loop *loop, size_t count) {
     tide_batch *batch = &loop->batch;
-    const td_filter *filter = loop->filter;
     batch->count = batch->limit = batch->done = count;
-    each(batch);
-    size_t done = batch->done > count ? count : batch->done ? batch->done : 1;
-    for (uint32_t i = 0; filter->marks >> i; i++) {
-        const td_pool *pool = filter->marks >> i & 1 ? td_pool_of(&batch->world->state, filter->terms[i].type) : NULL;
-        if (pool && TD_UNLIKELY(pool->tracked)) tide_batch_mark(batch, i, 0, done);
-    }
+    loop->each(batch);
+    size_t done = batch->done > batch->count ? batch->count : batch->done ? batch->done : 1;
+    if (TD_UNLIKELY(loop->marks || loop->disturbed || loop->status != TIDE_OK)) close_batch(loop, done);
     loop->visited += done;
     return (uint32_t)done;
 }
 
-static void visit_entity(td_loop *loop, tide_batch_fn each, tide_entity entity) {
+static TD_NOINLINE void visit_entity(td_loop *loop, tide_entity entity) {
     const td_state *state = &loop->batch.world->state;
     const td_filter *filter = loop->filter;
     const td_record *record = td_record_of(&state->entities, entity);
     if (!record || !td_filter_accepts(filter, td_archetype_of(state, record))) return;
     for (uint32_t i = 0; i < filter->column_count; i++) {
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
-        uint32_t row = pool ? td_pool_row(pool, td_slot(entity)) : 0;
+        uint32_t row = td_pool_row(pool, td_slot(entity));
         loop->batch.columns[i] = row ? td_pool_value(pool, row) : NULL;
     }
     loop->chunk = NULL;
+    loop->reach = 0;
     loop->single = entity;
     loop->batch.entities = &loop->single;
-    call(loop, each, 1);
+    loop->batch.scattered = false;
+    call(loop, 1);
 }
 
 // The next chunk's page is likely to be the next of its pool.
 static inline void *column_at(const td_chunk *chunk, uint32_t index, uint32_t offset) {
+    if (index == TD_NO_POOL) return NULL;
     const td_pool *pool = chunk->cluster->pools[index];
     TD_PREFETCH(td_pool_page(pool, chunk->rows[index]) + 1);
     return td_pool_value(pool, chunk->rows[index] + offset);
 }
 
-static void visit_span(td_loop *loop, tide_batch_fn each, td_span span) {
-    td_chunk *chunk = span.chunk;
-    if (!chunk) {
-        visit_entity(loop, each, span.entity);
-        return;
+// Returns the place that the callback came to.
+static inline uint32_t visit_places(td_loop *loop, td_span span, uint32_t from, uint32_t to) {
+    const td_source_column *sources = loop->filter->sources.items + span.sources;
+    uint32_t count = loop->filter->column_count;
+    if (span.chunk->start || from) {
+        for (uint32_t i = 0; i < count; i++) loop->batch.columns[i] = column_at(span.chunk, sources[i].index, from);
+    } else {
+        for (uint32_t i = 0; i < count; i++) loop->batch.columns[i] = sources[i].first;
     }
-    for (uint32_t from = span.from; from < span.to && loop->status == TIDE_OK;) {
-        uint32_t to = chunk->stale_count ? td_bit_find(chunk->stale, from, span.to, true) : span.to;
+    loop->chunk = span.chunk;
+    loop->offset = from;
+    loop->sources = span.sources;
+    loop->batch.entities = span.chunk->entities + from;
+    return from + call(loop, to - from);
+}
+
+// The rest of a span, once the callback has stopped short or an entity has changed.
+static TD_NOINLINE void visit_rest(td_loop *loop, td_span span, uint32_t from) {
+    while (from < span.to && loop->status == TIDE_OK) {
+        uint32_t to = span.chunk->stale_count ? td_bit_find(span.chunk->stale, from, span.to, true) : span.to;
         if (to == from) {
-            visit_entity(loop, each, chunk->entities[from++]);
-            continue;
+            visit_entity(loop, span.chunk->entities[from++]);
+        } else {
+            from = visit_places(loop, span, from, to);
         }
-        const uint32_t *indices = loop->filter->pools.items + span.pools;
-        for (uint32_t i = 0, count = loop->filter->column_count; i < count; i++)
-            loop->batch.columns[i] = indices[i] == TD_NO_POOL ? NULL : column_at(chunk, indices[i], from);
-        loop->chunk = chunk;
-        loop->offset = from;
-        loop->pools = span.pools;
-        loop->batch.entities = chunk->entities + from;
-        from += call(loop, each, to - from);
     }
 }
 
 // By index, since a nested loop may move the array.
-static void visit_spans(td_loop *loop, tide_batch_fn each, size_t first, size_t end) {
+void td_loop_visit_spans(td_loop *loop, size_t first, size_t end) {
+    const td_spans *spans = &loop->batch.world->spans;
+    // The first of many batches asks whether the callback can gather.
+    loop->batch.scattered = end - first > 1 && !loop->filter->gathers && !loop->batch.parallel;
     for (size_t i = first; i < end && loop->status == TIDE_OK; i++) {
-        const td_span *span = &loop->batch.world->spans.items[i];
-        if (i + 1 < end && span[1].chunk) {
-            TD_PREFETCH(&span[1].chunk->cluster);
-            TD_PREFETCH(span[1].chunk->rows);
+        td_span span = spans->items[i];
+        uint32_t from = loop->disturbed ? span.from : visit_places(loop, span, span.from, span.to);
+        if (TD_UNLIKELY(from < span.to)) visit_rest(loop, span, from);
+    }
+}
+
+// Whether a callback that does not gather may be given the entries from this one on as arrays. Such a callback works
+// through all of a batch whatever becomes of its entities, so the batches of the simulation must not depend on where
+// waiting entities' values happen to lie, which a save does not record.
+static bool may_join(const td_loop *loop, tide_entity entity) {
+    const tide_world *world = loop->batch.world;
+    const td_filter *filter = loop->filter;
+    if (filter->parents_first) return false;
+    if (!filter->writes && !world->stepping) return true;
+    return !(world->state.entities.records.items[td_slot(entity)].stamp & TD_DIRTY);
+}
+
+void td_loop_visit_roster(td_loop *loop, size_t first, size_t end) {
+    const td_roster *roster = loop->roster;
+    tide_batch *batch = &loop->batch;
+    for (size_t at = first; at < end && loop->status == TIDE_OK;) {
+        const tide_entity *entity = &roster->entities.items[at];
+        td_reach reach = roster->reaches.items[at];
+        size_t count = current_entries(loop, at, reach.adjacent > 1 && may_join(loop, *entity) ? reach.adjacent : 1);
+        if (!count) {
+            visit_entity(loop, *entity);
+            at++;
+            continue;
         }
-        visit_span(loop, each, *span);
+        for (uint32_t i = 0; i < loop->filter->column_count; i++) batch->columns[i] = td_roster_rows(roster, i)[at];
+        loop->chunk = NULL;
+        loop->entry = at;
+        loop->reach = reach.gathered;
+        loop->resumed = 0;
+        batch->entities = entity;
+        batch->scattered = count < LONG_BATCH && count < reach.gathered;
+        if (count > 1) pin(loop, true);
+        size_t done = call(loop, count);
+        if (loop->pinned) pin(loop, false);
+        batch->rows = NULL;
+        loop->window = 2 * done + 2;
+        at += done;
     }
 }
 
 // The columns are left as they are, since there are many and few are used.
-static void start(td_loop *loop, tide_query *query, const td_loop_desc *desc) {
+void td_loop_start(td_loop *loop, tide_query *query, const td_loop_desc *desc, const td_roster *roster) {
     tide_batch *batch = &loop->batch;
     batch->world = query->world;
     batch->context = desc->context;
@@ -132,15 +252,26 @@ static void start(td_loop *loop, tide_query *query, const td_loop_desc *desc) {
     batch->event = desc->event;
     batch->event_number = desc->event_number;
     batch->worker = batch->share = 0;
-    batch->parallel = false;
+    batch->parallel = batch->scattered = false;
+    batch->rows = NULL;
     loop->filter = &query->filter;
     loop->outer = query->world->loop;
+    loop->each = desc->each;
+    loop->roster = roster;
     loop->commands = NULL;
-    loop->visited = 0;
+    loop->error = NULL;
+    loop->journal = NULL;
+    loop->chunk = NULL;
+    loop->visited = loop->marks = 0;
+    loop->window = LONG_BATCH;
     loop->status = TIDE_OK;
+    loop->disturbed = loop->pinned = loop->halted = false;
+    for (uint32_t i = 0; query->filter.marks >> i; i++)
+        if (td_pool_of(&query->world->state, query->filter.terms[i].type)->tracked)
+            loop->marks |= query->filter.marks & UINT64_C(1) << i;
 }
 
-static TD_NOINLINE tide_status apply_commands(tide_world *world, tide_commands *commands, tide_status status) {
+TD_NOINLINE tide_status td_apply_commands(tide_world *world, tide_commands *commands, tide_status status) {
     char message[TD_MESSAGE_SIZE];
     if (status != TIDE_OK) memcpy(message, world->heap.message, sizeof message);
     tide_status applied = td_commands_apply(commands);
@@ -148,127 +279,57 @@ static TD_NOINLINE tide_status apply_commands(tide_world *world, tide_commands *
     return status == TIDE_OK ? applied : td_fail(&world->heap, status, "%s", message);
 }
 
-// `status` is the loop's first error so far, which stays the one reported.
-static tide_status finish(td_loop *loop, tide_status status, size_t *visited) {
+tide_status td_loop_finish(td_loop *loop, tide_status status, size_t *visited) {
     *visited += loop->visited;
     if (status == TIDE_OK) status = loop->status;
-    return loop->commands ? apply_commands(loop->batch.world, loop->commands, status) : status;
+    return loop->commands ? td_apply_commands(loop->batch.world, loop->commands, status) : status;
 }
 
-// A stretch of whole chunks, so no two mark the same page, and their commands are in order as they are.
-typedef struct share {
-    size_t first, end;
-    tide_commands *commands;
-} share;
-
-// Aligned so that two threads do not write to one cache line.
-typedef struct worker {
-    _Alignas(64) td_loop loop;
-    share shares[SHARES_FOR_A_WORKER]; // stored here, but any worker may take them
-} worker;
-
-typedef struct split {
-    worker *workers;
-    tide_batch_fn each;
-    size_t share_count;
-    atomic_size_t taken; // each worker begins with the share of its own number
-} split;
-
-static share *share_at(const split *s, size_t index) {
-    return &s->workers[index / SHARES_FOR_A_WORKER].shares[index % SHARES_FOR_A_WORKER];
-}
-
-static void run_worker(void *data, size_t index) {
-    split *s = data;
-    td_loop *loop = &s->workers[index].loop;
-    for (size_t next = index; loop->status == TIDE_OK && next < s->share_count; next = s->taken++) {
-        share *mine = share_at(s, next);
-        loop->batch.share = (unsigned)next;
-        visit_spans(loop, s->each, mine->first, mine->end);
-        mine->commands = loop->commands;
-        loop->commands = NULL;
-    }
-}
-
-// Returns where the loose entities begin. They may lie in any page; they come last, and are left for the calling
-// thread. Shares shrink towards the end, so that the workers finish together.
-static size_t divide(const split *s, const td_spans *spans, size_t first, size_t entities) {
-    size_t at = first;
-    uint64_t left = entities, count = s->share_count;
-    for (uint64_t i = 0; i < count; i++) {
-        size_t begin = at;
-        uint64_t rest = count - 1 - i, leave = entities * rest * rest / (count * count);
-        for (; at < spans->count && spans->items[at].chunk; at++) {
-            bool same_chunk = at > begin && spans->items[at].chunk == spans->items[at - 1].chunk;
-            if (!same_chunk && left <= leave) break;
-            left -= td_span_size(&spans->items[at]);
-        }
-        *share_at(s, i) = (share){begin, at, NULL};
-    }
-    return at;
-}
-
-static tide_status run_split(tide_query *query, const td_loop_desc *desc, size_t first, size_t entities, size_t count,
-                             size_t *visited) {
-    tide_world *world = query->world;
-    if (!world->jobs.run && !world->workers) world->workers = td_workers_new(&world->heap, world->threads - 1);
-    if (!world->jobs.run && !world->workers) return TIDE_NO_MEMORY;
-    worker *workers = td_alloc_aligned(&world->heap, count * sizeof *workers, _Alignof(worker));
-    if (!workers) return TIDE_NO_MEMORY;
-    split s = {workers, desc->each, count * SHARES_FOR_A_WORKER, count};
-    size_t loose = divide(&s, &world->spans, first, entities);
-    for (size_t i = 0; i < count; i++) {
-        start(&workers[i].loop, query, desc);
-        workers[i].loop.batch.worker = (unsigned)i;
-        workers[i].loop.batch.parallel = true;
-    }
-    world->read_only = world->heap.shared = true;
-    if (world->jobs.run) {
-        world->jobs.run(world->jobs.context, run_worker, &s, count);
-    } else {
-        td_workers_run(world->workers, run_worker, &s, count);
-    }
-    workers[0].loop.batch.share = (unsigned)s.share_count;
-    visit_spans(&workers[0].loop, desc->each, loose, world->spans.count);
-    world->read_only = world->heap.shared = false;
-
-    tide_status status = TIDE_OK;
-    for (size_t i = 0; i < count && status == TIDE_OK; i++) status = workers[i].loop.status;
-    for (size_t i = 0; i < s.share_count; i++)
-        if (share_at(&s, i)->commands) status = apply_commands(world, share_at(&s, i)->commands, status);
-    for (size_t i = 0; i < count; i++) status = finish(&workers[i].loop, status, visited);
-    td_free_aligned(&world->heap, workers, count * sizeof *workers, _Alignof(worker));
-    return status;
-}
-
-static tide_status run_here(tide_query *query, const td_loop_desc *desc, size_t first, size_t *visited) {
+static inline tide_status run_here(tide_query *query, const td_loop_desc *desc, const td_listing *listing,
+                                   td_first_error *error, size_t *visited) {
     tide_world *world = query->world;
     td_loop loop;
-    start(&loop, query, desc);
+    td_loop_start(&loop, query, desc, listing->roster);
+    loop.error = error;
     world->loop = &loop;
     world->read_only = desc->read_only;
-    if (desc->target) {
-        visit_entity(&loop, desc->each, desc->target);
-    } else {
-        visit_spans(&loop, desc->each, first, world->spans.count);
-    }
+    if (desc->target) visit_entity(&loop, desc->target);
+    if (listing->first < listing->end) td_loop_visit_spans(&loop, listing->first, listing->end);
+    if (listing->roster) td_loop_visit_roster(&loop, 0, listing->roster->entities.count);
     world->read_only = false;
     world->loop = loop.outer;
-    return finish(&loop, TIDE_OK, visited);
+    bool failed = error && error->happened && loop.status == TIDE_OK;
+    return td_loop_finish(&loop, failed ? td_fail(&world->heap, TIDE_FAILED, "%s", error->message) : TIDE_OK, visited);
+}
+
+// Apart, so that loops that nest do not each have room for a message on the stack.
+static TD_NOINLINE tide_status run_read_only(tide_query *query, const td_loop_desc *desc, const td_listing *listing,
+                                             size_t *visited) {
+    td_first_error error;
+    error.happened = false;
+    return run_here(query, desc, listing, &error, visited);
 }
 
 tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *visited) {
     tide_world *world = query->world;
-    size_t first = world->spans.count, entities = 0;
-    if (query->filter.writes) TD_TRY(td_before_change(world));
-    if (!desc->target)
-        TD_TRY(td_spans_add(&world->spans, &query->filter, &world->state, desc->since, SIZE_MAX, &entities));
-    size_t workers = desc->may_split && !query->filter.parents_first ? entities / ENTITIES_FOR_A_WORKER : 1;
-    if (workers > world->threads) workers = world->threads;
+    td_filter *filter = &query->filter;
+    td_listing listing = {world->spans.count, world->spans.count, NULL, 0};
+    // A binding's `begin` may have run code since the query was prepared.
+    TD_TRY(td_query_prepare(query));
+    if (filter->writes) TD_TRY(td_before_change(world));
+    if (!desc->target) {
+        TD_TRY(td_listing_begin(&listing, &world->spans, filter, &world->state, desc->since, SIZE_MAX));
+        if (!listing.count) return TIDE_OK;
+    }
+    tide_status status = listing.roster ? td_roster_locate(listing.roster, filter, &world->state) : TIDE_OK;
+    size_t workers = desc->may_split && !filter->parents_first ? listing.count / ENTITIES_FOR_A_WORKER : 1;
+    workers = least(workers, world->threads);
     world->busy++;
-    tide_status status =
-        workers > 1 ? run_split(query, desc, first, entities, workers, visited) : run_here(query, desc, first, visited);
+    if (status == TIDE_OK)
+        status = workers > 1       ? td_loop_split(query, desc, &listing, workers, visited)
+                 : desc->read_only ? run_read_only(query, desc, &listing, visited)
+                                   : run_here(query, desc, &listing, NULL, visited);
     world->busy--;
-    td_spans_pop(&world->heap, &world->spans, first);
+    td_listing_end(&listing, &world->spans, &world->heap);
     return status;
 }

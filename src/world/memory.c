@@ -1,5 +1,6 @@
 // Accounting for a world's memory, reserving it, and giving it back.
-#include "world/world.h"
+#include "storage/upkeep.h"
+#include "world/query.h"
 
 static void *heap_allocate(void *heap, size_t size, size_t align) { return td_alloc_aligned(heap, size, align); }
 
@@ -47,7 +48,10 @@ tide_status tide_pack(tide_world *world) {
 tide_status tide_shrink(tide_world *world) {
     TD_TRY(tide_pack(world));
     TD_TRY(td_before_change(world));
+    td_state_sweep(&world->state);
     td_state_shrink(&world->state);
+    td_queries_reset(world);
+    td_journals_free(world);
     TD_RELEASE(&world->heap, world->spans);
     td_slabs_trim(&world->heap.slabs);
     return TIDE_OK;

@@ -175,6 +175,7 @@ void td_alternates_exchange(tide_world *world, td_alternates *alternates, bool b
     for (size_t i = 0; i < alternates->count; i++) {
         td_alternate *alternate = &alternates->items[back ? alternates->count - 1 - i : i];
         exchange(&world->state.stores.items[alternate->type->id], alternate);
+        world->state.clusters.version += alternate->holder == TD_HOLDER_POOL && !tide_busy(world);
     }
 }
 
@@ -232,6 +233,7 @@ tide_status td_migrate(tide_world *world, size_t mark) {
             const tide_type **held = type_of_holder(td_store_of(&world->state, id), (td_holder)holder);
             if (held) *held = td_registry_get(&world->registry, id);
         }
+        td_clusters_note(&world->state.clusters, td_pool_of(&world->state, id));
     }
     return TIDE_OK;
 }
@@ -251,6 +253,7 @@ static void return_to(td_state *state, const tide_type *type) {
         if (held) *held = type;
     }
     if (store->pool) store->pool->size = type->size;
+    td_clusters_note(&state->clusters, store->pool);
 }
 
 void td_undo_types(tide_world *world, size_t mark) {
@@ -264,5 +267,6 @@ void td_undo_types(tide_world *world, size_t mark) {
         else
             (void)td_state_forget(&world->state, change.id);
     }
+    world->state.clusters.version++;
     td_registry_undo(registry, mark, true);
 }

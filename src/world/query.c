@@ -16,56 +16,18 @@ tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_st
     return world->queries = query;
 }
 
-enum { TERM_BITS = 20 };
-
-// The same program makes the same queries in the same order, so a query's serial number, above a hash of its terms,
-// names it in another world too.
-static uint64_t cursor_key(tide_world *world, const td_filter *filter) {
-    uint64_t key = 0;
-    for (uint32_t i = 0; i < filter->term_count; i++)
-        key = td_hash_mix(key + filter->terms[i].access,
-                          td_registry_get(&world->registry, filter->terms[i].type)->name_hash);
-    return ++world->query_serial << TERM_BITS | key >> (64 - TERM_BITS);
-}
-
 tide_query *tide_query_new(tide_world *world, const tide_query_desc *desc) {
+    static const tide_query_desc everything = {0};
+    if (!desc) desc = &everything;
     tide_status status = TIDE_OK;
-    tide_query *query = td_query_new(world, desc ? desc : &(tide_query_desc){0}, &status);
-    if (query && query->filter.watches && !query->filter.peek) query->key = cursor_key(world, &query->filter);
-    return query;
-}
-
-// NULL if the query has consumed nothing.
-static td_cursor *find_cursor(tide_query *query) {
-    td_state *state = &query->world->state;
-    if (!query->key) return NULL;
-    if (query->cursor >= state->cursors.count || state->cursors.items[query->cursor].key != query->key) {
-        query->cursor = 0;
-        while (query->cursor < state->cursors.count && state->cursors.items[query->cursor].key != query->key)
-            query->cursor++;
-    }
-    return query->cursor < state->cursors.count ? &state->cursors.items[query->cursor] : NULL;
-}
-
-static void keep_cursor(td_state *state, td_cursor *cursor, size_t *kept) {
-    td_cursor moved = *cursor;
-    *cursor = state->cursors.items[*kept];
-    state->cursors.items[(*kept)++] = moved;
-}
-
-void td_drop_dead_cursors(tide_world *world) {
-    td_state *state = &world->state;
-    size_t kept = 0;
-    for (tide_query *query = world->queries; query; query = query->next)
-        if (find_cursor(query)) keep_cursor(state, find_cursor(query), &kept);
-    for (size_t i = kept; i < state->cursors.count; i++)
-        if (state->cursors.items[i].key >> TERM_BITS > world->query_serial)
-            keep_cursor(state, &state->cursors.items[i], &kept);
-    state->cursors.count = kept;
+    tide_query *query = td_query_new(world, desc, &status);
+    if (!query || !query->filter.watches || desc->peek || td_cursor_name(query, desc->name) == TIDE_OK) return query;
+    tide_query_free(query);
+    return NULL;
 }
 
 static uint64_t since(tide_query *query) {
-    const td_cursor *cursor = find_cursor(query);
+    const td_cursor *cursor = query->key ? td_cursor_find(query) : NULL;
     return cursor ? cursor->since : 0;
 }
 
@@ -74,39 +36,54 @@ void tide_query_free(tide_query *query) {
     tide_world *world = query->world;
     query->freed = true;
     if (query->running) return;
-    td_cursor *cursor = find_cursor(query);
-    if (cursor) *cursor = world->state.cursors.items[--world->state.cursors.count];
+    if (query->key) td_cursor_drop(query);
     *(query->previous ? &query->previous->next : &world->queries) = query->next;
     if (query->next) query->next->previous = query->previous;
     td_filter_reset(&world->heap, &query->filter);
     td_free(&world->heap, query, sizeof *query);
 }
 
-tide_status td_query_prepare(tide_query *query) {
+void td_queries_reset(tide_world *world) {
+    for (tide_query *query = world->queries; query; query = query->next) td_filter_reset(&world->heap, &query->filter);
+}
+
+tide_status td_query_prepare_slowly(tide_query *query) {
     tide_world *world = query->world;
     TD_TRY(td_require_writable(world));
-    if (query->filter.ready || query->filter.peek) return TIDE_OK;
-    if (td_filter_is_new(&query->filter, &world->state)) {
+    // The callbacks of open loops may have been told that stores need no marks.
+    if (td_filter_starts_tracking(&query->filter, &world->state)) {
         TD_TRY(td_before_change(world));
-        td_loops_interrupt(world);
+        td_loops_interrupt(world, true);
     }
     return td_filter_prepare(&query->filter, &world->state, &world->registry);
 }
 
+void td_query_watch(const tide_query *query) {
+    const td_state *state = &query->world->state;
+    for (uint32_t i = query->filter.column_count; i < query->filter.watch_end; i++) {
+        td_pool *pool = td_pool_of(state, query->filter.terms[i].type);
+        if (!pool->watched_at) pool->watched_at = state->clock.tick;
+    }
+}
+
 // After this, consuming cannot fail.
-static tide_status add_cursor(tide_query *query) {
+static inline tide_status add_cursor(tide_query *query) {
     TD_TRY(td_query_prepare(query));
     if (!query->key) return TIDE_OK;
     TD_TRY(td_before_change(query->world));
-    if (find_cursor(query) || TD_PUSH(&query->world->heap, query->world->state.cursors, (td_cursor){query->key, 0}))
-        return TIDE_OK;
-    return TIDE_NO_MEMORY;
+    return td_cursor_ensure(query) ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+static void consume(tide_query *query) {
+    td_cursor *cursor = td_cursor_find(query);
+    cursor->lasting |= query->made != query->world->state.clock.frame;
+    td_consume(query->world, &cursor->since);
 }
 
 tide_status tide_query_consume(tide_query *query) {
     if (!query) return TIDE_INVALID;
     TD_TRY(add_cursor(query));
-    if (query->key) td_consume(query->world, &find_cursor(query)->since);
+    if (query->key) consume(query);
     return TIDE_OK;
 }
 
@@ -118,25 +95,36 @@ tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context
     query->running++;
     tide_status status =
         td_loop_run(query, &(td_loop_desc){.each = each, .context = context, .since = since(query)}, &visited);
-    if (query->key && (status == TIDE_OK || visited)) td_consume(query->world, &find_cursor(query)->since);
+    if (query->key && (status == TIDE_OK || visited)) consume(query);
     query->running--;
     if (query->freed) tide_query_free(query);
     return status;
 }
 
+static size_t take(tide_entity *out, size_t room, const tide_entity *entities, size_t count) {
+    if (count > room) count = room;
+    memcpy(out, entities, count * sizeof *out);
+    return count;
+}
+
 // Writes no entities if `out` is NULL.
 static tide_status list(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
     tide_world *world = query->world;
-    size_t first = world->spans.count, written = 0;
+    td_listing listing;
+    size_t written = 0;
     *count = 0;
     TD_TRY(td_query_prepare(query));
     if (!capacity) return TIDE_OK;
-    TD_TRY(td_spans_add(&world->spans, &query->filter, &world->state, since(query), capacity, count));
-    if (*count > capacity) *count = capacity;
-    for (size_t s = first; out && written < *count; s++)
-        for (size_t i = 0; i < td_span_size(&world->spans.items[s]) && written < *count; i++)
-            out[written++] = td_span_entity(&world->spans.items[s], i);
-    td_spans_pop(&world->heap, &world->spans, first);
+    TD_TRY(td_listing_begin(&listing, &world->spans, &query->filter, &world->state, since(query), capacity));
+    *count = listing.count < capacity ? listing.count : capacity;
+    for (size_t i = listing.first; out && i < listing.end && written < capacity; i++) {
+        td_span span = world->spans.items[i];
+        written +=
+            take(out + written, capacity - written, span.chunk->entities + span.from, (size_t)(span.to - span.from));
+    }
+    if (out && listing.roster)
+        take(out + written, capacity - written, listing.roster->entities.items, listing.roster->entities.count);
+    td_listing_end(&listing, &world->spans, &world->heap);
     return TIDE_OK;
 }
 

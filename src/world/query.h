@@ -8,8 +8,10 @@ struct tide_query {
     td_filter filter;
     tide_world *world;
     tide_query *previous, *next;
-    uint64_t key;  // of its td_cursor, if it watches changes and belongs to no system
-    size_t cursor; // where that was last found
+    uint64_t key;     // of its td_cursor, if it watches changes and belongs to no system
+    uint64_t old_key; // what saves of version 1 call it
+    size_t cursor;    // where that was last found
+    uint64_t made;    // the frame in which it was, or UINT64_MAX if that was while the game was being set up
     unsigned running;
     bool freed; // while it was running
 };
@@ -17,8 +19,31 @@ struct tide_query {
 // A query for a system, which keeps the cursor itself. NULL with `*status` if it fails.
 tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_status *status);
 
-// Makes the query's types packed, as running it does.
-tide_status td_query_prepare(tide_query *query);
+tide_status td_query_prepare_slowly(tide_query *query);
+
+// Makes the query ready to list its entities.
+static inline tide_status td_query_prepare(tide_query *query) {
+    bool ready = !query->world->read_only && td_filter_is_ready(&query->filter, &query->world->state);
+    return ready ? TIDE_OK : td_query_prepare_slowly(query);
+}
+
+// Drops what all queries remember of the state.
+void td_queries_reset(tide_world *world);
+
+// Notes that a system of the simulation filters by this prepared query's changes, so that the hash covers their marks.
+void td_query_watch(const tide_query *query);
+
+// cursors.c: where in the changes a query that belongs to no system has come to.
+
+// Gives a new query that watches changes its key. `name` may be NULL.
+tide_status td_cursor_name(tide_query *query, const char *name);
+
+// NULL if the query has consumed nothing. The second adds one if there is none, and is NULL when out of memory.
+td_cursor *td_cursor_find(tide_query *query);
+td_cursor *td_cursor_ensure(tide_query *query);
+
+// Drops the cursor of a query that is being freed, unless another will go on from it.
+void td_cursor_drop(tide_query *query);
 
 // After a change of state: keeps only the cursors of the queries that there are, and of those still to be made.
 void td_drop_dead_cursors(tide_world *world);
@@ -32,32 +57,80 @@ typedef struct td_loop_desc {
     double dt;
     uint64_t since;
     bool may_split; // among workers
-    bool read_only; // even if it is not split
+    bool read_only; // even if it is not split. Such a loop goes on after an error.
     const void *event;
     uint64_t event_number;
     tide_entity target; // if given, the only entity that the loop considers
 } td_loop_desc;
 
+// The first error of a loop that goes on after one.
+typedef struct td_first_error {
+    bool happened;
+    unsigned share;
+    char message[TD_MESSAGE_SIZE];
+} td_first_error;
+
 // One thread's part in a loop.
 typedef struct td_loop {
     tide_batch batch; // first, so that a batch leads to its loop
-    const td_filter *filter;
+    td_filter *filter;
     struct td_loop *outer;
-    td_chunk *chunk; // of the batch, or NULL if that is `single`
-    uint32_t offset, pools;
-    tide_entity single;
+    tide_batch_fn each;
+    const td_roster *roster;
     tide_commands *commands;
+    td_first_error *error;      // if the loop goes on after an error
+    struct td_journal *journal; // if what this share does may have to be undone
+    uint64_t marks;             // a bit for each column to mark after a batch
     size_t visited;
     tide_status status;
+    bool disturbed; // an entity may have lost or gained a type, or died, since the loop began
+    bool pinned;    // the batch has pinned its columns' loose rows
+    bool halted;    // by td_loop_halt
+
+    // The batch is places of `chunk` from `offset` on; or else entries of the roster from `entry` on, of which up to
+    // `reach` may be gathered; or else, with a `reach` of zero, the entity `single`.
+    td_chunk *chunk;
+    uint32_t offset, sources;
+    size_t entry, reach;
+    size_t window, resumed; // how many entries to check at once, and the row at which that was last done
+    tide_entity single;
+    void *const *rows[TIDE_MAX_TERMS];
 } td_loop;
 
-// Adds how many entities it visited to `*visited`. It consumes no changes.
+// Adds how many entities it visited to `*visited`. It consumes no changes. The query is prepared.
 tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *visited);
 
-// Tells the open loops that a place has turned stale.
-static inline void td_loops_interrupt(tide_world *world) {
-    for (td_loop *loop = world->loop; loop; loop = loop->outer) loop->batch.limit = 0;
+// Tells the open loops that an entity has changed its types or died. With `stale`, its place has just turned stale;
+// otherwise a batch of a chunk's places is not concerned.
+static inline void td_loops_interrupt(tide_world *world, bool stale) {
+    for (td_loop *loop = world->loop; TD_UNLIKELY(loop); loop = loop->outer) {
+        loop->disturbed = true;
+        if (stale || !loop->chunk) loop->batch.limit = 0;
+    }
 }
+
+// The parts of a loop, for split.c. td_loop_finish applies its commands, and gives the first of `status` and its own.
+void td_loop_start(td_loop *loop, tide_query *query, const td_loop_desc *desc, const td_roster *roster);
+void td_loop_visit_spans(td_loop *loop, size_t first, size_t end);
+void td_loop_visit_roster(td_loop *loop, size_t first, size_t end);
+tide_status td_loop_finish(td_loop *loop, tide_status status, size_t *visited);
+tide_status td_apply_commands(tide_world *world, tide_commands *commands, tide_status status);
+
+// split.c: runs a loop on `count` threads.
+tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_listing *listing, size_t count,
+                          size_t *visited);
+
+// A split loop can be made to stop at one row, as a loop on one thread does, although later rows may have run already.
+// Before it changes memory the callback has td_loop_keep copy it, and it calls td_loop_halt at the row. What later
+// shares kept is then put back. If td_loop_keep returns false the loop has failed for want of memory.
+bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size);
+void td_loop_halt(tide_batch *batch);
+
+// Whether td_loop_keep does anything for this batch.
+static inline bool td_loop_keeps(const tide_batch *batch) { return ((const td_loop *)batch)->journal; }
+
+// Frees the memory that td_loop_keep holds on to between loops.
+void td_journals_free(tide_world *world);
 
 // A loop's buffer, which the world does not list, so a worker may make one. The user cannot apply or free it.
 tide_commands *td_commands_new(tide_world *world);

@@ -40,7 +40,7 @@ void td_unspawn(tide_world *world, tide_entity entity) {
         td_pool *pool = td_pool_of(state, archetype->types[i]);
         if (td_pool_row(pool, td_slot(entity))) td_pool_erase(pool, td_slot(entity));
     }
-    archetype->entity_count--;
+    td_archetype_leave(archetype);
     if (record->stamp & TD_EXTRA) td_state_drop_extras(state, td_slot(entity));
     if (record->stamp & TD_DIRTY) state->dirty.count--;
     if (record->place) td_cluster_pop(td_chunk_at(&state->clusters, record->place)->cluster);
@@ -124,7 +124,7 @@ static tide_entity spawn_plain(td_state *state, uint32_t archetype, const tide_c
     uint32_t slot = state->entities.free_slot ? state->entities.free_slot : (uint32_t)state->entities.records.count;
     for (size_t i = 0; i < count; i++) {
         const td_pool *pool = state->stores.items[components[i].type].pool;
-        if (!pool->type->plain || !(pool->packed || pool->free_rows.count)) return 0;
+        if (!pool->type->plain || !(pool->packed || td_pool_has_loose(pool))) return 0;
         if (!td_sparse_find(&pool->index, slot, sizeof(uint32_t))) return 0;
     }
     const td_chunk *chunk = home->chunks.items[home->filling];

@@ -22,11 +22,10 @@ static inline void td_retype(tide_world *world, tide_entity entity, td_record *r
     td_archetype *from = td_archetype_of(state, record), *to = &state->archetypes.all.items[archetype];
     bool dirties = packed && !(record->stamp & TD_DIRTY);
     record->archetype = archetype;
-    from->entity_count--;
+    td_archetype_leave(from);
     to->entity_count++;
-    if (!dirties) return;
-    td_state_mark_dirty(state, entity, record);
-    td_loops_interrupt(world);
+    if (dirties) td_state_mark_dirty(state, entity, record);
+    td_loops_interrupt(world, dirties);
 }
 
 // Adds a component that the entity lacks.

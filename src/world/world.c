@@ -54,6 +54,9 @@ tide_status tide_world_free(tide_world *world) {
     while (world->buffers) tide_commands_free(world->buffers);
     while (world->queries) tide_query_free(world->queries);
     td_workers_free(&world->heap, world->workers);
+    td_journals_free(world);
+    TD_RELEASE(&world->heap, world->families.all);
+    td_lookup_free(&world->heap, &world->families.by_key);
     td_state_finish(&world->state);
     td_world_finish_types(world);
     td_registry_finish(&world->registry);

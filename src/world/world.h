@@ -65,6 +65,24 @@ typedef struct td_attachment {
     void (*release)(void *data);
 } td_attachment;
 
+// The queries without a name that have the same terms and were made by the same system. See cursors.c.
+typedef struct td_family {
+    uint64_t key;
+    uint64_t maker; // the serial of the system's declaration that made the last
+    uint32_t count; // how many it has made
+} td_family;
+
+typedef struct td_families {
+    TD_ARRAY(td_family) all;
+    td_lookup by_key;
+} td_families;
+
+// The system whose turn it is, or zero.
+typedef struct td_maker {
+    uint64_t serial;
+    const char *name;
+} td_maker;
+
 struct tide_world {
     td_state state;
     td_registry registry;
@@ -84,6 +102,8 @@ struct tide_world {
     td_spans spans;       // their spans, as a stack
     tide_query *queries;  // a list of all
     uint64_t query_serial;
+    td_families families;
+    td_maker maker;
     tide_commands *buffers; // a list of all
     uint64_t serial; // the last number given to a system, an observer, a place or a checkpoint; it orders them in time
     td_observers observers;
@@ -91,6 +111,7 @@ struct tide_world {
     TD_ARRAY(td_attachment) attachments;
 
     struct td_workers *workers;
+    struct td_journal *journals; // one for each thread, once a split loop has needed them
     tide_jobs jobs;
     unsigned threads;
 

@@ -5,7 +5,7 @@
 #include <tide/tide.h>
 
 // It changes whenever the iteration order or the hash does, which a release may.
-static const uint64_t GOLDEN = 0x4E5F40258ACD0A6EU;
+static const uint64_t GOLDEN = 0xAB9E039C037816BFU;
 
 enum { FRAMES = 400, POPULATION = 12000 };
 

@@ -1,7 +1,8 @@
 // Queries, and loops over their entities in batches of plain arrays.
 //
 // A loop visits each entity that matched when it began, at most once, and skips those that no longer match when their
-// turn comes. Loops may nest. The order is unspecified, but the same operations always give the same order.
+// turn comes. Loops may nest. The order follows from the changes made to entities, so the same changes always give the
+// same order. Making or running a query never affects it.
 #ifndef TIDE_QUERY_H
 #define TIDE_QUERY_H
 
@@ -36,7 +37,10 @@ typedef struct tide_query_desc {
     size_t term_count;
     bool parents_first;
     bool manual_marks; // a write term does not mark all it visits as changed; the callback calls tide_batch_mark
-    bool peek;         // for tools: leaves the world's state, iteration order included, as it is. Slower.
+    bool peek;         // it consumes no changes, so its change filters pass every entity
+    // Queries of one name and the same terms share their place in the changes, in saves too. One without a name is
+    // known by its terms, by the system that made it, and by how many like it were made before.
+    const char *name;
 } tide_query_desc;
 
 // Entities whose components lie side by side. A raw callback works through all `count` rows, as they were when the
@@ -59,14 +63,28 @@ typedef struct tide_batch {
     unsigned worker;               // below the world's `threads`; no two running batches share one
     unsigned share;                // of a split loop; a lower one comes earlier in iteration order
     bool parallel;                 // other threads are running batches too
+    bool scattered;                // the batch is short, and tide_batch_gather may lengthen it
+    void *const *const *rows;      // NULL until it has: then `rows[column][row]` is the address of a value
 } tide_batch;
 
 typedef void (*tide_batch_fn)(tide_batch *batch);
 
-// Ends the loop with an error, once the callback returns.
+// Lengthens the batch with the entities that follow, wherever their values lie. A callback that can use `rows` calls it
+// first, if `scattered` is set. If it returns true, `count`, `limit` and `done` have grown, and `columns` point at the
+// first row alone. Nothing is copied, so a value is the one that tide_get gives.
+TIDE_API bool tide_batch_gather(tide_batch *batch);
+
+// The address of a value in a column that the batch has, gathered or not. `size` is that of the column's type.
+static inline void *tide_batch_value(const tide_batch *batch, size_t column, size_t row, size_t size) {
+    return batch->rows ? batch->rows[column][row] : (char *)batch->columns[column] + row * size;
+}
+
+// Ends the loop with an error, once the callback returns. A parallel system still visits the rows from `done` on and
+// its other batches, so that the outcome is the same on any number of threads, and reports its first error.
 TIDE_API void tide_batch_fail(tide_batch *batch, const char *format, ...) TIDE_PRINTF(2);
 
-// The first row from `row` on that is out of date, or `count`. Also raises `limit` to it.
+// Raises `limit` over rows from `row` on that are still up to date, and returns it. The result is `row` only if that
+// row is out of date, or is `count`.
 TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
 
 // Marks `count` rows of a column as changed. Returns false, and does nothing, while no query watches the type.

@@ -54,8 +54,8 @@ Test(damage, bytes_after_the_end_are_refused) {
 }
 
 Test(damage, a_newer_version_and_other_kinds_of_file_are_named) {
-    save.data[SAVE_VERSION_AT] = 2;
-    FAILS(world, load(save.length), TIDE_CORRUPT, "version 2, which is newer");
+    save.data[SAVE_VERSION_AT] = 3;
+    FAILS(world, load(save.length), TIDE_CORRUPT, "version 3, which is newer");
     FAILS(world, tide_load_bytes(world, "{\"format\": 1}", 13, NULL), TIDE_CORRUPT, "scene");
     FAILS(world, tide_load_bytes(world, "\xEF\xBB\xBF\n// level\n{}", 15, NULL), TIDE_CORRUPT, "scene");
     FAILS(world, tide_load_bytes(world, "\xFE\xFF\0{\0}", 6, NULL), TIDE_CORRUPT, "scene");

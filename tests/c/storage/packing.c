@@ -36,11 +36,13 @@ Test(packing, scattered_entities_end_up_in_a_few_long_batches) {
     for (int i = 1; i < 6000; i += 3) cr_assert_eq(tide_get(world, e[i], Hp)->n, i);
 }
 
-Test(packing, what_is_undone_or_never_queried_moves_nothing) {
+Test(packing, what_is_undone_or_transient_moves_nothing) {
+    tide_type_id glow = 0;
+    OK(tide_type_declare(world, &(tide_type_desc){.name = "Glow", .attributes.transient = true}, &glow));
     visit_all(QUERY(TERM(READ, Hp), TERM(WITHOUT, Pos)));
     const tide_entity *e = spawn_crowd(100);
     const Hp *first = tide_get(world, e[0], Hp), *second = tide_get(world, e[1], Hp);
-    OK(tide_set(world, e[0], Frozen));
+    OK(tide_set_id(world, e[0], glow, NULL));
     OK(tide_set(world, e[1], Pos));
     OK(tide_remove(world, e[1], Pos));
     OK(tide_pack(world));

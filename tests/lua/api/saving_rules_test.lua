@@ -154,7 +154,7 @@ function T.test_a_failure_changes_neither_state_nor_types()
     raises("Unit.hp", w.restore, w, old:snapshot())
     local bytes = support.read(saved(w))
     raises("truncated", w.load, w, support.file(bytes:sub(1, -2)))
-    raises("newer", w.load, w, support.file(bytes:sub(1, 8) .. "\2" .. bytes:sub(10)))
+    raises("newer", w.load, w, support.file(bytes:sub(1, 8) .. "\3" .. bytes:sub(10)))
     eq({ w:hash(), #w:types(), unit.hp }, { hash, types, 0 })
 end
 

@@ -67,6 +67,8 @@
 #define TIDE_PP_PARAMETER(T, name, at) , TIDE_PP_UNUSED T *name
 #define TIDE_PP_FETCH(T, name, at) T *const tide_column_##name = (T *)*columns++;
 #define TIDE_PP_ARGUMENT(T, name, at) , at(tide_column_##name)
+#define TIDE_PP_FETCH_ROWS(T, name, at) void *const *const tide_rows_##name = *rows++;
+#define TIDE_PP_GATHERED(T, name, at) , (T *)tide_rows_##name[row]
 
 // The pointers are not `restrict`, because a body may reach the same component through the world.
 #define TIDE_PP_BODY(name, terms) \
@@ -75,7 +77,21 @@
 
 #define TIDE_PP_SYSTEM(name, terms) \
     TIDE_PP_BODY(name, terms); \
+    TIDE_PP_UNUSED static void tide_gathered_of_##name(tide_batch *batch) { \
+        TIDE_PP_UNUSED void *const *const *rows = batch->rows; \
+        TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_FETCH_ROWS, terms) \
+        const double dt = batch->dt; \
+        size_t row = 0; \
+        for (; row < batch->limit; row++) \
+            tide_body_of_##name(batch, batch->world, batch->entities[row], \
+                                dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_GATHERED, terms)); \
+        batch->done = row; \
+    } \
     TIDE_PP_UNUSED static void tide_each_of_##name(tide_batch *batch) { \
+        if (batch->scattered && tide_batch_gather(batch)) { \
+            tide_gathered_of_##name(batch); \
+            return; \
+        } \
         TIDE_PP_UNUSED void *const *columns = batch->columns; \
         TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_FETCH, terms) \
         const double dt = batch->dt; \

@@ -1,0 +1,122 @@
+// A query that filters by change and belongs to no system keeps a cursor in the state, under a key that the same query
+// has in another run of the program. The key comes from its name if it has one. Otherwise it comes from its terms, from
+// the system that made it, and from its number among the queries that have both in common. Declaring a system again
+// starts those numbers again, as a fresh run would.
+//
+// A query that is made and used within one frame is a different one each time. Its cursor is not `lasting`, and is
+// never handed to a query that is made later.
+#include "world/query.h"
+
+// The top bits of a key. One without a name has a hash of its family below them, and its number in the low half.
+// In a save of version 1 a key has none of these bits: it is a serial number above a hash of the terms.
+static const uint64_t KEY = UINT64_C(1) << 63, NAMED = UINT64_C(1) << 62, IN_SYSTEM = UINT64_C(1) << 61;
+enum { FLAG_BITS = 3, OLD_TERM_BITS = 20 };
+
+static uint64_t family_of(uint64_t key) { return key >> 32 << 32; }
+
+static uint64_t hash_of_terms(const tide_query *query) {
+    const td_filter *filter = &query->filter;
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < filter->term_count; i++) {
+        td_term term = filter->terms[filter->given[i]];
+        hash = td_hash_mix(hash + term.access, td_registry_get(&query->world->registry, term.type)->name_hash);
+    }
+    return hash;
+}
+
+// NULL if no such query has been made.
+static td_family *find_family(const td_families *families, uint64_t key) {
+    size_t at = 0;
+    for (uint32_t number; (number = td_lookup_next(&families->by_key, key >> 32, &at));)
+        if (families->all.items[number - 1].key == key) return &families->all.items[number - 1];
+    return NULL;
+}
+
+static td_family *ensure_family(td_heap *heap, td_families *families, uint64_t key) {
+    td_family *family = find_family(families, key);
+    if (family) return family;
+    size_t count = families->all.count;
+    if (!TD_RESERVE(heap, families->all, count + 1) ||
+        td_lookup_insert(heap, &families->by_key, key >> 32, (uint32_t)count + 1) != TIDE_OK)
+        return NULL;
+    families->all.items[families->all.count++] = (td_family){.key = key};
+    return &families->all.items[count];
+}
+
+tide_status td_cursor_name(tide_query *query, const char *name) {
+    tide_world *world = query->world;
+    uint64_t terms = hash_of_terms(query);
+    if (name) {
+        query->key = KEY | NAMED | td_hash_mix(terms, tide_name_hash(name)) >> FLAG_BITS;
+    } else {
+        uint64_t maker = world->maker.name ? tide_name_hash(world->maker.name) : 0;
+        uint64_t key = KEY | (world->maker.name ? IN_SYSTEM : 0) | td_hash_mix(terms, maker) >> FLAG_BITS;
+        td_family *family = ensure_family(&world->heap, &world->families, family_of(key));
+        if (!family) return TIDE_NO_MEMORY;
+        if (family->maker != world->maker.serial) *family = (td_family){family->key, world->maker.serial, 0};
+        query->key = family->key | ++family->count;
+    }
+    query->old_key = ++world->query_serial << OLD_TERM_BITS | terms >> (64 - OLD_TERM_BITS);
+    query->made = name || !world->state.clock.frame ? UINT64_MAX : world->state.clock.frame;
+    return TIDE_OK;
+}
+
+td_cursor *td_cursor_find(tide_query *query) {
+    td_cursor *cursors = query->world->state.cursors.items, *old = NULL;
+    size_t count = query->world->state.cursors.count;
+    if (query->cursor < count && cursors[query->cursor].key == query->key) return &cursors[query->cursor];
+    for (query->cursor = 0; query->cursor < count; query->cursor++) {
+        if (cursors[query->cursor].key == query->key) return &cursors[query->cursor];
+        if (cursors[query->cursor].key == query->old_key) old = &cursors[query->cursor];
+    }
+    if (old) old->key = query->key;
+    return old;
+}
+
+td_cursor *td_cursor_ensure(tide_query *query) {
+    td_state *state = &query->world->state;
+    td_cursor *cursor = td_cursor_find(query);
+    if (cursor) return cursor;
+    query->cursor = state->cursors.count;
+    return TD_PUSH(state->heap, state->cursors, (td_cursor){.key = query->key}) ? td_cursor_find(query) : NULL;
+}
+
+// The first query of its family that a system makes is made again when the system is, whenever the old one is freed.
+static bool is_awaited(const td_cursor *cursor) {
+    return cursor->lasting && (cursor->key & (KEY | NAMED | IN_SYSTEM)) == (KEY | IN_SYSTEM) &&
+           (uint32_t)cursor->key == 1;
+}
+
+void td_cursor_drop(tide_query *query) {
+    td_state *state = &query->world->state;
+    td_cursor *cursor = td_cursor_find(query);
+    if (!cursor || is_awaited(cursor)) return;
+    for (const tide_query *other = query->world->queries; other; other = other->next)
+        if (other != query && other->key == query->key) return;
+    *cursor = state->cursors.items[--state->cursors.count];
+}
+
+static bool is_still_to_be_made(const tide_world *world, const td_cursor *cursor) {
+    if (!(cursor->key & KEY)) return cursor->key >> OLD_TERM_BITS > world->query_serial;
+    if (!cursor->lasting) return false;
+    if (cursor->key & NAMED || is_awaited(cursor)) return true;
+    const td_family *family = find_family(&world->families, family_of(cursor->key));
+    return !family || (uint32_t)cursor->key > family->count;
+}
+
+static void keep(td_state *state, td_cursor *cursor, size_t *kept) {
+    if (!cursor || cursor < state->cursors.items + *kept) return;
+    td_cursor moved = *cursor;
+    *cursor = state->cursors.items[*kept];
+    state->cursors.items[(*kept)++] = moved;
+}
+
+void td_drop_dead_cursors(tide_world *world) {
+    td_state *state = &world->state;
+    size_t kept = 0;
+    for (tide_query *query = world->queries; query; query = query->next)
+        if (query->key) keep(state, td_cursor_find(query), &kept);
+    for (size_t i = kept; i < state->cursors.count; i++)
+        if (is_still_to_be_made(world, &state->cursors.items[i])) keep(state, &state->cursors.items[i], &kept);
+    state->cursors.count = kept;
+}
