@@ -1,31 +1,35 @@
--- Random systems give the same state, errors and effects compiled as interpreted.
+-- Random programs give the same state, errors and effects compiled as interpreted. hunt.lua shrinks one that does not.
 --   differential_test.lua [count [first seed]]
-local compare = require "compile.differential"
+local compare = require "compile.random.differential"
+local generate = require "compile.random.generator"
+local programs = require "compile.random.program"
+local shrink = require "compile.random.shrink"
 
-local count = tonumber(arg[1]) or 400 * (tonumber(os.getenv "TIDE_LONG") or 1)
+local count = tonumber(arg[1]) or 600 * (tonumber(os.getenv "TIDE_LONG") or 1)
 local first = tonumber(arg[2]) or 1
-local systems, compiled, wholly, failures = 0, 0, 0, 0
+local systems, compiled, raised, failures = 0, 0, 0, 0
 
 for seed = first, first + count - 1 do
-    local difference, entities, interpreted = compare(seed)
+    local program = generate(seed)
+    local difference, facts = compare(program)
     if difference then
         failures = failures + 1
-        print(difference)
+        print(("seed %d, %s\n%s"):format(seed, difference, programs.to_text(program)))
     end
-    if entities > 0 then
+    raised = raised + (facts.raised and 1 or 0)
+    if not program.game and facts.entities > 0 then
         systems = systems + 1
-        compiled = compiled + (interpreted * 2 < entities and 1 or 0)
-        wholly = wholly + (interpreted == 0 and 1 or 0)
+        compiled = compiled + (facts.interpreted * 2 < facts.entities and 1 or 0)
     end
 end
 
-print(
-    ("%d programs, %d differ. Of the %d that ran as systems, a kernel took most entities in %d, and all in %d."):format(
-        count,
-        failures,
-        systems,
-        compiled,
-        wholly
-    )
-)
-os.exit(failures == 0 and (count < 100 or compiled * 3 > systems * 2), true)
+-- The shrinker keeps what a failure needs, and a program comes back from its text.
+local function writes_x(program) return program.source:find "a%.x = " end
+local sample = generate(1)
+sample.source = sample.source .. "\1do \1local n = 1;\2\1a.x = 2;\2 end\2"
+local smallest = programs.from_text(programs.to_text(shrink(sample, writes_x)))
+assert(smallest.source == "do a.x = 2; end\n" and smallest.size == 11, smallest.source)
+
+local SUMMARY = "%d programs, %d differ, %d raise. Of the %d that are one system, %d ran mostly compiled."
+print(SUMMARY:format(count, failures, raised, systems, compiled))
+os.exit(failures == 0 and (count < 100 or compiled * 3 > systems * 2 and raised * 4 < count), true)

@@ -1,9 +1,9 @@
--- Runs a generated system interpreted and compiled, and compares the state, errors and effects of the two.
-local ecs = require "ecs"
-local generate = require "compile.generator"
+-- The source that comes before a generated program, and declares the names that the rules use. It leaves two functions
+-- for the harness: `report` notes the state that Lua holds, and `between` disturbs it between frames.
+local prelude = {}
 
-local PRELUDE = [=[
-local world, ecs, note, size = ...
+prelude.system = [=[
+local world, ecs, note, size, _ENV = ...
 local Pair = world:struct("Pair", { { "x", "f32" }, { "y", "f32" } })
 local Item = world:struct("Item", { count = "u8", wear = "f32" })
 local Note = world:struct("Note", { text = { "string", default = "blank" }, at = Pair, n = { "i8", default = 4 } })
@@ -133,92 +133,115 @@ local function report()
     note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2], KINDS)
     for _, element in ipairs(held) do note((pcall(ecs.copy, element))) end
 end
-return report, between, function() return ]=]
+local TERMS = { A, B, ecs.optional(Opt) }
+local everyone = world:query(TERMS)
+]=]
 
-local function exact(value)
-    if type(value) == "table" then
-        local parts = {}
-        for key, item in pairs(value) do
-            parts[#parts + 1] = exact(key) .. "=" .. exact(item)
-        end
-        table.sort(parts)
-        return "{" .. table.concat(parts, ",") .. "}"
-    end
-    if math.type(value) == "float" then return value ~= value and "nan" or ("%a"):format(value) end
-    return type(value) == "userdata" and "reference" or tostring(value)
+prelude.game = prelude.system
+    .. [=[
+local M = world:component("M", {
+    hp = { "i32", default = 3 }, x = "f32", owner = "entity", kind = world:type "State", label = "string", at = Pair,
+    bag = ecs.list("i32"), payload = "any",
+})
+local Hit = world:event("Hit", { n = "i32", x = "f32", from = "entity", text = "string", at = Pair })
+local Ping, Few, Lit = world:event "Ping", world:tag "Few", world:tag "Lit"
+local Spare = world:component("Spare", { n = "i32", at = Pair })
+for k = 1, 8 do
+    if k % 2 == 0 then world:add(all[k], Few) end
+    if k < 4 then world:set_name(all[k + 3], NAMES[k]) end
+    if k > 5 then world:set_parent(all[k], all[k + 2]) end
+    world:spawn { M = { hp = k, x = k / 2, owner = all[k], kind = k % 3, bag = { k } }, Lit = k % 2 == 0 or nil }
 end
+local few = world:query { A, B, ecs.optional(Opt), with = { Few } }
+local tagged = world:query { A, B, ecs.optional(Opt), with = { Tag }, without = { Never } }
+local touched = world:query { A, B, ecs.optional(Opt), changed = { A } }
+local downwards = world:query { A, B, ecs.optional(Opt), order = "parents_first" }
+local viewed = world:query { ecs.readonly(A), with = { Few } }
+local motes, lit, nobody = world:query { M }, world:query { M, Lit }, world:query { A, Never }
 
-local function outcome(chunk, plan, compile)
-    local world <close> = ecs.new_world { compile = compile, threads = 1 }
-    local log, raised = {}, false
-    local function note(...) log[#log + 1] = exact(table.pack(...)) end
-    local function note_error(message)
-        raised = true
-        note((tostring(message):match("[^\n]*"):gsub("%-nan", "nan")))
-    end
-    local report, between, make_functions = chunk(world, ecs, note, plan.size)
-    local terms = { "A", "B", ecs.optional "Opt" }
-    local query, system = world:query(terms), nil
-    local watchers = {}
-    for i, name in ipairs(plan.watched and { "A", "B", "Opt", "Extra" } or {}) do
-        watchers[i] = world:query { name, changed = { name } }
-        watchers[i]:each(function() end)
-    end
-    if plan.observed then world:observe("A", "remove", function(e)
-        note(e)
-        report()
-    end) end
-    world:on_error(note_error)
-    if plan.as_query then
-        world:system { name = "subject", run = function() query:each(make_functions()[1]) end }
-    else
-        system = world:system { name = "subject", query = terms, each = make_functions() }
-    end
+local Unit = { armour = 2 }
+Unit.__index = Unit
+function Unit.new(n, x) return setmetatable({ n = n, x = x }, Unit) end
+function Unit:power(by) return self.x * by + self.armour end
+function Unit:hurt(n) self.n = self.n - n return self end
+local Hero = setmetatable({ armour = 5 }, Unit)
+Hero.__index = Hero
+function Hero.new(n, x) return setmetatable(Unit.new(n, x), Hero) end
+function Hero:power(by) return Unit.power(self, by) * 2 end
+local Loud = {
+    __index = function(_, key) note("index", key) return key == "n" and 1 or key == "x" and 0.5 or nil end,
+    __newindex = function(t, key, value) note("newindex", key, value) if key == "x" then rawset(t, key, value) end end,
+    __concat = function(p, q) return type(p) .. type(q) end,
+    __tostring = function() return "loud" end,
+    __len = function() count = count + 1 return 2 end,
+    __close = function(_, problem) note("closed", problem) end,
+    __pairs = function() return ipairs(SMALL) end,
+}
+local loud, player, pet = setmetatable({}, Loud), Hero.new(10, 1.5), Unit.new(3, 2)
+local pool, side, grid = { Unit.new(1, 0.5), { n = 2, x = 1 }, Hero.new(3, -1), { x = 4.0, n = 0 } }, {}, {}
+for k = 1, size do side[all[k]] = { n = k, x = 0.0 } end
+local queue, cells, sparse, words, marks = { 1, 2.5 }, { {}, { 1 }, { 2, 3.5 }, {} }, {}, {}, {}
+local stash, text, handler, chosen, task, fuel, births = {}, "", sign, few, nil, 24, 0
+LEVEL, SCALE, Config, transform = 2, 0.5, { n = 1, x = 2.5 }, sign
 
-    math.randomseed(1)
-    local entities, interpreted = 0, 0
-    for frame = 1, plan.frames do
-        world:step(0.25)
-        report()
-        for _, watcher in ipairs(watchers) do
-            note(table.concat(watcher:entities(), " "))
-            watcher:each(function() end)
-        end
-        note(world:hash(), math.random(1000))
-        local info = system and system:info()
-        if info then
-            entities, interpreted = entities + info.entities, interpreted + info.interpreted
-        end
-        -- Workers rely on this: what the compiler calls an error is one.
-        if info and not raised and (info.reason or ""):find "leave the kernel: it raises" then note "no error" end
-        if plan.restless then between(frame) end
-    end
-    return log, entities, interpreted
+local function side_of(e)
+    local record = side[e]
+    if not record then record = { n = 0, x = 0 }; side[e] = record end
+    return record
 end
-
--- Returns a description of the first difference, or nil; then how many entities a system ran, and how many of them
--- were interpreted.
-return function(seed)
-    local source, dice = generate(seed)
-    local plan = {
-        size = dice:one_in(4) and 140 + dice:roll(60) or 10 + dice:roll(70),
-        frames = 1 + dice:roll(2),
-        as_query = dice:one_in(10),
-        watched = dice:one_in(3),
-        observed = dice:one_in(4),
-        restless = dice:one_in(3),
-    }
-    if plan.as_query then
-        plan.size, plan.frames = plan.size + 130, 3
+local function push(t, x) if #t < 8 then t[#t + 1] = x end return t end
+local function sum_of(t) local n = 0 for _, x in ipairs(t) do n = n + x end return n end
+local function map(t, fn) local out = {} for i = 1, #t do out[i] = fn(t[i]) end return out end
+local function near(key)
+    local found = {}
+    for k = key - 1, key + 1 do
+        for _, other in ipairs(grid[k] or EMPTY) do found[#found + 1] = other end
     end
-    local chunk = assert(load(PRELUDE .. source .. " end", "=generated"))
-    local expected = outcome(chunk, plan, false)
-    local got, entities, interpreted = outcome(chunk, plan, true)
-    for i = 1, math.max(#expected, #got) do
-        if got[i] ~= expected[i] then
-            local report = "seed %d, %s, entry %d\ninterpreted: %s\ncompiled:    %s\n%s"
-            return report:format(seed, exact(plan), i, expected[i], got[i], source), entities, interpreted
-        end
-    end
-    return nil, entities, interpreted
+    return found
 end
+local function spread(n, ...) if n <= 0 then return ... end return spread(n - 1, n, ...) end
+local function rest(_, ...) return ... end
+local function nothing() end
+local function fib(n) return n < 2 and n or fib(n - 1) + fib(n - 2) end
+local function climb(n) if n == 0 then return count end return 1 + climb(n - 1) end
+local function gcd(m, n) if n == 0 then return m end return gcd(n, m % n) end
+local function tree(n) return { n = n, x = n / 2, next = n > 0 and tree(n - 1) or nil } end
+local function counter(n) return function(by) n = n + by return n end end
+local function cell_of(x) return function() return x end, function(to) x = to end end
+local function range(n) local i = 0 return function() i = i + 1 if i <= n then return i, i / 2 end end end
+local function evens(limit, i) if i + 2 <= limit then return i + 2 end end
+local function demand(ok, level) if not ok then error("refused", level) end return 1 end
+local function relay(ok, level) local n = demand(ok, level) return n + 1 end
+local function pass_on(ok, level) return demand(ok, level) end
+local function simple(e, a, b, o, dt, x) a.y = x return a.k end
+local function look(e) return world:get(e, A), world:get(e, B), world:get(e, Opt) end
+local function born(limit) births = births + 1 return births <= limit end
+local function oldest() return (motes:first()) end
+local function plain(message) return type(message) == "string" and message:gsub("%-nan", "nan") or message end
+local walker = coroutine.wrap(function()
+    while true do
+        for e, a in few:iter() do count, a.y = count + 1, coroutine.yield(a.k) end
+        coroutine.yield(0)
+    end
+end)
+
+local function redefine(n)
+    LEVEL, SCALE, transform, handler = n % 5, n % 2 == 0 and 2 or 0.25, STEPS[n % 4 + 1], STEPS[n // 2 % 4 + 1]
+    Unit.armour, Hero.armour, chosen = n % 3, n % 2 == 0 and 1.5 or nil, n % 2 == 0 and few or tagged
+    if n % 3 == 0 then Config, player, pet = { x = n % 7, n = 4 }, pet, player end
+    if n % 4 == 0 then function Unit:power(by) return self.n - by end end
+    if n % 4 == 1 then Hero.power, math.sin = nil, math.cos end
+    if n % 4 == 2 then setmetatable(cfg, { __index = { bonus = n % 9 } }) end
+end
+local report_system, between_system = report, between
+function between(frame) between_system(frame) redefine(frame + size) end
+function report()
+    report_system()
+    note(player, pet, pool, side, grid, queue, cells, sparse, words, stash, text, loud, births, LEVEL, SCALE, Config)
+    for e, m in motes:iter() do note(e, m.payload) end
+    note(table.concat(everyone:entities(), " "), handler(1))
+end
+world:system { name = "refuel", phase = "pre_update", run = function() fuel, births = 24, 0 end }
+]=]
+
+return prelude
