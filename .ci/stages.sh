@@ -111,7 +111,7 @@ stage_long_api() {
 stage_long_compiler() {
     configure build
     build build ecs
-    seq 1 10000 100000 | xargs -n 1 -P "$jobs" build/tests/lua-env tests/lua/compile/differential_test.lua 10000
+    build/tests/lua-env tests/lua/compile/hunt.lua search 100000 1 "$jobs"
 }
 
 # Seeded tests read TIDE_LONG as a factor on their number of rounds. At 50, the soak test plays a million frames.
