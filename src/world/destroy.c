@@ -1,4 +1,4 @@
-// Destroying an entity and its subtree. It allocates nothing and does not recurse.
+// Destroying an entity and its subtree. It cannot fail for want of memory, and does not recurse.
 #include "world/dormant.h"
 #include "world/observers.h"
 #include "world/structure.h"

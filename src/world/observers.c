@@ -22,12 +22,26 @@ static void tidy(tide_world *world) {
         if (!at) break;
         tide_observer_desc gone = all[at - 1].desc;
         memmove(all + at - 1, all + at, (observers->all.count-- - at) * sizeof *all);
-        uint8_t *watched = &observers->watched.items[gone.type];
-        *watched &= (uint8_t) ~(1 << gone.on);
-        for (size_t i = 0; i < observers->all.count && !(*watched >> gone.on & 1); i++)
-            if (all[i].desc.type == gone.type) *watched |= (uint8_t)(1 << all[i].desc.on);
+        observers->unlinked = true;
+        if (!--observers->chains.items[gone.type].counts[gone.on])
+            observers->watched.items[gone.type] &= (uint8_t) ~(1 << gone.on);
         td_call_release(world, gone.release, gone.context);
     }
+}
+
+static void link_last(td_observers *observers, uint32_t index) {
+    td_observer *all = observers->all.items;
+    td_chain *chain = &observers->chains.items[all[index].desc.type];
+    *(chain->last ? &all[chain->last - 1].next : &chain->first) = index + 1;
+    chain->last = index + 1;
+    all[index].next = 0;
+}
+
+static void link_again(td_observers *observers) {
+    for (size_t type = 0; type < observers->chains.count; type++)
+        observers->chains.items[type].first = observers->chains.items[type].last = 0;
+    for (uint32_t i = 0; i < observers->all.count; i++) link_last(observers, i);
+    observers->unlinked = false;
 }
 
 static tide_status observe(tide_world *world, const tide_observer_desc *desc, bool scripted, tide_observer *out) {
@@ -39,10 +53,14 @@ static tide_status observe(tide_world *world, const tide_observer_desc *desc, bo
     if ((unsigned)desc->on > TIDE_ON_REMOVE)
         return td_fail(&world->heap, TIDE_INVALID, "an observer cannot be on %d, which is no tide_change", desc->on);
     if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
+        !TD_RESERVE(&world->heap, observers->chains, (size_t)desc->type + 1) ||
         !TD_PUSH(&world->heap, observers->all,
-                 (td_observer){*desc, world->serial + 1, {world->serial + 1, 0}, 0, scripted}))
+                 (td_observer){*desc, world->serial + 1, {world->serial + 1, 0}, 0, scripted, 0}))
         return TIDE_NO_MEMORY;
     while (observers->watched.count <= desc->type) observers->watched.items[observers->watched.count++] = 0;
+    while (observers->chains.count <= desc->type) observers->chains.items[observers->chains.count++] = (td_chain){0};
+    observers->chains.items[desc->type].counts[desc->on]++;
+    if (!observers->unlinked) link_last(observers, (uint32_t)observers->all.count - 1);
     observers->watched.items[desc->type] |= (uint8_t)(1 << desc->on);
     world->serial++;
     if (out) *out = world->serial;
@@ -77,14 +95,60 @@ bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change ch
     return false;
 }
 
-// Returns how many observers there are: those declared from now on do not hear of this change.
-static size_t enter(tide_world *world) {
-    world->observers.depth++;
+// The observers that may hear of one change, in their order. Whoever tells them still tests each one's type and kind.
+typedef struct audience {
+    size_t base, at; // where its indices begin in `called`, and the next of them
+    size_t from;     // the next index, if it is everyone
+    size_t end;      // those from this one on were declared after the change, and do not hear of it
+    bool sorted;
+    bool everyone; // there was no memory to list it
+} audience;
+
+static audience enter(tide_world *world) {
+    td_observers *observers = &world->observers;
+    TD_ASSERT(!observers->unlinked || !observers->depth);
+    if (observers->unlinked) link_again(observers);
+    observers->depth++;
     world->busy++;
-    return world->observers.all.count;
+    return (audience){observers->called.count, observers->called.count, 0, observers->all.count, true, false};
 }
 
-static void leave(tide_world *world) {
+// Adds the observers of one type and kind.
+static void invite(tide_world *world, audience *a, tide_type_id type, tide_change change) {
+    td_observers *observers = &world->observers;
+    if (!td_observed(world, type, change)) return;
+    for (uint32_t link = observers->chains.items[type].first; link && link <= a->end && !a->everyone;) {
+        uint32_t index = link - 1;
+        link = observers->all.items[index].next;
+        if (observers->all.items[index].desc.on != change) continue;
+        if (observers->called.count > a->base && observers->called.items[observers->called.count - 1] > index)
+            a->sorted = false;
+        a->everyone = !TD_PUSH(&world->heap, observers->called, index);
+    }
+}
+
+static void invite_archetype(tide_world *world, audience *a, uint32_t number, tide_change change) {
+    const td_archetype *archetype = &world->state.archetypes.all.items[number];
+    for (uint32_t i = 0; i < archetype->type_count; i++) invite(world, a, archetype->types[i], change);
+}
+
+static int ascending(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+static bool next_observer(tide_world *world, audience *a, size_t *index) {
+    td_observers *observers = &world->observers;
+    if (a->everyone) return (*index = a->from++) < a->end;
+    if (a->at == observers->called.count) return false;
+    if (!a->sorted)
+        qsort(observers->called.items + a->at, observers->called.count - a->at, sizeof(uint32_t), ascending);
+    a->sorted = true;
+    *index = observers->called.items[a->at++];
+    return true;
+}
+
+static void leave(tide_world *world, const audience *a) {
+    world->observers.called.count = a->base;
     world->busy--;
     if (--world->observers.depth == 0) world->observers.overflowed = false;
     tidy(world);
@@ -129,32 +193,42 @@ static bool in_archetype(const tide_world *world, uint32_t archetype, tide_type_
     return td_archetype_has(&world->state.archetypes.all.items[archetype], type);
 }
 
+static tide_change change_of(const tide_world *world, uint32_t before, tide_type_id type) {
+    return in_archetype(world, before, type) ? TIDE_ON_REPLACE : TIDE_ON_ADD;
+}
+
 void td_notify_set(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
                    uint32_t before) {
-    for (size_t i = 0, end = enter(world); i < end; i++) {
-        tide_type_id type = world->observers.all.items[i].desc.type;
+    audience a = enter(world);
+    for (size_t at = 0; at < count; at++)
+        invite(world, &a, components[at].type, change_of(world, before, components[at].type));
+    for (size_t i = 0; next_observer(world, &a, &i);) {
+        const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         size_t at = 0;
-        while (at < count && components[at].type != type) at++;
-        tide_change change = in_archetype(world, before, type) ? TIDE_ON_REPLACE : TIDE_ON_ADD;
-        if (at < count && world->observers.all.items[i].desc.on == change) tell(world, i, entity);
+        while (a.everyone && at < count && components[at].type != desc->type) at++;
+        if (at < count && desc->on == change_of(world, before, desc->type)) tell(world, i, entity);
     }
-    leave(world);
+    leave(world, &a);
 }
 
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) {
-    for (size_t i = 0, end = enter(world); i < end; i++) {
+    audience a = enter(world);
+    invite_archetype(world, &a, archetype, TIDE_ON_ADD);
+    for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell(world, i, entity);
     }
-    leave(world);
+    leave(world, &a);
 }
 
 void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_change change) {
-    for (size_t i = 0, end = enter(world); i < end; i++) {
+    audience a = enter(world);
+    invite(world, &a, type, change);
+    for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         if (desc->on == change && desc->type == type) tell(world, i, entity);
     }
-    leave(world);
+    leave(world, &a);
 }
 
 static bool already_told(const td_removal *removal, tide_entity entity, tide_type_id type, size_t index) {
@@ -167,14 +241,20 @@ static bool already_told(const td_removal *removal, tide_entity entity, tide_typ
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
     td_removal removal = {world->observers.removal, entity, type, 0};
     world->observers.removal = &removal;
-    for (size_t i = 0, end = enter(world); i < end; i++) {
+    audience a = enter(world);
+    const td_record *record = td_record_of(&world->state.entities, entity);
+    // Nothing can be added to an entity that is being destroyed, so its audience does not grow.
+    TD_ASSERT(type || !record || record->stamp & TD_DYING);
+    if (type) invite(world, &a, type, TIDE_ON_REMOVE);
+    if (!type && record) invite_archetype(world, &a, record->archetype, TIDE_ON_REMOVE);
+    for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         removal.told = i + 1;
         if (desc->on != TIDE_ON_REMOVE || (type && desc->type != type)) continue;
         if (!already_told(removal.outer, entity, desc->type, i)) tell(world, i, entity);
     }
     world->observers.removal = removal.outer;
-    leave(world);
+    leave(world, &a);
 }
 
 bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type) {
@@ -202,6 +282,7 @@ void td_observers_rearrange(tide_world *world, const tide_placement *list, size_
         if (found) found->rank = (td_rank){list[i].place, i + 1};
     }
     qsort(all, total, sizeof *all, by_rank);
+    world->observers.unlinked = true;
 }
 
 void td_observers_checkpoint(tide_world *world) { world->observers.checkpoints++; }
@@ -230,5 +311,7 @@ void td_observers_free(tide_world *world) {
     tidy(world);
     TD_RELEASE(&world->heap, world->observers.all);
     TD_RELEASE(&world->heap, world->observers.watched);
+    TD_RELEASE(&world->heap, world->observers.chains);
+    TD_RELEASE(&world->heap, world->observers.called);
     TD_RELEASE(&world->heap, world->observers.heard);
 }

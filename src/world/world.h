@@ -25,7 +25,14 @@ typedef struct td_observer {
     td_rank rank;
     uint64_t removed; // zero, or the world's `serial` as it was removed
     bool scripted;
+    uint32_t next; // in its chain: an index plus one, or zero
 } td_observer;
+
+// The observers of one type, linked in their order. Each end is an index plus one, or zero.
+typedef struct td_chain {
+    uint32_t first, last;
+    uint32_t counts[TIDE_ON_REMOVE + 1]; // for each tide_change
+} td_chain;
 
 // A change that a host's observer was told of during a transaction.
 typedef struct td_heard {
@@ -40,6 +47,9 @@ typedef enum td_amending { TD_NOT_AMENDING, TD_WITHDRAWING, TD_RESTORING } td_am
 typedef struct td_observers {
     TD_ARRAY(td_observer) all;  // in declaration order; a removed one stays while any runs, or a checkpoint is open
     TD_ARRAY(uint8_t) watched;  // by type id, a bit for each tide_change that may have an observer
+    TD_ARRAY(td_chain) chains;  // by type id
+    TD_ARRAY(uint32_t) called;  // for each change that is being told, the indices of its audience, as a stack
+    bool unlinked;              // `all` has been shifted or sorted since the chains were linked
     struct td_removal *removal; // the innermost whose observers are running
     unsigned depth;
     bool overflowed;          // they nested too deep, so the rest of this cascade is cut short

@@ -160,3 +160,22 @@ Test(observers, finding_nothing_to_remove_is_no_error) {
     OK(OBSERVE(Hp, ADD, remove_nothing));
     spawn_hp(1);
 }
+
+Test(observers, those_of_several_types_keep_their_order_as_others_come_and_go) {
+    tide_observer first = 0;
+    OK(tide_observe(world, &(tide_observer_desc){.type = TIDE_ID(Pos), .call = say, .context = "gone"}, &first));
+    OK(OBSERVE(Frozen, REMOVE, say, .context = "a"));
+    OK(OBSERVE(Hp, REMOVE, say, .context = "b"));
+    OK(OBSERVE(Label, REMOVE, say, .context = "absent"));
+    OK(OBSERVE(Pos, REMOVE, say, .context = "c"));
+    OK(tide_observer_remove(world, first));
+    OK(OBSERVE(Hp, REMOVE, say, .context = "d"));
+    for (int32_t round = 0; round < 2; round++) {
+        tide_entity e = spawn_hp(round);
+        OK(tide_set(world, e, Pos));
+        OK(tide_set(world, e, Frozen));
+        OK(tide_destroy(world, e));
+        OK(OBSERVE(Frozen, REMOVE, say, .context = "e"));
+    }
+    cr_assert_str_eq(notes(), "a0 b0 c0 d0 a1 b1 c1 d1 e1");
+}
