@@ -33,6 +33,7 @@ local units = require "units"
 ---@field claims tide.Claims
 ---@field made table<integer, true> the handles that a top level was the first to declare
 ---@field keys table<string, string> the key of the unit that each path last ran as
+---@field namesakes table<string, table> by file name, a list of the units with change queries, and each one's index
 ---@field states table<string, table>
 ---@field is_state table<table, true>
 ---@field runs integer
@@ -53,6 +54,7 @@ function Scripts.new(world)
         claims = Claims.new {},
         made = {},
         keys = {},
+        namesakes = {},
         states = {},
         is_state = {},
         runs = 0,
@@ -122,6 +124,23 @@ function Scripts:note_type(name, shape)
             self.attempt.hint = self.current.path .. " and " .. unit.path .. " both declare the type '" .. name .. "'"
         end
     end
+end
+
+---A change query goes on from where the one of the same name has come to, across reloads and saves. The name has no
+---folder in it, since those differ between machines, so scripts of one file name are numbered as they first ask.
+---@param terms integer a hash of them
+---@return string
+function Scripts:name_query(terms)
+    local unit = self.current --[[@as tide.Unit]]
+    local file = unit.module and unit.key or native.basename(unit.path)
+    local namesakes = self.namesakes[file] or {}
+    self.namesakes[file] = namesakes
+    if not namesakes[unit.key] then
+        namesakes[#namesakes + 1] = unit.key
+        namesakes[unit.key] = #namesakes
+    end
+    unit.queries[terms] = (unit.queries[terms] or 0) + 1
+    return file .. "/" .. namesakes[unit.key] .. "/" .. unit.queries[terms]
 end
 
 ---@param where string
@@ -211,6 +230,7 @@ function Scripts:track(path, text, module, script)
         lazy = old and old.lazy or {},
         systems = {},
         observers = {},
+        queries = {},
         types = {},
     }
     if old then self:retire(old) end

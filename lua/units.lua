@@ -30,6 +30,7 @@ local tables = require "tables"
 ---@field lineage tide.Lineage
 ---@field systems table<string, string> where each was declared, by name
 ---@field observers integer[]
+---@field queries table<integer, integer> how many change queries its top level has made, by a hash of their terms
 ---@field types table<string, tide.Shape>
 
 ---@alias tide.Units table<string, tide.Unit> by key

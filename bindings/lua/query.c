@@ -8,6 +8,7 @@
 #include "each.h"
 #include "message.h"
 #include "object.h"
+#include "script_private.h"
 #include "table.h"
 
 // What ecs.readonly and ecs.optional give. Its user value is the type.
@@ -113,6 +114,23 @@ void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
     lua_pop(L, 1);
 }
 
+// A change query that a script's top level makes has the same name whenever the script runs. Any other has nil.
+static const char *push_name(lua_State *L, tl_world *world, const tl_terms *terms) {
+    lua_Unsigned hash = 0;
+    bool watches = false;
+    for (const tide_term *each = terms->terms; each < terms->terms + terms->count; each++) {
+        hash = hash * 1000003 + (lua_Unsigned)each->type * 16 + each->access;
+        watches |= each->access == TIDE_CHANGED || each->access == TIDE_ADDED;
+    }
+    if (world->loading && watches) {
+        lua_pushinteger(L, (lua_Integer)hash);
+        tl_script_call(L, world, "name_query", 1, 1);
+    } else {
+        lua_pushnil(L);
+    }
+    return lua_tostring(L, -1);
+}
+
 static int new_query(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
@@ -122,7 +140,9 @@ static int new_query(lua_State *L) {
     lua_setiuservalue(L, -2, ITS_WORLD);
     tl_terms_read(L, world, 2, &q->terms);
     tide_query_desc desc = tl_terms_desc(&q->terms);
+    desc.name = push_name(L, world, &q->terms);
     if (!(q->core = tide_query_new(tl_core(L, world), &desc))) tl_raise_failure(L, world);
+    lua_pop(L, 1);
     tl_own(&world->owners, &q->owner);
     return 1;
 }

@@ -172,6 +172,13 @@ static size_t folder_length(const char *file) {
     return length;
 }
 
+// basename(path): the path without its folder.
+static int base_name(lua_State *L) {
+    const char *path = luaL_checkstring(L, 1);
+    lua_pushstring(L, path + folder_length(path));
+    return 1;
+}
+
 // may_read(path, file): whether the script `file` may have that file as a module.
 static int may_read(lua_State *L) {
     const char *path = luaL_checkstring(L, 1), *file = luaL_checkstring(L, 2);
@@ -205,7 +212,7 @@ static int candidates(lua_State *L) {
 }
 
 const luaL_Reg tl_script_file_functions[] = {
-    {"stamp", new_stamp},       {"stale", stale},         {"exists", exists},
-    {"read", read_text},        {"is_binary", is_binary}, {"compile", compile},
-    {"candidates", candidates}, {"may_read", may_read},   {NULL, NULL},
+    {"stamp", new_stamp},     {"stale", stale},     {"exists", exists},         {"read", read_text},
+    {"is_binary", is_binary}, {"compile", compile}, {"candidates", candidates}, {"may_read", may_read},
+    {"basename", base_name},  {NULL, NULL},
 };

@@ -28,6 +28,7 @@
 ---@field is_binary fun(text: string): boolean
 ---@field compile fun(text: string, path: string): function
 ---@field candidates fun(name: string, templates: string, file: string): string[]
+---@field basename fun(path: string): string
 ---@field may_read fun(path: string, file: string): boolean
 ---@field is_metamethod fun(key: any): boolean
 ---@field defined_in fun(value: any, path: string): boolean

@@ -58,6 +58,9 @@ tide_status td_cursor_name(tide_query *query, const char *name) {
     }
     query->old_key = ++world->query_serial << OLD_TERM_BITS | terms >> (64 - OLD_TERM_BITS);
     query->made = name || !world->state.clock.frame ? UINT64_MAX : world->state.clock.frame;
+    // The numbers start again with a system, while a short-lived query that had this one may still await collection.
+    td_cursor *left = query->key & IN_SYSTEM && !name ? td_cursor_find(query) : NULL;
+    if (left && !left->lasting) left->since = 0;
     return TIDE_OK;
 }
 
@@ -81,8 +84,10 @@ td_cursor *td_cursor_ensure(tide_query *query) {
     return TD_PUSH(state->heap, state->cursors, (td_cursor){.key = query->key}) ? td_cursor_find(query) : NULL;
 }
 
-// The first query of its family that a system makes is made again when the system is, whenever the old one is freed.
+// A named query may be made again, and so is the first of its family that a system makes when the system is. Their
+// cursors stay, so that it makes no difference when the old query is freed.
 static bool is_awaited(const td_cursor *cursor) {
+    if (cursor->key & NAMED) return true;
     return cursor->lasting && (cursor->key & (KEY | NAMED | IN_SYSTEM)) == (KEY | IN_SYSTEM) &&
            (uint32_t)cursor->key == 1;
 }
@@ -99,7 +104,7 @@ void td_cursor_drop(tide_query *query) {
 static bool is_still_to_be_made(const tide_world *world, const td_cursor *cursor) {
     if (!(cursor->key & KEY)) return cursor->key >> OLD_TERM_BITS > world->query_serial;
     if (!cursor->lasting) return false;
-    if (cursor->key & NAMED || is_awaited(cursor)) return true;
+    if (is_awaited(cursor)) return true;
     const td_family *family = find_family(&world->families, family_of(cursor->key));
     return !family || (uint32_t)cursor->key > family->count;
 }
