@@ -1,5 +1,6 @@
 #include "small_game.h"
 
+#include <fenv.h>
 #include <stdatomic.h>
 
 TestSuite(threads, .fini = close_world);
@@ -69,4 +70,44 @@ Test(threads, an_error_on_a_worker_is_reported) {
     OK(tide_add_system(world, stumble, .parallel = true));
     FAILS(TIDE_FAILED, "system 'stumble': stumbled on 9000", tide_step(world, 1));
     cr_assert_neq(tide_spawn(world), 0);
+}
+
+TIDE_SYSTEM(stumble_twice, (write, Hp, hp)) {
+    if (hp->n == 40 || hp->n == 9000) tide_batch_fail(batch, "stumbled on %d", hp->n);
+    if (hp->n++ % 1000 == 0) tide_commands_destroy(tide_batch_commands(batch), entity);
+}
+
+static uint64_t hash_after_errors(unsigned threads) {
+    uint64_t hash = 0;
+    open_with(threads, (tide_jobs){0});
+    spawn_crowd(10000);
+    OK(tide_add_system(world, stumble_twice, .parallel = true));
+    FAILS(TIDE_FAILED, "stumbled on 40", tide_step(world, 1));
+    OK(tide_hash(world, &hash));
+    close_world();
+    return hash;
+}
+
+Test(threads, errors_leave_the_same_world_on_any_number) {
+    uint64_t expected = hash_after_errors(1);
+    cr_assert(hash_after_errors(2) == expected && hash_after_errors(5) == expected);
+}
+
+static atomic_int wrong_modes;
+
+TIDE_SYSTEM(check_mode, (read, Hp, hp)) {
+    workers_seen |= 1U << batch->worker;
+    wrong_modes += fegetround() != *(const int *)batch->context;
+}
+
+Test(threads, workers_round_as_the_caller_does) {
+    int mode = FE_TONEAREST;
+    open_with(3, (tide_jobs){0});
+    spawn_crowd(10000);
+    OK(tide_add_system(world, check_mode, .parallel = true, .context = &mode));
+    OK(tide_step(world, 1));
+    fesetround(mode = FE_TOWARDZERO);
+    OK(tide_step(world, 1));
+    fesetround(FE_TONEAREST);
+    cr_assert(wrong_modes == 0 && workers_seen == 7);
 }

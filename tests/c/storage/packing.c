@@ -90,3 +90,26 @@ Test(packing, a_huge_component_takes_few_rows_a_page) {
     cr_assert_eq(((const char *)tide_get_id(world, e[2], huge.type))[sizeof value - 1], 9);
     cr_assert_leq(tide_memory(world, huge.type), 7 * sizeof value);
 }
+
+Test(packing, toggling_many_tags_does_not_grow_the_world) {
+    enum { TAGS = 20, SIZE = 200 };
+    tide_type_id tags[TAGS];
+    for (int i = 0; i < TAGS; i++)
+        OK(tide_type_declare(world, &(tide_type_desc){.name = (char[]){'T', (char)('a' + i), 0}}, &tags[i]));
+    tide_query *query = QUERY(TERM(READ, Hp), {.type = tags[0], .access = TIDE_WITH});
+    const tide_entity *e = spawn_crowd(SIZE);
+    size_t early = 0, tagged = 0;
+    for (int frame = 0; frame < 1000; frame++) {
+        for (int i = 0; i < 40; i++) {
+            tide_entity entity = e[tide_random_range(world, 0, SIZE - 1)];
+            tide_type_id tag = tags[tide_random_range(world, 0, TAGS - 1)];
+            bool had = tide_remove_id(world, entity, tag) == TIDE_OK;
+            if (!had) OK(tide_set_id(world, entity, tag, NULL));
+            if (tag == tags[0]) tagged = had ? tagged - 1 : tagged + 1;
+        }
+        OK(tide_step(world, 1));
+        cr_assert_eq(visit_all(query), tagged);
+        if (frame < 200 && tide_memory(world, 0) > early) early = tide_memory(world, 0);
+    }
+    cr_assert_lt(tide_memory(world, 0), early * 3 / 2);
+}
