@@ -193,7 +193,7 @@ static const struct {
     workload workload;
     size_t count;
 } hard_cases[] = {
-    {{"1,000 archetypes of 4, 50 queries", PAIRS, prepare_fragments, frames, FRAMES, false, {0, -1, 0, -1}}, 4000},
+    {{"1,000 archetypes of 4, 50 queries", PAIRS, prepare_fragments, frames, FRAMES, false, {0, -1, 1, -1}}, 4000},
     {{"churn of 256-byte values", MOVE | GAMEPLAY | WEIGH, prepare_churn, churn, FRAMES, false, {0, -1}}, 100000},
     {{"a queried tag toggled on half", MOVE | GAMEPLAY, prepare_mixed, toggle_half, FRAMES, false, {0}}, 100000},
     {{"200 systems over 100 entities", MANY, prepare_plain, frames, FRAMES *SMALL_SYSTEMS, false, {0}}, 100},

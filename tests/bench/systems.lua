@@ -60,9 +60,9 @@ local function plain(body, frames, target)
     return side
 end
 
-local function declare(world, body)
+local function declare(world, body, order)
     local each = load("local sqrt = math.sqrt return function(_, p, v, dt) " .. body .. " end")()
-    return world:system { name = "subject", query = { "Position", "Velocity" }, each = each }
+    return world:system { name = "subject", query = { "Position", "Velocity", order = order }, each = each }
 end
 
 local function new_world(count, options)
@@ -86,7 +86,6 @@ local function tide(body, frames, options, count)
     return {
         setup = function()
             local world = new_world(count or COUNT, options)
-            world:query({ "Position", "Velocity" }):each(function() end) -- packs the rows
             declare(world, body)
             return world
         end,
@@ -120,6 +119,24 @@ end
 beside_plain_lua("move, compiled", MOVE, 50, true, 1 / 25)
 beside_plain_lua("steer, compiled", STEER, 20, true, 1 / 12)
 beside_plain_lua("move, interpreted", MOVE, 5, false, 7)
+
+-- Each entity's parent is a random one of those before it, so a level of the tree lies all over the columns.
+local function over_a_tree(frames)
+    local side = tide(MOVE, frames, { compile = true })
+    function side.setup()
+        local world = new_world(COUNT, { compile = true })
+        local all = world:entities()
+        for i = 2, #all do
+            world:set_parent(all[i], all[world:random(i - 1)])
+        end
+        declare(world, MOVE, "parents_first")
+        world:step(0)
+        return world
+    end
+    return side
+end
+
+bench.run { name = "move, parents first", items = COUNT * 50, over_a_tree(50), plain(MOVE, 50, 0.3) }
 
 bench.run {
     name = "steer, two threads",

@@ -73,7 +73,7 @@ static void *open_side(size_t capacity, unsigned systems) {
         add_numbered(world, i, s->ids[PART + pair_first(i)], s->ids[PART + pair_second(i)], add_pair);
     for (int i = 0; systems & MANY && i < SMALL_SYSTEMS; i++)
         add_numbered(world, i, TIDE_ID(Position), TIDE_ID(Velocity), move_batch);
-    tide_step(world, 0); // so that the systems' types are packed, as in a running game
+    tide_step(world, 0); // so that the systems are ready, as in a running game
     return s;
 }
 
