@@ -1,0 +1,84 @@
+-- Whole games on Tide, beside the same games written with no ECS, in milliseconds a frame. games/catalog.lua tells how
+-- to add one. The sides take turns in fresh processes, and each frame counts with its best time.
+local bench = require "bench"
+local catalog = require "games.catalog"
+
+local SIZE, WARM_UP, FRAMES = 5000, 60, 60
+local ROUNDS = tonumber(os.getenv "TIDE_BENCH_ROUNDS") or 5
+
+local BASELINES = { { name = "Lua 5.4", program = arg[-1], target = 1 / 0.8, mean_target = 1 / 2 } }
+if os.execute "command -v luajit >/dev/null" then BASELINES[2] = { name = "LuaJIT", program = "luajit" } end
+
+-- Plays a round, and updates the side's best times, their mean as its `figure`, and its `summary`.
+local function play(side, name)
+    local command = "'%s' tests/bench/games/time.lua %s %s %d %d %d"
+    local pipe = assert(io.popen(command:format(side.program, name, side.form, SIZE, WARM_UP, FRAMES)))
+    side.figure, side.summary = 0, {}
+    for frame = 1, FRAMES do
+        side[frame] = math.min(side[frame] or math.huge, (assert(pipe:read "n", name .. " failed")))
+        side.figure = side.figure + side[frame] * 1000 / FRAMES
+    end
+    for key, value in pipe:read("a"):gmatch "(%S+) (%S+)" do
+        side.summary[key] = tonumber(value)
+    end
+    assert(pipe:close())
+end
+
+local function report(name, figure, baseline, baseline_figure, target, problem)
+    if problem then print(name .. ": " .. problem) end
+    bench.report {
+        name = name,
+        unit = "ms",
+        figure = figure,
+        baseline = baseline.name,
+        baseline_figure = baseline_figure,
+        target = target,
+        same = not problem,
+    }
+end
+
+local function measure(game)
+    local ours, twins = { program = arg[-1], form = game.form }, {}
+    for i, baseline in ipairs(BASELINES) do
+        twins[i] = { program = baseline.program, form = "plain" }
+    end
+    for _ = 1, ROUNDS do
+        for _, side in ipairs { ours, table.unpack(twins) } do
+            play(side, game.name)
+        end
+    end
+    local changed = catalog.compare_tiers(game, 400, 90)
+    for i, baseline in ipairs(BASELINES) do
+        local problem = changed or catalog.compare_summaries(ours.summary, twins[i].summary)
+        report(game.label, ours.figure, baseline, twins[i].figure, baseline.target, problem)
+    end
+    return { ours, table.unpack(twins) }
+end
+
+local function geometric_mean(results, side)
+    local sum = 0
+    for _, sides in ipairs(results) do
+        sum = sum + math.log(sides[side].figure)
+    end
+    return math.exp(sum / #results)
+end
+
+local forms = {}
+for _, game in ipairs(catalog.list()) do
+    if not forms[game.form] then
+        forms[game.form], forms[#forms + 1] = {}, game.form
+    end
+    local results = forms[game.form]
+    if bench.wanted(game.label) then
+        results[#results + 1] = measure(game)
+    else
+        results.partial = true
+    end
+end
+
+for _, form in ipairs(forms) do
+    local results, name = forms[form], form == "tide" and "geometric mean" or "geometric mean, " .. form
+    for i, baseline in ipairs(results.partial and {} or BASELINES) do
+        report(name, geometric_mean(results, 1), baseline, geometric_mean(results, i + 1), baseline.mean_target)
+    end
+end
