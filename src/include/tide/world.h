@@ -73,7 +73,7 @@ TIDE_API tide_status tide_reserve(tide_world *world, size_t entities, size_t byt
 TIDE_API tide_status tide_shrink(tide_world *world);
 
 // Moves the entities that changed into the rows where queries read them fastest, which ends all pointers to
-// components. tide_step does this before each system. TIDE_BUSY inside a callback.
+// components. tide_step does this around each system. TIDE_BUSY inside a callback.
 TIDE_API tide_status tide_pack(tide_world *world);
 
 // The world's generator, xoshiro256**, is part of its state. Its sequence for a seed, 0 at first, never changes.
