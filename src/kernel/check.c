@@ -34,7 +34,7 @@ static const char *check_operand(const checker *c, size_t at, uint16_t operand, 
 }
 
 static const char *check_memory(const checker *c, const tide_instruction *in) {
-    bool deferred = in->op >= TIDE_OP_DEFER_SET && in->op <= TIDE_OP_DEFER_SUB;
+    bool deferred = td_op_has(in->op, TIDE_OPS_DEFERRED) && td_op_has(in->op, TIDE_OPS_WRITES);
     bool typed = deferred || strchr(td_ops[in->op].types, 'k');
     if (typed && (in->kind < TIDE_BOOL || in->kind > TIDE_F64) && !(deferred && in->kind == TIDE_ANY))
         return "its kind is no number";
@@ -47,7 +47,7 @@ static const char *check_memory(const checker *c, const tide_instruction *in) {
 
 static const char *check_place(checker *c, size_t at) {
     const tide_instruction *in = &c->desc->instructions[at];
-    c->scope[at] = in->op <= TIDE_OP_INPUT ? 0 : c->open[c->depth];
+    c->scope[at] = td_op_has(in->op, TIDE_OPS_GIVEN) ? 0 : c->open[c->depth];
     switch (in->op) {
     case TIDE_OP_INPUT:
     case TIDE_OP_DEFER_CALL:

@@ -50,7 +50,7 @@ static bool is_f32_field(const td_entry *n) {
 static bool is_stored_to(const td_lowering *l, const tide_instruction *field, const td_entry *put) {
     for (const td_entry *n = l->nodes; n < l->nodes + l->count; n++) {
         const tide_instruction *in = &n->in;
-        if (in->op >= TIDE_OP_STORE && in->op <= TIDE_OP_DEFER_SUB) return true;
+        if (td_op_has(in->op, TIDE_OPS_WRITES)) return true;
         if (in->op == TIDE_OP_PUT && n != put && in->column == field->column &&
             in->immediate.u < field->immediate.u + sizeof(float) &&
             field->immediate.u < in->immediate.u + td_kind_size(in->kind))

@@ -160,7 +160,7 @@ static inline void td_advance_row(const tide_executor *executor, const td_step *
 
 // Steps on masks come in long runs, and need no guard. Returns the first step that is not one.
 static inline const td_step *td_run_masks(tide_word *words, const td_step *step) {
-    for (; step->op >= TIDE_OP_BOTH && step->op <= TIDE_OP_NOT; step++)
+    for (; td_op_has(step->op, TIDE_OPS_ON_MASKS); step++)
         words[step->to].i =
             ((words[step->a].i ^ step->flips[0]) & (words[step->b].i ^ step->flips[1])) ^ step->flips[2];
     return step;

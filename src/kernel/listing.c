@@ -49,12 +49,11 @@ static void print_word(printer *p, const char *before, uint32_t word) {
 
 static void print_step(printer *p, const td_step *step) {
     int op = step->op;
-    bool pair = op >= TD_OP_FIELD_PAIR && op <= TD_OP_ADVANCE_PAIR;
     if (step->type != TIDE_WORD_NONE) print_word(p, "", step->to);
     if (op == TD_OP_FIELD_PAIR) print_word(p, ", ", step->c);
     print(p, "%s%s", step->type != TIDE_WORD_NONE ? " = " : "", op == TIDE_OP_CONSTANT ? "false" : td_ops[op].name);
     if (step->kind) print(p, " %s", tide_kind_name((tide_kind)step->kind));
-    if (pair || (op >= TIDE_OP_PRESENT && op <= TIDE_OP_MARK)) print(p, " column%d", step->column);
+    if (td_op_has(op, TIDE_OPS_COLUMN)) print(p, " column%d", step->column);
     if (step->kind) print(p, " +%" PRId64, step->immediate.i);
     if (op == TD_OP_ADVANCE_PAIR) print(p, " by column%d +%" PRIu32 " times", step->rate.column, step->rate.offset);
     const uint32_t operands[] = {step->a, step->b, step->c};

@@ -108,7 +108,7 @@ LOOP(defer) {
     size_t index = log->deferred_count;
     uint64_t earlier = log->deferring;
     if (!has_room(executor, index + executor->count < TD_LOG_SIZE, rows)) return;
-    if (step->op >= TIDE_OP_DEFER_MARK) {
+    if (!td_op_has(step->op, TIDE_OPS_WRITES)) {
         log->notifying |= rows;
     } else if (step->kind < TIDE_F32) {
         log->fallible |= rows;
@@ -136,7 +136,7 @@ td_loop_fn *td_logged_loop(const td_step *step) {
     case TIDE_OP_STORE: return stores[step->kind];
     case TIDE_OP_STORE_TEXT: return store_text;
     case TIDE_OP_MOVE: return move;
-    default: return step->op >= TIDE_OP_DEFER_SET && step->op <= TIDE_OP_DEFER_CALL ? defer : NULL;
+    default: return td_op_has(step->op, TIDE_OPS_DEFERRED) ? defer : NULL;
     }
 }
 
@@ -189,7 +189,7 @@ static bool settle_stores(tide_executor *executor, size_t lane) {
     for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
         const td_deferred *entry = &log->deferred[at];
         const td_step *step = entry->step;
-        if (step->op >= TIDE_OP_DEFER_MARK) continue;
+        if (!td_op_has(step->op, TIDE_OPS_WRITES)) continue;
         char *address = td_address(entry->a, step);
         // Only a later store of the same row can fail.
         if (entry->next && log->fallible >> lane & 1)

@@ -50,7 +50,7 @@ void td_loop_once(tide_executor *executor, const td_step *step, uint64_t rows) {
     tide_word *words = executor->words, a = words[step->a], b = words[step->b], value;
     if (step->op == TIDE_OP_PEEK || step->op == TIDE_OP_LOAD)
         value = td_word_load(step->kind, td_address(a, step));
-    else if (step->op >= TIDE_OP_GET && step->op <= TIDE_OP_CALL)
+    else if (td_op_has(step->op, TIDE_OPS_ACCESS))
         value = td_access(executor, step->op, step, a, b);
     else
         value = tide_kernel_evaluate((tide_op)step->op, a, b, words[step->c]);

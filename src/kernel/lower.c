@@ -31,8 +31,8 @@ static void find_used(td_lowering *l) {
         for (uint32_t at = l->count; at-- > 0;) {
             td_entry *n = &l->nodes[at];
             bool needed = n->in.op == TIDE_OP_ASSIGN ? l->nodes[n->in.a].uses : n->uses;
-            if (n->section != TD_DROPPED || (!needed && td_ops[n->in.op].class < TD_EFFECT)) continue;
-            n->section = td_ops[n->in.op].class == TD_FINAL ? TD_FINALS : TD_BODY;
+            if (n->section != TD_DROPPED || (!needed && !td_op_has(n->in.op, TIDE_OPS_KEPT))) continue;
+            n->section = td_op_has(n->in.op, TIDE_OPS_FINAL) ? TD_FINALS : TD_BODY;
             again |= n->in.op == TIDE_OP_VARIABLE;
             l->nodes[n->in.guard].uses++;
             for (int i = 0; i < td_operand_count(n->in.op); i++) l->nodes[*operand(n, i)].uses++;
@@ -43,20 +43,20 @@ static void find_used(td_lowering *l) {
 static void hoist(td_lowering *l) {
     for (uint32_t at = 0; at < l->count; at++) {
         td_entry *n = &l->nodes[at];
-        td_op_class class = td_ops[n->in.op].class;
-        if (n->section != TD_BODY || class > TD_READ) continue;
-        bool uniform = class == TD_PURE || l->nodes[n->in.guard].section < TD_BODY;
+        if (n->section != TD_BODY || !td_op_has(n->in.op, TIDE_OPS_REPEATS)) continue;
+        bool unguarded = td_op_has(n->in.op, TIDE_OPS_UNGUARDED);
+        bool uniform = unguarded || l->nodes[n->in.guard].section < TD_BODY;
         for (int i = 0; i < td_operand_count(n->in.op); i++) uniform &= l->nodes[*operand(n, i)].section < TD_BODY;
         if (!uniform) continue;
         n->section = n->in.op == TIDE_OP_CONSTANT ? TD_CONSTANTS : TD_PROLOGUE;
-        if (class == TD_PURE) n->in.guard = 0;
+        if (unguarded) n->in.guard = 0;
     }
 }
 
 static bool may_be_alike(const td_entry *n) {
     bool varies = n->in.op == TIDE_OP_VARIABLE || n->in.op == TIDE_OP_ASSIGN || n->in.op == TIDE_OP_COPY;
     if (varies) return n->in.type != TIDE_WORD_MASK;
-    return td_ops[n->in.op].class <= TD_READ || n->in.op == TIDE_OP_LOAD;
+    return td_op_has(n->in.op, TIDE_OPS_REPEATS) || n->in.op == TIDE_OP_LOAD;
 }
 
 // A loop's counter, what it indexes, and what is read only in a branch, are often the same for all rows. Each is then
@@ -186,11 +186,11 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
         step.advance[0] = step.advance[1];
     }
     if (in->op == TIDE_OP_VARIABLE || in->op == TIDE_OP_ASSIGN) step.op = TIDE_OP_COPY;
-    bool on_masks = (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) || in->op == TIDE_OP_PRESENT ||
+    bool on_masks = td_op_has(in->op, TIDE_OPS_ON_MASKS) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
     if (in->op == TIDE_OP_GET && l->nodes[in->a].in.op == TIDE_OP_ENTITY) step.loop = td_loop_get_own;
     if (n->alike && !on_masks) step.loop = td_loop_once;
-    if (in->op >= TIDE_OP_BOTH && in->op <= TIDE_OP_NOT) set_flips(&step);
+    if (td_op_has(in->op, TIDE_OPS_ON_MASKS)) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
     if (in->op == TIDE_OP_CONSTANT && in->type == TIDE_WORD_MASK && step.immediate.u) step.immediate.u = UINT64_MAX;
     return step;
@@ -229,8 +229,8 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
             step->span = (uint16_t)(step[1].span + 1);
         if (!step->loop && kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
-        kernel->logs |= op >= TIDE_OP_LOAD_TEXT && op <= TIDE_OP_DEFER_CALL;
-        if (op == TIDE_OP_STORE_TEXT || (op >= TIDE_OP_EFFECT && op <= TIDE_OP_DEFER_CALL)) kernel->parallel = false;
+        kernel->logs |= td_op_has(op, TIDE_OPS_LOGGED);
+        if (td_op_has(op, TIDE_OPS_ONE_THREAD)) kernel->parallel = false;
         // One row would then fill the log, and so exit where the program has no exit.
         if (op == TIDE_OP_STORE && ++stores > TD_LOG_SIZE) kernel->parallel = false;
         if (op == TIDE_OP_CALL && !((const tide_kernel_callback *)step->immediate.p)->parallel)

@@ -18,22 +18,9 @@ enum {
     TD_OP_COUNT
 };
 
-typedef enum td_op_class {
-    TD_PURE,   // needs no guard
-    TD_READ,   // the same for rows with the same operands, but only safe under its guard
-    TD_ROW,    // may differ from row to row, and is dropped if unused
-    TD_EFFECT, // never dropped
-    TD_FINAL,  // runs once the block is done
-} td_op_class;
+extern const tide_op_info td_ops[TD_OP_COUNT];
 
-typedef struct td_op_info {
-    const char *name;
-    // The result, then each operand: i(nteger), f(loat), m(ask), k (as the kind), n(umber), = (as the result), or -.
-    char types[5];
-    td_op_class class;
-} td_op_info;
-
-extern const td_op_info td_ops[TD_OP_COUNT];
+static inline bool td_op_has(int op, tide_op_flag flag) { return td_ops[op].flags & flag; }
 
 static inline int td_operand_count(int op) { return (int)strlen(td_ops[op].types) - 1; }
 

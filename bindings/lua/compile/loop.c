@@ -107,7 +107,7 @@ static bool widen(loop *l) {
 
 static tlc_ssa keep(const loop *l, tlc_ssa x, bool always) {
     tlc_builder *b = &l->c->b;
-    if (!always && (x < l->first || b->code[x].op <= TIDE_OP_INPUT)) return x;
+    if (!always && (x < l->first || (tide_op_describe(b->code[x].op)->flags & TIDE_OPS_GIVEN))) return x;
     tlc_ssa kept = tlc_append(b, (tide_instruction){.op = TIDE_OP_KEEP, .type = b->code[x].type, .a = x});
     b->facts[kept].range = b->facts[x].range;
     return kept;

@@ -37,7 +37,8 @@ void tlc_builder_rewind(tlc_builder *b, tlc_ssa count) {
 }
 
 void tlc_builder_hide(tlc_builder *b, tlc_ssa first) {
-    for (tlc_ssa at = first; at < b->count; at++) b->facts[at].hidden = b->code[at].op > TIDE_OP_INPUT;
+    for (tlc_ssa at = first; at < b->count; at++)
+        b->facts[at].hidden = !(tide_op_describe(b->code[at].op)->flags & TIDE_OPS_GIVEN);
 }
 
 static bool implies(tlc_builder *b, tlc_ssa x, tlc_ssa y) {
@@ -68,7 +69,7 @@ tlc_ssa tlc_share(tlc_builder *b, tide_instruction in) {
     for (tlc_ssa at = b->buckets[bucket]; at; at = b->facts[at].next)
         if (same(&b->code[at], &in) && !b->facts[at].hidden && tlc_certain(b, b->code[at].guard)) return at;
 
-    bool free = in.op <= TIDE_OP_INPUT || in.op == TIDE_OP_PRESENT;
+    bool free = (tide_op_describe(in.op)->flags & TIDE_OPS_GIVEN) || in.op == TIDE_OP_PRESENT;
     in.guard = free ? TLC_TRUE : b->when;
     tlc_ssa at = append(b, &in, TLC_UNKNOWN);
     b->facts[at].bucket = (uint16_t)(bucket + 1);
@@ -186,14 +187,8 @@ static tlc_range range_of(tide_op op, tlc_range x, tlc_range y) {
 
 // Numbers.
 
-static tide_word_type result_type(tide_op op) {
-    if (op >= TIDE_OP_FLT) return TIDE_WORD_MASK;
-    return op < TIDE_OP_IADD || op == TIDE_OP_TO_FLOAT ? TIDE_WORD_FLOAT : TIDE_WORD_INT;
-}
-
-static bool is_unary(tide_op op) {
-    return (op >= TIDE_OP_FNEG && op <= TIDE_OP_ROUND32) || op == TIDE_OP_TO_FLOAT || op == TIDE_OP_TO_INT ||
-           (op >= TIDE_OP_SIN && op <= TIDE_OP_LOG10 && op != TIDE_OP_ATAN2);
+static tide_word_type result_type(const tide_op_info *info) {
+    return info->types[0] == 'm' ? TIDE_WORD_MASK : info->types[0] == 'f' ? TIDE_WORD_FLOAT : TIDE_WORD_INT;
 }
 
 static bool is_power_of_two(int64_t x) { return x > 0 && (x & (x - 1)) == 0; }
@@ -231,18 +226,17 @@ static int decided(tide_op op, tlc_range x, tlc_range y) {
 static bool is_exact_f32(const tide_instruction *in) { return in->op == TIDE_OP_ROUND32 || in->kind == TIDE_F32; }
 
 tlc_ssa tlc_op(tlc_builder *b, tide_op op, tlc_ssa x, tlc_ssa y) {
-    if (is_unary(op)) y = 0;
-    tide_word_type type = result_type(op);
+    const tide_op_info *info = tide_op_describe(op);
+    if (!info->types[2]) y = 0; // It has one operand.
+    tide_word_type type = result_type(info);
     if (tlc_is_constant(b, x) && tlc_is_constant(b, y))
         return constant(b, type,
                         tide_kernel_evaluate(op, tlc_constant_of(b, x), tlc_constant_of(b, y), (tide_word){0}));
-    bool commutes = op == TIDE_OP_IADD || op == TIDE_OP_IMUL || op == TIDE_OP_FMUL || op == TIDE_OP_IEQ ||
-                    (op >= TIDE_OP_AND && op <= TIDE_OP_XOR);
-    if (commutes && tlc_is_constant(b, x)) return tlc_op(b, op, y, x);
+    if ((info->flags & TIDE_OPS_COMMUTES) && tlc_is_constant(b, x)) return tlc_op(b, op, y, x);
     tlc_ssa simpler = y && tlc_is_constant(b, y) ? with_constant(b, op, x, tlc_constant_of(b, y)) : 0;
     if (simpler) return simpler;
     if (op == TIDE_OP_ROUND32 && is_exact_f32(&b->code[x])) return x;
-    if (op >= TIDE_OP_ILT && op <= TIDE_OP_ULT) {
+    if (info->flags & TIDE_OPS_INT_TEST) {
         int known = x == y ? op == TIDE_OP_IEQ : decided(op, b->facts[x].range, b->facts[y].range);
         if (known >= 0) return tlc_mask(known);
     }

@@ -31,6 +31,7 @@ typedef struct tide_tagged {
     int64_t tag; // TIDE_WORD_INT, TIDE_WORD_FLOAT, or the binding's own for what is no number
 } tide_tagged;
 
+// The order means nothing. Each has a row in the table of src/kernel/ops.c, which says what else is true of it.
 typedef enum tide_op {
     TIDE_OP_CONSTANT, // `immediate`. Instruction 0 must be the mask that is set, so a guard of zero is "always".
     TIDE_OP_INPUT,    // the word that `immediate` points to, as of tide_executor_prepare
@@ -134,6 +135,31 @@ typedef enum tide_op {
     TIDE_OP_COUNT,
 } tide_op;
 
+// What several instructions have in common.
+typedef enum tide_op_flag {
+    TIDE_OPS_REPEATS = 1 << 0,     // It gives the same value to rows with the same operands.
+    TIDE_OPS_UNGUARDED = 1 << 1,   // It is safe for rows whose guard does not hold.
+    TIDE_OPS_KEPT = 1 << 2,        // It runs even if its value is not used.
+    TIDE_OPS_FINAL = 1 << 3,       // It runs once the block is done.
+    TIDE_OPS_GIVEN = 1 << 4,       // Its value is known before any row runs, so it belongs to no loop.
+    TIDE_OPS_COMMUTES = 1 << 5,    // The compiler may exchange its two operands.
+    TIDE_OPS_INT_TEST = 1 << 6,    // It compares two integers.
+    TIDE_OPS_ON_MASKS = 1 << 7,    // It makes a mask of masks.
+    TIDE_OPS_COLUMN = 1 << 8,      // It uses `column`.
+    TIDE_OPS_ACCESS = 1 << 9,      // It asks the world, a string or a callback.
+    TIDE_OPS_WRITES = 1 << 10,     // It may change memory, other than as a PUT does.
+    TIDE_OPS_LOGGED = 1 << 11,     // It needs the executor's log.
+    TIDE_OPS_DEFERRED = 1 << 12,   // It waits in the log until its row is done.
+    TIDE_OPS_ONE_THREAD = 1 << 13, // A kernel that has it is not split among threads.
+} tide_op_flag;
+
+typedef struct tide_op_info {
+    const char *name;
+    // The result, then each operand: i(nteger), f(loat), m(ask), k (as the kind), n(umber), = (as the result), or -.
+    char types[5];
+    uint16_t flags; // tide_op_flag
+} tide_op_info;
+
 typedef struct tide_instruction {
     uint8_t op;   // tide_op
     uint8_t type; // tide_word_type of its value
@@ -179,6 +205,9 @@ typedef struct tide_kernel_desc {
     bool portable;            // no AVX2, as with TIDE_AVX2=0 in the environment
     tide_allocator allocator; // for the kernel and its executors, which may then be freed after the world
 } tide_kernel_desc;
+
+// NULL if there is no such instruction.
+TIDE_API const tide_op_info *tide_op_describe(tide_op op);
 
 // The value of a pure instruction.
 TIDE_API tide_word tide_kernel_evaluate(tide_op op, tide_word a, tide_word b, tide_word c);

@@ -121,14 +121,32 @@ static void check_op(tide_op op, tide_word_type result, tide_word_type first, ti
         }
 }
 
+static tide_word_type type_of_letter(char letter) {
+    return letter == 'i' ? TIDE_WORD_INT : letter == 'f' ? TIDE_WORD_FLOAT : TIDE_WORD_MASK;
+}
+
 Test(kernel, every_executor_agrees_with_the_definition) {
-    const tide_word_type i = TIDE_WORD_INT, f = TIDE_WORD_FLOAT, m = TIDE_WORD_MASK;
-    for (tide_op op = TIDE_OP_FADD; op <= TIDE_OP_LOG10; op++) check_op(op, f, f, f);
-    for (tide_op op = TIDE_OP_IADD; op <= TIDE_OP_SHL; op++) check_op(op, i, i, i);
-    check_op(TIDE_OP_TO_FLOAT, f, i, i);
-    check_op(TIDE_OP_TO_INT, i, f, f);
-    for (tide_op op = TIDE_OP_FLT; op <= TIDE_OP_MIXED_GT; op++)
-        check_op(op, m, op <= TIDE_OP_FEQ ? f : i, op >= TIDE_OP_ILT && op <= TIDE_OP_ULT ? i : f);
+    int checked = 0;
+    for (tide_op op = 0; op < TIDE_OP_COUNT; op++) {
+        const tide_op_info *info = tide_op_describe(op);
+        const char *types = info->types;
+        bool on_numbers = types[1] == 'i' || types[1] == 'f';
+        if (!on_numbers || !(info->flags & TIDE_OPS_UNGUARDED) || (info->flags & TIDE_OPS_ACCESS)) continue;
+        check_op(op, type_of_letter(types[0]), type_of_letter(types[1]), type_of_letter(types[types[2] ? 2 : 1]));
+        checked++;
+    }
+    cr_assert_geq(checked, 45);
+}
+
+Test(kernel, every_instruction_is_described) {
+    for (tide_op op = 0; op < TIDE_OP_COUNT; op++) {
+        const tide_op_info *info = tide_op_describe(op);
+        cr_assert(info->name && info->types[0], "op %d", op);
+        if (info->flags & TIDE_OPS_REPEATS) cr_assert_not(info->flags & TIDE_OPS_KEPT, "%s", info->name);
+        if (info->flags & TIDE_OPS_DEFERRED) cr_assert(info->flags & TIDE_OPS_LOGGED, "%s", info->name);
+        if (info->flags & TIDE_OPS_COMMUTES) cr_assert_eq(info->types[1], info->types[2], "%s", info->name);
+    }
+    cr_assert_null(tide_op_describe(TIDE_OP_COUNT));
 }
 
 static int64_t evaluate(tide_op op, int64_t a, tide_word b) {
