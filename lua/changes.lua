@@ -77,8 +77,13 @@ return function(before, after, ran, seconds)
     add_systems(lines, before, after, ran)
     local old, new, added, left = units.declared(before, "types"), units.declared(after, "types"), {}, {}
     for _, name in ipairs(tables.keys(new)) do
+        local former = new[name][""].was
         if old[name] then
             add_parts(lines, name, old[name], new[name])
+        elseif former and old[former] and not new[former] then
+            lines[#lines + 1] = name .. " renamed from " .. former
+            add_parts(lines, name, old[former], new[name])
+            old[former] = nil
         else
             added[#added + 1] = name
         end

@@ -208,10 +208,10 @@ void tl_each_batch(tl_each *each, tide_batch *batch) {
         if (!tl_row_is_current(batch, row)) break;
         row = compiled ? run_kernel(each, batch, row) : run_interpreter(each, batch, row);
     }
-    batch->done = row;
     if (each->failed)
         tide_batch_fail(batch, "%s",
                         each->is_system ? tide_error(batch->world) : "the function of each raised an error");
+    batch->done = row; // after the error, which otherwise cannot tell which row failed
 }
 
 bool tl_tier_begin(tl_each *each, double dt, bool may_split) {

@@ -68,6 +68,8 @@ static void refresh(lua_State *L, tl_type *handle) {
     while (capacity < count * 4) capacity *= 2;
     tl_field *slots = lua_newuserdatauv(L, capacity * sizeof *slots, 0);
     memset(slots, 0, capacity * sizeof *slots);
+    if (version == *world->types_version && strcmp(handle->name, type->name) != 0)
+        handle->name = tl_intern(L, world, type->name, &handle->key);
 
     for (size_t i = 0; i < count && version == *world->types_version; i++) {
         const tide_field *field = &type->fields[i];
@@ -121,7 +123,9 @@ const tide_type *tl_to_type(lua_State *L, tl_world *world, int index) {
     const void *key = lua_topointer(L, index);
     tl_type **cached = &world->by_key[tl_hash_address(key) % TL_HANDLE_CACHE], *handle = *cached;
     if (!world->core) return NULL;
-    if (!handle || (handle != key && handle->key != key)) handle = tl_test(L, index, &tl_type_class);
+    // A handle that is out of date may have the name that its type had before it was renamed.
+    if (!handle || (handle != key && (handle->key != key || handle->version != *world->types_version)))
+        handle = tl_test(L, index, &tl_type_class);
     tide_type_id id = handle ? handle->id : id_named(L, world, index, &handle);
     if (handle && handle->world != world) return NULL;
     if (handle) *cached = handle;

@@ -120,7 +120,9 @@ int tl_handle_index(lua_State *L) {
     lua_settop(L, 2);
     lua_pushnil(L);
     if (strcmp(key, "name") == 0) {
-        lua_pushstring(L, handle->name);
+        // The type may have been renamed, or be gone.
+        bool exists = tide_type_get(handle->world->core, handle->id) != NULL;
+        lua_pushstring(L, exists ? tl_handle_of(L, handle->world, handle->id)->name : handle->name);
         return 1;
     }
     const tide_type *type = type_of(L, handle);

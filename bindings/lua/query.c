@@ -159,6 +159,8 @@ static query *check_query(lua_State *L) {
     return q;
 }
 
+static const char LOOP_METATABLE[] = "ecs.loop";
+
 // The entities of a loop, and how far it has come.
 typedef struct loop {
     size_t count, next;
@@ -174,7 +176,7 @@ static size_t count_of(lua_State *L, const query *q) {
 
 static loop *push_loop(lua_State *L, const query *q) {
     for (size_t capacity = count_of(L, q) + 1;; capacity *= 2) {
-        loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 0);
+        loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 1);
         tl_check(L, q->world, tide_query_entities(core_of(L, q), made->entities, capacity, &made->count));
         made->next = 0;
         made->frame = tide_frame(q->world->core);
@@ -222,13 +224,47 @@ static int next_row(lua_State *L) {
     return 1;
 }
 
+// The __close of a loop over changes, whose user value is its query. An error leaves the entity that the loop had come
+// to, and those after it, for the query's next run.
+static int close_loop(lua_State *L) {
+    const loop *open = luaL_checkudata(L, 1, LOOP_METATABLE);
+    if (lua_isnoneornil(L, 2) || !open->next) return 0;
+    lua_getiuservalue(L, 1, 1);
+    const query *q = lua_touserdata(L, -1);
+    if (q->world->core && q->core && open->epoch == tl_epoch(q->world))
+        tl_check(L, q->world, tide_query_keep(q->core, open->entities + open->next - 1, open->count - open->next + 1));
+    return 0;
+}
+
+static bool watches_changes(const query *q) {
+    for (size_t i = 0; i < q->terms.count; i++)
+        if (q->terms.terms[i].access == TIDE_CHANGED || q->terms.terms[i].access == TIDE_ADDED) return true;
+    return false;
+}
+
 static int iter(lua_State *L) {
     const query *q = check_query(L);
     lua_settop(L, 1);
     push_loop(L, q);
     tl_check(L, q->world, tide_query_consume(q->core));
+    if (!watches_changes(q)) {
+        lua_pushcclosure(L, next_row, 2);
+        return 1;
+    }
+    if (luaL_newmetatable(L, LOOP_METATABLE)) {
+        lua_pushcfunction(L, close_loop);
+        lua_setfield(L, -2, "__close");
+    }
+    lua_setmetatable(L, 2);
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, 2, 1);
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
     lua_pushcclosure(L, next_row, 2);
-    return 1;
+    lua_pushnil(L);
+    lua_pushnil(L);
+    lua_pushvalue(L, 2);
+    return 4;
 }
 
 static int each(lua_State *L) {

@@ -11,12 +11,10 @@ static int resource(lua_State *L) {
     bool declaring = !lua_isnoneornil(L, VALUE);
     if (declaring) tl_declare_struct(L);
     tide_type_id type = tl_check_struct(L, world, declaring ? -1 : TYPE)->id;
+    if (declaring) tl_check(L, world, tide_declare_resource_id(world->core, type));
     if (!tide_get_resource_id(world->core, type)) {
-        if (!declaring) {
-            lua_pushnil(L);
-            return 1;
-        }
-        tl_check(L, world, tide_set_resource_id(world->core, type, NULL));
+        lua_pushnil(L);
+        return 1;
     }
     tl_ref_push(L, world, TL_RESOURCE, 0, type, false);
     return 1;

@@ -107,10 +107,12 @@ static int load(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
     const char *path = tl_check_name(L, 2, "the path");
     tl_check_files(L, "load");
+    tide_load_desc desc = {.path = path, .skip_unknown = tl_skips_unknown(L, 3)};
     tl_buffer *dropped = tl_buffer_push(L);
     lua_newtable(L);
     tl_check_idle(L, world, "load");
-    tl_check(L, world, tide_load(world->core, path, &dropped->bytes));
+    desc.dropped = &dropped->bytes;
+    tl_check(L, world, tide_load_with(world->core, &desc));
     lua_Integer count = 0;
     for (const char *name = dropped->bytes.data, *end; name && (end = strchr(name, '\n')); name = end + 1) {
         lua_pushlstring(L, name, (size_t)(end - name));

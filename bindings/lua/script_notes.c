@@ -86,7 +86,7 @@ static int make_shape(lua_State *L) {
     const tide_type *type = (const tide_type *)lua_touserdata(L, 1);
     char detail[48];
     lua_newtable(L);
-    add_part(L, "", tide_kind_name(type->kind), "", NULL);
+    add_part(L, "", tide_kind_name(type->kind), "", type->attributes.was);
     for (size_t i = 0; i < type->field_count; i++) {
         const tide_field *field = &type->fields[i];
         describe_field(field, detail, sizeof detail);

@@ -444,8 +444,9 @@ function World:save(path) end
 
 ---Replaces the state. Returns the "Type.field" names that it dropped.
 ---@param path string
+---@param options? { unknown?: "skip" } gives the values of deleted members their default, and lists those too
 ---@return string[]
-function World:load(path) end
+function World:load(path, options) end
 
 ---A scene of the whole world, or of those entities and their subtrees.
 ---@param entities? ecs.Entity[]

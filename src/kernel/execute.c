@@ -171,7 +171,7 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
         if (!executor->foreseen) continue;
         executor->resume = batch->entities + row + 1;
         if (site) *site = executor->site;
-        if (batch->parallel) td_loop_halt(batch);
+        if (batch->parallel) td_loop_halt(batch, row);
         break;
     }
     return row;

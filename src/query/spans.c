@@ -281,8 +281,8 @@ static tide_status search_all(search *s, size_t first) {
     return TIDE_OK;
 }
 
-tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
-                             size_t enough) {
+static inline tide_status list_changed(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                       uint64_t since, size_t enough) {
     search s = {.spans = spans,
                 .filter = filter,
                 .state = state,
@@ -300,4 +300,47 @@ tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *fi
     if (s.roster) s.roster->references++;
     *listing = (td_listing){first, spans->count, s.roster, s.count};
     return TIDE_OK;
+}
+
+static bool enrol_pending(td_roster *roster, const td_filter *filter, const td_state *state, uint64_t since,
+                          const tide_entity *entities, size_t count) {
+    for (const tide_entity *entity = entities; entity < entities + count; entity++) {
+        bool pending = td_filter_changed(filter, state, td_slot(*entity), since) ||
+                       td_unfinished_has(&state->unfinished, since, *entity);
+        if (pending && !TD_PUSH(state->heap, roster->entities, *entity)) return false;
+    }
+    return true;
+}
+
+// After a run that failed: sifts all that match for those that have changed or were left unfinished, in their usual
+// order.
+static TD_NOINLINE tide_status list_pending(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                            uint64_t since) {
+    td_listing all;
+    TD_TRY(list_changed(&all, spans, filter, state, 0, SIZE_MAX));
+    td_roster *roster = td_roster_renew(state->heap, filter);
+    bool listed = roster != NULL;
+    for (size_t i = all.first; listed && i < all.end; i++) {
+        td_span span = spans->items[i];
+        listed = enrol_pending(roster, filter, state, since, span.chunk->entities + span.from,
+                               (size_t)(span.to - span.from));
+    }
+    if (listed && all.roster)
+        listed = enrol_pending(roster, filter, state, since, all.roster->entities.items, all.roster->entities.count);
+    td_listing_end(&all, spans, state->heap);
+    if (!listed) return TIDE_NO_MEMORY;
+    size_t count = roster->entities.count;
+    if (count && filter->parents_first) TD_TRY(td_roster_sort(roster, state));
+    if (count) roster->references++;
+    *listing = (td_listing){spans->count, spans->count, count ? roster : NULL, count};
+    return TIDE_OK;
+}
+
+tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
+                             size_t enough) {
+    size_t first = 0;
+    if (TD_UNLIKELY(state->unfinished.count) && filter->watches &&
+        td_unfinished_find(&state->unfinished, since, &first))
+        return list_pending(listing, spans, filter, state, since);
+    return list_changed(listing, spans, filter, state, since, enough);
 }

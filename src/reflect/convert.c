@@ -8,7 +8,9 @@
 
 // One application of a plan. The path to an inexact value is put together on the way back out.
 typedef struct run {
+    const td_plan_options *options;
     uint64_t owner;
+    const void *skipped; // where the last enum or variant lies that was given its type's default for want of a member
     bool inexact;
     unsigned steps;
     const char *parent, *field; // the innermost field on the path
@@ -96,6 +98,25 @@ static bool convert_number(tide_kind kind, void *to, tide_kind from_kind, const 
     return true;
 }
 
+// Reports a member or case that is gone, once for the plan.
+static tide_status note_skipped(const run *self, const td_rule *rule, size_t index, const char *name) {
+    if (rule->sources[index].dropped) return TIDE_OK;
+    rule->sources[index].dropped = true;
+    return self->options->skip(self->options->context, rule->from->name, name);
+}
+
+static tide_status skip_value(run *self, const td_rule *rule, void *to) {
+    self->skipped = to;
+    return tide_value_construct(rule->to, to);
+}
+
+// Whether the value that `rule` has just made at `to` was skipped as a whole.
+static bool take_skipped(run *self, const td_rule *rule, const void *to) {
+    bool skipped = self->skipped == to && (rule->method == TD_CONVERT_MEMBERS || rule->method == TD_CONVERT_VARIANT);
+    self->skipped = NULL;
+    return skipped;
+}
+
 static tide_status convert_members(run *self, const td_rule *rule, void *to, const void *from) {
     const tide_type *type = rule->from;
     int64_t integer = td_integer_load(type->element->kind, from), result = 0;
@@ -104,15 +125,19 @@ static tide_status convert_members(run *self, const td_rule *rule, void *to, con
         int64_t part = type->kind == TIDE_KIND_ENUM ? integer : (int64_t)((uint64_t)integer & (0 - (uint64_t)integer));
         const tide_member *member = tide_member_of(type, part);
         size_t partner = member ? rule->sources[member - type->members].partner : 0;
-        if (!partner) {
+        if (!partner && member && self->options->skip) {
+            TD_TRY(note_skipped(self, rule, (size_t)(member - type->members), member->name));
+            if (type->kind == TIDE_KIND_ENUM) return skip_value(self, rule, to);
+        } else if (!partner) {
             int64_t lost = 0;
             td_integer_store(type->element->kind, &lost, part);
             return refuse(self, rule, &lost);
         }
-        result |= rule->to->members[partner - 1].value;
+        if (partner) result |= rule->to->members[partner - 1].value;
         integer &= ~part;
     }
     td_integer_store(rule->to->element->kind, to, result);
+    self->skipped = NULL;
     return TIDE_OK;
 }
 
@@ -133,7 +158,10 @@ static tide_status make_field(run *self, const td_rule *rule, size_t index, char
     }
     if (!source) return td_field_construct(field, to);
     tide_status status = convert(self, inner, to, source, place_of_field(place, rule->to, index));
-    return status == TIDE_OK ? status : in_field(self, status, rule->to, field);
+    if (status != TIDE_OK) return in_field(self, status, rule->to, field);
+    if (!take_skipped(self, inner, to)) return TIDE_OK;
+    tide_value_destroy(field->type, to);
+    return td_field_construct(field, to);
 }
 
 // Only its hooks can make such a struct, so it is constructed whole and its fields are then replaced.
@@ -175,6 +203,10 @@ static tide_status convert_struct(run *self, const td_rule *rule, char *to, cons
 static tide_status convert_variant(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
     const tide_field *held = tide_variant_case(rule->from, from);
     const td_match *match = held ? &rule->sources[held - rule->from->fields] : NULL;
+    if (match && !match->partner && self->options->skip) {
+        TD_TRY(note_skipped(self, rule, (size_t)(held - rule->from->fields), held->name));
+        return skip_value(self, rule, to);
+    }
     if (!match || !match->partner) return refuse(self, rule, from);
     uint32_t index = (uint32_t)match->partner - 1;
     const tide_field *chosen = &rule->to->fields[index];
@@ -182,6 +214,7 @@ static tide_status convert_variant(run *self, const td_rule *rule, char *to, con
     memcpy(to, &index, sizeof index);
     tide_status status =
         convert(self, match->rule, to + chosen->offset, from + held->offset, place_of_field(place, rule->to, index));
+    self->skipped = NULL;
     return status == TIDE_OK ? status : in_field(self, status, rule->to, chosen);
 }
 
@@ -239,6 +272,7 @@ static tide_status fill_map(run *self, const td_rule *rule, void *to, const void
         } key;
         tide_status status = convert(self, rule->key, (char *)&key, entry.key, 0);
         if (status != TIDE_OK) return in_element(self, status);
+        if (take_skipped(self, rule->key, &key)) continue;
         if (tide_map_find(rule->to, to, &key)) // two members became one
             status = in_element(self, refuse(self, rule->key, entry.key));
         else if (rule->inner)
@@ -380,7 +414,7 @@ static size_t batch_limit(const tide_type *type) { return 8192 / (type->size + 1
 void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count) {
     const td_rule *rule = plan->root;
     columns all = {to, from, rule->to->size, rule->from->size, count};
-    run self = {0};
+    run self = {.options = &plan->options};
     for (size_t i = 0, limit = batch_limit(rule->to); i < count; i += limit) {
         columns batch = shifted(all, i * all.to_stride, i * all.from_stride);
         batch.count = count - i < limit ? count - i : limit;
@@ -405,6 +439,8 @@ tide_status td_plan_apply_owned(td_plan *plan, void *to, const void *from, size_
     char *targets = to_size ? to : &nothing;
     const char *sources = from_size ? from : &nothing;
     run self;
+    self.options = &plan->options;
+    self.skipped = NULL;
     self.inexact = false;
     for (size_t i = 0; i < count;) {
         size_t length = batch_length(rule, owners, i, count);

@@ -11,9 +11,16 @@
 typedef struct td_plan td_plan;
 typedef struct td_dormancy td_dormancy;
 
+typedef tide_status (*td_dropped_fn)(void *context, const char *type, const char *field);
+
 typedef struct td_plan_options {
     bool reset_transient;  // fields that are transient in either type take their default
     td_dormancy *dormancy; // for migration: keeps the values of dropped fields, and gives them back
+
+    // If given, a member or case that is gone is no error, and is reported when a value first holds it. That value
+    // takes its default, but flags only lose the bit, and a map or set loses the entry that has it as its key.
+    td_dropped_fn skip;
+    void *context;
 } td_plan_options;
 
 // The types may belong to different registries, and must outlive the plan. Memory and messages are those of `to`.
@@ -35,7 +42,6 @@ bool td_plan_shuffles(const td_plan *plan);
 void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count);
 
 // Calls `report` for each field of `from`, nested ones too, that has no place in `to`, and stops if it fails.
-typedef tide_status (*td_dropped_fn)(void *context, const char *type, const char *field);
 tide_status td_plan_dropped(const td_plan *plan, td_dropped_fn report, void *context);
 
 #endif

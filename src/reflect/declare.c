@@ -18,6 +18,7 @@ typedef struct declaration {
     size_t depth;
     TD_ARRAY(declared) done; // so that a descriptor is read once, however often it is used
     td_lookup done_index;    // by name, or by address if it has none
+    bool renames;            // a `was` may take over a type
     bool placed;             // the message names a field by now
 } declaration;
 
@@ -79,7 +80,7 @@ static tide_status resolve_children(declaration *self, const tide_type_desc *des
     return status;
 }
 
-static tide_status name_container(td_heap *heap, const tide_type *type, tide_bytes *name) {
+tide_status td_name_container(td_heap *heap, const tide_type *type, tide_bytes *name) {
     char length[24] = "";
     if (type->kind == TIDE_KIND_ARRAY) (void)snprintf(length, sizeof length, ",%zu", type->length);
     const char *parts[] = {tide_kind_name(type->kind),
@@ -125,7 +126,8 @@ static bool same_frame(const tide_type *old, const tide_type *type) {
 
 static tide_status declare_named(td_registry *registry, td_draft *draft, const tide_type **out) {
     tide_type *type = &draft->type;
-    const tide_type *old = td_registry_get(registry, td_registry_find(registry, type->name));
+    const tide_type *old = draft->former;
+    if (!old) old = td_registry_get(registry, td_registry_find(registry, type->name));
     if (old && old->id < TIDE_FIRST_TYPE)
         return td_fail(registry->heap, TIDE_INVALID, "%s is the name of a built-in type", type->name);
     bool over_native = old && !old->scripted;
@@ -145,7 +147,7 @@ static tide_status declare_named(td_registry *registry, td_draft *draft, const t
         status = td_type_check_stand_in(old, &built->type);
     } else if (over_native && !td_type_same_shape(old, &built->type)) {
         status = td_type_fail_layout(old, &built->type);
-    } else if (!old || !td_type_same_declaration(old, &built->type)) {
+    } else if (!old || draft->former || !td_type_same_declaration(old, &built->type)) {
         *out = &built->type;
         return td_registry_install(registry, built->type.id, built);
     }
@@ -157,11 +159,18 @@ static tide_status declare_named(td_registry *registry, td_draft *draft, const t
 tide_status td_registry_declare_draft(td_registry *registry, td_draft *draft, const tide_type **out) {
     if (!draft->unnamed) return declare_named(registry, draft, out);
     tide_bytes name = {0};
-    tide_status status = name_container(registry->heap, &draft->type, &name);
+    tide_status status = td_name_container(registry->heap, &draft->type, &name);
     draft->type.name = name.data;
     if (status == TIDE_OK) status = declare_container(registry, draft, out);
     tide_bytes_free(&name);
     return status;
+}
+
+// The scripted type that a declaration renames: the one of its former name, while its own name is new.
+static const tide_type *former_of(const td_registry *registry, const tide_type_desc *desc) {
+    const tide_type *former = td_registry_get(registry, td_registry_find(registry, desc->attributes.was));
+    if (!former || !former->scripted || !desc->name || td_registry_find(registry, desc->name)) return NULL;
+    return registry->batch && registry->slots.items[former->id].batch == registry->batch ? NULL : former;
 }
 
 static tide_status declare_new(declaration *self, const tide_type_desc *desc, const tide_type **out) {
@@ -188,7 +197,9 @@ static tide_status declare_new(declaration *self, const tide_type_desc *desc, co
     self->open[self->depth++] = desc;
     tide_status status = resolve_children(self, desc, &draft);
     self->depth--;
+    if (self->renames) draft.former = former_of(self->registry, desc);
     if (status == TIDE_OK) status = td_registry_declare_draft(self->registry, &draft, out);
+    if (status == TIDE_OK) self->registry->slots.items[(*out)->id].batch = self->registry->batch;
     td_free(self->heap, fields, desc->field_count * sizeof *fields);
     return status;
 }
@@ -214,10 +225,10 @@ static tide_status declare(declaration *self, const tide_type_desc *desc, const 
     return td_lookup_insert(self->heap, &self->done_index, key, (uint32_t)self->done.count);
 }
 
-tide_status td_registry_declare_among(td_registry *registry, const tide_type_desc *desc,
-                                      const tide_type_desc *const *list, size_t count, tide_type_id *id) {
+static tide_status declare_root(declaration self, const tide_type_desc *desc, tide_type_id *id) {
+    td_registry *registry = self.registry;
     if (!desc) return td_fail(registry->heap, TIDE_INVALID, "there is no descriptor to declare");
-    declaration self = {.registry = registry, .heap = registry->heap, .list = list, .list_count = count};
+    self.heap = registry->heap;
     size_t mark = registry->journal.count;
     uint64_t version = registry->version;
     const tide_type *type = NULL;
@@ -232,4 +243,14 @@ tide_status td_registry_declare_among(td_registry *registry, const tide_type_des
     td_registry_undo(registry, mark, false);
     registry->version = version;
     return status;
+}
+
+tide_status td_registry_declare_among(td_registry *registry, const tide_type_desc *desc,
+                                      const tide_type_desc *const *list, size_t count, tide_type_id *id) {
+    return declare_root((declaration){.registry = registry, .list = list, .list_count = count, .renames = true}, desc,
+                        id);
+}
+
+tide_status td_registry_declare(td_registry *registry, const tide_type_desc *desc, tide_type_id *id) {
+    return declare_root((declaration){.registry = registry}, desc, id);
 }

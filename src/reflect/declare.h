@@ -10,6 +10,7 @@ typedef struct td_draft {
     tide_field *fields; // the same as `type.fields`
     size_t given_align;
     bool unnamed;
+    const tide_type *former; // the type that it renames, if any
 } td_draft;
 
 static inline bool td_kind_is_integer(tide_kind kind) { return kind >= TIDE_I8 && kind <= TIDE_U64; }
@@ -50,12 +51,15 @@ tide_status td_type_check_stand_in(const tide_type *native, const tide_type *dec
 // The error for a native declaration that does not have the layout of the first.
 tide_status td_type_fail_layout(const tide_type *native, const tide_type *declared);
 
-// registry.c: puts `type` under `id`, or with zero under the id of its name. Takes the reference, even if it fails.
+// registry.c: puts `type` under `id`, or with zero under the id of its name. The id then goes by the type's name.
+// Takes the reference, even if it fails.
 tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type *type);
 // The unnamed container with the shape of `draft`, which has its name by now, or NULL.
 const tide_type *td_registry_find_container(const td_registry *registry, const tide_type *draft);
 
-// declare.c: declares a draft, or finds the type that it amounts to.
+// declare.c: appends the name that an unnamed container has by its shape.
+tide_status td_name_container(td_heap *heap, const tide_type *type, tide_bytes *name);
+// Declares a draft, or finds the type that it amounts to.
 tide_status td_registry_declare_draft(td_registry *registry, td_draft *draft, const tide_type **out);
 
 // rebuild.c: replaces every type that nests one replaced since the journal had `mark` changes.

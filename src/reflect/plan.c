@@ -153,7 +153,7 @@ static tide_status compile(td_plan *plan, td_rule *rule) {
     case TD_CONVERT_STRUCT:
         rule->sources = td_alloc_zero(plan->heap, source_count(rule) * sizeof *rule->sources);
         if (!rule->sources) return TIDE_NO_MEMORY;
-        rule->by_columns = rule->method == TD_CONVERT_MEMBERS;
+        rule->by_columns = rule->method == TD_CONVERT_MEMBERS && !plan->options.skip;
         return rule->method == TD_CONVERT_STRUCT ? match_fields(plan, rule) : match_choices(plan, rule);
     default: rule->by_columns = to->plain; return TIDE_OK;
     }

@@ -32,7 +32,7 @@ typedef struct td_match {
     const td_rule *rule;           // for a field or case with a partner
     TD_ARRAY(td_revival) revivals; // for a field without one, newest first
     td_dormant_column *dormant;    // for a dropped field
-    bool dropped;
+    bool dropped;                  // a field that has no place; a member or case that has been skipped
 } td_match;
 
 // How one type converts to another. A plan has one rule for each pair, however often the pair occurs.

@@ -16,7 +16,7 @@ static tide_status begin_redraft(redraft *self, td_heap *heap, const tide_type *
     if (!fields) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < model->field_count; i++) fields[i] = model->fields[i];
     const td_type *inner = td_type_of(model);
-    *self = (redraft){{*model, fields, inner->given_align, inner->unnamed}, model, heap, false};
+    *self = (redraft){{*model, fields, inner->given_align, inner->unnamed, NULL}, model, heap, false};
     self->draft.type.fields = fields;
     return TIDE_OK;
 }
@@ -83,8 +83,14 @@ static tide_status rebuild(td_registry *registry, const tide_type *old) {
         if (status == TIDE_OK && self.reshaped && !old->scripted) status = refuse_reshaping(&self, i);
     }
     td_type *built = NULL;
+    tide_bytes name = {0};
+    if (status == TIDE_OK && self.draft.unnamed) { // what it holds may have been renamed
+        status = td_name_container(registry->heap, &self.draft.type, &name);
+        self.draft.type.name = name.data;
+    }
     if (status == TIDE_OK) status = td_draft_lay_out(registry->heap, &self.draft);
     if (status == TIDE_OK) status = td_type_build(registry, &self.draft, old, &built);
+    tide_bytes_free(&name);
     end_redraft(&self);
     return status == TIDE_OK ? td_registry_install(registry, old->id, built) : status;
 }

@@ -22,6 +22,7 @@ static void set_slot(td_registry *registry, tide_type_id id, const tide_type *ty
     if (ordered && type && !slots[id].type) join_order(slots, id, previous);
     if (ordered && !type && slots[id].type) leave_order(slots, id);
     if (slots[id].type) registry->version++;
+    if (!slots[id].type) slots[id].resource = false;
     slots[id].type = type;
 }
 
@@ -31,6 +32,15 @@ static void change(td_registry *registry, tide_type_id id, const tide_type *type
     registry->journal.items[registry->journal.count++] =
         (td_type_change){.id = id, .previous = slots[id].previous, .before = slots[id].type, .new_id = new_id};
     set_slot(registry, id, type, slots[0].previous);
+}
+
+// Takes the name, and returns the one that the slot had. The index does not grow, so this cannot fail.
+static const char *rename_slot(td_registry *registry, tide_type_id id, const char *name) {
+    const char *old = registry->slots.items[id].name;
+    registry->slots.items[id].name = name;
+    td_lookup_remove(&registry->ids, tide_name_hash(old), id);
+    (void)td_lookup_insert(registry->heap, &registry->ids, tide_name_hash(name), id);
+    return old;
 }
 
 static tide_status add_slot(td_registry *registry, const char *name, bool unnamed, tide_type_id *id) {
@@ -54,7 +64,8 @@ static void drop_last_slot(td_registry *registry) {
     td_text_free(registry->heap, name);
 }
 
-// The next slot with the name, declared or not. Only unnamed containers can have several.
+// The next slot with the name, declared or not. A name has several if it is that of unnamed containers, or if a
+// type was renamed to it after a declaration of it had been undone.
 static tide_type_id next_slot(const td_registry *registry, const char *name, bool unnamed, size_t *cursor) {
     uint64_t hash = tide_name_hash(name);
     for (tide_type_id id; (id = td_lookup_next(&registry->ids, hash, cursor));) {
@@ -66,8 +77,9 @@ static tide_type_id next_slot(const td_registry *registry, const char *name, boo
 
 tide_type_id td_registry_find(const td_registry *registry, const char *name) {
     size_t cursor = 0;
-    tide_type_id id = name ? next_slot(registry, name, false, &cursor) : 0;
-    return td_registry_get(registry, id) ? id : 0;
+    for (tide_type_id id; name && (id = next_slot(registry, name, false, &cursor));)
+        if (registry->slots.items[id].type) return id;
+    return 0;
 }
 
 static bool same_id(const tide_type *a, const tide_type *b) { return (a ? a->id : 0) == (b ? b->id : 0); }
@@ -100,6 +112,10 @@ tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type 
     tide_status status = TIDE_OK;
     if (!TD_RESERVE(registry->heap, registry->journal, registry->journal.count + 1)) status = TIDE_NO_MEMORY;
     if (status == TIDE_OK && new_id) status = add_slot(registry, type->type.name, type->unnamed, &id);
+    char *name = NULL;
+    if (status == TIDE_OK && strcmp(registry->slots.items[id].name, type->type.name) != 0 &&
+        !(name = td_text_copy(registry->heap, type->type.name)))
+        status = TIDE_NO_MEMORY;
     if (status != TIDE_OK) {
         td_type_release(&type->type);
         return status;
@@ -107,6 +123,7 @@ tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type 
     type->type.id = id;
     type->type.serial = ++registry->serials;
     change(registry, id, &type->type, new_id);
+    if (name) registry->journal.items[registry->journal.count - 1].old_name = rename_slot(registry, id, name);
     return TIDE_OK;
 }
 
@@ -142,13 +159,18 @@ void td_registry_undo(td_registry *registry, size_t mark, bool keep_ids) {
         td_type_change last = registry->journal.items[--registry->journal.count];
         const tide_type *undone = registry->slots.items[last.id].type;
         set_slot(registry, last.id, last.before, last.previous);
+        if (last.old_name) td_text_free(registry->heap, rename_slot(registry, last.id, last.old_name));
         td_type_release(undone);
         if (last.new_id && !keep_ids && last.id == registry->slots.count - 1) drop_last_slot(registry);
     }
 }
 
 void td_registry_collect(td_registry *registry) {
-    while (registry->journal.count) td_type_release(registry->journal.items[--registry->journal.count].before);
+    while (registry->journal.count) {
+        td_type_change last = registry->journal.items[--registry->journal.count];
+        td_text_free(registry->heap, last.old_name);
+        td_type_release(last.before);
+    }
 }
 
 static tide_status declare_built_in(td_registry *registry, tide_kind kind) {

@@ -1,7 +1,8 @@
 // The types of one world, by id and by name.
 //
 // A tide_type never changes. Declaring a name again installs a new one under the same id, and so for every type that
-// nests it; the journal keeps the old ones alive, so that the change can be undone. An id belongs to its name for good.
+// nests it; the journal keeps the old ones alive, so that the change can be undone. An id belongs to its name, until a
+// type with that name as its `was` takes it over.
 #ifndef TIDE_REFLECT_REGISTRY_H
 #define TIDE_REFLECT_REGISTRY_H
 
@@ -36,13 +37,16 @@ typedef struct td_type_slot {
     const char *name;            // owned
     tide_type_id previous, next; // in declaration order
     uint64_t visit;              // marks the slot during a walk of the graph
+    uint64_t batch;              // the registry's, when the name was last declared
     bool unnamed;
+    bool resource; // the program has declared a resource of it, which a state that never knew the type is given
 } td_type_slot;
 
 typedef struct td_type_change {
     tide_type_id id;
     tide_type_id previous;   // its place in the order
     const tide_type *before; // NULL if it was not declared
+    const char *old_name;    // owned; NULL unless this change renamed the slot
     bool new_id;             // this change took the id
 } td_type_change;
 
@@ -53,6 +57,10 @@ struct td_registry {
     td_lookup ids;    // by name hash
     uint64_t version; // see tide_types_version
     uint64_t visits, serials;
+
+    // Not zero while declarations are made as one batch, as a script's are. A name that the batch has declared is in
+    // use, so no `was` takes it over.
+    uint64_t batch;
 };
 
 // The registry must stay at its address. Finishing is safe after a failed init, and on a zeroed registry.
@@ -71,12 +79,11 @@ static inline const tide_type *td_registry_get(const td_registry *registry, tide
 tide_type_id td_registry_find(const td_registry *registry, const char *name);
 
 // tide_type_declare without the values: it changes types alone, and checks the descriptor as bad input. A descriptor
-// with a size gives explicit offsets. Names may refer to the descriptors in `list`, which may be empty.
+// with a size gives explicit offsets. Names may refer to the descriptors in `list`, which may be empty. The second is
+// for types that were stored, and not declared by the program, so their `was` renames nothing.
 tide_status td_registry_declare_among(td_registry *registry, const tide_type_desc *desc,
                                       const tide_type_desc *const *list, size_t count, tide_type_id *id);
-static inline tide_status td_registry_declare(td_registry *registry, const tide_type_desc *desc, tide_type_id *id) {
-    return td_registry_declare_among(registry, desc, NULL, 0, id);
-}
+tide_status td_registry_declare(td_registry *registry, const tide_type_desc *desc, tide_type_id *id);
 
 // Declares a copy of another registry's type, hooks and all, and of those it nests. A name that is declared already is
 // used as it is: the copy is then laid out around it, and defaults that do not convert to it are left out.

@@ -1,6 +1,7 @@
 // Carries the schedule across a change of state, and back to how it was when a transaction began.
 #include "schedule/schedule.h"
 #include "schedule/systems.h"
+#include "storage/backlog.h"
 #include "world/observers.h"
 
 // Most transactions only add systems, which a rollback can simply remove. So nothing is copied until
@@ -27,14 +28,17 @@ void td_world_swap(tide_world *world, td_state *fresh) {
 
 tide_status td_world_adopt(tide_world *world, td_state *fresh) {
     td_systems systems = world->schedule ? *td_live_systems(world->schedule) : (td_systems){0};
-    for (size_t i = 0; i < systems.count; i++)
-        if (!td_state_progress(fresh, systems.items[i].definition->desc.name)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < systems.count; i++) {
+        td_progress *progress = td_state_progress(fresh, systems.items[i].definition->desc.name);
+        if (!progress) return TIDE_NO_MEMORY;
+        bool enabled = systems.items[i].enabled;
+        if (progress->disabled == enabled) TD_TRY(td_backlog_follow(fresh, progress, enabled));
+    }
     for (td_system *system = systems.items; systems.count--; system++) {
         tide_type_id on = system->definition->desc.on;
         system->definition->failed = false;
         system->progress = td_progress_find(&fresh->progress, system->definition->desc.name);
-        if (system->progress->on != on) system->progress->event = td_next_event(fresh, on);
-        system->progress->on = on;
+        if (system->progress->on != on || !on) td_backlog_restart(fresh, system->progress, on);
         system->progress->renders = system->definition->desc.phase == TIDE_RENDER;
     }
     td_world_swap(world, fresh);

@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "schedule/schedule.h"
 #include "schedule/systems.h"
+#include "storage/backlog.h"
 #include "world/types.h"
 
 #include <math.h>
@@ -24,6 +25,7 @@ typedef struct running {
     tide_query *query;
     tide_run run;
     size_t entities;
+    td_remainder remainder;
     bool ran;
 } running;
 
@@ -48,7 +50,8 @@ static tide_status run_loop(running *r, uint64_t since) {
                          .read_only = desc->parallel && !desc->begin,
                          .event = r->run.event,
                          .event_number = r->run.event_number,
-                         .target = r->run.target};
+                         .target = r->run.target,
+                         .remainder = r->query->filter.watches && !desc->on ? &r->remainder : NULL};
     if (desc->begin) TD_TRY(outcome(desc->begin(&r->run, &loop.may_split)));
     if (TD_UNLIKELY(r->world->schedule->stale) && loop.may_split) td_schedule_refresh(r->world);
     tide_status status = td_loop_run(r->query, &loop, &r->entities);
@@ -61,24 +64,37 @@ static tide_status run_once(running *r, uint64_t since) {
     return r->desc->each ? run_loop(r, since) : TIDE_OK;
 }
 
+static bool has_changed(const running *r, tide_entity target, uint64_t since) {
+    const td_state *state = &r->world->state;
+    return tide_query_matches(r->query, target) &&
+           (td_filter_changed(&r->query->filter, state, td_slot(target), since) ||
+            td_unfinished_has(&state->unfinished, since, target));
+}
+
+// The events that a turn leaves wait for the next, so the changes that their targets are tested for must too.
+static void leave_targets(running *r, const td_queue *queue, uint64_t end, uint64_t since) {
+    for (uint64_t number = r->run.event_number; number < end; number++) {
+        tide_entity target = td_queue_target(queue, number);
+        if (has_changed(r, target, since)) td_remainder_add(r->world, &r->remainder, &target, 1);
+    }
+}
+
 static tide_status run_events(running *r, uint64_t since) {
     const td_state *state = &r->world->state;
     const td_queue *queue = td_store_of(state, r->desc->on).queue;
-    for (uint64_t end = td_next_event(state, r->desc->on); queue;) {
+    uint64_t end = td_next_event(state, r->desc->on), number = 0;
+    tide_status status = TIDE_OK;
+    while (queue && status == TIDE_OK) {
         td_system *system = system_of(r);
-        if (!system || system->progress->on != r->desc->on) break;
-        uint64_t number = system->progress->event > queue->first ? system->progress->event : queue->first;
-        if (number >= end) break;
-        system->progress->event = number + 1;
+        if (!system || !system->enabled || system->progress->on != r->desc->on) break;
+        if (!td_backlog_take(state, system->progress, end, &number)) return TIDE_OK;
         r->run.event = td_queue_value(queue, number);
         r->run.event_number = number;
         r->run.target = td_queue_target(queue, number);
-        if (r->query && !(tide_query_matches(r->query, r->run.target) &&
-                          td_filter_changed(&r->query->filter, state, td_slot(r->run.target), since)))
-            continue;
-        TD_TRY(run_once(r, since));
+        if (!r->query || has_changed(r, r->run.target, since)) status = run_once(r, since);
     }
-    return TIDE_OK;
+    if (r->run.event && r->query && r->query->filter.watches) leave_targets(r, queue, end, since);
+    return status;
 }
 
 // Moves the timer of a system that has a period, and says whether it is due.
@@ -90,11 +106,6 @@ static bool is_due(td_turn *turn, td_progress *progress, double every, double dt
     return turn->over = true;
 }
 
-static void drop_backlog(const running *r) {
-    td_system *system = system_of(r);
-    if (system) system->progress->event = td_next_event(&r->world->state, system->progress->on);
-}
-
 static tide_status work(running *r) {
     td_state *state = &r->world->state;
     td_system *system = system_of(r);
@@ -102,13 +113,16 @@ static tide_status work(running *r) {
     if (r->query) TD_TRY(td_query_prepare(r->query));
     if (r->query && r->query->filter.watches && r->desc->phase != TIDE_RENDER) td_query_watch(r->query);
     r->ran = true;
-    system->progress->elapsed = 0;
+    r->remainder.everything = !r->desc->on; // until its loop begins
+    system->progress->held = false;
     system->progress->started |= r->desc->phase == TIDE_STARTUP;
     tide_status status = r->desc->on ? run_events(r, system->progress->since) : run_once(r, system->progress->since);
     bool looked = r->query && r->query->filter.watches && (!r->desc->on || r->run.event);
+    if (status == TIDE_OK) r->remainder.everything = false;
     system = looked ? system_of(r) : NULL;
     if (system && td_watch_alike(system->definition, r->turn->definition))
-        td_consume(r->world, &system->progress->since);
+        td_consume(r->world, &system->progress->since, &r->remainder);
+    if (TD_UNLIKELY(r->remainder.entities.items)) TD_RELEASE(&r->world->heap, r->remainder.entities);
     return status;
 }
 
@@ -138,14 +152,18 @@ static tide_status take_turn(running *r, td_progress *progress) {
     if (r->desc->every > 0) {
         if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
         r->run.dt = progress->elapsed;
+        progress->elapsed = 0; // even if `when` refuses the turn, since time spent held is in no `dt`
     } else if (r->turn->over) {
         return TIDE_OK;
     }
     r->world->schedule->dt = r->run.dt;
     tide_status status = r->desc->when ? outcome(r->desc->when(&r->run, &open)) : TIDE_OK;
-    if (status != TIDE_OK || !open) drop_backlog(r);
     td_system *system = system_of(r);
-    if (status != TIDE_OK || !open || !system) return status;
+    if (!system) return status;
+    if (status != TIDE_OK || !open) {
+        tide_status held = td_backlog_hold(&r->world->state, system->progress);
+        return status == TIDE_OK ? held : status;
+    }
     return r->desc->phase == TIDE_STARTUP ? work_or_undo(r) : work(r);
 }
 
@@ -167,8 +185,11 @@ static void report(tide_world *world, td_turn *turn, tide_status status) {
 // `*clock` is when the system before it ended, which spares reading the clock twice.
 static void run_system(tide_world *world, td_turn *turn, double dt, double *clock) {
     const tide_system_desc *desc = &turn->definition->desc;
-    running r = {world, turn, desc, turn->definition->query, {.world = world, .context = desc->context, .dt = dt},
-                 0,     false};
+    running r = {.world = world,
+                 .turn = turn,
+                 .desc = desc,
+                 .query = turn->definition->query,
+                 .run = {.world = world, .context = desc->context, .dt = dt}};
     td_system *system = system_of(&r);
     if (!system || !system->enabled ||
         (desc->phase == TIDE_STARTUP && (system->progress->started || turn->definition->failed)))
@@ -227,9 +248,16 @@ static void drop_events(tide_world *world) {
     for (size_t i = 0; i < systems->count; i++) {
         const td_system *system = &systems->items[i];
         td_progress *progress = system->progress;
-        if (!system->enabled || (progress->started && system->definition->desc.phase == TIDE_STARTUP))
-            progress->event = td_next_event(state, progress->on);
+        if (!progress->on) continue;
+        if (progress->started && system->definition->desc.phase == TIDE_STARTUP)
+            td_backlog_restart(state, progress, progress->on);
+        if (system->definition->failed) (void)td_backlog_hold(state, progress);
+        if (!system->enabled) (void)td_backlog_follow(state, progress, false);
     }
+    // A restore may have brought the backlog of a system that is not declared.
+    for (size_t i = 0; world->may_have_events && i < state->progress.count; i++)
+        if (!tide_system_find(world, state->progress.items[i]->name))
+            td_backlog_restart(state, state->progress.items[i], 0);
     // Only a restore brings events of a type that no system has ever read.
     size_t types = world->may_have_events ? state->stores.count : world->readers.count;
     world->may_have_events = false;
@@ -237,10 +265,15 @@ static void drop_events(tide_world *world) {
         td_queue *queue = td_store_of(state, type).queue;
         if (!queue || queue->first == queue->next) continue;
         uint64_t oldest = queue->next;
-        for (size_t i = 0; i < systems->count; i++)
-            if (systems->items[i].progress->on == type && systems->items[i].progress->event < oldest)
-                oldest = systems->items[i].progress->event;
+        bool paused = false;
+        for (size_t i = 0; i < systems->count; i++) {
+            const td_progress *progress = systems->items[i].progress;
+            if (progress->on != type) continue;
+            if (progress->event < oldest) oldest = progress->event;
+            paused |= progress->pauses.count > 0;
+        }
         td_queue_drop(&world->heap, queue, oldest);
+        if (paused) td_backlog_squeeze(state, type);
     }
 }
 
@@ -276,6 +309,7 @@ tide_status td_step(tide_world *world, double dt, const td_undo *undo) {
     if (schedule->unchecked) td_schedule_check_names(world);
     run_phases(world, dt);
     if (world->readers.count || world->may_have_events) drop_events(world);
+    if (TD_UNLIKELY(world->state.unfinished.items)) td_drop_unclaimed_changes(&world->state);
     while (schedule->turns.count)
         td_definition_release(world, schedule->turns.items[--schedule->turns.count].definition);
     world->busy--;

@@ -2,6 +2,7 @@
 #include "schedule/systems.h"
 
 #include "schedule/schedule.h"
+#include "storage/backlog.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -165,6 +166,7 @@ void td_count_readers(tide_world *world) {
 
 // Forgets what a system that is gone had done, but for having started.
 static void drop_progress(td_state *state, td_progress *progress) {
+    TD_RELEASE(state->heap, progress->pauses);
     *progress = (td_progress){.name = progress->name, .started = progress->started};
     if (!progress->started) td_progress_remove(state->heap, &state->progress, progress);
 }
@@ -221,10 +223,8 @@ static tide_status install(tide_world *world, td_definition *definition, td_defi
     }
     TD_TRY(status);
     progress->renders = definition->desc.phase == TIDE_RENDER;
-    if (progress->on != definition->desc.on) {
-        progress->on = definition->desc.on;
-        progress->event = td_next_event(state, progress->on);
-    }
+    if (progress->on != definition->desc.on) td_backlog_restart(state, progress, definition->desc.on);
+    if (!*old) (void)td_backlog_follow(state, progress, true);
     if (*old && !td_watch_alike(*old, definition)) progress->since = 0;
     return TIDE_OK;
 }
@@ -280,7 +280,7 @@ tide_status tide_system_enable(tide_world *world, tide_system system, bool enabl
     TD_TRY(td_schedule_preserve(world));
     td_system *found = td_system_of(world, system);
     if (!found) return td_fail(&world->heap, TIDE_INVALID, "system %" PRIu64 " was removed, or never declared", system);
-    if (found->enabled != enabled) found->progress->event = td_next_event(&world->state, found->progress->on);
+    TD_TRY(td_backlog_follow(&world->state, found->progress, enabled));
     found->enabled = enabled;
     return TIDE_OK;
 }

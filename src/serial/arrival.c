@@ -31,6 +31,25 @@ static tide_status renumber_events(td_state *fresh, const td_state *old) {
     return TIDE_OK;
 }
 
+tide_status td_arrival_add_resources(td_arrival *arrival, td_knows_fn knows, const void *context, tide_bytes *added) {
+    const td_registry *registry = &arrival->world->registry;
+    for (tide_type_id id = TIDE_FIRST_TYPE; id < registry->slots.count; id++) {
+        const tide_type *type = td_registry_get(registry, id);
+        if (!type || !registry->slots.items[id].resource || type->kind != TIDE_KIND_STRUCT) continue;
+        const char *was = type->attributes.was;
+        td_resource *resource = td_store_of(&arrival->state, id).resource;
+        if ((resource && resource->present) || knows(context, type->name)) continue;
+        if (was && !td_registry_find(registry, was) && knows(context, was)) continue;
+        if (!(resource = td_state_resource(&arrival->state, type))) return TIDE_NO_MEMORY;
+        TD_TRY(td_value_init(type, resource->value, NULL));
+        resource->present = true;
+        if (!added) continue;
+        TD_TRY(td_bytes_append(registry->heap, added, type->name, strlen(type->name)));
+        TD_TRY(td_bytes_append(registry->heap, added, "\n", 1));
+    }
+    return TIDE_OK;
+}
+
 tide_status td_arrival_adopt(td_arrival *arrival) {
     TD_TRY(renumber_events(&arrival->state, &arrival->world->state));
     TD_TRY(td_world_adopt(arrival->world, &arrival->state));

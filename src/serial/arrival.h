@@ -23,6 +23,11 @@ tide_status td_arrival_begin(td_arrival *arrival, tide_world *world, const char 
 tide_status td_arrival_adopt(td_arrival *arrival);
 void td_arrival_end(td_arrival *arrival);
 
+// Gives the new state the default of each declared resource whose type it never knew, under its name or its former one.
+// `added` may be NULL, or takes their names, each followed by a newline.
+typedef bool (*td_knows_fn)(const void *context, const char *name);
+tide_status td_arrival_add_resources(td_arrival *arrival, td_knows_fn knows, const void *context, tide_bytes *added);
+
 // The type of `registry` that goes by this name, or did once, while `source` does not know its present name.
 // NULL if there is none. `source` may be NULL.
 const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name);

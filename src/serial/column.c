@@ -59,7 +59,9 @@ tide_status td_column_read(td_column *column, void *values, size_t count) {
     if (column->direct) return read_into_raw(&loader->reader, column->direct, values, count);
     const tide_type *stored = column->stored->type;
     if (!column->plan) {
-        TD_TRY(td_plan_new(column->type, stored, &(td_plan_options){.reset_transient = true}, &column->plan));
+        td_plan_options options = {
+            .reset_transient = true, .skip = loader->skip_unknown ? note_dropped : NULL, .context = loader};
+        TD_TRY(td_plan_new(column->type, stored, &options, &column->plan));
         TD_TRY(td_plan_dropped(column->plan, note_dropped, loader));
     }
     size_t most = BATCH_BYTES / (stored->size + 1) + 1, done = 0;

@@ -43,11 +43,8 @@ static tide_status copy_progress(td_state *to, const td_state *from, const tide_
     for (size_t i = 0; i < from->progress.count; i++) {
         const td_progress *source = from->progress.items[i];
         if (td_progress_blank(from, source)) continue;
-        td_progress *progress = td_state_progress(to, source->name);
+        td_progress *progress = td_progress_copy(to->heap, &to->progress, source);
         if (!progress) return TIDE_NO_MEMORY;
-        char *name = progress->name;
-        *progress = *source;
-        progress->name = name;
         uint64_t backlog = td_progress_backlog(from, source);
         progress->on = backlog ? type_ids[source->on] : 0;
         progress->event = backlog ? td_store_of(to, progress->on).queue->next - backlog : 0;
@@ -64,5 +61,7 @@ tide_status td_copy_rest(td_state *to, const td_state *from, const tide_type_id 
         TD_TRY(td_origin_set(to->heap, &to->origins, slot, *td_origin_of(&from->origins, slot)));
     for (size_t i = 0; i < from->cursors.count; i++)
         if (!TD_PUSH(to->heap, to->cursors, from->cursors.items[i])) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < from->unfinished.count; i++)
+        if (!TD_PUSH(to->heap, to->unfinished, from->unfinished.items[i])) return TIDE_NO_MEMORY;
     return copy_progress(to, from, type_ids);
 }

@@ -21,7 +21,18 @@ enum {
 enum { TD_STORED_PACKED = 1, TD_STORED_TRACKED = 2 };
 
 // The flags of a system.
-enum { TD_STORED_STARTED = 1, TD_STORED_RENDERS = 2 };
+enum {
+    TD_STORED_STARTED = 1,
+    TD_STORED_RENDERS = 2,
+    TD_STORED_HELD = 4,
+    TD_STORED_DISABLED = 8,
+    TD_STORED_PAUSES = 16,
+    TD_STORED_UNFINISHED = 32,
+    TD_STORED_SYSTEM_FLAGS = 63,
+};
+
+// The flags of a cursor, with TD_STORED_UNFINISHED.
+enum { TD_STORED_LASTING = 1 };
 
 _Static_assert(TD_GENERATIONS == 1 << 21, "saves mark a retired slot with this generation");
 

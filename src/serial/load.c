@@ -74,7 +74,16 @@ static tide_status read_body(td_loader *loader, tide_bytes *dropped) {
     return dropped ? list_dropped(loader, dropped) : TIDE_OK;
 }
 
-static tide_status load(tide_world *world, const unsigned char *data, size_t length, tide_bytes *dropped) {
+static bool knows(const void *types, const char *name) {
+    return td_registry_find(&((const td_stored_types *)types)->registry, name) != 0;
+}
+
+static void clear_lists(const tide_load_desc *desc) {
+    if (desc->dropped) td_bytes_clear(desc->dropped);
+    if (desc->added) td_bytes_clear(desc->added);
+}
+
+static tide_status load(tide_world *world, const unsigned char *data, size_t length, const tide_load_desc *desc) {
     td_heap *heap = &world->heap;
     TD_TRY(check_header(heap, data, length));
     td_arrival arrival;
@@ -84,38 +93,49 @@ static tide_status load(tide_world *world, const unsigned char *data, size_t len
                         .heap = heap,
                         .state = &arrival.state,
                         .registry = &world->registry,
-                        .codecs.heap = heap};
-    tide_status status = read_body(&loader, dropped);
+                        .codecs.heap = heap,
+                        .skip_unknown = desc->skip_unknown};
+    tide_status status = read_body(&loader, desc->dropped);
+    if (status == TIDE_OK) status = td_arrival_add_resources(&arrival, knows, &loader.types, desc->added);
     for (size_t i = 0; i < loader.dropped.count; i++) td_text_free(heap, loader.dropped.items[i]);
     TD_RELEASE(heap, loader.dropped);
     td_codecs_free(&loader.codecs);
     td_stored_types_free(&loader.types);
     if (status == TIDE_OK) status = td_arrival_adopt(&arrival);
     td_arrival_end(&arrival);
-    if (status != TIDE_OK && dropped) td_bytes_clear(dropped);
+    if (status != TIDE_OK) clear_lists(desc);
     return status;
 }
 
-tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped) {
-    if (!world) return TIDE_INVALID;
-    if (dropped) td_bytes_clear(dropped);
-    if (!data && length) return td_fail(&world->heap, TIDE_INVALID, "tide_load_bytes is given no bytes");
-    TD_TRY(td_require_idle(world, "load"));
-    tide_status status = load(world, data, length, dropped);
-    return status == TIDE_OK ? TIDE_OK : td_fail(&world->heap, status, "cannot load: %s", world->heap.message);
-}
-
-tide_status tide_load(tide_world *world, const char *path, tide_bytes *dropped) {
-    if (!world) return TIDE_INVALID;
-    if (dropped) td_bytes_clear(dropped);
-    if (!path) return td_fail(&world->heap, TIDE_INVALID, "tide_load is given no path");
-    TD_TRY(td_require_idle(world, "load"));
+static tide_status load_file(tide_world *world, const tide_load_desc *desc) {
     tide_bytes bytes = {0};
-    tide_status status = td_file_read(&world->heap, path, &bytes);
+    tide_status status = td_file_read(&world->heap, desc->path, &bytes);
     if (status == TIDE_OK) {
-        status = load(world, (const unsigned char *)bytes.data, bytes.length, dropped);
-        if (status != TIDE_OK) td_fail(&world->heap, status, "cannot load '%s': %s", path, world->heap.message);
+        status = load(world, (const unsigned char *)bytes.data, bytes.length, desc);
+        if (status != TIDE_OK) td_fail(&world->heap, status, "cannot load '%s': %s", desc->path, world->heap.message);
     }
     tide_bytes_free(&bytes);
     return status;
+}
+
+tide_status tide_load_with(tide_world *world, const tide_load_desc *desc) {
+    if (!world) return TIDE_INVALID;
+    if (!desc) return td_fail(&world->heap, TIDE_INVALID, "tide_load_with is given no descriptor");
+    clear_lists(desc);
+    if (!desc->path && !desc->data && desc->length)
+        return td_fail(&world->heap, TIDE_INVALID, "the load is given a length, but no bytes");
+    TD_TRY(td_require_idle(world, "load"));
+    if (desc->path) return load_file(world, desc);
+    tide_status status = load(world, desc->data, desc->length, desc);
+    return status == TIDE_OK ? TIDE_OK : td_fail(&world->heap, status, "cannot load: %s", world->heap.message);
+}
+
+tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped) {
+    return tide_load_with(world, &(tide_load_desc){.data = data, .length = length, .dropped = dropped});
+}
+
+tide_status tide_load(tide_world *world, const char *path, tide_bytes *dropped) {
+    if (!world || path) return tide_load_with(world, &(tide_load_desc){.path = path, .dropped = dropped});
+    if (dropped) td_bytes_clear(dropped);
+    return td_fail(&world->heap, TIDE_INVALID, "tide_load is given no path");
 }

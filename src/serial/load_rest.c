@@ -91,17 +91,44 @@ static double read_seconds(td_reader *reader) {
     return seconds;
 }
 
+static tide_status read_unfinished(td_loader *loader, uint64_t since) {
+    size_t count = td_read_count(&loader->reader, sizeof(tide_entity));
+    if (!count || !since)
+        return td_read_fail(&loader->reader, "a run that never was, or that finished, has changes left");
+    tide_entity *entities = td_alloc(loader->heap, count * sizeof *entities);
+    if (!entities) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) entities[i] = td_read_u64(&loader->reader);
+    tide_status status = td_unfinished_add(loader->heap, &loader->state->unfinished, since, entities, count);
+    td_free(loader->heap, entities, count * sizeof *entities);
+    return status;
+}
+
+static tide_status read_pauses(td_loader *loader, td_progress *progress, uint64_t backlog) {
+    td_reader *reader = &loader->reader;
+    for (size_t left = td_read_count(reader, 2 * sizeof(uint32_t)); left; left--) {
+        td_pause pause = {.kept = td_read_u32(reader)};
+        pause.dropped = td_read_u32(reader);
+        if (!pause.kept || pause.kept + pause.dropped > backlog)
+            return td_read_fail(reader, "the pauses of system '%s' do not fit its events", progress->name);
+        backlog -= pause.kept + pause.dropped;
+        if (!TD_PUSH(loader->heap, progress->pauses, pause)) return TIDE_NO_MEMORY;
+    }
+    return reader->status;
+}
+
 static tide_status read_progress(td_loader *loader, td_progress *progress) {
     td_reader *reader = &loader->reader;
     unsigned flags = td_read_u8(reader);
     if (loader->version < 2) flags = flags ? TD_STORED_STARTED : 0;
-    if (flags > (TD_STORED_STARTED | TD_STORED_RENDERS))
-        return td_read_fail(reader, "system '%s' has unknown flags", progress->name);
+    if (flags > TD_STORED_SYSTEM_FLAGS) return td_read_fail(reader, "system '%s' has unknown flags", progress->name);
     progress->started = flags & TD_STORED_STARTED;
     progress->renders = flags & TD_STORED_RENDERS;
+    progress->held = flags & TD_STORED_HELD;
+    progress->disabled = flags & TD_STORED_DISABLED;
     progress->timer = read_seconds(reader);
     progress->elapsed = read_seconds(reader);
     progress->since = td_read_u64(reader);
+    if (flags & TD_STORED_UNFINISHED) TD_TRY(read_unfinished(loader, progress->since));
     uint32_t backlog = td_read_u32(reader);
     if (!backlog) return reader->status;
     td_column events;
@@ -111,7 +138,7 @@ static tide_status read_progress(td_loader *loader, td_progress *progress) {
         return td_read_fail(reader, "system '%s' waits for more events than there are", progress->name);
     progress->on = events.type->id;
     progress->event = queue->next - backlog;
-    return TIDE_OK;
+    return flags & TD_STORED_PAUSES ? read_pauses(loader, progress, backlog) : TIDE_OK;
 }
 
 static tide_status read_systems(td_loader *loader) {
@@ -147,7 +174,9 @@ static tide_status read_cursors(td_loader *loader) {
     for (size_t left = td_read_count(&loader->reader, CURSOR); left; left--) {
         td_cursor cursor = {.key = td_read_u64(&loader->reader)};
         cursor.since = td_read_u64(&loader->reader);
-        cursor.lasting = loader->version < 2 || td_read_u8(&loader->reader);
+        unsigned flags = loader->version < 2 ? TD_STORED_LASTING : td_read_u8(&loader->reader);
+        cursor.lasting = flags & TD_STORED_LASTING;
+        if (flags & TD_STORED_UNFINISHED) TD_TRY(read_unfinished(loader, cursor.since));
         if (!TD_PUSH(loader->heap, loader->state->cursors, cursor)) return TIDE_NO_MEMORY;
     }
     return loader->reader.status;

@@ -15,6 +15,7 @@ typedef struct td_loader {
     td_registry *registry; // the world's
     td_codecs codecs;      // for its types
     td_stored_types types;
+    bool skip_unknown;
     TD_ARRAY(char *) dropped; // "Type.field", in any order and with repeats
 } td_loader;
 

@@ -74,7 +74,7 @@ static tide_status survey_stores(td_saver *saver) {
     }
     for (size_t i = 0; i < state->progress.count; i++) {
         const td_progress *progress = state->progress.items[i];
-        uint64_t backlog = progress->renders ? 0 : td_progress_backlog(state, progress);
+        uint64_t backlog = progress->renders || progress->pauses.count ? 0 : td_progress_backlog(state, progress);
         uint64_t first = backlog ? all[progress->on].store.queue->next - backlog : UINT64_MAX;
         if (backlog && first < all[progress->on].first_event) all[progress->on].first_event = first;
     }

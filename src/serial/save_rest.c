@@ -3,6 +3,7 @@
 #include "serial/format.h"
 #include "serial/saver.h"
 #include "serial/walks.h"
+#include "storage/backlog.h"
 
 #include <stdlib.h>
 
@@ -44,12 +45,12 @@ static tide_status write_resources(td_saver *saver) {
     return TIDE_OK;
 }
 
-static tide_status write_queue(td_saver *saver, const td_queue *queue, uint64_t first) {
+static tide_status write_queue(td_saver *saver, const td_queue *queue, uint64_t first, uint64_t end) {
     const td_codec *codec = NULL;
     TD_TRY(td_save_codec(saver, queue->type, &codec));
     td_save_type(saver, queue->type);
-    td_write_count(&saver->writer, (size_t)(queue->next - first));
-    for (uint64_t number = first; number < queue->next; number++) {
+    td_write_count(&saver->writer, (size_t)(end - first));
+    for (uint64_t number = first; number < end; number++) {
         td_write_u64(&saver->writer, td_queue_target(queue, number));
         TD_TRY(td_encode(&saver->writer, codec, td_queue_value(queue, number), 1, NULL));
     }
@@ -60,7 +61,8 @@ static tide_status write_events(td_saver *saver) {
     td_write_count(&saver->writer, saver->queues);
     for (size_t i = 0; i < saver->stores.count; i++) {
         const td_named_store *named = &saver->stores.items[i];
-        if (named->store.queue) TD_TRY(write_queue(saver, named->store.queue, named->first_event));
+        if (named->store.queue)
+            TD_TRY(write_queue(saver, named->store.queue, named->first_event, named->store.queue->next));
     }
     return TIDE_OK;
 }
@@ -69,16 +71,54 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const td_progress *)a)->name, ((const td_progress *)b)->name);
 }
 
-static void write_progress(td_saver *saver, const td_progress *progress) {
-    td_writer *writer = &saver->writer;
+static unsigned unfinished_flag(const td_state *state, uint64_t since) {
+    size_t first = 0;
+    return td_unfinished_find(&state->unfinished, since, &first) ? TD_STORED_UNFINISHED : 0;
+}
+
+static void write_unfinished(td_writer *writer, const td_state *state, uint64_t since) {
+    size_t first = 0, count = td_unfinished_find(&state->unfinished, since, &first);
+    if (count) td_write_count(writer, count);
+    for (size_t i = first; i < first + count; i++) td_write_u64(writer, state->unfinished.items[i].entity);
+}
+
+// Which dropped events still lie between those that a paused system awaits depends on other readers, who may only be
+// looking. So a hash takes its events one by one, apart from the queue.
+static tide_status hash_awaited(td_saver *saver, const td_progress *progress) {
+    const td_queue *queue = td_store_of(saver->state, progress->on).queue;
+    td_event_range range = {0};
+    for (size_t i = 0; i <= progress->pauses.count; i++) {
+        td_backlog_range(queue, progress, i, &range);
+        TD_TRY(write_queue(saver, queue, range.first, range.end));
+    }
+    return TIDE_OK;
+}
+
+static void write_backlog(td_saver *saver, const td_progress *progress) {
     uint64_t backlog = td_progress_backlog(saver->state, progress);
+    td_write_count(&saver->writer, (size_t)backlog);
+    if (backlog) td_save_type(saver, td_store_of(saver->state, progress->on).queue->type);
+    if (progress->pauses.count) td_write_count(&saver->writer, progress->pauses.count);
+    for (size_t i = 0; i < progress->pauses.count; i++) {
+        td_write_count(&saver->writer, (size_t)progress->pauses.items[i].kept);
+        td_write_count(&saver->writer, (size_t)progress->pauses.items[i].dropped);
+    }
+}
+
+static tide_status write_progress(td_saver *saver, const td_progress *progress) {
+    td_writer *writer = &saver->writer;
+    unsigned flags = (progress->started ? TD_STORED_STARTED : 0) | (progress->renders ? TD_STORED_RENDERS : 0) |
+                     (progress->held ? TD_STORED_HELD : 0) | (progress->pauses.count ? TD_STORED_PAUSES : 0) |
+                     (progress->disabled && !saver->codecs.hashing ? TD_STORED_DISABLED : 0);
     td_write_text(writer, progress->name);
-    td_write_u8(writer, (progress->started ? TD_STORED_STARTED : 0) | (progress->renders ? TD_STORED_RENDERS : 0));
+    td_write_u8(writer, flags | unfinished_flag(saver->state, progress->since));
     td_write_f64(writer, progress->timer);
     td_write_f64(writer, progress->elapsed);
     td_write_u64(writer, saver->codecs.hashing ? td_hashed_tick(saver, progress->since + 1) : progress->since);
-    td_write_count(writer, (size_t)backlog);
-    if (backlog) td_save_type(saver, td_store_of(saver->state, progress->on).queue->type);
+    write_unfinished(writer, saver->state, progress->since);
+    if (saver->codecs.hashing && progress->pauses.count) return hash_awaited(saver, progress);
+    write_backlog(saver, progress);
+    return TIDE_OK;
 }
 
 static tide_status write_systems(td_saver *saver) {
@@ -89,14 +129,18 @@ static tide_status write_systems(td_saver *saver) {
         td_progress progress = *state->progress.items[i];
         if (progress.renders && saver->codecs.hashing) continue;
         const td_queue *queue = td_store_of(state, progress.on).queue;
-        if (queue && td_struct_transient(queue->type)) progress.on = 0;
+        if (queue && td_struct_transient(queue->type)) {
+            progress.on = 0;
+            progress.pauses.count = 0;
+        }
         if (!td_progress_blank(state, &progress)) systems.items[systems.count++] = progress;
     }
     if (systems.count) qsort(systems.items, systems.count, sizeof(td_progress), by_name);
     td_write_count(&saver->writer, systems.count);
-    for (size_t i = 0; i < systems.count; i++) write_progress(saver, &systems.items[i]);
+    tide_status status = TIDE_OK;
+    for (size_t i = 0; i < systems.count && status == TIDE_OK; i++) status = write_progress(saver, &systems.items[i]);
     TD_RELEASE(saver->heap, systems);
-    return TIDE_OK;
+    return status;
 }
 
 static void write_clock(td_writer *writer, const td_clock *clock, bool hashing) {
@@ -111,9 +155,11 @@ static void write_clock(td_writer *writer, const td_clock *clock, bool hashing) 
 static void write_cursors(td_writer *writer, const td_state *state) {
     td_write_count(writer, state->cursors.count);
     for (size_t i = 0; i < state->cursors.count; i++) {
-        td_write_u64(writer, state->cursors.items[i].key);
-        td_write_u64(writer, state->cursors.items[i].since);
-        td_write_u8(writer, state->cursors.items[i].lasting);
+        td_cursor cursor = state->cursors.items[i];
+        td_write_u64(writer, cursor.key);
+        td_write_u64(writer, cursor.since);
+        td_write_u8(writer, (cursor.lasting ? TD_STORED_LASTING : 0) | unfinished_flag(state, cursor.since));
+        write_unfinished(writer, state, cursor.since);
     }
 }
 

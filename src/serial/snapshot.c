@@ -8,6 +8,7 @@
 typedef struct contents {
     td_registry registry;
     td_state state;
+    TD_ARRAY(uint64_t) known; // the name hashes of all the structs that the world had declared
 } contents;
 
 struct tide_snapshot {
@@ -19,7 +20,25 @@ static void free_contents(td_heap *heap, contents *old) {
     if (!old) return;
     td_state_finish(&old->state);
     td_registry_finish(&old->registry);
+    TD_RELEASE(heap, old->known);
     td_free(heap, old, sizeof *old);
+}
+
+static tide_status list_known(td_heap *heap, contents *fresh, const td_registry *registry) {
+    for (tide_type_id id = TIDE_FIRST_TYPE; id < registry->slots.count; id++) {
+        const tide_type *type = td_registry_get(registry, id);
+        if (type && type->kind == TIDE_KIND_STRUCT && !TD_PUSH(heap, fresh->known, type->name_hash))
+            return TIDE_NO_MEMORY;
+    }
+    return TIDE_OK;
+}
+
+static bool knows(const void *context, const char *name) {
+    const contents *taken = context;
+    uint64_t hash = tide_name_hash(name);
+    for (size_t i = 0; i < taken->known.count; i++)
+        if (taken->known.items[i] == hash) return true;
+    return false;
 }
 
 // The old contents stay whole until the new ones can no longer fail.
@@ -32,6 +51,7 @@ static tide_status refill(tide_snapshot *snapshot, const tide_world *world) {
                     .donor = {old ? &old->state : NULL, old ? &old->registry : NULL}};
     tide_status status = td_registry_init(&fresh->registry, heap);
     if (status == TIDE_OK) status = td_state_init(&fresh->state, heap);
+    if (status == TIDE_OK) status = list_known(heap, fresh, &world->registry);
     if (status == TIDE_OK) status = td_copy_prepare(&copy);
     if (status == TIDE_OK) {
         td_copy_complete(&copy, &fresh->state, copy.donor.state);
@@ -87,6 +107,7 @@ tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot) {
                     .from = &snapshot->contents->state,
                     .donor = {&world->state, &world->registry}};
     tide_status status = td_copy_prepare(&copy);
+    if (status == TIDE_OK) status = td_arrival_add_resources(&arrival, knows, snapshot->contents, NULL);
     if (status == TIDE_OK) status = td_arrival_adopt(&arrival);
     if (status == TIDE_OK) td_copy_complete(&copy, &world->state, &arrival.state);
     td_copy_free(&world->heap, &copy);

@@ -33,6 +33,7 @@ static void close_transaction(void *context) {
     td_transaction *self = world->transaction;
     if (!self) return;
     world->transaction = self->outer;
+    if (!self->outer) world->registry.batch = 0;
     world->guard = NULL;
     td_alternates_free(world, &self->replaced);
     td_state_finish(&self->state);
@@ -48,6 +49,7 @@ static tide_status begin(tide_world *world, bool lenient) {
     self->mark = world->registry.journal.count;
     self->heard = world->observers.heard.count;
     world->transaction = self;
+    if (!self->outer) world->registry.batch = ++world->serial;
     if (world->dormant) world->dormant->stamp++;
     tide_status status = world->dormant ? td_dormant_fork(&world->heap, world->dormant, &self->dormant) : TIDE_OK;
     if (status == TIDE_OK) status = td_schedule_checkpoint(world, lenient);

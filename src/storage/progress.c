@@ -3,6 +3,7 @@
 
 static void free_progress(td_heap *heap, td_progress *progress) {
     td_text_free(heap, progress->name);
+    TD_RELEASE(heap, progress->pauses);
     td_free(heap, progress, sizeof *progress);
 }
 
@@ -43,6 +44,9 @@ td_progress *td_progress_copy(td_heap *heap, td_progress_table *table, const td_
     char *name = copy->name;
     *copy = *source;
     copy->name = name;
+    memset(&copy->pauses, 0, sizeof copy->pauses);
+    for (size_t i = 0; i < source->pauses.count; i++)
+        if (!TD_PUSH(heap, copy->pauses, source->pauses.items[i])) return NULL;
     return copy;
 }
 
@@ -70,7 +74,7 @@ uint64_t td_progress_backlog(const td_state *state, const td_progress *progress)
 
 bool td_progress_blank(const td_state *state, const td_progress *progress) {
     return progress->timer == 0 && progress->elapsed == 0 && !progress->since && !progress->started &&
-           !td_progress_backlog(state, progress);
+           !progress->held && !td_progress_backlog(state, progress);
 }
 
 // SplitMix64 spreads the seed over the generator's four words.

@@ -29,6 +29,7 @@ void td_state_finish(td_state *state) {
     TD_RELEASE(heap, state->stores);
     TD_RELEASE(heap, state->dirty);
     TD_RELEASE(heap, state->cursors);
+    TD_RELEASE(heap, state->unfinished);
     *state = (td_state){0};
 }
 
@@ -56,6 +57,17 @@ td_queue *td_state_queue(td_state *state, const tide_type *type) {
     return store ? store->queue : NULL;
 }
 
+static void rank_cluster(td_cluster *cluster) {
+    cluster->rank = 0;
+    for (uint32_t i = 0; i < cluster->pool_count; i++)
+        cluster->rank += td_hash_mix(0, cluster->pools[i]->type->name_hash);
+}
+
+void td_state_follow_names(td_state *state) {
+    for (size_t i = 0; i < state->clusters.all.count; i++) rank_cluster(state->clusters.all.items[i]);
+    state->clusters.version++;
+}
+
 static td_cluster *new_cluster(td_state *state, uint32_t key) {
     td_archetype *archetype = &state->archetypes.all.items[key];
     if (!TD_RESERVE(state->heap, state->clusters.all, state->clusters.all.count + 1)) return NULL;
@@ -63,10 +75,8 @@ static td_cluster *new_cluster(td_state *state, uint32_t key) {
     if (!cluster) return NULL;
     cluster->archetype = key;
     cluster->pool_count = archetype->type_count;
-    for (uint32_t i = 0; i < cluster->pool_count; i++) {
-        cluster->pools[i] = td_pool_of(state, archetype->types[i]);
-        cluster->rank += td_hash_mix(0, cluster->pools[i]->type->name_hash);
-    }
+    for (uint32_t i = 0; i < cluster->pool_count; i++) cluster->pools[i] = td_pool_of(state, archetype->types[i]);
+    rank_cluster(cluster);
     state->clusters.all.items[state->clusters.all.count++] = cluster;
     return archetype->cluster = cluster;
 }

@@ -8,7 +8,7 @@
 //   those values in its place's rows. Any other value may lie in any loose row;
 // - resources, pending events, names in the order given, children in order, origins;
 // - the clock, and the progress of each system that td_progress_blank does not pass over;
-// - which types are tracked, their marks, and `cursors`.
+// - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
 // The hash leaves out what only those who look at the game depend on: `cursors`, the progress of render systems, the
 // events that only they await, and the marks of types that no other system watches. Ticks count only by their order.
 // All else is derived: numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
@@ -23,6 +23,7 @@
 #include "storage/queue.h"
 #include "storage/resource.h"
 #include "storage/tree.h"
+#include "storage/unfinished.h"
 
 typedef struct td_clock {
     double time, dt;
@@ -32,14 +33,22 @@ typedef struct td_clock {
     uint64_t random[4];
 } td_clock;
 
+// Consecutive events of a system's backlog: at least one that was waiting as a pause began, then those sent during it.
+typedef struct td_pause {
+    uint64_t kept, dropped;
+} td_pause;
+
 // What a system remembers between frames, by name. It may outlive the system, or be loaded before it is declared.
 typedef struct td_progress {
     char *name;
-    double timer;    // towards its next period
-    double elapsed;  // since it last ran
-    uint64_t since;  // the last tick it has seen
-    tide_type_id on; // the events it reads, if any
-    uint64_t event;  // the number of the next it will read; only td_progress_backlog is state
+    double timer;              // towards its next period
+    double elapsed;            // since its last turn, taken or refused
+    uint64_t since;            // the last tick it has seen
+    tide_type_id on;           // the events it reads, if any
+    uint64_t event;            // the number of the next it will read; only td_progress_backlog is state
+    TD_ARRAY(td_pause) pauses; // from `event` on; see backlog.h
+    bool held;                 // it reads events, and its last turn was refused
+    bool disabled;             // as its system last was, which a hash leaves out
     bool started;
     bool renders; // the system was last declared in the render phase
 } td_progress;
@@ -77,6 +86,7 @@ typedef struct td_state {
     td_clock clock;
     td_progress_table progress;
     TD_ARRAY(td_cursor) cursors;
+    td_unfinished unfinished;
 } td_state;
 
 // td_state_finish is safe after a failure here, and on a state that is half built, if every row that a pool's index
@@ -106,6 +116,9 @@ bool td_state_forget(td_state *state, tide_type_id type);
 
 // Follows a change to which clusters there are, or to which types are packed.
 void td_state_forget_homes(td_state *state);
+
+// Orders the clusters anew, after a type has been renamed.
+void td_state_follow_names(td_state *state);
 
 td_cluster *td_state_find_home(td_state *state, uint32_t archetype);
 
@@ -150,7 +163,7 @@ tide_status td_state_pack(td_state *state);
 // Frees what is not in use. No entity is dirty.
 void td_state_shrink(td_state *state);
 
-// How many pending events it has still to read.
+// How many pending events it has still to read or to pass over.
 uint64_t td_progress_backlog(const td_state *state, const td_progress *progress);
 
 // Whether it is the same as a new system's.

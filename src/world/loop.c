@@ -7,6 +7,9 @@ enum { ENTITIES_FOR_A_WORKER = 1024 };
 // A batch of plain arrays is worth having from this length on, even for a callback that can gather.
 enum { LONG_BATCH = 32 };
 
+// What `done` is after an error, until the callback says how far it came.
+static const size_t UNTOLD = SIZE_MAX;
+
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
 
 void tide_batch_fail(tide_batch *batch, const char *format, ...) {
@@ -25,6 +28,7 @@ void tide_batch_fail(tide_batch *batch, const char *format, ...) {
     va_end(arguments);
     if (loop->status == TIDE_OK || !loop->error) loop->status = TIDE_FAILED;
     batch->limit = 0;
+    if (loop->remainder && batch->done == batch->count) batch->done = UNTOLD;
 }
 
 // How many of the next `most` entries are up to date. After a change they must be checked, which is done only a little
@@ -119,11 +123,23 @@ tide_commands *tide_batch_commands(tide_batch *batch) {
     return NULL;
 }
 
+// The last row that the callback dealt with is the one that failed. If it has not said which that is, none is finished.
+static void note_unfinished(td_loop *loop, size_t done) {
+    tide_batch *batch = &loop->batch;
+    size_t finished = loop->status == TIDE_FAILED && batch->done != UNTOLD ? done - 1 : 0;
+    if (loop->error && loop->status == TIDE_FAILED) {
+        td_remainder_add(batch->world, loop->remainder, batch->entities + finished, done - finished);
+    } else if (!loop->stopped) {
+        loop->stopped = batch->entities + finished;
+    }
+}
+
 // What few batches need once their callback has returned. A type may have come to be tracked during a disturbance.
 static TD_NOINLINE void close_batch(td_loop *loop, size_t done) {
     uint64_t marks = loop->disturbed ? loop->filter->marks : loop->marks;
     for (uint32_t i = 0; marks >> i; i++)
         if (marks >> i & 1) tide_batch_mark(&loop->batch, i, 0, done);
+    if (loop->remainder && loop->status != TIDE_OK) note_unfinished(loop, done);
     if (loop->error && loop->status == TIDE_FAILED) loop->status = TIDE_OK;
 }
 
@@ -138,7 +154,8 @@ static inline uint32_t call(td_loop *loop, size_t count) {
     return (uint32_t)done;
 }
 
-static TD_NOINLINE void visit_entity(td_loop *loop, tide_entity entity) {
+static TD_NOINLINE void visit_entity(td_loop *loop, const tide_entity *listed) {
+    tide_entity entity = *listed;
     const td_state *state = &loop->batch.world->state;
     const td_filter *filter = loop->filter;
     const td_record *record = td_record_of(&state->entities, entity);
@@ -154,6 +171,7 @@ static TD_NOINLINE void visit_entity(td_loop *loop, tide_entity entity) {
     loop->batch.entities = &loop->single;
     loop->batch.scattered = false;
     call(loop, 1);
+    if (loop->stopped) loop->stopped = listed;
 }
 
 // The next chunk's page is likely to be the next of its pool.
@@ -185,7 +203,7 @@ static TD_NOINLINE void visit_rest(td_loop *loop, td_span span, uint32_t from) {
     while (from < span.to && loop->status == TIDE_OK) {
         uint32_t to = span.chunk->stale_count ? td_bit_find(span.chunk->stale, from, span.to, true) : span.to;
         if (to == from) {
-            visit_entity(loop, span.chunk->entities[from++]);
+            visit_entity(loop, &span.chunk->entities[from++]);
         } else {
             from = visit_places(loop, span, from, to);
         }
@@ -223,7 +241,7 @@ void td_loop_visit_roster(td_loop *loop, size_t first, size_t end) {
         td_reach reach = roster->reaches.items[at];
         size_t count = current_entries(loop, at, reach.adjacent > 1 && may_join(loop, *entity) ? reach.adjacent : 1);
         if (!count) {
-            visit_entity(loop, *entity);
+            visit_entity(loop, entity);
             at++;
             continue;
         }
@@ -261,6 +279,8 @@ void td_loop_start(td_loop *loop, tide_query *query, const td_loop_desc *desc, c
     loop->commands = NULL;
     loop->error = NULL;
     loop->journal = NULL;
+    loop->remainder = desc->remainder;
+    loop->stopped = NULL;
     loop->chunk = NULL;
     loop->visited = loop->marks = 0;
     loop->window = LONG_BATCH;
@@ -290,14 +310,16 @@ static inline tide_status run_here(tide_query *query, const td_loop_desc *desc, 
     tide_world *world = query->world;
     td_loop loop;
     td_loop_start(&loop, query, desc, listing->roster);
+    if (desc->remainder) desc->remainder->everything = false;
     loop.error = error;
     world->loop = &loop;
     world->read_only = desc->read_only;
-    if (desc->target) visit_entity(&loop, desc->target);
+    if (desc->target) visit_entity(&loop, &desc->target);
     if (listing->first < listing->end) td_loop_visit_spans(&loop, listing->first, listing->end);
     if (listing->roster) td_loop_visit_roster(&loop, 0, listing->roster->entities.count);
     world->read_only = false;
     world->loop = loop.outer;
+    if (TD_UNLIKELY(loop.stopped)) td_remainder_add_rest(world, desc->remainder, listing, loop.stopped);
     bool failed = error && error->happened && loop.status == TIDE_OK;
     return td_loop_finish(&loop, failed ? td_fail(&world->heap, TIDE_FAILED, "%s", error->message) : TIDE_OK, visited);
 }

@@ -211,6 +211,15 @@ static tide_status prepare_all(migration *self, size_t mark) {
     return TIDE_OK;
 }
 
+// The order of iteration comes from the types' names, so that it is the same in a world that never knew the old ones.
+static void follow_names(tide_world *world, size_t mark) {
+    for (size_t i = mark; i < world->registry.journal.count; i++) {
+        if (!world->registry.journal.items[i].old_name) continue;
+        td_state_follow_names(&world->state);
+        return;
+    }
+}
+
 tide_status td_migrate(tide_world *world, size_t mark) {
     migration self = {.world = world};
     td_transaction *undo = world->transaction && !world->transaction->saved ? world->transaction : NULL;
@@ -235,6 +244,7 @@ tide_status td_migrate(tide_world *world, size_t mark) {
         }
         td_clusters_note(&world->state.clusters, td_pool_of(&world->state, id));
     }
+    follow_names(world, mark);
     return TIDE_OK;
 }
 
@@ -268,5 +278,6 @@ void td_undo_types(tide_world *world, size_t mark) {
             (void)td_state_forget(&world->state, change.id);
     }
     world->state.clusters.version++;
+    follow_names(world, mark);
     td_registry_undo(registry, mark, true);
 }

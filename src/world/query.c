@@ -74,17 +74,26 @@ static inline tide_status add_cursor(tide_query *query) {
     return td_cursor_ensure(query) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
-static void consume(tide_query *query) {
+static void consume(tide_query *query, const td_remainder *remainder) {
     td_cursor *cursor = td_cursor_find(query);
     cursor->lasting |= query->made != query->world->state.clock.frame;
-    td_consume(query->world, &cursor->since);
+    td_consume(query->world, &cursor->since, remainder);
 }
 
 tide_status tide_query_consume(tide_query *query) {
     if (!query) return TIDE_INVALID;
     TD_TRY(add_cursor(query));
-    if (query->key) consume(query);
+    if (query->key) consume(query, &(td_remainder){0});
     return TIDE_OK;
+}
+
+tide_status tide_query_keep(tide_query *query, const tide_entity *entities, size_t count) {
+    if (!query) return TIDE_INVALID;
+    tide_world *world = query->world;
+    if (count && !entities) return td_fail(&world->heap, TIDE_INVALID, "tide_query_keep is given no entities");
+    if (!since(query)) return TIDE_OK;
+    TD_TRY(td_before_change(world));
+    return td_unfinished_add(&world->heap, &world->state.unfinished, since(query), entities, count);
 }
 
 tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context) {
@@ -93,9 +102,15 @@ tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context
     TD_TRY(add_cursor(query));
     size_t visited = 0;
     query->running++;
-    tide_status status =
-        td_loop_run(query, &(td_loop_desc){.each = each, .context = context, .since = since(query)}, &visited);
-    if (query->key && (status == TIDE_OK || visited)) consume(query);
+    td_remainder remainder = {.everything = true};
+    td_loop_desc loop = {
+        .each = each, .context = context, .since = since(query), .remainder = query->key ? &remainder : NULL};
+    tide_status status = td_loop_run(query, &loop, &visited);
+    if (status == TIDE_OK) remainder.everything = false;
+    if (query->key) {
+        consume(query, &remainder);
+        TD_RELEASE(&query->world->heap, remainder.entities);
+    }
     query->running--;
     if (query->freed) tide_query_free(query);
     return status;

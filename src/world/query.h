@@ -48,8 +48,23 @@ void td_cursor_drop(tide_query *query);
 // After a change of state: keeps only the cursors of the queries that there are, and of those still to be made.
 void td_drop_dead_cursors(tide_world *world);
 
-// Marks all changes so far as seen.
-static inline void td_consume(tide_world *world, uint64_t *since) { *since = world->state.clock.tick++; }
+// remainder.c: the entities whose changes a run did not finish with.
+typedef struct td_remainder {
+    TD_ARRAY(tide_entity) entities;
+    bool everything; // its loop never began, or there was no memory for the list
+} td_remainder;
+
+void td_remainder_add(tide_world *world, td_remainder *remainder, const tide_entity *entities, size_t count);
+
+// Adds the entities of a listing from `from` on, which points into one of its chunks or into its roster.
+void td_remainder_add_rest(tide_world *world, td_remainder *remainder, const td_listing *listing,
+                           const tide_entity *from);
+
+// Marks all changes so far as seen, but for the remainder.
+void td_consume(tide_world *world, uint64_t *since, const td_remainder *remainder);
+
+// Forgets the unfinished changes of systems and queries that are gone.
+void td_drop_unclaimed_changes(td_state *state);
 
 typedef struct td_loop_desc {
     tide_batch_fn each;
@@ -60,7 +75,8 @@ typedef struct td_loop_desc {
     bool read_only; // even if it is not split. Such a loop goes on after an error.
     const void *event;
     uint64_t event_number;
-    tide_entity target; // if given, the only entity that the loop considers
+    tide_entity target;      // if given, the only entity that the loop considers
+    td_remainder *remainder; // if given, takes the entities that an error leaves unfinished
 } td_loop_desc;
 
 // The first error of a loop that goes on after one.
@@ -81,6 +97,8 @@ typedef struct td_loop {
     td_first_error *error;      // if the loop goes on after an error
     struct td_journal *journal; // if what this share does may have to be undone
     uint64_t marks;             // a bit for each column to mark after a batch
+    td_remainder *remainder;
+    const tide_entity *stopped; // in the listing, the first that is not finished; NULL unless the loop has stopped
     size_t visited;
     tide_status status;
     bool disturbed; // an entity may have lost or gained a type, or died, since the loop began
@@ -124,7 +142,7 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
 // Before it changes memory the callback has td_loop_keep copy it, and it calls td_loop_halt at the row. What later
 // shares kept is then put back. If td_loop_keep returns false the loop has failed for want of memory.
 bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size);
-void td_loop_halt(tide_batch *batch);
+void td_loop_halt(tide_batch *batch, size_t row);
 
 // Whether td_loop_keep does anything for this batch.
 static inline bool td_loop_keeps(const tide_batch *batch) { return ((const td_loop *)batch)->journal; }

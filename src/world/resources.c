@@ -2,7 +2,12 @@
 #include "world/dormant.h"
 #include "world/world.h"
 
-tide_status tide_set_resource_id(tide_world *world, tide_type_id type, const void *value) {
+// What a step does is part of the game. What is done outside one sets up the program, which an older state must suit.
+static void note_declared(tide_world *world, tide_type_id type, bool declared) {
+    if (!world->stepping) world->registry.slots.items[type].resource = declared;
+}
+
+static tide_status set_resource(tide_world *world, tide_type_id type, const void *value) {
     TD_TRY(td_before_change(world));
     const tide_type *found = td_require_struct(world, type, "resource");
     if (!found) return TIDE_INVALID;
@@ -23,12 +28,25 @@ tide_status tide_set_resource_id(tide_world *world, tide_type_id type, const voi
     return status;
 }
 
+tide_status tide_set_resource_id(tide_world *world, tide_type_id type, const void *value) {
+    TD_TRY(set_resource(world, type, value));
+    note_declared(world, type, true);
+    return TIDE_OK;
+}
+
+tide_status tide_declare_resource_id(tide_world *world, tide_type_id type) {
+    if (!tide_get_resource_id(world, type)) return tide_set_resource_id(world, type, NULL);
+    note_declared(world, type, true);
+    return TIDE_OK;
+}
+
 tide_status tide_remove_resource_id(tide_world *world, tide_type_id type) {
     if (!td_require_struct(world, type, "resource")) return TIDE_INVALID;
     if (!tide_get_resource_id(world, type)) return TIDE_ABSENT;
     TD_TRY(td_before_change(world));
     if (world->dormant) td_dormant_forget(world, type, 0);
     td_resource_clear(td_store_of(&world->state, type).resource);
+    note_declared(world, type, false);
     return TIDE_OK;
 }
 

@@ -33,6 +33,7 @@ typedef struct worker {
     _Alignas(64) td_loop loop;
     share shares[SHARES_FOR_A_WORKER]; // stored here, but any worker may take them
     td_first_error error;
+    td_remainder remainder;
 } worker;
 
 typedef struct split {
@@ -60,10 +61,11 @@ bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size
     return true;
 }
 
-void td_loop_halt(tide_batch *batch) {
+void td_loop_halt(tide_batch *batch, size_t row) {
     td_loop *loop = (td_loop *)batch;
     loop->halted = loop->status == TIDE_OK;
     if (loop->halted) loop->status = TIDE_ABSENT;
+    if (loop->halted && loop->remainder) loop->stopped = batch->entities + row;
 }
 
 // Puts back what the shares after `last` overwrote.
@@ -161,6 +163,20 @@ static tide_status first_error(tide_world *world, const split *s, size_t count) 
     return first ? td_fail(&world->heap, TIDE_FAILED, "%s", first->message) : TIDE_OK;
 }
 
+// Gathers the rows that failed in a loop that goes on after an error, and all from where the first share stopped.
+static void gather_remainder(tide_world *world, worker *workers, size_t count, const td_listing *listing,
+                             td_remainder *remainder) {
+    const td_loop *first = NULL;
+    remainder->everything = false;
+    for (worker *each = workers; each < workers + count; each++) {
+        td_remainder_add(world, remainder, each->remainder.entities.items, each->remainder.entities.count);
+        remainder->everything |= each->remainder.everything;
+        TD_RELEASE(&world->heap, each->remainder.entities);
+        if (each->loop.stopped && (!first || each->loop.batch.share < first->batch.share)) first = &each->loop;
+    }
+    if (first) td_remainder_add_rest(world, remainder, listing, first->stopped);
+}
+
 static tide_status reserve(tide_world *world, bool journals) {
     if (!world->jobs.run && !world->workers) world->workers = td_workers_new(&world->heap, world->threads - 1);
     if (!world->jobs.run && !world->workers) return TIDE_NO_MEMORY;
@@ -188,6 +204,8 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
         loop->batch.parallel = true;
         loop->error = desc->read_only ? &workers[i].error : NULL;
         workers[i].error.happened = false;
+        workers[i].remainder = (td_remainder){0};
+        if (desc->remainder) loop->remainder = &workers[i].remainder;
     }
     world->read_only = world->heap.shared = true;
     if (world->jobs.run) {
@@ -202,6 +220,7 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
     world->read_only = world->heap.shared = false;
 
     for (size_t i = 0; s.journals && i < count; i++) undo(&s.journals[i], s.last);
+    if (desc->remainder) gather_remainder(world, workers, count, listing, desc->remainder);
     tide_status status = first_error(world, &s, count);
     for (size_t i = 0; i < shares; i++) {
         const share *done = share_at(&s, i);

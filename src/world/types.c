@@ -29,7 +29,7 @@ static tide_status drop_stores(tide_world *world, tide_type_id id) {
 }
 
 static tide_status permit_change(tide_world *world, const tide_type *before, const tide_type *after) {
-    if (!before || td_type_same_shape(before, after)) return TIDE_OK;
+    if (!before || (before->name_hash == after->name_hash && td_type_same_shape(before, after))) return TIDE_OK;
     if (tide_busy(world))
         return td_fail(&world->heap, TIDE_BUSY,
                        "%s cannot migrate inside a system, an observer or a loop; declare it between steps",

@@ -81,6 +81,8 @@ static inline void *tide_batch_value(const tide_batch *batch, size_t column, siz
 
 // Ends the loop with an error, once the callback returns. A parallel system still visits the rows from `done` on and
 // its other batches, so that the outcome is the same on any number of threads, and reports its first error.
+// A change filter keeps the rows that were not finished for its next run. The last of the `done` rows counts as the one
+// that failed, so set `done` after this call; if it is not set, no row of the batch counts as finished.
 TIDE_API void tide_batch_fail(tide_batch *batch, const char *format, ...) TIDE_PRINTF(2);
 
 // Raises `limit` over rows from `row` on that are still up to date, and returns it. The result is `row` only if that
@@ -112,6 +114,9 @@ TIDE_API tide_status tide_query_entities(tide_query *query, tide_entity *out, si
 // leaves out the change filters.
 TIDE_API tide_status tide_query_consume(tide_query *query);
 TIDE_API bool tide_query_matches(const tide_query *query, tide_entity entity);
+
+// For such a loop that fails: the entities that it did not finish pass the change filters until the next consumption.
+TIDE_API tide_status tide_query_keep(tide_query *query, const tide_entity *entities, size_t count);
 
 TIDE_END_DECLS
 

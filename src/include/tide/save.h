@@ -33,6 +33,18 @@ TIDE_API tide_status tide_save_bytes(tide_world *world, tide_bytes *out);
 TIDE_API tide_status tide_load(tide_world *world, const char *path, tide_bytes *dropped);
 TIDE_API tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped);
 
+typedef struct tide_load_desc {
+    const char *path; // or NULL, for `data`
+    const void *data;
+    size_t length;
+    bool skip_unknown;   // a value that holds a deleted member or case takes its default, and "Type.member" is dropped
+    tide_bytes *dropped; // as above
+    tide_bytes *added;   // may be NULL, or takes the resources that are newer than the save, each followed by a newline
+} tide_load_desc;
+
+// Either of those, with options.
+TIDE_API tide_status tide_load_with(tide_world *world, const tide_load_desc *desc);
+
 TIDE_END_DECLS
 
 #endif

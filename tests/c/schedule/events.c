@@ -49,7 +49,7 @@ static tide_status on_even_frames(const tide_run *run, bool *open) {
     return TIDE_OK;
 }
 
-Test(events, wait_for_a_period_but_not_for_a_closed_gate) {
+Test(events, wait_for_a_period_or_a_gate_but_not_if_sent_while_disabled) {
     OK(READER("slow", .every = 2));
     OK(READER("gated", .when = on_even_frames));
     OK(READER("off", .phase = TIDE_UPDATE));
@@ -59,7 +59,7 @@ Test(events, wait_for_a_period_but_not_for_a_closed_gate) {
         OK(tide_system_enable(world, tide_system_find(world, "off"), true));
         OK(tide_step(world, 1));
     }
-    cr_assert_str_eq(notes(), "slow5 slow6 gated6");
+    cr_assert_str_eq(notes(), "slow5 slow6 gated5 gated6");
 }
 
 Test(events, after_an_error_stay_queued) {

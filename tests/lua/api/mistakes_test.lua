@@ -79,6 +79,7 @@ function T.test_errors_point_to_the_method_that_was_meant()
             error "not reached"
         end
     end)
+    w:struct("Config", { n = "i32" })
     local older = w:snapshot()
     local config = w:resource("Config", { n = "i32" })
     w:restore(older)

@@ -271,8 +271,10 @@ function T.test_backlogs_of_events()
     w:send(Hit, { n = 2 })
     open = false
     frame()
+    w:send(Hit, { n = 3 })
+    frame()
     open = true
-    eq(frame(), {})
+    eq(frame(), { 2 })
 end
 
 function T.test_load_keeps_a_startup_system_from_running_twice()

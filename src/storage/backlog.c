@@ -1,0 +1,132 @@
+#include "storage/backlog.h"
+
+// A queue this short is not worth squeezing.
+enum { SHORT_QUEUE = 16 };
+
+uint64_t td_backlog_awaited(const td_state *state, const td_progress *progress) {
+    uint64_t count = td_progress_backlog(state, progress);
+    for (size_t i = 0; i < progress->pauses.count; i++) count -= progress->pauses.items[i].dropped;
+    return count;
+}
+
+bool td_backlog_take(const td_state *state, td_progress *progress, uint64_t end, uint64_t *number) {
+    const td_queue *queue = td_store_of(state, progress->on).queue;
+    *number = progress->event > queue->first ? progress->event : queue->first;
+    if (*number >= end) return false;
+    progress->event = *number + 1;
+    td_pause *pauses = progress->pauses.items;
+    if (!progress->pauses.count || --pauses->kept) return true;
+    progress->event += pauses->dropped;
+    memmove(pauses, pauses + 1, --progress->pauses.count * sizeof *pauses);
+    return true;
+}
+
+void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_id on) {
+    const td_queue *queue = td_store_of(state, on).queue;
+    progress->on = on;
+    progress->event = queue ? queue->next : 0;
+    progress->pauses.count = 0;
+    if (!on) progress->held = false;
+}
+
+// Settles the fate of the events that no pause has yet: they are dropped if the system was paused when they came.
+static tide_status settle(const td_state *state, td_progress *progress) {
+    uint64_t backlog = td_progress_backlog(state, progress), rest = backlog;
+    for (size_t i = 0; i < progress->pauses.count; i++)
+        rest -= progress->pauses.items[i].kept + progress->pauses.items[i].dropped;
+    if (!rest) return TIDE_OK;
+    uint64_t next = td_store_of(state, progress->on).queue->next;
+    if (!progress->held && !progress->disabled) {
+        progress->event = next - backlog;
+        return TD_PUSH(state->heap, progress->pauses, (td_pause){rest, 0}) ? TIDE_OK : TIDE_NO_MEMORY;
+    }
+    if (progress->pauses.count) {
+        progress->pauses.items[progress->pauses.count - 1].dropped += rest;
+    } else {
+        progress->event = next;
+    }
+    return TIDE_OK;
+}
+
+tide_status td_backlog_hold(const td_state *state, td_progress *progress) {
+    TD_TRY(settle(state, progress));
+    progress->held = progress->on != 0;
+    return TIDE_OK;
+}
+
+tide_status td_backlog_follow(const td_state *state, td_progress *progress, bool enabled) {
+    if (!enabled || progress->disabled) TD_TRY(settle(state, progress));
+    progress->disabled = !enabled;
+    return TIDE_OK;
+}
+
+void td_backlog_range(const td_queue *queue, const td_progress *progress, size_t index, td_event_range *range) {
+    const td_pause *pauses = progress->pauses.items;
+    uint64_t cursor = progress->event > queue->first ? progress->event : queue->first;
+    range->first = index ? range->end + pauses[index - 1].dropped : cursor;
+    range->end = index < progress->pauses.count ? range->first + pauses[index].kept : queue->next;
+}
+
+// Fills `ranks`, which is zero and has an entry for each pending event and one for the end, with how many awaited
+// events come before each. It first holds the change, at each event, in the number of systems that await it.
+static void rank_awaited(const td_state *state, const td_queue *queue, int64_t *ranks) {
+    for (size_t i = 0; i < state->progress.count; i++) {
+        const td_progress *progress = state->progress.items[i];
+        td_event_range range = {0};
+        for (size_t k = 0; progress->on == queue->type->id && k <= progress->pauses.count; k++) {
+            td_backlog_range(queue, progress, k, &range);
+            ranks[range.first - queue->first]++;
+            ranks[range.end - queue->first]--;
+        }
+    }
+    int64_t readers = 0, awaited = 0;
+    for (uint64_t at = 0; at <= queue->next - queue->first; at++) {
+        readers += ranks[at];
+        ranks[at] = awaited;
+        awaited += readers > 0;
+    }
+}
+
+// The numbers go on from those of the old queue, so that one which a script has kept means no other event.
+static td_queue *copy_awaited(td_heap *heap, const td_queue *old, const int64_t *ranks) {
+    td_queue *queue = td_queue_new(heap, old->type, old->next);
+    for (uint64_t number = old->first; queue && number < old->next; number++, ranks++) {
+        if (ranks[1] == ranks[0]) continue;
+        if (td_queue_push(heap, queue, td_queue_value(old, number), td_queue_target(old, number)) == TIDE_OK) continue;
+        td_queue_free(heap, queue);
+        return NULL;
+    }
+    return queue;
+}
+
+static void renumber(td_progress *progress, const td_queue *old, const int64_t *ranks) {
+    uint64_t at = progress->event > old->first ? progress->event - old->first : 0;
+    progress->event = old->next + (uint64_t)ranks[at];
+    for (size_t i = 0; i < progress->pauses.count; i++) {
+        td_pause *pause = &progress->pauses.items[i];
+        uint64_t gap = at + pause->kept;
+        at = gap + pause->dropped;
+        pause->dropped = (uint64_t)(ranks[at] - ranks[gap]);
+    }
+}
+
+void td_backlog_squeeze(td_state *state, tide_type_id type) {
+    td_queue *old = td_store_of(state, type).queue;
+    uint64_t pending = old->next - old->first, awaited = 0;
+    for (size_t i = 0; i < state->progress.count; i++)
+        if (state->progress.items[i]->on == type) awaited += td_backlog_awaited(state, state->progress.items[i]);
+    if (pending < 2 * awaited + SHORT_QUEUE) return;
+
+    size_t size = ((size_t)pending + 1) * sizeof(int64_t);
+    int64_t *ranks = td_alloc_zero(state->heap, size);
+    if (!ranks) return;
+    rank_awaited(state, old, ranks);
+    td_queue *queue = copy_awaited(state->heap, old, ranks);
+    if (queue) {
+        for (size_t i = 0; i < state->progress.count; i++)
+            if (state->progress.items[i]->on == type) renumber(state->progress.items[i], old, ranks);
+        state->stores.items[type].queue = queue;
+        td_queue_free(state->heap, old);
+    }
+    td_free(state->heap, ranks, size);
+}
