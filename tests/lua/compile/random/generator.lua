@@ -220,6 +220,8 @@ return function(seed, size)
     else
         program.size = 10 + self:roll(program.game and 10 or 70)
     end
+    -- Some small games go on long enough for what is compiled late, and for assumptions to fail more than once.
+    if program.game and program.size < 100 and seed % 5 == 0 then program.frames = 14 end
     program.size, program.frames = size or program.size, as_query and 3 or program.frames
     program.watched, program.restless = self:one_in(3), self:one_in(3)
     program.observed = not program.game and self:one_in(4)
