@@ -42,6 +42,7 @@ typedef struct td_heap {
     bool shared;               // workers are running, so the lock guards everything here
     atomic_flag lock;
     char message[TD_MESSAGE_SIZE];
+    char no_values; // its address stands for rows of no size
 } td_heap;
 
 // The C library's allocator if `allocator` is NULL or zero.

@@ -118,6 +118,7 @@ static void move_values(td_pool *pool) {
 
 // Makes the pool's moves in order, so a row that one leaves is empty by the time another fills it.
 static void settle(td_pool *pool) {
+    if (!pool->move_count) return;
     (is_bytes(pool) ? move_bytes : move_values)(pool);
     pool->move_count = 0;
 }

@@ -4,12 +4,14 @@ enum { PAGE_BYTES = 1 << 18, PAGE_ALIGN = 64, FIRST_LOOSE_ROWS = 16 };
 
 static size_t page_align(const tide_type *type) { return type->align > PAGE_ALIGN ? type->align : PAGE_ALIGN; }
 
+// A tag's rows need an address but no memory. Where entities have many tags, most pages are of this kind.
 char *td_values_alloc(td_heap *heap, const tide_type *type, size_t rows) {
+    if (!type->size && type->align == 1) return &heap->no_values;
     return td_alloc_aligned(heap, type->size * rows, page_align(type));
 }
 
 void td_values_free(td_heap *heap, const tide_type *type, char *values, size_t rows) {
-    td_free_aligned(heap, values, type->size * rows, page_align(type));
+    if (values != &heap->no_values) td_free_aligned(heap, values, type->size * rows, page_align(type));
 }
 
 uint32_t td_page_rows(const tide_type *type) {
