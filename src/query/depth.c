@@ -31,11 +31,11 @@ static uint32_t find_depth(depths *d, uint32_t slot) {
 }
 
 // `ends` has the index after the last entity of each depth.
-static void end_batches(td_reach *reaches, const uint32_t *ends, uint32_t deepest) {
+static void end_batches(td_roster *roster, const uint32_t *ends, uint32_t deepest) {
     for (uint32_t depth = 0, start = 0; depth < deepest; start = ends[depth++]) {
         if (ends[depth] - start < WIDE_LEVEL) continue;
-        reaches[ends[depth] - 1].gathered = 1;
-        if (start) reaches[start - 1].gathered = 1;
+        td_roster_end_batch(roster, ends[depth] - 1);
+        if (start) td_roster_end_batch(roster, start - 1);
     }
 }
 
@@ -54,9 +54,8 @@ static tide_status counting_sort(depths *d, td_roster *roster, const tide_entity
     for (size_t i = 0; i < count; i++) ends[found[i]]++;
     for (uint32_t depth = 1; depth <= deepest; depth++) ends[depth] += ends[depth - 1];
     for (size_t i = 0; i < count; i++) roster->entities.items[ends[found[i] - 1]++] = unsorted[i];
-    memset(roster->reaches.items, 0, count * sizeof(td_reach));
-    roster->reaches.count = count;
-    end_batches(roster->reaches.items, ends, deepest);
+    roster->stretches.count = 0;
+    end_batches(roster, ends, deepest);
     td_free(d->state->heap, ends, size);
     return TIDE_OK;
 }
@@ -64,7 +63,8 @@ static tide_status counting_sort(depths *d, td_roster *roster, const tide_entity
 tide_status td_roster_sort(td_roster *roster, const td_state *state) {
     size_t count = roster->entities.count, size = count * (sizeof(tide_entity) + sizeof(uint32_t));
     if (!count) return TIDE_OK;
-    tide_entity *unsorted = TD_RESERVE(state->heap, roster->reaches, count) ? td_alloc(state->heap, size) : NULL;
+    TD_TRY(td_roster_reserve_ends(state->heap, roster));
+    tide_entity *unsorted = td_alloc(state->heap, size);
     if (!unsorted) return TIDE_NO_MEMORY;
     memcpy(unsorted, roster->entities.items, count * sizeof *unsorted);
     depths d = {.state = state};

@@ -5,6 +5,9 @@ enum { LONG_DIRTY_LIST = 64 };
 // A callback that gathers is better served by a roster than by at least this many spans that are this short on average.
 enum { MANY_SPANS = 16, SHORT_SPAN = 4 };
 
+// A roster notes a stretch of at least this many entries, whose packed values it then need not look up.
+enum { LONG_STRETCH = 8 };
+
 typedef struct search {
     td_spans *spans;
     td_roster *roster;
@@ -13,7 +16,8 @@ typedef struct search {
     uint64_t since;
     size_t count, enough;
     size_t unseen;      // accepted entities that are dirty and not yet met, or more
-    uint32_t archetype; // the last one tested, since neighbours are often alike
+    uint64_t number;    // which the accepted archetypes bear, or zero if they have not been numbered
+    uint32_t archetype; // otherwise the last one tested, since neighbours are often alike
     bool accepted;
 } search;
 
@@ -103,7 +107,16 @@ static bool add_clusters(search *s, size_t enough) {
 
 // The roster.
 
+// Spares testing the terms for each entity. The filter's archetypes are up to date.
+static void number_archetypes(search *s) {
+    td_archetypes *index = &s->state->archetypes;
+    s->number = ++index->searches;
+    for (size_t i = 0; i < s->filter->archetypes.count; i++)
+        index->all.items[s->filter->archetypes.items[i]].accepted = s->number;
+}
+
 static inline bool is_accepted(search *s, const td_record *record) {
+    if (s->number) return td_archetype_of(s->state, record)->accepted == s->number;
     if (record->archetype != s->archetype) {
         s->archetype = record->archetype;
         s->accepted = td_filter_accepts(s->filter, td_archetype_of(s->state, record));
@@ -134,16 +147,26 @@ static tide_status count_wanted(td_filter *filter, td_state *state) {
 // Returns how many of the span's entities it wrote, having tested the types that the span knows nothing of.
 static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
     const td_record *records = s->state->entities.records.items;
+    const td_archetype *archetypes = s->state->archetypes.all.items;
+    const tide_entity *entities = span.chunk->entities;
     uint32_t wanted = span.chunk->cluster->wanted;
+    uint64_t number = s->number;
+    bool watches = s->filter->watches;
     size_t count = 0;
     for (uint32_t at = span.from; at < span.to && wanted && count < most; at++) {
-        tide_entity entity = out[count] = span.chunk->entities[at];
-        bool accepted = is_accepted(s, &records[td_slot(entity)]);
+        tide_entity entity = out[count] = entities[at];
+        bool accepted = archetypes[records[td_slot(entity)].archetype].accepted == number;
         wanted -= accepted;
-        count += accepted && has_changed(s, entity);
+        count += watches ? accepted && has_changed(s, entity) : accepted;
     }
     span.chunk->cluster->wanted = wanted;
     return count;
+}
+
+// Whether all of a span's entities are known to match, though it went by packed types alone.
+static bool is_all_wanted(const search *s, const td_cluster *cluster) {
+    if (!s->filter->unpacked) return true;
+    return !s->filter->watches && !s->state->dirty.count && cluster->wanted == cluster->count - cluster->hole_count;
 }
 
 // Moves the entities of the spans from `first` on into the roster.
@@ -153,11 +176,15 @@ static bool enrol_spans(search *s, size_t first) {
         td_span span = s->spans->items[i];
         size_t size = (size_t)(span.to - span.from), count = roster->entities.count;
         if (!TD_RESERVE(s->state->heap, roster->entities, count + size)) return false;
-        if (s->filter->unpacked) {
-            size = sift(s, span, roster->entities.items + count, s->enough - count);
-        } else {
+        if (is_all_wanted(s, span.chunk->cluster)) {
+            if (size > s->enough - count) size = s->enough - count;
             memcpy(roster->entities.items + count, span.chunk->entities + span.from, size * sizeof(tide_entity));
+        } else {
+            size = sift(s, span, roster->entities.items + count, s->enough - count);
         }
+        if (size >= LONG_STRETCH && size == (size_t)(span.to - span.from) &&
+            !TD_PUSH(s->state->heap, roster->stretches, (td_stretch){(uint32_t)count, (uint32_t)size}))
+            return false;
         roster->entities.count += size;
     }
     s->spans->count = first;
@@ -250,6 +277,7 @@ static tide_status make_roster(search *s, size_t first, bool listed, bool everyt
         return TIDE_OK;
     }
 
+    if (counted) number_archetypes(s);
     if (filter->unpacked) TD_TRY(count_wanted(filter, s->state));
     if (!listed && !add_clusters(s, filter->unpacked ? SIZE_MAX : s->enough)) return TIDE_NO_MEMORY;
     s->roster = td_roster_renew(s->state->heap, filter);

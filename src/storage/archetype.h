@@ -17,6 +17,7 @@ typedef struct td_archetype {
     uint32_t type_count, word_count, edge_mask, edge_count;
     size_t entity_count;
     uint64_t departures;        // how many entities have left, which with the count shows whether any came or went
+    uint64_t accepted;          // the number of the last search that found its filter to accept these types
     struct td_cluster *cluster; // whose packed types are exactly these, if it exists
     struct td_cluster *home;    // where these entities belong, if known
 } td_archetype;
@@ -28,6 +29,7 @@ typedef struct td_archetypes {
     TD_ARRAY(uint32_t) used; // the numbers of those that are not free, oldest first
     td_lookup by_types;
     uint32_t free_number;
+    uint64_t searches;  // how many have numbered the archetypes that they accept
     size_t swept_count; // how many the last sweep left
 } td_archetypes;
 

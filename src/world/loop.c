@@ -236,22 +236,26 @@ static bool may_join(const td_loop *loop, tide_entity entity) {
 void td_loop_visit_roster(td_loop *loop, size_t first, size_t end) {
     const td_roster *roster = loop->roster;
     tide_batch *batch = &loop->batch;
-    for (size_t at = first; at < end && loop->status == TIDE_OK;) {
+    for (size_t at = first, reached = first; at < end && loop->status == TIDE_OK;) {
         const tide_entity *entity = &roster->entities.items[at];
-        td_reach reach = roster->reaches.items[at];
-        size_t count = current_entries(loop, at, reach.adjacent > 1 && may_join(loop, *entity) ? reach.adjacent : 1);
+        size_t count = current_entries(loop, at, 1);
         if (!count) {
             visit_entity(loop, entity);
             at++;
             continue;
         }
+        if (at >= reached) reached = at + td_roster_reach(roster, at);
+        size_t reach = reached - at;
+        if (reach > 1 && may_join(loop, *entity))
+            count =
+                current_entries(loop, at, td_roster_adjacent(roster, loop->filter, &batch->world->state, at, reach));
         for (uint32_t i = 0; i < loop->filter->column_count; i++) batch->columns[i] = td_roster_rows(roster, i)[at];
         loop->chunk = NULL;
         loop->entry = at;
-        loop->reach = reach.gathered;
+        loop->reach = reach;
         loop->resumed = 0;
         batch->entities = entity;
-        batch->scattered = count < LONG_BATCH && count < reach.gathered;
+        batch->scattered = count < LONG_BATCH && count < reach;
         if (count > 1) pin(loop, true);
         size_t done = call(loop, count);
         if (loop->pinned) pin(loop, false);

@@ -71,3 +71,66 @@ Test(gathering, an_entity_that_goes_before_its_turn_is_skipped) {
     for (int i = 0; i < CROWD; i++) cr_assert_eq(tide_alive(world, victims[i]), i % 2 == 0);
     cr_assert_eq(tide_count(world), CROWD);
 }
+
+typedef struct visit {
+    tide_type_id glow;
+    bool gathers;
+    size_t count;
+    tide_entity order[2 * CROWD];
+} visit;
+
+// The columns are Hp and, if the query has a second, the transient Glow.
+static void record_rows(tide_batch *batch) {
+    visit *v = batch->context;
+    if (v->gathers && batch->scattered) tide_batch_gather(batch);
+    for (size_t row = 0; row < batch->count; row++) {
+        tide_entity entity = v->order[v->count++] = batch->entities[row];
+        const void *glow = v->glow && batch->columns[1] ? tide_batch_value(batch, 1, row, sizeof(int32_t)) : NULL;
+        if (tide_batch_value(batch, 0, row, sizeof(Hp)) != tide_get(world, entity, Hp) ||
+            (v->glow && glow != tide_get_id(world, entity, v->glow)))
+            cr_assert_fail("the batch has another address for entity %llu", (unsigned long long)entity);
+    }
+}
+
+static void change_some(tide_entity *all, tide_type_id glow, int64_t kinds) {
+    for (int64_t left = tide_random_range(world, 0, 30); left; left--) {
+        tide_entity *e = &all[tide_random_range(world, 0, CROWD - 1)];
+        int64_t kind = tide_random_range(world, 0, kinds - 1);
+        tide_type_id type = kind == 1 ? TIDE_ID(Frozen) : glow;
+        if (kind == 0) {
+            OK(tide_destroy(world, *e));
+            OK(tide_spawn_many(world, 1, (tide_component[]){{TIDE_ID(Hp), NULL}, {glow, NULL}}, 2, e));
+        } else if (tide_remove_id(world, *e, type) == TIDE_ABSENT) {
+            OK(tide_set_id(world, *e, type, NULL));
+        }
+    }
+}
+
+Test(gathering, a_transient_term_only_filters_the_usual_order) {
+    static const tide_access accesses[] = {TIDE_READ, TIDE_OPTIONAL_WRITE, TIDE_WITHOUT};
+    static tide_entity all[CROWD];
+    static visit usual, found;
+    tide_type_id glow = 0;
+    tide_field_desc field = {.name = "n", .type.id = TIDE_I32};
+    tide_type_desc desc = {.name = "Glow", .fields = &field, .field_count = 1, .attributes.transient = true};
+    OK(tide_type_declare(world, &desc, &glow));
+    OK(tide_spawn_many(world, CROWD, (tide_component[]){{TIDE_ID(Hp), NULL}, {glow, NULL}}, 2, all));
+    tide_query *plain = QUERY(TERM(READ, Hp)), *queries[3];
+    for (int i = 0; i < 3; i++) queries[i] = QUERY(TERM(READ, Hp), {.type = glow, .access = accesses[i]});
+    for (int round = 0; round < 60; round++) {
+        change_some(all, glow, round < 20 ? 2 : 4); // at first every entity glows
+        if (tide_random_range(world, 0, 2)) OK(tide_pack(world));
+        usual.count = 0;
+        OK(tide_query_each(plain, record_rows, &usual));
+        for (int run = 0; run < 6; run++) {
+            tide_access access = accesses[run / 2];
+            found = (visit){.glow = access == TIDE_WITHOUT ? 0 : glow, .gathers = (run + round) % 2};
+            OK(tide_query_each(queries[run / 2], record_rows, &found));
+            size_t at = 0, same = 0;
+            for (size_t i = 0; i < usual.count; i++)
+                if (access == TIDE_OPTIONAL_WRITE || tide_has_id(world, usual.order[i], glow) == (access == TIDE_READ))
+                    same += found.order[at++] == usual.order[i];
+            cr_assert(at == found.count && same == at, "round %d, run %d", round, run);
+        }
+    }
+}
