@@ -1,6 +1,6 @@
 -- Gives the objects of a reloaded module's classes their new methods.
 --
--- A class is the module's table, or a table under named fields of it, that has a metamethod or a function from the
+-- A class is the module's table, or a table inside it, that has a metamethod or a function from the
 -- module's file. It is known from one run to the next by its paths, such as ".states.Idle". After a reload, whatever
 -- has an old class as its metatable gets the new one. The old class gets the new methods too, since it may be reached
 -- in other ways, as in `setmetatable({}, { __index = Class })`.
@@ -40,18 +40,37 @@ function classes.find(unit, value, is_foreign)
     local found = {}
     if type(value) ~= "table" or (homes[value] or unit.path) ~= unit.path then return found end
     local queue, paths = { value }, { [value] = { "" } }
-    for _, holder in ipairs(queue) do
-        local inner = {}
-        for key, held in next, holder do
-            local named = type(key) == "string" and type(held) == "table" and not native.is_metamethod(key)
-            if named and (homes[held] or unit.path) == unit.path and not is_foreign(held) then inner[key] = held end
+    local function is_own(held)
+        return type(held) == "table" and (homes[held] or unit.path) == unit.path and not is_foreign(held)
+    end
+    local function add(holder, step, held)
+        if not paths[held] then
+            queue[#queue + 1], paths[held] = held, {}
         end
-        for _, key in ipairs(tables.keys(inner)) do
-            local held = inner[key]
-            if not paths[held] then
-                queue[#queue + 1], paths[held] = held, {}
+        table.insert(paths[held], paths[holder][1] .. step)
+    end
+    -- A place in a list shifts with an edit, so it counts only for a table that no named field leads to.
+    local named, listed = 0, 0
+    while listed < #queue do
+        while named < #queue do
+            named = named + 1
+            local holder, inner = queue[named], {}
+            for key, held in next, holder do
+                if type(key) == "string" and not native.is_metamethod(key) and is_own(held) then inner[key] = held end
             end
-            table.insert(paths[held], paths[holder][1] .. "." .. key)
+            for _, key in ipairs(tables.keys(inner)) do
+                add(holder, "." .. key, inner[key])
+            end
+        end
+        listed = listed + 1
+        local taken = {}
+        for key, held in next, queue[listed] do
+            if type(key) == "number" and is_own(held) and not paths[held] then
+                local name = rawget(held, "__name") or rawget(held, "name")
+                local step = type(name) == "string" and not taken[name] and name or key
+                taken[step] = true
+                add(queue[listed], "[" .. step .. "]", held)
+            end
         end
     end
     for _, candidate in ipairs(queue) do

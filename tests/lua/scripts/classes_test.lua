@@ -63,6 +63,21 @@ function TestClasses.test_nested_classes_inheritance_and_aliases()
     eq({ slow:speed(), quick:speed(), child:speed() }, { 2, 20, 20 })
 end
 
+function TestClasses.test_classes_in_a_list_go_by_their_name_or_else_their_place()
+    local function version(n, first)
+        local declared = class("local Bat", n) .. class("local Rat", n + 1) .. class("local Owl", n + 2)
+        return declared
+            .. ("Bat.name, Owl.name = 'bat', 'owl' return { %s, Rat, %s }"):format(
+                first,
+                first == "Bat" and "Owl" or "Bat"
+            )
+    end
+    local game = start(version(10, "Bat"))
+    local bat, rat = setmetatable({}, game.Ai[1]), setmetatable({}, game.Ai[2])
+    edit(version(20, "Owl"))
+    eq({ bat:speed(), rat:speed() }, { 20, 21 })
+end
+
 function TestClasses.test_a_class_behind_a_private_metatable()
     local text = "local M = {} %s function M.new() return setmetatable({}, { __index = M }) end return M"
     local object = start(text:format "function M:old() end function M:speed() return 1 end").Ai.new()
