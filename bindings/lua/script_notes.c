@@ -100,14 +100,13 @@ static int make_shape(lua_State *L) {
     return 1;
 }
 
-// The collector stands still meanwhile, since a finalizer could replace the type.
+// The type is retained meanwhile, since a finalizer could replace it.
 static void push_shape(lua_State *L, const tide_type *type) {
-    bool collecting = lua_gc(L, LUA_GCISRUNNING) == 1;
-    if (collecting) lua_gc(L, LUA_GCSTOP);
+    tide_type_retain(type);
     lua_pushcfunction(L, make_shape);
     lua_pushlightuserdata(L, (void *)type);
     int status = lua_pcall(L, 1, 1, 0);
-    if (collecting) lua_gc(L, LUA_GCRESTART);
+    tide_type_release(type);
     if (status != LUA_OK) lua_error(L);
 }
 

@@ -29,15 +29,17 @@ void td_world_swap(tide_world *world, td_state *fresh) {
 tide_status td_world_adopt(tide_world *world, td_state *fresh) {
     td_systems systems = world->schedule ? *td_live_systems(world->schedule) : (td_systems){0};
     for (size_t i = 0; i < systems.count; i++) {
-        td_progress *progress = td_state_progress(fresh, systems.items[i].definition->desc.name);
-        if (!progress) return TIDE_NO_MEMORY;
-        bool enabled = systems.items[i].enabled;
-        if (progress->disabled == enabled) TD_TRY(td_backlog_follow(fresh, progress, enabled));
+        if (systems.items[i].enabled) continue;
+        td_progress *progress = td_progress_find(&fresh->progress, systems.items[i].progress->name);
+        if (progress && !progress->disabled) TD_TRY(td_backlog_follow(fresh, progress, false));
     }
+    TD_TRY(td_progress_inherit(&world->heap, &fresh->progress, &world->state.progress));
     for (td_system *system = systems.items; systems.count--; system++) {
         tide_type_id on = system->definition->desc.on;
         system->definition->failed = false;
-        system->progress = td_progress_find(&fresh->progress, system->definition->desc.name);
+        system->progress = td_progress_find(&fresh->progress, system->progress->name);
+        if (system->progress->disabled == system->enabled)
+            (void)td_backlog_follow(fresh, system->progress, system->enabled);
         if (system->progress->on != on || !on) td_backlog_restart(fresh, system->progress, on);
         system->progress->renders = system->definition->desc.phase == TIDE_RENDER;
     }

@@ -241,10 +241,9 @@ static void run_phases(tide_world *world, double dt) {
     }
 }
 
-// Frees the events that every system has seen, or never will.
-static void drop_events(tide_world *world) {
+// Moves the systems that get no turns past the events that they will never read.
+static void pass_over_events(tide_world *world, const td_systems *systems) {
     td_state *state = &world->state;
-    const td_systems *systems = td_live_systems(world->schedule);
     for (size_t i = 0; i < systems->count; i++) {
         const td_system *system = &systems->items[i];
         td_progress *progress = system->progress;
@@ -258,22 +257,32 @@ static void drop_events(tide_world *world) {
     for (size_t i = 0; world->may_have_events && i < state->progress.count; i++)
         if (!tide_system_find(world, state->progress.items[i]->name))
             td_backlog_restart(state, state->progress.items[i], 0);
+}
+
+// Frees the events that every system has seen, or never will.
+static void drop_events(tide_world *world) {
+    td_state *state = &world->state;
+    const td_systems *systems = td_live_systems(world->schedule);
+    pass_over_events(world, systems);
     // Only a restore brings events of a type that no system has ever read.
     size_t types = world->may_have_events ? state->stores.count : world->readers.count;
     world->may_have_events = false;
     for (tide_type_id type = 0; type < types; type++) {
         td_queue *queue = td_store_of(state, type).queue;
+        if (queue) queue->demand = (struct td_demand){queue->next, 0};
+    }
+    for (size_t i = 0; i < systems->count; i++) {
+        const td_progress *progress = systems->items[i].progress;
+        td_queue *queue = td_store_of(state, progress->on).queue;
+        if (!queue) continue;
+        if (progress->event < queue->demand.oldest) queue->demand.oldest = progress->event;
+        queue->demand.awaited += td_backlog_awaited(state, progress);
+    }
+    for (tide_type_id type = 0; type < types; type++) {
+        td_queue *queue = td_store_of(state, type).queue;
         if (!queue || queue->first == queue->next) continue;
-        uint64_t oldest = queue->next;
-        bool paused = false;
-        for (size_t i = 0; i < systems->count; i++) {
-            const td_progress *progress = systems->items[i].progress;
-            if (progress->on != type) continue;
-            if (progress->event < oldest) oldest = progress->event;
-            paused |= progress->pauses.count > 0;
-        }
-        td_queue_drop(&world->heap, queue, oldest);
-        if (paused) td_backlog_squeeze(state, type);
+        td_queue_drop(&world->heap, queue, queue->demand.oldest);
+        td_backlog_squeeze(state, type);
     }
 }
 

@@ -112,10 +112,8 @@ static void renumber(td_progress *progress, const td_queue *old, const int64_t *
 
 void td_backlog_squeeze(td_state *state, tide_type_id type) {
     td_queue *old = td_store_of(state, type).queue;
-    uint64_t pending = old->next - old->first, awaited = 0;
-    for (size_t i = 0; i < state->progress.count; i++)
-        if (state->progress.items[i]->on == type) awaited += td_backlog_awaited(state, state->progress.items[i]);
-    if (pending < 2 * awaited + SHORT_QUEUE) return;
+    uint64_t pending = old->next - old->first;
+    if (pending < 2 * old->demand.awaited + SHORT_QUEUE) return;
 
     size_t size = ((size_t)pending + 1) * sizeof(int64_t);
     int64_t *ranks = td_alloc_zero(state->heap, size);

@@ -32,8 +32,8 @@ typedef struct td_event_range {
 // `*range` is the one before, unless `index` is zero. Its type has a queue.
 void td_backlog_range(const td_queue *queue, const td_progress *progress, size_t index, td_event_range *range);
 
-// If most of a type's pending events are awaited by nobody, frees those and gives the others new numbers. It does
-// nothing when out of memory.
+// If the `demand` on a type's queue shows that nobody awaits most of its events, frees those and gives the others new
+// numbers. It does nothing when out of memory.
 void td_backlog_squeeze(td_state *state, tide_type_id type);
 
 #endif

@@ -60,6 +60,25 @@ void td_progress_remove(td_heap *heap, td_progress_table *table, td_progress *pr
     free_progress(heap, progress);
 }
 
+tide_status td_progress_inherit(td_heap *heap, td_progress_table *heir, td_progress_table *old) {
+    if (!TD_RESERVE(heap, *heir, heir->count + old->count)) return TIDE_NO_MEMORY;
+    TD_TRY(td_lookup_reserve(heap, &heir->by_name, heir->count + old->count));
+    size_t left = 0;
+    for (size_t i = 0; i < old->count; i++) {
+        td_progress *progress = old->items[i];
+        if (number_of(heir, progress->name)) {
+            old->items[left++] = progress;
+            continue;
+        }
+        TD_RELEASE(heap, progress->pauses);
+        *progress = (td_progress){.name = progress->name};
+        heir->items[heir->count++] = progress;
+        (void)td_lookup_insert(heap, &heir->by_name, tide_name_hash(progress->name), (uint32_t)heir->count);
+    }
+    old->count = left;
+    return TIDE_OK;
+}
+
 void td_progress_table_free(td_heap *heap, td_progress_table *table) {
     for (size_t i = 0; i < table->count; i++) free_progress(heap, table->items[i]);
     TD_RELEASE(heap, *table);

@@ -17,6 +17,10 @@ typedef struct td_queue {
     uint64_t base;        // the number at the start of the first block
     uint32_t block_rows;
     TD_ARRAY(td_queue_block) blocks;
+    struct td_demand {
+        uint64_t oldest;  // the lowest of its readers' cursors
+        uint64_t awaited; // the sum of how many events each will read
+    } demand;             // while a frame's events are being freed
 } td_queue;
 
 // Its first event will have the number `first`. NULL when out of memory.

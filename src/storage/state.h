@@ -175,6 +175,10 @@ td_progress *td_progress_find(const td_progress_table *table, const char *name);
 // Adds a copy to a table that lacks its name. NULL when out of memory.
 td_progress *td_progress_copy(td_heap *heap, td_progress_table *table, const td_progress *source);
 void td_progress_remove(td_heap *heap, td_progress_table *table, td_progress *progress);
+
+// Gives `heir` a blank progress for each name that only `old` has, by taking over that one's memory. After it, `old` is
+// fit only to be freed. If it fails, nothing is taken.
+tide_status td_progress_inherit(td_heap *heap, td_progress_table *heir, td_progress_table *old);
 void td_progress_table_free(td_heap *heap, td_progress_table *table);
 
 void td_clock_seed(td_clock *clock, uint64_t seed);

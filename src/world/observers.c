@@ -10,18 +10,29 @@ typedef struct td_removal {
     size_t told;       // the observers before this index have had their turn
 } td_removal;
 
+// Moves the removed observers behind the others, whose order stays. Returns whether there are any.
+static bool gather_removed(td_observers *observers) {
+    td_observer *all = observers->all.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < observers->all.count; i++) {
+        if (all[i].removed) continue;
+        td_observer live = all[i];
+        all[i] = all[kept];
+        all[kept++] = live;
+    }
+    return kept < observers->all.count;
+}
+
 // Releases the removed observers, once nothing needs their places. A release may itself change the world or its
 // observers, so each finds the list whole.
 static void tidy(tide_world *world) {
     td_observers *observers = &world->observers;
     while (observers->untidy && !observers->depth && !observers->checkpoints) {
         td_observer *all = observers->all.items;
-        size_t at = observers->all.count;
-        while (at && !all[at - 1].removed) at--;
-        observers->untidy = at > 0;
-        if (!at) break;
-        tide_observer_desc gone = all[at - 1].desc;
-        memmove(all + at - 1, all + at, (observers->all.count-- - at) * sizeof *all);
+        size_t count = observers->all.count;
+        observers->untidy = count && (all[count - 1].removed || gather_removed(observers));
+        if (!observers->untidy) break;
+        tide_observer_desc gone = all[--observers->all.count].desc;
         observers->unlinked = true;
         if (!--observers->chains.items[gone.type].counts[gone.on])
             observers->watched.items[gone.type] &= (uint8_t) ~(1 << gone.on);
@@ -78,8 +89,11 @@ tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *d
 tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
     td_observers *observers = &world->observers;
     TD_TRY(td_require_writable(world));
-    for (size_t i = 0; i < observers->all.count; i++) {
+    // A reload removes a script's observers in their order.
+    for (size_t tried = 0; tried < observers->all.count; tried++) {
+        size_t i = (observers->last_removed + tried) % observers->all.count;
         if (observers->all.items[i].handle != observer || observers->all.items[i].removed) continue;
+        observers->last_removed = i;
         observers->all.items[i].removed = ++world->serial;
         observers->untidy = true;
         tidy(world);

@@ -54,6 +54,7 @@ typedef struct td_observers {
     unsigned depth;
     bool overflowed;          // they nested too deep, so the rest of this cascade is cut short
     bool untidy;              // some are removed
+    size_t last_removed;      // the index from which the next to be removed is looked for
     unsigned checkpoints;     // that are open
     TD_ARRAY(td_heard) heard; // since the outermost began
     td_amending amending;
