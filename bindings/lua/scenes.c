@@ -1,5 +1,6 @@
 // Scenes, prefabs and schemas. In a build without JSON, each method raises and says so.
 #include <string.h>
+#include <sys/stat.h>
 
 #include "api.h"
 #include "data.h"
@@ -52,6 +53,29 @@ static const tide_entity *take_entities(lua_State *L, int index, size_t *count) 
     return entities;
 }
 
+static bool exists(const char *path) { return stat(path, &(struct stat){0}) == 0; }
+
+// The path at an index. If there is no such file, but there is one beside the nearest script that is running, that
+// takes its place.
+static const char *take_path(lua_State *L, int index, const char *call) {
+    const char *path = tl_check_name(L, index, "the path");
+    tl_check_files(L, call);
+    if (!path[0] || path[0] == '/' || exists(path)) return path;
+    lua_Debug caller;
+    for (int level = 1; lua_getstack(L, level, &caller) && lua_getinfo(L, "S", &caller); level++) {
+        if (caller.source[0] != '@') continue;
+        size_t folder = strlen(caller.source + 1);
+        while (folder && caller.source[folder] != '/' && caller.source[folder] != LUA_DIRSEP[0]) folder--;
+        lua_pushlstring(L, caller.source + 1, folder);
+        lua_pushvalue(L, index);
+        lua_concat(L, 2);
+        if (exists(lua_tostring(L, -1))) lua_copy(L, -1, index);
+        lua_pop(L, 1);
+        break;
+    }
+    return lua_tostring(L, index);
+}
+
 static int to_json(lua_State *L) {
     const tl_world *world = tl_check_world(L, WORLD);
     size_t count;
@@ -62,8 +86,7 @@ static int to_json(lua_State *L) {
 
 static int save_scene(lua_State *L) {
     const tl_world *world = tl_check_world(L, WORLD);
-    const char *path = tl_check_name(L, 2, "the path");
-    tl_check_files(L, "save_scene");
+    const char *path = take_path(L, 2, "save_scene");
     size_t count;
     const tide_entity *entities = take_entities(L, 3, &count);
     tl_check(L, world, tide_save_scene(tl_core(L, world), path, entities, count));
@@ -135,8 +158,7 @@ static void drop_overwritten(tl_world *world, tl_buffer *hashes) {
 
 static int add_scene(lua_State *L, bool from_file) {
     tl_world *world = tl_check_world(L, WORLD);
-    if (from_file) tl_check_name(L, 2, "the path");
-    if (from_file) tl_check_files(L, "load_scene");
+    if (from_file) take_path(L, 2, "load_scene");
     if (lua_type(L, 2) != LUA_TSTRING) tl_raise_value(L, 2, "a scene's text", "a string");
     const char *source = lua_tostring(L, 2);
     tide_scene_options options = {.skip_unknown = tl_skips_unknown(L, 3), .no_files = !tl_files_allowed(L)};
@@ -199,7 +221,36 @@ static void make_plain(lua_State *L, tl_world *world, int copies, int depth, rol
     lua_settop(L, given);
 }
 
+// Whether the table at index 2 is what `spawn` takes, rather than a scene: it has none of a scene's keys, and names a
+// component or inherits some.
+static bool is_one_entity(lua_State *L, tl_world *world) {
+    static const char *const SCENE_KEYS[] = {"$schema", "format", "resources", "entities"};
+    bool is_scene = false, has_keys = lua_getmetatable(L, 2);
+    if (has_keys) lua_pop(L, 1);
+    tl_push_pairs(L, 2);
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        const char *key = tl_to_name(L, -2);
+        has_keys = true;
+        for (size_t i = 0; key && i < sizeof SCENE_KEYS / sizeof *SCENE_KEYS; i++)
+            is_scene |= strcmp(key, SCENE_KEYS[i]) == 0 && !tl_to_type(L, world, -2);
+    }
+    lua_pop(L, 1);
+    return has_keys && !is_scene;
+}
+
+static tide_status prefab_from_components(lua_State *L, tl_world *world, tide_prefab **out) {
+    tl_scratch scratch;
+    tl_bundle bundle;
+    tl_scratch_start(&scratch, L, world);
+    tl_bundle_take(L, world, &bundle, 2);
+    tl_bundle_convert(&scratch, &bundle, NULL);
+    tide_status status = tide_prefab_new(tl_core(L, world), bundle.components, bundle.count, out);
+    tl_scratch_free(&scratch);
+    return status;
+}
+
 static tide_status prefab_from_table(lua_State *L, tl_world *world, tide_prefab **out) {
+    if (is_one_entity(L, world)) return prefab_from_components(L, world, out);
     tl_buffer *data = tl_buffer_push(L);
     const char *why = NULL;
     lua_newtable(L);
@@ -217,7 +268,7 @@ static int new_prefab(lua_State *L) {
     lua_settop(L, 2);
     const char *path = tl_to_name(L, 2);
     if (!path && !lua_istable(L, 2)) tl_raise_value(L, 2, "a prefab", "a path or a table");
-    if (path) tl_check_files(L, "prefab");
+    if (path) path = take_path(L, 2, "prefab");
     prefab *made = tl_object_push(L, &prefab_class, sizeof *made, 1);
     made->world = world;
     lua_pushvalue(L, WORLD);
@@ -256,6 +307,14 @@ static int instantiate(lua_State *L) {
     return 2;
 }
 
+tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count) {
+    tide_world *core = tl_core(L, world);
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = tide_reload_scenes(core, count);
+    tl_leave(world, outer);
+    return status;
+}
+
 void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NULL); }
 
 #define METHOD(function) function
@@ -264,6 +323,13 @@ void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NU
 
 static int unavailable(lua_State *L) {
     tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON");
+}
+
+tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count) {
+    (void)L;
+    (void)world;
+    *count = 0;
+    return TIDE_OK;
 }
 
 void tl_scenes_open(lua_State *L) { (void)L; }

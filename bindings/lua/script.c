@@ -130,7 +130,16 @@ int tl_world_reload_scripts(lua_State *L) {
     if (world->loading) tl_raise(L, "reload_scripts cannot be called while a script is loading");
     lua_settop(L, 1);
     tl_script_call(L, world, "reload", 0, LUA_MULTRET);
-    return lua_gettop(L) - 1;
+    if (lua_gettop(L) > 2) return 2;
+    // Scripts come first, since an edited prefab may need a type that one of them has just declared.
+    size_t files = 0;
+    if (tl_scenes_reload(L, world, &files) == TIDE_OK) {
+        lua_pushinteger(L, lua_tointeger(L, 2) + (lua_Integer)files);
+        return 1;
+    }
+    lua_pushnil(L);
+    lua_pushstring(L, tide_error(tl_core(L, world)));
+    return 2;
 }
 
 int tl_world_state(lua_State *L) {

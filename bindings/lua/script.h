@@ -9,6 +9,9 @@ int tl_world_load_script(lua_State *L);
 int tl_world_reload_scripts(lua_State *L);
 int tl_world_state(lua_State *L);
 
+// tide_reload_scenes, which does nothing in a build without JSON.
+tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count);
+
 // These tell the script that is loading what it did, and do nothing when none is. `world` is the stack index of the
 // world. They leave the stack as it was, and may raise when out of memory.
 

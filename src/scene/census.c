@@ -1,7 +1,9 @@
-// An instance is saved as its prefab only if loading that would give back its entities, their names and their tree.
-// So a prefab that has changed or gone since, or that the scene is about to replace, loses nothing.
+// An instance is compared with the version of the prefab that it was made from, so an edit of the file that it has not
+// taken in is not mistaken for a change of its own. It is saved as that prefab only if the file still loads and has its
+// parts, so a prefab that has gone since, or that the scene is about to replace, loses nothing.
 #include "scene/census.h"
 
+#include "scene/match.h"
 #include "scene/paths.h"
 #include "scene/read.h"
 
@@ -65,14 +67,39 @@ static bool reads_back(const tide_bytes *name) {
     return true;
 }
 
+bool td_member_name_holds(td_output *scratch, const td_scene *scene, uint32_t member, const td_scene *now) {
+    uint32_t found = 0;
+    scratch->bytes.length = 0;
+    td_put_member_name(scratch, scene, member);
+    size_t length = scratch->bytes.length;
+    const char *name = length ? scratch->bytes.data : "";
+    if (!td_scene_find(now, name, length, &found)) return false;
+    // An id with a slash or a # in it may hide another, and a name with a # goes by place.
+    return now == scene || memchr(name, '#', length) ? found == member : found != 0;
+}
+
+static tide_status check_names(td_heap *heap, const td_scene *then, const td_scene *now, bool *hold) {
+    td_output scratch = {.heap = heap};
+    *hold = true;
+    for (uint32_t i = 1; *hold && i < then->size; i++) *hold = td_member_name_holds(&scratch, then, i, now);
+    return td_output_finish(&scratch, NULL);
+}
+
 static tide_status open_prefab(td_library *library, const char *path, td_prefab_file *file) {
-    const td_scene *scene = NULL;
+    const td_scene *now = NULL;
     char message[TD_MESSAGE_SIZE]; // a prefab that does not load is no failure of this call
     memcpy(message, library->heap->message, sizeof message);
-    tide_status status = td_is_special_file(file->origin) ? TIDE_IO : td_scene_open(library, file->origin, &scene);
+    tide_status status = td_is_special_file(file->origin) ? TIDE_IO : td_prefab_open(library, file->origin, &now);
     if (status == TIDE_NO_MEMORY) return status;
     memcpy(library->heap->message, message, sizeof message);
-    if (status != TIDE_OK || !scene->complete) return TIDE_OK;
+    if (status != TIDE_OK || !now->complete || !now->size) return TIDE_OK;
+    const td_scene *scene = now;
+    if (file->version && file->version != now->version) {
+        bool hold = false;
+        TD_TRY(td_prefab_recall(library, file->version, &scene));
+        TD_TRY(check_names(library->heap, scene, now, &hold));
+        if (!hold) return TIDE_OK;
+    }
     tide_bytes name = {0};
     status = td_prefab_name(library->heap, path, file->origin, &name);
     if (status == TIDE_OK && reads_back(&name)) {
@@ -84,15 +111,15 @@ static tide_status open_prefab(td_library *library, const char *path, td_prefab_
     return status;
 }
 
-static tide_status find_prefab(td_census *census, const char *path, const char *origin, td_prefab_file *file) {
+static tide_status find_prefab(td_census *census, const char *path, const td_origin *origin, td_prefab_file *file) {
     td_heap *heap = census->library.heap;
-    uint64_t hash = td_hash_mix(0, (uintptr_t)origin);
+    uint64_t hash = td_hash_mix(origin->version, (uintptr_t)origin->path);
     size_t cursor = 0;
     for (uint32_t number = 0; (number = td_lookup_next(&census->by_origin, hash, &cursor)) != 0;) {
         *file = census->files.items[number - 1];
-        if (file->origin == origin) return TIDE_OK;
+        if (file->origin == origin->path && file->version == origin->version) return TIDE_OK;
     }
-    *file = (td_prefab_file){.origin = origin};
+    *file = (td_prefab_file){.origin = origin->path, .version = origin->version};
     TD_TRY(open_prefab(&census->library, path, file));
     if (!TD_PUSH(heap, census->files, *file)) return TIDE_NO_MEMORY;
     return td_lookup_insert(heap, &census->by_origin, hash, (uint32_t)census->files.count);
@@ -102,47 +129,75 @@ static const td_origin *origin_of(const td_census *census, tide_entity entity) {
     return td_origin_of(&census->library.world->state.origins, td_slot(entity));
 }
 
-static tide_status find_roots(td_census *census, const char *path) {
-    for (size_t i = 0; i < census->items.count; i++) {
-        tide_entity entity = census->items.items[i];
-        const td_origin *origin = origin_of(census, entity);
-        td_instance instance = {0};
-        if (!origin || origin->root != entity || origin->index) continue;
-        TD_TRY(find_prefab(census, path, origin->path, &instance.prefab));
-        if (!instance.prefab.scene) continue;
-        if (!TD_PUSH(census->library.heap, census->instances, instance)) return TIDE_NO_MEMORY;
-        census->seats[td_slot(entity)].instance = (uint32_t)census->instances.count;
+tide_status td_census_add(td_census *census, td_instance instance) {
+    if (!TD_PUSH(census->library.heap, census->instances, instance)) return TIDE_NO_MEMORY;
+    for (uint32_t i = 0; i < instance.size; i++) {
+        td_seat *seat = td_seat_of(census, instance.members[i]);
+        if (seat && !seat->instance && (!i || !seat->node)) {
+            seat->instance = (uint32_t)census->instances.count;
+            seat->member = i;
+        } else {
+            instance.members[i] = 0;
+        }
     }
     return TIDE_OK;
 }
 
-// Members are counted before room is taken for them, since the file may have grown to any size.
-static tide_status find_members(td_census *census) {
+tide_status td_census_may_root(td_census *census, const td_scene *prefab, tide_entity root, bool *may) {
+    TD_TRY(td_scene_member(census->library.heap, prefab, 0, &census->member));
+    *may = !census->member.parent || td_census_parent(census, root);
+    return TIDE_OK;
+}
+
+// The prefab of an entity that can be written as a new instance; else its `scene` is NULL.
+static tide_status prefab_of(td_census *census, const char *path, tide_entity entity, td_prefab_file *file) {
+    const td_origin *origin = origin_of(census, entity);
+    const td_seat *seat = &census->seats[td_slot(entity)];
+    *file = (td_prefab_file){0};
+    if (!origin || origin->root != entity || origin->index || seat->node || seat->instance) return TIDE_OK;
+    bool may = false;
+    TD_TRY(find_prefab(census, path, origin, file));
+    if (file->scene) TD_TRY(td_census_may_root(census, file->scene, entity, &may));
+    if (!may) file->scene = NULL;
+    return TIDE_OK;
+}
+
+// Without a version there is no telling a part that was destroyed from one that the file has gained, so such an instance
+// must be whole. Its members are counted before room is taken for them, since the file may have grown to any size.
+static tide_status open_rolls(td_census *census, const char *path, td_roll *rolls) {
     for (size_t i = 0; i < census->items.count; i++) {
         const td_origin *origin = origin_of(census, census->items.items[i]);
-        const td_seat *root = origin ? td_seat_of(census, origin->root) : NULL;
-        if (!root || !root->instance || root->member) continue;
-        td_instance *instance = &census->instances.items[root->instance - 1];
-        if (origin->index >= instance->prefab.scene->size) continue;
-        td_seat *seat = &census->seats[td_slot(census->items.items[i])];
-        if (seat != root && !origin->index) continue;
-        seat->instance = root->instance;
-        seat->member = origin->index;
-        instance->found++;
+        if (origin && td_seat_of(census, origin->root)) rolls[td_slot(origin->root)].size++;
     }
     for (size_t i = 0; i < census->items.count; i++) {
-        const td_seat *seat = &census->seats[td_slot(census->items.items[i])];
-        td_instance *instance = seat->instance ? &census->instances.items[seat->instance - 1] : NULL;
-        if (!instance || instance->found != instance->prefab.scene->size) continue;
-        if (!instance->members) {
-            size_t size = instance->found * sizeof(tide_entity);
-            instance->members = td_arena_take(census->library.heap, &census->library.arena, size, sizeof(tide_entity));
-            if (!instance->members) return TIDE_NO_MEMORY;
-            memset(instance->members, 0, size);
-        }
-        instance->members[seat->member] = census->items.items[i];
+        td_prefab_file file;
+        td_roll *roll = &rolls[td_slot(census->items.items[i])];
+        TD_TRY(prefab_of(census, path, census->items.items[i], &file));
+        if (!file.scene || (!file.version && roll->size != file.scene->size)) continue;
+        roll->size = file.scene->size;
+        size_t size = roll->size * sizeof(tide_entity);
+        roll->members = td_arena_take(census->library.heap, &census->library.arena, size, sizeof(tide_entity));
+        if (!roll->members) return TIDE_NO_MEMORY;
+        memset(roll->members, 0, size);
     }
     return TIDE_OK;
+}
+
+static tide_status add_instances(td_census *census, const char *path, td_roll *rolls) {
+    TD_TRY(open_rolls(census, path, rolls));
+    td_rolls_fill(census->library.world, rolls);
+    td_output scratch = {.heap = census->library.heap};
+    for (size_t i = 0; i < census->items.count && scratch.status == TIDE_OK; i++) {
+        td_prefab_file file = {0};
+        td_roll roll = rolls[td_slot(census->items.items[i])];
+        if (roll.members) scratch.status = prefab_of(census, path, census->items.items[i], &file);
+        bool named = file.scene != NULL;
+        for (uint32_t member = 1; named && member < roll.size; member++)
+            named = td_member_name_holds(&scratch, file.scene, member, file.scene);
+        td_instance instance = {file.scene, file.name, roll.members, roll.size, file.scene, 0, roll.members};
+        if (named) td_output_check(&scratch, td_census_add(census, instance));
+    }
+    return td_output_finish(&scratch, NULL);
 }
 
 void td_put_member_name(td_output *out, const td_scene *scene, uint32_t member) {
@@ -156,75 +211,76 @@ void td_put_member_name(td_output *out, const td_scene *scene, uint32_t member) 
     }
 }
 
-// An id with a slash or a # in it may hide another.
-static bool has_own_name(td_output *scratch, const td_scene *scene, uint32_t member) {
-    uint32_t found = 0;
-    scratch->bytes.length = 0;
-    td_put_member_name(scratch, scene, member);
-    const char *name = scratch->bytes.length ? scratch->bytes.data : "";
-    return td_scene_find(scene, name, scratch->bytes.length, &found) && found == member;
+bool td_census_moved(const td_census *census, const td_instance *instance, tide_entity entity) {
+    uint32_t parent = census->member.parent;
+    tide_entity now = td_census_parent(census, entity);
+    return parent ? !now || now != instance->targets[parent - 1] : now != 0;
 }
 
-// `census->member` describes it.
-static bool keeps_its_place(const td_census *census, const td_instance *instance, uint32_t index) {
+bool td_census_lacks(const td_census *census, const td_instance *instance) {
+    uint32_t parent = census->member.parent - 1 - instance->first;
+    return census->member.removed || (census->member.parent && parent < instance->size && !instance->members[parent]);
+}
+
+tide_status td_census_list(td_census *census, const tide_entity *entities, size_t count) {
+    census->seat_count = census->library.world->state.entities.records.count;
+    census->seats = td_alloc_zero(census->library.heap, census->seat_count * sizeof *census->seats);
+    if (!census->seats) return TIDE_NO_MEMORY;
+    return entities ? list_given(census, entities, count) : list_world(census);
+}
+
+tide_status td_census_fold(td_census *census, const char *path) {
+    td_library *library = &census->library;
+    if (!library->world->state.origins.paths.count) return TIDE_OK;
+    if (path) TD_TRY(bar_file(library, path));
+    size_t size = census->seat_count * sizeof(td_roll), kept = 0;
+    td_roll *rolls = td_alloc_zero(library->heap, size);
+    tide_status status = rolls ? add_instances(census, path, rolls) : TIDE_NO_MEMORY;
+    td_free(library->heap, rolls, size);
+    for (size_t i = 0; i < census->items.count; i++)
+        if (!census->seats[td_slot(census->items.items[i])].member) census->items.items[kept++] = census->items.items[i];
+    census->items.count = kept;
+    return status;
+}
+
+// A load attaches children in the order of their ranks, but for those with places. Items are in order already, so if
+// that goes wrong, places for all the parts put it right.
+static void place_children(td_census *census, tide_entity parent) {
     const tide_world *world = census->library.world;
-    const td_member *member = &census->member;
-    tide_entity entity = instance->members[index], parent = tide_parent(world, entity);
-    if (!entity) return false;
-    if (member->parent ? parent != instance->members[member->parent - 1] : index && parent) return false;
-    if (!member->parent && td_instance_of(census, td_seat_of(census, parent)) == instance) return false;
-    uint32_t least = 0;
-    for (tide_entity child = tide_first_child(world, entity); child; child = tide_next_sibling(world, child)) {
-        const td_seat *seat = td_seat_of(census, child);
-        if (td_instance_of(census, seat) != instance || seat->member < least) return false;
-        least = seat->member;
+    uint32_t place = 0, least = 0;
+    bool right = true;
+    for (tide_entity at = tide_first_child(world, parent); at && right; at = tide_next_sibling(world, at)) {
+        const td_seat *seat = &census->seats[td_slot(at)];
+        place++;
+        right = seat->place ? seat->place == place : seat->rank > least;
+        if (!seat->place) least = seat->rank;
     }
-    return !index || td_same_name(tide_name(world, entity), member->name);
+    place = 0;
+    for (tide_entity at = tide_first_child(world, parent); at && !right; at = tide_next_sibling(world, at)) {
+        td_seat *seat = &census->seats[td_slot(at)];
+        place++;
+        if (seat->member) seat->place = place;
+    }
 }
 
-static tide_status check_instances(td_census *census) {
-    td_output scratch = {.heap = census->library.heap};
-    for (size_t i = 0; i < census->instances.count; i++) {
-        td_instance *instance = &census->instances.items[i];
-        const td_scene *scene = instance->prefab.scene;
-        for (uint32_t index = 0; instance->members && index < scene->size && scratch.status == TIDE_OK; index++) {
-            scratch.status = td_scene_member(scratch.heap, scene, index, &census->member);
-            if (!keeps_its_place(census, instance, index) || (index && !has_own_name(&scratch, scene, index)))
-                instance->members = NULL;
-        }
-    }
-    return td_output_finish(&scratch, NULL);
-}
-
-// Leaves one item for each instance, and ranks entities in the order that a load will spawn them.
-static void fold_instances(td_census *census) {
-    size_t kept = 0;
+tide_status td_census_rank(td_census *census) {
     uint32_t rank = 0;
     for (size_t i = 0; i < census->items.count; i++) {
-        tide_entity entity = census->items.items[i];
-        td_seat *seat = &census->seats[td_slot(entity)];
+        td_seat *seat = &census->seats[td_slot(census->items.items[i])];
         const td_instance *instance = td_instance_of(census, seat);
-        if (instance && seat->member) continue;
-        census->items.items[kept++] = entity;
         seat->rank = ++rank;
-        for (uint32_t member = 1; instance && member < instance->found; member++)
-            census->seats[td_slot(instance->members[member])].rank = ++rank;
+        for (uint32_t index = 1; instance && index < instance->size; index++) {
+            td_seat *part = td_seat_of(census, instance->members[index]);
+            rank++;
+            if (!part) continue;
+            part->rank = rank;
+            if (!instance->base->reshaped) continue;
+            TD_TRY(td_census_describe(census, instance, index));
+            if (!td_census_moved(census, instance, instance->members[index])) part->place = census->member.place;
+        }
     }
-    census->items.count = kept;
-}
-
-tide_status td_census_take(td_census *census, const tide_entity *entities, size_t count, const char *path) {
-    td_library *library = &census->library;
-    census->seat_count = library->world->state.entities.records.count;
-    census->seats = td_alloc_zero(library->heap, census->seat_count * sizeof *census->seats);
-    if (!census->seats) return TIDE_NO_MEMORY;
-    TD_TRY(entities ? list_given(census, entities, count) : list_world(census));
-    if (path) TD_TRY(bar_file(library, path));
-    TD_TRY(find_roots(census, path));
-    if (!census->instances.count) return TIDE_OK;
-    TD_TRY(find_members(census));
-    TD_TRY(check_instances(census));
-    fold_instances(census);
+    for (uint32_t slot = 1; census->instances.count && slot < census->seat_count; slot++)
+        if (census->seats[slot].rank) place_children(census, td_entity_at(&census->library.world->state.entities, slot));
     return TIDE_OK;
 }
 

@@ -3,7 +3,7 @@
 
 #include "reflect/value.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 td_scene *td_library_add(td_library *library) {
     td_scene *scene = td_arena_take(library->heap, &library->arena, sizeof *scene, _Alignof(td_scene));
@@ -28,7 +28,13 @@ void td_library_free(td_library *library) {
         TD_RELEASE(heap, scene->nodes);
         TD_RELEASE(heap, scene->parts);
         TD_RELEASE(heap, scene->resources);
+        TD_RELEASE(heap, scene->reshapes);
+        TD_RELEASE(heap, scene->extents);
+        TD_RELEASE(heap, scene->outline);
         td_lookup_free(heap, &scene->ids);
+        td_lookup_free(heap, &scene->skipped);
+        td_arena_free(heap, &scene->strings);
+        tide_bytes_free(&scene->source.storage);
     }
     for (size_t i = 0; i < library->types.count; i++)
         if (library->types.items[i]) td_type_release(library->types.items[i]);
@@ -146,21 +152,39 @@ static tide_status add_pieces(td_heap *heap, const td_scene *scene, const td_sce
     return TIDE_OK;
 }
 
+static int compare_reshape(const void *member, const void *reshape) {
+    uint32_t a = *(const uint32_t *)member, b = ((const td_reshape *)reshape)->member;
+    return (a > b) - (a < b);
+}
+
+// What a scene itself says of a member's name and parent.
+static td_reshape shape_of(const td_scene *scene, const td_scene_node *node, uint32_t index) {
+    if (index == node->first)
+        return (td_reshape){node->name, index, node->parent, 0, node->has_name, node->parent != 0, false};
+    size_t count = scene->reshapes.count;
+    const td_reshape *found =
+        count ? bsearch(&index, scene->reshapes.items, count, sizeof *found, compare_reshape) : NULL;
+    return found ? *found : (td_reshape){0};
+}
+
 tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index, td_member *member) {
     const td_scene_node *node = td_scene_node_of(scene, index);
     member->instance = node->prefab ? node : NULL;
     member->name = NULL;
-    member->parent = 0;
+    member->parent = member->place = 0;
+    member->removed = false;
     member->pieces.count = 0;
-    bool named = false;
+    bool named = false, attached = false;
     for (uint32_t shift = 0;; node = td_scene_node_of(scene, index)) {
+        td_reshape shape = shape_of(scene, node, index);
         index -= node->first;
         TD_TRY(add_pieces(heap, scene, node, index, shift, member));
-        if (!index && !named && node->has_name) {
-            member->name = node->name;
-            named = true;
-        }
-        if (!index && !member->parent && node->parent) member->parent = shift + node->parent;
+        if (!named) member->name = shape.name;
+        if (!attached && !member->place) member->place = shape.place;
+        if (!attached && shape.parent) member->parent = shift + shape.parent;
+        named |= shape.has_name;
+        attached |= shape.has_parent;
+        member->removed |= shape.removed;
         if (!node->prefab) break;
         shift += node->first;
         scene = node->prefab;
@@ -170,4 +194,28 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
         if (!member->pieces.items[i].part->removed) member->pieces.items[kept++] = member->pieces.items[i];
     member->pieces.count = kept;
     return TIDE_OK;
+}
+
+tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present) {
+    size_t size = scene->size * sizeof(uint32_t);
+    uint32_t *above = td_alloc_zero(heap, size); // the member whose fate it shares, plus one; zero once it is known
+    td_member member = {0};
+    tide_status status = above ? TIDE_OK : TIDE_NO_MEMORY;
+    for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) {
+        status = td_scene_member(heap, scene, i, &member);
+        present[i] = !member.removed;
+        if (present[i] && member.instance && member.instance->first != i) above[i] = member.parent;
+    }
+    for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) {
+        uint32_t top = i;
+        while (above[top]) top = above[top] - 1;
+        for (uint32_t at = i, next = 0; above[at]; at = next) {
+            next = above[at] - 1;
+            above[at] = 0;
+            present[at] = present[top];
+        }
+    }
+    TD_RELEASE(heap, member.pieces);
+    td_free(heap, above, size);
+    return status;
 }

@@ -8,7 +8,7 @@
 #define TIDE_SCENE_LIBRARY_H
 
 #include "base/hash.h"
-#include "serial/json/arena.h"
+#include "serial/json/parser.h"
 #include "serial/json/trail.h"
 
 #include <tide/type.h>
@@ -19,9 +19,25 @@ typedef struct td_scene td_scene;
 typedef struct td_part {
     void *value;
     tide_type_id type;
-    unsigned member : 31; // counted from the node's first
+    unsigned member : 30; // counted from the node's first
     unsigned removed : 1;
+    unsigned stale : 1; // its text is recalled, and no longer fits its type
 } td_part;
+
+// How an instance's "overrides" remove, rename or move one of its members, which is never its first.
+typedef struct td_reshape {
+    const char *name;
+    uint32_t member; // of the scene
+    uint32_t parent; // a member plus one, or zero
+    uint32_t place;  // among its siblings plus one, or zero
+    bool has_name, has_parent, removed;
+} td_reshape;
+
+// Where a node is in the text.
+typedef struct td_extent {
+    uint32_t at, end;
+    bool linked_by_place; // a link calls it "#n"
+} td_extent;
 
 // One item of a scene's "entities".
 typedef struct td_scene_node {
@@ -37,10 +53,19 @@ struct td_scene {
     const char *path; // NULL unless it was read from a file
     TD_ARRAY(td_scene_node) nodes;
     TD_ARRAY(td_part) parts, resources;
-    td_lookup ids;   // a node plus one
-    uint32_t size;   // in members
-    uint32_t height; // of the prefabs nested in it
-    bool complete;   // not while it is being read, or if that failed
+    TD_ARRAY(td_reshape) reshapes; // in order of member
+    td_lookup ids;                 // a node plus one
+    uint32_t size;                 // in members, with those that are removed
+    uint32_t height;               // of the prefabs nested in it
+    uint32_t version;              // on the shelf, or zero
+    bool reshaped;                 // it or a prefab in it has `reshapes`
+    bool complete;                 // not while it is being read, or if that failed
+    td_source source;              // its text, if it is a file's or is recalled
+    td_lookup skipped;             // see td_value_reader
+    // Only in a library that `marks`:
+    TD_ARRAY(td_extent) extents; // by node
+    TD_ARRAY(td_token) outline;  // the tokens of the text, without the items of "entities"
+    td_arena strings;            // of those tokens
 };
 
 // One of the paths that lead to a file.
@@ -54,6 +79,7 @@ typedef struct td_library {
     tide_world *world;
     td_heap *heap;
     bool skip_unknown, no_files;
+    bool marks;     // scenes keep the positions that editing or matching them needs
     unsigned depth; // files being read
     TD_ARRAY(td_scene *) scenes;
     TD_ARRAY(td_spelling) spellings;
@@ -95,12 +121,22 @@ typedef struct td_piece {
 // A member as it would be spawned. Start from {0}; it can be used again, and `pieces` is released at the end.
 typedef struct td_member {
     const char *name;
-    uint32_t parent;               // plus one
+    uint32_t parent, place;        // plus one
+    bool removed;
     const td_scene_node *instance; // the scene's own node, if the member belongs to an instance
     TD_ARRAY(td_piece) pieces;     // one for each component
 } td_member;
 
 tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index, td_member *member);
+
+// Sets `present[member]` for each member that is spawned. A removed one takes along the parts of instances beneath it.
+tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present);
+
+// The number of members that a node stands for.
+static inline uint32_t td_node_size(const td_scene_node *node) { return node->prefab ? node->prefab->size : 1; }
+
+// Either may be NULL.
+static inline bool td_same_name(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
 
 // NULL if the member lacks it.
 const td_piece *td_member_piece(const td_member *member, tide_type_id type);

@@ -1,4 +1,6 @@
 // Loading scenes, and keeping them as prefabs. A world's prefabs are on a list, which it frees as it closes.
+#include "scene/load.h"
+
 #include "scene/read.h"
 #include "scene/spawn.h"
 #include "world/world.h"
@@ -18,8 +20,8 @@ static tide_status read_text(td_library *library, const char *text, size_t lengt
     return td_scene_read(library, &source, path, out);
 }
 
-static tide_status read_file(td_library *library, const char *path, const td_scene **out) {
-    return path ? td_scene_open(library, path, out) : td_fail(library->heap, TIDE_INVALID, "the path is NULL");
+static tide_status require_path(tide_world *world, const char *path) {
+    return path ? TIDE_OK : td_fail(&world->heap, TIDE_INVALID, "the path is NULL");
 }
 
 // Takes the status of reading the scene, and ends the library.
@@ -27,7 +29,9 @@ static tide_status finish_load(td_library *library, const td_scene *scene, const
                                tide_status status) {
     if (!options) options = &NO_OPTIONS;
     tide_instance_desc desc = {.on_id = options->on_id, .context = options->context};
-    if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, NULL);
+    td_binding *binding = NULL;
+    if (status == TIDE_OK && scene->path) status = td_binding_new(library, (td_scene *)scene, &binding);
+    if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, binding, NULL);
     td_library_free(library);
     return status;
 }
@@ -44,9 +48,10 @@ tide_status tide_from_json(tide_world *world, const char *text, size_t length, c
 tide_status tide_load_scene(tide_world *world, const char *path, const tide_scene_options *options) {
     if (!world) return TIDE_INVALID;
     TD_TRY(td_scene_allowed(world));
+    TD_TRY(require_path(world, path));
     td_library library = new_library(world, options);
     const td_scene *scene = NULL;
-    tide_status status = read_file(&library, path, &scene);
+    tide_status status = td_scene_open(&library, path, &scene);
     return finish_load(&library, scene, options, status);
 }
 
@@ -62,6 +67,10 @@ struct tide_prefab {
     const td_scene *scene;
     td_member first;
     TD_ARRAY(converted) converted;
+    // A text or a table that names files is kept, to be read again when they change.
+    tide_bytes text;
+    char *path;
+    bool from_table;
     unsigned users; // the owner, and each tide_instantiate that is running
 };
 
@@ -85,6 +94,8 @@ void tide_prefab_free(tide_prefab *prefab) {
     for (size_t i = 0; i < prefab->converted.count; i++) forget(&prefab->converted.items[i]);
     TD_RELEASE(heap, prefab->converted);
     TD_RELEASE(heap, prefab->first.pieces);
+    tide_bytes_free(&prefab->text);
+    td_text_free(heap, prefab->path);
     td_library_free(&prefab->library);
     td_free(heap, prefab, sizeof *prefab);
 }
@@ -120,15 +131,21 @@ static tide_status new_prefab(tide_world *world, const tide_scene_options *optio
     return TIDE_OK;
 }
 
+static tide_status describe_first(tide_prefab *prefab) {
+    return td_scene_member(prefab->library.heap, prefab->scene, 0, &prefab->first);
+}
+
+tide_status td_prefab_check(td_heap *heap, const td_scene *scene) {
+    if (scene->size) return TIDE_OK;
+    return td_fail(heap, TIDE_CORRUPT, "the prefab%s%s has no entities", scene->path ? " " : "",
+                   scene->path ? scene->path : "");
+}
+
 // Takes the status of reading the scene.
 static tide_status finish_prefab(tide_prefab **out, tide_status status) {
     tide_prefab *prefab = *out;
-    const td_scene *scene = prefab->scene;
-    td_heap *heap = prefab->library.heap;
-    if (status == TIDE_OK && !scene->size)
-        status = td_fail(heap, TIDE_CORRUPT, "the prefab%s%s has no entities", scene->path ? " " : "",
-                         scene->path ? scene->path : "");
-    if (status == TIDE_OK) status = td_scene_member(heap, scene, 0, &prefab->first);
+    if (status == TIDE_OK) status = td_prefab_check(prefab->library.heap, prefab->scene);
+    if (status == TIDE_OK) status = describe_first(prefab);
     if (status == TIDE_OK) return status;
     tide_prefab_free(prefab);
     *out = NULL;
@@ -137,19 +154,91 @@ static tide_status finish_prefab(tide_prefab **out, tide_status status) {
 
 tide_status tide_prefab_load(tide_world *world, const char *path, tide_prefab **out) {
     TD_TRY(new_prefab(world, NULL, out));
-    return finish_prefab(out, read_file(&(*out)->library, path, &(*out)->scene));
+    tide_status status = require_path(world, path);
+    return finish_prefab(out, status == TIDE_OK ? td_prefab_open(&(*out)->library, path, &(*out)->scene) : status);
+}
+
+static tide_status read_prefab_text(tide_prefab *prefab, const char *text, size_t length, bool from_table,
+                                    const tide_scene_options *options) {
+    td_heap *heap = prefab->library.heap;
+    TD_TRY(read_text(&prefab->library, text, length, from_table, options, &prefab->scene));
+    if (!prefab->scene->height) return TIDE_OK;
+    prefab->from_table = from_table;
+    if (options && options->path && !(prefab->path = td_text_copy(heap, options->path))) return TIDE_NO_MEMORY;
+    return td_bytes_append(heap, &prefab->text, text, length);
 }
 
 tide_status tide_prefab_from_json(tide_world *world, const char *text, size_t length, const tide_scene_options *options,
                                   tide_prefab **out) {
     TD_TRY(new_prefab(world, options, out));
-    return finish_prefab(out, read_text(&(*out)->library, text, length, false, options, &(*out)->scene));
+    return finish_prefab(out, read_prefab_text(*out, text, length, false, options));
 }
 
 tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t length, const tide_scene_options *options,
                                   tide_prefab **out) {
     TD_TRY(new_prefab(world, options, out));
-    return finish_prefab(out, read_text(&(*out)->library, data, data ? length : 0, true, options, &(*out)->scene));
+    return finish_prefab(out, read_prefab_text(*out, data, data ? length : 0, true, options));
+}
+
+static tide_status add_entity(tide_prefab *prefab, const tide_component *components, size_t count) {
+    td_library *library = &prefab->library;
+    if (count && !components) return td_fail(library->heap, TIDE_INVALID, "tide_prefab_new is given a count without its array");
+    td_scene *scene = td_library_add(library);
+    if (!scene || !TD_PUSH(library->heap, scene->nodes, (td_scene_node){0})) return TIDE_NO_MEMORY;
+    prefab->scene = scene;
+    scene->size = 1;
+    for (size_t i = 0; i < count; i++) {
+        const tide_type *type = td_require_struct(library->world, components[i].type, "component");
+        if (!type) return TIDE_INVALID;
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (components[earlier].type == type->id)
+                return td_fail(library->heap, TIDE_INVALID, "%s is given twice", type->name);
+        if (!TD_PUSH(library->heap, scene->parts, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
+        TD_TRY(td_library_value(library, type, components[i].value, &scene->parts.items[i].value));
+    }
+    return TIDE_OK;
+}
+
+tide_status tide_prefab_new(tide_world *world, const tide_component *components, size_t count, tide_prefab **out) {
+    TD_TRY(new_prefab(world, NULL, out));
+    return finish_prefab(out, add_entity(*out, components, count));
+}
+
+static bool is_outdated(const tide_prefab *prefab) {
+    for (size_t i = 0; i < prefab->library.scenes.count; i++) {
+        const td_scene *scene = prefab->library.scenes.items[i];
+        if (scene->version && td_watch_of(prefab->library.world, scene->path)->version != scene->version) return true;
+    }
+    return false;
+}
+
+static tide_status renew(tide_prefab *prefab) {
+    tide_world *world = prefab->library.world;
+    tide_scene_options options = {.skip_unknown = prefab->library.skip_unknown, .path = prefab->path};
+    tide_prefab fresh = {.library = new_library(world, &options)};
+    tide_status status =
+        prefab->scene->version
+            ? td_prefab_recall(&fresh.library, td_watch_of(world, prefab->scene->path)->version, &fresh.scene)
+            : read_text(&fresh.library, prefab->text.data, prefab->text.length, prefab->from_table, &options,
+                        &fresh.scene);
+    if (status == TIDE_OK) status = describe_first(&fresh);
+    if (status == TIDE_OK) {
+        tide_prefab old = *prefab;
+        prefab->library = fresh.library;
+        prefab->scene = fresh.scene;
+        prefab->first = fresh.first;
+        while (prefab->converted.count) forget(&prefab->converted.items[--prefab->converted.count]);
+        fresh = old;
+    }
+    TD_RELEASE(&world->heap, fresh.first.pieces);
+    td_library_free(&fresh.library);
+    return status;
+}
+
+void td_prefabs_renew(tide_world *world, void (*note)(void *context, tide_status status), void *context) {
+    const prefab_list *list = tide_attached(world, &LIST_KEY);
+    for (tide_prefab *prefab = list ? list->first : NULL; prefab; prefab = prefab->next)
+        if (is_outdated(prefab)) note(context, renew(prefab));
 }
 
 // Keeps one value for each type, as of its latest declaration. One with an `any` is made anew, so that no two instances
@@ -194,7 +283,7 @@ tide_status tide_instantiate(tide_prefab *prefab, const tide_instance_desc *desc
     if ((desc->count && !desc->components) || (desc->without_count && !desc->without))
         return td_fail(prefab->library.heap, TIDE_INVALID, "tide_instantiate is given a count without its array");
     prefab->users++;
-    tide_status status = td_scene_spawn(&prefab->library, prefab->scene, true, desc, first);
+    tide_status status = td_scene_spawn(&prefab->library, prefab->scene, true, desc, NULL, first);
     tide_prefab_free(prefab);
     return status;
 }

@@ -5,10 +5,13 @@
 
 #include "scene/paths.h"
 
+#include "base/hash.h"
+
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #ifdef _WIN32
 enum { REAL_SIZE = 4096 };
@@ -31,6 +34,16 @@ bool td_is_special_file(const char *path) {
 uint64_t td_file_size(const char *path) {
     struct stat about;
     return stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
+}
+
+uint64_t td_file_stamp(const char *path, bool *settled) {
+    enum { LONGEST_TICK = 2 }; // in seconds
+    struct stat about;
+    if (stat(path, &about) != 0 || (about.st_mode & S_IFMT) != S_IFREG) return 0;
+    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size, about.st_mtime, about.st_ctime};
+    int64_t now = time(NULL);
+    *settled = llabs(now - about.st_mtime) > LONGEST_TICK && llabs(now - about.st_ctime) > LONGEST_TICK;
+    return td_hash_bytes(0, facts, sizeof facts) | 1;
 }
 
 // Up to and with the last separator.

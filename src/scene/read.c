@@ -8,6 +8,8 @@
 #include "serial/json/number.h"
 #include "world/world.h"
 
+#include <stdio.h>
+
 enum { SCHEMA, FORMAT, RESOURCES, ENTITIES, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"$schema", "format", "resources", "entities"};
 
@@ -53,15 +55,21 @@ static TD_NOINLINE tide_status refuse_type(const td_scene_reader *reader, const 
                           td_hint_text(&hint));
 }
 
+tide_status td_type_of_key(tide_world *world, tide_bytes *scratch, const td_token *key, const tide_type **out) {
+    scratch->length = 0;
+    TD_TRY(td_bytes_append(&world->heap, scratch, key->length ? key->text : "", key->length));
+    *out = td_counterpart(&world->registry, NULL, scratch->data);
+    if (*out && ((*out)->kind != TIDE_KIND_STRUCT || memchr(key->text, '\0', key->length))) *out = NULL;
+    return TIDE_OK;
+}
+
 tide_status td_scene_type(td_scene_reader *reader, const td_token *object, const td_token *key, const char *role,
                           const tide_type **out) {
-    const td_library *library = reader->library;
-    reader->scratch.length = 0;
-    TD_TRY(td_bytes_append(library->heap, &reader->scratch, key->length ? key->text : "", key->length));
-    *out = td_counterpart(&library->world->registry, NULL, reader->scratch.data);
-    if (*out && ((*out)->kind != TIDE_KIND_STRUCT || memchr(key->text, '\0', key->length))) *out = NULL;
-    if (!*out) return library->skip_unknown ? TIDE_OK : refuse_type(reader, key, role);
-    if (td_key_outdated(object, key, (*out)->name, (*out)->attributes.was)) *out = NULL;
+    const td_value_reader *values = &reader->values;
+    TD_TRY(td_type_of_key(reader->library->world, &reader->scratch, key, out));
+    if (!*out) return values->skip_unknown ? td_skip_key(values, 0, key) : refuse_type(reader, key, role);
+    if (td_key_outdated(object, key, (*out)->name, (*out)->attributes.was) || td_key_was_skipped(values, 0, key))
+        *out = NULL;
     return TIDE_OK;
 }
 
@@ -94,7 +102,11 @@ static tide_status read_link(void *context, const td_token *token, const td_trai
         return node ? TIDE_OK : TIDE_ABSENT;
     }
     bool found = td_scene_link(reader->scene, reader->instance, token->text, token->length, member);
-    return found ? TIDE_OK : refuse_link(reader, token, trail);
+    if (!found) return refuse_link(reader, token, trail);
+    const td_scene *scene = reader->scene;
+    if (reader->library->marks && token->length && token->text[0] == '#')
+        scene->extents.items[td_scene_node_of(scene, *member) - scene->nodes.items].linked_by_place = true;
+    return TIDE_OK;
 }
 
 // The parser goes on after a faulty entity, since a newer format would explain it, and may be given at the end.
@@ -102,6 +114,9 @@ static tide_status on_entity(void *context, const td_token *item) {
     td_scene_reader *reader = context;
     if (reader->failure != TIDE_OK) return TIDE_OK;
     reader->source->entity++;
+    td_extent extent = {item->at, item->end, false};
+    if (reader->library->marks && !TD_PUSH(reader->library->heap, reader->scene->extents, extent))
+        return TIDE_NO_MEMORY;
     reader->failure = td_entity_read(reader, item);
     bool hopeless = reader->failure == TIDE_NO_MEMORY || reader->failure == TIDE_LIMIT;
     return hopeless ? reader->failure : TIDE_OK;
@@ -127,7 +142,9 @@ static tide_status read_resources(td_scene_reader *reader, const td_token *objec
         if (!TD_PUSH(reader->library->heap, scene->resources, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
         td_part *part = &scene->resources.items[scene->resources.count - 1];
         TD_TRY(td_library_value(reader->library, type, NULL, &part->value));
-        TD_TRY(td_value_read(&reader->values, type, part->value, key + 1, &(td_trail){.name = type->name}));
+        tide_status status = td_value_read(&reader->values, type, part->value, key + 1, &(td_trail){.name = type->name});
+        part->stale = status == TIDE_CORRUPT && reader->recalled;
+        if (!part->stale) TD_TRY(status);
     }
     return TIDE_OK;
 }
@@ -148,35 +165,48 @@ static tide_status read_outline(td_scene_reader *reader, const td_token *top) {
 static tide_status read_pending(td_scene_reader *reader, td_parser *parser, const td_pending *pending) {
     td_scene_node *node = &reader->scene->nodes.items[pending->node];
     reader->source->entity = pending->node + 1;
-    reader->instance = pending->value && node->prefab ? node : NULL;
+    reader->instance = (pending->value || pending->reshape) && node->prefab ? node : NULL;
     TD_TRY(td_parse(parser, pending->at, pending->end));
     if (pending->value) {
         const tide_type *type = reader->library->types.items[pending->type];
         return td_value_read(&reader->values, type, pending->value, parser->tokens.items,
                              &(td_trail){.name = type->name});
     }
-    TD_TRY(read_link(reader, parser->tokens.items, &(td_trail){.name = "parent"}, &node->parent));
-    node->parent++;
+    uint32_t *parent = pending->reshape ? &reader->scene->reshapes.items[pending->reshape - 1].parent : &node->parent;
+    TD_TRY(read_link(reader, parser->tokens.items, &(td_trail){.name = "parent"}, parent));
+    ++*parent;
     return TIDE_OK;
 }
 
-// The node above one, or the node itself at the top. An instance counts as one.
-static uint32_t node_above(const td_scene *scene, uint32_t node) {
-    uint32_t parent = scene->nodes.items[node].parent;
-    return parent ? (uint32_t)(td_scene_node_of(scene, parent - 1) - scene->nodes.items) : node;
+// A cycle is looked for among nodes, so that an instance counts as one, unless parts of instances are moved about. Then
+// it is looked for among members. This gives the one above `at` plus one, or zero at the top.
+static tide_status step_up(td_scene_reader *reader, uint32_t at, uint32_t *above) {
+    const td_scene *scene = reader->scene;
+    if (scene->reshaped) {
+        TD_TRY(td_scene_member(reader->library->heap, scene, at, &reader->base));
+        *above = reader->base.parent;
+    } else {
+        uint32_t parent = scene->nodes.items[at].parent;
+        *above = parent ? (uint32_t)(td_scene_node_of(scene, parent - 1) - scene->nodes.items) + 1 : 0;
+    }
+    return TIDE_OK;
 }
 
-// Each climb leaves its own mark, and ends at any mark. Ending at its own, below the top, it has gone round.
+// Each climb leaves its own mark, and ends at any mark. Ending at its own, it has gone round.
 static tide_status find_cycle(td_scene_reader *reader, uint32_t *marks) {
     const td_scene *scene = reader->scene;
     for (size_t i = 0; i < reader->pending.count; i++) {
         const td_pending *pending = &reader->pending.items[i];
-        uint32_t at = pending->node, mark = pending->node + 1;
-        if (pending->value || marks[at]) continue;
-        for (; !marks[at]; at = node_above(scene, at)) marks[at] = mark;
-        if (marks[at] != mark || !scene->nodes.items[at].parent) continue;
-        const char *id = scene->nodes.items[at].id;
-        reader->source->entity = mark;
+        if (pending->value) continue;
+        uint32_t at = 1 + (scene->reshaped ? scene->nodes.items[pending->node].first : pending->node);
+        if (pending->reshape) at = 1 + scene->reshapes.items[pending->reshape - 1].member;
+        while (at && !marks[at - 1]) {
+            marks[at - 1] = (uint32_t)i + 1;
+            TD_TRY(step_up(reader, at - 1, &at));
+        }
+        if (!at || marks[at - 1] != i + 1) continue;
+        const char *id = (scene->reshaped ? td_scene_node_of(scene, at - 1) : &scene->nodes.items[at - 1])->id;
+        reader->source->entity = pending->node + 1;
         return td_source_fail(reader->source, pending->at, TIDE_CORRUPT, "parent: '%s' is its own ancestor, in a cycle",
                               id ? id : "#");
     }
@@ -185,12 +215,19 @@ static tide_status find_cycle(td_scene_reader *reader, uint32_t *marks) {
 
 static tide_status check_tree(td_scene_reader *reader) {
     if (!reader->pending.count) return TIDE_OK;
-    size_t size = reader->scene->nodes.count * sizeof(uint32_t);
+    size_t size = (reader->scene->reshaped ? reader->scene->size : reader->scene->nodes.count) * sizeof(uint32_t);
     uint32_t *marks = td_alloc_zero(reader->library->heap, size);
     if (!marks) return TIDE_NO_MEMORY;
     tide_status status = find_cycle(reader, marks);
     td_free(reader->library->heap, marks, size);
     return status;
+}
+
+static tide_status keep_outline(td_scene *scene, td_heap *heap, const td_parser *parser) {
+    if (!TD_RESERVE(heap, scene->outline, parser->tokens.count)) return TIDE_NO_MEMORY;
+    memcpy(scene->outline.items, parser->tokens.items, parser->tokens.count * sizeof(td_token));
+    scene->outline.count = parser->tokens.count;
+    return TIDE_OK;
 }
 
 static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
@@ -200,18 +237,29 @@ static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
     reader->source->entity = 0;
     reader->all_ids_known = true;
     TD_TRY(read_outline(reader, parser->tokens.items));
-    for (size_t i = 0; i < reader->pending.count; i++) TD_TRY(read_pending(reader, parser, &reader->pending.items[i]));
+    if (reader->library->marks) TD_TRY(keep_outline(reader->scene, reader->library->heap, parser));
+    for (size_t i = 0; i < reader->pending.count; i++) {
+        tide_status status = read_pending(reader, parser, &reader->pending.items[i]);
+        if (status != TIDE_CORRUPT || !reader->recalled) TD_TRY(status);
+    }
     return check_tree(reader);
 }
 
-static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path) {
-    td_scene_reader reader = {library, scene, source, path,
-                              .values = {source, library->skip_unknown, read_link, &reader}};
+static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path,
+                             const td_text *recalled) {
+    td_lookup *skipped = recalled ? (td_lookup *)&recalled->skipped : &scene->skipped;
+    td_scene_reader reader = {library, scene, source, path, recalled, .failure = TIDE_OK};
+    reader.values =
+        (td_value_reader){source, library->skip_unknown || recalled, read_link, &reader, skipped, recalled != NULL};
     td_parser parser = {source, .streamed_key = KEYS[ENTITIES], .on_element = on_entity, .context = &reader};
     library->depth++;
     tide_status status = read_all(&reader, &parser);
     library->depth--;
     scene->complete = status == TIDE_OK;
+    if (library->marks) {
+        scene->strings = parser.strings;
+        parser.strings = (td_arena){0};
+    }
     td_parser_free(&parser);
     TD_RELEASE(library->heap, reader.pending);
     TD_RELEASE(library->heap, reader.base.pieces);
@@ -221,7 +269,7 @@ static tide_status read_into(td_library *library, td_scene *scene, td_source *so
 
 tide_status td_scene_read(td_library *library, td_source *source, const char *path, const td_scene **out) {
     td_scene *scene = td_library_add(library);
-    tide_status status = scene ? read_into(library, scene, source, path) : TIDE_NO_MEMORY;
+    tide_status status = scene ? read_into(library, scene, source, path, NULL) : TIDE_NO_MEMORY;
     tide_bytes_free(&source->storage);
     *out = scene;
     return status;
@@ -239,9 +287,10 @@ static tide_status open_file(td_library *library, const char *path, const char *
     TD_TRY(td_library_remember(library, real_path, scene));
     TD_TRY(td_library_remember(library, path, scene));
     *out = scene;
-    source->text = source->storage.data;
-    source->length = source->storage.length;
-    return read_into(library, scene, source, scene->path);
+    scene->source = (td_source){library->heap, scene->path, source->storage.data, source->storage.length,
+                                .storage = source->storage};
+    source->storage = (tide_bytes){0};
+    return read_into(library, scene, &scene->source, scene->path, NULL);
 }
 
 tide_status td_scene_open(td_library *library, const char *path, const td_scene **out) {
@@ -255,4 +304,29 @@ tide_status td_scene_open(td_library *library, const char *path, const td_scene 
     tide_bytes_free(&real_path);
     tide_bytes_free(&source.storage);
     return status;
+}
+
+tide_status td_prefab_open(td_library *library, const char *path, const td_scene **out) {
+    TD_TRY(td_scene_open(library, path, out));
+    return (*out)->complete && !(*out)->version ? td_shelve_scene(library, (td_scene *)*out) : TIDE_OK;
+}
+
+tide_status td_scene_recall(td_library *library, const td_text *text, const td_scene **out) {
+    td_scene *scene = td_library_add(library);
+    if (scene) scene->path = td_arena_text(library->heap, &library->arena, text->path, strlen(text->path));
+    if (!scene || !scene->path) return TIDE_NO_MEMORY;
+    scene->source = (td_source){library->heap, scene->path, text->bytes.data, .length = text->bytes.length};
+    *out = scene;
+    return read_into(library, scene, &scene->source, scene->path, text);
+}
+
+// The library knows a version by a name that no path has.
+tide_status td_prefab_recall(td_library *library, uint32_t version, const td_scene **out) {
+    char name[16];
+    snprintf(name, sizeof name, "\1%lx", (unsigned long)version);
+    *out = td_library_find(library, name);
+    if (*out) return TIDE_OK;
+    TD_TRY(td_scene_recall(library, td_shelf_text(library->world, version), out));
+    ((td_scene *)*out)->version = version;
+    return td_library_remember(library, name, *out);
 }

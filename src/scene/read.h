@@ -2,7 +2,7 @@
 #ifndef TIDE_SCENE_READ_H
 #define TIDE_SCENE_READ_H
 
-#include "scene/library.h"
+#include "scene/shelf.h"
 #include "serial/json/hint.h"
 #include "serial/json/value_read.h"
 
@@ -18,13 +18,34 @@ tide_status td_scene_read(td_library *library, td_source *source, const char *pa
 // Reads a file, unless the library has it. Then it may be incomplete, which the caller checks.
 tide_status td_scene_open(td_library *library, const char *path, const td_scene **out);
 
+// The same for a prefab, which is also put on the shelf.
+tide_status td_prefab_open(td_library *library, const char *path, const td_scene **out);
+
+// Reads a text again, with the prefabs that it had, whatever their files hold now. The types may have changed since, so
+// what no longer reads is passed over. The scene's `source` points into the text.
+tide_status td_scene_recall(td_library *library, const td_text *text, const td_scene **out);
+
+// The same for a prefab on the shelf, unless the library has it.
+tide_status td_prefab_recall(td_library *library, uint32_t version, const td_scene **out);
+
+// The struct that a key names, or once named, or else NULL.
+tide_status td_type_of_key(tide_world *world, tide_bytes *scratch, const td_token *key, const tide_type **out);
+
+// The keys in a patch of "overrides" that are not components.
+enum { TD_NEW_NAME, TD_NEW_PARENT, TD_NEW_PLACE, TD_RESHAPE_KEY_COUNT };
+extern const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT];
+
+// One of those, or their count.
+size_t td_reshape_key(const td_token *key);
+
 // What read.c and read_entity.c share.
 
 // A value that names an entity which came later in the text. It is read again once all ids are known.
 typedef struct td_pending {
-    void *value;       // NULL for the node's parent
+    void *value;       // NULL for a parent
     tide_type_id type; // of the value
     uint32_t node;
+    uint32_t reshape; // that the parent is for, plus one; zero if it is the node's
     uint32_t at, end;
 } td_pending;
 
@@ -33,6 +54,7 @@ typedef struct td_scene_reader {
     td_scene *scene;
     td_source *source;
     const char *path;
+    const td_text *recalled; // or NULL
     td_value_reader values;
     const td_scene_node *instance; // whose own ids serve for links where the scene has none
     bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT

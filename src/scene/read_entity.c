@@ -6,6 +6,14 @@
 enum { ID, NAME, PARENT, PREFAB, COMPONENTS, OVERRIDES, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"id", "name", "parent", "prefab", "components", "overrides"};
 
+const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT] = {"$name", "$parent", "$place"};
+
+size_t td_reshape_key(const td_token *key) {
+    size_t which = 0;
+    while (which < TD_RESHAPE_KEY_COUNT && !td_token_is(key, td_reshape_keys[which])) which++;
+    return which;
+}
+
 static td_scene_node *current(const td_scene_reader *reader) {
     return &reader->scene->nodes.items[reader->scene->nodes.count - 1];
 }
@@ -25,7 +33,7 @@ static tide_status keep_text(td_scene_reader *reader, const td_token *token, con
 }
 
 static tide_status defer(td_scene_reader *reader, const td_token *token, void *value, tide_type_id type) {
-    td_pending pending = {value, type, (uint32_t)reader->scene->nodes.count - 1, token->at, token->end};
+    td_pending pending = {value, type, (uint32_t)reader->scene->nodes.count - 1, 0, token->at, token->end};
     return TD_PUSH(reader->library->heap, reader->pending, pending) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
@@ -58,11 +66,13 @@ static tide_status read_prefab(td_scene_reader *reader, const td_token *token) {
     TD_TRY(check_text(reader, token, "a prefab"));
     TD_TRY(td_prefab_path(library->heap, reader->path, token->text, token->length, &reader->scratch));
     const td_scene *prefab = td_library_find(library, reader->scratch.data);
-    if (!prefab) {
+    if (reader->recalled) {
+        TD_TRY(td_prefab_recall(library, reader->recalled->prefabs.items[reader->scene->nodes.count - 1], &prefab));
+    } else if (!prefab || !prefab->version) {
         if (library->depth > TD_JSON_MAX_DEPTH) return refuse_prefab(reader, token, TIDE_LIMIT, TOO_DEEP);
         if (!token->length || td_is_special_file(reader->scratch.data))
             return refuse_prefab(reader, token, TIDE_IO, "is not a file");
-        tide_status status = td_scene_open(library, reader->scratch.data, &prefab);
+        tide_status status = td_prefab_open(library, reader->scratch.data, &prefab);
         // A file that was read has its own place in the message, which comes first since the fault is there.
         if (status != TIDE_OK && prefab)
             return td_fail(library->heap, status, "%s\n  in the prefab named by %s:%zu", library->heap->message,
@@ -73,6 +83,7 @@ static tide_status read_prefab(td_scene_reader *reader, const td_token *token) {
     if (!prefab->size) return refuse_prefab(reader, token, TIDE_CORRUPT, "has no entities");
     if (prefab->height >= TD_JSON_MAX_DEPTH) return refuse_prefab(reader, token, TIDE_LIMIT, TOO_DEEP);
     if (prefab->height >= reader->scene->height) reader->scene->height = prefab->height + 1;
+    reader->scene->reshaped |= prefab->reshaped;
     current(reader)->prefab = prefab;
     return TIDE_OK;
 }
@@ -97,7 +108,7 @@ static td_part *part_for(td_scene_reader *reader, uint32_t member, tide_type_id 
     for (size_t i = scene->parts.count;
          node->prefab && i-- > node->first_part && scene->parts.items[i].member == member;)
         if (scene->parts.items[i].type == type) return &scene->parts.items[i];
-    td_part part = {.type = type, .member = member & INT32_MAX};
+    td_part part = {.type = type, .member = member & (INT32_MAX >> 1)};
     return TD_PUSH(reader->library->heap, scene->parts, part) ? &scene->parts.items[scene->parts.count - 1] : NULL;
 }
 
@@ -119,15 +130,69 @@ static tide_status read_component(td_scene_reader *reader, uint32_t member, cons
     if (part->value && is_pending(reader, part->value)) return defer(reader, token, part->value, type->id);
     if (!part->value) TD_TRY(start_value(reader, type, part));
     tide_status status = td_value_read(&reader->values, type, part->value, token, &(td_trail){.name = type->name});
-    return status == TIDE_ABSENT ? defer(reader, token, part->value, type->id) : status;
+    if (status == TIDE_ABSENT) return defer(reader, token, part->value, type->id);
+    if (status != TIDE_CORRUPT || !reader->recalled) return status;
+    part->stale = true;
+    return TIDE_OK;
+}
+
+// Two patches may name one member, so it may be there already.
+static tide_status reshape_for(td_scene_reader *reader, uint32_t member, const td_token *token, td_reshape **out) {
+    td_scene *scene = reader->scene;
+    size_t count = scene->reshapes.count;
+    if (!member)
+        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
+                              "overrides cannot rename or move the prefab's first entity; give the instance a "
+                              "\"name\" or a \"parent\"");
+    td_reshape fresh = {.member = current(reader)->first + member};
+    if ((!count || scene->reshapes.items[count - 1].member != fresh.member) &&
+        !TD_PUSH(reader->library->heap, scene->reshapes, fresh))
+        return TIDE_NO_MEMORY;
+    scene->reshaped = true;
+    *out = &scene->reshapes.items[scene->reshapes.count - 1];
+    return TIDE_OK;
+}
+
+static tide_status read_reshape(td_scene_reader *reader, td_reshape *reshape, size_t which, const td_token *token) {
+    td_whole place;
+    if (which == TD_NEW_NAME) {
+        reshape->has_name = true;
+        reshape->name = NULL;
+        return is_given(token) ? keep_text(reader, token, "a name", &reshape->name) : TIDE_OK;
+    }
+    if (which == TD_NEW_PARENT) {
+        reshape->has_parent = true;
+        if (!is_given(token)) return TIDE_OK;
+        TD_TRY(check_text(reader, token, "a parent"));
+        TD_TRY(defer(reader, token, NULL, 0));
+        reader->pending.items[reader->pending.count - 1].reshape = (uint32_t)reader->scene->reshapes.count;
+        return TIDE_OK;
+    }
+    if (token->kind != TD_JSON_NUMBER || !td_token_whole(token, &place) || (place.negative && place.magnitude) ||
+        place.magnitude >= TIDE_MAX_ENTITIES)
+        return td_scene_expected(reader->source, token, "$place", "a whole number from 0");
+    reshape->place = (uint32_t)place.magnitude + 1;
+    return TIDE_OK;
 }
 
 static tide_status read_components(td_scene_reader *reader, uint32_t member, const td_token *object) {
     const td_scene *prefab = current(reader)->prefab;
+    td_reshape *reshape = NULL;
+    if (member && (object->kind == TD_JSON_NULL || (object->kind == TD_JSON_FALSE && reader->source->from_table))) {
+        TD_TRY(reshape_for(reader, member, object, &reshape));
+        reshape->removed = true;
+        return TIDE_OK;
+    }
     if (object->kind != TD_JSON_OBJECT) return td_scene_expected(reader->source, object, "components", "an object");
     if (prefab) TD_TRY(td_scene_member(reader->library->heap, prefab, member, &reader->base));
     TD_EACH_KEY(key, object) {
         const tide_type *type = NULL;
+        size_t which = prefab ? td_reshape_key(key) : TD_RESHAPE_KEY_COUNT;
+        if (which < TD_RESHAPE_KEY_COUNT) {
+            TD_TRY(reshape_for(reader, member, key, &reshape));
+            TD_TRY(read_reshape(reader, reshape, which, key + 1));
+            continue;
+        }
         TD_TRY(td_scene_type(reader, object, key, "component", &type));
         if (type) TD_TRY(read_component(reader, member, type, key + 1));
     }
@@ -146,8 +211,10 @@ static tide_status refuse_override(const td_scene_reader *reader, const td_token
 static tide_status read_patches(td_scene_reader *reader, const td_token *object, td_keys *patches) {
     TD_EACH_KEY(key, object) {
         uint32_t member = 0;
-        if (key->kind != TD_JSON_STRING || !td_scene_find(current(reader)->prefab, key->text, key->length, &member))
+        if (key->kind != TD_JSON_STRING || !td_scene_find(current(reader)->prefab, key->text, key->length, &member)) {
+            if (reader->recalled) continue;
             return refuse_override(reader, key);
+        }
         td_key patch = {.rank = member, .text = {key->text, key->length}, .value = key + 1};
         if (!TD_PUSH(reader->library->heap, *patches, patch)) return TIDE_NO_MEMORY;
     }

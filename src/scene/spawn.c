@@ -14,15 +14,22 @@ typedef struct spawner {
     bool as_instance;
     td_stage stage;
     td_member member;
-    uint32_t shift; // of the links being remapped
+    uint32_t shift;  // of the links being remapped
+    uint32_t *seats; // by member, its index in the stage plus one, or zero; NULL if the scene is not reshaped
+    uint32_t seat;   // of the member being spawned
+    td_keys placed;  // the members that have a place among their siblings, and are attached last
 } spawner;
+
+static tide_entity entity_of(const spawner *s, uint64_t member) {
+    if (member >= s->scene->size) return 0;
+    if (!s->seats) return s->stage.entities[member];
+    return s->seats[member] ? s->stage.entities[s->seats[member] - 1] : 0;
+}
 
 // The id of a live entity, from a default or from the caller, stays as it is.
 static tide_entity to_entity(void *context, tide_entity link) {
     const spawner *s = context;
-    if (link < TD_LINK) return link;
-    uint64_t member = link - TD_LINK + s->shift;
-    return member < s->stage.count ? s->stage.entities[member] : 0;
+    return link < TD_LINK ? link : entity_of(s, link - TD_LINK + s->shift);
 }
 
 static tide_status remap(spawner *s, const tide_type *type, void *value, uint32_t shift) {
@@ -107,24 +114,65 @@ static tide_status put_given(spawner *s) {
 // An entity remembers the outermost prefab that is a file.
 static tide_status put_origin(spawner *s, uint32_t index) {
     const td_scene_node *inner = s->member.instance;
-    if (s->as_instance && s->scene->path)
-        return td_stage_origin(&s->stage, index, (td_origin){s->scene->path, s->stage.entities[0], index, 0});
-    if (!inner) return TIDE_OK;
-    td_origin origin = {inner->prefab->path, s->stage.entities[inner->first], index - inner->first, 0};
-    return td_stage_origin(&s->stage, index, origin);
+    const td_scene *scene = s->scene;
+    if (s->as_instance && scene->version)
+        return td_stage_origin(&s->stage, s->seat, (td_origin){scene->path, entity_of(s, 0), index, scene->version});
+    if (!inner || !entity_of(s, inner->first)) return TIDE_OK;
+    td_origin origin = {inner->prefab->path, entity_of(s, inner->first), index - inner->first, inner->prefab->version};
+    return td_stage_origin(&s->stage, s->seat, origin);
 }
 
 static tide_status put_member(spawner *s, uint32_t index) {
     tide_world *world = s->library->world;
     const td_member *member = &s->member;
+    tide_entity entity = entity_of(s, index);
+    if (!entity) return TIDE_OK;
+    s->seat = s->seats ? s->seats[index] - 1 : index;
     TD_TRY(td_scene_member(s->library->heap, s->scene, index, &s->member));
     for (size_t i = 0; i < member->pieces.count; i++)
         if (index || !is_settled(s->desc, member->pieces.items[i].part->type, 0))
-            TD_TRY(put_piece(s, index, member->pieces.items[i]));
+            TD_TRY(put_piece(s, s->seat, member->pieces.items[i]));
     if (!index) TD_TRY(put_given(s));
-    if (member->name) TD_TRY(tide_set_name(world, s->stage.entities[index], member->name));
-    if (member->parent) TD_TRY(tide_set_parent(world, s->stage.entities[index], s->stage.entities[member->parent - 1]));
+    if (member->name) TD_TRY(tide_set_name(world, entity, member->name));
+    tide_entity parent = member->parent ? entity_of(s, member->parent - 1) : 0;
+    td_key placed = {.rank = member->parent, .number = member->place - 1.0, .integer = index};
+    if (parent && !member->place) TD_TRY(tide_set_parent(world, entity, parent));
+    if (parent && member->place && !TD_PUSH(s->library->heap, s->placed, placed)) return TIDE_NO_MEMORY;
     return put_origin(s, index);
+}
+
+// The other children are attached already. Each in turn is moved last, with the placed ones put in between.
+static tide_status attach_placed(spawner *s) {
+    tide_world *world = s->library->world;
+    td_keys_sort(&s->placed);
+    for (size_t i = 0; i < s->placed.count;) {
+        uint64_t above = s->placed.items[i].rank;
+        tide_entity parent = entity_of(s, above - 1);
+        size_t others = 0;
+        for (tide_entity at = tide_first_child(world, parent); at; at = tide_next_sibling(world, at)) others++;
+        for (uint32_t place = 0;; place++) {
+            const td_key *next = i < s->placed.count && s->placed.items[i].rank == above ? &s->placed.items[i] : NULL;
+            if (!next && !others) break;
+            bool due = next && (!others || next->number <= place);
+            tide_entity child = due ? entity_of(s, (uint64_t)next->integer) : tide_first_child(world, parent);
+            TD_TRY(tide_set_parent(world, child, parent));
+            i += due;
+            others -= !due;
+        }
+    }
+    return TIDE_OK;
+}
+
+static tide_status begin(spawner *s) {
+    td_heap *heap = s->library->heap;
+    uint32_t size = s->scene->size, count = 0;
+    if (!s->scene->reshaped) return td_stage_begin(s->library->world, size, &s->stage);
+    s->seats = td_alloc(heap, size * sizeof *s->seats);
+    bool *present = s->seats ? td_alloc(heap, size) : NULL;
+    tide_status status = present ? td_scene_presence(heap, s->scene, present) : TIDE_NO_MEMORY;
+    for (uint32_t i = 0; status == TIDE_OK && i < size; i++) s->seats[i] = present[i] ? ++count : 0;
+    td_free(heap, present, size);
+    return status == TIDE_OK ? td_stage_begin(s->library->world, count, &s->stage) : status;
 }
 
 static tide_status prepare_resources(spawner *s) {
@@ -151,24 +199,33 @@ static void move_resources(const spawner *s) {
 static void report_ids(const spawner *s) {
     for (size_t i = 0; s->desc->on_id && i < s->scene->nodes.count; i++) {
         const td_scene_node *node = &s->scene->nodes.items[i];
-        if (node->id) s->desc->on_id(s->desc->context, node->id, strlen(node->id), s->stage.entities[node->first]);
+        if (node->id) s->desc->on_id(s->desc->context, node->id, strlen(node->id), entity_of(s, node->first));
     }
 }
 
+static tide_status fill(spawner *s) {
+    for (uint32_t i = 0; i < s->scene->size; i++) TD_TRY(put_member(s, i));
+    if (s->placed.count) TD_TRY(attach_placed(s));
+    return s->as_instance ? TIDE_OK : prepare_resources(s);
+}
+
 tide_status td_scene_spawn(const td_library *library, const td_scene *scene, bool as_instance,
-                           const tide_instance_desc *desc, tide_entity *first) {
+                           const tide_instance_desc *desc, td_binding *binding, tide_entity *first) {
     spawner s = {library, scene, desc, .as_instance = as_instance};
-    TD_TRY(td_stage_begin(library->world, scene->size, &s.stage));
-    tide_status status = TIDE_OK;
-    for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) status = put_member(&s, i);
-    if (status == TIDE_OK && !as_instance) status = prepare_resources(&s);
-    TD_RELEASE(library->heap, s.member.pieces);
-    if (status != TIDE_OK) {
-        td_stage_abort(&s.stage);
-        return status;
+    tide_status status = begin(&s);
+    if (status == TIDE_OK && (status = fill(&s)) != TIDE_OK) td_stage_abort(&s.stage);
+    if (status == TIDE_OK) {
+        if (!as_instance) move_resources(&s);
+        if (first) *first = entity_of(&s, 0);
+        for (size_t i = 0; binding && i < scene->nodes.count; i++)
+            binding->roots.items[binding->roots.count++] = entity_of(&s, scene->nodes.items[i].first);
+        if (binding) td_binding_shelve(library->world, binding);
+        report_ids(&s);
+    } else if (binding) {
+        td_binding_free(library->heap, binding);
     }
-    if (!as_instance) move_resources(&s);
-    if (first) *first = s.stage.entities[0];
-    report_ids(&s);
-    return td_stage_commit(&s.stage);
+    TD_RELEASE(library->heap, s.member.pieces);
+    TD_RELEASE(library->heap, s.placed);
+    td_free(library->heap, s.seats, scene->size * sizeof *s.seats);
+    return status == TIDE_OK ? td_stage_commit(&s.stage) : status;
 }

@@ -1,11 +1,13 @@
 // Any bytes as a scene and as a script's prefab table. A load that fails must change nothing, and one that succeeds
-// must give a world whose scene loads and is written the same.
+// must give a world whose scene loads and is written the same. Saving over the text must leave one that loads.
+#define _POSIX_C_SOURCE 200809L
 #include "../c/json/splice.h"
 #include "../macros/game.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 TIDE_MAP(Grudges, tide_entity, Element);
 TIDE_MAP(Slots, int8_t, Shape);
@@ -64,6 +66,44 @@ static void check_settles(tide_world *world, bool must_write) {
     for (int i = 0; i < 3; i++) tide_bytes_free(&texts[i]);
 }
 
+static void change(tide_world *world, size_t choice) {
+    tide_entity first = tide_entity_next(world, 0), second = tide_entity_next(world, first), made = tide_spawn(world);
+    if (choice & 1) tide_set_parent(world, made, first);
+    if (choice & 2) tide_set_parent(world, first, second);
+    size_t count = 0;
+    const tide_type_id *types = tide_inspect(world, first, &count);
+    if (choice & 4 && count) tide_set_id(world, first, types[choice / 32 % count], NULL);
+    if (choice & 8) tide_set(world, first, Links, {.to = made});
+    if (choice & 16) tide_destroy(world, second);
+}
+
+// A text that names prefabs is passed over, as its copy is not beside them.
+static void check_edit(const uint8_t *data, size_t size, bool skip_unknown) {
+    char path[] = "/tmp/tide-fuzz-XXXXXX";
+    int file = mkstemp(path);
+    if (file < 0 || write(file, data, size) != (ssize_t)size || close(file) != 0) abort();
+    tide_scene_options options = {.skip_unknown = skip_unknown};
+    tide_world *world = tide_world_new(&(tide_world_desc){.types = &game});
+    if (tide_load_scene(world, path, &options) == TIDE_OK) {
+        change(world, size / 2 + data[size / 2]);
+        tide_status status = tide_save_scene(world, path, NULL, 0);
+        require(status == TIDE_OK || (status == TIDE_INVALID && size >= 200), world);
+        tide_world *next = tide_world_new(&(tide_world_desc){.types = &game});
+        require(status != TIDE_OK ||
+                    (tide_load_scene(next, path, &options) == TIDE_OK && tide_count(next) == tide_count(world)),
+                next);
+        tide_world_free(next);
+    }
+    tide_world_free(world);
+    remove(path);
+}
+
+static bool names_prefab(const uint8_t *data, size_t size) {
+    for (size_t i = 0; i + strlen("prefab") <= size; i++)
+        if (memcmp(data + i, "prefab", strlen("prefab")) == 0) return true;
+    return false;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (may_leave_the_folder(data, size)) return -1;
     tide_world *world = tide_world_new(&(tide_world_desc){.types = &game});
@@ -77,6 +117,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (prefab) check_settles(world, false);
     } else if (tide_from_json(world, (const char *)data, size, &options) == TIDE_OK) {
         check_settles(world, size < 200); // only a longer text can hold an `any` that is too deep to write
+        if (!names_prefab(data, size)) check_edit(data, size, options.skip_unknown);
     } else {
         require(tide_hash(world, &hash_after) == TIDE_OK && hash_after == hash && strchr(tide_error(world), ':'),
                 world);

@@ -22,7 +22,8 @@ typedef struct tide_scene_options {
     bool no_files; // a text that names a prefab's file is refused
 } tide_scene_options;
 
-// With `entities` NULL, the whole world and its resources; else those entities and their subtrees.
+// With `entities` NULL, the whole world and its resources; else those entities and their subtrees. Saving over a file
+// that the world loaded edits it, and fails with TIDE_INVALID if it has changed on disk in a way that cannot be kept.
 TIDE_API tide_status tide_to_json(tide_world *world, const tide_entity *entities, size_t count, tide_bytes *out);
 TIDE_API tide_status tide_save_scene(tide_world *world, const char *path, const tide_entity *entities, size_t count);
 
@@ -39,10 +40,19 @@ TIDE_API tide_status tide_prefab_from_json(tide_world *world, const char *text, 
 // needed, and `false` in place of a component removes it. Its instances are saved in full.
 TIDE_API tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t length,
                                            const tide_scene_options *options, tide_prefab **out);
+// Of one entity, with copies of these components. Its instances are saved in full.
+TIDE_API tide_status tide_prefab_new(tide_world *world, const tide_component *components, size_t count,
+                                     tide_prefab **out);
 TIDE_API void tide_prefab_free(tide_prefab *prefab);
 
+// Looks at the files of the prefabs and scenes that the world has read. After an edit, prefabs spawn the new text, and
+// live entities take the new value of each field that still had the old one. `count`, which may be NULL, is how many
+// files were taken in. One that is broken changes nothing, and fails only the first call that sees it.
+// Not inside a step, a loop or an observer. tide_lua_reload calls this.
+TIDE_API tide_status tide_reload_scenes(tide_world *world, size_t *count);
+
 // Gives the prefab's own value of a component of its first entity, or NULL if it has none: what a patch starts from.
-// It lasts until the next call for that type. Fails if the prefab cannot follow a migration.
+// It lasts until the next call for that type, or a reload. Fails if the prefab cannot follow a migration.
 TIDE_API tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, const void **value);
 
 // How one instance's first entity differs from the prefab's.

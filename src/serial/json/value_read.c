@@ -169,6 +169,19 @@ static tide_status read_field(const job *j, const tide_field *field, const td_to
     return td_value_read(j->reader, field->type, (char *)j->value + field->offset, token, &step);
 }
 
+static bool is_noted(const td_lookup *skipped, tide_type_id owner, const td_token *key) {
+    return skipped->count && td_lookup_next(skipped, td_hash_bytes(owner, key->text, key->length), &(size_t){0});
+}
+
+tide_status td_skip_key(const td_value_reader *reader, tide_type_id owner, const td_token *key) {
+    if (!reader->skipped || reader->recalled || is_noted(reader->skipped, owner, key)) return TIDE_OK;
+    return td_lookup_insert(reader->source->heap, reader->skipped, td_hash_bytes(owner, key->text, key->length), 1);
+}
+
+bool td_key_was_skipped(const td_value_reader *reader, tide_type_id owner, const td_token *key) {
+    return reader->recalled && is_noted(reader->skipped, owner, key);
+}
+
 static tide_status read_struct(const job *j) {
     bool is_tag = !j->type->field_count;
     // Any component may be given as true, as in a spawn, so that files still load once a tag has gained fields.
@@ -179,7 +192,9 @@ static tide_status read_struct(const job *j) {
     TD_EACH_KEY(key, j->token) {
         const tide_field *field = td_field_named(j->type, key, &next);
         if (!field && !j->reader->skip_unknown) return refuse_field(j, key);
+        if (!field) TD_TRY(td_skip_key(j->reader, j->type->id, key));
         if (!field || td_key_outdated(j->token, key, field->name, field->attributes.was)) continue;
+        if (td_key_was_skipped(j->reader, j->type->id, key)) continue;
         TD_TRY(read_field(j, field, key + 1));
     }
     return TIDE_OK;

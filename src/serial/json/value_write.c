@@ -9,7 +9,7 @@
 
 static void put_value(td_value_writer *writer, const tide_type *type, const void *value, const td_trail *trail);
 
-static TD_NOINLINE void refuse(td_value_writer *writer, const td_trail *trail, const char *why) {
+TD_NOINLINE void td_value_refuse(td_value_writer *writer, const td_trail *trail, const char *why) {
     writer->refused = true;
     if (writer->linker && writer->mode == TD_WRITING && writer->out.status == TIDE_OK)
         writer->out.status =
@@ -20,11 +20,11 @@ static void put_opaque(td_value_writer *writer, const td_trail *trail, const cha
     td_put(&writer->out, "{ \"$opaque\": ");
     td_put_text(&writer->out, why);
     td_put_close(&writer->out);
-    refuse(writer, trail, why);
+    td_value_refuse(writer, trail, why);
 }
 
 static void put_string(td_value_writer *writer, tide_string string, const td_trail *trail) {
-    if (!td_put_string(&writer->out, string.data, string.length)) refuse(writer, trail, "the string is not UTF-8");
+    if (!td_put_string(&writer->out, string.data, string.length)) td_value_refuse(writer, trail, "the string is not UTF-8");
 }
 
 // The entity that a link means, or zero if it leads out of the scene.
@@ -59,11 +59,11 @@ static TD_NOINLINE void put_stray(td_value_writer *writer, const tide_type *type
     snprintf(why, sizeof why, "%s%llu is not a member of %s", negative ? "-" : "",
              (unsigned long long)(negative ? 0 - (uint64_t)integer : (uint64_t)integer), type->name);
     put_integer(writer, type, integer);
-    refuse(writer, trail, why);
+    td_value_refuse(writer, trail, why);
 }
 
 static void put_member(td_value_writer *writer, const tide_member *member, const td_trail *trail) {
-    if (!td_put_text(&writer->out, member->name)) refuse(writer, trail, "its member's name is not UTF-8");
+    if (!td_put_text(&writer->out, member->name)) td_value_refuse(writer, trail, "its member's name is not UTF-8");
 }
 
 static void put_enum(td_value_writer *writer, const tide_type *type, int64_t integer, const td_trail *trail) {
@@ -104,20 +104,21 @@ static void put_any(td_value_writer *writer, const tide_any_box *box, const td_t
         put_opaque(writer, trail, why);
     } else {
         why = td_data_write(out, data.data, data.length, TD_JSON_MAX_DEPTH - writer->depth);
-        if (why) refuse(writer, trail, why);
+        if (why) td_value_refuse(writer, trail, why);
     }
     tide_bytes_free(&data);
 }
 
-// A value inside a container is read over a fresh default, whatever the container held before.
-static void put_fresh(td_value_writer *writer, const tide_type *type, const void *value, const void *initial,
+void td_element_write(td_value_writer *writer, const tide_type *type, const void *value, const void *initial,
                       const td_trail *trail) {
+    bool merges = type->kind == TIDE_KIND_STRUCT || type->proxy, over_default = writer->over_default;
     writer->depth++;
-    bool merges = type->kind == TIDE_KIND_STRUCT || type->proxy;
+    writer->over_default = true;
     if (merges && writer->linker && writer->mode == TD_WRITING)
         td_value_write(writer, type, value, initial ? initial : td_type_default(type), trail);
     else
         put_value(writer, type, value, trail);
+    writer->over_default = over_default;
     writer->depth--;
 }
 
@@ -129,11 +130,11 @@ static void put_variant(td_value_writer *writer, const tide_type *type, const ch
     }
     td_put(&writer->out, "{");
     td_trail step = {trail, .name = held->name};
-    if (!td_put_key(&writer->out, held->name)) refuse(writer, &step, "its name is not UTF-8");
+    if (!td_put_key(&writer->out, held->name)) td_value_refuse(writer, &step, "its name is not UTF-8");
     if (writer->linker && td_field_transient(held))
         td_put(&writer->out, "null");
     else
-        put_fresh(writer, held->type, value + held->offset, held->default_value, &step);
+        td_element_write(writer, held->type, value + held->offset, held->default_value, &step);
     td_put_close(&writer->out);
 }
 
@@ -141,13 +142,13 @@ static void put_sequence(td_value_writer *writer, const tide_type *type, const v
     td_put(&writer->out, "[");
     for (size_t i = 0, count = tide_list_count(type, value); i < count; i++) {
         td_put_comma(&writer->out);
-        put_fresh(writer, type->element, tide_list_at(type, value, i), NULL, &(td_trail){trail, .index = i});
+        td_element_write(writer, type->element, tide_list_at(type, value, i), NULL, &(td_trail){trail, .index = i});
     }
     td_put(&writer->out, "]");
 }
 
 // A key cannot be null, so an entry whose key leads out of the scene is left out.
-static tide_status sort_entries(td_value_writer *writer, const tide_type *type, const void *map, td_keys *entries) {
+tide_status td_entries_sort(td_value_writer *writer, const tide_type *type, const void *map, td_keys *entries) {
     for (tide_map_entry entry = {0}; tide_map_next(type, map, &entry);) {
         td_key key = td_key_of(type->key, entry.key);
         if (type->key->kind == TIDE_ENTITY) {
@@ -163,7 +164,7 @@ static tide_status sort_entries(td_value_writer *writer, const tide_type *type, 
     return TIDE_OK;
 }
 
-static void put_key(td_value_writer *writer, const tide_type *type, const td_key *entry, const td_trail *trail) {
+void td_key_write(td_value_writer *writer, const tide_type *type, const td_key *entry, const td_trail *trail) {
     const tide_type *of = type->key;
     int64_t integer = of->kind == TIDE_STRING ? 0 : tide_integer_get(of, entry->key);
     bool is_name = of->kind == TIDE_STRING || (of->kind == TIDE_KIND_ENUM && tide_member_of(of, integer)) ||
@@ -181,20 +182,25 @@ static void put_key(td_value_writer *writer, const tide_type *type, const td_key
     td_put(&writer->out, quote);
 }
 
+td_trail td_entry_trail(const tide_type *type, const td_key *entry, const td_trail *trail) {
+    td_trail step = {trail, .key = entry->text.data, .index = entry->text.length};
+    if (type->key->kind != TIDE_STRING) step.index = (size_t)tide_integer_get(type->key, entry->key);
+    return step;
+}
+
 static void put_map(td_value_writer *writer, const tide_type *type, const void *map, const td_trail *trail) {
     td_output *out = &writer->out;
     td_keys entries = {0};
-    td_output_check(out, sort_entries(writer, type, map, &entries));
+    td_output_check(out, td_entries_sort(writer, type, map, &entries));
     td_put(out, type->kind == TIDE_KIND_SET ? "[" : "{");
     for (size_t i = 0; i < entries.count; i++) {
         const td_key *entry = &entries.items[i];
         td_put_comma(out);
-        put_key(writer, type, entry, trail);
+        td_key_write(writer, type, entry, trail);
         if (type->kind == TIDE_KIND_SET) continue;
         td_put(out, ": ");
-        td_trail step = {trail, .key = entry->text.data, .index = entry->text.length};
-        if (type->key->kind != TIDE_STRING) step.index = (size_t)tide_integer_get(type->key, entry->key);
-        put_fresh(writer, type->element, entry->value, NULL, &step);
+        td_trail step = td_entry_trail(type, entry, trail);
+        td_element_write(writer, type->element, entry->value, NULL, &step);
     }
     if (type->kind == TIDE_KIND_SET)
         td_put(out, "]");
@@ -229,8 +235,8 @@ static void put_value(td_value_writer *writer, const tide_type *type, const void
 }
 
 // Writes both texts after the output's end, and takes them back.
-static bool same_text(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
-                      const td_trail *trail) {
+static bool same_text(td_value_writer *writer, const tide_type *type, const void *value, const void *base) {
+    const td_trail *trail = &(td_trail){.name = type->name};
     tide_bytes *bytes = &writer->out.bytes;
     size_t start = bytes->length;
     writer->refused = false;
@@ -246,64 +252,92 @@ static bool same_text(td_value_writer *writer, const tide_type *type, const void
     return same;
 }
 
-static bool differs(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
-                    const td_trail *trail) {
+static bool is_written(const td_value_writer *writer, const tide_type *type, const tide_field *field) {
+    return !writer->linker || !(type->attributes.transient || td_field_transient(field));
+}
+
+bool td_value_differs(td_value_writer *writer, const tide_type *type, const void *value, const void *base) {
+    if (type->proxy) return !same_text(writer, type, value, base);
+    const tide_type *unit = type->kind == TIDE_KIND_ARRAY ? type->element : type;
+    if (td_storage_kind(unit) <= TIDE_F64 && memcmp(value, base, type->size) == 0) return false;
     if (type->kind <= TIDE_F64) { // only NaNs have the same text for different bits
-        if (memcmp(value, base, type->size) == 0) return false;
         bool zero = (type->kind == TIDE_F32 && *(const float *)base == 0) ||
                     (type->kind == TIDE_F64 && *(const double *)base == 0);
         return zero || !tide_value_equal(type, value, base);
     }
+    if (type->kind == TIDE_STRING) return !tide_value_equal(type, value, base);
     if (type->kind == TIDE_KIND_LIST && tide_list_count(type, value) != tide_list_count(type, base)) return true;
-    return !same_text(writer, type, value, base, trail);
+    if (type->kind != TIDE_KIND_STRUCT) return !same_text(writer, type, value, base);
+    for (size_t i = 0; i < type->field_count; i++) {
+        const tide_field *field = &type->fields[i];
+        if (is_written(writer, type, field) &&
+            td_value_differs(writer, field->type, (const char *)value + field->offset, (const char *)base + field->offset))
+            return true;
+    }
+    return false;
 }
 
-static bool write_struct(td_value_writer *writer, const tide_type *type, const char *value, const char *base,
+// An enum whose field declares no default starts as its first member. If it were left out, putting another member
+// first would change the meaning of the scene.
+static bool has_bare_enum(const tide_type *type, const char *value, bool declared) {
+    if (type->proxy) return false;
+    if (type->kind == TIDE_KIND_STRUCT) {
+        for (size_t i = 0; i < type->field_count; i++) {
+            const tide_field *field = &type->fields[i];
+            if (!td_field_transient(field) && has_bare_enum(field->type, value + field->offset, field->default_value))
+                return true;
+        }
+        return false;
+    }
+    if (declared) return false;
+    if (type->kind == TIDE_KIND_ARRAY) return type->length && has_bare_enum(type->element, value, false);
+    const tide_field *held = type->kind == TIDE_KIND_VARIANT ? tide_variant_case(type, value) : NULL;
+    if (held) return !td_field_transient(held) && has_bare_enum(held->type, value + held->offset, held->default_value);
+    return type->kind == TIDE_KIND_ENUM;
+}
+
+static void write_struct(td_value_writer *writer, const tide_type *type, const char *value, const char *base,
                          const td_trail *trail) {
     td_output *out = &writer->out;
-    bool changed = !base;
     td_put(out, "{");
     writer->depth++;
     for (const tide_field *field = type->fields; field && field < type->fields + type->field_count; field++) {
-        if (writer->linker && (type->attributes.transient || td_field_transient(field))) continue;
-        size_t start = out->bytes.length;
-        bool spelt = td_put_key(out, field->name);
+        const char *own = value + field->offset, *under = base ? base + field->offset : NULL;
+        if (!is_written(writer, type, field)) continue;
+        if (under && !td_value_differs(writer, field->type, own, under) &&
+            !(writer->over_default && has_bare_enum(field->type, own, field->default_value)))
+            continue;
         td_trail step = {trail, .name = field->name};
-        if (td_value_write(writer, field->type, value + field->offset, base ? base + field->offset : NULL, &step)) {
-            if (!spelt) refuse(writer, &step, "its name is not UTF-8");
-            changed = true;
-        } else {
-            out->bytes.length = start;
-        }
+        if (!td_put_key(out, field->name)) td_value_refuse(writer, &step, "its name is not UTF-8");
+        td_value_write(writer, field->type, own, under, &step);
     }
     writer->depth--;
     td_put_close(out);
-    return changed;
 }
 
-static TD_NOINLINE bool write_proxy(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+static TD_NOINLINE void write_proxy(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
                                     const td_trail *trail) {
-    if (writer->out.status != TIDE_OK) return true; // a hook must not write over the first message
+    if (writer->out.status != TIDE_OK) return; // a hook must not write over the first message
     td_spare proxy, base_proxy;
     tide_status status = td_proxy_read(&proxy, type, value);
     if (status != TIDE_OK) {
         if (status == TIDE_NO_MEMORY) writer->out.status = status;
         put_opaque(writer, trail, writer->out.heap->message);
-        return true;
+        return;
     }
     status = base ? td_proxy_read(&base_proxy, type, base) : TIDE_ABSENT;
     if (status == TIDE_NO_MEMORY) writer->out.status = status;
-    bool changed = td_value_write(writer, type->proxy, proxy.value, status == TIDE_OK ? base_proxy.value : NULL, trail);
+    td_value_write(writer, type->proxy, proxy.value, status == TIDE_OK ? base_proxy.value : NULL, trail);
     td_spare_destroy(&proxy);
     if (status == TIDE_OK) td_spare_destroy(&base_proxy);
-    return changed;
 }
 
-bool td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+void td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
                     const td_trail *trail) {
-    if (type->proxy) return write_proxy(writer, type, value, base, trail);
-    if (type->kind == TIDE_KIND_STRUCT) return write_struct(writer, type, value, base, trail);
-    bool changed = !base || differs(writer, type, value, base, trail);
-    put_value(writer, type, value, trail);
-    return changed;
+    if (type->proxy)
+        write_proxy(writer, type, value, base, trail);
+    else if (type->kind == TIDE_KIND_STRUCT)
+        write_struct(writer, type, value, base, trail);
+    else
+        put_value(writer, type, value, trail);
 }

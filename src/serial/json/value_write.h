@@ -20,12 +20,30 @@ typedef struct td_value_writer {
     size_t member_count;
     unsigned depth; // of the containers around the value
     enum { TD_WRITING, TD_COMPARING, TD_COMPARING_BASE } mode;
+    bool over_default; // the base is a type's default, not a prefab's value
     bool refused; // while comparing, something had no faithful form
 } td_value_writer;
 
+// Whether the two would be written differently.
+bool td_value_differs(td_value_writer *writer, const tide_type *type, const void *value, const void *base);
+
 // Writes the value so that reading it over `base` gives it back: a struct as the fields that differ. With `base` NULL
-// it is all written. Returns whether it differs, and if not the caller may drop what was written.
-bool td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
+// it is all written.
+void td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
                     const td_trail *trail);
+
+// The steps of that, for an editor.
+
+// A value inside a container is read over a fresh default, which is `initial` or else its type's.
+void td_element_write(td_value_writer *writer, const tide_type *type, const void *value, const void *initial,
+                      const td_trail *trail);
+
+// The entries of a map or a set that a scene can hold, in order, each with its `key` and `value`.
+tide_status td_entries_sort(td_value_writer *writer, const tide_type *type, const void *map, td_keys *entries);
+void td_key_write(td_value_writer *writer, const tide_type *type, const td_key *entry, const td_trail *trail);
+td_trail td_entry_trail(const tide_type *type, const td_key *entry, const td_trail *trail);
+
+// Says that the value has no faithful form, which fails the output of a scene.
+void td_value_refuse(td_value_writer *writer, const td_trail *trail, const char *why);
 
 #endif

@@ -149,7 +149,7 @@ Test(errors, unknown_names_can_be_skipped) {
                             "'Unit': {'gone': 'nowhere', 'home': {'z': 1, 'x': 2}}}}]}");
     tide_scene_options skip = {.skip_unknown = true};
     OK(tide_from_json(world, text, strlen(text), &skip));
-    ENTITIES_ARE("{'components': {'Unit': {'home': {'x': 2}}}}");
+    ENTITIES_ARE("{'components': {'Unit': {'mood': 'calm', 'home': {'x': 2}}}}");
     text = json("{'entities': [{'components': {'Unit': {'mood': 'gone'}}}]}");
     FAILS(TIDE_CORRUPT, "scene:1:48: Unit.mood", tide_from_json(world, text, strlen(text), &skip));
 }

@@ -81,10 +81,19 @@ Test(instances, nested_ones_are_saved_as_the_outermost) {
     ENTITIES_ARE("{'prefab': 'pair.json', 'overrides': {'#0/tail': {'Mark': null}, 'b': {'Pos': {'x': 1}}, 'b/tail': "
                  "{'Mark': null}}}");
     OK(tide_to_json(world, &(tide_entity){named("pet")}, 1, &written));
-    cr_assert_null(strstr(written.data, "prefab"));
+    SAME_JSON(written.data, "{'format': 1, 'entities': [%s]}",
+              "{'prefab': 'pair.json', 'overrides': {'#0/tail': {'Mark': null}, 'b': null}}");
 }
 
-Test(instances, a_changed_tree_is_saved_in_full) {
+Test(instances, a_changed_tree_is_saved_as_its_changes) {
+    const char *expected[] = {
+        "{'prefab': 'pet.json', 'overrides': {'#1': null}}",
+        "{'id': 'pet', 'prefab': 'pet.json'}, {'parent': 'pet/tail'}",
+        "{'id': 'pet', 'prefab': 'pet.json', 'overrides': {'tail': {'$parent': 'pet/#1'}}}",
+        "{'prefab': 'pet.json', 'overrides': {'#1': {'$parent': null}}}",
+        "{'prefab': 'pet.json', 'overrides': {'#1': {'$place': 1}, 'tail': {'$place': 0}}}",
+        "{'prefab': 'pet.json', 'overrides': {'tail': {'$name': 'renamed'}}}",
+    };
     for (int change = 0; change < 6; change++) {
         spawn_pet();
         if (change == 0) OK(tide_destroy(world, head));
@@ -93,17 +102,18 @@ Test(instances, a_changed_tree_is_saved_in_full) {
         if (change == 3 || change == 4) OK(tide_set_parent(world, head, 0));
         if (change == 4) OK(tide_set_parent(world, head, body));
         if (change == 5) OK(tide_set_name(world, tail, "renamed"));
-        check_saved_in_full();
+        ENTITIES_ARE(expected[change]);
+        check_round_trip();
     }
 }
 
-Test(instances, are_compared_with_the_file_as_it_is_now) {
+Test(instances, are_compared_with_the_text_that_they_were_made_from) {
     spawn_pet();
-    WRITE_ENTITIES(
-        "pet.json",
-        "{'id': 'a', 'name': 'pet', 'components': {'Pos': {'x': 1, 'y': 9}}}, {'parent': 'a'}, {'parent': 'a'}");
-    cr_assert(strstr(scene_text(), "\"Pos\": { \"y\": 2 }") && strstr(written.data, "prefab"));
-    check_round_trip();
+    WRITE_ENTITIES("pet.json", "{'id': 'a', 'components': {'Pos': {'y': 9}}}, {'parent': 'a'}, {'id': 'tail'}");
+    ENTITIES_ARE("{'prefab': 'pet.json'}");
+}
+
+Test(instances, are_saved_in_full_if_the_file_has_lost_their_parts) {
     const char *others[] = {"{}", "{}, {}, {}", "{}, {}, {}, {}", "broken"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         spawn_pet();
@@ -112,11 +122,11 @@ Test(instances, are_compared_with_the_file_as_it_is_now) {
     }
 }
 
-Test(instances, saving_over_the_prefab_writes_it_in_full) {
+Test(instances, saving_over_the_prefab_edits_it) {
     spawn_pet();
     set_number(editing(body, Pos), "x", 8);
     OK(tide_save_scene(world, "./pet.json", &body, 1));
-    cr_assert_null(strstr(read_text("pet.json"), "prefab"));
+    cr_assert(!strstr(read_text("pet.json"), "prefab") && strstr(read_text("pet.json"), "\"id\": \"body\""));
     cr_assert(number_at(component(instance_of(prefab_at("pet.json")), Pos), "x") == 8);
 }
 

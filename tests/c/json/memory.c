@@ -43,6 +43,43 @@ Test(memory, writing) {
     free(expected);
 }
 
+static void open_level(void) {
+    start_again();
+    WRITE_ENTITIES("pet.json", "{'id': 'a', 'components': {'Pos': {'x': 1}}}, {'id': 'b', 'parent': 'a'}");
+    WRITE_ENTITIES("level.json", "{'name': 'pet', 'prefab': 'pet.json'}, {'name': 'rock', 'components': {'Pos': {}}}");
+    OK(tide_load_scene(world, "level.json", NULL));
+}
+
+Test(memory, editing) {
+    open_level();
+    OK(tide_set_parent(world, tide_spawn(world), named("pet")));
+    OK(tide_set_name(world, tide_first_child(world, named("pet")), "part"));
+    set_number(editing(named("rock"), Pos), "x", 4);
+    WRITE_ENTITIES("level.json", "{'name': 'pet', 'prefab': 'pet.json'}, {'name': 'rock', 'components': {'Pos': {'y': 7}}}");
+    char *before = strdup(read_text("level.json"));
+    AFTER_EACH_FAILURE(tide_save_scene(world, "level.json", NULL, 0)) CHECK(strcmp(read_text("level.json"), before) == 0);
+    free(before);
+    start_again();
+    OK(tide_load_scene(world, "level.json", NULL));
+    ENTITIES_ARE("{'id': 'pet', 'name': 'pet', 'prefab': 'pet.json', 'overrides': {'b': {'$name': 'part'}}},"
+                 "{'parent': 'pet'}, {'name': 'rock', 'components': {'Pos': {'x': 4, 'y': 7}}}");
+}
+
+// A reload that runs out of memory may be half done, but leaks nothing.
+Test(memory, reloading) {
+    for (size_t turn = 1, count = 0; count != 1 || !metered.countdown; turn++) {
+        metered.countdown = 0;
+        open_level();
+        prefab_at("pet.json");
+        WRITE_ENTITIES("pet.json", "{'id': 'a', 'components': {'Pos': {'x': 2}}}, {'components': {'Unit': {}}}");
+        metered.countdown = turn;
+        tide_status status = tide_reload_scenes(world, &count);
+        cr_assert(status == TIDE_OK || status == TIDE_NO_MEMORY, "%s", tide_error(world));
+    }
+    metered.countdown = 0;
+    cr_assert(number_at(component(named("pet"), Pos), "x") == 2);
+}
+
 Test(memory, prefabs) {
     tide_prefab *prefab = NULL;
     const void *base = NULL;

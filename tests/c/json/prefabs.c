@@ -196,7 +196,7 @@ Test(prefabs, come_from_a_scripts_table) {
     cr_assert(has_text(component(first, big), "raw", "\xFF"));
     set_text(editing(first, big), "raw", "");
     ENTITIES_ARE("{'components': {'Big': {'n': 18446744073709551615, 'by': {'1': 7, '2': 8}}, 'Link': {}, 'Mark': true,"
-                 "'Pos': {'x': 'Infinity'}, 'Unit': {'stock': {'5': 'five'}}}},"
+                 "'Pos': {'x': 'Infinity'}, 'Unit': {'mood': 'calm', 'stock': {'5': 'five'}}}},"
                  "{'prefab': 'pet.json', 'components': {'Pos': null}}");
     FAILS(TIDE_CORRUPT, "prefab table, entity 2: Pos.z",
           prefab_of_table(json("{'entities': [{}, {'components': {'Pos': {'z': 1}}}]}"), &prefab));

@@ -18,10 +18,10 @@ Test(scenes, defaults_and_transient_fields_are_left_out) {
     OK(tide_set_id(world, entity, base, NULL));
     OK(tide_set_id(world, entity, SCRIPTED("Scratch", .attributes.transient = true), NULL));
     set_number(editing(entity, Unit), "cache", 5);
-    ENTITIES_ARE("{'components': {'Base': {}, 'Unit': {}}}");
+    ENTITIES_ARE("{'components': {'Base': {}, 'Unit': {'mood': 'calm'}}}");
     set_number(editing(entity, Unit), "health", 0);
     set_number(editing(entity, base), "at.x", 0);
-    ENTITIES_ARE("{'components': {'Base': {'at': {'x': 0}}, 'Unit': {'health': 0}}}");
+    ENTITIES_ARE("{'components': {'Base': {'at': {'x': 0}}, 'Unit': {'health': 0, 'mood': 'calm'}}}");
     OK(tide_destroy(world, entity));
     OK(load(written.data));
     tide_place loaded = component(tide_entity_next(world, 0), base);
@@ -79,7 +79,7 @@ Test(scenes, chosen_entities_bring_their_subtrees_and_lose_links_that_lead_out) 
     OK(tide_destroy(world, named("dead")));
     OK(tide_to_json(world, (tide_entity[]){named("kid"), named("top"), named("top")}, 3, &written));
     SAME_JSON(written.data, "{'format': 1, 'entities': [{'id': 'top', 'name': 'top', 'components': {"
-                            "'Link': {'all': [null, 'kid']}, 'Unit': {'grudges': {'top': 3}}}},"
+                            "'Link': {'all': [null, 'kid']}, 'Unit': {'mood': 'calm', 'grudges': {'top': 3}}}},"
                             "{'id': 'kid', 'name': 'kid', 'parent': 'top'}]}");
     OK(tide_to_json(world, &(tide_entity){0}, 0, &written));
     SAME_JSON(written.data, "{'format': 1, 'entities': []}");

@@ -159,19 +159,23 @@ function T.test_an_instance_is_saved_as_what_differs()
     eq(written({ body })[1].overrides.tail.Unit, { boss = json.null })
 end
 
-function T.test_an_instance_is_saved_in_full_when_differences_cannot_say_it()
-    local function in_full(prefab, change)
-        local body, ids = w:instantiate(prefab)
+function T.test_an_instance_stays_one_when_its_parts_change()
+    local path = support.file(PET)
+    local function overrides(change)
+        local body, ids = w:instantiate(w:prefab(path))
         change(ids.tail)
         local first = written({ body })[1]
-        eq({ first.prefab, first.components.Unit.speed }, { nil, 2 })
+        eq(first.prefab, path)
+        return first.overrides
     end
-    local from_file = w:prefab(support.file(PET))
-    in_full(from_file, function(tail) w:destroy(tail) end)
-    in_full(from_file, function(tail) w:set_parent(tail, nil) end)
-    in_full(from_file, function(tail) w:set_parent(w:spawn(), tail) end)
-    in_full(from_file, function(tail) w:set_name(tail, "Stump") end)
-    in_full(w:prefab((json.decode(PET, 1, nil, nil))), function() end)
+    eq(overrides(function(tail) w:destroy(tail) end), { tail = json.null })
+    eq(overrides(function(tail) w:set_parent(w:spawn(), tail) end), nil)
+    eq(overrides(function(tail) w:set_name(tail, "Stump") end), { tail = { ["$name"] = "Stump" } })
+end
+
+function T.test_an_instance_of_a_table_is_saved_in_full()
+    local first = written({ (w:instantiate(w:prefab((json.decode(PET, 1, nil, nil))))) })[1]
+    eq({ first.prefab, first.components.Unit.speed }, { nil, 2 })
 end
 
 support.run("TestSceneRules", T)

@@ -1,0 +1,299 @@
+// A whole scene in an edit: which items stay, go, move and arrive. As in a new file, a rehearsal finds out which items
+// need an id.
+#include "scene/edit.h"
+
+#include "scene/match.h"
+#include "scene/read.h"
+
+#define NO_ENTITY (TD_LINK - 1)
+
+static td_census *census_of(const td_scene_editor *e) { return &e->writer->census; }
+
+// The arena's memory ends with the census.
+static void *take_zero(td_scene_editor *e, size_t count, size_t size) {
+    td_library *library = &census_of(e)->library;
+    void *memory = td_arena_take(library->heap, &library->arena, count * size, TD_ALIGN);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+// The origin of the entity if it is an instance of the same file as a version, which may be zero for none.
+static const td_origin *as_instance(tide_world *world, tide_entity root, uint32_t version) {
+    const td_origin *origin =
+        version && tide_alive(world, root) ? td_origin_of(&world->state.origins, td_slot(root)) : NULL;
+    if (!origin || origin->root != root || origin->index) return NULL;
+    return strcmp(origin->path, td_shelf_text(world, version)->path) == 0 ? origin : NULL;
+}
+
+// Each instance is compared with the version of its prefab that it has taken in, which a restore may have changed.
+static tide_status recall_base(td_scene_editor *e, const td_text *text) {
+    td_library *library = &census_of(e)->library;
+    td_text now = *text;
+    now.prefabs.items = take_zero(e, text->prefabs.count, sizeof(uint32_t));
+    if (!now.prefabs.items) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < text->prefabs.count; i++) {
+        uint32_t version = text->prefabs.items[i];
+        const td_origin *origin = e->binding ? as_instance(library->world, e->binding->roots.items[i], version) : NULL;
+        now.prefabs.items[i] = origin && origin->version ? origin->version : version;
+    }
+    library->marks = true;
+    return td_scene_recall(library, &now, &e->base);
+}
+
+static tide_status find_members(td_scene_editor *e, tide_entity instance) {
+    tide_world *world = e->writer->world;
+    const td_scene *base = e->base;
+    size_t size = census_of(e)->seat_count * sizeof(td_roll);
+    bool has_instances = instance || base->height;
+    td_roll *rolls = has_instances ? td_alloc_zero(&world->heap, size) : NULL;
+    if (has_instances && !rolls) return TIDE_NO_MEMORY;
+    if (instance) rolls[td_slot(instance)] = (td_roll){e->members, base->size};
+    for (size_t i = 0; !instance && i < base->nodes.count; i++) {
+        const td_scene_node *node = &base->nodes.items[i];
+        tide_entity root = e->binding->roots.items[i];
+        if (!node->prefab)
+            e->members[node->first] = root;
+        else if (rolls && as_instance(world, root, node->prefab->version))
+            rolls[td_slot(root)] = (td_roll){e->members + node->first, node->prefab->size};
+    }
+    if (rolls) td_rolls_fill(world, rolls);
+    td_free(&world->heap, rolls, size);
+    return TIDE_OK;
+}
+
+static void lose_links(td_scene_editor *e, const td_scene_node *node) {
+    for (uint32_t i = 0; i < td_node_size(node); i++) e->targets[node->first + i] = NO_ENTITY;
+}
+
+// An item stays if its first entity is in the scene.
+static tide_status seat_items(td_scene_editor *e) {
+    td_census *census = census_of(e);
+    const td_scene *base = e->base;
+    for (uint32_t i = 0; i < base->nodes.count; i++) {
+        const td_scene_node *node = &base->nodes.items[i];
+        td_seat *seat = td_seat_of(census, e->members[node->first]);
+        bool stays = seat && !seat->node;
+        if (stays && node->prefab) TD_TRY(td_census_may_root(census, node->prefab, e->members[node->first], &stays));
+        if (stays)
+            seat->node = i + 1;
+        else
+            e->members[node->first] = 0;
+    }
+    for (uint32_t i = 0; i < base->nodes.count; i++) {
+        const td_scene_node *node = &base->nodes.items[i];
+        if (e->members[node->first] && node->prefab) TD_TRY(td_census_add(census, td_edit_subject(e, i)));
+        memcpy(e->targets + node->first, e->members + node->first, td_node_size(node) * sizeof(tide_entity));
+        if (!e->members[node->first]) lose_links(e, node);
+    }
+    return TIDE_OK;
+}
+
+// Siblings load in the order of their items, so an item that lies before an older sibling's is moved. That and a new
+// one go after the item that precedes them in the tree, and a new root goes at the end. `after` has, by the slot of a
+// parent, how many nodes come before the next child may.
+static tide_status find_arrivals(td_scene_editor *e, uint32_t *after, bool *moved) {
+    td_census *census = census_of(e);
+    uint32_t previous = 0;
+    for (size_t i = 0; i < census->items.count; i++) {
+        tide_entity entity = census->items.items[i], parent = td_census_parent(census, entity);
+        uint32_t node = census->seats[td_slot(entity)].node, least = parent ? after[td_slot(parent)] : 0;
+        if (node > least) {
+            previous = node;
+        } else {
+            if (!parent) previous = (uint32_t)e->base->nodes.count;
+            if (previous < least) previous = least;
+            if (node) moved[node - 1] = true;
+            td_key arrival = {.rank = previous, .integer = (int64_t)i};
+            if (!TD_PUSH(census->library.heap, e->arrivals, arrival)) return TIDE_NO_MEMORY;
+        }
+        if (parent) after[td_slot(parent)] = previous;
+    }
+    td_keys_sort(&e->arrivals);
+    return TIDE_OK;
+}
+
+static void list_item(td_scene_editor *e, tide_entity *order, tide_entity entity, bool moved) {
+    uint32_t node = census_of(e)->seats[td_slot(entity)].node;
+    if (node && node - 1 != e->descents.count && e->base->extents.items[node - 1].linked_by_place)
+        lose_links(e, &e->base->nodes.items[node - 1]);
+    order[e->descents.count] = entity;
+    e->descents.items[e->descents.count++] = (td_descent){node, moved};
+}
+
+// Puts the items of the census in the order of the new text.
+static tide_status order_items(td_scene_editor *e) {
+    td_census *census = census_of(e);
+    size_t count = e->base->nodes.count, next = 0;
+    uint32_t *after = take_zero(e, census->seat_count, sizeof *after);
+    bool *moved = take_zero(e, count, sizeof *moved);
+    tide_entity *order = take_zero(e, census->items.count, sizeof *order);
+    if (!after || !moved || !order || !TD_RESERVE(census->library.heap, e->descents, census->items.count))
+        return TIDE_NO_MEMORY;
+    TD_TRY(find_arrivals(e, after, moved));
+    for (size_t node = 0; node <= count; node++) {
+        for (; next < e->arrivals.count && e->arrivals.items[next].rank == node; next++)
+            list_item(e, order, census->items.items[e->arrivals.items[next].integer], true);
+        tide_entity entity = node < count ? e->members[e->base->nodes.items[node].first] : 0;
+        if (entity && !moved[node]) list_item(e, order, entity, false);
+    }
+    if (census->items.count) memcpy(census->items.items, order, census->items.count * sizeof *order);
+    return TIDE_OK;
+}
+
+tide_status td_style_near(td_style *style, const td_scene *scene, td_parser *parser, size_t node) {
+    const size_t nodes[] = {0, node};
+    *style = td_style_of(&scene->source, scene->outline.items[0].at);
+    for (size_t i = !node; i < 2 && node < scene->nodes.count; i++) {
+        TD_TRY(td_parse(parser, scene->extents.items[nodes[i]].at, scene->extents.items[nodes[i]].end));
+        td_style_learn(style, &scene->source, parser->tokens.items, TD_ENTITY_DEPTH);
+    }
+    return TIDE_OK;
+}
+
+static bool look_near(td_scene_editor *e, size_t node) {
+    td_output_check(&e->values.out, td_style_near(&e->values.style, e->base, &e->parser, node));
+    return e->values.out.status == TIDE_OK;
+}
+
+static void put_old_item(td_scene_editor *e, uint32_t node) {
+    const td_extent *extent = &e->base->extents.items[node];
+    tide_entity entity = e->members[e->base->nodes.items[node].first];
+    td_style around = e->values.style;
+    if (!e->changed[node] && !census_of(e)->seats[td_slot(entity)].label)
+        td_put_range(&e->values.out, &e->base->source, extent->at, extent->end);
+    else if (look_near(e, node))
+        td_edit_item(e, node, e->parser.tokens.items);
+    e->values.style = around;
+}
+
+static void put_new_item(td_scene_editor *e, tide_entity entity, bool own_line) {
+    td_write_item(e->writer, entity);
+    td_editor_put(&e->values, &e->writer->out, TD_ENTITY_DEPTH, own_line);
+}
+
+static void edit_entities(td_scene_editor *e, const td_token *array, bool breaks, td_remarks *remarks) {
+    static const td_source EMPTY = {.text = "[]", .length = 2};
+    const td_census *census = census_of(e);
+    size_t passed = 0, arrived = 0, styled = 0;
+    td_splice splice;
+    td_splice_open(&splice, &e->values.out, array ? &e->base->source : &EMPTY, &e->values.style, array ? array->at : 0,
+                   array ? array->end : EMPTY.length, breaks);
+    for (size_t i = 0; i <= census->items.count && e->values.out.status == TIDE_OK; i++) {
+        td_descent descent = i < census->items.count ? e->descents.items[i] : (td_descent){0};
+        size_t before = descent.node ? descent.node - 1 : e->base->nodes.count;
+        if (descent.moved) before = e->arrivals.items[arrived++].rank;
+        for (; passed < before; passed++) {
+            const td_extent *extent = &e->base->extents.items[passed];
+            if (e->members[e->base->nodes.items[passed].first])
+                remarks[passed] = td_splice_take(&splice, extent->at, extent->end);
+            else
+                td_splice_drop(&splice, extent->at, extent->end);
+        }
+        if (descent.moved && before > styled + 1) look_near(e, styled = before - 1);
+        if (descent.node && !descent.moved) {
+            td_splice_keep(&splice, e->base->extents.items[passed].at, e->base->extents.items[passed].end);
+            passed++;
+        } else if (descent.moved) {
+            td_splice_add_taken(&splice, descent.node ? remarks[descent.node - 1] : (td_remarks){0});
+        }
+        if (descent.node)
+            put_old_item(e, descent.node - 1);
+        else if (descent.moved)
+            put_new_item(e, census->items.items[i], splice.own_line);
+    }
+    td_splice_close(&splice);
+}
+
+static tide_status rehearse(td_scene_editor *e) {
+    const td_census *census = census_of(e);
+    td_output *out = &e->values.out;
+    const td_token *resources = td_token_member(e->base->outline.items, "resources");
+    e->values.rehearsing = true;
+    for (size_t i = 0; i < census->items.count && out->status == TIDE_OK; i++) {
+        uint32_t node = e->descents.items[i].node;
+        if (node) e->changed[node - 1] = td_item_differs(e, node - 1);
+        if (node && e->changed[node - 1]) put_old_item(e, node - 1);
+        if (!node) put_new_item(e, census->items.items[i], false);
+        out->bytes.length = 0;
+    }
+    if (td_resources_differ(e)) td_edit_resources(e, resources, false);
+    out->bytes.length = 0;
+    e->values.rehearsing = false;
+    TD_TRY(out->status);
+    return td_writer_choose_ids(e->writer);
+}
+
+static void edit_outline(td_scene_editor *e, td_remarks *remarks) {
+    const td_source *source = &e->base->source;
+    const td_token *top = e->base->outline.items;
+    bool resources = td_resources_differ(e), adds_resources = resources && !td_token_member(top, "resources");
+    td_splice splice;
+    td_put_range(&e->values.out, source, 0, top->at);
+    td_edit_open(e, &splice, top, true);
+    TD_EACH_KEY(key, top) {
+        if (adds_resources && td_token_is(key, "entities")) {
+            td_splice_add_key(&splice, "resources");
+            td_edit_resources(e, NULL, splice.own_line);
+            adds_resources = false;
+        }
+        td_splice_keep_key(&splice, key);
+        if (td_token_is(key, "entities"))
+            edit_entities(e, key + 1, splice.own_line, remarks);
+        else if (resources && td_token_is(key, "resources"))
+            td_edit_resources(e, key + 1, splice.own_line);
+        else
+            td_put_range(&e->values.out, source, key[1].at, key[1].end);
+    }
+    if (adds_resources) {
+        td_splice_add_key(&splice, "resources");
+        td_edit_resources(e, NULL, splice.own_line);
+    }
+    if (!td_token_member(top, "entities") && e->descents.count) {
+        td_splice_add_key(&splice, "entities");
+        edit_entities(e, NULL, splice.own_line, remarks);
+    }
+    td_splice_close(&splice);
+    td_put_range(&e->values.out, source, top->end, source->length);
+}
+
+// For the keys of maps, which are links too. The value's own links are counted from the scene's first member.
+static tide_status read_link(void *context, const td_token *token, const td_trail *trail, uint32_t *member) {
+    const td_scene_editor *e = context;
+    (void)trail;
+    return td_scene_link(e->base, e->instance, token->text, token->length, member) ? TIDE_OK : TIDE_ABSENT;
+}
+
+tide_status td_edit_scene(td_scene_editor *e, const td_text *text, tide_entity root, const char *path) {
+    td_scene_writer *w = e->writer;
+    e->text.heap = e->values.out.heap = &w->world->heap;
+    TD_TRY(recall_base(e, text));
+    const td_scene *base = w->edited = e->base;
+    e->parser.source = &base->source;
+    e->values.reader = (td_value_reader){.source = &base->source, .link = read_link, .context = e};
+    e->values.writer = &w->values;
+    e->members = take_zero(e, base->size, sizeof *e->members);
+    e->targets = take_zero(e, base->size, sizeof *e->targets);
+    e->changed = take_zero(e, base->nodes.count, sizeof *e->changed);
+    td_remarks *remarks = take_zero(e, base->nodes.count, sizeof *remarks);
+    if (!e->members || !e->targets || !e->changed || !remarks) return TIDE_NO_MEMORY;
+    TD_TRY(find_members(e, root));
+    TD_TRY(seat_items(e));
+    TD_TRY(td_census_fold(&w->census, path));
+    TD_TRY(order_items(e));
+    TD_TRY(td_census_rank(&w->census));
+    look_near(e, 0);
+    TD_TRY(rehearse(e));
+    edit_outline(e, remarks);
+    td_output_check(&e->values.out, w->values.out.status);
+    return e->values.out.status;
+}
+
+void td_editor_free(td_scene_editor *e) {
+    td_heap *heap = &e->writer->world->heap;
+    if (e->parser.source) td_parser_free(&e->parser);
+    tide_bytes_free(&e->values.out.bytes);
+    tide_bytes_free(&e->text.bytes);
+    tide_bytes_free(&e->scratch);
+    TD_RELEASE(heap, e->arrivals);
+    TD_RELEASE(heap, e->descents);
+    TD_RELEASE(heap, e->inherited.pieces);
+}

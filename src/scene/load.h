@@ -1,0 +1,14 @@
+// What reloading needs of a world's prefabs.
+#ifndef TIDE_SCENE_LOAD_H
+#define TIDE_SCENE_LOAD_H
+
+#include "scene/library.h"
+
+// Fails unless the scene can be a prefab.
+tide_status td_prefab_check(td_heap *heap, const td_scene *scene);
+
+// Brings each prefab up to the versions that its files' watches have, and tells `note` how that went. One that fails
+// stays as it was.
+void td_prefabs_renew(tide_world *world, void (*note)(void *context, tide_status status), void *context);
+
+#endif

@@ -1,0 +1,281 @@
+// Watching the files of prefabs and scenes. After any edit every watched prefab is read again, since a version also
+// changes with the prefabs inside it. Loaded scenes are updated before the other instances, as their overrides count.
+#include "base/file.h"
+#include "scene/load.h"
+#include "scene/match.h"
+#include "scene/paths.h"
+#include "scene/read.h"
+#include "scene/update.h"
+
+#include <tide/scene.h>
+
+typedef struct reloader {
+    tide_world *world;
+    td_shelf *shelf;
+    td_library library; // of recalled texts
+    size_t count;
+    tide_status status;
+    tide_bytes problems;
+    TD_ARRAY(uint32_t) before; // by watch, the version that it had
+    TD_ARRAY(td_revision) revisions;
+    td_lookup by_version; // a revision plus one, by its old version
+} reloader;
+
+// Several files may fail for one cause, which is told once.
+static void note(void *context, tide_status status) {
+    reloader *r = context;
+    td_heap *heap = &r->world->heap;
+    if (status == TIDE_OK) return;
+    char line[TD_MESSAGE_SIZE];
+    memcpy(line, heap->message, sizeof line);
+    line[strcspn(line, "\n")] = '\0';
+    if (r->status == TIDE_OK) r->status = status;
+    if (r->problems.length && (r->problems.length > TD_MESSAGE_SIZE || strstr(r->problems.data, line))) return;
+    memcpy(line, heap->message, sizeof line);
+    if (r->problems.length) td_bytes_append(heap, &r->problems, "\n", 1);
+    td_bytes_append(heap, &r->problems, line, strlen(line));
+}
+
+static void note_once(reloader *r, td_watch *watch, tide_status status) {
+    const char *message = r->world->heap.message;
+    uint64_t problem = status == TIDE_OK ? 0 : td_hash_bytes(watch->seen, message, strlen(message)) | 1;
+    if (problem != watch->problem) note(r, status);
+    watch->problem = problem;
+}
+
+// Editors pass through missing and empty files as they save, so those are not edits.
+static bool poll(td_heap *heap, td_watch *watch, const char *path) {
+    bool settled = false;
+    uint64_t stamp = td_file_stamp(path, &settled), size = stamp && stamp != watch->stamp ? td_file_size(path) : 0;
+    if (!size) return watch->due;
+    td_source source = {.heap = heap, .name = path};
+    uint64_t seen = stamp; // stands for a text that cannot be read
+    if (td_source_check_size(&source, size) == TIDE_OK && td_file_read(heap, path, &source.storage) == TIDE_OK) {
+        source.text = source.storage.data;
+        source.length = source.storage.length;
+        if (td_source_decode(&source) == TIDE_OK) seen = td_hash_bytes(0, source.text, source.length);
+        watch->stamp = settled ? stamp : 0;
+    }
+    tide_bytes_free(&source.storage);
+    watch->due |= seen != watch->seen;
+    watch->seen = seen;
+    return watch->due;
+}
+
+static const char *path_of(const reloader *r, const td_watch *watch) {
+    return td_shelf_text(r->world, watch->version)->path;
+}
+
+// A scene whose entities have all gone, or that was loaded after the state that is now restored, is left alone.
+static bool is_loaded(const reloader *r, const td_binding *binding) {
+    return binding->serial <= r->world->state.origins.last_scene && !td_binding_is_spent(r->world, binding);
+}
+
+// A file that was broken for want of a type or a field is tried again when the types change.
+static bool poll_all(reloader *r) {
+    td_shelf *shelf = r->shelf;
+    bool due = false, broken = false;
+    for (size_t i = 0; i < shelf->watches.count; i++) {
+        due |= poll(shelf->heap, &shelf->watches.items[i], path_of(r, &shelf->watches.items[i]));
+        broken |= shelf->watches.items[i].problem != 0;
+    }
+    for (size_t i = 0; i < shelf->bindings.count; i++) {
+        td_binding *binding = shelf->bindings.items[i];
+        if (!is_loaded(r, binding)) continue;
+        due |= poll(shelf->heap, &binding->watch, binding->text.path);
+        broken |= binding->watch.problem != 0;
+    }
+    uint64_t types = 0;
+    for (tide_type_id id = 0; broken && (id = tide_type_next(r->world, id)) != 0;)
+        types = td_hash_mix(types, (uintptr_t)tide_type_get(r->world, id));
+    due |= broken && types != shelf->types;
+    shelf->types = types;
+    return due;
+}
+
+// Reading may add watches, and so move them.
+static void read_prefab(reloader *r, size_t index) {
+    td_watch *watch = &r->shelf->watches.items[index];
+    td_library library = {r->world, &r->world->heap, .skip_unknown = watch->skip_unknown};
+    const char *path = path_of(r, watch);
+    const td_scene *scene = NULL;
+    watch->due = false;
+    if (td_is_special_file(path) || !td_file_size(path)) return;
+    tide_status status = td_prefab_open(&library, path, &scene);
+    if (status == TIDE_OK) status = td_prefab_check(library.heap, scene);
+    watch = &r->shelf->watches.items[index];
+    note_once(r, watch, status);
+    if (status == TIDE_OK && scene->version != watch->version) {
+        watch->version = scene->version;
+        r->count++;
+    }
+    td_library_free(&library);
+}
+
+static tide_entity *take_entities(td_library *library, size_t count) {
+    tide_entity *entities = td_arena_take(library->heap, &library->arena, count * sizeof *entities, TD_ALIGN);
+    return entities ? memset(entities, 0, count * sizeof *entities) : NULL;
+}
+
+static const td_origin *instance_origin(const tide_world *world, tide_entity entity) {
+    const td_origin *origin = tide_alive(world, entity) ? td_origin_of(&world->state.origins, td_slot(entity)) : NULL;
+    return origin && origin->root == entity && !origin->index ? origin : NULL;
+}
+
+static bool names_old_prefab(const reloader *r, const td_text *text) {
+    for (size_t i = 0, last = 0; i < text->prefabs.count; i++) {
+        uint32_t version = text->prefabs.items[i];
+        if (!version || version == last) continue;
+        if (td_watch_of(r->world, td_shelf_text(r->world, version)->path)->version != version) return true;
+        last = version;
+    }
+    return false;
+}
+
+// Each instance is at the version that its origin names, which is another than the binding's if the scene was broken
+// when its prefab was last edited.
+static void catch_up(const reloader *r, td_binding *binding) {
+    for (size_t i = 0; i < binding->text.prefabs.count; i++) {
+        uint32_t *version = &binding->text.prefabs.items[i];
+        const td_origin *origin = *version ? instance_origin(r->world, binding->roots.items[i]) : NULL;
+        if (origin && origin->version && strcmp(origin->path, td_shelf_text(r->world, *version)->path) == 0)
+            *version = origin->version;
+    }
+}
+
+static tide_status find_loaded(const reloader *r, const td_binding *binding, const td_scene *scene,
+                               tide_entity *members) {
+    size_t size = r->world->state.entities.records.count * sizeof(td_roll);
+    td_roll *rolls = td_alloc_zero(&r->world->heap, size);
+    if (!rolls) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < scene->nodes.count; i++) {
+        const td_scene_node *node = &scene->nodes.items[i];
+        tide_entity root = members[node->first] = binding->roots.items[i];
+        const td_origin *origin = node->prefab ? instance_origin(r->world, root) : NULL;
+        if (origin && strcmp(origin->path, node->prefab->path) == 0)
+            rolls[td_slot(root)] = (td_roll){members + node->first, node->prefab->size};
+    }
+    td_rolls_fill(r->world, rolls);
+    td_free(&r->world->heap, rolls, size);
+    return TIDE_OK;
+}
+
+// An observer may load or save the file meanwhile, and then the binding is as that left it.
+static tide_status update_scene(reloader *r, size_t index, td_library *library, td_scene *now) {
+    td_binding *binding = r->shelf->bindings.items[index];
+    td_revision revision = {library, .now = now};
+    catch_up(r, binding);
+    TD_TRY(td_scene_recall(library, &binding->text, &revision.old));
+    TD_TRY(td_revision_plan(&revision));
+    tide_entity *before = take_entities(library, revision.old->size), *after = take_entities(library, now->size);
+    if (!before || !after || !TD_RESERVE(library->heap, binding->roots, now->nodes.count)) return TIDE_NO_MEMORY;
+    TD_TRY(find_loaded(r, binding, revision.old, before));
+    const tide_bytes *old = &binding->text.bytes;
+    r->count += old->length != now->source.length || memcmp(old->data, now->source.text, old->length) != 0;
+    const char *mark = binding->text.path;
+    td_text text;
+    tide_status status = td_text_take(library->heap, now, &text);
+    if (status == TIDE_OK) status = td_revision_apply(&revision, before, after);
+    if ((status == TIDE_OK || status == TIDE_FAILED) && r->shelf->bindings.items[index] == binding &&
+        binding->text.path == mark) {
+        td_text was = binding->text;
+        binding->text = text;
+        text = was;
+        binding->roots.count = now->nodes.count;
+        for (size_t i = 0; i < now->nodes.count; i++) binding->roots.items[i] = after[now->nodes.items[i].first];
+    }
+    td_text_drop(library->heap, &text);
+    return status;
+}
+
+static void reload_scene(reloader *r, size_t index) {
+    td_binding *binding = r->shelf->bindings.items[index];
+    const char *path = binding->text.path;
+    bool due = binding->watch.due || binding->watch.problem || names_old_prefab(r, &binding->text);
+    binding->watch.due = false;
+    if (!due || !is_loaded(r, binding) || td_is_special_file(path) || !td_file_size(path)) return;
+    td_library library = {r->world, &r->world->heap, .skip_unknown = binding->watch.skip_unknown, .marks = true};
+    const td_scene *scene = NULL;
+    tide_status status = td_scene_open(&library, path, &scene);
+    note_once(r, &binding->watch, status);
+    if (status == TIDE_OK) note(r, update_scene(r, index, &library, (td_scene *)scene));
+    td_library_free(&library);
+}
+
+// Gives the revision that an instance needs plus one, or zero. One from a binary save is taken to be of the version that
+// was in use until now.
+static tide_status revision_for(reloader *r, const td_origin *origin, uint32_t *number) {
+    const td_watch *watch = td_watch_of(r->world, origin->path);
+    size_t index = watch ? (size_t)(watch - r->shelf->watches.items) : r->before.count, cursor = 0;
+    *number = 0;
+    if (!watch || index >= r->before.count) return TIDE_OK;
+    uint32_t version = origin->version ? origin->version : r->before.items[index];
+    if (version == watch->version || watch->problem) return TIDE_OK;
+    while ((*number = td_lookup_next(&r->by_version, version, &cursor)) != 0)
+        if (r->revisions.items[*number - 1].old->version == version) return TIDE_OK;
+    td_revision revision = {&r->library, .as_prefab = true};
+    TD_TRY(td_prefab_recall(&r->library, version, &revision.old));
+    TD_TRY(td_prefab_recall(&r->library, watch->version, &revision.now));
+    TD_TRY(td_revision_plan(&revision));
+    if (!TD_PUSH(r->library.heap, r->revisions, revision)) return TIDE_NO_MEMORY;
+    *number = (uint32_t)r->revisions.count;
+    return td_lookup_insert(r->library.heap, &r->by_version, version, *number);
+}
+
+static tide_status update_instances(reloader *r, td_roll *rolls, uint32_t *numbers, size_t slots) {
+    for (tide_entity entity = 0; (entity = tide_entity_next(r->world, entity)) != 0;) {
+        const td_origin *origin = instance_origin(r->world, entity);
+        uint32_t *number = &numbers[td_slot(entity)];
+        if (origin) TD_TRY(revision_for(r, origin, number));
+        if (!*number) continue;
+        const td_revision *revision = &r->revisions.items[*number - 1];
+        td_roll roll = {take_entities(&r->library, (size_t)revision->old->size + revision->now->size), revision->old->size};
+        if (!roll.members) return TIDE_NO_MEMORY;
+        rolls[td_slot(entity)] = roll;
+    }
+    td_rolls_fill(r->world, rolls);
+    for (size_t slot = 0; slot < slots; slot++) {
+        td_roll roll = rolls[slot];
+        if (roll.members && tide_alive(r->world, roll.members[0]))
+            note(r, td_revision_apply(&r->revisions.items[numbers[slot] - 1], roll.members, roll.members + roll.size));
+    }
+    return TIDE_OK;
+}
+
+static tide_status reload(reloader *r) {
+    td_heap *heap = &r->world->heap;
+    if (!TD_RESERVE(heap, r->before, r->shelf->watches.count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < r->shelf->watches.count; i++) r->before.items[r->before.count++] = r->shelf->watches.items[i].version;
+    for (size_t i = 0; i < r->before.count; i++) read_prefab(r, i);
+    if (r->count) td_prefabs_renew(r->world, note, r);
+    bool prefabs_changed = r->count > 0;
+    for (size_t i = 0, count = r->shelf->bindings.count; i < count; i++) reload_scene(r, i);
+    if (!prefabs_changed) return TIDE_OK;
+    size_t slots = r->world->state.entities.records.count;
+    td_roll *rolls = td_alloc_zero(heap, slots * sizeof *rolls);
+    uint32_t *numbers = td_alloc_zero(heap, slots * sizeof *numbers);
+    tide_status status = rolls && numbers ? update_instances(r, rolls, numbers, slots) : TIDE_NO_MEMORY;
+    td_free(heap, rolls, slots * sizeof *rolls);
+    td_free(heap, numbers, slots * sizeof *numbers);
+    return status;
+}
+
+tide_status tide_reload_scenes(tide_world *world, size_t *count) {
+    if (count) *count = 0;
+    if (!world) return TIDE_INVALID;
+    TD_TRY(td_require_idle(world, "tide_reload_scenes"));
+    td_heap *heap = &world->heap;
+    reloader r = {world, td_shelf_of(world), .library = {world, heap, .marks = true}};
+    if (!r.shelf || !poll_all(&r)) return TIDE_OK;
+    r.shelf->reloading = true;
+    note(&r, reload(&r));
+    r.shelf->reloading = false;
+    if (count) *count = r.count;
+    if (r.problems.length) td_fail(heap, r.status, "%s", r.problems.data);
+    tide_bytes_free(&r.problems);
+    TD_RELEASE(heap, r.before);
+    TD_RELEASE(heap, r.revisions);
+    td_lookup_free(heap, &r.by_version);
+    td_library_free(&r.library);
+    return r.status;
+}

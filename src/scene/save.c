@@ -1,0 +1,231 @@
+// Saving a scene: as a new text, or as an edit of the file that the world loaded.
+#include "base/file.h"
+#include "scene/edit.h"
+#include "scene/paths.h"
+#include "scene/read.h"
+#include "scene/update.h"
+
+#include <tide/scene.h>
+
+typedef struct saver {
+    td_scene_writer *writer;
+    td_scene_editor editor;
+    const char *path;
+    td_binding *binding;
+    tide_entity instance; // that is saved over its own prefab, if there is no binding
+    td_text base;         // borrowed
+    td_text ours;         // the base with the world's changes
+    td_source disk;
+    td_library files; // as they are now
+    td_output merged;
+    TD_ARRAY(tide_entity) roots;
+} saver;
+
+static bool same_bytes(const tide_bytes *a, const char *text, size_t length) {
+    return a->length == length && (!length || memcmp(a->data, text, length) == 0);
+}
+
+// A file that is missing or empty has nothing to keep.
+static tide_status read_disk(saver *s) {
+    td_source *disk = &s->disk;
+    uint64_t size = td_is_special_file(s->path) ? 0 : td_file_size(s->path);
+    if (!size) return TIDE_OK;
+    TD_TRY(td_source_check_size(disk, size));
+    TD_TRY(td_file_read(disk->heap, s->path, &disk->storage));
+    disk->text = disk->storage.data;
+    disk->length = disk->storage.length;
+    TD_TRY(td_source_decode(disk));
+    if (same_bytes(&s->base.bytes, disk->text, disk->length)) return TIDE_OK;
+    // It is read under the base's path, so that both name their prefabs alike.
+    td_source borrowed = {disk->heap, s->path, disk->text, .length = disk->length};
+    TD_TRY(td_scene_read(&s->files, &borrowed, s->base.path, &s->writer->on_disk));
+    ((td_scene *)s->writer->on_disk)->source = borrowed;
+    return TIDE_OK;
+}
+
+// All that the shelf is to keep is made before the file is written, so that nothing can fail afterwards.
+static tide_status take_ours(saver *s) {
+    td_heap *heap = s->disk.heap;
+    const td_census *census = &s->writer->census;
+    s->ours.bytes = s->editor.values.out.bytes;
+    s->editor.values.out.bytes = (tide_bytes){0};
+    s->ours.path = td_text_copy(heap, s->base.path);
+    if (!s->ours.path || !TD_RESERVE(heap, s->roots, census->items.count)) return TIDE_NO_MEMORY;
+    if (s->base.skipped.count) {
+        size_t size = s->base.skipped.capacity * sizeof *s->base.skipped.slots;
+        void *slots = td_alloc(heap, size);
+        if (!slots) return TIDE_NO_MEMORY;
+        s->ours.skipped = s->base.skipped;
+        s->ours.skipped.slots = memcpy(slots, s->base.skipped.slots, size);
+    }
+    for (size_t i = 0; i < census->items.count; i++) {
+        tide_entity entity = s->roots.items[s->roots.count++] = census->items.items[i];
+        const td_instance *instance = td_instance_of(census, &census->seats[td_slot(entity)]);
+        if (instance) TD_TRY(td_text_set_prefab(heap, &s->ours, i, instance->prefab->version));
+    }
+    return TIDE_OK;
+}
+
+// Whether the file of a prefab has an edit that its instances have not taken in. One that is broken has none yet.
+static tide_status find_edited_prefab(saver *s, bool *found) {
+    const td_library *library = &s->writer->census.library;
+    for (size_t i = 0; i < library->scenes.count && !*found; i++) {
+        const td_scene *then = library->scenes.items[i], *now = NULL;
+        if (!then->version || td_is_special_file(then->path)) continue;
+        tide_status status = td_prefab_open(&s->files, then->path, &now);
+        if (status == TIDE_NO_MEMORY) return status;
+        *found = status == TIDE_OK && now->complete && now->version != then->version;
+    }
+    return TIDE_OK;
+}
+
+// Changes that do not overlap may still disagree, as a link added on disk does with an entity destroyed in the world.
+static tide_status check_loads(saver *s, const tide_bytes *text) {
+    td_heap *heap = s->disk.heap;
+    td_source source = {heap, s->path, text->data, .length = text->length};
+    td_library library = {s->writer->world, heap, .skip_unknown = true};
+    const td_scene *scene = NULL;
+    tide_status status = td_scene_read(&library, &source, s->base.path, &scene);
+    td_library_free(&library);
+    if (status == TIDE_OK || status == TIDE_NO_MEMORY) return status;
+    return td_fail(heap, TIDE_INVALID, "with the changes on disk it would not load: %s", heap->message);
+}
+
+static tide_status reconcile(saver *s) {
+    const td_scene *theirs = s->writer->on_disk, *ours = NULL;
+    bool edited = false;
+    if (same_bytes(&s->ours.bytes, s->base.bytes.data, s->base.bytes.length) && s->disk.length)
+        return td_bytes_append(s->disk.heap, &s->merged.bytes, s->disk.text, theirs ? s->disk.length : 0);
+    if (!theirs) {
+        TD_TRY(find_edited_prefab(s, &edited));
+        return edited ? check_loads(s, &s->ours.bytes) : TIDE_OK;
+    }
+    TD_TRY(td_scene_recall(&s->writer->census.library, &s->ours, &ours));
+    td_merge_scenes(&s->merged, s->editor.base, ours, s->editor.descents.items, theirs);
+    TD_TRY(s->merged.status);
+    return check_loads(s, &s->merged.bytes);
+}
+
+static tide_status refuse(const saver *s, tide_status status, const char *why) {
+    if (status == TIDE_OK || status == TIDE_NO_MEMORY || status == TIDE_IO) return status;
+    return td_fail(s->disk.heap, TIDE_INVALID, "cannot save '%s'%s: %s", s->path, why, s->disk.heap->message);
+}
+
+static tide_status write_file(saver *s) {
+    td_heap *heap = s->disk.heap;
+    tide_bytes *text = s->writer->on_disk ? &s->merged.bytes : &s->ours.bytes;
+    if (same_bytes(text, s->disk.text, s->disk.length)) return TIDE_OK;
+    if (s->disk.encoding != TD_UTF8) {
+        if (text == &s->ours.bytes) TD_TRY(td_bytes_append(heap, &s->merged.bytes, text->data, text->length));
+        text = &s->merged.bytes;
+        TD_TRY(td_text_encode(heap, text, s->disk.encoding));
+    }
+    return td_file_replace(heap, s->path, text->data, text->length);
+}
+
+static void rebind(saver *s) {
+    td_binding *binding = s->binding;
+    td_heap *heap = s->disk.heap;
+    td_text old = binding->text;
+    binding->text = s->ours;
+    s->ours = old;
+    TD_RELEASE(heap, binding->roots);
+    binding->roots.items = s->roots.items;
+    binding->roots.count = s->roots.count;
+    binding->roots.capacity = s->roots.capacity;
+    memset(&s->roots, 0, sizeof s->roots);
+    // If the file is as the world now knows it, a reload need not read it as a scene.
+    binding->watch.seen = s->writer->on_disk ? 0 : td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
+    binding->watch.stamp = 0;
+}
+
+// The entities that were saved are now an instance of the new version, with the ones that it gained as its parts.
+static tide_status renew_instance(saver *s) {
+    tide_world *world = s->writer->world;
+    const td_census *census = &s->writer->census;
+    uint32_t version = 0;
+    if (census->items.items[0] != s->instance) return TIDE_OK;
+    TD_TRY(td_shelve_text(world, &s->ours, true, &version));
+    for (uint32_t slot = 1; slot < census->seat_count; slot++) {
+        td_origin origin = {td_shelf_text(world, version)->path, s->instance, census->seats[slot].rank - 1, version};
+        if (census->seats[slot].rank) TD_TRY(td_origin_give(world, td_entity_at(&world->state.entities, slot), origin));
+    }
+    return TIDE_OK;
+}
+
+static tide_status edit_file(saver *s) {
+    TD_TRY(refuse(s, read_disk(s), ", which has changed on disk and does not load"));
+    TD_TRY(td_edit_scene(&s->editor, &s->base, s->instance, s->path));
+    TD_TRY(take_ours(s));
+    TD_TRY(refuse(s, reconcile(s), ""));
+    TD_TRY(write_file(s));
+    if (!s->binding) return renew_instance(s);
+    rebind(s);
+    return TIDE_OK;
+}
+
+// Finds the text that the file had when the world read it: as a scene, or as the prefab of the first entity.
+static tide_status find_base(saver *s, tide_bytes *real_path, tide_bytes *other) {
+    tide_world *world = s->writer->world;
+    const td_census *census = &s->writer->census;
+    TD_TRY(td_real_path(&world->heap, s->path, real_path));
+    s->binding = td_binding_of(world, real_path->data);
+    tide_entity first = census->items.count ? census->items.items[0] : 0;
+    const td_origin *origin = first ? td_origin_of(&world->state.origins, td_slot(first)) : NULL;
+    if (origin && origin->root == first && origin->version) TD_TRY(td_real_path(&world->heap, origin->path, other));
+    if (origin && other->length && strcmp(other->data, real_path->data) == 0) {
+        s->binding = NULL;
+        s->instance = first;
+        s->base = *td_shelf_text(world, origin->version);
+    } else if (s->binding) {
+        s->base = s->binding->text;
+    }
+    return TIDE_OK;
+}
+
+static tide_status save(td_scene_writer *w, const char *path, bool whole) {
+    td_heap *heap = &w->world->heap;
+    saver s = {w, .path = path, .disk = {.heap = heap, .name = path}, .merged.heap = heap,
+               .files = {w->world, heap, .skip_unknown = true, .marks = true}};
+    tide_bytes paths[2] = {{0}};
+    tide_status status = td_shelf_of(w->world) ? find_base(&s, &paths[0], &paths[1]) : TIDE_OK;
+    s.editor = (td_scene_editor){w, s.binding, .whole = whole};
+    if (status == TIDE_OK && s.base.path) {
+        status = edit_file(&s);
+    } else if (status == TIDE_OK && (status = td_write_scene(w, path, whole)) == TIDE_OK) {
+        status = td_file_replace(heap, path, w->out.bytes.data, w->out.bytes.length);
+    }
+    for (size_t i = 0; i < 2; i++) tide_bytes_free(&paths[i]);
+    td_editor_free(&s.editor);
+    td_text_drop(heap, &s.ours);
+    tide_bytes_free(&s.disk.storage);
+    tide_bytes_free(&s.merged.bytes);
+    td_library_free(&s.files);
+    TD_RELEASE(heap, s.roots);
+    return status;
+}
+
+// Writes to the file if there is a `path`, and else over `out`.
+static tide_status write_scene(tide_world *world, const tide_entity *entities, size_t count, const char *path,
+                               tide_bytes *out) {
+    TD_TRY(td_scene_allowed(world));
+    td_scene_writer w;
+    td_writer_open(&w, world);
+    tide_status status = td_census_list(&w.census, entities, count);
+    if (status == TIDE_OK) status = path ? save(&w, path, !entities) : td_write_scene(&w, NULL, !entities);
+    if (status == TIDE_OK) status = td_output_finish(&w.out, out);
+    td_writer_close(&w);
+    return status;
+}
+
+tide_status tide_to_json(tide_world *world, const tide_entity *entities, size_t count, tide_bytes *out) {
+    if (!world) return TIDE_INVALID;
+    if (!out) return td_fail(&world->heap, TIDE_INVALID, "there is no place to put the scene");
+    return write_scene(world, entities, count, NULL, out);
+}
+
+tide_status tide_save_scene(tide_world *world, const char *path, const tide_entity *entities, size_t count) {
+    if (!world) return TIDE_INVALID;
+    if (!path) return td_fail(&world->heap, TIDE_INVALID, "the path is NULL");
+    return write_scene(world, entities, count, path, NULL);
+}

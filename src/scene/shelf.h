@@ -1,0 +1,95 @@
+// What a world remembers of the files that it has read, so that a save or a reload can tell what changed in the world
+// from what changed on disk.
+//
+// It keeps texts, not values, and reads them again when they are needed. Each text that a prefab has had is a *version*,
+// which the origins of its instances name. Versions last as long as the world, since a snapshot may bring back an
+// instance of any of them. A scene that was loaded has a *binding*, which gives the entity of each of its items.
+#ifndef TIDE_SCENE_SHELF_H
+#define TIDE_SCENE_SHELF_H
+
+#include "scene/library.h"
+#include "world/world.h"
+
+typedef struct td_text {
+    char *path;
+    tide_bytes bytes;           // decoded
+    TD_ARRAY(uint32_t) prefabs; // by node, a version or zero; it may stop after the last instance
+    td_lookup skipped;          // see td_value_reader
+} td_text;
+
+typedef struct td_watch {
+    uint64_t stamp;    // of the file when it was last read; zero if that cannot be trusted
+    uint64_t seen;     // the hash of that text
+    uint64_t problem;  // the hash of the message that it last failed with; zero if it did not
+    uint32_t version;  // of a prefab: the one that was last taken in
+    bool skip_unknown; // it has only been read so
+    bool due;          // a reload is to read it
+} td_watch;
+
+typedef struct td_resource_hash {
+    tide_type_id type;
+    uint64_t hash;
+} td_resource_hash;
+
+typedef struct td_binding {
+    tide_bytes real_path;
+    td_text text;                         // as the world last loaded or saved it; the file may have more by now
+    TD_ARRAY(tide_entity) roots;          // by node; they may be dead
+    TD_ARRAY(td_resource_hash) resources; // as they were before the load
+    uint64_t serial;                      // the state that it was loaded into has no lower `last_scene`
+    td_watch watch;
+} td_binding;
+
+typedef struct td_shelf {
+    td_heap *heap;
+    TD_ARRAY(td_text) versions; // from one
+    td_lookup by_text;          // a version
+    TD_ARRAY(td_watch) watches; // of prefabs
+    td_lookup by_path;          // a watch plus one
+    TD_ARRAY(td_binding *) bindings;
+    td_lookup by_real_path; // a binding plus one
+    uint64_t serial;        // of the last binding
+    size_t weight, limit;   // of the bindings' texts; at the limit, those whose entities are all dead are dropped
+    uint64_t types;         // a hash of the world's types, as a broken file was last tried
+    bool reloading;         // so no binding is dropped
+} td_shelf;
+
+// NULL if the world has read no file.
+td_shelf *td_shelf_of(tide_world *world);
+
+// The pointer lasts until the next version is added, and what it points to as long as the world.
+const td_text *td_shelf_text(tide_world *world, uint32_t version);
+
+// Of a prefab, by the path of one of its versions; else NULL.
+td_watch *td_watch_of(tide_world *world, const char *path);
+
+// Gives a prefab's text its version, and has its file watched. The text is taken, even if this fails.
+tide_status td_shelve_text(tide_world *world, td_text *text, bool skip_unknown, uint32_t *version);
+
+// The same for a scene that was read from a file.
+tide_status td_shelve_scene(td_library *library, td_scene *scene);
+
+// Moves the text out of a scene that was read from a file. Free it even if this fails.
+tide_status td_text_take(td_heap *heap, td_scene *scene, td_text *text);
+tide_status td_text_set_prefab(td_heap *heap, td_text *text, size_t node, uint32_t version);
+void td_text_drop(td_heap *heap, td_text *text);
+
+static inline uint32_t td_text_prefab(const td_text *text, size_t node) {
+    return node < text->prefabs.count ? text->prefabs.items[node] : 0;
+}
+
+// Takes the scene's text, and makes room for its roots and for td_binding_shelve, which replaces the file's last one.
+tide_status td_binding_new(td_library *library, td_scene *scene, td_binding **out);
+void td_binding_shelve(tide_world *world, td_binding *binding);
+void td_binding_free(td_heap *heap, td_binding *binding);
+
+// NULL if the file has none.
+td_binding *td_binding_of(tide_world *world, const char *real_path);
+
+// Whether it had entities, and all are dead.
+bool td_binding_is_spent(const tide_world *world, const td_binding *binding);
+
+// Of the resource's value, or zero if the world lacks it.
+uint64_t td_resource_hash_of(const tide_world *world, tide_type_id type);
+
+#endif

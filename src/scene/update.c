@@ -1,0 +1,335 @@
+// Entities are changed through the public calls, so observers hear of it, and may destroy any of them meanwhile.
+#include "scene/update.h"
+
+#include "reflect/value.h"
+#include "scene/match.h"
+#include "scene/spawn.h"
+
+static void *take_zero(td_library *library, size_t count, size_t size) {
+    void *memory = td_arena_take(library->heap, &library->arena, count * size, TD_ALIGN);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
+static tide_status match_members(td_revision *r, const td_scene *old, const td_scene *now, uint32_t old_first,
+                                 uint32_t new_first, bool as_prefab) {
+    if (old == now) {
+        for (uint32_t i = 0; i < old->size; i++) r->heirs[old_first + i] = new_first + i + 1;
+        return TIDE_OK;
+    }
+    size_t size = old->nodes.count * sizeof(uint32_t);
+    uint32_t *heirs = td_alloc(r->library->heap, size);
+    tide_status status = heirs ? td_match_nodes(r->library->heap, old, now, as_prefab, heirs) : TIDE_NO_MEMORY;
+    for (size_t i = 0; status == TIDE_OK && i < old->nodes.count; i++) {
+        const td_scene_node *a = &old->nodes.items[i], *b = heirs[i] ? &now->nodes.items[heirs[i] - 1] : NULL;
+        if (b && a->prefab && b->prefab)
+            status = match_members(r, a->prefab, b->prefab, old_first + a->first, new_first + b->first, true);
+        else if (b)
+            r->heirs[old_first + a->first] = new_first + b->first + 1;
+    }
+    td_free(r->library->heap, heirs, size);
+    return status;
+}
+
+tide_status td_revision_plan(td_revision *revision) {
+    td_revision *r = revision;
+    r->heirs = take_zero(r->library, r->old->size, sizeof *r->heirs);
+    r->ancestors = take_zero(r->library, r->now->size, sizeof *r->ancestors);
+    r->had = take_zero(r->library, r->old->size, sizeof *r->had);
+    r->has = take_zero(r->library, r->now->size, sizeof *r->has);
+    if (!r->heirs || !r->ancestors || !r->had || !r->has) return TIDE_NO_MEMORY;
+    TD_TRY(td_scene_presence(r->library->heap, r->old, r->had));
+    TD_TRY(td_scene_presence(r->library->heap, r->now, r->has));
+    TD_TRY(match_members(r, r->old, r->now, 0, 0, r->as_prefab));
+    // The game holds an instance by its first entity, even if that has become an instance of another prefab.
+    if (r->as_prefab) r->heirs[0] = 1;
+    for (uint32_t i = 0; i < r->old->size; i++) {
+        uint32_t heir = r->heirs[i];
+        if (heir && r->had[i] && r->has[heir - 1] && !r->ancestors[heir - 1])
+            r->ancestors[heir - 1] = i + 1;
+        else
+            r->heirs[i] = 0;
+    }
+    return TIDE_OK;
+}
+
+tide_status td_origin_give(tide_world *world, tide_entity entity, td_origin origin) {
+    TD_TRY(td_before_change(world));
+    td_record *record = td_record_of(&world->state.entities, entity);
+    if (!record) return TIDE_OK;
+    record->stamp |= TD_EXTRA;
+    return td_origin_set(&world->heap, &world->state.origins, td_slot(entity), origin);
+}
+
+// One of the two texts, and the entities that its members are.
+typedef struct side {
+    const td_scene *scene;
+    const tide_entity *entities;
+    td_member member;
+    uint32_t shift; // of the links being remapped
+} side;
+
+typedef struct updater {
+    const td_revision *revision;
+    tide_world *world;
+    side old, now;
+    TD_ARRAY(tide_component) values; // that one entity is to be given; owned
+    TD_ARRAY(const tide_type *) types; // of those; retained, as an observer may declare them again
+    bool failed;                       // an observer has
+} updater;
+
+static tide_status heard(updater *u, tide_status status) {
+    u->failed |= status == TIDE_FAILED;
+    return status == TIDE_FAILED || status == TIDE_ABSENT ? TIDE_OK : status;
+}
+
+static tide_entity member_entity(const side *of, uint32_t number) { return number ? of->entities[number - 1] : 0; }
+
+static tide_entity to_entity(void *context, tide_entity link) {
+    const side *of = context;
+    return link < TD_LINK ? link : of->entities[link - TD_LINK + of->shift];
+}
+
+static tide_status make_value(const updater *u, side *of, const td_piece *piece, td_spare *out) {
+    const tide_type *type = tide_type_get(u->world, piece->part->type);
+    TD_TRY(td_spare_open(out, type));
+    tide_status status = td_part_copy(u->revision->library, piece->part, out->value);
+    if (status != TIDE_OK) {
+        td_spare_close(out);
+        return status;
+    }
+    of->shift = piece->shift;
+    if (type->has_entities) status = tide_value_remap(type, out->value, to_entity, of);
+    if (status != TIDE_OK) td_spare_destroy(out);
+    return status;
+}
+
+// A link to a dead entity is as good as none.
+static bool same_value(const updater *u, const tide_type *type, const void *a, const void *b) {
+    if (type->kind != TIDE_ENTITY) return td_value_same_default(type, a, b);
+    tide_entity x = *(const tide_entity *)a, y = *(const tide_entity *)b;
+    return x == y || (!tide_alive(u->world, x) && !tide_alive(u->world, y));
+}
+
+// Fields are taken out of `now`, which gets the old ones in exchange.
+static bool take_fields(const updater *u, const tide_type *type, char *live, const char *old, char *now) {
+    if (type->kind == TIDE_KIND_STRUCT && !type->proxy && !type->hooks.equal) {
+        bool any = false;
+        for (size_t i = 0; i < type->field_count; i++) {
+            size_t at = type->fields[i].offset;
+            any |= take_fields(u, type->fields[i].type, live + at, old + at, now + at);
+        }
+        return any;
+    }
+    td_spare between;
+    if (same_value(u, type, old, now) || !same_value(u, type, live, old) || td_spare_open(&between, type) != TIDE_OK)
+        return false;
+    tide_value_move(type, between.value, live);
+    tide_value_move(type, live, now);
+    tide_value_move(type, now, between.value);
+    td_spare_close(&between);
+    return true;
+}
+
+static tide_status queue_value(updater *u, const tide_type *type, const void *from, void **out) {
+    td_heap *heap = &u->world->heap;
+    if (!TD_RESERVE(heap, u->values, u->values.count + 1) || !TD_RESERVE(heap, u->types, u->types.count + 1))
+        return TIDE_NO_MEMORY;
+    TD_TRY(td_value_new(type, from, out));
+    u->values.items[u->values.count++] = (tide_component){type->id, *out};
+    u->types.items[u->types.count++] = td_type_retain(type);
+    return TIDE_OK;
+}
+
+static void drop_value(updater *u) {
+    const tide_type *type = u->types.items[--u->types.count];
+    tide_value_free(type, (void *)u->values.items[--u->values.count].value);
+    td_type_release(type);
+}
+
+// A component that the game has removed stays away, and one that it has added keeps its values.
+static tide_status revise_value(updater *u, const td_piece *piece, const void *live) {
+    const td_piece *was = td_member_piece(&u->old.member, piece->part->type);
+    if (!was != !live || !tide_type_get(u->world, piece->part->type)) return TIDE_OK;
+    td_spare old, now;
+    void *value = NULL;
+    TD_TRY(make_value(u, &u->now, piece, &now));
+    tide_status status = queue_value(u, now.type, live ? live : now.value, &value);
+    if (status == TIDE_OK && was && (status = make_value(u, &u->old, was, &old)) == TIDE_OK) {
+        if (!take_fields(u, now.type, value, old.value, now.value)) drop_value(u);
+        td_spare_destroy(&old);
+    }
+    td_spare_destroy(&now);
+    return status;
+}
+
+// A component that the text has lost goes, unless the game has changed it.
+static tide_status is_lost(updater *u, const td_piece *was, const void *live, bool *lost) {
+    td_spare old;
+    *lost = false;
+    if (!live || td_member_piece(&u->now.member, was->part->type)) return TIDE_OK;
+    TD_TRY(make_value(u, &u->old, was, &old));
+    *lost = same_value(u, old.type, live, old.value);
+    td_spare_destroy(&old);
+    return TIDE_OK;
+}
+
+static const void *value_of(const updater *u, tide_entity entity, const td_piece *piece) {
+    return entity ? tide_get_id(u->world, entity, piece->part->type) : tide_get_resource_id(u->world, piece->part->type);
+}
+
+// With zero for `entity`, the resources. One that is still at its default counts as not given.
+static tide_status revise_components(updater *u, tide_entity entity) {
+    for (size_t i = 0; i < u->now.member.pieces.count; i++) {
+        const td_piece *piece = &u->now.member.pieces.items[i];
+        const void *live = value_of(u, entity, piece);
+        const tide_type *type = tide_type_get(u->world, piece->part->type);
+        if (!entity && live && !td_member_piece(&u->old.member, type->id) &&
+            same_value(u, type, live, td_type_default(type)))
+            live = NULL;
+        TD_TRY(revise_value(u, piece, live));
+    }
+    if (entity && u->values.count) TD_TRY(heard(u, tide_set_many(u->world, entity, u->values.items, u->values.count)));
+    for (size_t i = 0; !entity && i < u->values.count; i++)
+        TD_TRY(tide_set_resource_id(u->world, u->values.items[i].type, u->values.items[i].value));
+    while (u->values.count) drop_value(u);
+    for (size_t i = 0; entity && i < u->old.member.pieces.count; i++) {
+        const td_piece *was = &u->old.member.pieces.items[i];
+        bool lost = false;
+        TD_TRY(is_lost(u, was, value_of(u, entity, was), &lost));
+        if (lost) TD_TRY(heard(u, tide_remove_id(u->world, entity, was->part->type)));
+    }
+    return TIDE_OK;
+}
+
+// A new member is described as one that had nothing.
+static tide_status describe(updater *u, uint32_t index) {
+    uint32_t ancestor = u->revision->ancestors[index];
+    u->old.member.pieces.count = u->old.member.parent = 0;
+    u->old.member.name = NULL;
+    if (ancestor) TD_TRY(td_scene_member(&u->world->heap, u->old.scene, ancestor - 1, &u->old.member));
+    return td_scene_member(&u->world->heap, u->now.scene, index, &u->now.member);
+}
+
+// A new part is not spawned beneath one that the game has destroyed, nor for an instance that it has.
+static tide_status spawn_new(updater *u, tide_entity *after) {
+    const td_revision *r = u->revision;
+    for (uint32_t i = 0; i < r->now->size; i++)
+        after[i] = r->ancestors[i] ? u->old.entities[r->ancestors[i] - 1] : 0;
+    for (uint32_t i = 0; i < r->now->size; i++) {
+        if (r->ancestors[i] || !r->has[i]) continue;
+        TD_TRY(describe(u, i));
+        const td_scene_node *node = u->now.member.instance;
+        uint32_t parent = u->now.member.parent;
+        bool settled = parent && r->has[parent - 1] && (parent <= i || r->ancestors[parent - 1]);
+        if (settled && !tide_alive(u->world, after[parent - 1])) continue;
+        if (!r->as_prefab && node && node->first != i && !tide_alive(u->world, after[node->first])) continue;
+        if (!(after[i] = tide_spawn(u->world))) return TIDE_NO_MEMORY;
+    }
+    return TIDE_OK;
+}
+
+static bool is_within(const tide_world *world, tide_entity entity, tide_entity top) {
+    if (!tide_first_child(world, top)) return entity == top;
+    while (entity && entity != top) entity = tide_parent(world, entity);
+    return entity != 0;
+}
+
+// What the members so far have done to the children of one.
+typedef struct brood {
+    uint32_t last;  // the old member of the latest, plus one
+    bool disturbed; // one has been put last, so all that follow it must be too
+} brood;
+
+static tide_status revise_place(updater *u, uint32_t index, brood *broods) {
+    tide_entity entity = u->now.entities[index], parent = member_entity(&u->now, u->now.member.parent);
+    tide_entity present = tide_parent(u->world, entity);
+    uint32_t ancestor = u->revision->ancestors[index];
+    if (present != member_entity(&u->old, u->old.member.parent)) return TIDE_OK;
+    if (!parent) return present && !u->now.member.parent ? heard(u, tide_set_parent(u->world, entity, 0)) : TIDE_OK;
+    if (!tide_alive(u->world, parent) || (present != parent && is_within(u->world, parent, entity))) return TIDE_OK;
+    brood *siblings = &broods[u->now.member.parent - 1];
+    siblings->disturbed |= present != parent || ancestor < siblings->last;
+    siblings->last = ancestor;
+    return siblings->disturbed ? heard(u, tide_set_parent(u->world, entity, parent)) : TIDE_OK;
+}
+
+static tide_status revise_origin(updater *u, uint32_t index) {
+    const td_scene_node *node = u->now.member.instance;
+    const td_scene *prefab = u->revision->as_prefab ? u->now.scene : node ? node->prefab : NULL;
+    uint32_t first = u->revision->as_prefab || !node ? 0 : node->first;
+    if (!prefab) return TIDE_OK;
+    td_origin origin = {prefab->path, u->now.entities[first], index - first, prefab->version};
+    return td_origin_give(u->world, u->now.entities[index], origin);
+}
+
+// Two rounds let a member take as its parent one that was beneath it, once that has moved away.
+static tide_status revise_tree(updater *u, brood *broods) {
+    for (uint32_t i = 0; i < u->now.scene->size; i++) {
+        tide_entity entity = u->now.entities[i];
+        if (!tide_alive(u->world, entity)) continue;
+        TD_TRY(describe(u, i));
+        TD_TRY(revise_origin(u, i));
+        const char *name = u->now.member.name, *old_name = u->old.member.name;
+        if (!td_same_name(name, old_name) && td_same_name(tide_name(u->world, entity), old_name))
+            TD_TRY(tide_set_name(u->world, entity, name));
+        TD_TRY(revise_place(u, i, broods));
+    }
+    for (uint32_t i = 0; i < u->now.scene->size; i++) {
+        if (!tide_alive(u->world, u->now.entities[i])) continue;
+        TD_TRY(describe(u, i));
+        if (tide_parent(u->world, u->now.entities[i]) != member_entity(&u->now, u->now.member.parent))
+            TD_TRY(revise_place(u, i, broods));
+    }
+    return TIDE_OK;
+}
+
+// Whatever else is still beneath a member that the text has lost moves up, so that only the member goes.
+static tide_status destroy_lost(updater *u) {
+    for (uint32_t i = u->old.scene->size; i--;) {
+        tide_entity entity = u->old.entities[i];
+        if (u->revision->heirs[i] || !tide_alive(u->world, entity)) continue;
+        for (tide_entity child = 0; (child = tide_first_child(u->world, entity)) != 0;)
+            TD_TRY(heard(u, tide_set_parent(u->world, child, tide_parent(u->world, entity))));
+        TD_TRY(heard(u, tide_destroy(u->world, entity)));
+    }
+    return TIDE_OK;
+}
+
+static tide_status list_resources(td_heap *heap, side *of) {
+    of->member.pieces.count = 0;
+    for (size_t i = 0; i < of->scene->resources.count; i++)
+        if (!TD_PUSH(heap, of->member.pieces, (td_piece){&of->scene->resources.items[i], 0})) return TIDE_NO_MEMORY;
+    return TIDE_OK;
+}
+
+static tide_status apply(updater *u, tide_entity *after, brood *broods) {
+    TD_TRY(spawn_new(u, after));
+    TD_TRY(revise_tree(u, broods));
+    for (uint32_t i = 0; i < u->now.scene->size; i++) {
+        if (!tide_alive(u->world, after[i])) continue;
+        TD_TRY(describe(u, i));
+        TD_TRY(revise_components(u, after[i]));
+    }
+    if (!u->revision->as_prefab) {
+        TD_TRY(list_resources(&u->world->heap, &u->old));
+        TD_TRY(list_resources(&u->world->heap, &u->now));
+        TD_TRY(revise_components(u, 0));
+    }
+    return destroy_lost(u);
+}
+
+tide_status td_revision_apply(const td_revision *revision, const tide_entity *before, tide_entity *after) {
+    td_heap *heap = revision->library->heap;
+    updater u = {revision, revision->library->world, .old = {.scene = revision->old, .entities = before},
+                 .now = {.scene = revision->now, .entities = after}};
+    size_t size = revision->now->size * sizeof(brood);
+    brood *broods = td_alloc_zero(heap, size);
+    tide_status status = broods ? apply(&u, after, broods) : TIDE_NO_MEMORY;
+    while (u.values.count) drop_value(&u);
+    TD_RELEASE(heap, u.values);
+    TD_RELEASE(heap, u.types);
+    TD_RELEASE(heap, u.old.member.pieces);
+    TD_RELEASE(heap, u.now.member.pieces);
+    td_free(heap, broods, size);
+    return status == TIDE_OK && u.failed ? TIDE_FAILED : status;
+}
