@@ -417,7 +417,7 @@ function World:send(type, value, target) end
 ---@param path string
 function World:load_script(path) end
 
----Runs again the scripts whose text changed, all or nothing.
+---Runs again the scripts whose text changed, all or nothing. Then takes in edited scenes and prefabs.
 ---@return integer? count
 ---@return string? message
 function World:reload_scripts() end
@@ -469,7 +469,7 @@ function World:save_scene(path, entities) end
 function World:load_scene(path, options) end
 
 ---A scene that is read once and spawned often.
----@param scene string|table a path, or a table in the shape of a scene
+---@param scene string|table a path, a table in the shape of a scene, or what `spawn` takes
 ---@return ecs.Prefab
 function World:prefab(scene) end
 

@@ -53,7 +53,7 @@ static tide_world *make_world(size_t count) {
 typedef struct figures {
     double write, read; // nanoseconds for each entity
     double bytes;       // of the file
-    double extra;       // peak bytes of a load, less the world it leaves
+    double extra;       // peak bytes of a load, less the entities it leaves
     bool same;          // the loaded world is written as the first was
 } figures;
 
@@ -85,7 +85,7 @@ static figures measure(size_t count, const char *path, bool squeezed) {
         check(world, tide_load_scene(world, path, NULL));
         best.read = fmin(best.read, (bench_seconds(false) - written) * 1e9 / (double)count);
         best.write = fmin(best.write, (written - began) * 1e9 / (double)count);
-        best.extra = (double)(memory.peak - memory.live);
+        best.extra = (double)(memory.peak - memory.live) + best.bytes; // the world keeps the text
         if (round == 0) {
             check(world, tide_to_json(world, NULL, 0, &again));
             best.same = strcmp(text.data, again.data) == 0;
@@ -104,12 +104,48 @@ static void report(const char *speed, const char *memory, figures found) {
     bench_compare(memory, "MB", found.extra / 1e6, "the file", found.bytes / 1e6, 3, found.same);
 }
 
+static bool same_files(const char *one, const char *other) {
+    FILE *a = fopen(one, "rb"), *b = fopen(other, "rb");
+    if (!a || !b) exit(EXIT_FAILURE);
+    bool same = true;
+    for (int byte = 0; same && byte != EOF;) same = (byte = getc_unlocked(a)) == getc_unlocked(b);
+    fclose(a);
+    fclose(b);
+    return same;
+}
+
+// Each round changes one field, saves over the loaded file, and saves the same world as a new one.
+static void measure_edit(const char *path) {
+    char other[64];
+    snprintf(other, sizeof other, "%s-new", path);
+    tide_world *source = make_world(SMALL), *world = tide_world_new(&(tide_world_desc){.types = &game});
+    check(source, tide_save_scene(source, path, NULL, 0));
+    check(world, tide_load_scene(world, path, NULL));
+    double edit = HUGE_VAL, afresh = HUGE_VAL;
+    for (int round = 0; round < BENCH_ROUNDS; round++) {
+        check(world, tide_set(world, tide_entity_next(world, 0), Health, {1000 + round, 100}));
+        double began = bench_seconds(false);
+        check(world, tide_save_scene(world, path, NULL, 0));
+        double edited = bench_seconds(false);
+        check(world, tide_save_scene(world, other, NULL, 0));
+        afresh = fmin(afresh, bench_seconds(false) - edited);
+        edit = fmin(edit, edited - began);
+    }
+    bench_compare("scene edit, one change in 100,000", "ms", edit * 1e3, "writing afresh", afresh * 1e3, 2,
+                  same_files(path, other));
+    remove(other);
+    tide_world_free(source);
+    tide_world_free(world);
+}
+
 int main(void) {
-    if (!bench_wanted("scene read, scene write, scene memory")) return 0;
     char path[] = "/tmp/tide-bench-XXXXXX";
     int file = mkstemp(path);
     if (file < 0) return EXIT_FAILURE;
     close(file);
+    if (bench_wanted("scene edit")) measure_edit(path);
+    remove(path);
+    if (!bench_wanted("scene read, scene write, scene memory")) return 0;
     figures small = measure(SMALL, path, false), large = measure(LARGE, path, false);
     report("scene read, a million", "scene memory beyond the world", large);
     report("scene read, a million, minified", "scene memory beyond the world, minified", measure(LARGE, path, true));

@@ -125,6 +125,20 @@ function TestGame.test_a_broken_edit_is_survived_and_its_repair_is_reloaded()
     lu.assertStrMatches(output, ".*hud.lua:%d+:.*repaired.*frame 25,.*")
 end
 
+function TestGame.test_an_edited_prefab_changes_what_is_alive()
+    thin_the_plankton()
+    write("edited.json", (read("prefabs/jelly.json"):gsub('"radius": 11', '"radius": 33')))
+    each_frame [[
+    local jelly, seen = world:find "Jelly", world:state "seen"
+    if jelly and not seen.jelly then
+      seen.jelly = jelly
+      os.execute "cp edited.json prefabs/jelly.json"
+    end
+    if world:alive(seen.jelly) then print("radius " .. world:get(seen.jelly, "Body").radius) end
+  ]]
+    lu.assertStrMatches(play "--frames 300", ".*radius 11.*radius 33.*")
+end
+
 function TestGame.test_mistakes_on_the_command_line_are_explained()
     for arguments, expected in pairs {
         ["--headless"] = { 2, "needs --frames" },

@@ -20,12 +20,10 @@ common.round = world:resource("Round", {
     { "next_enemy", "f32", hidden = true },
 })
 
-local folder = debug.getinfo(1, "S").source:match "^@(.-)[^/\\]*$"
-
 ---@param name string
 ---@return fun(x: number, y: number, values: table?): integer spawn
 function common.spawner(name)
-    local prefab = world:prefab(folder .. "../prefabs/" .. name .. ".json")
+    local prefab = world:prefab("../prefabs/" .. name .. ".json")
     return function(x, y, values)
         values = values or {}
         values.Position = { x = x, y = y }
