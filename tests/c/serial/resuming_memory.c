@@ -45,7 +45,8 @@ static bool play_until(size_t failing) {
     tide_world *world = tide_world_new(&(tide_world_desc){.allocator = counting(&counted)});
     tide_type_id mob = DECLARE(world, "Mob", FIELD("n", TIDE_I32));
     tide_term terms[] = {{.type = mob, .access = TIDE_READ}, {.type = mob, .access = TIDE_ADDED}};
-    tide_system_desc visitor = {.name = "visit", .query = {terms, 2}, .each = visit, .context = &seen};
+    tide_system_desc visitor = {
+        .name = "visit", .query = {.terms = terms, .term_count = 2}, .each = visit, .context = &seen};
     tide_system_desc hearer = {.name = "hear", .on = mob, .run = hear, .context = &seen};
     tide_system paused = 0;
     OK(world, tide_system_declare(world, &visitor, NULL));
