@@ -22,11 +22,34 @@ static tide_status list_subtree(td_census *census, tide_entity top) {
     return TIDE_OK;
 }
 
-static tide_status list_world(td_census *census) {
+// A root in a slot that was used before was made after all the new slots that there were then, and before the next.
+static tide_status list_roots(td_census *census, td_keys *late) {
     const tide_world *world = census->library.world;
-    for (tide_entity entity = 0; (entity = tide_entity_next(world, entity)) != 0;)
-        if (!tide_parent(world, entity)) TD_TRY(list_subtree(census, entity));
+    const td_entities *entities = &world->state.entities;
+    for (tide_entity entity = 0; entities->births.count && (entity = tide_entity_next(world, entity)) != 0;) {
+        td_birth birth = td_birth_of(entities, td_slot(entity));
+        td_key key = {birth.slots, -(double)(entities->reuses - birth.reuse), .integer = (int64_t)entity};
+        if (birth.slots && !tide_parent(world, entity) && !TD_PUSH(census->library.heap, *late, key))
+            return TIDE_NO_MEMORY;
+    }
+    td_keys_sort(late);
+    size_t next = 0;
+    tide_entity entity = 0;
+    do {
+        entity = tide_entity_next(world, entity);
+        for (; next < late->count && (!entity || late->items[next].rank <= td_slot(entity)); next++)
+            TD_TRY(list_subtree(census, (tide_entity)late->items[next].integer));
+        if (entity && !tide_parent(world, entity) && !td_birth_of(entities, td_slot(entity)).slots)
+            TD_TRY(list_subtree(census, entity));
+    } while (entity);
     return TIDE_OK;
+}
+
+static tide_status list_world(td_census *census) {
+    td_keys late = {0};
+    tide_status status = list_roots(census, &late);
+    TD_RELEASE(census->library.heap, late);
+    return status;
 }
 
 // One that lies below another, or is given twice, is listed once.

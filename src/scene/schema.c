@@ -249,6 +249,9 @@ static void put_structs(schema *s, const char *key, bool removable) {
         td_put_close(&s->out);
     }
     td_put(&s->out, structs.count ? " }" : "}");
+    if (removable)
+        put_keywords(s, "\"patternProperties\": { \"^\\\\$(name|parent)$\": { " LINK_TYPE " }, "
+                        "\"^\\\\$place$\": { \"type\": \"integer\", \"minimum\": 0 } }");
     td_put(&s->out, ", \"additionalProperties\": false }");
     TD_RELEASE(s->out.heap, structs);
 }
@@ -267,7 +270,8 @@ static void put_scene(schema *s) {
                     "\"prefab\": { \"description\": \"A scene to spawn here, relative to this file\", " LINK_TYPE " }");
     put_structs(s, "components", true);
     put_keywords(s, "\"overrides\": { \"description\": \"Patches for the prefab's entities, by their ids\", "
-                    "\"type\": \"object\", \"additionalProperties\": " PATCH_REFERENCE " } }, "
+                    "\"type\": \"object\", \"additionalProperties\": { \"anyOf\": [" PATCH_REFERENCE
+                    ", { \"type\": \"null\" }] } } }, "
                     "\"dependentRequired\": { \"overrides\": [\"prefab\"] }, \"additionalProperties\": false } } }, "
                     "\"additionalProperties\": false");
 }

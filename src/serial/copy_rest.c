@@ -53,6 +53,11 @@ static tide_status copy_progress(td_state *to, const td_state *from, const tide_
 }
 
 tide_status td_copy_rest(td_state *to, const td_state *from, const tide_type_id *type_ids) {
+    size_t births = from->entities.births.count;
+    if (!TD_RESERVE(to->heap, to->entities.births, births)) return TIDE_NO_MEMORY;
+    if (births) memcpy(to->entities.births.items, from->entities.births.items, births * sizeof(td_birth));
+    to->entities.births.count = births;
+    to->entities.reuses = from->entities.reuses;
     to->clock = from->clock;
     to->origins.last_scene = from->origins.last_scene;
     for (uint32_t slot = from->names.oldest; slot; slot = td_name_of(&from->names, slot)->newer)

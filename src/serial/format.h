@@ -41,4 +41,6 @@ static inline void td_bytes_clear(tide_bytes *bytes) {
     if (bytes->data) bytes->data[0] = '\0';
 }
 
+#define TD_BIRTHS_SECTION "births"
+
 #endif

@@ -200,6 +200,19 @@ static tide_status read_origins(td_loader *loader) {
     return reader->status;
 }
 
+static tide_status read_births(td_loader *loader, size_t length) {
+    enum { BIRTH = 12 };
+    td_reader *reader = &loader->reader;
+    td_entities *entities = &loader->state->entities;
+    if (length % BIRTH) return td_read_fail(reader, "a birth is cut short");
+    TD_TRY(td_births_cover(loader->heap, entities));
+    for (; length && reader->status == TIDE_OK; length -= BIRTH) {
+        uint32_t slot = td_read_u32(reader), slots = td_read_u32(reader), age = td_read_u32(reader);
+        if (td_loaded_record(loader, slot)) entities->births.items[slot] = (td_birth){slots, entities->reuses - age};
+    }
+    return reader->status;
+}
+
 // A later release adds to the state in named sections. One that the state cannot do without is marked as needed.
 static tide_status read_sections(td_loader *loader) {
     td_reader *reader = &loader->reader;
@@ -207,9 +220,11 @@ static tide_status read_sections(td_loader *loader) {
     for (size_t left = td_read_count(reader, SECTION); left && status == TIDE_OK; left--) {
         char *name = td_read_text(reader);
         bool needed = td_read_u8(reader);
-        (void)td_read_items(reader, td_read_count(reader, 1), 1);
-        status = reader->status;
-        if (status == TIDE_OK && needed)
+        size_t length = td_read_count(reader, 1);
+        bool known = name && strcmp(name, TD_BIRTHS_SECTION) == 0;
+        if (!known) (void)td_read_items(reader, length, 1);
+        status = known ? read_births(loader, length) : reader->status;
+        if (status == TIDE_OK && needed && !known)
             status = td_fail(loader->heap, TIDE_CORRUPT, "the save needs its section '%s', which is newer than Tide %s",
                              name ? name : "", TIDE_VERSION);
         td_text_free(loader->heap, name);

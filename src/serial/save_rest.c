@@ -178,6 +178,24 @@ static void write_origins(td_writer *writer, const td_origins *origins) {
     }
 }
 
+static void write_sections(td_writer *writer, const td_entities *entities) {
+    size_t count = 0;
+    for (uint32_t slot = 1; slot < entities->births.count && slot < entities->records.count; slot++)
+        count += td_birth_of(entities, slot).slots != 0;
+    td_write_count(writer, count != 0);
+    if (!count) return;
+    td_write_text(writer, TD_BIRTHS_SECTION);
+    td_write_u8(writer, false);
+    td_write_count(writer, count * 3 * sizeof(uint32_t));
+    for (uint32_t slot = 1; slot < entities->records.count; slot++) {
+        td_birth birth = td_birth_of(entities, slot);
+        if (!birth.slots) continue;
+        td_write_u32(writer, slot);
+        td_write_u32(writer, birth.slots);
+        td_write_u32(writer, entities->reuses - birth.reuse);
+    }
+}
+
 tide_status td_save_rest(td_saver *saver) {
     const td_state *state = saver->state;
     td_writer *writer = &saver->writer;
@@ -192,6 +210,6 @@ tide_status td_save_rest(td_saver *saver) {
     // Cursors come and go with a script's garbage, and the paths in origins differ between machines.
     write_cursors(writer, state);
     write_origins(writer, &state->origins);
-    td_write_count(writer, 0); // of named sections
+    write_sections(writer, &state->entities);
     return TIDE_OK;
 }

@@ -22,10 +22,18 @@ typedef struct td_record {
     uint32_t place; // alive: its place in a cluster, or zero; dead: the next free slot, or zero
 } td_record;
 
+// New slots are taken in order, so only an entity in a slot that is used again needs to say when it was made.
+typedef struct td_birth {
+    uint32_t slots; // how many there were; zero if it is not known
+    uint32_t reuse; // what `reuses` became
+} td_birth;
+
 typedef struct td_entities {
     TD_ARRAY(td_record) records; // by slot
     uint32_t free_slot;          // the first to be used again
     size_t alive;
+    TD_ARRAY(td_birth) births; // by slot; empty until one is to be used again
+    uint32_t reuses;           // of slots, so far; it may wrap
 } td_entities;
 
 static inline uint32_t td_slot(tide_entity entity) { return (uint32_t)entity; }
@@ -43,10 +51,15 @@ static inline td_record *td_record_of(const td_entities *entities, tide_entity e
 
 tide_status td_entities_grow(td_heap *heap, td_entities *entities, size_t count);
 
+static inline bool td_entities_have_room(const td_entities *entities, size_t count) {
+    return count <= entities->records.capacity - entities->records.count &&
+           count <= TIDE_MAX_ENTITIES - entities->alive &&
+           (!entities->free_slot || entities->births.count >= entities->records.count);
+}
+
 // Makes room for `count` more calls of td_entity_take.
 static inline tide_status td_entities_reserve(td_heap *heap, td_entities *entities, size_t count) {
-    bool room = count <= entities->records.capacity - entities->records.count;
-    return room && count <= TIDE_MAX_ENTITIES - entities->alive ? TIDE_OK : td_entities_grow(heap, entities, count);
+    return td_entities_have_room(entities, count) ? TIDE_OK : td_entities_grow(heap, entities, count);
 }
 
 static inline tide_entity td_entity_take(td_entities *entities, uint32_t archetype) {
@@ -54,6 +67,8 @@ static inline tide_entity td_entity_take(td_entities *entities, uint32_t archety
     if (slot) {
         stamp = entities->records.items[slot].stamp;
         entities->free_slot = entities->records.items[slot].place;
+        if (slot < entities->births.count)
+            entities->births.items[slot] = (td_birth){(uint32_t)entities->records.count, ++entities->reuses};
     } else {
         slot = (uint32_t)entities->records.count++;
     }
@@ -70,6 +85,16 @@ static inline void td_entity_release(td_entities *entities, tide_entity entity) 
     if (!retired) entities->free_slot = td_slot(entity);
     entities->alive--;
 }
+
+// Zero for a slot that is dead, or has its first entity.
+static inline td_birth td_birth_of(const td_entities *entities, uint32_t slot) {
+    uint32_t stamp = entities->records.items[slot].stamp;
+    bool reused = stamp & TD_ALIVE && stamp >> TD_STAMP_BITS && slot < entities->births.count;
+    return reused ? entities->births.items[slot] : (td_birth){0};
+}
+
+// Gives `births` an entry for each slot.
+tide_status td_births_cover(td_heap *heap, td_entities *entities);
 
 // Undoes the last td_entity_take, so that the same id is given again.
 void td_entity_untake(td_entities *entities, tide_entity entity);

@@ -26,6 +26,7 @@ void td_state_finish(td_state *state) {
     td_names_free(heap, &state->names);
     td_origins_free(heap, &state->origins);
     TD_RELEASE(heap, state->entities.records);
+    TD_RELEASE(heap, state->entities.births);
     TD_RELEASE(heap, state->stores);
     TD_RELEASE(heap, state->dirty);
     TD_RELEASE(heap, state->cursors);

@@ -74,6 +74,28 @@ function T.test_a_resource_is_added_only_once_it_changes()
     eq(open(path):resource("Score").points, 3)
 end
 
+function T.test_roots_are_written_in_the_order_they_were_made()
+    local world, save = new_world(), file()
+    local function make(names)
+        for name in names:gmatch "." do
+            world:set_name(world:spawn(name < "f" and {} or nil), name)
+        end
+    end
+    local function order(of) return (of:to_json():gsub('.-"name": "(.)"', "%1"):match "%a*") end
+    make "abc"
+    world:destroy(world:find "a")
+    world:destroy(world:find "b")
+    make "def"
+    world:destroy(world:find "c")
+    make "gh"
+    eq(order(world), "defgh")
+    local restored, loaded = new_world(), new_world()
+    restored:restore(world:snapshot())
+    world:save(save)
+    loaded:load(save)
+    eq({ order(restored), order(loaded) }, { "defgh", "defgh" })
+end
+
 function T.test_the_encoding_stays()
     local function utf16(text) return "\xFF\xFE" .. text:gsub(".", "%0\0") end
     for _, encode in ipairs { utf16, function(text) return "\xEF\xBB\xBF" .. text:gsub("\n", "\r\n") end } do
