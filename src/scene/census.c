@@ -140,9 +140,9 @@ static tide_status find_prefab(td_census *census, const char *path, const td_ori
     size_t cursor = 0;
     for (uint32_t number = 0; (number = td_lookup_next(&census->by_origin, hash, &cursor)) != 0;) {
         *file = census->files.items[number - 1];
-        if (file->origin == origin->path && file->version == origin->version) return TIDE_OK;
+        if (file->origin == origin->path && file->digest == origin->version) return TIDE_OK;
     }
-    *file = (td_prefab_file){.origin = origin->path, .version = origin->version};
+    *file = (td_prefab_file){origin->path, origin->version, .version = td_origin_version(census->library.world, origin)};
     TD_TRY(open_prefab(&census->library, path, file));
     if (!TD_PUSH(heap, census->files, *file)) return TIDE_NO_MEMORY;
     return td_lookup_insert(heap, &census->by_origin, hash, (uint32_t)census->files.count);

@@ -8,7 +8,8 @@
 // A version of a prefab that has instances in the scene.
 typedef struct td_prefab_file {
     const char *origin;    // the path as entities remember it
-    uint32_t version;      // and the version; zero after a binary load
+    uint32_t digest;       // and its text
+    uint32_t version;      // of that text; zero if the world does not have it, as after a binary load
     const char *name;      // the path as the scene gives it
     const td_scene *scene; // as the instances were made from it; NULL if they are saved in full
 } td_prefab_file;

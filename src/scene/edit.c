@@ -33,7 +33,8 @@ static tide_status recall_base(td_scene_editor *e, const td_text *text) {
     for (size_t i = 0; i < text->prefabs.count; i++) {
         uint32_t version = text->prefabs.items[i];
         const td_origin *origin = e->binding ? as_instance(library->world, e->binding->roots.items[i], version) : NULL;
-        now.prefabs.items[i] = origin && origin->version ? origin->version : version;
+        uint32_t taken = origin ? td_origin_version(library->world, origin) : 0;
+        now.prefabs.items[i] = taken ? taken : version;
     }
     library->marks = true;
     return td_scene_recall(library, &now, &e->base);

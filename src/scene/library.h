@@ -57,7 +57,7 @@ struct td_scene {
     td_lookup ids;                 // a node plus one
     uint32_t size;                 // in members, with those that are removed
     uint32_t height;               // of the prefabs nested in it
-    uint32_t version;              // on the shelf, or zero
+    uint32_t version, digest;      // on the shelf, or zero
     bool reshaped;                 // it or a prefab in it has `reshapes`
     bool complete;                 // not while it is being read, or if that failed
     td_source source;              // its text, if it is a file's or is recalled

@@ -328,5 +328,6 @@ tide_status td_prefab_recall(td_library *library, uint32_t version, const td_sce
     if (*out) return TIDE_OK;
     TD_TRY(td_scene_recall(library, td_shelf_text(library->world, version), out));
     ((td_scene *)*out)->version = version;
+    ((td_scene *)*out)->digest = td_shelf_text(library->world, version)->digest;
     return td_library_remember(library, name, *out);
 }

@@ -138,8 +138,8 @@ static void catch_up(const reloader *r, td_binding *binding) {
     for (size_t i = 0; i < binding->text.prefabs.count; i++) {
         uint32_t *version = &binding->text.prefabs.items[i];
         const td_origin *origin = *version ? instance_origin(r->world, binding->roots.items[i]) : NULL;
-        if (origin && origin->version && strcmp(origin->path, td_shelf_text(r->world, *version)->path) == 0)
-            *version = origin->version;
+        uint32_t taken = origin ? td_origin_version(r->world, origin) : 0;
+        if (origin && taken && strcmp(origin->path, td_shelf_text(r->world, *version)->path) == 0) *version = taken;
     }
 }
 
@@ -209,7 +209,8 @@ static tide_status revision_for(reloader *r, const td_origin *origin, uint32_t *
     size_t index = watch ? (size_t)(watch - r->shelf->watches.items) : r->before.count, cursor = 0;
     *number = 0;
     if (!watch || index >= r->before.count) return TIDE_OK;
-    uint32_t version = origin->version ? origin->version : r->before.items[index];
+    uint32_t version = td_origin_version(r->world, origin);
+    if (!version) version = r->before.items[index];
     if (version == watch->version || watch->problem) return TIDE_OK;
     while ((*number = td_lookup_next(&r->by_version, version, &cursor)) != 0)
         if (r->revisions.items[*number - 1].old->version == version) return TIDE_OK;

@@ -146,8 +146,9 @@ static tide_status renew_instance(saver *s) {
     uint32_t version = 0;
     if (census->items.items[0] != s->instance) return TIDE_OK;
     TD_TRY(td_shelve_text(world, &s->ours, true, &version));
+    const td_text *text = td_shelf_text(world, version);
     for (uint32_t slot = 1; slot < census->seat_count; slot++) {
-        td_origin origin = {td_shelf_text(world, version)->path, s->instance, census->seats[slot].rank - 1, version};
+        td_origin origin = {text->path, s->instance, census->seats[slot].rank - 1, text->digest};
         if (census->seats[slot].rank) TD_TRY(td_origin_give(world, td_entity_at(&world->state.entities, slot), origin));
     }
     return TIDE_OK;
@@ -172,11 +173,12 @@ static tide_status find_base(saver *s, tide_bytes *real_path, tide_bytes *other)
     s->binding = td_binding_of(world, real_path->data);
     tide_entity first = census->items.count ? census->items.items[0] : 0;
     const td_origin *origin = first ? td_origin_of(&world->state.origins, td_slot(first)) : NULL;
-    if (origin && origin->root == first && origin->version) TD_TRY(td_real_path(&world->heap, origin->path, other));
-    if (origin && other->length && strcmp(other->data, real_path->data) == 0) {
+    uint32_t version = origin && origin->root == first ? td_origin_version(world, origin) : 0;
+    if (origin && version) TD_TRY(td_real_path(&world->heap, origin->path, other));
+    if (other->length && strcmp(other->data, real_path->data) == 0) {
         s->binding = NULL;
         s->instance = first;
-        s->base = *td_shelf_text(world, origin->version);
+        s->base = *td_shelf_text(world, version);
     } else if (s->binding) {
         s->base = s->binding->text;
     }

@@ -56,6 +56,16 @@ const td_text *td_shelf_text(tide_world *world, uint32_t version) {
     return &td_shelf_of(world)->versions.items[version - 1];
 }
 
+uint32_t td_origin_version(tide_world *world, const td_origin *origin) {
+    const td_shelf *shelf = td_shelf_of(world);
+    size_t cursor = 0;
+    for (uint32_t version = 0; shelf && (version = td_lookup_next(&shelf->by_text, origin->version, &cursor)) != 0;) {
+        const td_text *text = &shelf->versions.items[version - 1];
+        if (text->digest == origin->version && strcmp(text->path, origin->path) == 0) return version;
+    }
+    return 0;
+}
+
 td_watch *td_watch_of(tide_world *world, const char *path) {
     const td_shelf *shelf = td_shelf_of(world);
     uint64_t hash = hash_of(path);
@@ -76,6 +86,9 @@ static bool same_text(const td_text *a, const td_text *b) {
 
 static tide_status find_version(td_shelf *shelf, td_text *text, uint64_t hash, uint32_t *version) {
     size_t cursor = 0;
+    for (size_t i = 0; i < text->prefabs.count; i++)
+        if (text->prefabs.items[i]) hash = td_hash_mix(hash, shelf->versions.items[text->prefabs.items[i] - 1].digest);
+    hash = text->digest = (uint32_t)td_hash_mix(hash, text->skipped.count) | 1;
     while ((*version = td_lookup_next(&shelf->by_text, hash, &cursor)) != 0)
         if (same_text(&shelf->versions.items[*version - 1], text)) return TIDE_OK;
     if (!TD_RESERVE(shelf->heap, shelf->versions, shelf->versions.count + 1)) return TIDE_NO_MEMORY;
@@ -132,8 +145,10 @@ tide_status td_shelve_scene(td_library *library, td_scene *scene) {
     tide_status status = td_text_take(library->heap, scene, &text);
     if (status == TIDE_OK) status = shelve(library->world, &text, library->skip_unknown, &scene->version);
     td_text_drop(library->heap, &text);
-    scene->source.text = status == TIDE_OK ? td_shelf_text(library->world, scene->version)->bytes.data : NULL;
-    return status;
+    TD_TRY(status);
+    scene->source.text = td_shelf_text(library->world, scene->version)->bytes.data;
+    scene->digest = td_shelf_text(library->world, scene->version)->digest;
+    return TIDE_OK;
 }
 
 static uint32_t binding_number(const td_shelf *shelf, const char *real_path) {

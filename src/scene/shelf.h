@@ -15,6 +15,7 @@ typedef struct td_text {
     tide_bytes bytes;           // decoded
     TD_ARRAY(uint32_t) prefabs; // by node, a version or zero; it may stop after the last instance
     td_lookup skipped;          // see td_value_reader
+    uint32_t digest;            // of a version; never zero
 } td_text;
 
 typedef struct td_watch {
@@ -43,7 +44,7 @@ typedef struct td_binding {
 typedef struct td_shelf {
     td_heap *heap;
     TD_ARRAY(td_text) versions; // from one
-    td_lookup by_text;          // a version
+    td_lookup by_text;          // a version, by its digest
     TD_ARRAY(td_watch) watches; // of prefabs
     td_lookup by_path;          // a watch plus one
     TD_ARRAY(td_binding *) bindings;
@@ -59,6 +60,9 @@ td_shelf *td_shelf_of(tide_world *world);
 
 // The pointer lasts until the next version is added, and what it points to as long as the world.
 const td_text *td_shelf_text(tide_world *world, uint32_t version);
+
+// An origin names its version by digest, since a snapshot may carry it to another world. Zero if this one lacks it.
+uint32_t td_origin_version(tide_world *world, const td_origin *origin);
 
 // Of a prefab, by the path of one of its versions; else NULL.
 td_watch *td_watch_of(tide_world *world, const char *path);

@@ -116,9 +116,9 @@ static tide_status put_origin(spawner *s, uint32_t index) {
     const td_scene_node *inner = s->member.instance;
     const td_scene *scene = s->scene;
     if (s->as_instance && scene->version)
-        return td_stage_origin(&s->stage, s->seat, (td_origin){scene->path, entity_of(s, 0), index, scene->version});
+        return td_stage_origin(&s->stage, s->seat, (td_origin){scene->path, entity_of(s, 0), index, scene->digest});
     if (!inner || !entity_of(s, inner->first)) return TIDE_OK;
-    td_origin origin = {inner->prefab->path, entity_of(s, inner->first), index - inner->first, inner->prefab->version};
+    td_origin origin = {inner->prefab->path, entity_of(s, inner->first), index - inner->first, inner->prefab->digest};
     return td_stage_origin(&s->stage, s->seat, origin);
 }
 

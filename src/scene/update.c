@@ -258,7 +258,7 @@ static tide_status revise_origin(updater *u, uint32_t index) {
     const td_scene *prefab = u->revision->as_prefab ? u->now.scene : node ? node->prefab : NULL;
     uint32_t first = u->revision->as_prefab || !node ? 0 : node->first;
     if (!prefab) return TIDE_OK;
-    td_origin origin = {prefab->path, u->now.entities[first], index - first, prefab->version};
+    td_origin origin = {prefab->path, u->now.entities[first], index - first, prefab->digest};
     return td_origin_give(u->world, u->now.entities[index], origin);
 }
 

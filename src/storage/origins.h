@@ -9,7 +9,7 @@ typedef struct td_origin {
     const char *path; // of the prefab
     tide_entity root; // the instance's first entity, which may be dead by now
     uint32_t index;   // of this entity within the prefab
-    uint32_t version; // of the prefab's text, as the world that spawned it knows them; zero after a binary load
+    uint32_t version; // a digest of the prefab's text; zero after a binary load
 } td_origin;
 
 typedef struct td_origins {

@@ -172,6 +172,19 @@ function T.test_an_edited_prefab_is_not_frozen_into_a_level()
     end
 end
 
+function T.test_an_instance_restored_into_another_world_is_still_one()
+    local dog, world = file(DOG), new_world()
+    world:instantiate(world:prefab(dog))
+    local bare, busy = new_world(), new_world()
+    busy:prefab(file '{ "entities": [{}] }')
+    for _, other in ipairs { bare, busy } do
+        other:restore(world:snapshot())
+        eq(other:to_json(), world:to_json())
+    end
+    write(dog, with(DOG, "20", "50"))
+    eq({ busy:reload_scripts(), busy:get(busy:entities()[1], "Unit").hp }, { 1, 50 })
+end
+
 function T.test_an_instance_saved_over_its_prefab_edits_it()
     local dog = file(DOG)
     local world = new_world()
