@@ -132,7 +132,7 @@ static tlb_code test_immediate(tlb_function *function, tlb_op op, bool flipped, 
 static tlb_code translate(tlb_function *function, int pc) {
     const word w = word_at(function, pc), next = word_at(function, pc + 1);
     const tlb_operand a = in_register(w.a), b = in_register(w.b), none = {0};
-    const int after = pc + 1, wide = w.c + (w.k ? next.ax * OPERAND_VALUES : 0);
+    const int after = pc + 1, wide = w.c + (w.k && next.op == OP_EXTRAARG ? next.ax * OPERAND_VALUES : 0);
     if (next.op == OP_MMBIN || next.op == OP_MMBINI || next.op == OP_MMBINK) return arithmetic(function, w, next);
     switch (w.op) {
     case OP_MOVE: return move(b);
