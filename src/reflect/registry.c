@@ -59,6 +59,12 @@ static tide_status add_slot(td_registry *registry, const char *name, bool unname
 }
 
 static void drop_last_slot(td_registry *registry) {
+    td_type_slot *slots = registry->slots.items, *last = &slots[registry->slots.count - 1];
+    if (last->renamed) {
+        tide_type_id *link = &registry->renamed;
+        while (&slots[*link] != last) link = &slots[*link].next_renamed;
+        *link = last->next_renamed;
+    }
     const char *name = registry->slots.items[--registry->slots.count].name;
     td_lookup_remove(&registry->ids, tide_name_hash(name), (uint32_t)registry->slots.count);
     td_text_free(registry->heap, name);
@@ -119,6 +125,12 @@ tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type 
     if (status != TIDE_OK) {
         td_type_release(&type->type);
         return status;
+    }
+    td_type_slot *slot = &registry->slots.items[id];
+    if (type->type.attributes.was && !slot->renamed) {
+        slot->renamed = true;
+        slot->next_renamed = registry->renamed;
+        registry->renamed = id;
     }
     type->type.id = id;
     type->type.serial = ++registry->serials;

@@ -38,6 +38,8 @@ typedef struct td_type_slot {
     tide_type_id previous, next; // in declaration order
     uint64_t visit;              // marks the slot during a walk of the graph
     uint64_t batch;              // the registry's, when the name was last declared
+    tide_type_id next_renamed;   // in the registry's `renamed`
+    bool renamed;                // it is in that list
     bool unnamed;
     bool resource; // the program has declared a resource of it, which a state that never knew the type is given
 } td_type_slot;
@@ -57,6 +59,7 @@ struct td_registry {
     td_lookup ids;    // by name hash
     uint64_t version; // see tide_types_version
     uint64_t visits, serials;
+    tide_type_id renamed; // the first of a list of the slots whose type has ever had a `was`
 
     // Not zero while declarations are made as one batch, as a script's are. A name that the batch has declared is in
     // use, so no `was` takes it over.

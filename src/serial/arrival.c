@@ -67,9 +67,10 @@ void td_arrival_end(td_arrival *arrival) {
 
 const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name) {
     const tide_type *found = td_registry_get(registry, td_registry_find(registry, name));
-    for (tide_type_id id = TIDE_FIRST_TYPE; !found && id < registry->slots.count; id++) {
+    if (found) return found;
+    for (tide_type_id id = registry->renamed; id; id = registry->slots.items[id].next_renamed) {
         const tide_type *type = td_registry_get(registry, id);
-        if (type && type->attributes.was && strcmp(type->attributes.was, name) == 0 &&
+        if (type && (!found || id < found->id) && type->attributes.was && strcmp(type->attributes.was, name) == 0 &&
             !(source && td_registry_find(source, type->name)))
             found = type;
     }
