@@ -2,10 +2,16 @@
 //
 // Tide's own is one block: entries in insertion order, and an open-addressed index with twice their capacity. Removing
 // an entry only marks it dead, so nothing moves under a walk; the dead are squeezed out when an insertion needs room.
+//
+// An entry's word is its hash, with the bit LIVE. The first and last words of a run of dead entries are the run's
+// length, so that a walk can jump it. Each entry also has a serial number, by which a walk finds its place again
+// after entries have moved.
 #include "reflect/declare.h"
 #include "reflect/value.h"
 
 #include <string.h>
+
+#define LIVE UINT32_C(0x80000000)
 
 typedef struct tide_map_table {
     uint32_t count;    // live entries
@@ -13,7 +19,8 @@ typedef struct tide_map_table {
     uint32_t capacity; // a power of two
     uint32_t stride, value_offset;
     size_t entries_offset;
-    uint32_t words[]; // a hash for each entry, zero if it is dead; then the index, of entry numbers from one
+    uint64_t last_serial;
+    uint32_t words[]; // one for each entry; then the index, of entry numbers from one; then the serial numbers
 } table;
 
 static bool is_map(const tide_type *type) { return type && type->key; }
@@ -21,15 +28,35 @@ static table *table_of(const void *map) { return ((const tide_map *)map)->table;
 static char *key_at(const table *self, size_t entry) {
     return (char *)self + self->entries_offset + entry * self->stride;
 }
+static uint64_t *serials_of(const table *self) {
+    return (uint64_t *)(void *)(self->words + (size_t)self->capacity * 3);
+}
+static bool is_live(const table *self, size_t entry) { return self->words[entry] & LIVE; }
 static size_t table_size(const table *self) { return self->entries_offset + (size_t)self->capacity * self->stride; }
 
 static size_t entry_align(const tide_type *type) {
     return type->element && type->element->align > type->key->align ? type->element->align : type->key->align;
 }
 
+// Of any key but a string.
+static inline uint64_t key_bits(const tide_type *type, const void *key) {
+    uint64_t wide = 0;
+    uint32_t narrow = 0;
+    switch (type->key->size) {
+    case 8: memcpy(&wide, key, 8); return wide;
+    case 4: memcpy(&narrow, key, 4); return narrow;
+    default: return (uint64_t)td_integer_load(td_storage_kind(type->key), key);
+    }
+}
+
 static uint32_t hash_key(const tide_type *type, const void *key) {
-    uint32_t hash = (uint32_t)(tide_value_hash(type->key, key) >> 16);
-    return hash ? hash : 1;
+    if (type->key->kind == TIDE_STRING) return (uint32_t)(tide_value_hash(type->key, key) >> 16) | LIVE;
+    uint64_t bits = key_bits(type, key) * UINT64_C(0x9E3779B97F4A7C15);
+    return (uint32_t)((bits ^ bits >> 32) * UINT64_C(0xD6E8FEB86659FD93) >> 32) | LIVE;
+}
+
+static bool same_key(const tide_type *type, const void *a, const void *b) {
+    return type->key->kind == TIDE_STRING ? tide_value_equal(type->key, a, b) : key_bits(type, a) == key_bits(type, b);
 }
 
 // The place in the index that holds the key, or else the empty one where it would go.
@@ -37,7 +64,7 @@ static uint32_t *probe(const tide_type *type, table *self, const void *key, uint
     uint32_t *index = self->words + self->capacity;
     for (size_t mask = (size_t)self->capacity * 2 - 1, at = hash & mask;; at = (at + 1) & mask) {
         uint32_t number = index[at];
-        if (!number || (self->words[number - 1] == hash && tide_value_equal(type->key, key_at(self, number - 1), key)))
+        if (!number || (self->words[number - 1] == hash && same_key(type, key_at(self, number - 1), key)))
             return &index[at];
     }
 }
@@ -48,10 +75,12 @@ static void destroy_entry(const tide_type *type, const table *self, size_t entry
 }
 
 // Moves an entry to the end of a table that has room, where `slot` is its empty place in the index.
-static void append(const tide_type *type, table *self, uint32_t *slot, uint32_t hash, void *key, void *value) {
+static void append(const tide_type *type, table *self, uint32_t *slot, uint32_t hash, uint64_t serial, void *key,
+                   void *value) {
     tide_value_move(type->key, key_at(self, self->used), key);
     tide_value_move(type->element, key_at(self, self->used) + self->value_offset, value);
     self->words[self->used] = hash;
+    serials_of(self)[self->used] = serial;
     *slot = ++self->used;
     self->count++;
 }
@@ -60,16 +89,17 @@ static void append(const tide_type *type, table *self, uint32_t *slot, uint32_t 
 static void refill(const tide_type *type, table *to, table *from) {
     size_t used = from->used;
     to->count = to->used = 0;
+    to->last_serial = from->last_serial;
     memset(to->words + to->capacity, 0, (size_t)to->capacity * 2 * sizeof *to->words);
     for (size_t i = 0; i < used; i++) {
         uint32_t hash = from->words[i];
-        if (!hash) continue;
+        if (!(hash & LIVE)) continue;
         char *key = key_at(from, i);
         uint32_t *slot = probe(type, to, key, hash);
         if (*slot)
             destroy_entry(type, from, i);
         else
-            append(type, to, slot, hash, key, key + from->value_offset);
+            append(type, to, slot, hash, serials_of(from)[i], key, key + from->value_offset);
     }
 }
 
@@ -84,7 +114,7 @@ tide_status td_map_reserve(const tide_type *type, void *map, size_t total) {
     size_t align = entry_align(type),
            value_offset = td_round_up(type->key->size, type->element ? type->element->align : 1);
     size_t stride = td_round_up(value_offset + (type->element ? type->element->size : 0), align);
-    if (total > TIDE_MAX_ELEMENTS || total > SIZE_MAX / 8 / (stride + 3 * sizeof(uint32_t)))
+    if (total > TIDE_MAX_ELEMENTS || total > SIZE_MAX / 8 / (stride + 5 * sizeof(uint32_t)))
         return td_fail(td_type_heap(type), TIDE_LIMIT, "a %s cannot have %zu entries; the limit is %d", type->name,
                        total, TIDE_MAX_ELEMENTS);
     size_t capacity = 2;
@@ -92,7 +122,7 @@ tide_status td_map_reserve(const tide_type *type, void *map, size_t total) {
     table head = {.capacity = (uint32_t)capacity,
                   .stride = (uint32_t)stride,
                   .value_offset = (uint32_t)value_offset,
-                  .entries_offset = td_round_up(sizeof head + capacity * 3 * sizeof(uint32_t), align)};
+                  .entries_offset = td_round_up(sizeof head + capacity * 5 * sizeof(uint32_t), align)};
     table *grown = td_alloc_aligned(td_type_heap(type), table_size(&head), align);
     if (!grown) return TIDE_NO_MEMORY;
     *grown = head;
@@ -123,7 +153,8 @@ tide_status td_map_adopt(const tide_type *type, void *map, const void *key, void
     tide_status status = make_room(type, map);
     if (status == TIDE_OK) {
         uint32_t hash = hash_key(type, own_key.value);
-        append(type, table_of(map), probe(type, table_of(map), own_key.value, hash), hash, own_key.value, value);
+        table *self = table_of(map);
+        append(type, self, probe(type, self, own_key.value, hash), hash, ++self->last_serial, own_key.value, value);
     } else {
         tide_value_destroy(type->key, own_key.value);
     }
@@ -134,7 +165,7 @@ tide_status td_map_adopt(const tide_type *type, void *map, const void *key, void
 void td_map_rehash(const tide_type *type, void *map) {
     table *self = table_of(map);
     for (size_t i = 0; i < self->used; i++)
-        if (self->words[i]) self->words[i] = hash_key(type, key_at(self, i));
+        if (is_live(self, i)) self->words[i] = hash_key(type, key_at(self, i));
     refill(type, self, self);
 }
 
@@ -191,14 +222,36 @@ static tide_status remove_from_host(const tide_type *type, void *map, const void
     return TIDE_OK;
 }
 
+// Empties a place in the index, and moves up the entries whose probes passed through it.
+static void unindex(table *self, const uint32_t *slot) {
+    uint32_t *index = self->words + self->capacity;
+    size_t mask = (size_t)self->capacity * 2 - 1, hole = (size_t)(slot - index);
+    for (size_t at = (hole + 1) & mask; index[at]; at = (at + 1) & mask) {
+        if (((at - self->words[index[at] - 1]) & mask) < ((at - hole) & mask)) continue;
+        index[hole] = index[at];
+        hole = at;
+    }
+    index[hole] = 0;
+}
+
+// Marks an entry dead, which joins the runs on either side of it. A run at the end is room again at once.
+static void bury(table *self, size_t entry) {
+    uint32_t before = entry && !is_live(self, entry - 1) ? self->words[entry - 1] : 0;
+    uint32_t after = entry + 1 < self->used && !is_live(self, entry + 1) ? self->words[entry + 1] : 0;
+    self->words[entry - before] = self->words[entry] = self->words[entry + after] = before + 1 + after;
+    if (entry + 1 + after == self->used) self->used = (uint32_t)entry - before;
+    self->count--;
+}
+
 tide_status tide_map_remove(const tide_type *type, void *map, const void *key) {
     TD_TRY(td_expect(type, key ? map : NULL, is_map(type), "a map or a set"));
     if (type->map_ops) return remove_from_host(type, map, key);
     table *self = table_of(map);
-    uint32_t number = find_entry(type, self, key);
+    const uint32_t *slot = self ? probe(type, self, key, hash_key(type, key)) : NULL;
+    uint32_t number = slot ? *slot : 0;
     if (!number) return TIDE_ABSENT;
-    self->words[number - 1] = 0;
-    self->count--;
+    unindex(self, slot);
+    bury(self, number - 1);
     destroy_entry(type, self, number - 1);
     return TIDE_OK;
 }
@@ -207,12 +260,36 @@ bool tide_map_next(const tide_type *type, const void *map, tide_map_entry *entry
     if (!is_map(type) || !map || !entry) return false;
     if (type->map_ops) return type->map_ops->next(type, map, entry);
     const table *self = table_of(map);
-    while (self && entry->cursor < self->used) {
-        if (!self->words[entry->cursor++]) continue;
-        char *key = key_at(self, entry->cursor - 1);
-        entry->key = key;
-        entry->value = key + self->value_offset;
-        return true;
+    size_t at = entry->cursor;
+    while (self && at < self->used && !is_live(self, at)) at += !at || is_live(self, at - 1) ? self->words[at] : 1;
+    if (!self || at >= self->used) return false;
+    entry->cursor = at + 1;
+    entry->key = key_at(self, at);
+    entry->value = key_at(self, at) + self->value_offset;
+    return true;
+}
+
+// The first entry whose serial number is above `serial`.
+static size_t entry_after(const table *self, uint64_t serial) {
+    size_t low = 0;
+    for (size_t high = self->used; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (serials_of(self)[middle] <= serial)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    return false;
+    return low;
+}
+
+bool tide_map_resume(const tide_type *type, const void *map, tide_map_walk *walk) {
+    const table *self = is_map(type) && map && walk && !type->map_ops ? table_of(map) : NULL;
+    if (!self) return false;
+    size_t cursor = walk->entry.cursor;
+    if (!walk->end) walk->end = self->last_serial;
+    if (cursor && (cursor > self->used || serials_of(self)[cursor - 1] != walk->last))
+        walk->entry.cursor = entry_after(self, walk->last);
+    if (!tide_map_next(type, map, &walk->entry)) return false;
+    walk->last = serials_of(self)[walk->entry.cursor - 1];
+    return walk->last <= walk->end;
 }

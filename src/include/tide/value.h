@@ -76,6 +76,15 @@ TIDE_API tide_status tide_map_set(const tide_type *type, void *map, const void *
 TIDE_API tide_status tide_map_remove(const tide_type *type, void *map, const void *key);
 TIDE_API bool tide_map_next(const tide_type *type, const void *map, tide_map_entry *entry);
 
+// A walk over one of Tide's own maps that outlasts insertions. It gives the entries that the map had at its first step
+// and has kept since. Start from zero.
+typedef struct tide_map_walk {
+    tide_map_entry entry;
+    uint64_t last, end; // private
+} tide_map_walk;
+
+TIDE_API bool tide_map_resume(const tide_type *type, const void *map, tide_map_walk *walk);
+
 // The case that is held. Its value lies at the case's offset.
 TIDE_API const tide_field *tide_variant_case(const tide_type *type, const void *variant);
 // Switches to the case at `index`, holding a copy of `value`, or the default if that is NULL.
