@@ -1,5 +1,5 @@
-// The metamethods of references. Interpreted systems spend their time on fields and on the numbers in arrays and
-// lists, so those have short paths here. All else, and every error, is left to child.c and store.c.
+// The metamethods of references. Interpreted systems spend their time on fields, elements and entries that are
+// there, so those have short paths here. All else, and every error, is left to child.c and store.c.
 #include "access.h"
 
 #include "read.h"
@@ -33,40 +33,44 @@ static const tl_ref *check_and_prepare(lua_State *L) {
 
 // The reference's type, if it is at hand.
 static const tide_type *cached_type(const tl_ref *ref) {
-    return ref && ref->version == *ref->world->types_version ? ref->handle->type : NULL;
+    return ref && ref->version == *ref->world->types_version ? ref->type : NULL;
 }
 
-// The type of the elements, if the reference leads to an array or a list and the second argument is a position.
-static const tide_type *cached_element(lua_State *L, const tl_ref *ref, size_t *index) {
-    const tide_type *type = cached_type(ref);
-    if (!type || (type->kind != TIDE_KIND_ARRAY && type->kind != TIDE_KIND_LIST) || !lua_isinteger(L, 2)) return NULL;
+static bool is_sequence(const tide_type *type) { return type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST; }
+
+// The second argument as an index from zero, if it is a position.
+static inline bool to_index(lua_State *L, size_t *index) {
+    if (!lua_isinteger(L, 2)) return false;
     lua_Unsigned from_zero = (lua_Unsigned)lua_tointeger(L, 2) - 1;
     *index = (size_t)from_zero;
-    return *index == from_zero ? type->element : NULL;
+    return *index == from_zero;
 }
 
 // These two give the address of an up-to-date reference's place, or NULL for the general path to say why not.
 
 TL_INLINE char *address_to_read(const tl_ref *ref) {
     tl_place place;
-    if (!ref->direct || ref->root != TL_COMPONENT) return tl_ref_find(ref, &place) ? place.value : NULL;
-    char *root = (char *)tide_get_id(ref->world->core, ref->owner, ref->root_type);
+    if (ref->lease && *ref->lease) return ref->row;
+    if (!ref->direct || ref->root == TL_EVENT) return tl_ref_find(ref, &place) ? place.value : NULL;
+    char *root = (char *)(ref->root == TL_COMPONENT ? tide_get_id(ref->world->core, ref->owner, ref->root_type)
+                                                    : tide_get_resource_id(ref->world->core, ref->root_type));
     return root ? root + ref->offset : NULL;
 }
 
 TL_INLINE char *address_to_write(const tl_ref *ref) {
     tl_place place;
     if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
-    if (!ref->direct || ref->root != TL_COMPONENT)
+    if (!ref->direct || ref->root == TL_EVENT)
         return tl_ref_find(ref, &place) && !place.readonly && tl_ref_mark(ref, &place) ? place.value : NULL;
-    char *root = tide_edit_id(ref->world->core, ref->owner, ref->root_type);
+    char *root = ref->root == TL_COMPONENT ? tide_edit_id(ref->world->core, ref->owner, ref->root_type)
+                                           : tide_edit_resource_id(ref->world->core, ref->root_type);
     return root ? root + ref->offset : NULL;
 }
 
 // Whether `ipairs` is asking a reference that has no positions, where it is to find none as it would in a table.
 static bool ends_ipairs(lua_State *L, const tide_type *type) {
     lua_Debug caller;
-    if (!lua_isinteger(L, 2) || type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST) return false;
+    if (!lua_isinteger(L, 2) || is_sequence(type)) return false;
     if (type->key && tl_is_scalar_kind(type->key->kind)) return false;
     return lua_getstack(L, 1, &caller) && lua_getinfo(L, "nS", &caller) && strcmp(caller.what, "C") == 0 &&
            strcmp(caller.namewhat, "for iterator") == 0;
@@ -85,12 +89,41 @@ TL_NOINLINE static int index_slowly(lua_State *L) {
     return 1;
 }
 
-static bool push_element(lua_State *L, const tl_ref *ref) {
+static bool push_element(lua_State *L, const tl_ref *ref, const tide_type *type) {
     size_t index;
-    const tide_type *element = cached_element(L, ref, &index);
-    const char *list = element && element->kind <= TIDE_ENTITY ? address_to_read(ref) : NULL;
-    const void *value = list ? tide_list_at(ref->handle->type, list, index) : NULL;
-    return value && tl_push_simple(L, ref->world, element, value);
+    const char *list = to_index(L, &index) ? address_to_read(ref) : NULL;
+    if (!list) return false;
+    void *value = tide_list_at(type, list, index);
+    if (!value) {
+        lua_pushnil(L);
+        return true;
+    }
+    if (tl_scalar_push(L, type->element->kind, value)) return true;
+    if (!tl_reads_as_reference(type->element)) return tl_push_simple(L, ref->world, type->element, value);
+    tl_step step = {
+        type->kind == TIDE_KIND_LIST ? TL_STEP_ITEM : TL_STEP_SLOT, 0, index, NULL, {.index = (int64_t)index}};
+    bool readonly = ref->readonly || type->element->attributes.readonly;
+    tl_ref_push_child(L, ref, &(tl_child){step, NULL, type->element, value, readonly, false});
+    return true;
+}
+
+static bool push_entry(lua_State *L, const tl_ref *ref, const tide_type *type) {
+    tl_map_key key;
+    if (type->key->kind == TIDE_KIND_ENUM || (type->element && tl_reads_as_reference(type->element))) return false;
+    const char *map = tl_to_map_key(L, 2, type->key, &key) ? address_to_read(ref) : NULL;
+    if (!map) return false;
+    const void *value = tide_map_find(type, map, &key);
+    if (value && type->element) return tl_push_simple(L, ref->world, type->element, value);
+    if (value)
+        lua_pushboolean(L, true);
+    else
+        lua_pushnil(L);
+    return true;
+}
+
+static bool push_held(lua_State *L, const tl_ref *ref) {
+    const tide_type *type = cached_type(ref);
+    return type && (is_sequence(type) ? push_element(L, ref, type) : type->key && push_entry(L, ref, type));
 }
 
 static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
@@ -107,7 +140,7 @@ static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
 
 TL_NOINLINE static int index_by_look_up(lua_State *L, const tl_ref *ref, const void *key) {
     const tl_field *field = cached_field(ref, key);
-    return (field ? push_field(L, ref, field) : push_element(L, ref)) ? 1 : index_slowly(L);
+    return (field ? push_field(L, ref, field) : push_held(L, ref)) ? 1 : index_slowly(L);
 }
 
 // No loop sees its types migrate, so the offsets of a leased reference hold even if its handle is out of date.
@@ -121,15 +154,49 @@ static int index_reference(lua_State *L) {
     return index_by_look_up(L, ref, key);
 }
 
-static bool store_element(lua_State *L, const tl_ref *ref) {
+// Each of these returns false for the general path to do the store, or to say why it cannot be done.
+
+static bool store_element(lua_State *L, const tl_ref *ref, const tide_type *type) {
     size_t index;
     tl_scalar scalar;
-    const tide_type *element = cached_element(L, ref, &index);
-    if (!element || ref->readonly || lua_isnil(L, 3) || !tl_scalar_take(L, 3, element->kind, &scalar)) return false;
+    tide_kind kind = type->element->kind;
+    if (!to_index(L, &index) || lua_isnil(L, 3) || !tl_scalar_take(L, 3, kind, &scalar)) return false;
     char *list = address_to_read(ref);
-    if (!list || index >= tide_list_count(ref->handle->type, list) || !(list = address_to_write(ref))) return false;
-    tl_scalar_store(tide_list_at(ref->handle->type, list, index), element->kind, scalar);
-    return true;
+    size_t count = tide_list_count(type, list);
+    if (!list || index >= count + (type->kind == TIDE_KIND_LIST) || !(list = address_to_write(ref))) return false;
+    tl_scalar appended;
+    tl_scalar_store(index < count ? tide_list_at(type, list, index) : &appended, kind, scalar);
+    return index < count || tide_list_insert(type, list, index, &appended) == TIDE_OK;
+}
+
+static bool store_entry(lua_State *L, const tl_ref *ref, const tide_type *type) {
+    tl_map_key key;
+    tl_scalar scalar = {0}, stored;
+    const tide_type *element = type->element;
+    int given = lua_type(L, 3);
+    if (element ? !tl_is_scalar_kind(element->kind) : given > LUA_TBOOLEAN) return false;
+    bool removing = element ? given == LUA_TNIL : !lua_toboolean(L, 3);
+    if (element && !removing && !tl_scalar_take(L, 3, element->kind, &scalar)) return false;
+    char *map = tl_to_map_key(L, 2, type->key, &key) ? address_to_write(ref) : NULL;
+    if (!map) return false;
+    if (removing) return tide_map_remove(type, map, &key) <= TIDE_ABSENT;
+    void *there = element ? tide_map_find(type, map, &key) : NULL;
+    if (element) tl_scalar_store(there ? there : &stored, element->kind, scalar);
+    return there || tide_map_set(type, map, &key, element ? &stored : NULL) == TIDE_OK;
+}
+
+static bool store_held(lua_State *L, const tl_ref *ref) {
+    const tide_type *type = cached_type(ref);
+    if (!type || ref->readonly) return false;
+    return is_sequence(type) ? store_element(L, ref, type) : type->key && store_entry(L, ref, type);
+}
+
+static bool store_string(lua_State *L, const tl_ref *ref, const tl_field *field) {
+    if (field->readonly || ref->readonly || lua_type(L, 3) != LUA_TSTRING) return false;
+    size_t length;
+    const char *text = lua_tolstring(L, 3, &length);
+    char *value = address_to_write(ref);
+    return value && tide_string_set(field->field->type, (void *)(value + field->offset), text, length) == TIDE_OK;
 }
 
 static bool store_member(lua_State *L, const tl_ref *ref, const tl_field *field) {
@@ -141,7 +208,10 @@ static bool store_member(lua_State *L, const tl_ref *ref, const tl_field *field)
 }
 
 TL_NOINLINE static int store_slowly(lua_State *L, const tl_ref *ref, const tl_field *field) {
-    if (field ? store_member(L, ref, field) : store_element(L, ref)) return 0;
+    if (!field                       ? store_held(L, ref)
+        : field->kind == TIDE_STRING ? store_string(L, ref, field)
+                                     : store_member(L, ref, field))
+        return 0;
     lua_settop(L, 3);
     tl_ref_set(L, check_and_prepare(L), 2, 3);
     return 0;
@@ -172,35 +242,10 @@ static size_t length_of(tl_place place) {
 }
 
 static int length(lua_State *L) {
-    lua_pushinteger(L, (lua_Integer)length_of(tl_ref_read(L, tl_check_ref(L))));
-    return 1;
-}
-
-// The upvalues are the reference, the last position, and the keys that there were at first, or nil for positions.
-static int next_pair(lua_State *L) {
-    const tl_ref *ref = lua_touserdata(L, lua_upvalueindex(1));
-    bool by_position = lua_isnil(L, lua_upvalueindex(3));
-    do {
-        lua_settop(L, 0);
-        lua_Integer position = lua_tointeger(L, lua_upvalueindex(2)) + 1;
-        lua_pushinteger(L, position);
-        lua_copy(L, 1, lua_upvalueindex(2));
-        if (by_position) return tl_ref_get(L, ref, 1) ? 2 : 0;
-        if (lua_rawgeti(L, lua_upvalueindex(3), position) == LUA_TNIL) return 0;
-    } while (!tl_ref_get(L, ref, 2));
-    return 2;
-}
-
-static int pairs(lua_State *L) {
-    const tl_ref *ref = tl_check_ref(L);
-    tide_kind kind = tl_ref_read(L, ref).type->kind;
-    lua_settop(L, 1);
-    lua_pushinteger(L, 0);
-    if (kind == TIDE_KIND_ARRAY || kind == TIDE_KIND_LIST)
-        lua_pushnil(L);
-    else
-        tl_ref_push_copy(L, ref, TL_KEYS);
-    lua_pushcclosure(L, next_pair, 3);
+    const tl_ref *ref = indexed_reference(L);
+    tl_place place = {cached_type(ref), NULL, false};
+    if (!place.type || !(place.value = address_to_read(ref))) place = tl_ref_read(L, tl_check_ref(L));
+    lua_pushinteger(L, (lua_Integer)length_of(place));
     return 1;
 }
 
@@ -231,7 +276,7 @@ int tl_ecs_typeof(lua_State *L) {
 
 void tl_ref_metatable_push(lua_State *L, int index) {
     static const luaL_Reg metamethods[] = {
-        {"__newindex", store_in_reference}, {"__len", length}, {"__pairs", pairs}, {"__eq", equals},
+        {"__newindex", store_in_reference}, {"__len", length}, {"__pairs", tl_ref_pairs}, {"__eq", equals},
         {"__tostring", tl_ref_to_string},   {NULL, NULL},
     };
     lua_createtable(L, 1, 16);

@@ -30,6 +30,7 @@ void tl_check_map_key(lua_State *L, const tl_ref *ref, const tide_type *type, in
 
 extern const luaL_Reg tl_list_methods[];
 
+int tl_ref_pairs(lua_State *L);
 int tl_ref_to_string(lua_State *L);
 
 // ecs.case and ecs.typeof.

@@ -77,6 +77,7 @@ typedef enum tl_slot {
     TL_SYSTEMS,       // weak table: system to handle
     TL_ANY_STORES,    // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
+    TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,

@@ -18,22 +18,18 @@ bool tl_store_is_empty(const tl_any_store *store);
 // Doubles the free slots.
 void tl_store_grow(lua_State *L, tl_any_store *store);
 
-// How many copies of defaults the core has asked for so far.
-uint64_t tl_store_copies(const tl_any_store *store);
-
 // Boxes the value at `index`. Runs no Lua code and never raises; TIDE_LIMIT means that the store must grow first.
 tide_status tl_box_new(lua_State *L, tl_any_store *store, int index, tide_any_box **box);
 void tl_box_release(tide_any_box *box);
 
-// Whether the value is in this Lua state. That of any other box, such as one that was loaded, must be decoded.
+// Whether the value is in this Lua state. That of any other box, such as one that was loaded, must be thawed.
 bool tl_box_is_lua(const tl_world *world, const tide_any_box *box);
 
 // Pushes the value if that takes no allocation.
 bool tl_box_push(lua_State *L, const tl_world *world, const tide_any_box *box);
 
-// Replaces the top of the stack, the decoded value of a box that is not Lua's, with the box's value. A decoded value,
-// or a copy of a default, is made the box's own from now on, unless `copy` asks for one that nothing else shares.
-// The caller holds a reference to the box.
-void tl_box_settle(lua_State *L, tl_world *world, tide_any_box *box, bool copy);
+// Pushes the value of any box, to which the caller holds a reference. A thawed value, or a copy of a default, is the
+// box's own from then on, unless `copy` asks for one that nothing else shares.
+void tl_box_read(lua_State *L, tl_world *world, tide_any_box *box, bool copy);
 
 #endif

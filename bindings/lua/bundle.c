@@ -169,30 +169,35 @@ static bool write_scalars(lua_State *L, const tl_type *handle, char *value) {
     return true;
 }
 
-static bool take_quickly(tl_scratch *scratch, const tl_type *handle, const void **value) {
+static bool take_quickly(tl_scratch *scratch, const tl_type *handle, int top, const void **value) {
     lua_State *L = scratch->L;
     const tide_type *type = handle->type;
     int given = lua_type(L, -1);
     *value = NULL;
     if (type->kind != TIDE_KIND_STRUCT) return false;
-    if (given != LUA_TTABLE) return given == LUA_TBOOLEAN && !type->field_count && lua_toboolean(L, -1);
+    if (given == LUA_TBOOLEAN) return !type->field_count && lua_toboolean(L, -1);
     size_t size = (type->size + 15) & ~(size_t)15;
-    if (!type->plain || type->align > 16 || size > sizeof scratch->arena - scratch->used || lua_getmetatable(L, -1))
-        return false;
-    char *room = scratch->arena + scratch->used;
-    scratch->used += size;
-    *value = room;
-    return tide_value_construct(type, room) == TIDE_OK && write_scalars(L, handle, room);
+    if (given == LUA_TTABLE && type->plain && type->align <= 16 && size <= sizeof scratch->arena - scratch->used &&
+        !lua_getmetatable(L, -1)) {
+        char *room = scratch->arena + scratch->used;
+        if (tide_value_construct(type, room) == TIDE_OK && write_scalars(L, handle, room)) {
+            scratch->used += size;
+            *value = room;
+            return true;
+        }
+    }
+    lua_settop(L, top);
+    return (*value = tl_convert_quietly(scratch, type, top));
 }
 
-static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle) {
+static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle, int top) {
     tl_world *world = scratch->world;
     const void *value;
     const tl_type *handle = tl_handle_given(scratch->L, world, -2);
     if (!handle && tl_to_type(scratch->L, world, -2)) handle = tl_handle_given(scratch->L, world, -2); // now at hand
     if (!handle) return false;
     if (bundle->count == sizeof bundle->few_components / sizeof(tide_component)) return false;
-    if (!take_quickly(scratch, handle, &value)) return false;
+    if (!take_quickly(scratch, handle, top, &value)) return false;
 
     tide_component *components = bundle->components;
     size_t at = bundle->count++;
@@ -206,10 +211,11 @@ bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index) {
     bundle->components = bundle->few_components;
     bundle->count = bundle->without_count = 0;
     if (!lua_istable(L, index)) return false;
+    int top = lua_gettop(L) + 2; // where the value of each entry lies
     bool quick = !lua_getmetatable(L, index);
-    for (lua_pushnil(L); quick && lua_next(L, index); lua_pop(L, 1)) quick = add_quickly(scratch, bundle);
+    for (lua_pushnil(L); quick && lua_next(L, index); lua_pop(L, 1)) quick = add_quickly(scratch, bundle, top);
     if (quick) return true;
     lua_settop(L, index);
-    scratch->used = 0;
+    tl_scratch_free(scratch);
     return false;
 }

@@ -7,10 +7,10 @@
 // Tags that only tapes (see read.c) add to those of plain data.
 enum {
     TL_DATA_SEQUENCE = 64, // a 4-byte count, then that many values
-    TL_DATA_BOX,           // a tide_any_box pointer, then the data of a box that is not Lua's, or else nil
+    TL_DATA_BOX,           // a tide_any_box pointer
 };
 
-// Appends the value on top of the stack. Runs no Lua code and never raises.
+// Appends the value on top of the stack. May run finalizers.
 tide_status tl_data_encode(lua_State *L, tide_bytes *out, const char **why);
 
 typedef struct tl_decoder {

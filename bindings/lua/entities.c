@@ -1,6 +1,5 @@
 // The methods that make and destroy entities, and that read and change their components.
 #include "api.h"
-#include "box.h"
 #include "part.h"
 #include "script.h"
 #include "write.h"
@@ -62,20 +61,11 @@ static int spawn(lua_State *L) {
     return 1;
 }
 
-// Copies of one value would share its default tables, so each entity gets a value of its own.
-static void spawn_singly(tl_scratch *scratch, tl_bundle *bundle, size_t count, tide_entity *out) {
-    lua_State *L = scratch->L;
-    tl_scratch_free(scratch);
-    // In case an observer changes the script's tables.
-    for (size_t i = 0; i < bundle->item_count; i++)
-        tl_flatten(L, scratch->world, bundle->items[i].type, bundle->items[i].index, false);
-    lua_pushnil(L);
-    int first_failure = lua_gettop(L);
-    for (size_t i = 0; i < count; i++) {
-        tl_bundle_convert(scratch, bundle, NULL);
-        tl_keep_failure(L, scratch->world, spawn_bundle(scratch, bundle, 1, &out[i]), first_failure);
-    }
-    tl_raise_kept(L, first_failure);
+// The core gives each of several entities its own plain data, and a batch of one must not differ from them.
+static void separate_single(tl_scratch *scratch, const tl_bundle *bundle) {
+    tide_status status = tide_any_separate(scratch->world->core, bundle->components, bundle->count);
+    if (status != TIDE_OK) tl_scratch_free(scratch);
+    tl_check(scratch->L, scratch->world, status);
 }
 
 static int spawn_many(lua_State *L) {
@@ -94,12 +84,9 @@ static int spawn_many(lua_State *L) {
     tl_scratch_start(&scratch, L, world);
     tl_core(L, world);
     tl_bundle_take(L, world, &bundle, 3);
-    uint64_t copies = tl_store_copies(world->store);
     tl_bundle_convert(&scratch, &bundle, NULL);
-    if (count > 1 && copies != tl_store_copies(world->store))
-        spawn_singly(&scratch, &bundle, (size_t)count, entities);
-    else
-        tl_check(L, world, spawn_bundle(&scratch, &bundle, (size_t)count, entities));
+    if (count == 1) separate_single(&scratch, &bundle);
+    tl_check(L, world, spawn_bundle(&scratch, &bundle, (size_t)count, entities));
 
     lua_settop(L, 5);
     for (lua_Integer i = 0; i < count; i++) {

@@ -165,12 +165,6 @@ void tl_need_stack(lua_State *L, size_t slots) {
         tl_raise(L, "not enough memory on Lua's stack");
 }
 
-bool tl_to_integer(lua_State *L, int index, lua_Integer *integer) {
-    int exact = 0;
-    *integer = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &exact) : 0;
-    return exact;
-}
-
 lua_Integer tl_check_integer(lua_State *L, int index, const char *what) {
     lua_Integer integer;
     if (!tl_to_integer(L, index, &integer)) tl_raise_value(L, index, what, "an integer");
@@ -202,11 +196,4 @@ const char *tl_check_name(lua_State *L, int index, const char *what) {
 
 void tl_check_function(lua_State *L, int index, const char *what) {
     if (!lua_isfunction(L, index)) tl_raise_value(L, index, what, "a function");
-}
-
-tide_entity tl_check_entity(lua_State *L, int index) {
-    lua_Integer id;
-    if (TL_LIKELY(tl_to_integer(L, index, &id))) return (tide_entity)id;
-    if (!lua_isnoneornil(L, index)) tl_raise_value(L, index, "an entity", "an id or nil");
-    return 0;
 }

@@ -48,7 +48,12 @@ TL_NORETURN void tl_raise_message(lua_State *L);
 void tl_need_stack(lua_State *L, size_t slots);
 
 // These never convert between strings and numbers. A name is a string with no zero byte.
-bool tl_to_integer(lua_State *L, int index, lua_Integer *integer);
+static inline bool tl_to_integer(lua_State *L, int index, lua_Integer *integer) {
+    int exact = 0;
+    *integer = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &exact) : 0;
+    return exact;
+}
+
 const char *tl_to_name(lua_State *L, int index); // or NULL
 lua_Integer tl_check_integer(lua_State *L, int index, const char *what);
 double tl_check_number(lua_State *L, int index, const char *what);
@@ -57,7 +62,12 @@ const char *tl_check_name(lua_State *L, int index, const char *what);
 void tl_check_function(lua_State *L, int index, const char *what);
 
 // An id, dead or alive, or zero for nil.
-tide_entity tl_check_entity(lua_State *L, int index);
+static inline tide_entity tl_check_entity(lua_State *L, int index) {
+    lua_Integer id;
+    if (TL_LIKELY(tl_to_integer(L, index, &id))) return (tide_entity)id;
+    if (!lua_isnoneornil(L, index)) tl_raise_value(L, index, "an entity", "an id or nil");
+    return 0;
+}
 
 // Pushes nil for zero.
 static inline void tl_entity_push(lua_State *L, tide_entity entity) {

@@ -93,3 +93,9 @@ tl_buffer *tl_buffer_push(lua_State *L) { return tl_owner_push(L, &tl_buffer_cla
 void tl_buffer_add(tl_buffer *buffer, const void *data, size_t length) {
     if (!buffer->failed && !tide_bytes_append(&buffer->bytes, data, length)) buffer->failed = true;
 }
+
+bool tl_buffer_hold(tl_buffer *buffer, tide_any_box *box) {
+    if (!tide_bytes_append(&buffer->boxes, (void *)&box, sizeof(tide_any_box *))) return false;
+    box->references++;
+    return true;
+}

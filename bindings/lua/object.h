@@ -26,6 +26,9 @@ extern const tl_class tl_buffer_class;
 tl_buffer *tl_buffer_push(lua_State *L);
 void tl_buffer_add(tl_buffer *buffer, const void *data, size_t length);
 
+// Counts a reference to the box until the buffer is released. False when out of memory.
+bool tl_buffer_hold(tl_buffer *buffer, tide_any_box *box);
+
 // The C memory of a snapshot; zero for any other owner.
 size_t tl_snapshot_memory(const tl_owner *owner);
 

@@ -67,6 +67,16 @@ static bool is_in_place(const tl_ref *ref) {
 
 bool tl_ref_is_loose(const tl_ref *ref) { return !is_in_place(ref); }
 
+uint64_t tl_part_refilled(const tl_ref *ref) {
+    uint64_t latest = world_ended(ref->world);
+    for (const tl_ref *at = ref; at && at->depth; at = tl_part_of(at)->parent) {
+        const tl_part *part = tl_part_of(at);
+        if (part->ended > latest) latest = part->ended;
+        if (part->fate == TL_CUT && part->kept->cut_at > latest) latest = part->kept->cut_at;
+    }
+    return latest;
+}
+
 // Finding them.
 
 static bool has_parts(const tide_type *type) {

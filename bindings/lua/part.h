@@ -52,6 +52,9 @@ static inline const char *tl_key_bytes(const tl_ref *ref, const tl_step *step) {
 // NULL if it is in place.
 bool tl_part_holds(const tl_ref *ref, const tl_ref **loose);
 
+// When the value that the part shows was last replaced as a whole, by the parts' clock.
+uint64_t tl_part_refilled(const tl_ref *ref);
+
 // Pushes the part, with that `locked`, that is in place one step below `parent`, or returns NULL with nothing pushed.
 // `key` has the bytes of a string key. Neither allocates nor raises. Needs two free slots.
 tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_step *step, const char *key);

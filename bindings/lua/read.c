@@ -68,22 +68,16 @@ static void record_scalar(tape *t, const tide_type *type, const void *value) {
 }
 
 static void record_box(tape *t, tide_any_box *box) {
-    if (box && !t->buffer) t->outgrown = true;
-    if (box && t->buffer) {
-        if (!tide_bytes_append(&t->buffer->boxes, &box, sizeof(tide_any_box *))) {
-            t->buffer->failed = true;
-            return;
-        }
-        box->references++;
+    if (!box) {
+        put_tagged(t, TIDE_DATA_NIL, 0, 0);
+    } else if (!t->buffer) {
+        t->outgrown = true;
+    } else if (tl_buffer_hold(t->buffer, box)) {
         put_tagged(t, TL_DATA_BOX, 0, 0);
         put(t, &box, sizeof(tide_any_box *));
-        if (!tl_box_is_lua(t->world, box)) {
-            const char *why = "an `any` of another Lua state is not plain data";
-            if (box->of->encode(box, &t->buffer->bytes, &why) != TIDE_OK) t->failure = why;
-            return;
-        }
+    } else {
+        t->buffer->failed = true;
     }
-    put_tagged(t, TIDE_DATA_NIL, 0, 0);
 }
 
 static void record(tape *t, const tide_type *type, const void *value);

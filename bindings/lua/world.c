@@ -100,6 +100,7 @@ static void push_slot_value(lua_State *L, tl_slot slot, int world, int store) {
     case TL_REF_METATABLE: tl_ref_metatable_push(L, world); break;
     case TL_PARTS:
     case TL_SYSTEMS: tl_push_weak_table(L); break;
+    case TL_PAIRS_NAME: lua_pushliteral(L, "__pairs"); break;
     case TL_ON_ERROR:
     case TL_SCRIPTS: lua_pushnil(L); break;
     default: lua_newtable(L);

@@ -164,23 +164,26 @@ static const tide_field *to_field(const entries *table) {
     return NULL;
 }
 
-static bool write_field(void *context) {
-    const entries *table = context;
-    const tide_field *field = to_field(table);
-    if (!field) return false;
+static bool write_known_field(const entries *table, const tide_field *field) {
     tl_trail trail = {table->trail, .name = field->name};
     bool is_default = !field->default_value && !table->type->hooks.construct;
     return write_value(table->writer, field->type, (char *)table->value + field->offset, table->top,
                        is_default ? table->how : PATCH, &trail);
 }
 
+static bool write_field(void *context) {
+    const tide_field *field = to_field(context);
+    return field && write_known_field(context, field);
+}
+
 // Most fields are numbers, found by the address of their name.
-static bool write_field_quickly(void *context) {
+static inline bool write_field_quickly(void *context) {
     const entries *table = context;
     lua_State *L = table->writer->L;
     const tl_field *field = tl_field_by_key(table->handle, lua_topointer(L, table->top - 1));
     tl_scalar scalar;
-    if (!field || !tl_scalar_take(L, table->top, field->kind, &scalar)) return write_field(context);
+    if (!field) return write_field(context);
+    if (!tl_scalar_take(L, table->top, field->kind, &scalar)) return write_known_field(table, field->field);
     tl_scalar_store((char *)table->value + field->offset, field->kind, scalar);
     return true;
 }
@@ -336,11 +339,19 @@ static bool reset(writer *w, const tide_type *type, void *value, const tl_trail 
     return done;
 }
 
+// Pops the table's metatable. An object of a vector class, say, has all of a struct's fields itself, so unless it has
+// `__pairs` none of its metamethods would be called.
+static bool needs_no_metamethod(const writer *w, const tide_type *type, int index) {
+    tl_push_slot(w->L, w->world, TL_PAIRS_NAME);
+    bool has_pairs = lua_rawget(w->L, -2) != LUA_TNIL;
+    lua_pop(w->L, 2);
+    return type->kind == TIDE_KIND_STRUCT && !has_pairs && count_entries(w->L, index) == type->field_count;
+}
+
 static bool write_table(writer *w, const tide_type *type, void *value, int index, mode how, const tl_trail *trail) {
     lua_State *L = w->L;
     if (!lua_checkstack(L, 6)) return broken(w, trail, "not enough memory");
-    if (lua_getmetatable(L, index)) {
-        lua_pop(L, 1);
+    if (lua_getmetatable(L, index) && !needs_no_metamethod(w, type, index)) {
         w->needs_flattening = true;
         return false;
     }
@@ -427,6 +438,14 @@ static void *convert(tl_scratch *scratch, const tide_type *type, void *value, mo
 
 void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, int index, const tl_trail *trail) {
     return convert(scratch, type, tl_scratch_value(scratch, type, base), base ? PATCH : FRESH, index, trail, NULL);
+}
+
+void *tl_convert_quietly(tl_scratch *scratch, const tide_type *type, int index) {
+    writer w;
+    w.L = scratch->L;
+    w.world = scratch->world;
+    void *value = tl_scratch_value(scratch, type, NULL);
+    return value && write_value(&w, type, value, index, FRESH, &(tl_trail){.name = type->name}) ? value : NULL;
 }
 
 void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool *misfit) {

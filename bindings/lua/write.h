@@ -45,7 +45,11 @@ void tl_scratch_move_last(tl_scratch *scratch, const tide_type *type, void *to);
 // place in messages, and is NULL for the type's name.
 void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, int index, const tl_trail *trail);
 
-// The same, but a value that does not fit gives NULL and sets `misfit`.
+// The same for the default as the base, but whatever goes wrong it only gives NULL. It runs no Lua code, never raises,
+// and leaves the scratch to the caller. `index` is absolute.
+void *tl_convert_quietly(tl_scratch *scratch, const tide_type *type, int index);
+
+// The same as tl_convert, but a value that does not fit gives NULL and sets `misfit`.
 void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool *misfit);
 
 // The value as it would be in a field, where a table that leaves fields out starts from the field's own default.
@@ -85,8 +89,8 @@ typedef struct tl_bundle {
     tide_type_id few_without[16];
 } tl_bundle;
 
-// Does the work of the next two for the commonest tables, of tags and plain components given only scalars, with the
-// fewest calls into Lua. Otherwise it returns false, having only cut the stack back to `index`.
+// Does the work of the next two in one pass, for a table of a few components whose values need no Lua code. Otherwise
+// it returns false, having only emptied the scratch and cut the stack back to `index`.
 bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index);
 
 // Pushes the values of the table at `index`, which may be nil.

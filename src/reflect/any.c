@@ -1,121 +1,346 @@
-// The box that holds an `any` as plain data, between being loaded and being read by a script.
-#include "reflect/value.h"
+// Plain data as bytes. Keys are written in order, so the bytes do not depend on how a table was built.
+#include "reflect/any.h"
 
+#include <stdlib.h>
 #include <string.h>
-#include <tide/any.h>
 
-// Snapshots share boxes and outlive the world, so a box has the allocator and not the world's heap.
-typedef struct data_box {
-    tide_any_box box;
-    tide_allocator allocator;
-    size_t length;
-    unsigned char data[];
-} data_box;
+// Tables that share their parts can stand for far more data than there is memory.
+enum { MOST_BYTES = 1 << 30 };
 
-static void free_box(tide_any_box *box) {
-    data_box *self = (data_box *)box;
-    self->allocator.release(self->allocator.context, self, sizeof *self + self->length, TD_ALIGN);
-}
+static const char no_memory[] = "out of memory";
 
-static tide_status encode_box(const tide_any_box *box, tide_bytes *data, const char **why) {
-    const data_box *self = (const data_box *)box;
-    if (!data->allocator.allocate) data->allocator = self->allocator;
-    if (tide_bytes_append(data, self->data, self->length)) return TIDE_OK;
-    *why = "out of memory";
-    return TIDE_NO_MEMORY;
-}
-
-// False when out of memory.
-static bool new_box(const tide_any_class *of, tide_allocator allocator, const void *data, size_t length,
-                    tide_any *out) {
-    data_box *self = allocator.allocate(allocator.context, sizeof *self + length, TD_ALIGN);
-    if (!self) return false;
-    *self = (data_box){{of, 1}, allocator, length};
-    memcpy(self->data, data, length);
-    out->box = &self->box;
-    return true;
-}
-
-// A binding makes one table of each box, so the users of a default cannot share theirs.
-static tide_status duplicate_box(const tide_any_box *box, tide_any *out, const char **why) {
-    const data_box *self = (const data_box *)box;
-    if (new_box(box->of, self->allocator, self->data, self->length, out)) return TIDE_OK;
-    *why = "out of memory";
-    return TIDE_NO_MEMORY;
-}
-
-static const tide_any_class data_class = {.free = free_box, .encode = encode_box, .duplicate = duplicate_box};
+// Reading.
 
 typedef struct reader {
+    td_any_stream *stream;
+    tide_graph *graph;
     const unsigned char *data;
     size_t at, length;
+    size_t promised; // values that tables have room for, and that have not been read yet
 } reader;
 
-static bool skip(reader *self, size_t bytes) {
-    if (bytes > self->length - self->at) return false;
-    self->at += bytes;
-    return true;
-}
+static const char cut_short[] = "it is cut short";
 
 static bool read_number(reader *self, size_t bytes, uint64_t *number) {
-    if (!skip(self, bytes)) return false;
+    if (bytes > self->length - self->at) return false;
+    self->at += bytes;
     *number = 0;
     for (size_t i = 1; i <= bytes; i++) *number = *number << 8 | self->data[self->at - i];
     return true;
 }
 
-static bool is_nan(uint64_t bits) { return bits << 1 > (uint64_t)0x7FF << 53; }
+// Each of these returns what is wrong, or NULL.
 
-// What is wrong with the next value, or NULL.
-static const char *find_fault(reader *self, unsigned depth, bool is_key) {
-    const char *cut_short = "it is cut short";
+static const char *read_value(reader *self, unsigned depth, tide_datum *out);
+
+// As in Lua, a key that is a whole number is an integer.
+static const char *check_key(tide_datum *key) {
+    if (key->tag == TIDE_DATA_NIL) return "a key is nil";
+    if (key->tag != TIDE_DATA_FLOAT) return NULL;
+    double number = key->as.number;
+    if (number != number) return "a key is NaN";
+    if (number >= -0x1p63 && number < 0x1p63 && (double)(int64_t)number == number)
+        *key = (tide_datum){TIDE_DATA_INTEGER, 0, {(int64_t)number}};
+    return NULL;
+}
+
+static const char *read_entries(reader *self, unsigned depth, size_t table) {
+    tide_graph *graph = self->graph;
+    uint64_t count = 0;
+    if (!read_number(self, 4, &count) || count * 2 + self->promised > self->length - self->at) return cut_short;
+    size_t first = graph->entries.length / sizeof(tide_datum), kept = 0;
+    if (count > SIZE_MAX / 8 / sizeof(tide_datum)) return no_memory;
+    size_t bytes = (size_t)count * 2 * sizeof(tide_datum);
+    if (!tide_bytes_append(&graph->entries, NULL, bytes)) return no_memory;
+    memset(td_graph_entry(graph, first), 0, bytes);
+    self->promised += (size_t)count * 2;
+    for (; count; count--) {
+        tide_datum pair[2];
+        for (size_t i = 0; i < 2; i++) {
+            self->promised--;
+            const char *fault = read_value(self, depth, &pair[i]);
+            if (fault || (i == 0 && (fault = check_key(pair)))) return fault;
+        }
+        if (pair[1].tag != TIDE_DATA_NIL) memcpy(td_graph_entry(graph, first + 2 * kept++), pair, sizeof pair);
+    }
+    *td_graph_at(graph, table) = (td_graph_table){first, kept, 0};
+    return NULL;
+}
+
+static const char *read_numbered(reader *self, tide_datum *out) {
+    td_any_stream *stream = self->stream;
+    uint64_t number = 0;
+    if (!read_number(self, 4, &number)) return cut_short;
+    if (number > stream->numbered.count) return "it skips a table's number";
+    if (number == stream->numbered.count &&
+        !(td_graph_new_table(self->graph, out) && TD_PUSH(stream->heap, stream->numbered, out->as.table)))
+        return no_memory;
+    *out = (tide_datum){TIDE_DATA_TABLE, 0, {.table = stream->numbered.items[number]}};
+    return NULL;
+}
+
+static const char *read_value(reader *self, unsigned depth, tide_datum *out) {
     uint64_t tag = 0, number = 0;
     if (!read_number(self, 1, &tag)) return cut_short;
+    *out = (tide_datum){(tide_data_tag)tag, 0, {0}};
     switch (tag) {
-    case TIDE_DATA_NIL: return is_key ? "a key is nil" : NULL;
+    case TIDE_DATA_NIL:
     case TIDE_DATA_FALSE:
     case TIDE_DATA_TRUE: return NULL;
     case TIDE_DATA_INTEGER:
     case TIDE_DATA_FLOAT:
         if (!read_number(self, 8, &number)) return cut_short;
-        return is_key && tag == TIDE_DATA_FLOAT && is_nan(number) ? "a key is NaN" : NULL;
-    case TIDE_DATA_STRING: return read_number(self, 4, &number) && skip(self, (size_t)number) ? NULL : cut_short;
+        memcpy(&out->as, &number, sizeof number);
+        return NULL;
+    case TIDE_DATA_STRING:
+        if (!read_number(self, 4, &number) || number > self->length - self->at) return cut_short;
+        out->length = (size_t)number;
+        out->as.text = (const char *)self->data + self->at;
+        self->at += out->length;
+        return td_graph_keep_text(self->graph, out) ? NULL : no_memory;
     case TIDE_DATA_TABLE:
         if (depth == TIDE_MAX_DATA_DEPTH) return "its tables nest too deep";
-        if (!read_number(self, 4, &number)) return cut_short;
-        for (uint64_t i = 0; i < number * 2; i++) {
-            const char *fault = find_fault(self, depth + 1, i % 2 == 0);
-            if (fault) return fault;
-        }
-        return NULL;
+        return td_graph_new_table(self->graph, out) ? read_entries(self, depth + 1, out->as.table) : no_memory;
+    case TIDE_DATA_NUMBERED: return read_numbered(self, out);
     default: return "it has an unknown tag";
     }
 }
 
-tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *data, size_t length) {
-    TD_TRY(td_expect(type, data ? any : NULL, type && type->kind == TIDE_ANY, "an any"));
-    td_heap *heap = td_type_heap(type);
-    reader input = {data, 0, length};
-    const char *fault = find_fault(&input, 0, false);
+// A value is followed by the entries of each table that it gives a number to.
+static tide_status read_whole(td_any_stream *stream, const void *data, size_t length, tide_datum *value) {
+    reader input = {stream, stream->graph, data, 0, length, 0};
+    size_t next = stream->numbered.count;
+    const char *fault = stream->graph ? read_value(&input, 0, value) : no_memory;
+    while (!fault && next < stream->numbered.count) fault = read_entries(&input, 0, stream->numbered.items[next++]);
     if (!fault && input.at != length) fault = "more follows the value";
-    if (fault) return td_fail(heap, TIDE_CORRUPT, "the data of an any is malformed at byte %zu: %s", input.at, fault);
+    if (fault == no_memory) return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an any");
+    if (!fault) return TIDE_OK;
+    return td_fail(stream->heap, TIDE_CORRUPT, "the data of an any is malformed at byte %zu: %s", input.at, fault);
+}
+
+tide_status td_any_read(td_any_stream *stream, const tide_type *type, tide_any *any, const void *data, size_t length) {
+    tide_datum value = {TIDE_DATA_NIL, 0, {0}};
     tide_any made = {0};
-    if (input.data[0] != TIDE_DATA_NIL && !new_box(&data_class, heap->allocator, data, length, &made))
-        return td_fail(heap, TIDE_NO_MEMORY, "out of memory allocating %zu bytes", length);
+    if (!stream->graph) stream->graph = td_graph_open(stream->heap->allocator, TIDE_TO_COPY);
+    TD_TRY(read_whole(stream, data, length, &value));
+    if (value.tag != TIDE_DATA_NIL && !(made.box = td_graph_new_box(stream->graph, value)))
+        return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an any");
     tide_value_destroy(type, any);
     *any = made;
     return TIDE_OK;
 }
 
-static bool encode(tide_any any, tide_bytes *data) {
-    const char *why = NULL;
-    return any.box && any.box->of->encode && any.box->of->encode(any.box, data, &why) == TIDE_OK && data->length;
+void td_any_stream_end(td_any_stream *stream) {
+    td_graph_close(stream->graph);
+    stream->graph = NULL;
+    TD_RELEASE(stream->heap, stream->numbered);
 }
 
-bool td_any_same_data(td_heap *heap, tide_any a, tide_any b) {
+tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *data, size_t length) {
+    TD_TRY(td_expect(type, data ? any : NULL, type && type->kind == TIDE_ANY, "an any"));
+    td_any_stream stream = {.heap = td_type_heap(type)};
+    tide_status status = td_any_read(&stream, type, any, data, length);
+    td_any_stream_end(&stream);
+    return status;
+}
+
+// Writing. A table's mark is its number plus one in a stream, and otherwise says that it is being written.
+
+typedef struct writer {
+    td_any_stream *stream; // NULL writes each table where it is held
+    tide_graph *graph;
+    tide_bytes *out;
+    size_t start;
+    tide_status status;
+    const char *why;
+} writer;
+
+static bool fail(writer *self, tide_status status, const char *why) {
+    self->status = status;
+    self->why = why;
+    return false;
+}
+
+static bool put(writer *self, const void *data, size_t length) {
+    if (length > MOST_BYTES - (self->out->length - self->start))
+        return fail(self, TIDE_LIMIT, "it is larger than 1 GiB");
+    return tide_bytes_append(self->out, data, length) || fail(self, TIDE_NO_MEMORY, no_memory);
+}
+
+static bool put_number(writer *self, uint64_t bits, size_t size) {
+    unsigned char bytes[8];
+    for (size_t i = 0; i < 8; i++) bytes[i] = (unsigned char)(bits >> 8 * i);
+    return put(self, bytes, size);
+}
+
+static bool put_tagged(writer *self, tide_data_tag tag, uint64_t bits, size_t size) {
+    return put_number(self, tag, 1) && put_number(self, bits, size);
+}
+
+// Every NaN is alike.
+static uint64_t float_bits(double number) {
+    uint64_t bits = UINT64_C(0x7ff8) << 48;
+    if (number == number) memcpy(&bits, &number, sizeof bits);
+    return bits;
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+// Tables and handles have no order, so they come last and are all equal.
+static bool has_order(const tide_datum *datum) { return datum->tag < TIDE_DATA_TABLE; }
+
+static int compare(const tide_datum *a, const tide_datum *b) {
+    if (!has_order(a) && !has_order(b)) return 0;
+    if (a->tag != b->tag) return COMPARE(a->tag, b->tag);
+    if (a->tag == TIDE_DATA_INTEGER) return COMPARE(a->as.integer, b->as.integer);
+    if (a->tag == TIDE_DATA_FLOAT) {
+        double x = a->as.number, y = b->as.number;
+        if (x != x || y != y) return COMPARE(x != x, y != y);
+        return x != y ? COMPARE(x, y) : COMPARE(float_bits(x), float_bits(y));
+    }
+    if (a->tag != TIDE_DATA_STRING) return 0;
+    int order = memcmp(a->as.text, b->as.text, a->length < b->length ? a->length : b->length);
+    return order ? order : COMPARE(a->length, b->length);
+}
+
+static int compare_entries(const void *first, const void *second) {
+    const tide_datum *a = first, *b = second;
+    int order = compare(a, b);
+    return order ? order : compare(a + 1, b + 1);
+}
+
+static bool put_value(writer *self, tide_datum value, unsigned depth);
+
+static bool put_entries(writer *self, size_t table, unsigned depth) {
+    size_t count = td_graph_at(self->graph, table)->count, sorted = 1;
+    if (!count) return put_number(self, 0, 4);
+    tide_datum *entry = td_graph_entry(self->graph, td_graph_at(self->graph, table)->first);
+    while (sorted < count && compare_entries(entry + 2 * sorted - 2, entry + 2 * sorted) <= 0) sorted++;
+    if (sorted < count) qsort(entry, count, 2 * sizeof *entry, compare_entries);
+    bool done = put_number(self, count, 4);
+    for (; done && count--; entry += 2) {
+        if (has_order(entry))
+            done = put_value(self, entry[0], depth) && put_value(self, entry[1], depth);
+        else if (self->stream && self->stream->hashing) // to number these tables would take an order
+            done = put_number(self, TIDE_DATA_HANDLE, 1) &&
+                   (has_order(entry + 1) ? put_value(self, entry[1], depth) : put_number(self, TIDE_DATA_HANDLE, 1));
+        else
+            done = fail(self, TIDE_INVALID, "it has a key that is not a boolean, a number or a string");
+    }
+    return done;
+}
+
+static bool put_table(writer *self, size_t table, unsigned depth) {
+    td_any_stream *stream = self->stream;
+    size_t *mark = &td_graph_at(self->graph, table)->mark;
+    if (stream) {
+        if (!*mark && !TD_PUSH(stream->heap, stream->numbered, table)) return fail(self, TIDE_NO_MEMORY, no_memory);
+        if (!*mark) *mark = stream->numbered.count;
+        return put_tagged(self, TIDE_DATA_NUMBERED, *mark - 1, 4);
+    }
+    if (*mark) return fail(self, TIDE_INVALID, "it holds a table that contains itself");
+    if (depth == TIDE_MAX_DATA_DEPTH) return fail(self, TIDE_LIMIT, "its tables are nested more than 200 deep");
+    *mark = 1;
+    bool done = put_number(self, TIDE_DATA_TABLE, 1) && put_entries(self, table, depth + 1);
+    *mark = 0;
+    return done;
+}
+
+// A hash takes the digest of a long string, which may be held in many places.
+static bool put_string(writer *self, tide_datum string) {
+    if (!put_tagged(self, TIDE_DATA_STRING, string.length, 4)) return false;
+    if (string.length <= 64 || !self->stream || !self->stream->hashing) return put(self, string.as.text, string.length);
+    uint64_t digest = 0, word = 0;
+    for (size_t at = 0; at < string.length; at++) {
+        word = word << 8 | (unsigned char)string.as.text[at];
+        if (at % 8 == 7) digest = td_hash_mix(digest, word);
+    }
+    return put_number(self, td_hash_mix(digest, word), 8);
+}
+
+static bool put_value(writer *self, tide_datum value, unsigned depth) {
+    switch (value.tag) {
+    case TIDE_DATA_INTEGER: return put_tagged(self, value.tag, (uint64_t)value.as.integer, 8);
+    case TIDE_DATA_FLOAT: return put_tagged(self, value.tag, float_bits(value.as.number), 8);
+    case TIDE_DATA_STRING: return put_string(self, value);
+    case TIDE_DATA_TABLE: return put_table(self, value.as.table, depth);
+    case TIDE_DATA_HANDLE:
+        if (!self->stream || !self->stream->hashing) return fail(self, TIDE_INVALID, value.as.why);
+        return put_number(self, value.tag, 1);
+    default: return put_number(self, value.tag, 1);
+    }
+}
+
+tide_status tide_any_encode(const tide_any_box *box, tide_bytes *data, const char **why) {
+    writer output = {NULL, td_graph_open(data->allocator, TIDE_TO_ENCODE), data, data->length, TIDE_OK, NULL};
+    tide_datum value;
+    if (output.graph && box->of->freeze(box, TIDE_TO_ENCODE, output.graph, &value) == TIDE_OK)
+        put_value(&output, value, 0);
+    else
+        fail(&output, TIDE_NO_MEMORY, no_memory);
+    td_graph_close(output.graph);
+    if (output.status != TIDE_OK) *why = output.why;
+    return output.status;
+}
+
+// A box with no `freeze` is as good as the frozen box that a load would make of it.
+static tide_status freeze_encoded(td_any_stream *stream, const tide_any_box *box, tide_datum *value) {
+    tide_bytes data = {.allocator = stream->heap->allocator};
+    *value = (tide_datum){TIDE_DATA_HANDLE, 0, {.why = "its value is not plain data"}};
+    tide_status status = box->of->encode ? box->of->encode(box, &data, &value->as.why) : TIDE_INVALID;
+    td_any_stream own = {.heap = stream->heap, .graph = stream->graph};
+    if (status == TIDE_OK)
+        status = read_whole(&own, data.data, data.length, value);
+    else if (status != TIDE_NO_MEMORY)
+        status = TIDE_OK;
+    TD_RELEASE(own.heap, own.numbered);
+    tide_bytes_free(&data);
+    return status;
+}
+
+// A value is followed by the entries of each table that it gives a number to. Nil is no bytes.
+static bool put_whole(writer *self, tide_datum value) {
+    td_any_stream *stream = self->stream;
+    size_t next = stream->numbered.count;
+    bool done = value.tag == TIDE_DATA_NIL || put_value(self, value, 0);
+    while (done && next < stream->numbered.count) done = put_entries(self, stream->numbered.items[next++], 0);
+    return done;
+}
+
+tide_status td_any_write(td_any_stream *stream, tide_any_box *box, tide_bytes *out) {
+    tide_datum value;
+    if (!stream->graph) stream->graph = td_graph_open(stream->heap->allocator, TIDE_TO_ENCODE);
+    tide_status status = stream->graph ? td_graph_freeze(stream->graph, box, &value) : TIDE_NO_MEMORY;
+    if (status == TIDE_ABSENT) status = freeze_encoded(stream, box, &value);
+    if (status != TIDE_OK) return status == TIDE_NO_MEMORY ? td_fail(stream->heap, status, "%s", no_memory) : status;
+
+    writer output = {stream, stream->graph, out, out->length, TIDE_OK, NULL};
+    return put_whole(&output, value) ? TIDE_OK : td_fail(stream->heap, output.status, "%s", output.why);
+}
+
+// It counts no reference to the box, so workers may do this.
+static bool write_alone(td_heap *heap, const tide_any_box *box, tide_bytes *out) {
+    td_any_stream stream = {.heap = heap, .graph = td_graph_open(heap->allocator, TIDE_TO_ENCODE)};
+    tide_datum value;
+    bool done = stream.graph && box->of->freeze(box, TIDE_TO_ENCODE, stream.graph, &value) == TIDE_OK &&
+                put_whole(&(writer){&stream, stream.graph, out, 0, TIDE_OK, NULL}, value);
+    td_any_stream_end(&stream);
+    return done;
+}
+
+static bool encode(td_heap *heap, const tide_any_box *box, bool frozen, tide_bytes *data) {
+    const char *why = NULL;
+    if (frozen) return write_alone(heap, box, data);
+    return box->of->encode && box->of->encode(box, data, &why) == TIDE_OK && data->length;
+}
+
+bool td_any_same_data(td_heap *heap, tide_any a, tide_any b, bool as_default) {
+    if (!a.box || !b.box) return false;
+    bool frozen = tide_any_graph(a.box, NULL) && tide_any_graph(b.box, NULL);
+    if (!frozen && !as_default) return false;
     tide_bytes left = {.allocator = heap->allocator}, right = left;
-    bool same = encode(a, &left) && encode(b, &right) && left.length == right.length &&
-                memcmp(left.data, right.data, left.length) == 0;
+    bool same = encode(heap, a.box, frozen, &left) && encode(heap, b.box, frozen, &right) &&
+                left.length == right.length && memcmp(left.data, right.data, left.length) == 0;
     tide_bytes_free(&left);
     tide_bytes_free(&right);
     return same;

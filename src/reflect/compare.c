@@ -73,7 +73,7 @@ static bool equal(const tide_type *type, const char *a, const char *b, bool as_d
     case TIDE_STRING: return equal_strings((const void *)a, (const void *)b);
     case TIDE_ANY: {
         const tide_any *left = (const void *)a, *right = (const void *)b;
-        return left->box == right->box || (as_default && td_any_same_data(td_type_heap(type), *left, *right));
+        return left->box == right->box || td_any_same_data(td_type_heap(type), *left, *right, as_default);
     }
     case TIDE_KIND_STRUCT: return equal_fields(type->fields, type->field_count, a, b, as_default);
     case TIDE_KIND_VARIANT: {

@@ -47,7 +47,10 @@ tide_status td_value_check(const tide_type *type, const void *value);
 
 // Whether two defaults give the same values: the sign of zero and the order of maps count, and `any` goes by content.
 bool td_value_same_default(const tide_type *type, const void *a, const void *b);
-bool td_any_same_data(td_heap *heap, tide_any a, tide_any b);
+
+// Whether two boxes hold the same plain data. Unless they are defaults, only frozen ones are compared, since what a
+// script holds may still change.
+bool td_any_same_data(td_heap *heap, tide_any a, tide_any b, bool as_default);
 
 // Call the proxy hooks. The first leaves the proxy in a spare, unless it fails; the second writes over a value.
 tide_status td_proxy_read(td_spare *proxy, const tide_type *type, const void *value);

@@ -122,9 +122,6 @@ static bool plan(td_codecs *codecs, td_codec *codec) {
     case TIDE_KIND_ARRAY: plan_array(codec); break;
     case TIDE_KIND_OPAQUE: codec->unstorable = type; break;
     case TIDE_ANY:
-        codec->flat = codecs->hashing;
-        codec->least = codecs->hashing ? 0 : COUNT_SIZE;
-        break;
     case TIDE_STRING:
     case TIDE_KIND_VARIANT:
     case TIDE_KIND_LIST:

@@ -40,7 +40,7 @@ struct td_codec {
 // The codecs of one registry's types, none of which may be replaced while this lasts. Start from {heap, hashing}.
 typedef struct td_codecs {
     td_heap *heap;
-    bool hashing; // fields go by name, so that their declared order does not count, and an `any` is left out
+    bool hashing; // fields go by name, so that their declared order does not count
     TD_ARRAY(td_codec *) by_id;
 } td_codecs;
 

@@ -4,6 +4,7 @@
 #include "reflect/convert.h"
 #include "serial/arrival.h"
 #include "serial/state_copy.h"
+#include "storage/any_state.h"
 
 // A block that will be taken from the donor and filled. The first two are addresses of pointers to it.
 typedef struct td_loan {
@@ -223,6 +224,7 @@ static tide_status reserve_entities(td_copy *copy) {
 tide_status td_copy_prepare(td_copy *copy) {
     td_state *to = copy->to.state, *donor = copy->donor.state;
     TD_TRY(copy_stores(copy));
+    if (copy->to.types) TD_TRY(td_state_separate(to, &copy->data_bytes));
     TD_TRY(copy_archetypes(copy));
     TD_TRY(copy_clusters(copy));
     TD_TRY(reserve_entities(copy));

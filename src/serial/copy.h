@@ -22,6 +22,7 @@ typedef struct td_copy {
     TD_ARRAY(uint32_t) archetypes;   // likewise
     TD_ARRAY(struct td_loan) loans;
     bool borrows_records, borrows_dirty;
+    size_t data_bytes; // of the plain data in `any` values, which is copied only if `to` has `types`
 } td_copy;
 
 // Does all that can fail. Whatever it returns, `to` may be finished and the donor is as it was.

@@ -2,9 +2,7 @@
 // result is a value that a host could have made. A count is checked before anything is allocated for it.
 #include "serial/codec.h"
 
-#include "reflect/value.h"
-
-#include <tide/any.h>
+#include "reflect/any.h"
 
 static void decode_flat(td_reader *reader, const td_codec *codec, char *values, size_t count) {
     size_t size = codec->type->size, stored = codec->least;
@@ -42,6 +40,8 @@ static void decode_bytes(td_reader *reader, const tide_type *type, void *value) 
     const char *data = td_read_blob(reader, &length);
     if (type->kind == TIDE_STRING) {
         td_read_check(reader, tide_string_set(type, value, data, length));
+    } else if (length && reader->data) {
+        td_read_check(reader, td_any_read(reader->data, type, value, data, length));
     } else if (length) {
         td_read_check(reader, tide_any_set_data(type, value, data, length));
     } else {

@@ -1,16 +1,16 @@
 // Values into their stored form. Only what a codec lists is read, so padding and transient fields never get out.
 #include "serial/codec.h"
 
-#include "reflect/value.h"
+#include "reflect/any.h"
 
 #include <stdio.h>
-#include <tide/any.h>
 
 enum { PATH_SIZE = 256 };
 
 typedef struct encoder {
     td_writer *writer;
     tide_bytes plain_data; // of the latest `any`
+    unsigned unordered;    // how many maps it is in whose order must not count, and so must not number tables
     size_t failed;         // the index at which the latest call of encode_all failed
     char path[PATH_SIZE];  // to the value that failed, built from its end as the calls return
 } encoder;
@@ -71,13 +71,13 @@ static tide_status encode_proxy(encoder *coder, const td_codec *codec, const cha
 }
 
 static tide_status encode_any(encoder *coder, const tide_any *any) {
-    td_heap *heap = coder->writer->heap;
-    const char *why = "its value is not plain data";
+    td_any_stream *shared = coder->writer->data;
+    td_any_stream own = {.heap = coder->writer->heap, .hashing = shared && shared->hashing};
     coder->plain_data.length = 0;
     tide_status status = TIDE_OK;
-    if (any->box)
-        status = any->box->of->encode ? any->box->of->encode(any->box, &coder->plain_data, &why) : TIDE_INVALID;
-    if (status != TIDE_OK) return td_fail(heap, status, "%s", status == TIDE_NO_MEMORY ? "out of memory" : why);
+    if (any->box) status = td_any_write(shared && !coder->unordered ? shared : &own, any->box, &coder->plain_data);
+    td_any_stream_end(&own);
+    TD_TRY(status);
     td_write_blob(coder->writer, coder->plain_data.data, coder->plain_data.length);
     return TIDE_OK;
 }
@@ -123,12 +123,14 @@ static tide_status encode_map(encoder *coder, const td_codec *codec, const char 
     td_write_count(writer, tide_map_count(codec->type, value));
     bool unordered = codec->hashing && codec->type->map_ops;
     uint64_t before = unordered ? td_writer_finish(writer) : 0, entries = 0;
+    coder->unordered += unordered;
     for (tide_map_entry entry = {0}; tide_map_next(codec->type, value, &entry);) {
         tide_status status = encode_all(coder, codec->key, entry.key, 1);
         if (status == TIDE_OK && codec->element) status = encode_all(coder, codec->element, entry.value, 1);
         if (status != TIDE_OK) return failed_at_key(coder, status, codec->key->type, entry.key);
         if (unordered) entries += td_writer_finish(writer);
     }
+    coder->unordered -= unordered;
     if (unordered) td_write_u64(writer, td_hash_mix(before, entries));
     return TIDE_OK;
 }

@@ -1,5 +1,6 @@
 // Loading: the header, the types, and the swap. The header is judged in the order that gives the most useful message.
 #include "base/file.h"
+#include "reflect/any.h"
 #include "serial/arrival.h"
 #include "serial/format.h"
 #include "serial/loader.h"
@@ -68,8 +69,13 @@ static tide_status read_body(td_loader *loader, tide_bytes *dropped) {
     td_reader *reader = &loader->reader;
     TD_TRY(td_type_table_read(reader, &loader->types));
     TD_TRY(declare_missing(loader));
-    TD_TRY(td_load_entities(loader));
-    TD_TRY(td_load_rest(loader));
+    td_any_stream data = {.heap = loader->heap};
+    reader->data = &data;
+    tide_status status = td_load_entities(loader);
+    if (status == TIDE_OK) status = td_load_rest(loader);
+    reader->data = NULL;
+    td_any_stream_end(&data);
+    TD_TRY(status);
     if (td_read_left(reader)) return td_read_fail(reader, "%zu bytes follow the last section", td_read_left(reader));
     return dropped ? list_dropped(loader, dropped) : TIDE_OK;
 }

@@ -10,6 +10,7 @@ typedef struct td_reader {
     td_heap *heap;
     const unsigned char *start, *at, *end; // `start` is the file's, for messages
     tide_status status;
+    struct td_any_stream *data; // NULL where each `any` stands alone, as a default does
 } td_reader;
 
 // Fails as TIDE_CORRUPT with the cause and the offset, unless it has failed before. Returns the reader's status.

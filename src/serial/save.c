@@ -1,5 +1,6 @@
 // Saving and hashing: the header, and what the sections share.
 #include "base/file.h"
+#include "reflect/any.h"
 #include "serial/arrival.h"
 #include "serial/format.h"
 #include "serial/saver.h"
@@ -134,8 +135,13 @@ static tide_status write_sections(td_saver *saver, const td_registry *registry, 
         TD_TRY(reserve(saver, out));
         TD_TRY(td_type_table_write(&saver->writer, &saver->codecs, registry, &saver->numbers));
     }
-    TD_TRY(td_save_entities(saver));
-    return td_save_rest(saver);
+    td_any_stream data = {.heap = saver->heap, .hashing = !out};
+    saver->writer.data = &data;
+    tide_status status = td_save_entities(saver);
+    if (status == TIDE_OK) status = td_save_rest(saver);
+    saver->writer.data = NULL;
+    td_any_stream_end(&data);
+    return status;
 }
 
 // Appends the body of a save to `out`, or without `out` walks the state for its hash.

@@ -14,6 +14,7 @@ typedef struct contents {
 struct tide_snapshot {
     contents *contents;
     td_heap heap;
+    size_t data_bytes; // of the plain data in its `any` values, which is not on the heap
 };
 
 static void free_contents(td_heap *heap, contents *old) {
@@ -56,6 +57,7 @@ static tide_status refill(tide_snapshot *snapshot, const tide_world *world) {
     if (status == TIDE_OK) {
         td_copy_complete(&copy, &fresh->state, copy.donor.state);
         snapshot->contents = fresh;
+        snapshot->data_bytes = copy.data_bytes;
     }
     td_copy_free(heap, &copy);
     free_contents(heap, status == TIDE_OK ? old : fresh);
@@ -95,7 +97,7 @@ void tide_snapshot_free(tide_snapshot *snapshot) {
 }
 
 size_t tide_snapshot_memory(const tide_snapshot *snapshot) {
-    return snapshot ? sizeof *snapshot + snapshot->heap.used : 0;
+    return snapshot ? sizeof *snapshot + snapshot->heap.used + snapshot->data_bytes : 0;
 }
 
 tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot) {

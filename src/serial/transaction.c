@@ -1,7 +1,8 @@
 // All-or-nothing changes to a world: a host's transactions, and the one that each startup system runs in.
 //
 // Declarations are journalled, and a migration keeps the values it replaced, so neither needs a copy of the world.
-// The state is copied only when it is first about to change in some other way.
+// The state is copied only when it is first about to change in some other way. The exception is the plain data in
+// `any` values, whose changes the world does not see.
 #include "schedule/schedule.h"
 #include "serial/state_copy.h"
 #include "storage/upkeep.h"
@@ -37,6 +38,7 @@ static void close_transaction(void *context) {
     world->guard = NULL;
     td_alternates_free(world, &self->replaced);
     td_state_finish(&self->state);
+    td_any_undo_finish(&self->data, &world->heap);
     td_dormant_free(&world->heap, self->dormant);
     td_free(&world->heap, self, sizeof *self);
     td_world_collect_types(world);
@@ -52,6 +54,7 @@ static tide_status begin(tide_world *world, bool lenient) {
     if (!self->outer) world->registry.batch = ++world->serial;
     if (world->dormant) world->dormant->stamp++;
     tide_status status = world->dormant ? td_dormant_fork(&world->heap, world->dormant, &self->dormant) : TIDE_OK;
+    if (status == TIDE_OK) status = td_any_undo_record(&self->data, &world->state);
     if (status == TIDE_OK) status = td_schedule_checkpoint(world, lenient);
     if (status == TIDE_OK)
         world->guard = save_state;
@@ -80,6 +83,7 @@ static void roll_back(tide_world *world) {
     }
     td_alternates_exchange(world, &self->replaced, true);
     td_alternates_free(world, &self->replaced);
+    td_any_undo_apply(&self->data, &world->state);
     td_dormant_install(world, self->dormant);
     self->dormant = NULL;
     td_undo_types(world, self->mark);

@@ -4,6 +4,7 @@
 void td_writer_init(td_writer *writer, td_heap *heap, tide_bytes *out) {
     writer->heap = heap;
     writer->out = out;
+    writer->data = NULL;
     writer->status = TIDE_OK;
     writer->sum = (td_checksum){0};
     writer->filled = 0;

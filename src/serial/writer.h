@@ -12,7 +12,8 @@ enum { TD_MAX_ROOM = 4096 };
 
 typedef struct td_writer {
     td_heap *heap;
-    tide_bytes *out; // appended to; NULL only digests
+    tide_bytes *out;            // appended to; NULL only digests
+    struct td_any_stream *data; // NULL where each `any` stands alone, as a default does
     tide_status status;
     td_checksum sum;
     size_t filled;

@@ -1,10 +1,12 @@
 // Deep copies of a subtree.
+#include "reflect/any.h"
 #include "world/stage.h"
 
 typedef struct cloning {
     td_stage stage;
     TD_ARRAY(tide_entity) originals; // parents first
     td_lookup numbers;               // from an original to its index, plus one
+    td_separator data;
 } cloning;
 
 // Zero for an entity outside the subtree.
@@ -39,6 +41,7 @@ static tide_status copy_entity(cloning *c, size_t index) {
         void *value = NULL;
         TD_TRY(td_stage_put(&c->stage, index, types[i], tide_get_id(world, original, types[i]), &value));
         if (type->has_entities) TD_TRY(tide_value_remap(type, value, remap, c));
+        TD_TRY(td_any_each(type, value, td_separate, &c->data));
     }
     const td_origin *origin = td_origin_of(&world->state.origins, td_slot(original));
     tide_entity root = origin ? copy_of(c, origin->root) : 0;
@@ -55,18 +58,20 @@ static tide_status copy_subtree(cloning *c, tide_entity *out) {
         td_stage_abort(&c->stage);
         return status;
     }
+    td_separator_end(&c->data); // before an observer reads the copies
     if (out) *out = c->stage.entities[0];
     return td_stage_commit(&c->stage);
 }
 
 tide_status tide_clone(tide_world *world, tide_entity entity, tide_entity *out) {
-    cloning c = {0};
     TD_TRY(td_before_change(world));
+    cloning c = {.data = {&world->heap, TIDE_TO_COPY, NULL}};
     if (!tide_alive(world, entity) && !td_require_entity(world, entity))
         return td_fail(&world->heap, TIDE_INVALID, "cannot clone: %s", tide_error(world));
     tide_status status = list_subtree(&c, &world->state, td_slot(entity));
     if (status == TIDE_OK) status = td_stage_begin(world, c.originals.count, &c.stage);
     if (status == TIDE_OK) status = copy_subtree(&c, out);
+    td_separator_end(&c.data);
     TD_RELEASE(&world->heap, c.originals);
     td_lookup_free(&world->heap, &c.numbers);
     return status;

@@ -5,6 +5,7 @@
 #ifndef TIDE_WORLD_MIGRATE_H
 #define TIDE_WORLD_MIGRATE_H
 
+#include "storage/any_state.h"
 #include "world/dormant.h"
 #include "world/world.h"
 
@@ -30,6 +31,7 @@ typedef struct td_transaction {
     bool saved;
     td_state state;
     td_dormant *dormant; // as it began
+    td_any_undo data;
 } td_transaction;
 
 // Migrates the values of the types that were replaced since the registry's journal had `mark` changes.

@@ -1,4 +1,5 @@
 // Spawning entities, one or many, and taking a spawn back.
+#include "reflect/any.h"
 #include "world/observers.h"
 #include "world/structure.h"
 
@@ -140,6 +141,36 @@ static tide_entity spawn_plain(td_state *state, uint32_t archetype, const tide_c
     return entity;
 }
 
+tide_status tide_any_separate(tide_world *world, const tide_component *components, size_t count) {
+    td_separator separator = {&world->heap, TIDE_TO_SPAWN, NULL};
+    tide_status status = TIDE_OK;
+    for (size_t i = 0; i < count && status == TIDE_OK; i++) {
+        const tide_type *type = td_registry_get(&world->registry, components[i].type);
+        if (type && components[i].value)
+            status = td_any_each(type, (void *)components[i].value, td_separate, &separator);
+    }
+    td_separator_end(&separator);
+    return status;
+}
+
+// Gives each new entity its own copy of the plain data in its `any` values.
+static tide_status separate(td_heap *heap, const mould *moulds, size_t mould_count, const tide_entity *entities,
+                            size_t count) {
+    const mould *end = moulds + mould_count;
+    while (moulds < end && !moulds->pool->type->has_any) moulds++;
+    td_separator separator = {heap, TIDE_TO_SPAWN, NULL};
+    tide_status status = TIDE_OK;
+    for (size_t i = 0; moulds < end && i < count && status == TIDE_OK; i++) {
+        for (const mould *m = moulds; m < end && status == TIDE_OK; m++) {
+            if (!m->value || !m->pool->type->has_any) continue;
+            void *value = td_pool_value(m->pool, td_pool_row(m->pool, td_slot(entities[i])));
+            status = td_any_each(m->pool->type, value, td_separate, &separator);
+        }
+        td_separator_end(&separator);
+    }
+    return status;
+}
+
 static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *moulds, size_t mould_count,
                              tide_entity *entities, size_t count) {
     td_state *state = &world->state;
@@ -159,6 +190,7 @@ static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *mould
             status = (plain ? fill_plain : fill)(world, m, entities + made, taken, place);
         }
     }
+    if (status == TIDE_OK && count > 1) status = separate(&world->heap, moulds, mould_count, entities, count);
     if (status == TIDE_OK) return TIDE_OK;
     while (made) td_unspawn(world, entities[--made]);
     td_cluster_trim(&world->heap, &state->clusters, home, 1);

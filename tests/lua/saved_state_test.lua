@@ -157,9 +157,9 @@ function TestSavedState.test_the_generator_and_the_order_of_maps_come_back()
     end)
 end
 
-function TestSavedState.test_a_snapshot_shares_an_any_and_keeps_transient_fields_after_its_world_is_gone()
+function TestSavedState.test_a_snapshot_shares_a_handle_and_keeps_transient_fields_after_its_world_is_gone()
     local world, other = new_world(), new_world()
-    local weak = setmetatable({ { "kept" } }, { __mode = "v" })
+    local weak = setmetatable({ setmetatable({ "kept" }, {}) }, { __mode = "v" })
     local entity = world:spawn { Box = { value = weak[1], cache = 9 } }
     local snapshot = world:snapshot()
     world:close()
@@ -175,7 +175,7 @@ function TestSavedState.test_a_save_holds_plain_data_and_resets_transient_fields
     world:save(path)
     eq(world:load(path), {})
     eq(ecs.copy(world:get(entity, "Box")), { value = data, cache = 3 })
-    data.cycle = data
+    data.call = print
     world:get(entity, "Box").value = data
     lu.assertErrorMsgContains("Box.value", world.save, world, path)
 end

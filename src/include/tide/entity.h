@@ -19,6 +19,7 @@ typedef struct tide_component {
 TIDE_API tide_entity tide_spawn(tide_world *world);
 
 // Spawns `count` entities with the same components, all or none, then fires the observers. `out` may be NULL.
+// If they are several, each gets its own copy of the plain data in an `any`, as a clone does.
 TIDE_API tide_status tide_spawn_many(tide_world *world, size_t count, const tide_component *components,
                                      size_t component_count, tide_entity *out);
 

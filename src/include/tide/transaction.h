@@ -6,8 +6,8 @@
 
 TIDE_BEGIN_DECLS
 
-// Costs nothing that depends on the number of entities, until one of them is changed. Transactions do not nest, and
-// all three calls are TIDE_BUSY inside a callback.
+// Costs nothing that depends on the number of entities, until one of them is changed, except that it records the
+// plain data in `any` values. Transactions do not nest, and all three calls are TIDE_BUSY inside a callback.
 TIDE_API tide_status tide_transaction_begin(tide_world *world);
 
 // Fails, leaving the transaction open, if the systems now have no order.

@@ -21,7 +21,7 @@ typedef enum tide_kind {
     TIDE_F64,
     TIDE_STRING,       // tide_string
     TIDE_ENTITY,       // tide_entity
-    TIDE_ANY,          // tide_any: a script's value, held by identity
+    TIDE_ANY,          // tide_any: a script's value; see tide/any.h
     TIDE_KIND_STRUCT,  // with no fields, a tag. Only structs are components, resources and events.
     TIDE_KIND_ENUM,    // an integer of type `element` that holds one member's value
     TIDE_KIND_FLAGS,   // an unsigned integer of type `element`; each member's value is one bit of it

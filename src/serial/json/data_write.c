@@ -114,6 +114,7 @@ static bool put_item(data_writer *writer, int levels, unsigned depth) {
             writer->why = "it holds a string that is not UTF-8";
         break;
     case TIDE_DATA_TABLE: return put_table(writer, next.bits, levels, depth);
+    default: return false;
     }
     return true;
 }

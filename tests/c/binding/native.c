@@ -230,6 +230,23 @@ Test(native, a_function_of_the_host_may_change_the_world_under_a_script) {
         "assert(seen == 'imp')");
 }
 
+Test(native, a_handle_of_another_lua_state_spoils_only_the_value_that_holds_it) {
+    tide_snapshot *snapshot = NULL;
+    run("w:set(e, 'Monster', { script = { call = print } }) w:spawn { Monster = { script = { 7 } } }");
+    cr_assert_eq(tide_snapshot_take(world, &snapshot), TIDE_OK);
+    tide_world *first_world = world;
+    tide_lua *first_lua = lua;
+    open_all();
+    cr_assert_eq(tide_restore(world, snapshot), TIDE_OK);
+    run("raises('not plain data', function() return w:get(e, 'Monster').script end)\n"
+        "local other = w:get(w:entities()[2], 'Monster')\n"
+        "other.script[2] = 8\n"
+        "assert(other.script[1] == 7 and other.script[2] == 8)");
+    tide_world_free(first_world);
+    tide_lua_free(first_lua);
+    tide_snapshot_free(snapshot);
+}
+
 Test(native, a_snapshot_takes_plain_any_values_to_another_lua_state_and_outlives_both) {
     tide_snapshot *snapshot = NULL;
     run("w:set(e, 'Monster', { script = { 1, 'two' } })");
@@ -241,6 +258,7 @@ Test(native, a_snapshot_takes_plain_any_values_to_another_lua_state_and_outlives
     run("assert(w:get(e, 'Monster').script[2] == 'two')");
     tide_world_free(first_world);
     tide_lua_free(first_lua);
-    run("assert(w:get(e, 'Monster').script == nil)");
+    cr_assert_eq(tide_restore(world, snapshot), TIDE_OK);
+    run("assert(w:get(e, 'Monster').script[2] == 'two')");
     tide_snapshot_free(snapshot);
 }

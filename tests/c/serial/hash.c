@@ -52,13 +52,14 @@ Test(hash, ignores_the_order_of_fields) {
     tide_world_free(b);
 }
 
-Test(hash, ignores_transient_fields_and_any_values) {
+Test(hash, ignores_transient_fields_but_not_any_values) {
     tide_world *world = started_game(5);
     uint64_t hash = hash_of(world);
     Hero *hero = tide_edit(world, tide_find(world, "hero"), Hero);
     hero->cache++;
-    OK(world, tide_any_set_data(tide_type_get(world, TIDE_ANY), &hero->script, &(char){TIDE_DATA_NIL}, 1));
     cr_assert_eq(hash_of(world), hash);
+    OK(world, tide_any_set_data(tide_type_get(world, TIDE_ANY), &hero->script, &(char){TIDE_DATA_NIL}, 1));
+    cr_assert_neq(hash_of(world), hash);
     tide_world_free(world);
 }
 

@@ -36,7 +36,8 @@ Test(snapshot, declares_the_types_a_world_lacks_and_keeps_what_saves_leave_out) 
     expect_same_contents(world, empty, true);
     tide_entity hero = tide_find(empty, "hero");
     const Hero *original = tide_get(world, hero, Hero), *copy = tide_get_id(empty, hero, id_of(empty, "Hero"));
-    cr_assert(copy->cache == 9 && copy->script.box == original->script.box && copy->path.items != original->path.items);
+    cr_assert(copy->cache == 9 && tide_value_equal(tide_type_get(empty, TIDE_ANY), &copy->script, &original->script) &&
+              copy->path.items != original->path.items);
     cr_assert_eq(hash_of(empty), hash_of(world));
     tide_world_free(world);
     tide_world_free(empty);

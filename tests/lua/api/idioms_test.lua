@@ -174,6 +174,65 @@ function T.test_random_idioms_give_what_they_give_on_tables()
     end
 end
 
+-- Each kind of element, on enough entities and for enough frames that a system is worth compiling.
+function T.test_idioms_on_every_kind_of_element_compiled_or_not()
+    local samples = {
+        function(w) return w:enum("E", { "a", "b", "c" }), "c", "a", "b" end,
+        function(w) return w:flags("F", { "a", "b", "c" }), { "c" }, { "a", "b" }, {} end,
+        function(w) return w:variant("V", { { "n", "i32" }, { "s", "string" } }), { n = 1 }, { s = "x" }, { n = 2 } end,
+        function(w) return w:struct("S", { x = "i32" }), { x = 1 }, { x = 2 }, { x = 3 } end,
+        function() return "string", "one", "two", "three" end,
+        function() return "any", { 1 }, false, "x" end,
+        function() return "entity", 3, 1, 2 end,
+        function() return ecs.array("i32", 2), { 1, 2 }, { 3, 4 }, { 5, 6 } end,
+        function() return ecs.map("string", "i32"), { a = 1 }, {}, { b = 2, c = 3 } end,
+        function() return ecs.set "i32", { 1 }, { 2, 3 }, {} end,
+    }
+    local bodies = {
+        function(_, c)
+            c.l, c.r = c.r, c.l
+        end,
+        function(_, c)
+            local spare = c.l
+            c.l = c.list[1]
+            c.list[1] = spare
+        end,
+        function(_, c)
+            c.by.a, c.by.b, c.row[1] = c.by.b, c.row[1], c.by.a
+        end,
+        function(_, c) table.insert(c.list, 1, table.remove(c.list)) end,
+        function(_, c) table.insert(c.list, table.remove(c.list, 1)) end,
+        function(_, c)
+            local last = c.list[#c.list]
+            c.list[#c.list] = nil
+            c.list[#c.list + 1], c.r = c.r, last
+        end,
+        function(_, c)
+            local first = c.row[1]
+            table.move(c.row, 2, 3, 1)
+            c.row[3] = first
+        end,
+    }
+    for kind, sample in ipairs(samples) do
+        for number, body in ipairs(bodies) do
+            for _, compile in ipairs { false, true } do
+                local w <close> = ecs.new_world { compile = compile }
+                local of, a, b, c = sample(w)
+                local fields =
+                    { l = of, r = of, list = ecs.list(of), row = ecs.array(of, 3), by = ecs.map("string", of) }
+                local model = { l = a, r = b, list = { c, a, b }, row = { b, c, a }, by = { a = a, b = c } }
+                local ids = w:spawn_many(70, { [w:component("C", fields)] = model })
+                w:system { name = "idiom", query = { "C" }, each = body }
+                for _ = 1, 5 do
+                    w:step(1)
+                    body(nil, model)
+                    eq(ecs.copy(w:get(ids[66], "C")), model, ("kind %d, idiom %d"):format(kind, number))
+                end
+            end
+        end
+    end
+end
+
 function T.test_nil_in_the_last_place_shortens_a_list_compiled_or_not()
     for _, compile in ipairs { false, true } do
         local w = ecs.new_world { compile = compile }

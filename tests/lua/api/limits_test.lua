@@ -70,11 +70,11 @@ function T.test_times_that_are_negative_or_not_finite()
 end
 
 function T.test_cyclic_tables()
-    local loop, path = {}, support.file()
+    local loop = {}
     loop[1] = loop
     local c = support.one(w, { l = ecs.list(ecs.list "i32"), any = "any" }, { any = loop })
     refused("C.l[1][1] is i32 and cannot hold a table", function() c.l = loop end)
-    refused("C.any: it holds a table that contains itself", w.save, w, path)
+    if pcall(w.schema, w) then refused("C.any: it holds a table that contains itself", w.to_json, w) end
     refused("A.x: a type is a handle or a name, not a table", w.component, w, "A", { x = loop })
     refused("a type is a handle or a name, not a table", w.query, w, loop)
     refused("no type may contain itself", w.component, w, "Num", { n = ecs.list(Num) })
@@ -159,18 +159,21 @@ function T.test_fields_and_members()
     refused("at most 64 members", w.flags, w, "Bits", numbered(65, tostring))
 end
 
-function T.test_tables_within_a_saved_any()
-    local c, path = support.one(w, { any = "any" }), support.file()
+function T.test_tables_within_an_any_in_a_scene()
+    lu.skipIf(not pcall(w.schema, w), "this build has no JSON")
+    local c = support.one(w, { any = "any" })
     c.any = nested(200, function(inner) return { inner } end)
-    w:save(path)
-    w:load(path)
+    w:to_json()
     c.any = { c.any }
-    refused("C.any: its tables are nested more than 200 deep", w.save, w, path)
+    refused("C.any: its tables are nested more than 200 deep", w.to_json, w)
 end
 
 function T.test_the_size_of_a_saved_any()
     local text = ("x"):rep(1 << 20)
-    support.one(w, { any = "any" }, { any = nested(40, function(inner) return { inner, inner } end, text) })
+    local c = support.one(w, { any = "any" }, { any = {} })
+    for i = 1, 1025 do
+        c.any[i] = text
+    end
     refused("C.any: it is larger than 1 GiB", w.save, w, support.file())
 end
 

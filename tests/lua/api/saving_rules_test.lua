@@ -66,7 +66,7 @@ end
 function T.test_what_is_not_state_leaves_the_hash_alone()
     local w, a = game()
     local hash = w:hash()
-    w:patch(a, "Unit", { note = {}, cache = 1 })
+    w:patch(a, "Unit", { cache = 1 })
     w:component("Unused", { n = "i8" })
     w:system { name = "new", run = function() end }
     w:observe("Unit", "add", print)
