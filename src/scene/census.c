@@ -142,7 +142,8 @@ static tide_status find_prefab(td_census *census, const char *path, const td_ori
         *file = census->files.items[number - 1];
         if (file->origin == origin->path && file->digest == origin->version) return TIDE_OK;
     }
-    *file = (td_prefab_file){origin->path, origin->version, .version = td_origin_version(census->library.world, origin)};
+    *file =
+        (td_prefab_file){origin->path, origin->version, .version = td_origin_version(census->library.world, origin)};
     TD_TRY(open_prefab(&census->library, path, file));
     if (!TD_PUSH(heap, census->files, *file)) return TIDE_NO_MEMORY;
     return td_lookup_insert(heap, &census->by_origin, hash, (uint32_t)census->files.count);
@@ -185,8 +186,9 @@ static tide_status prefab_of(td_census *census, const char *path, tide_entity en
     return TIDE_OK;
 }
 
-// Without a version there is no telling a part that was destroyed from one that the file has gained, so such an instance
-// must be whole. Its members are counted before room is taken for them, since the file may have grown to any size.
+// Without a version there is no telling a part that was destroyed from one that the file has gained, so such an
+// instance must be whole. Its members are counted before room is taken for them, since the file may have grown to any
+// size.
 static tide_status open_rolls(td_census *census, const char *path, td_roll *rolls) {
     for (size_t i = 0; i < census->items.count; i++) {
         const td_origin *origin = origin_of(census, census->items.items[i]);
@@ -261,7 +263,8 @@ tide_status td_census_fold(td_census *census, const char *path) {
     tide_status status = rolls ? add_instances(census, path, rolls) : TIDE_NO_MEMORY;
     td_free(library->heap, rolls, size);
     for (size_t i = 0; i < census->items.count; i++)
-        if (!census->seats[td_slot(census->items.items[i])].member) census->items.items[kept++] = census->items.items[i];
+        if (!census->seats[td_slot(census->items.items[i])].member)
+            census->items.items[kept++] = census->items.items[i];
     census->items.count = kept;
     return status;
 }
@@ -303,7 +306,8 @@ tide_status td_census_rank(td_census *census) {
         }
     }
     for (uint32_t slot = 1; census->instances.count && slot < census->seat_count; slot++)
-        if (census->seats[slot].rank) place_children(census, td_entity_at(&census->library.world->state.entities, slot));
+        if (census->seats[slot].rank)
+            place_children(census, td_entity_at(&census->library.world->state.entities, slot));
     return TIDE_OK;
 }
 

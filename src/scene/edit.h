@@ -22,7 +22,7 @@ typedef struct td_scene_editor {
     tide_entity *members;   // by member of the base; zero for one that is not in the scene
     tide_entity *targets;   // the same, but a link that has to be written again leads to no entity that exists
     bool *changed;          // by node
-    td_keys arrivals;       // the items that are new or moved: `rank` is how many nodes come before, `integer` the order
+    td_keys arrivals; // the items that are new or moved: `rank` is how many nodes come before, `integer` the order
     TD_ARRAY(td_descent) descents; // by item of the census
     const td_scene_node *instance; // whose patch is being edited, for its links
     td_output text;                // of one small value
@@ -66,8 +66,8 @@ typedef struct td_owner {
 
 bool td_components_differ(td_scene_editor *e, td_owner owner);
 
-// For an object of components, which may be NULL: the first keeps, changes or drops the entry of one of its keys, and the
-// second adds what it lacks.
+// For an object of components, which may be NULL: the first keeps, changes or drops the entry of one of its keys, and
+// the second adds what it lacks.
 void td_edit_component(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *object,
                        const td_token *key);
 void td_add_components(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *object);

@@ -15,8 +15,8 @@ void td_edit_open(td_scene_editor *e, td_splice *splice, const td_token *object,
 
 td_instance td_edit_subject(const td_scene_editor *e, uint32_t node) {
     const td_scene_node *item = &e->base->nodes.items[node];
-    return (td_instance){item->prefab, NULL, e->members + item->first, td_node_size(item), e->base, item->first,
-                         e->targets};
+    return (td_instance){item->prefab, NULL,      e->members + item->first, td_node_size(item), e->base,
+                         item->first,  e->targets};
 }
 
 static bool describe(td_scene_editor *e, const td_instance *subject, uint32_t index) {
@@ -56,7 +56,8 @@ static bool is_implied(const td_scene_editor *e, td_owner owner, trait which) {
     bool inherits = owner.subject->prefab != NULL;
     if (which == PLACE) return !census->seats[td_slot(owner.entity)].place;
     if (which == ID || owner.layered) return false;
-    if (which == NAME) return td_same_name(tide_name(e->writer->world, owner.entity), inherits ? e->inherited.name : NULL);
+    if (which == NAME)
+        return td_same_name(tide_name(e->writer->world, owner.entity), inherits ? e->inherited.name : NULL);
     tide_entity parent = td_census_parent(census, owner.entity);
     if (!inherits || !e->inherited.parent) return !parent;
     return parent && parent == owner.subject->members[e->inherited.parent - 1] && !e->inherited.place;
@@ -116,12 +117,12 @@ static void edit_patch(td_scene_editor *e, td_owner owner, uint32_t index, const
     td_edit_open(e, &splice, object, own_line && e->values.style.broken[TD_COMPONENTS_DEPTH]);
     add_traits(e, owner, &splice, object, td_reshape_keys, changed);
     if (object) TD_EACH_KEY(key, object) {
-        size_t which = index ? td_reshape_key(key) : TD_RESHAPE_KEY_COUNT;
-        if (which < TD_RESHAPE_KEY_COUNT)
-            edit_trait(e, owner, &splice, key, (trait)which, changed);
-        else
-            td_edit_component(e, owner, &splice, object, key);
-    }
+            size_t which = index ? td_reshape_key(key) : TD_RESHAPE_KEY_COUNT;
+            if (which < TD_RESHAPE_KEY_COUNT)
+                edit_trait(e, owner, &splice, key, (trait)which, changed);
+            else
+                td_edit_component(e, owner, &splice, object, key);
+        }
     td_add_components(e, owner, &splice, object);
     td_splice_close(&splice);
 }
@@ -168,17 +169,17 @@ static void edit_overrides(td_scene_editor *e, const td_instance *subject, const
     td_splice splice;
     td_edit_open(e, &splice, object, own_line && e->values.style.broken[TD_COMPONENTS_DEPTH]);
     if (object) TD_EACH_KEY(key, object) {
-        uint32_t index = 0;
-        bool known = patched_member(subject, key, &index);
-        bool gone = known && !subject->members[index];
-        if (!gone && !(known && patches[index].key == key && member_differs(e, subject, index))) {
-            td_splice_copy(&splice, key, key + 1);
-            continue;
+            uint32_t index = 0;
+            bool known = patched_member(subject, key, &index);
+            bool gone = known && !subject->members[index];
+            if (!gone && !(known && patches[index].key == key && member_differs(e, subject, index))) {
+                td_splice_copy(&splice, key, key + 1);
+                continue;
+            }
+            td_splice_keep_key(&splice, key);
+            edit_patch(e, (td_owner){subject, subject->members[index], patches[index].layered}, index, key + 1,
+                       splice.own_line);
         }
-        td_splice_keep_key(&splice, key);
-        edit_patch(e, (td_owner){subject, subject->members[index], patches[index].layered}, index, key + 1,
-                   splice.own_line);
-    }
     for (uint32_t index = 1; index < subject->size; index++)
         if (!patches[index].key && member_differs(e, subject, index)) add_patch(e, subject, &splice, index);
     td_splice_close(&splice);

@@ -177,8 +177,8 @@ static tide_status prepare(scene_merger *m, td_arena *arena) {
 
 void td_merge_scenes(td_output *out, const td_scene *base, const td_scene *ours, const td_descent *descents,
                      const td_scene *theirs) {
-    scene_merger m = {{out, &m.style, &ours->source, &theirs->source}, .scenes = {base, ours, theirs},
-                      .descents = descents};
+    scene_merger m = {
+        {out, &m.style, &ours->source, &theirs->source}, .scenes = {base, ours, theirs}, .descents = descents};
     td_arena arena = {0};
     for (int side = 0; side < SIDES; side++) m.parsers[side].source = &m.scenes[side]->source;
     td_output_check(out, prepare(&m, &arena));

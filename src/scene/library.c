@@ -219,3 +219,34 @@ tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *presen
     td_free(heap, above, size);
     return status;
 }
+
+// Siblings are together, and among them those without a place come first.
+static void merge_places(const td_keys *keys, uint32_t *order) {
+    const td_key *all = keys->items;
+    for (size_t start = 0, end = 0; start < keys->count; start = end) {
+        size_t middle = start;
+        for (end = start; end < keys->count && all[end].rank == all[start].rank; end++) middle += all[end].number == 0;
+        for (size_t at = start, other = start, placed = middle; at < end; at++) {
+            bool due = placed < end && (other == middle || all[placed].number <= (double)(at - start + 1));
+            order[at] = (uint32_t)all[due ? placed++ : other++].integer;
+        }
+    }
+}
+
+tide_status td_scene_sibling_order(td_heap *heap, const td_scene *scene, const bool *present, uint32_t *order) {
+    td_keys keys = {0};
+    td_member member = {0};
+    tide_status status = TIDE_OK;
+    for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) {
+        order[i] = i;
+        if (!scene->reshaped) continue;
+        status = td_scene_member(heap, scene, i, &member);
+        td_key key = {present[i] ? member.parent : 0, member.place, .integer = i};
+        if (status == TIDE_OK && !TD_PUSH(heap, keys, key)) status = TIDE_NO_MEMORY;
+    }
+    td_keys_sort(&keys);
+    merge_places(&keys, order);
+    TD_RELEASE(heap, keys);
+    TD_RELEASE(heap, member.pieces);
+    return status;
+}

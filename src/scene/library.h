@@ -121,7 +121,7 @@ typedef struct td_piece {
 // A member as it would be spawned. Start from {0}; it can be used again, and `pieces` is released at the end.
 typedef struct td_member {
     const char *name;
-    uint32_t parent, place;        // plus one
+    uint32_t parent, place; // plus one
     bool removed;
     const td_scene_node *instance; // the scene's own node, if the member belongs to an instance
     TD_ARRAY(td_piece) pieces;     // one for each component
@@ -131,6 +131,10 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
 
 // Sets `present[member]` for each member that is spawned. A removed one takes along the parts of instances beneath it.
 tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present);
+
+// Lists all the members so that siblings come in the order that a load attaches them: their own, with those that have a
+// place put in between.
+tide_status td_scene_sibling_order(td_heap *heap, const td_scene *scene, const bool *present, uint32_t *order);
 
 // The number of members that a node stands for.
 static inline uint32_t td_node_size(const td_scene_node *node) { return node->prefab ? node->prefab->size : 1; }

@@ -182,7 +182,8 @@ tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t le
 
 static tide_status add_entity(tide_prefab *prefab, const tide_component *components, size_t count) {
     td_library *library = &prefab->library;
-    if (count && !components) return td_fail(library->heap, TIDE_INVALID, "tide_prefab_new is given a count without its array");
+    if (count && !components)
+        return td_fail(library->heap, TIDE_INVALID, "tide_prefab_new is given a count without its array");
     td_scene *scene = td_library_add(library);
     if (!scene || !TD_PUSH(library->heap, scene->nodes, (td_scene_node){0})) return TIDE_NO_MEMORY;
     prefab->scene = scene;

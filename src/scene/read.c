@@ -142,7 +142,8 @@ static tide_status read_resources(td_scene_reader *reader, const td_token *objec
         if (!TD_PUSH(reader->library->heap, scene->resources, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
         td_part *part = &scene->resources.items[scene->resources.count - 1];
         TD_TRY(td_library_value(reader->library, type, NULL, &part->value));
-        tide_status status = td_value_read(&reader->values, type, part->value, key + 1, &(td_trail){.name = type->name});
+        tide_status status =
+            td_value_read(&reader->values, type, part->value, key + 1, &(td_trail){.name = type->name});
         part->stale = status == TIDE_CORRUPT && reader->recalled;
         if (!part->stale) TD_TRY(status);
     }

@@ -202,8 +202,8 @@ static void reload_scene(reloader *r, size_t index) {
     td_library_free(&library);
 }
 
-// Gives the revision that an instance needs plus one, or zero. One from a binary save is taken to be of the version that
-// was in use until now.
+// Gives the revision that an instance needs plus one, or zero. One from a binary save is taken to be of the version
+// that was in use until now.
 static tide_status revision_for(reloader *r, const td_origin *origin, uint32_t *number) {
     const td_watch *watch = td_watch_of(r->world, origin->path);
     size_t index = watch ? (size_t)(watch - r->shelf->watches.items) : r->before.count, cursor = 0;
@@ -230,7 +230,8 @@ static tide_status update_instances(reloader *r, td_roll *rolls, uint32_t *numbe
         if (origin) TD_TRY(revision_for(r, origin, number));
         if (!*number) continue;
         const td_revision *revision = &r->revisions.items[*number - 1];
-        td_roll roll = {take_entities(&r->library, (size_t)revision->old->size + revision->now->size), revision->old->size};
+        td_roll roll = {take_entities(&r->library, (size_t)revision->old->size + revision->now->size),
+                        revision->old->size};
         if (!roll.members) return TIDE_NO_MEMORY;
         rolls[td_slot(entity)] = roll;
     }
@@ -246,7 +247,8 @@ static tide_status update_instances(reloader *r, td_roll *rolls, uint32_t *numbe
 static tide_status reload(reloader *r) {
     td_heap *heap = &r->world->heap;
     if (!TD_RESERVE(heap, r->before, r->shelf->watches.count)) return TIDE_NO_MEMORY;
-    for (size_t i = 0; i < r->shelf->watches.count; i++) r->before.items[r->before.count++] = r->shelf->watches.items[i].version;
+    for (size_t i = 0; i < r->shelf->watches.count; i++)
+        r->before.items[r->before.count++] = r->shelf->watches.items[i].version;
     for (size_t i = 0; i < r->before.count; i++) read_prefab(r, i);
     if (r->count) td_prefabs_renew(r->world, note, r);
     bool prefabs_changed = r->count > 0;

@@ -135,7 +135,8 @@ static void rebind(saver *s) {
     binding->roots.capacity = s->roots.capacity;
     memset(&s->roots, 0, sizeof s->roots);
     // If the file is as the world now knows it, a reload need not read it as a scene.
-    binding->watch.seen = s->writer->on_disk ? 0 : td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
+    binding->watch.seen =
+        s->writer->on_disk ? 0 : td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
     binding->watch.stamp = 0;
 }
 

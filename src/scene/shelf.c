@@ -136,7 +136,8 @@ tide_status td_text_take(td_heap *heap, td_scene *scene, td_text *text) {
     scene->source.storage = (tide_bytes){0};
     scene->skipped = (td_lookup){0};
     for (size_t i = 0; scene->height && i < scene->nodes.count; i++)
-        if (scene->nodes.items[i].prefab) TD_TRY(td_text_set_prefab(heap, text, i, scene->nodes.items[i].prefab->version));
+        if (scene->nodes.items[i].prefab)
+            TD_TRY(td_text_set_prefab(heap, text, i, scene->nodes.items[i].prefab->version));
     return text->path ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
@@ -183,8 +184,8 @@ static void drop_spent(const tide_world *world, td_shelf *shelf) {
         td_binding *last = shelf->bindings.items[i] = shelf->bindings.items[--shelf->bindings.count];
         td_lookup_remove(&shelf->by_real_path, hash_of(binding->real_path.data), (uint32_t)i + 1);
         if (last != binding)
-            td_lookup_renumber(&shelf->by_real_path, hash_of(last->real_path.data),
-                               (uint32_t)shelf->bindings.count + 1, (uint32_t)i + 1);
+            td_lookup_renumber(&shelf->by_real_path, hash_of(last->real_path.data), (uint32_t)shelf->bindings.count + 1,
+                               (uint32_t)i + 1);
         td_binding_free(shelf->heap, binding);
     }
     shelf->limit = 2 * shelf->weight + LEAST_LIMIT;

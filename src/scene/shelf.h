@@ -1,9 +1,10 @@
 // What a world remembers of the files that it has read, so that a save or a reload can tell what changed in the world
 // from what changed on disk.
 //
-// It keeps texts, not values, and reads them again when they are needed. Each text that a prefab has had is a *version*,
-// which the origins of its instances name. Versions last as long as the world, since a snapshot may bring back an
-// instance of any of them. A scene that was loaded has a *binding*, which gives the entity of each of its items.
+// It keeps texts, not values, and reads them again when they are needed. Each text that a prefab has had is a
+// *version*, which the origins of its instances name. Versions last as long as the world, since a snapshot may bring
+// back an instance of any of them. A scene that was loaded has a *binding*, which gives the entity of each of its
+// items.
 #ifndef TIDE_SCENE_SHELF_H
 #define TIDE_SCENE_SHELF_H
 

@@ -17,7 +17,7 @@ typedef struct spawner {
     uint32_t shift;  // of the links being remapped
     uint32_t *seats; // by member, its index in the stage plus one, or zero; NULL if the scene is not reshaped
     uint32_t seat;   // of the member being spawned
-    td_keys placed;  // the members that have a place among their siblings, and are attached last
+    uint32_t *order; // in which members are attached, if the scene is reshaped
 } spawner;
 
 static tide_entity entity_of(const spawner *s, uint64_t member) {
@@ -122,6 +122,12 @@ static tide_status put_origin(spawner *s, uint32_t index) {
     return td_stage_origin(&s->stage, s->seat, origin);
 }
 
+// The entity is the member that is described.
+static tide_status attach(const spawner *s, tide_entity entity) {
+    tide_entity parent = entity && s->member.parent ? entity_of(s, s->member.parent - 1) : 0;
+    return parent ? tide_set_parent(s->library->world, entity, parent) : TIDE_OK;
+}
+
 static tide_status put_member(spawner *s, uint32_t index) {
     tide_world *world = s->library->world;
     const td_member *member = &s->member;
@@ -134,33 +140,8 @@ static tide_status put_member(spawner *s, uint32_t index) {
             TD_TRY(put_piece(s, s->seat, member->pieces.items[i]));
     if (!index) TD_TRY(put_given(s));
     if (member->name) TD_TRY(tide_set_name(world, entity, member->name));
-    tide_entity parent = member->parent ? entity_of(s, member->parent - 1) : 0;
-    td_key placed = {.rank = member->parent, .number = member->place - 1.0, .integer = index};
-    if (parent && !member->place) TD_TRY(tide_set_parent(world, entity, parent));
-    if (parent && member->place && !TD_PUSH(s->library->heap, s->placed, placed)) return TIDE_NO_MEMORY;
+    if (!s->order) TD_TRY(attach(s, entity));
     return put_origin(s, index);
-}
-
-// The other children are attached already. Each in turn is moved last, with the placed ones put in between.
-static tide_status attach_placed(spawner *s) {
-    tide_world *world = s->library->world;
-    td_keys_sort(&s->placed);
-    for (size_t i = 0; i < s->placed.count;) {
-        uint64_t above = s->placed.items[i].rank;
-        tide_entity parent = entity_of(s, above - 1);
-        size_t others = 0;
-        for (tide_entity at = tide_first_child(world, parent); at; at = tide_next_sibling(world, at)) others++;
-        for (uint32_t place = 0;; place++) {
-            const td_key *next = i < s->placed.count && s->placed.items[i].rank == above ? &s->placed.items[i] : NULL;
-            if (!next && !others) break;
-            bool due = next && (!others || next->number <= place);
-            tide_entity child = due ? entity_of(s, (uint64_t)next->integer) : tide_first_child(world, parent);
-            TD_TRY(tide_set_parent(world, child, parent));
-            i += due;
-            others -= !due;
-        }
-    }
-    return TIDE_OK;
 }
 
 static tide_status begin(spawner *s) {
@@ -168,9 +149,11 @@ static tide_status begin(spawner *s) {
     uint32_t size = s->scene->size, count = 0;
     if (!s->scene->reshaped) return td_stage_begin(s->library->world, size, &s->stage);
     s->seats = td_alloc(heap, size * sizeof *s->seats);
-    bool *present = s->seats ? td_alloc(heap, size) : NULL;
+    s->order = s->seats ? td_alloc(heap, size * sizeof *s->order) : NULL;
+    bool *present = s->order ? td_alloc(heap, size) : NULL;
     tide_status status = present ? td_scene_presence(heap, s->scene, present) : TIDE_NO_MEMORY;
     for (uint32_t i = 0; status == TIDE_OK && i < size; i++) s->seats[i] = present[i] ? ++count : 0;
+    if (status == TIDE_OK) status = td_scene_sibling_order(heap, s->scene, present, s->order);
     td_free(heap, present, size);
     return status == TIDE_OK ? td_stage_begin(s->library->world, count, &s->stage) : status;
 }
@@ -205,7 +188,10 @@ static void report_ids(const spawner *s) {
 
 static tide_status fill(spawner *s) {
     for (uint32_t i = 0; i < s->scene->size; i++) TD_TRY(put_member(s, i));
-    if (s->placed.count) TD_TRY(attach_placed(s));
+    for (uint32_t i = 0; s->order && i < s->scene->size; i++) {
+        TD_TRY(td_scene_member(s->library->heap, s->scene, s->order[i], &s->member));
+        TD_TRY(attach(s, entity_of(s, s->order[i])));
+    }
     return s->as_instance ? TIDE_OK : prepare_resources(s);
 }
 
@@ -225,7 +211,7 @@ tide_status td_scene_spawn(const td_library *library, const td_scene *scene, boo
         td_binding_free(library->heap, binding);
     }
     TD_RELEASE(library->heap, s.member.pieces);
-    TD_RELEASE(library->heap, s.placed);
+    td_free(library->heap, s.order, scene->size * sizeof *s.order);
     td_free(library->heap, s.seats, scene->size * sizeof *s.seats);
     return status == TIDE_OK ? td_stage_commit(&s.stage) : status;
 }

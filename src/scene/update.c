@@ -30,6 +30,16 @@ static tide_status match_members(td_revision *r, const td_scene *old, const td_s
     return status;
 }
 
+static tide_status order_members(td_revision *r) {
+    uint32_t *old_order = take_zero(r->library, r->old->size, sizeof *old_order);
+    r->turns = take_zero(r->library, r->old->size, sizeof *r->turns);
+    r->order = take_zero(r->library, r->now->size, sizeof *r->order);
+    if (!old_order || !r->turns || !r->order) return TIDE_NO_MEMORY;
+    TD_TRY(td_scene_sibling_order(r->library->heap, r->old, r->had, old_order));
+    for (uint32_t i = 0; i < r->old->size; i++) r->turns[old_order[i]] = i;
+    return td_scene_sibling_order(r->library->heap, r->now, r->has, r->order);
+}
+
 tide_status td_revision_plan(td_revision *revision) {
     td_revision *r = revision;
     r->heirs = take_zero(r->library, r->old->size, sizeof *r->heirs);
@@ -39,6 +49,7 @@ tide_status td_revision_plan(td_revision *revision) {
     if (!r->heirs || !r->ancestors || !r->had || !r->has) return TIDE_NO_MEMORY;
     TD_TRY(td_scene_presence(r->library->heap, r->old, r->had));
     TD_TRY(td_scene_presence(r->library->heap, r->now, r->has));
+    TD_TRY(order_members(r));
     TD_TRY(match_members(r, r->old, r->now, 0, 0, r->as_prefab));
     // The game holds an instance by its first entity, even if that has become an instance of another prefab.
     if (r->as_prefab) r->heirs[0] = 1;
@@ -72,7 +83,7 @@ typedef struct updater {
     const td_revision *revision;
     tide_world *world;
     side old, now;
-    TD_ARRAY(tide_component) values; // that one entity is to be given; owned
+    TD_ARRAY(tide_component) values;   // that one entity is to be given; owned
     TD_ARRAY(const tide_type *) types; // of those; retained, as an observer may declare them again
     bool failed;                       // an observer has
 } updater;
@@ -174,7 +185,8 @@ static tide_status is_lost(updater *u, const td_piece *was, const void *live, bo
 }
 
 static const void *value_of(const updater *u, tide_entity entity, const td_piece *piece) {
-    return entity ? tide_get_id(u->world, entity, piece->part->type) : tide_get_resource_id(u->world, piece->part->type);
+    return entity ? tide_get_id(u->world, entity, piece->part->type)
+                  : tide_get_resource_id(u->world, piece->part->type);
 }
 
 // With zero for `entity`, the resources. One that is still at its default counts as not given.
@@ -213,8 +225,7 @@ static tide_status describe(updater *u, uint32_t index) {
 // A new part is not spawned beneath one that the game has destroyed, nor for an instance that it has.
 static tide_status spawn_new(updater *u, tide_entity *after) {
     const td_revision *r = u->revision;
-    for (uint32_t i = 0; i < r->now->size; i++)
-        after[i] = r->ancestors[i] ? u->old.entities[r->ancestors[i] - 1] : 0;
+    for (uint32_t i = 0; i < r->now->size; i++) after[i] = r->ancestors[i] ? u->old.entities[r->ancestors[i] - 1] : 0;
     for (uint32_t i = 0; i < r->now->size; i++) {
         if (r->ancestors[i] || !r->has[i]) continue;
         TD_TRY(describe(u, i));
@@ -236,20 +247,20 @@ static bool is_within(const tide_world *world, tide_entity entity, tide_entity t
 
 // What the members so far have done to the children of one.
 typedef struct brood {
-    uint32_t last;  // the old member of the latest, plus one
+    uint32_t last;  // the old turn of the latest
     bool disturbed; // one has been put last, so all that follow it must be too
 } brood;
 
 static tide_status revise_place(updater *u, uint32_t index, brood *broods) {
     tide_entity entity = u->now.entities[index], parent = member_entity(&u->now, u->now.member.parent);
     tide_entity present = tide_parent(u->world, entity);
-    uint32_t ancestor = u->revision->ancestors[index];
+    uint32_t ancestor = u->revision->ancestors[index], turn = ancestor ? u->revision->turns[ancestor - 1] : 0;
     if (present != member_entity(&u->old, u->old.member.parent)) return TIDE_OK;
     if (!parent) return present && !u->now.member.parent ? heard(u, tide_set_parent(u->world, entity, 0)) : TIDE_OK;
     if (!tide_alive(u->world, parent) || (present != parent && is_within(u->world, parent, entity))) return TIDE_OK;
     brood *siblings = &broods[u->now.member.parent - 1];
-    siblings->disturbed |= present != parent || ancestor < siblings->last;
-    siblings->last = ancestor;
+    siblings->disturbed |= present != parent || turn < siblings->last;
+    siblings->last = turn;
     return siblings->disturbed ? heard(u, tide_set_parent(u->world, entity, parent)) : TIDE_OK;
 }
 
@@ -264,7 +275,8 @@ static tide_status revise_origin(updater *u, uint32_t index) {
 
 // Two rounds let a member take as its parent one that was beneath it, once that has moved away.
 static tide_status revise_tree(updater *u, brood *broods) {
-    for (uint32_t i = 0; i < u->now.scene->size; i++) {
+    for (uint32_t turn = 0; turn < u->now.scene->size; turn++) {
+        uint32_t i = u->revision->order[turn];
         tide_entity entity = u->now.entities[i];
         if (!tide_alive(u->world, entity)) continue;
         TD_TRY(describe(u, i));

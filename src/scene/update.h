@@ -12,6 +12,8 @@ typedef struct td_revision {
     uint32_t *heirs;     // by old member, the new one plus one, or zero
     uint32_t *ancestors; // the reverse
     bool *had, *has;     // by member, whether a load spawns it
+    uint32_t *order;     // the new members, with siblings in order
+    uint32_t *turns;     // by old member, its index in the like list of those
     bool as_prefab;
 } td_revision;
 

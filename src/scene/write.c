@@ -59,8 +59,8 @@ void td_write_name(td_output *out, const tide_world *world, tide_entity entity) 
     if (!name)
         td_put(out, "null");
     else if (!td_put_text(out, name) && out->status == TIDE_OK)
-        out->status =
-            td_fail(out->heap, TIDE_INVALID, "cannot write entity %llu: its name is not UTF-8", (unsigned long long)entity);
+        out->status = td_fail(out->heap, TIDE_INVALID, "cannot write entity %llu: its name is not UTF-8",
+                              (unsigned long long)entity);
 }
 
 void td_writer_aim(td_scene_writer *w, const td_instance *instance, const td_piece *piece) {
@@ -289,8 +289,12 @@ tide_status td_writer_choose_ids(td_scene_writer *w) {
 
 void td_writer_open(td_scene_writer *w, tide_world *world) {
     td_heap *heap = &world->heap;
-    *w = (td_scene_writer){world, .census.library = {world, heap, .skip_unknown = true}, .out.heap = heap,
-                           .id.heap = heap, .linker = {rank_of, put_link, w}, .rehearsing = true};
+    *w = (td_scene_writer){world,
+                           .census.library = {world, heap, .skip_unknown = true},
+                           .out.heap = heap,
+                           .id.heap = heap,
+                           .linker = {rank_of, put_link, w},
+                           .rehearsing = true};
     w->values = (td_value_writer){.out.heap = heap, .linker = &w->linker};
 }
 

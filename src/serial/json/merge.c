@@ -73,8 +73,9 @@ static bool merges(const td_merger *m, const td_token *base, const td_token *our
 void td_merge_entry(const td_merger *merger, td_splice *splice, const td_token *base, const td_token *our_key,
                     const td_token *key, unsigned depth) {
     const td_merger *m = merger;
+    if (!key && !our_key) return;
     if (!key && base) {
-        if (our_key && !td_tokens_equal(m->out, base, our_key + 1))
+        if (!td_tokens_equal(m->out, base, our_key + 1))
             conflict_at_key(m, splice->open, our_key, "was removed on disk, but changed in the world");
     } else if (!key) {
         td_splice_add(splice);
@@ -129,7 +130,7 @@ static bool same_element(void *context, size_t theirs, size_t ours) {
 // Their array has the elements of the base.
 static void merge_arrays(const td_merger *m, const td_token *ours, const td_token *theirs, unsigned depth) {
     elements e = {m->out, .ours = theirs->length};
-    if (!TD_RESERVE(m->out->heap, e.all, (size_t)theirs->length + ours->length)) {
+    if (!TD_RESERVE(m->out->heap, e.all, (size_t)theirs->length + ours->length + 1) || !e.all.items) {
         td_output_check(m->out, TIDE_NO_MEMORY);
         return;
     }

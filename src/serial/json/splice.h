@@ -1,5 +1,5 @@
-// Copying an object or an array from a text while entries are kept, dropped and added. Everything between the entries is
-// copied as it is, comments included, but for the commas and the blanks that a dropped entry leaves behind.
+// Copying an object or an array from a text while entries are kept, dropped and added. Everything between the entries
+// is copied as it is, comments included, but for the commas and the blanks that a dropped entry leaves behind.
 //
 // An entry is an element, or a key and its value, and is given by its offsets. Each entry of the container is either
 // kept or dropped, in order. After td_splice_keep and td_splice_add the caller writes the entry to the output.

@@ -74,7 +74,8 @@ static void learn(td_style *style, const td_source *source, const td_token *toke
     if (!broken) return;
     style->trailing_commas = text[td_skip_layout(source, last->end)] == ',';
     tide_string outer = margin_at(text, token->end - 1), inner = margin_at(text, token[1].at);
-    if (inner.length > outer.length) style->indent = (tide_string){inner.data + outer.length, inner.length - outer.length};
+    if (inner.length > outer.length)
+        style->indent = (tide_string){inner.data + outer.length, inner.length - outer.length};
 }
 
 void td_style_learn(td_style *style, const td_source *source, const td_token *value, unsigned depth) {

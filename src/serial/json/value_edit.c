@@ -147,7 +147,8 @@ static void edit_sequence(job *j) {
             td_splice_drop(&splice, element->at, element->end);
         } else {
             td_splice_keep(&splice, element->at, element->end);
-            td_value_edit(j->editor, type->element, value, tide_list_at(type, j->base, aligner.old_at), element, &trail);
+            td_value_edit(j->editor, type->element, value, tide_list_at(type, j->base, aligner.old_at), element,
+                          &trail);
         }
         aligner.old_at++;
         element += element->span;
@@ -204,7 +205,8 @@ static void edit_entry(const job *j, td_splice *splice, const td_token *name, co
         return;
     }
     td_splice_keep_key(splice, name);
-    td_value_edit(e, j->type->element, value, base, last, &(td_trail){j->trail, .key = name->text, .index = name->length});
+    td_value_edit(e, j->type->element, value, base, last,
+                  &(td_trail){j->trail, .key = name->text, .index = name->length});
 }
 
 static void edit_map(const job *j) {

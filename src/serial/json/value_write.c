@@ -24,7 +24,8 @@ static void put_opaque(td_value_writer *writer, const td_trail *trail, const cha
 }
 
 static void put_string(td_value_writer *writer, tide_string string, const td_trail *trail) {
-    if (!td_put_string(&writer->out, string.data, string.length)) td_value_refuse(writer, trail, "the string is not UTF-8");
+    if (!td_put_string(&writer->out, string.data, string.length))
+        td_value_refuse(writer, trail, "the string is not UTF-8");
 }
 
 // The entity that a link means, or zero if it leads out of the scene.
@@ -271,7 +272,8 @@ bool td_value_differs(td_value_writer *writer, const tide_type *type, const void
     for (size_t i = 0; i < type->field_count; i++) {
         const tide_field *field = &type->fields[i];
         if (is_written(writer, type, field) &&
-            td_value_differs(writer, field->type, (const char *)value + field->offset, (const char *)base + field->offset))
+            td_value_differs(writer, field->type, (const char *)value + field->offset,
+                             (const char *)base + field->offset))
             return true;
     }
     return false;

@@ -21,7 +21,7 @@ typedef struct td_value_writer {
     unsigned depth; // of the containers around the value
     enum { TD_WRITING, TD_COMPARING, TD_COMPARING_BASE } mode;
     bool over_default; // the base is a type's default, not a prefab's value
-    bool refused; // while comparing, something had no faithful form
+    bool refused;      // while comparing, something had no faithful form
 } td_value_writer;
 
 // Whether the two would be written differently.

@@ -55,9 +55,11 @@ Test(memory, editing) {
     OK(tide_set_parent(world, tide_spawn(world), named("pet")));
     OK(tide_set_name(world, tide_first_child(world, named("pet")), "part"));
     set_number(editing(named("rock"), Pos), "x", 4);
-    WRITE_ENTITIES("level.json", "{'name': 'pet', 'prefab': 'pet.json'}, {'name': 'rock', 'components': {'Pos': {'y': 7}}}");
+    WRITE_ENTITIES("level.json",
+                   "{'name': 'pet', 'prefab': 'pet.json'}, {'name': 'rock', 'components': {'Pos': {'y': 7}}}");
     char *before = strdup(read_text("level.json"));
-    AFTER_EACH_FAILURE(tide_save_scene(world, "level.json", NULL, 0)) CHECK(strcmp(read_text("level.json"), before) == 0);
+    AFTER_EACH_FAILURE(tide_save_scene(world, "level.json", NULL, 0))
+    CHECK(strcmp(read_text("level.json"), before) == 0);
     free(before);
     start_again();
     OK(tide_load_scene(world, "level.json", NULL));

@@ -84,7 +84,8 @@ Test(schema, of_scenes) {
     }
     expect("scene", "bad", "{'format': 2}");
     expect("scene", "bad", "{'entities': [{'overrides': {}}]}");
-    expect("scene", "good", "{'entities': [{'prefab': 'a', 'overrides': {'b': null, 'c': {'$name': 'x', '$place': 1}}}]}");
+    expect("scene", "good",
+           "{'entities': [{'prefab': 'a', 'overrides': {'b': null, 'c': {'$name': 'x', '$place': 1}}}]}");
     validate();
 }
 

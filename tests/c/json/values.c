@@ -140,7 +140,8 @@ Test(values, reading_merges_structs_and_replaces_the_rest_all_or_none) {
                   json("{'home': {'x': 1}, 'pair': [1, 2], 'tags': ['a'], 'path': [{}], 'shape': {'at': {'x': 1}}}")));
     OK(read_value(unit, json("{'home': {'y': 2}, 'pair': [3], 'tags': ['b'], 'path': [], 'shape': {'at': {'y': 2}}}")));
     FAILS(TIDE_CORRUPT, "Unit.health", read_value(unit, json("{'title': 'lost', 'health': -1}")));
-    ENTITIES_ARE("{'components': {'Unit': {'mood': 'calm', 'home': {'x': 1, 'y': 2}, 'pair': [3, 0], 'tags': ['b'], 'shape': {'at': "
+    ENTITIES_ARE("{'components': {'Unit': {'mood': 'calm', 'home': {'x': 1, 'y': 2}, 'pair': [3, 0], 'tags': ['b'], "
+                 "'shape': {'at': "
                  "{'y': 2}}}}}");
 }
 
