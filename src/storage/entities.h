@@ -67,8 +67,7 @@ static inline tide_entity td_entity_take(td_entities *entities, uint32_t archety
     if (slot) {
         stamp = entities->records.items[slot].stamp;
         entities->free_slot = entities->records.items[slot].place;
-        if (slot < entities->births.count)
-            entities->births.items[slot] = (td_birth){(uint32_t)entities->records.count, ++entities->reuses};
+        entities->births.items[slot] = (td_birth){(uint32_t)entities->records.count, ++entities->reuses};
     } else {
         slot = (uint32_t)entities->records.count++;
     }

@@ -28,8 +28,10 @@ static TD_NOINLINE tide_entity spawn_slowly(tide_world *world) {
 
 tide_entity tide_spawn(tide_world *world) {
     td_state *state = &world->state;
-    bool room = state->dirty.count < state->dirty.capacity && state->entities.alive < TIDE_MAX_ENTITIES &&
-                (state->entities.free_slot || state->entities.records.count < state->entities.records.capacity);
+    const td_entities *entities = &state->entities;
+    bool room = state->dirty.count < state->dirty.capacity && entities->alive < TIDE_MAX_ENTITIES &&
+                (entities->free_slot ? entities->births.count >= entities->records.count
+                                     : entities->records.count < entities->records.capacity);
     return room && !world->read_only && !world->guard ? take_empty(state) : spawn_slowly(world);
 }
 

@@ -194,3 +194,11 @@ Test(scenes, an_opaque_type_without_a_proxy_is_refused) {
     cr_assert(strstr(value_text(component(entity, peer)), "$opaque"));
     FAILS(TIDE_CORRUPT, "opaque", read_value(editing(entity, peer), json("{'socket': 1}")));
 }
+
+Test(scenes, roots_are_in_the_order_they_were_made) {
+    tide_entity first = tide_spawn(world);
+    OK(tide_set_name(world, tide_spawn(world), "older"));
+    OK(tide_destroy(world, first));
+    OK(tide_set_name(world, tide_spawn(world), "newer"));
+    ENTITIES_ARE("{'name': 'older'}, {'name': 'newer'}");
+}
