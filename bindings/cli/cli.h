@@ -59,20 +59,12 @@ bool tc_game_check(tc_game *game, tide_status status);
 int tc_output(const char *text, size_t length);
 
 // Totals over a run, for --stats and explain.
-typedef struct tc_system_stats {
-    tide_system system;
-    uint64_t runs, entities, interpreted;
-    double seconds, last_seconds;
-} tc_system_stats;
-
 typedef struct tc_stats {
-    tide_bytes systems; // of tc_system_stats
     uint64_t frames;
     double seconds, slowest;
 } tc_stats;
 
-void tc_stats_add_frame(tc_stats *stats, const tide_world *world, double seconds);
-tc_system_stats tc_stats_of(const tc_stats *stats, tide_system system);
+void tc_stats_add_frame(tc_stats *stats, double seconds);
 void tc_stats_print(const tc_stats *stats, const tide_world *world);
 
 // "native", "compiled" or "interpreted".

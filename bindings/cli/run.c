@@ -65,7 +65,7 @@ static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
         if (!paused) {
             double started = tc_now();
             tc_game_check(game, tide_step(game->world, dt));
-            if (options->stats) tc_stats_add_frame(stats, game->world, tc_now() - started);
+            if (options->stats) tc_stats_add_frame(stats, tc_now() - started);
             frames++;
         }
         if (game->errors > 0 && !options->watch && !options->inspect) return;
@@ -89,7 +89,6 @@ int tc_run(const tc_options *options) {
         bool outlives_errors = options->watch || options->inspect;
         ok = game.errors == 0 || (tc_interrupted() && (outlives_errors || !options->save));
         if (options->stats) tc_stats_print(&stats, game.world);
-        tide_bytes_free(&stats.systems);
 
         // A run that an error cut short leaves the old save alone.
         bool finished = ok || outlives_errors;

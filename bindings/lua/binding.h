@@ -14,11 +14,13 @@
 #define TL_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TL_COLD __attribute__((cold, noinline))
 #define TL_NOINLINE __attribute__((noinline))
+#define TL_UNUSED __attribute__((unused))
 #define TL_INLINE static inline __attribute__((always_inline))
 #else
 #define TL_LIKELY(x) (x)
 #define TL_COLD
 #define TL_NOINLINE
+#define TL_UNUSED
 #define TL_INLINE static inline
 #endif
 
@@ -78,6 +80,7 @@ typedef enum tl_slot {
     TL_ANY_STORES,    // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
     TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
+    TL_RUNNERS,       // table: those of q:each; see each.c
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,
@@ -108,6 +111,7 @@ struct tl_world {
     unsigned calls; // callbacks into Lua that are running
     bool hosted;    // the host owns `core`
     bool compile;   // the default for its systems
+    bool blocks;    // its systems may be compiled to kernels, and not only for the general tier
     bool loading;   // a script's top level is running
     bool ending;    // the host is freeing `core`, whose prefabs may have gone already
     struct tl_any_store *store;
@@ -135,6 +139,10 @@ TL_NORETURN void tl_raise(lua_State *L, const char *format, ...) TIDE_PRINTF(2);
 TL_NORETURN void tl_raise_failure(lua_State *L, const tl_world *world); // with tide_error
 TL_NORETURN void tl_raise_closed(lua_State *L);
 TL_NORETURN void tl_raise_not_world(lua_State *L, int index);
+
+static inline void tl_check_stack(lua_State *L, int slots) {
+    if (!lua_checkstack(L, slots)) luaL_error(L, "not enough memory on Lua's stack");
+}
 
 // Raises for every status after TIDE_ABSENT.
 static inline tide_status tl_check(lua_State *L, const tl_world *world, tide_status status) {
@@ -164,6 +172,9 @@ static inline lua_State *tl_enter(tl_world *world, lua_State *L) {
 }
 
 static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = outer; }
+
+// Seconds on a clock that never goes back.
+double tl_clock(void);
 
 // A message handler: turns the error into a string with a traceback.
 int tl_traceback(lua_State *L);

@@ -80,6 +80,13 @@ static void check_time(lua_State *L, lua_Debug *at) {
     lua_error(L);
 }
 
+bool tl_budget_is_spent(lua_State *L) {
+    budget *limit = lua_gethook(L) == check_time ? find_budget(L) : NULL;
+    if (!limit || !limit->depth || tl_clock() - limit->began <= limit->seconds) return false;
+    lua_sethook(L, check_time, LUA_MASKCOUNT, 1);
+    return true;
+}
+
 void tl_budget_set(lua_State *L, double seconds) {
     if (seconds > 0) {
         budget *limit = (budget *)lua_newuserdatauv(L, sizeof *limit, 0);

@@ -3,11 +3,39 @@
 
 #include <string.h>
 
+#include "general/general.h"
 #include "message.h"
 #include "script.h"
 
 // The core cuts messages at 4 KiB, and the traceback must still fit.
 enum { LONGEST_MESSAGE = 2500 };
+
+// As luaL_traceback, but with the calls that the general tier has inlined. Lua describes each level, as the first line
+// of a traceback from there.
+static void push_traceback(lua_State *L, const char *message) {
+    enum { MOST_LEVELS = 20 };
+    lua_Debug frame;
+    luaL_Buffer out;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    if (lua_getstack(L, MOST_LEVELS, &frame)) {
+        luaL_traceback(L, L, message, 1);
+        return;
+    }
+    luaL_buffinit(L, &out);
+    luaL_addstring(&out, message);
+    luaL_addstring(&out, "\nstack traceback:");
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        if (tlg_trace(L, level, &out)) continue;
+        luaL_traceback(L, L, NULL, level);
+        const char *line = strchr(lua_tostring(L, -1), '\n');
+        size_t length = 1 + strcspn(line + 1, "\n");
+        if (strncmp(line + length, "\n\t(...tail", 10) == 0) length += 1 + strcspn(line + length + 1, "\n");
+        lua_pushlstring(L, line, length);
+        lua_remove(L, -2);
+        luaL_addvalue(&out);
+    }
+    luaL_pushresult(&out);
+}
 
 int tl_traceback(lua_State *L) {
     lua_settop(L, 1);
@@ -23,7 +51,7 @@ int tl_traceback(lua_State *L) {
         lua_pushlstring(L, message, LONGEST_MESSAGE);
         message = lua_pushfstring(L, "%s...", lua_tostring(L, -1));
     }
-    luaL_traceback(L, L, message, 1);
+    push_traceback(L, message);
     return 1;
 }
 

@@ -11,8 +11,10 @@ typedef struct tl_callback {
     tl_owner owner;
     tl_world *world; // NULL once that is closed
     tide_world *core;
-    uint64_t id; // of the system or observer; zero until the core has it
+    uint64_t id;                // of the system or observer; zero until the core has it
+    struct tl_routine *routine; // of a `run` or an observer
     struct tl_each *each;
+    struct tl_report *report;
     tide_type_id event;
 } tl_callback;
 

@@ -14,23 +14,24 @@ typedef struct rows {
 enum { FIRST_FUNCTION = 2, FIRST_REFERENCE };
 
 static void push_kept(lua_State *L, const tl_each *each, int index) {
-    lua_pushvalue(each->keeper, index);
-    lua_xmove(each->keeper, L, 1);
+    lua_pushvalue(each->routine.keeper, index);
+    lua_xmove(each->routine.keeper, L, 1);
 }
 
 static tl_ref *push_new_reference(lua_State *L, const tl_each *each, int argument, uint64_t owner) {
-    if (argument == each->column_count) return tl_ref_push(L, each->world, TL_EVENT, owner, each->on, true);
-    const tl_column *column = &each->columns[argument];
-    return tl_ref_push(L, each->world, TL_COMPONENT, owner, column->type, column->readonly);
+    if (argument == each->routine.signature.column_count)
+        return tl_ref_push(L, each->routine.signature.world, TL_EVENT, owner, each->routine.signature.event, true);
+    const tl_column *column = &each->routine.signature.columns[argument];
+    return tl_ref_push(L, each->routine.signature.world, TL_COMPONENT, owner, column->type, column->readonly);
 }
 
 static void push_reused_references(lua_State *L, tl_each *each) {
-    for (int i = 0; i < each->column_count + (each->on != 0); i++) {
-        int slot = each->function_count + 1 + i;
+    for (int i = 0; i < each->routine.signature.column_count + (each->routine.signature.event != 0); i++) {
+        int slot = tl_kernel_slot(each) + 1 + i;
         if (!each->reused[i] && each->reusable >> i & 1) {
             each->reused[i] = push_new_reference(L, each, i, 0);
-            lua_xmove(L, each->keeper, 1);
-            lua_replace(each->keeper, slot);
+            lua_xmove(L, each->routine.keeper, 1);
+            lua_replace(each->routine.keeper, slot);
         }
         push_kept(L, each, slot);
     }
@@ -38,7 +39,7 @@ static void push_reused_references(lua_State *L, tl_each *each) {
 
 static inline void push_reference(lua_State *L, const tl_each *each, int argument, uint64_t owner) {
     // A debugger can take hold of any local.
-    if (!each->reused[argument] || each->traced) {
+    if (!each->reused[argument] || each->routine.traced) {
         push_new_reference(L, each, argument, owner);
         return;
     }
@@ -49,44 +50,29 @@ static inline void push_reference(lua_State *L, const tl_each *each, int argumen
 // Calls the function on top of the stack. Once a function has run for the entity, the batch may be out of date.
 static inline void call(lua_State *L, const tl_each *each, const tide_batch *batch, tide_entity entity, bool first) {
     lua_pushinteger(L, (lua_Integer)entity);
-    for (int i = 0; i < each->column_count; i++) {
-        const tl_column *column = &each->columns[i];
+    for (int i = 0; i < each->routine.signature.column_count; i++) {
+        const tl_column *column = &each->routine.signature.columns[i];
         if (column->optional && !(first ? batch->columns[i] != NULL : tide_has_id(batch->world, entity, column->type)))
             lua_pushnil(L);
-        else if (column->tag)
+        else if (each->tags[i])
             lua_pushboolean(L, true);
         else
             push_reference(L, each, i, entity);
     }
-    if (each->on)
-        push_reference(L, each, each->column_count, batch->event_number);
-    else if (each->is_system)
+    if (each->routine.signature.event)
+        push_reference(L, each, each->routine.signature.column_count, batch->event_number);
+    else if (each->routine.signature.dt)
         lua_pushnumber(L, batch->dt);
-    lua_call(L, 1 + each->column_count + each->is_system, 0);
-}
-
-static bool still_matches(const tl_each *each, const tide_world *world, tide_entity entity) {
-    bool wants_any = false, has_any = false;
-    for (int i = 0; i < each->term_count; i++) {
-        tide_access access = each->terms[i].access;
-        bool has = tide_has_id(world, entity, each->terms[i].type);
-        if (access == TIDE_ANY_OF) {
-            wants_any = true;
-            has_any |= has;
-        } else if (access != TIDE_OPTIONAL_READ && access != TIDE_OPTIONAL_WRITE && has == (access == TIDE_WITHOUT)) {
-            return false;
-        }
-    }
-    return wants_any == has_any && tide_alive(world, entity);
+    lua_call(L, 1 + each->routine.signature.column_count + !each->routine.raises, 0);
 }
 
 // Holds until the batch's limit drops. A batch of one row may be a loose entity's, whose limit misses some changes.
 static void plan_loans(rows *work) {
     const tl_each *each = work->each;
     tide_batch *batch = work->batch;
-    for (int i = 0; i < each->column_count; i++) {
+    for (int i = 0; i < each->routine.signature.column_count; i++) {
         bool lent = batch->count > 1 && each->reused[i] && batch->columns[i];
-        work->sizes[i] = lent ? tide_type_get(batch->world, each->columns[i].type)->size : 0;
+        work->sizes[i] = lent ? tide_type_get(batch->world, each->routine.signature.columns[i].type)->size : 0;
         work->unwatched[i] = lent && !tide_batch_mark(batch, (size_t)i, work->row, 0);
     }
 }
@@ -97,7 +83,7 @@ static bool start_row(rows *work) {
         if (!tl_row_is_current(batch, work->row)) return false;
         plan_loans(work);
     }
-    for (int i = 0; i < work->each->column_count; i++) {
+    for (int i = 0; i < work->each->routine.signature.column_count; i++) {
         if (!work->sizes[i]) continue;
         char *row = tide_batch_value(batch, (size_t)i, work->row, work->sizes[i]);
         tl_ref_lend(work->each->reused[i], batch, row, work->unwatched[i]);
@@ -109,17 +95,20 @@ static int run_rows(lua_State *L) {
     rows *work = (rows *)lua_touserdata(L, 1);
     tl_each *each = work->each;
     tide_batch *batch = work->batch;
-    luaL_checkstack(L, 2 * each->column_count + LUA_MINSTACK, NULL);
+    luaL_checkstack(L, 2 * each->routine.signature.column_count + LUA_MINSTACK, NULL);
+    // A migration can make a tag of a component, or the reverse.
+    for (int i = 0; i < each->routine.signature.column_count; i++)
+        each->tags[i] = !tide_type_get(batch->world, each->routine.signature.columns[i].type)->field_count;
+    each->routine.traced = lua_gethookmask(L) & LUA_MASKLINE;
     push_kept(L, each, 1);
     push_reused_references(L, each);
     plan_loans(work);
     for (; work->row < work->end && start_row(work); work->row++) {
         tide_entity entity = batch->entities[work->row];
-        each->interpreted++;
         lua_pushvalue(L, FIRST_FUNCTION);
         call(L, each, batch, entity, true);
-        for (int i = 2; i <= each->function_count; i++) {
-            if (!batch->limit && !still_matches(each, batch->world, entity)) break;
+        for (int i = 2; i <= each->routine.function_count; i++) {
+            if (!tl_still_matches(&each->routine.signature, batch, entity)) break;
             push_kept(L, each, i);
             call(L, each, batch, entity, false);
         }
@@ -136,8 +125,9 @@ size_t tl_interpret(tl_each *each, tide_batch *batch, size_t row, size_t end) {
     work.end = end;
     lua_pushcfunction(L, run_rows);
     lua_pushlightuserdata(L, &work);
-    each->failed = each->is_system ? tl_call(L, each->world, 1, 0) != TIDE_OK : lua_pcall(L, 1, 0, 0) != LUA_OK;
-    for (int i = 0; i < each->column_count; i++)
+    each->failed = !each->routine.raises ? tl_call(L, each->routine.signature.world, 1, 0) != TIDE_OK
+                                         : lua_pcall(L, 1, 0, 0) != LUA_OK;
+    for (int i = 0; i < each->routine.signature.column_count; i++)
         if (each->reused[i]) tl_ref_end_loan(each->reused[i]);
     if (!each->failed) return work.row;
 

@@ -5,6 +5,7 @@
 #include "callback.h"
 #include "message.h"
 #include "object.h"
+#include "routine.h"
 #include "script.h"
 
 typedef struct observer_handle {
@@ -24,23 +25,36 @@ static void withdraw(void *owner) {
 
 static const tl_class handle_class = {"observer", NULL}, callback_class = {"observer", withdraw};
 
+// An observer's anchored values.
+enum { FUNCTION = 1, ROUTINE };
+
 typedef struct change {
-    tl_world *world;
+    const tl_callback *callback;
     tide_entity entity;
     tide_type_id type;
 } change;
 
 static int change_arguments(lua_State *L) {
     const change *seen = lua_touserdata(L, 1);
+    tl_world *world = seen->callback->world;
     lua_pushinteger(L, (lua_Integer)seen->entity);
-    tl_component_push(L, seen->world, seen->entity, tide_type_get(seen->world->core, seen->type), false);
+    tl_component_push(L, world, seen->entity, tide_type_get(world->core, seen->type), false);
     return 2;
+}
+
+static tide_status interpret_change(const void *context) {
+    const change *seen = context;
+    return tl_callback_call(seen->callback, FUNCTION, change_arguments, seen, NULL);
 }
 
 static tide_status on_change(void *context, tide_world *core, tide_entity entity, tide_type_id type) {
     const tl_callback *callback = context;
-    (void)core;
-    return tl_callback_call(callback, 1, change_arguments, &(change){callback->world, entity, type}, NULL);
+    change seen = {callback, entity, type};
+    tide_batch batch;
+    if (!callback->world) return TIDE_OK;
+    tl_batch_of_one(&batch, core, &entity, &seen);
+    batch.columns[0] = (void *)tide_get_id(core, entity, type);
+    return tl_routine_call(callback->routine, &batch, interpret_change);
 }
 
 static tide_change check_change(lua_State *L, int index) {
@@ -63,10 +77,15 @@ static int observe(lua_State *L) {
     handle->world = world;
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, 1);
-    lua_createtable(L, 1, 0);
+    lua_createtable(L, ROUTINE, 0);
     lua_pushvalue(L, 4);
-    lua_rawseti(L, -2, 1);
+    lua_rawseti(L, -2, FUNCTION);
+    tl_routine *routine = tl_routine_push(L, 4, world, world->compile, sizeof *routine);
+    lua_rawseti(L, -2, ROUTINE);
+    routine->signature.entity = true;
+    routine->signature.columns[routine->signature.column_count++].type = desc.type;
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
+    callback->routine = routine;
     bool scripted = world->loading || (world->hosted && world->calls);
     if ((scripted ? tide_observe_scripted : tide_observe)(world->core, &desc, &handle->id) != TIDE_OK) {
         tl_callback_free(callback);

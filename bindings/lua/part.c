@@ -128,6 +128,16 @@ tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_s
     return NULL;
 }
 
+bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t place_key,
+                 bool below) {
+    uint64_t key = key_below(&(tl_ref){.owner = owner, .root_type = type, .root = (uint8_t)root}, place_key);
+    for (int locked = 0; locked <= world->parts.any_locked; locked++) {
+        const tl_ref *ref = entry_at(world, key, locked);
+        if (ref && tl_part_of(ref)->fate == TL_IN_PLACE && (!below || tl_part_of(ref)->reach)) return true;
+    }
+    return false;
+}
+
 size_t tl_part_reach(const tl_ref *list) {
     size_t reach = 0;
     for (int locked = 0; locked <= list->world->parts.any_locked; locked++) {

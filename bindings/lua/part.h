@@ -59,6 +59,11 @@ uint64_t tl_part_refilled(const tl_ref *ref);
 // `key` has the bytes of a string key. Neither allocates nor raises. Needs two free slots.
 tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_step *step, const char *key);
 
+// Whether there is a part in place for the field of a root with that `place_key`; with `below`, one that has had a
+// child.
+bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t place_key,
+                 bool below);
+
 // An index of a list that is above all of those whose elements have parts.
 size_t tl_part_reach(const tl_ref *list);
 

@@ -17,22 +17,16 @@ typedef struct term {
     bool readonly, optional;
 } term;
 
-typedef struct query {
-    tl_owner owner;
-    tl_world *world;
-    tide_query *core; // NULL once released
-    tl_terms terms;
-} query;
-
-enum { ITS_WORLD = 1, EACH_CACHE };
+enum { ITS_WORLD = 1, LAST_RUNNER };
 
 static void release_query(void *owner) {
-    query *q = owner;
+    tl_query *q = owner;
     tide_query_free(q->core);
     q->core = NULL;
 }
 
-static const tl_class term_class = {"term", NULL}, query_class = {"query", release_query};
+static const tl_class term_class = {"term", NULL};
+const tl_class tl_query_class = {"query", release_query};
 
 static term *push_term(lua_State *L) {
     lua_settop(L, 1);
@@ -82,7 +76,7 @@ static void add_column(lua_State *L, tl_world *world, tl_terms *terms) {
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
     // The filters are in the order of tide_access.
     static const char *const keys[] = {"with", "without", "any", "changed", "added", "order", NULL};
-    const query *given = tl_test(L, index, &query_class);
+    const tl_query *given = tl_test(L, index, &tl_query_class);
     if (given && given->world != world) tl_raise(L, "this query belongs to another world");
     if (given) {
         *terms = given->terms;
@@ -117,12 +111,9 @@ void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
 // A change query that a script's top level makes has the same name whenever the script runs. Any other has nil.
 static const char *push_name(lua_State *L, tl_world *world, const tl_terms *terms) {
     lua_Unsigned hash = 0;
-    bool watches = false;
-    for (const tide_term *each = terms->terms; each < terms->terms + terms->count; each++) {
+    for (const tide_term *each = terms->terms; each < terms->terms + terms->count; each++)
         hash = hash * 1000003 + (lua_Unsigned)each->type * 16 + each->access;
-        watches |= each->access == TIDE_CHANGED || each->access == TIDE_ADDED;
-    }
-    if (world->loading && watches) {
+    if (world->loading && tl_watches_changes(terms)) {
         lua_pushinteger(L, (lua_Integer)hash);
         tl_script_call(L, world, "name_query", 1, 1);
     } else {
@@ -134,7 +125,7 @@ static const char *push_name(lua_State *L, tl_world *world, const tl_terms *term
 static int new_query(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
-    query *q = tl_object_push(L, &query_class, sizeof *q, EACH_CACHE);
+    tl_query *q = tl_object_push(L, &tl_query_class, sizeof *q, LAST_RUNNER);
     q->world = world;
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, -2, ITS_WORLD);
@@ -147,14 +138,14 @@ static int new_query(lua_State *L) {
     return 1;
 }
 
-static tide_query *core_of(lua_State *L, const query *q) {
+static tide_query *core_of(lua_State *L, const tl_query *q) {
     tl_core(L, q->world);
     if (!q->core) tl_raise(L, "this query has been collected");
     return q->core;
 }
 
-static query *check_query(lua_State *L) {
-    query *q = tl_check_object(L, 1, &query_class);
+static tl_query *check_query(lua_State *L) {
+    tl_query *q = tl_check_object(L, 1, &tl_query_class);
     core_of(L, q);
     return q;
 }
@@ -168,13 +159,13 @@ typedef struct loop {
     tide_entity entities[];
 } loop;
 
-static size_t count_of(lua_State *L, const query *q) {
+static size_t count_of(lua_State *L, const tl_query *q) {
     size_t count = 0;
     tl_check(L, q->world, tide_query_count(core_of(L, q), &count));
     return count;
 }
 
-static loop *push_loop(lua_State *L, const query *q) {
+static loop *push_loop(lua_State *L, const tl_query *q) {
     for (size_t capacity = count_of(L, q) + 1;; capacity *= 2) {
         loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 1);
         tl_check(L, q->world, tide_query_entities(core_of(L, q), made->entities, capacity, &made->count));
@@ -187,7 +178,7 @@ static loop *push_loop(lua_State *L, const query *q) {
 }
 
 // Zero at the end.
-static tide_entity next_entity(lua_State *L, const query *q, loop *open) {
+static tide_entity next_entity(lua_State *L, const tl_query *q, loop *open) {
     const tide_query *core = core_of(L, q);
     while (open->next < open->count && open->epoch == tl_epoch(q->world)) {
         tide_entity entity = open->entities[open->next++];
@@ -196,7 +187,7 @@ static tide_entity next_entity(lua_State *L, const query *q, loop *open) {
     return 0;
 }
 
-static int push_row(lua_State *L, const query *q, tide_entity entity) {
+static int push_row(lua_State *L, const tl_query *q, tide_entity entity) {
     if (q->terms.columns > LUA_MINSTACK / 2) tl_need_stack(L, q->terms.columns);
     lua_pushinteger(L, (lua_Integer)entity);
     for (const tide_term *column = q->terms.terms; column < q->terms.terms + q->terms.columns; column++) {
@@ -212,7 +203,7 @@ static int push_row(lua_State *L, const query *q, tide_entity entity) {
 }
 
 static int next_row(lua_State *L) {
-    const query *q = lua_touserdata(L, lua_upvalueindex(1));
+    const tl_query *q = lua_touserdata(L, lua_upvalueindex(1));
     loop *open = lua_touserdata(L, lua_upvalueindex(2));
     tide_entity entity = next_entity(L, q, open);
     if (entity) return push_row(L, q, entity);
@@ -230,24 +221,18 @@ static int close_loop(lua_State *L) {
     const loop *open = luaL_checkudata(L, 1, LOOP_METATABLE);
     if (lua_isnoneornil(L, 2) || !open->next) return 0;
     lua_getiuservalue(L, 1, 1);
-    const query *q = lua_touserdata(L, -1);
+    const tl_query *q = lua_touserdata(L, -1);
     if (q->world->core && q->core && open->epoch == tl_epoch(q->world))
         tl_check(L, q->world, tide_query_keep(q->core, open->entities + open->next - 1, open->count - open->next + 1));
     return 0;
 }
 
-static bool watches_changes(const query *q) {
-    for (size_t i = 0; i < q->terms.count; i++)
-        if (q->terms.terms[i].access == TIDE_CHANGED || q->terms.terms[i].access == TIDE_ADDED) return true;
-    return false;
-}
-
 static int iter(lua_State *L) {
-    const query *q = check_query(L);
+    const tl_query *q = check_query(L);
     lua_settop(L, 1);
     push_loop(L, q);
     tl_check(L, q->world, tide_query_consume(q->core));
-    if (!watches_changes(q)) {
+    if (!tl_watches_changes(&q->terms)) {
         lua_pushcclosure(L, next_row, 2);
         return 1;
     }
@@ -268,17 +253,16 @@ static int iter(lua_State *L) {
 }
 
 static int each(lua_State *L) {
-    const query *q = check_query(L);
-    tl_world *world = q->world;
+    tl_query *q = check_query(L);
     tl_check_function(L, 2, "the argument of each");
     lua_settop(L, 2);
-    if (lua_getiuservalue(L, 1, EACH_CACHE) == LUA_TNIL) {
-        lua_newtable(L);
-        lua_copy(L, -1, 3);
-        lua_setiuservalue(L, 1, EACH_CACHE);
-    }
-    core_of(L, q);
-    tl_each_query(L, 2, 3, &(tl_each_desc){world, q->terms.terms, q->terms.count, q->core, 0, world->compile});
+    lua_getiuservalue(L, 1, LAST_RUNNER);
+    tl_each_desc desc = {q->world, q->terms.terms, q->terms.count, 0, q->world->compile};
+    tl_each *runner = tl_each_for_query(L, 2, &desc);
+    lua_pushvalue(L, -1);
+    lua_setiuservalue(L, 1, LAST_RUNNER);
+    tl_each_run_query(L, runner, core_of(L, q));
+    q->suits_blocks = tl_each_suits_blocks(runner);
     return 0;
 }
 
@@ -288,7 +272,7 @@ static int count(lua_State *L) {
 }
 
 static int first(lua_State *L) {
-    const query *q = check_query(L);
+    const tl_query *q = check_query(L);
     tide_entity entity = 0;
     size_t found = 0;
     tl_check(L, q->world, tide_query_entities(q->core, &entity, 1, &found));
@@ -304,7 +288,7 @@ static int entities(lua_State *L) {
 }
 
 static int destroy_all(lua_State *L) {
-    const query *q = check_query(L);
+    const tl_query *q = check_query(L);
     tl_world *world = q->world;
     lua_Integer destroyed = 0;
     lua_settop(L, 1);
@@ -324,15 +308,22 @@ static int destroy_all(lua_State *L) {
 
 static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
 
+static const luaL_Reg methods[] = {
+    {"iter", iter},   {"each", each},         {"count", count},
+    {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
+    {NULL, NULL},
+};
+
+lua_CFunction tl_query_method(const char *name) {
+    const luaL_Reg *method = methods;
+    while (method->name && strcmp(method->name, name) != 0) method++;
+    return method->func;
+}
+
 void tl_queries_open(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__call", refuse_call}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {
-        {"iter", iter},   {"each", each},         {"count", count},
-        {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
-        {NULL, NULL},
-    };
     tl_class_register(L, &term_class, NULL, NULL);
-    tl_class_register(L, &query_class, metamethods, methods);
+    tl_class_register(L, &tl_query_class, metamethods, methods);
 }
 
 const luaL_Reg tl_query_methods[] = {{"query", new_query}, {NULL, NULL}};

@@ -18,4 +18,22 @@ static inline tide_query_desc tl_terms_desc(const tl_terms *terms) {
     return (tide_query_desc){terms->terms, terms->count, terms->parents_first, .manual_marks = true};
 }
 
+// The change filters come last.
+static inline bool tl_watches_changes(const tl_terms *terms) {
+    return terms->count && terms->terms[terms->count - 1].access >= TIDE_CHANGED;
+}
+
+typedef struct tl_query {
+    tl_owner owner;
+    tl_world *world;
+    tide_query *core;  // NULL once released
+    bool suits_blocks; // its last q:each ran in a kernel, or may come to
+    tl_terms terms;
+} tl_query;
+
+extern const tl_class tl_query_class;
+
+// The C function behind query:<name>, or NULL.
+lua_CFunction tl_query_method(const char *name);
+
 #endif

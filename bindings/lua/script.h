@@ -37,4 +37,7 @@ void tl_host_take_errors(tide_world *core);
 void tl_budget_enter(lua_State *L);
 void tl_budget_leave(lua_State *L);
 
+// For compiled code, which the hook cannot see. If this is true, the next instruction of Lua's own raises.
+bool tl_budget_is_spent(lua_State *L);
+
 #endif

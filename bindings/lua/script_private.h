@@ -10,9 +10,6 @@
 #define TL_OWN_PREFIX "tide:"
 #define TL_OWN_CHUNK "=" TL_OWN_PREFIX
 
-// Seconds on a clock that never goes back.
-double tl_clock(void);
-
 // Zero is no limit. May raise.
 void tl_budget_set(lua_State *L, double seconds);
 

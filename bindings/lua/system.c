@@ -13,7 +13,7 @@
 enum { WORLD = 1, SPEC };
 
 // A system's anchored values.
-enum { RUN = 1, WHEN, RUNNER };
+enum { RUN = 1, WHEN, RUNNER, ROUTINE, REPORT };
 
 typedef struct system_handle {
     const tl_class *of;
@@ -50,7 +50,20 @@ static int no_arguments(lua_State *L) {
     return 0;
 }
 
-static tide_status on_run(const tide_run *run) { return tl_callback_call(run->context, RUN, run_arguments, run, NULL); }
+static tide_status interpret_run(const void *context) {
+    const tide_run *run = context;
+    return tl_callback_call(run->context, RUN, run_arguments, run, NULL);
+}
+
+static tide_status on_run(const tide_run *run) {
+    const tl_callback *callback = run->context;
+    tide_batch batch;
+    if (!callback->world) return TIDE_OK;
+    tl_batch_of_one(&batch, run->world, &run->target, run);
+    batch.dt = run->dt;
+    batch.event_number = run->event_number;
+    return tl_routine_call(callback->routine, &batch, interpret_run);
+}
 
 static tide_status on_when(const tide_run *run, bool *open) {
     *open = false;
@@ -60,10 +73,7 @@ static tide_status on_when(const tide_run *run, bool *open) {
 static tide_status on_begin(const tide_run *run, bool *parallel) {
     const tl_callback *callback = run->context;
     if (!callback->world) return TIDE_OK;
-    tide_status status = tl_call_prepare(callback->world);
-    if (status != TIDE_OK) return status;
-    tl_callback_push(callback->world->L, callback, RUNNER);
-    return tl_each_begin(callback->world->L, run, parallel);
+    return tl_each_begin(callback->each, callback->world->L, run, parallel);
 }
 
 static void on_each(tide_batch *batch) {
@@ -83,7 +93,7 @@ static void on_undone(void *context, tide_serial since) {
 
 static void describe(void *context, tide_script_info *info) {
     const tl_callback *callback = context;
-    if (callback->world && callback->each) tl_each_describe(callback->each, info);
+    if (callback->world) tl_describe_system(callback->routine, callback->each, callback->report, info);
 }
 
 static void push_handle(lua_State *L, tl_world *world, tide_system id) {
@@ -147,10 +157,21 @@ static bool read_function(reader *r, const char *key, int values, int value) {
     return true;
 }
 
-static tl_each *read_each(reader *r, tl_terms *terms, int values) {
+static tl_routine *read_run(reader *r, bool compile, int values) {
+    if (!read_function(r, "run", values, RUN)) return NULL;
+    lua_rawgeti(r->L, values, RUN);
+    tl_routine *routine = tl_routine_push(r->L, -1, r->world, compile, sizeof *routine);
+    lua_rawseti(r->L, values, ROUTINE);
+    routine->signature.dt = !r->desc.on;
+    routine->signature.event = r->desc.on;
+    routine->signature.target = r->desc.on;
+    r->desc.run = on_run;
+    return routine;
+}
+
+static tl_each *read_each(reader *r, tl_terms *terms, bool compile, int values) {
     lua_State *L = r->L;
     tide_system_desc *desc = &r->desc;
-    bool compile = option(r, "compile") ? tl_check_boolean(L, -1, r->what.data) : r->world->compile;
     bool has_query = option(r, "query");
     if (has_query) {
         tl_terms_read(L, r->world, -1, terms);
@@ -163,7 +184,7 @@ static tl_each *read_each(reader *r, tl_terms *terms, int values) {
     if (lua_istable(L, -1)) tl_take_list(L, -1, r->what.data);
     tl_core(L, r->world);
     tl_each *each =
-        tl_each_push(L, lua_gettop(L), &(tl_each_desc){r->world, terms->terms, terms->count, NULL, desc->on, compile});
+        tl_each_push(L, lua_gettop(L), &(tl_each_desc){r->world, terms->terms, terms->count, desc->on, compile});
     lua_rawseti(L, values, RUNNER);
     desc->begin = on_begin;
     desc->each = on_each;
@@ -181,7 +202,7 @@ static int declare(lua_State *L) {
     lua_settop(L, SPEC);
     tl_need_stack(L, LUA_MINSTACK);
     tl_take_options(L, SPEC, "a system", keys, 0);
-    lua_createtable(L, RUNNER, 0);
+    lua_createtable(L, REPORT, 0);
     int values = lua_gettop(L);
 
     lua_getfield(L, SPEC, "name");
@@ -191,14 +212,19 @@ static int declare(lua_State *L) {
     desc->before = read_names(&r, "before");
     if (option(&r, "on")) desc->on = tl_check_struct(L, r.world, -1)->id;
     if (option(&r, "every")) desc->every = tl_check_number(L, -1, r.what.data);
-    if (read_function(&r, "run", values, RUN)) desc->run = on_run;
+    bool compile = option(&r, "compile") ? tl_check_boolean(L, -1, r.what.data) : r.world->compile;
+    tl_routine *routine = read_run(&r, compile, values);
     if (read_function(&r, "when", values, WHEN)) desc->when = on_when;
-    tl_each *each = read_each(&r, &terms, values);
+    tl_each *each = read_each(&r, &terms, compile, values);
     if (!desc->run && !each) tl_raise(L, "system '%s' needs `each` or `run`", desc->name);
 
+    tl_report *report = lua_newuserdatauv(L, sizeof *report, 0);
+    lua_rawseti(L, values, REPORT);
     lua_pushvalue(L, values);
     tl_callback *callback = desc->context = tl_callback_new(L, r.world, &callback_class);
+    callback->routine = routine;
     callback->each = each;
+    callback->report = report;
     callback->event = desc->on;
     tide_system id = 0;
     if (tide_system_declare(r.world->core, desc, &id) != TIDE_OK) {
@@ -265,6 +291,10 @@ static int show_info(lua_State *L) {
     tide_system_info info = info_of(L, handle);
     lua_pushstring(L, info.script.reason);
     lua_setfield(L, -2, "reason");
+    lua_pushstring(L, info.script.tier);
+    lua_setfield(L, -2, "tier");
+    lua_pushinteger(L, (lua_Integer)info.script.general);
+    lua_setfield(L, -2, "general");
     lua_pushstring(L, tide_phase_name(info.phase));
     lua_setfield(L, -2, "phase");
     lua_pushboolean(L, info.enabled);

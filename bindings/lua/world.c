@@ -24,7 +24,7 @@ static void part_from_core(tl_world *world) {
     world->core = NULL;
     world->types_version = world->state_version = &closed_version;
     // The metatable stays, since a reference that is being made needs it.
-    static const tl_slot dropped[] = {TL_ANCHORS, TL_META, TL_ANY_STORES};
+    static const tl_slot dropped[] = {TL_ANCHORS, TL_RUNNERS, TL_META, TL_ANY_STORES};
     for (size_t i = 0; i < sizeof dropped / sizeof *dropped; i++) lua_copy(keeper, TL_ON_ERROR, (int)dropped[i]);
     if (world->module->host != world) return;
     world->module->host = NULL;
@@ -123,6 +123,7 @@ static tl_world *push_world(lua_State *L, bool hosted) {
     world->module = module;
     world->hosted = hosted;
     world->compile = !compile || strcmp(compile, "0") != 0;
+    world->blocks = !compile || strcmp(compile, "general") != 0;
     world->store = tl_store_of(L, store);
     world->keeper = lua_newthread(L);
     lua_setiuservalue(L, -2, 1);

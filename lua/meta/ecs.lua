@@ -115,8 +115,10 @@ function Query:destroy_all() end
 ---@field enabled boolean
 ---@field native boolean
 ---@field compiled boolean
----@field reason? string which lines kept it, or part of it, from compiling
+---@field tier? "blocks"|"general"|"interpreter" what runs it; nil for a native system
+---@field reason? string which lines kept it, or part of it, from a faster tier
 ---@field entities integer in the last run
+---@field general integer how many of them the general tier took
 ---@field interpreted integer how many of them went through the interpreter
 ---@field seconds number
 

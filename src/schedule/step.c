@@ -198,14 +198,6 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     world->maker = (td_maker){turn->definition->serial, desc->name};
     tide_status status = take_turn(&r, system->progress);
     world->maker = (td_maker){0};
-    if (r.ran) {
-        double now = td_seconds();
-        if ((system = system_of(&r))) {
-            system->entities = r.entities;
-            system->seconds = now - *clock;
-        }
-        *clock = now;
-    }
     if (world->refused) warn_of_refusal(world, turn->definition);
     if (status != TIDE_OK) {
         td_explain_status(world, status, failures);
@@ -215,6 +207,15 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     // comes between two others.
     if (td_state_needs_pack(&world->state) && (status = td_state_pack(&world->state)) != TIDE_OK)
         report(world, turn, status);
+    if (!r.ran && !desc->when) return;
+    double now = td_seconds(), seconds = now - *clock;
+    *clock = now;
+    if (!(system = system_of(&r))) return;
+    system->total.seconds += seconds;
+    if (!r.ran) return;
+    system->total.runs++;
+    system->total.entities += system->entities = r.entities;
+    system->seconds = seconds;
 }
 
 static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {

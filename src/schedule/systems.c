@@ -295,6 +295,7 @@ bool tide_system_get(const tide_world *world, tide_system system, tide_system_in
                                .native = !desc->describe,
                                .entities = found->entities,
                                .seconds = found->seconds,
+                               .total = found->total,
                                .context = desc->context};
     if (desc->describe) desc->describe(desc->context, &info->script);
     return true;

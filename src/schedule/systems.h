@@ -32,6 +32,7 @@ typedef struct td_system {
     bool enabled;
     size_t entities;
     double seconds;
+    tide_system_total total;
 } td_system;
 
 typedef TD_ARRAY(td_system) td_systems;

@@ -121,6 +121,8 @@ tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *vis
 // Tells the open loops that an entity has changed its types or died. With `stale`, its place has just turned stale;
 // otherwise a batch of a chunk's places is not concerned.
 static inline void td_loops_interrupt(tide_world *world, bool stale) {
+    world->counters.structure++;
+    world->counters.changes++;
     for (td_loop *loop = world->loop; TD_UNLIKELY(loop); loop = loop->outer) {
         loop->disturbed = true;
         if (stale || !loop->chunk) loop->batch.limit = 0;

@@ -6,6 +6,7 @@
 
 #include <tide/entity.h>
 #include <tide/event.h>
+#include <tide/kernel.h>
 #include <tide/query.h>
 #include <tide/world.h>
 
@@ -98,6 +99,8 @@ struct tide_world {
     td_state state;
     td_registry registry;
     uint64_t state_version; // moves when `state` is replaced
+    tide_counters counters;
+    bool profiling;
 
     // If set, it is called before anything in `state` changes, but for systems' progress, which the schedule's
     // checkpoint covers. It clears itself. If it fails, so does the change.
@@ -145,6 +148,7 @@ static inline tide_status td_require_writable(tide_world *world) {
 // Every call that changes the state starts with this.
 static inline tide_status td_before_change(tide_world *world) {
     TD_TRY(td_require_writable(world));
+    world->counters.changes++;
     return TD_UNLIKELY(world->guard) ? world->guard(world) : TIDE_OK;
 }
 

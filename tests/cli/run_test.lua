@@ -71,8 +71,8 @@ function T.test_stats()
         w:system { name = "rare", every = 0.1, query = { "P" }, each = function() end, compile = false }]]
     local out = tide "run game.lua --frames 30 --stats"
     contains(out, "^30 frames, [%d.]+ ms each.* 500 entities", true)
-    contains(out, "drift +update +compiled +500 ", true)
-    contains(out, "rare +update +interpreted +500 ", true)
+    contains(out, "drift +update +blocks +500 ", true)
+    contains(out, "rare +update +interpreter +500 ", true)
 end
 
 function T.test_ctrl_c_stops_between_frames_and_saves()

@@ -110,6 +110,7 @@ typedef struct tlb_capture {
 
 typedef struct tlb_function {
     const char *where; // the source, as Lua's messages name it
+    int first_line;
     int parameters, registers;
     bool vararg;
     bool sets_upvalues; // it or a function inside it does

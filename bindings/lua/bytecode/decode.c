@@ -241,7 +241,7 @@ static void read_function(reader *r, tlb_function *function, tide_string source)
     dump->header = r->header;
     dump->source = read_string(r);
     if (!dump->source.length) dump->source = source;
-    dump->first_line = read_int(r);
+    function->first_line = dump->first_line = read_int(r);
     dump->last_line = read_int(r);
     function->parameters = read_byte(r);
     function->vararg = read_byte(r);

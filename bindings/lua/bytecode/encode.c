@@ -109,7 +109,7 @@ static void load(lua_State *L, luaL_Buffer *out) {
 
 // Pushes the memory for the draft's code, which `finish` replaces with the function.
 static draft start(lua_State *L, const tlb_function *from, int first, int end) {
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    tl_check_stack(L, LUA_MINSTACK);
     uint32_t *words = lua_newuserdatauv(L, (size_t)(end - first + MOST_ADDED) * sizeof *words, 0);
     return (draft){.from = from, .registers = from->registers, .first = first, .end = end, .words = words};
 }
@@ -210,6 +210,8 @@ void tlb_push_excerpt(lua_State *L, const tlb_function *function, int pc, int ar
     int entry = d.count;
     add_instruction(&d, pc, arguments);
     d.words[way_in] = jump(way_in, d.count);
+    // Before 5.4.5, Lua reports a division by zero at the last instruction that noted its position, as this one does.
+    if (code->op == TLB_ARITH) add(&d, abc(OP_CLOSE, d.registers - 1, 0, 0));
     add(&d, jump(d.count, entry));
     finish(L, &d);
 }
@@ -220,7 +222,7 @@ void tlb_push_factory(lua_State *L, const tlb_function *function) {
     int count = function->capture_count;
     uint32_t words[] = {abx(OP_CLOSURE, count, 0), abc(OP_RETURN, count, 2, 0) | 1u << TLB_AT_K};
     luaL_Buffer out;
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    tl_check_stack(L, LUA_MINSTACK);
     luaL_buffinit(L, &out);
     put_head(&out, &(draft){.from = function, .parameters = count, .registers = count + 2, .words = words, .count = 2},
              0);

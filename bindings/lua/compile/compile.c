@@ -1,4 +1,5 @@
 // The compiler's driver: passes over the functions until one has decided nothing wrongly, then makes its kernel.
+#include "bytecode/known.h"
 #include "compiler.h"
 
 enum { MAX_PASSES = 16 };
@@ -41,8 +42,8 @@ static tlc_program *push_program(lua_State *L, tl_world *world) {
 static tlc_object *function_object(tlc_compiler *c, int index) {
     tide_tagged function = {{0}, TLC_TAG_NIL};
     if (index == 1 && c->cells->root) return c->cells->root;
-    lua_pushvalue(c->each->keeper, index);
-    lua_xmove(c->each->keeper, c->cells->thread, 1);
+    lua_pushvalue(c->functions, index);
+    lua_xmove(c->functions, c->cells->thread, 1);
     if (index == 1 ? !tlc_cells_pop_root(c->cells) : !tlc_cells_pop(c->cells, &function))
         tl_raise(c->L, "not enough memory");
     return index == 1 ? c->cells->root : tlc_object_at(function.value);
@@ -69,18 +70,19 @@ static void begin_pass(tlc_compiler *c) {
 }
 
 static void run_pass(tlc_compiler *c) {
-    const tl_each *each = c->each;
-    tlc_value arguments[1 + TL_MAX_ARGUMENTS];
+    const tl_signature *signature = c->signature;
+    tlc_value arguments[TIDE_MAX_TERMS + 2];
     int count = 0;
     begin_pass(c);
     arguments[count++] = tlc_scalar_value(c, c->pass.entity);
-    for (int i = 0; i < each->column_count; i++) arguments[count++] = tlc_column_value(c, i, each->columns[i].readonly);
-    if (each->on)
+    for (int i = 0; i < signature->column_count; i++)
+        arguments[count++] = tlc_column_value(c, i, signature->columns[i].readonly);
+    if (signature->event)
         arguments[count++] = tlc_event_value(c);
-    else if (each->is_system)
+    else if (signature->dt)
         arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->cells->clock.dt, "dt"));
     // A kernel changes no entity's types, so none stops matching between one function and the next.
-    for (int i = 1; i <= each->function_count; i++) {
+    for (int i = 1; i <= c->function_count; i++) {
         tlc_call_object(c, function_object(c, i), arguments, count, false);
         tlc_take(c);
     }
@@ -119,22 +121,14 @@ static void add_workers(tlc_compiler *c, unsigned threads) {
         if (!(program->workers[i].executor = tide_executor_new(program->kernel))) tl_raise(c->L, "not enough memory");
 }
 
-static const tlc_site *first_ordered_site(tlc_compiler *c) {
-    causes_of_exits(c);
-    for (const tlc_site *site = c->program->sites; site < c->program->sites + c->program->site_count; site++)
-        if (site->reachable && site->cause == TLC_EXIT_ORDER)
-            return memcpy(TL_TAKE(c->L, &c->cells->lasting, tlc_site, 1), site, sizeof *site);
-    return NULL;
-}
-
 static void make_kernel(tlc_compiler *c) {
     tide_kernel_free(c->program->kernel);
     c->program->kernel = NULL;
     if (!tlc_is_live(c)) return;
     tide_kernel_desc desc = {
         .instructions = c->b.code, .count = c->b.count, .serial = c->serial, .allocator = c->arena.allocator};
-    for (int i = 0; i < c->each->column_count; i++)
-        desc.column_sizes[i] = tide_type_get(c->world, c->each->columns[i].type)->size;
+    for (int i = 0; i < c->signature->column_count; i++)
+        desc.column_sizes[i] = tide_type_get(c->world, c->signature->columns[i].type)->size;
     if (tide_kernel_new(c->world, &desc, &c->program->kernel) != TIDE_OK) tl_raise(c->L, "%s", tide_error(c->world));
 }
 
@@ -142,14 +136,10 @@ static int compile(lua_State *L) {
     tlc_compiler *c = lua_touserdata(L, 1);
     tlc_program *program = c->program;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    c->library = tlc_library_of(L);
+    c->known = tlb_known_of(L);
     program->sites = TL_TAKE(L, &c->cells->lasting, tlc_site, TLC_MAX_SITES);
     program->sites[0] = (tlc_site){.cause = TLC_EXIT_SIZE};
     settle(c);
-    if (!tlc_is_live(c) && !c->serial && (program->ordered = first_ordered_site(c)) != NULL) {
-        c->serial = true;
-        settle(c);
-    }
     // A table that is filled as the system runs gave no samples.
     if (!tlc_is_live(c) && !c->any_type && causes_of_exits(c) & 1u << TLC_EXIT_SURPRISE) {
         c->any_type = true;
@@ -169,15 +159,18 @@ static int compile(lua_State *L) {
     return 0;
 }
 
-tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
-    tlc_program *program = push_program(L, each->world);
+tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State *functions, int count,
+                         tlc_hints *hints) {
+    tlc_program *program = push_program(L, signature->world);
     tide_allocator allocator = program->cells.lasting.allocator;
     tlc_compiler *c = allocator.allocate(allocator.context, sizeof *c, _Alignof(tlc_compiler));
     if (!c) tl_raise(L, "not enough memory");
     memset(c, 0, offsetof(tlc_compiler, slots));
     c->L = L;
-    c->each = each;
-    c->world = each->world->core;
+    c->signature = signature;
+    c->functions = functions;
+    c->function_count = count;
+    c->world = signature->world->core;
     c->hints = hints;
     c->program = program;
     c->cells = &program->cells;
@@ -185,7 +178,7 @@ tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints) {
     c->thorough = hints->thorough;
     c->any_type = hints->any_type;
     c->arena.allocator = c->pass_arena.allocator = allocator;
-    program->types_version = *each->world->types_version;
+    program->types_version = *signature->world->types_version;
 
     lua_pushcfunction(L, compile);
     lua_pushlightuserdata(L, c);

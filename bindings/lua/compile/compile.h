@@ -3,7 +3,7 @@
 #define TL_COMPILE_COMPILE_H
 
 #include "cells.h"
-#include "each.h"
+#include "signature.h"
 
 // Why a row leaves a kernel.
 typedef enum tlc_cause {
@@ -69,9 +69,11 @@ typedef struct tlc_program {
     tlc_cells cells;
 } tlc_program;
 
+// The functions are the first `count` values on the stack of `functions`.
 // Pushes a userdata that is a program, which the collector or tlc_program_free frees. Raises if the functions are too
 // large, or memory runs out. Runs no code of the script's, but for finalizers.
-tlc_program *tlc_compile(lua_State *L, const tl_each *each, tlc_hints *hints);
+tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State *functions, int count,
+                         tlc_hints *hints);
 void tlc_program_free(tlc_program *program);
 
 // For tlc_cells_refresh, with the hints as its context.

@@ -9,7 +9,8 @@
 
 #include "bytecode/bytecode.h"
 #include "compile.h"
-#include "each_runner.h"
+#include "compile.h"
+#include "ref.h"
 #include "ssa.h"
 
 #include <string.h>
@@ -172,12 +173,14 @@ struct tlc_heir;
 
 typedef struct tlc_compiler {
     lua_State *L;
-    const tl_each *each;
+    const tl_signature *signature;
+    lua_State *functions;
+    int function_count;
     tide_world *world;
     const tlc_hints *hints;
     tlc_program *program;
     tlc_cells *cells;
-    const struct tlc_library *library;
+    const struct tlb_known *known;
     bool serial, thorough, any_type;
     tl_arena arena;      // until compiling ends
     tl_arena pass_arena; // until the pass does
@@ -419,7 +422,6 @@ extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_buil
     tlc_world_builtins[]; // each ends with a NULL name
 extern const tlc_builtin tlc_ipairs_step, tlc_pairs_step, tlc_walk_step;
 
-const struct tlc_library *tlc_library_of(lua_State *L); // may raise
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
 // The bounds that the arguments of a `random` give. False, and nothing is done, if there are none.

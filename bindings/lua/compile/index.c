@@ -32,7 +32,7 @@ tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom) {
     const tide_tagged none = {{0}, TLC_TAG_NIL};
     if (atom.kind == TLC_TEMP) return c->slots[((const tlc_temp *)atom.about)->metatable];
     if (atom.kind == TLC_REF) {
-        tl_push_slot(c->cells->thread, c->each->world, TL_REF_METATABLE);
+        tl_push_slot(c->cells->thread, c->signature->world, TL_REF_METATABLE);
         return tlc_constant_value(c, tlc_tagged_object(object_on_thread(c)));
     }
     if (atom.kind == TLC_TABLE) {

@@ -2,81 +2,29 @@
 // calls them or has put in their place.
 #include "compiler.h"
 
-#include <lualib.h>
+#include "bytecode/known.h"
 
-enum { MAX_KNOWN = 96 };
+#include <stdio.h>
 
-typedef struct tlc_library {
-    bool squares_by_multiplying;
-    int count;
-    struct {
-        lua_CFunction function;
-        const tlc_builtin *builtin;
-    } known[MAX_KNOWN];
-} tlc_library;
-
-static void learn(tlc_library *library, lua_CFunction function, const tlc_builtin *builtin) {
-    if (!function || library->count == MAX_KNOWN) return;
-    library->known[library->count].function = function;
-    library->known[library->count++].builtin = builtin;
+static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CFunction function) {
+    char name[TLB_LONGEST_NAME + 1];
+    if (strcmp(builtin->library, "world") == 0) return tl_world_method(builtin->name) == function;
+    if (strcmp(builtin->library, "ecs") == 0) return tl_module_function(builtin->name) == function;
+    bool is_global = strcmp(builtin->library, "_G") == 0;
+    snprintf(name, sizeof name, "%s%s%s", is_global ? "" : builtin->library, is_global ? "" : ".", builtin->name);
+    return tlb_known_function(c->known, name) == function;
 }
 
-// x^2 is x*x from Lua 5.4.2 on, and pow's before. The two agree but for a few squares that lie almost exactly half way
-// between two floats. Those of these odd numbers, which have 54 bits, lie exactly there.
-static bool squares_by_multiplying(lua_State *L) {
-    for (int i = 0; i < 64; i++) {
-        double x = 0x1p27 - 1 - 131074.0 * i;
-        lua_pushnumber(L, x);
-        lua_pushnumber(L, 2);
-        lua_arith(L, LUA_OPPOW);
-        double square = lua_tonumber(L, -1);
-        lua_pop(L, 1);
-        if (square != x * x) return false;
-    }
-    return true;
+static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
+    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins};
+    const char *known = tlb_known_name(c->known, function);
+    for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
+        for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)
+            if ((!known || strstr(known, builtin->name)) && is_builtin(c, builtin, function)) return builtin;
+    return NULL;
 }
 
-// In a state of its own, since opening a library changes the globals and the strings' metatable.
-static int learn_standard(lua_State *L) {
-    static const luaL_Reg standard[] = {
-        {"_G", luaopen_base}, {"math", luaopen_math}, {"string", luaopen_string}, {"table", luaopen_table}};
-    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins};
-    tlc_library *library = lua_touserdata(L, 1);
-    for (size_t i = 0; i < sizeof standard / sizeof *standard; i++)
-        luaL_requiref(L, standard[i].name, standard[i].func, true);
-    for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
-        for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++) {
-            lua_getglobal(L, builtin->library);
-            lua_getfield(L, -1, builtin->name);
-            learn(library, lua_tocfunction(L, -1), builtin);
-            lua_pop(L, 2);
-        }
-    library->squares_by_multiplying = squares_by_multiplying(L);
-    return 0;
-}
-
-const tlc_library *tlc_library_of(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, tlc_math_builtins);
-    tlc_library *library = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    if (library) return library;
-
-    library = memset(lua_newuserdatauv(L, sizeof *library, 0), 0, sizeof *library);
-    lua_State *own = luaL_newstate();
-    if (!own) tl_raise(L, "not enough memory");
-    lua_pushcfunction(own, learn_standard);
-    lua_pushlightuserdata(own, library);
-    int status = lua_pcall(own, 1, 0, 0);
-    lua_close(own);
-    if (status != LUA_OK) tl_raise(L, "not enough memory");
-    for (const tlc_builtin *builtin = tlc_world_builtins; builtin->name; builtin++)
-        learn(library, (strcmp(builtin->library, "ecs") == 0 ? tl_module_function : tl_world_method)(builtin->name),
-              builtin);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, tlc_math_builtins);
-    return library;
-}
-
-bool tlc_squares_by_multiplying(const tlc_compiler *c) { return c->library->squares_by_multiplying; }
+bool tlc_squares_by_multiplying(const tlc_compiler *c) { return c->known->squares_by_multiplying; }
 
 // The cell from which the object was fetched by name.
 static const tlc_cell *source_of(const tlc_compiler *c, const tlc_object *object) {
@@ -98,14 +46,13 @@ static void exit_for_call(tlc_compiler *c, const tlc_object *callee, lua_CFuncti
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count) {
     lua_CFunction function = lua_tocfunction(c->cells->thread, callee->slot);
-    for (int i = 0; i < c->library->count; i++) {
-        const tlc_builtin *builtin = c->library->known[i].builtin;
-        if (c->library->known[i].function != function) continue;
-        c->pass.callee = callee;
-        builtin->compile(c, builtin, arguments, count);
+    const tlc_builtin *builtin = builtin_of(c, function);
+    if (!builtin) {
+        exit_for_call(c, callee, function);
         return;
     }
-    exit_for_call(c, callee, function);
+    c->pass.callee = callee;
+    builtin->compile(c, builtin, arguments, count);
 }
 
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin) {

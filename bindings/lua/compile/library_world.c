@@ -15,7 +15,7 @@ static const tlc_object *constant_object(tlc_value value) {
 static bool is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count, int least,
                       int most) {
     const tlc_object *world = count ? constant_object(tlc_prune(c, arguments[0])) : NULL;
-    if (!world || world->type != LUA_TUSERDATA || world->identity != c->each->world || count <= least ||
+    if (!world || world->type != LUA_TUSERDATA || world->identity != c->signature->world || count <= least ||
         count > most + 1)
         tlc_decline(c, self);
     return tlc_is_live(c);
@@ -31,7 +31,7 @@ static tlc_ssa entity_of(tlc_compiler *c, tlc_value value) {
 static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_atom atom) {
     const tide_type *type = NULL;
     if (atom.kind == TLC_OBJECT)
-        type = tl_to_type(c->cells->thread, c->each->world, ((const tlc_object *)atom.about)->slot);
+        type = tl_to_type(c->cells->thread, c->signature->world, ((const tlc_object *)atom.about)->slot);
     if (type && type->kind == TIDE_KIND_STRUCT) return type;
     // The next compilation may find it declared.
     if (!type && tlc_lua_type(atom) == LUA_TSTRING && atom.kind == TLC_OBJECT)
@@ -170,7 +170,7 @@ TLC_BUILTIN(random_number) {
 TLC_BUILTIN(running_world) {
     (void)self, (void)arguments, (void)count;
     tide_tagged world;
-    tl_push_slot(c->cells->thread, c->each->world, TL_SELF);
+    tl_push_slot(c->cells->thread, c->signature->world, TL_SELF);
     if (!tlc_cells_pop(c->cells, &world)) tl_raise(c->L, "not enough memory");
     tlc_give(c, tlc_constant_value(c, world));
 }

@@ -100,8 +100,8 @@ static bool is_deferred(tlc_compiler *c, const tlc_spot *spot, tlc_usage *usage)
 // untouched, so it is wrong only for the block's own, unless their stores are made at once.
 static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
     tlc_ssa unsettled = TLC_TRUE;
-    for (int column = c->each->column_count; column-- > 0;) {
-        if (c->each->columns[column].type != at->spot.root->id || tlc_ask(usage, TLC_AT_ONCE)) continue;
+    for (int column = c->signature->column_count; column-- > 0;) {
+        if (c->signature->columns[column].type != at->spot.root->id || tlc_ask(usage, TLC_AT_ONCE)) continue;
         tide_instruction in = {
             .op = TIDE_OP_UNSETTLED, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
         unsettled = tlc_share(&c->b, in);
@@ -262,7 +262,7 @@ void tlc_finish_row(tlc_compiler *c) {
                                          .note = field->name});
         b->when = finished;
     }
-    for (int column = 0; column < c->each->column_count; column++) {
+    for (int column = 0; column < c->signature->column_count; column++) {
         const tlc_atom *marked =
             c->pass.marks[column] ? stored_atom(tlc_prune(c, c->slots[c->pass.marks[column]])) : NULL;
         if (!marked) continue;

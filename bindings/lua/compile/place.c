@@ -38,17 +38,17 @@ static tlc_value component_if(tlc_compiler *c, tlc_ssa present, const tlc_locati
 
 // A type that a query lists twice is one column to the compiler.
 static int column_of(const tlc_compiler *c, tide_type_id type) {
-    for (int column = 0; column < c->each->column_count; column++)
-        if (c->each->columns[column].type == type) return column;
+    for (int column = 0; column < c->signature->column_count; column++)
+        if (c->signature->columns[column].type == type) return column;
     return -1;
 }
 
 tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly) {
-    const tide_type *type = tide_type_get(c->world, c->each->columns[column].type);
+    const tide_type *type = tide_type_get(c->world, c->signature->columns[column].type);
     tlc_location at = root_at(type, TLC_IN_ROW, tlc_int(&c->b, 0), c->pass.entity, readonly);
     at.spot.column = column_of(c, type->id);
     tide_instruction present = {.op = TIDE_OP_PRESENT, .type = TIDE_WORD_MASK, .column = (uint8_t)at.spot.column};
-    return component_if(c, c->each->columns[column].optional ? tlc_share(&c->b, present) : (tlc_ssa)TLC_TRUE, &at);
+    return component_if(c, c->signature->columns[column].optional ? tlc_share(&c->b, present) : (tlc_ssa)TLC_TRUE, &at);
 }
 
 static tlc_ssa component_address(tlc_compiler *c, tlc_ssa entity, const tide_type *type) {
@@ -63,8 +63,8 @@ tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, 
     tlc_location at =
         root_at(type, own ? TLC_IN_OWN : TLC_IN_FAR, component_address(c, entity, type), entity, readonly);
     tlc_ssa present = tlc_nonzero(&c->b, at.base);
-    for (int i = 0; own && i < c->each->term_count; i++) {
-        const tide_term *term = &c->each->terms[i];
+    for (int i = 0; own && i < c->signature->term_count; i++) {
+        const tide_term *term = &c->signature->terms[i];
         if (term->type == type->id && term->access != TIDE_ANY_OF) present = tlc_mask(term->access != TIDE_WITHOUT);
     }
     return component_if(c, present, &at);
@@ -87,7 +87,7 @@ tlc_value tlc_resource(tlc_compiler *c, const tide_type *type) {
 // To a kernel, an event is one more resource, which it cannot write.
 tlc_value tlc_event_value(tlc_compiler *c) {
     tlc_ssa address = tlc_input(&c->b, TIDE_WORD_INT, &c->cells->clock.event, "the event");
-    tlc_location at = root_at(tide_type_get(c->world, c->each->on), TLC_IN_RESOURCE, address, tlc_int(&c->b, 0), true);
+    tlc_location at = root_at(tide_type_get(c->world, c->signature->event), TLC_IN_RESOURCE, address, tlc_int(&c->b, 0), true);
     return reference_to(c, &at);
 }
 
@@ -131,7 +131,7 @@ static bool follow(tlc_location *at, const tl_ref *ref) {
 
 tlc_value tlc_kept_reference(tlc_compiler *c, tlc_cell *cell, const tl_ref *ref) {
     const tide_type *type =
-        ref->world == c->each->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
+        ref->world == c->signature->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
     tlc_location at;
     bool usable = type && !tl_ref_is_loose(ref);
     cell->entity = tl_ref_is_loose(ref) ? 0 : ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;

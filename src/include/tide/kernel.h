@@ -235,6 +235,25 @@ TIDE_API size_t tide_executor_run(tide_executor *executor, tide_batch *batch, si
 // For an EFFECT: the words at `address` are put back as they are now if the row exits, which it does if this is false.
 TIDE_API bool tide_executor_remember(tide_executor *executor, void *address, size_t words);
 
+// The rest is for compiled code that works on the world directly.
+
+// While `structure` stands still no entity has died or changed its types, and while `changes` does, no memory that a
+// value owns has been freed either. The address lasts as long as the world.
+typedef struct tide_counters {
+    uint64_t structure, changes;
+} tide_counters;
+
+TIDE_API const tide_counters *tide_world_counters(const tide_world *world);
+
+// Whether a store to a component or a resource of the type must go through tide_edit_id or tide_edit_resource_id.
+TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
+
+// Whether the type may have an observer; with zero, whether any may.
+TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
+
+// The default of a type that has no `construct` hook inside it.
+TIDE_API const void *tide_type_default(const tide_type *type);
+
 TIDE_END_DECLS
 
 #endif

@@ -32,11 +32,21 @@ typedef struct tide_run {
     tide_entity target;
 } tide_run;
 
+typedef struct tide_line_cost {
+    const char *source;
+    int line;
+    double share; // of the system's time, from 0 to 1
+} tide_line_cost;
+
 // What a binding knows of its own system's last run.
 typedef struct tide_script_info {
     bool compiled;
-    size_t interpreted; // entities
-    const char *reason; // what kept it, or part of it, from compiling; may be NULL
+    size_t interpreted;          // entities
+    const char *reason;          // what kept it, or part of it, from a faster tier; may be NULL
+    const char *tier;            // "blocks", "general" or "interpreter"; NULL for a native system
+    size_t general;              // entities that the general tier took
+    const tide_line_cost *lines; // the costliest first, as of the frames that were profiled
+    size_t line_count;
 } tide_script_info;
 
 // The world copies all that this points to, but `context`. Callbacks report an error with tide_fail or
@@ -64,6 +74,12 @@ typedef struct tide_system_desc {
     void (*undone)(void *context, tide_serial since); // a startup run failed, and all it did after `since` is undone
 } tide_system_desc;
 
+// Sums over a system's life. The difference between two readings is what it did in the frames between them.
+typedef struct tide_system_total {
+    uint64_t runs, entities;
+    double seconds; // with its `when`, and the packing of what it changed
+} tide_system_total;
+
 // The strings last until the system next runs, or is replaced or removed.
 typedef struct tide_system_info {
     const char *name;
@@ -74,6 +90,7 @@ typedef struct tide_system_info {
     double seconds;
     tide_script_info script;
     void *context;
+    tide_system_total total;
 } tide_system_info;
 
 // Declaring a name again replaces that system in place, though only a native one replaces a native one.
@@ -98,6 +115,10 @@ typedef struct tide_placement {
 // all that share a place. It needs no memory, and is TIDE_BUSY inside a callback or a transaction.
 TIDE_API tide_serial tide_serial_next(tide_world *world);
 TIDE_API tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t count);
+
+// While this is on, bindings time the lines of their systems, which run several times slower for it.
+TIDE_API void tide_profile(tide_world *world, bool on);
+TIDE_API bool tide_is_profiling(const tide_world *world);
 
 // "startup", "pre_update" and so on; NULL for what is no phase.
 TIDE_API const char *tide_phase_name(tide_phase phase);

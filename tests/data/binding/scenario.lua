@@ -56,10 +56,10 @@ w:set_parent(w:spawn_many(2, { Unit = {} })[1], e)
 w:destroy(w:clone(e))
 w:send(Hit, { by = "arrow" }, e)
 w:step(1)
--- With too little memory to compile, a system is interpreted.
+-- With too little memory to compile, a system takes a slower tier.
 local info = move:info()
-if not info.compiled then error(info.reason) end
-assert(info.interpreted < info.entities and move:listing())
+if info.tier ~= "blocks" then error(info.reason) end
+assert(info.general < info.entities and move:listing())
 
 local q = w:query { Unit, changed = { Unit } }
 for _, each in q:iter() do

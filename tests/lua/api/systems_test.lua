@@ -175,6 +175,8 @@ function T.test_info()
         compiled = false,
         entities = 3,
         interpreted = 3,
+        general = 0,
+        tier = "interpreter",
     })
     lu.assertNil(s:listing())
 end

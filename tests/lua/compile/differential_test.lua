@@ -19,7 +19,7 @@ for seed = first, first + count - 1 do
     raised = raised + (facts.raised and 1 or 0)
     if not program.game and facts.entities > 0 then
         systems = systems + 1
-        compiled = compiled + (facts.interpreted * 2 < facts.entities and 1 or 0)
+        compiled = compiled + (facts.singly * 2 < facts.entities and 1 or 0)
     end
 end
 
@@ -30,6 +30,6 @@ sample.source = sample.source .. "\1do \1local n = 1;\2\1a.x = 2;\2 end\2"
 local smallest = programs.from_text(programs.to_text(shrink(sample, writes_x)))
 assert(smallest.source == "do a.x = 2; end\n" and smallest.size == 11, smallest.source)
 
-local SUMMARY = "%d programs, %d differ, %d raise. Of the %d that are one system, %d ran mostly compiled."
+local SUMMARY = "%d programs, %d differ, %d raise. Of the %d that are one system, %d ran mostly in blocks."
 print(SUMMARY:format(count, failures, raised, systems, compiled))
 os.exit(failures == 0 and (count < 100 or compiled * 3 > systems * 2 and raised * 4 < count), true)

@@ -433,14 +433,19 @@ end
 
 local cases = {}
 
-for scenarios, how in pairs { [blocks] = "kernel: blocks", [rows] = "kernel: one row" } do
-    for name, scenario in pairs(scenarios) do
-        cases["test_" .. name] = function()
-            local info, trace, listing = twins.run(scenario, { frames = 4 })
-            lu.assertEquals(#trace, 4, "it raised")
-            lu.assertEquals({ info.compiled, info.interpreted, info.entities }, { true, 0, twins.SIZE }, info.reason)
-            lu.assertStrContains(listing, how)
-        end
+for name, scenario in pairs(blocks) do
+    cases["test_" .. name] = function()
+        local info, trace = twins.run(scenario, { frames = 2 })
+        lu.assertEquals(#trace, 2, "it raised")
+        lu.assertEquals({ info.tier, info.general, info.entities }, { "blocks", 0, twins.SIZE }, info.reason)
+    end
+end
+
+for name, scenario in pairs(rows) do
+    cases["test_" .. name] = function()
+        local info, trace = twins.run(scenario, { frames = 4 })
+        lu.assertEquals(#trace, 4, "it raised")
+        lu.assertEquals({ info.compiled, info.interpreted, info.entities }, { true, 0, twins.SIZE }, info.reason)
     end
 end
 

@@ -37,8 +37,8 @@ function T.test_the_reason_gives_the_line_the_share_and_the_cause()
         return function(e, c)
             if c.k % 20 == 0 then world:set_name(e, "rare") end
         end
-    end)
-    eq({ info.compiled, info.interpreted }, { true, 15 })
+    end, { frames = 1 })
+    eq({ info.compiled, info.general }, { true, 15 })
     contains(info.reason, here(-4) .. "5.0% of entities leave the kernel: it calls world:set_name; ")
 end
 
@@ -50,33 +50,29 @@ function T.test_the_reason_names_a_key_that_a_kernel_cannot_make()
                 world:get(ids[k], "C").name = name
             end
             return function(_, c) c.i = prices[c.name] or 0 end
-        end)
-        eq({ info.compiled, info.interpreted }, { true, 60 })
+        end, { frames = 1 })
+        eq({ info.compiled, info.general }, { true, 60 })
         contains(info.reason, "a key of more than 255 bytes, or with a zero byte")
         lu.assertNotStrContains(info.reason, "\n")
     end
 end
 
-function T.test_a_system_that_always_exits_is_not_compiled()
+function T.test_a_system_that_always_exits_runs_in_the_general_tier()
     local info = twins.run(function()
         return function(_, c) c.name = c.name:upper() end
-    end)
-    eq({ info.compiled, info.interpreted }, { false, twins.SIZE })
-    contains(info.reason, here(-3) .. "not compiled")
+    end, { frames = 1 })
+    eq({ info.tier, info.general }, { "general", twins.SIZE })
+    contains(info.reason, here(-3) .. "it has no kernel")
     contains(info.reason, "it calls upper")
     lu.assertNotStrContains(info.reason, "\n")
 end
 
-function T.test_a_system_that_mostly_exits_goes_back_to_the_interpreter_and_returns()
-    local function scenario()
-        local noisy = true
-        return function(_, c) c.i = noisy and c.k > 5 and #os.date "%Y" or 0 end, function(frame) noisy = frame < 2 end
-    end
-    local info = twins.run(scenario, { frames = 1 })
-    lu.assertFalse(info.compiled)
-    contains(info.reason, "most entities leave")
-    info = twins.run(scenario, { frames = 6 })
-    eq({ info.compiled, info.interpreted }, { true, 0 })
+function T.test_a_system_that_mostly_exits_leaves_its_kernel()
+    local info = twins.run(function()
+        return function(_, c) c.i = c.k > 5 and #os.date "%Y" or 0 end
+    end, { frames = 1 })
+    eq({ info.tier, info.general }, { "general", twins.SIZE - 5 })
+    contains(info.reason, "it calls os.date")
 end
 
 function T.test_an_exit_undoes_what_the_kernel_stored_for_that_entity_and_those_after()
@@ -109,9 +105,9 @@ function T.test_an_entity_that_loops_for_too_long_exits()
                 c.i = c.i + i
             end
         end
-    end)
-    eq(info.interpreted, 1)
-    contains(info.reason, "loops for too long")
+    end, { frames = 1 })
+    eq(info.general, 1)
+    contains(info.reason, "loops for long")
 end
 
 function T.test_what_a_kernel_assumed_may_change()

@@ -38,7 +38,7 @@ local function describe(value, out, seen)
 end
 
 local function outcome(program, chunk, compile)
-    local log, facts = {}, { raised = false, entities = 0, interpreted = 0 }
+    local log, facts = {}, { raised = false, entities = 0, singly = 0 }
     local function note(...)
         local values, out, seen = table.pack(...), {}, {}
         for i = 1, values.n do
@@ -48,6 +48,8 @@ local function outcome(program, chunk, compile)
     end
     local function note_error(message)
         message = tostring(message):match("[^\n]*"):gsub("%-nan", "nan"):gsub("0x%x+", "address")
+        -- Before 5.4.5, the interpreter may blame an earlier line for these.
+        message = message:gsub("%d+: attempt to divide by zero", "//"):gsub("%d+: attempt to perform 'n%%", "%%")
         facts.raised = facts.raised or message
         note(message)
     end
@@ -76,7 +78,8 @@ local function outcome(program, chunk, compile)
         note("frame", frame, world:hash(), math.random(1000))
         for _, system in ipairs(systems) do
             local info = system:info()
-            facts.entities, facts.interpreted = facts.entities + info.entities, facts.interpreted + info.interpreted
+            facts.entities = facts.entities + info.entities
+            facts.singly = facts.singly + info.interpreted + info.general
             -- Workers rely on this: what the compiler calls an error is one.
             local blamed = not program.game and (info.reason or ""):find "leave the kernel: it raises"
             if blamed and not facts.raised then note "no error" end
@@ -96,7 +99,7 @@ local function excerpts(a, b)
 end
 
 -- Returns a description of the first difference, or nil; then facts of the compiled run: the first error that a system
--- `raised`, how many `entities` the systems ran, and how many of them were `interpreted`.
+-- `raised`, how many `entities` the systems ran, and how many of them ran `singly`, outside blocks.
 return function(program)
     local chunk = assert(programs.load(program))
     local expected = outcome(program, chunk, false)

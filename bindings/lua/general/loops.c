@@ -1,0 +1,135 @@
+// The turns of `for` loops: numeric ones, and those over `ipairs`, `pairs` and iterators that are written in Lua.
+#include "translator.h"
+
+// As in Lua, a loop over integers keeps the number of turns that are left where its limit was.
+static bool count_turns(tlg_program *p, const tlg_step *step) {
+    lua_Integer start = p->words[step->a].i, limit = p->words[step->b].i, stride = p->words[step->c].i;
+    if (stride > 0 ? start > limit : start < limit) return false;
+    lua_Unsigned distance = (lua_Unsigned)limit - (lua_Unsigned)start;
+    p->words[step->d].u = stride > 0 ? distance / (lua_Unsigned)stride : (0 - distance) / (0 - (lua_Unsigned)stride);
+    return true;
+}
+
+static bool give_turn(tlg_translator *t, bool jumps, tlg_value index, tlg_value limit, tlg_value stride) {
+    return tlg_give_all(t, (tlg_value[]){tlg_boolean(jumps), index, limit, stride, index}, 5);
+}
+
+static tlg_value own_copy(tlg_translator *t, tlg_value number) {
+    return tlg_compute(t, TLG_MOVE, (tlg_kind)number.kind, number, number);
+}
+
+static bool begin_integers(tlg_translator *t, tlg_value start, tlg_value limit, tlg_value stride) {
+    tlg_value turns;
+    lua_Integer known = tlg_word_now(t, stride).i;
+    if (limit.kind == TLG_FLOAT)
+        tlg_or_generic(
+            t, tlg_emit_value(t, (tlg_step){known > 0 ? TLG_FLOOR : TLG_CEIL, .a = limit.word}, TLG_INT, &limit));
+    if (tlg_is_constant(t, stride) && known == 1) {
+        tlg_or_give(t, tlg_emit_comparison(t, TLB_LESS_EQUAL, start, limit), TLG_IS(TLG_TRUE));
+        turns = tlg_compute(t, TLG_ISUB, TLG_INT, limit, start);
+    } else {
+        tlg_step count = {TLG_HELP, .a = start.word, .b = limit.word, .c = stride.word, .as.helper = count_turns};
+        tlg_or_give(t, tlg_emit_value(t, count, TLG_INT, &turns), TLG_IS(TLG_TRUE));
+    }
+    bool is_spare = !tlg_is_needed(t, start.word) && start.word != stride.word;
+    return give_turn(t, false, is_spare ? start : own_copy(t, start), turns, stride);
+}
+
+// The steps are for the sign that the stride has now.
+bool tlg_begin_for(tlg_translator *t) {
+    tlg_value *inputs = t->s.inputs;
+    for (int i = 0; i < 3; i++) {
+        tlg_narrow(t, &inputs[i]);
+        if (!tlg_is_number(inputs[i])) return false;
+    }
+    tlg_value stride = inputs[2], zero = tlg_int(t, 0);
+    if (!tlg_is_constant(t, stride)) tlg_observe(t);
+    tlg_word now = tlg_word_now(t, stride);
+    bool rises = stride.kind == TLG_INT ? now.i > 0 : now.f > 0;
+    if (!rises && !(stride.kind == TLG_INT ? now.i < 0 : now.f < 0)) return false;
+    if (!tlg_is_constant(t, stride))
+        tlg_or_retry(t, tlg_emit_comparison(t, TLB_LESS, rises ? zero : stride, rises ? stride : zero));
+    if (inputs[0].kind == TLG_INT && stride.kind == TLG_INT) return begin_integers(t, inputs[0], inputs[1], stride);
+    tlg_value start = tlg_to_float(t, inputs[0]), limit = tlg_to_float(t, inputs[1]);
+    stride = tlg_to_float(t, stride);
+    tlg_step skips = {TLG_FLT, .a = rises ? limit.word : start.word, .b = rises ? start.word : limit.word, .n = false};
+    tlg_or_give(t, tlg_emit(t, skips), TLG_IS(TLG_TRUE));
+    return give_turn(t, false, own_copy(t, start), limit, stride);
+}
+
+void tlg_next_for(tlg_translator *t) {
+    tlg_value *inputs = t->s.inputs;
+    for (int i = 0; i < 3; i++) tlg_narrow(t, &inputs[i]);
+    tlg_value index = inputs[0], limit = inputs[1], stride = inputs[2], next = index;
+    bool counts = index.kind == TLG_INT;
+    if (counts && (tlg_is_needed(t, limit.word) || limit.word == index.word || limit.word == stride.word))
+        limit = own_copy(t, limit);
+    if (tlg_is_needed(t, index.word) || index.word == stride.word || index.word == limit.word)
+        next = tlg_new_value(t, (tlg_kind)index.kind);
+    tlg_step turn = {counts ? TLG_FOR_INT : TLG_FOR_FLOAT, .d = next.word, .a = index.word, .b = limit.word,
+                     .c = stride.word};
+    tlg_or_give(t, tlg_emit(t, turn), TLG_IS(TLG_FALSE));
+    give_turn(t, true, next, limit, stride);
+}
+
+static bool next_pair(tlg_program *p, const tlg_step *step) {
+    tlg_push_value(p, (tlg_value){(uint8_t)step->n, false, step->b});
+    if (!lua_next(p->L, tlg_index(p, step->a))) return false;
+    p->words[step->c].i = lua_gettop(p->L);
+    p->words[step->d].i = p->words[step->c].i - 1;
+    return true;
+}
+
+bool tlg_give_next(tlg_translator *t, tlg_value *table, tlg_value *key) {
+    tlg_narrow(t, table);
+    if (tlg_lua_type(t, *table) != LUA_TTABLE) return false;
+    tlg_value pair[2], last = tlg_realize(t, *key);
+    tlg_realize(t, *table);
+    pair[1] = tlg_new_value(t, TLG_UNKNOWN);
+    tlg_step next = {TLG_HELP_PUSH,     .a = tlg_use(t, *table), .b = tlg_use(t, last),
+                     .c = pair[1].word, .n = last.kind,          .as.helper = next_pair};
+    bool allocated = t->s.allocated;
+    tlg_step *step = tlg_emit_value(t, next, TLG_UNKNOWN, &pair[0]);
+    t->s.allocated = allocated;
+    tlg_or_give(t, step, TLG_IS(TLG_NIL));
+    return tlg_give_all(t, pair, 2);
+}
+
+// The next position becomes a fourth input, and the turn goes on as a look-up of that.
+static bool next_element(tlg_translator *t) {
+    tlg_state *s = &t->s;
+    if (s->meaning != TLG_AS_ELEMENT) {
+        if (tlg_narrow(t, &s->inputs[2]) != TLG_INT) return false;
+        tlg_virtual *reference = tlg_reference(t, &s->inputs[1]);
+        tide_kind kind = reference ? tlg_type_of(t, reference)->kind : TIDE_KIND_LIST;
+        if (kind != TIDE_KIND_LIST && kind != TIDE_KIND_ARRAY) return false;
+        s->inputs[s->input_count++] = tlg_compute(t, TLG_IADD, TLG_INT, s->inputs[2], tlg_int(t, 1));
+        s->subject = s->inputs[1];
+        s->meaning = TLG_AS_ELEMENT;
+    }
+    return tlg_get(t, &s->inputs[3]);
+}
+
+void tlg_name_element(tlg_translator *t) {
+    tlg_state *s = &t->s;
+    if (tlg_narrow(t, s->results) != TLG_NIL) tlg_give_all(t, (tlg_value[]){s->inputs[3], s->results[0]}, 2);
+    s->meaning = TLG_AS_GIVEN;
+}
+
+bool tlg_call_iterator(tlg_translator *t) {
+    tlg_value *inputs = t->s.inputs;
+    const tlg_virtual *loop = tlg_as(t, inputs[0], TLG_QUERY_LOOP);
+    if (loop) return tlg_next_entity(t, loop);
+    if (!tlg_as(t, inputs[0], TLG_CLOSURE)) {
+        if (tlg_narrow(t, inputs) != TLG_FUNCTION) return false;
+        // An iterator with upvalues is made anew for each loop.
+        if (!tlg_is_constant(t, inputs[0])) {
+            tlg_peek(t, inputs[0]);
+            if (lua_getupvalue(t->L, -1, 1) || !tlg_pin(t, inputs)) return false;
+        }
+    }
+    const char *name = tlg_name_of(t, inputs[0]);
+    if (!name) return tlg_inline(t, inputs, 3);
+    if (strcmp(name, "next") == 0) return tlg_give_next(t, &inputs[1], &inputs[2]);
+    return strcmp(name, "ipairs.next") == 0 && next_element(t);
+}

@@ -1,0 +1,18 @@
+// What compiled code must know of a world to work on it directly.
+#include "world/observers.h"
+
+const tide_counters *tide_world_counters(const tide_world *world) { return &world->counters; }
+
+bool tide_needs_marks(const tide_world *world, tide_type_id type) {
+    const td_pool *pool = td_pool_of(&world->state, type);
+    return world->guard || world->read_only || (pool && pool->tracked);
+}
+
+bool tide_observed(const tide_world *world, tide_type_id type) {
+    return type ? td_watched(world, type) : world->observers.all.count > 0;
+}
+
+const void *tide_type_default(const tide_type *type) { return td_type_default(type); }
+
+void tide_profile(tide_world *world, bool on) { world->profiling = on; }
+bool tide_is_profiling(const tide_world *world) { return world->profiling; }
