@@ -1,6 +1,8 @@
 // The storage's invariants, as code. Each function checks one structure, and how it agrees with the others.
 #include "storage/upkeep.h"
 
+// NOLINTBEGIN(clang-analyzer-deadcode.DeadStores): with assertions off, nothing reads the values that they would check
+
 static void validate_free_slots(const td_entities *entities, size_t dead) {
     size_t listed = 0;
     for (uint32_t slot = entities->free_slot; slot; slot = entities->records.items[slot].place) {
@@ -165,3 +167,5 @@ void td_state_validate(const td_state *state) {
     }
     TD_ASSERT(!placed && !values);
 }
+
+// NOLINTEND(clang-analyzer-deadcode.DeadStores)

@@ -68,7 +68,8 @@ static double time_loop(side *s) {
     for (size_t i = 0; i < s->workload->toggled; i++) {
         s->seed = s->seed * 6364136223846793005U + 1;
         tide_entity entity = s->entities[(s->seed >> 33) % COUNT];
-        if (tide_remove_id(s->world, entity, s->stunned) == TIDE_ABSENT) tide_set_id(s->world, entity, s->stunned, NULL);
+        if (tide_remove_id(s->world, entity, s->stunned) == TIDE_ABSENT)
+            tide_set_id(s->world, entity, s->stunned, NULL);
     }
     if (!s->query) tide_pack(s->world);
     double began = bench_seconds(false);

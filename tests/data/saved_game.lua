@@ -1,4 +1,4 @@
--- The game that version1_game.save and version2_game.save were taken from, after `play`. Neither file is ever made again.
+-- The game that version1_game.save and version2_game.save were taken from, after `play`. Neither is made again.
 -- They hold events that wait for two readers, timers, and the cursors of systems and of queries. saved_game.txt is what
 -- the first release logged in the next four frames, sorted.
 local game = {}

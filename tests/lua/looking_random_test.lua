@@ -33,7 +33,7 @@ local function change(e)
 end
 ]]
 
--- Each takes a name, a query and its options. The one that divides is split among threads, and fails where `by` is zero.
+-- Each takes a name, a query and options. The one that divides is split among threads, and fails where `by` is zero.
 local SYSTEMS = {
     "w:system { name = %q, query = %s, %s each = function(_, a) a.n = w:random(1000) end }",
     "w:system { name = %q, query = %s, %s each = function(e) note(e) change(e) end }",
