@@ -1,5 +1,6 @@
 // Applies a plan to values. Every function here writes to raw memory, and leaves nothing to destroy if it fails.
 #include "reflect/declare.h"
+#include "reflect/lineup.h"
 #include "reflect/plan.h"
 #include "reflect/value.h"
 
@@ -8,7 +9,7 @@
 
 // One application of a plan. The path to an inexact value is put together on the way back out.
 typedef struct run {
-    const td_plan_options *options;
+    const td_plan *plan;
     uint64_t owner;
     const void *skipped; // where the last enum or variant lies that was given its type's default for want of a member
     bool inexact;
@@ -102,7 +103,7 @@ static bool convert_number(tide_kind kind, void *to, tide_kind from_kind, const 
 static tide_status note_skipped(const run *self, const td_rule *rule, size_t index, const char *name) {
     if (rule->sources[index].dropped) return TIDE_OK;
     rule->sources[index].dropped = true;
-    return self->options->skip(self->options->context, rule->from->name, name);
+    return self->plan->options.skip(self->plan->options.context, rule->from->name, name);
 }
 
 static tide_status skip_value(run *self, const td_rule *rule, void *to) {
@@ -125,7 +126,7 @@ static tide_status convert_members(run *self, const td_rule *rule, void *to, con
         int64_t part = type->kind == TIDE_KIND_ENUM ? integer : (int64_t)((uint64_t)integer & (0 - (uint64_t)integer));
         const tide_member *member = tide_member_of(type, part);
         size_t partner = member ? rule->sources[member - type->members].partner : 0;
-        if (!partner && member && self->options->skip) {
+        if (!partner && member && self->plan->options.skip) {
             TD_TRY(note_skipped(self, rule, (size_t)(member - type->members), member->name));
             if (type->kind == TIDE_KIND_ENUM) return skip_value(self, rule, to);
         } else if (!partner) {
@@ -203,7 +204,7 @@ static tide_status convert_struct(run *self, const td_rule *rule, char *to, cons
 static tide_status convert_variant(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
     const tide_field *held = tide_variant_case(rule->from, from);
     const td_match *match = held ? &rule->sources[held - rule->from->fields] : NULL;
-    if (match && !match->partner && self->options->skip) {
+    if (match && !match->partner && self->plan->options.skip) {
         TD_TRY(note_skipped(self, rule, (size_t)(held - rule->from->fields), held->name));
         return skip_value(self, rule, to);
     }
@@ -218,7 +219,8 @@ static tide_status convert_variant(run *self, const td_rule *rule, char *to, con
     return status == TIDE_OK ? status : in_field(self, status, rule->to, chosen);
 }
 
-static tide_status convert_to_array(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+static tide_status convert_to_array(run *self, const td_rule *rule, char *to, const char *from, uint64_t place,
+                                    const td_lineup *lineup) {
     const tide_type *element = rule->to->element, *source = rule->from->element;
     size_t count = tide_list_count(rule->from, from);
     // An array loses nothing with slots that still hold the default.
@@ -228,9 +230,9 @@ static tide_status convert_to_array(run *self, const td_rule *rule, char *to, co
             return refuse(self, rule, from);
     for (size_t i = 0; i < rule->to->length; i++) {
         char *slot = to + i * element->size;
-        tide_status status =
-            i < count ? convert(self, rule->inner, slot, tide_list_at(rule->from, from, i), td_hash_mix(place, i))
-                      : tide_value_construct(element, slot);
+        tide_status status = i < count ? convert(self, rule->inner, slot, tide_list_at(rule->from, from, i),
+                                                 td_hash_mix(place, td_lineup_number(lineup, i)))
+                                       : tide_value_construct(element, slot);
         if (status == TIDE_OK) continue;
         td_values_destroy(element, to, i);
         return in_element(self, status);
@@ -249,12 +251,29 @@ static tide_status convert_into(run *self, const td_rule *rule, void *to, const 
     return in_element(self, status);
 }
 
-static tide_status fill_list(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+static tide_status fill_list(run *self, const td_rule *rule, void *to, const void *from, uint64_t place,
+                             const td_lineup *lineup) {
     size_t count = tide_list_count(rule->from, from);
     TD_TRY(td_list_reserve(rule->to, to, count));
     for (size_t i = 0; i < count; i++)
-        TD_TRY(convert_into(self, rule, to, NULL, tide_list_at(rule->from, from, i), td_hash_mix(place, i)));
+        TD_TRY(convert_into(self, rule, to, NULL, tide_list_at(rule->from, from, i),
+                            td_hash_mix(place, td_lineup_number(lineup, i))));
     return TIDE_OK;
+}
+
+static tide_status convert_sequence(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+    bool is_array = rule->to->kind == TIDE_KIND_ARRAY;
+    td_lineup lineup;
+    tide_status status = td_lineup_recognise(&lineup, self->plan, rule, from, self->owner, place);
+    if (status == TIDE_OK)
+        status = is_array ? convert_to_array(self, rule, to, from, place, &lineup) : tide_value_construct(rule->to, to);
+    if (status == TIDE_OK) {
+        if (!is_array) status = fill_list(self, rule, to, from, place, &lineup);
+        if (status == TIDE_OK) status = td_lineup_keep(&lineup, rule, to, from, self->owner, place);
+        if (status != TIDE_OK) tide_value_destroy(rule->to, to);
+    }
+    TD_RELEASE(self->plan->heap, lineup.numbers);
+    return status;
 }
 
 // An enum goes by its name, which outlasts its number.
@@ -319,14 +338,12 @@ static tide_status convert(run *self, const td_rule *rule, char *to, const char 
     case TD_CONVERT_STRUCT: return convert_struct(self, rule, to, from, place);
     case TD_CONVERT_VARIANT: return convert_variant(self, rule, to, from, place);
     case TD_CONVERT_READ_PROXY: return convert_proxy(self, rule, to, from, place);
+    case TD_CONVERT_SEQUENCE: return convert_sequence(self, rule, to, from, place);
     default: break;
     }
-    if (rule->method == TD_CONVERT_SEQUENCE && rule->to->kind == TIDE_KIND_ARRAY)
-        return convert_to_array(self, rule, to, from, place);
     TD_TRY(tide_value_construct(rule->to, to));
-    tide_status status = rule->method == TD_CONVERT_SEQUENCE ? fill_list(self, rule, to, from, place)
-                         : rule->method == TD_CONVERT_MAP    ? fill_map(self, rule, to, from, place)
-                                                             : fill_by_proxy(self, rule, to, from, place);
+    tide_status status = rule->method == TD_CONVERT_MAP ? fill_map(self, rule, to, from, place)
+                                                        : fill_by_proxy(self, rule, to, from, place);
     if (status != TIDE_OK) tide_value_destroy(rule->to, to);
     return status;
 }
@@ -414,7 +431,7 @@ static size_t batch_limit(const tide_type *type) { return 8192 / (type->size + 1
 void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count) {
     const td_rule *rule = plan->root;
     columns all = {to, from, rule->to->size, rule->from->size, count};
-    run self = {.options = &plan->options};
+    run self = {.plan = plan};
     for (size_t i = 0, limit = batch_limit(rule->to); i < count; i += limit) {
         columns batch = shifted(all, i * all.to_stride, i * all.from_stride);
         batch.count = count - i < limit ? count - i : limit;
@@ -439,7 +456,7 @@ tide_status td_plan_apply_owned(td_plan *plan, void *to, const void *from, size_
     char *targets = to_size ? to : &nothing;
     const char *sources = from_size ? from : &nothing;
     run self;
-    self.options = &plan->options;
+    self.plan = plan;
     self.skipped = NULL;
     self.inexact = false;
     for (size_t i = 0; i < count;) {

@@ -1,8 +1,8 @@
 // The values of dropped fields, kept for one pool, resource or queue of events until the fields are declared again.
 //
-// A value is known by its owner (an entity, say) and its place: a hash of the owner and of the fields, indices and keys
-// that lead to the struct it was in. A migration works on a fork of the dormancy, so the old one can be gone back to.
-// They share the columns, which gain no values after the migration that made them.
+// A value is known by its owner (an entity, say) and its place: a hash of the owner and of the fields, elements and
+// keys that lead to the struct it was in. A migration works on a fork of the dormancy, so the old one can be gone back
+// to. They share the columns, which gain no values after the migration that made them.
 #ifndef TIDE_REFLECT_DORMANCY_H
 #define TIDE_REFLECT_DORMANCY_H
 

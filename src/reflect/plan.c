@@ -2,6 +2,7 @@
 #include "reflect/plan.h"
 
 #include "reflect/declare.h"
+#include "reflect/lineup.h"
 
 #include <string.h>
 
@@ -184,6 +185,7 @@ tide_status td_plan_new(const tide_type *to, const tide_type *from, const td_pla
     tide_status status =
         plan->options.dormancy ? td_dormancy_fork(heap, &plan->before, plan->options.dormancy) : TIDE_OK;
     if (status == TIDE_OK) status = rule_for(plan, to, from, &plan->root);
+    if (status == TIDE_OK && plan->options.dormancy) status = td_lineups_plan(plan);
     if (status == TIDE_OK)
         *out = plan;
     else

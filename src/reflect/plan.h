@@ -43,6 +43,7 @@ struct td_rule {
     const td_rule *inner, *key; // for elements or a proxy, and for keys
     td_match *targets;          // for each field of a struct `to`
     td_match *sources;          // for each field, case or member of `from`
+    td_dormant_column *lineups; // of the sequences that it makes, while there are dormant values
 };
 
 struct td_plan {
