@@ -1,9 +1,9 @@
 -- Gives the objects of a reloaded module's classes their new methods.
 --
--- A class is the module's table, or a table inside it, that has a metamethod or a function from the
--- module's file. It is known from one run to the next by its paths, such as ".states.Idle". After a reload, whatever
--- has an old class as its metatable gets the new one. The old class gets the new methods too, since it may be reached
--- in other ways, as in `setmetatable({}, { __index = Class })`.
+-- A class is a table that the module's value leads to, and that has a metamethod or a function from the module's file.
+-- It is known from one run to the next by its paths, such as ".states.Idle", or "^Idle" for a local that a function
+-- uses. After a reload, whatever has an old class as its metatable gets the new one. The old class gets the new methods
+-- too, since it may be reached in other ways, as in `setmetatable({}, { __index = Class })`.
 
 local native = require "native"
 local tables = require "tables"
@@ -31,6 +31,73 @@ local function is_class(candidate, file)
     return false
 end
 
+---Whether it has a function from that file, or takes its methods from a table that has.
+---@param candidate table
+---@param file string
+---@return boolean
+local function has_methods(candidate, file)
+    local index = rawget(candidate, "__index")
+    for _, holder in ipairs { candidate, type(index) == "table" and index or nil } do
+        for _, value in next, holder do
+            if native.defined_in(value, file) then return true end
+        end
+    end
+    return false
+end
+
+---Finds the classes that a module keeps to itself: in the locals that its functions use, and as its tables' metatables.
+---@param exported (table|function)[] what the module's value leads to by fields
+---@param paths table<table|function, string[]> theirs, to which those of the classes are added
+---@param file string
+---@param is_own fun(value: any): boolean
+---@return table[]
+local function find_private(exported, paths, file, is_own)
+    local queue, private, links, named = {}, {}, {}, {}
+    for i, held in ipairs(exported) do
+        queue[i] = held
+    end
+    local function meet(holder, step, held, name)
+        local is_table = is_own(held)
+        if not (is_table or native.defined_in(held, file)) then return end
+        if name then named[name] = (named[name] == nil or rawequal(named[name], held)) and held end
+        if not paths[held] then
+            if is_table and not has_methods(held, file) then return end
+            queue[#queue + 1], paths[held], private[held] = held, {}, true
+        end
+        if private[held] then links[#links + 1] = { holder = holder, step = step, held = held, name = name } end
+    end
+    for _, holder in ipairs(queue) do
+        if type(holder) == "function" then
+            local index, name, held = 1, native.upvalue(holder, 1)
+            while name do
+                meet(holder, "^" .. name, held, name)
+                index, name, held = index + 1, native.upvalue(holder, index + 1)
+            end
+        else
+            local fields = {}
+            for key, held in next, holder do
+                if type(key) == "string" and (type(held) == "function" or is_own(held)) then fields[key] = held end
+            end
+            for _, key in ipairs(tables.keys(fields)) do
+                meet(holder, "." .. key, fields[key])
+            end
+            meet(holder, "<metatable>", getmetatable(holder))
+        end
+    end
+    -- A local's name outlasts edits to the functions that use it, but will only do if no other local has it.
+    local found = {}
+    for _, link in ipairs(links) do
+        if link.name and named[link.name] then paths[link.held][1] = paths[link.held][1] or link.step end
+    end
+    for _, link in ipairs(links) do
+        table.insert(paths[link.held], paths[link.holder][1] .. link.step)
+    end
+    for _, held in ipairs(queue) do
+        if private[held] and type(held) == "table" then found[#found + 1] = held end
+    end
+    return found
+end
+
 ---Finds the classes of a module that has just run, and adds them to its lineage.
 ---@param unit tide.Unit
 ---@param value any what the module gave
@@ -38,8 +105,9 @@ end
 ---@return table<string, table> classes by path
 function classes.find(unit, value, is_foreign)
     local found = {}
-    if type(value) ~= "table" or (homes[value] or unit.path) ~= unit.path then return found end
-    local queue, paths = { value }, { [value] = { "" } }
+    local is_factory = native.defined_in(value, unit.path)
+    if not is_factory and (type(value) ~= "table" or (homes[value] or unit.path) ~= unit.path) then return found end
+    local queue, paths = { not is_factory and value or nil }, { [value] = { "" } }
     local function is_own(held)
         return type(held) == "table" and (homes[held] or unit.path) == unit.path and not is_foreign(held)
     end
@@ -72,6 +140,9 @@ function classes.find(unit, value, is_foreign)
                 add(queue[listed], "[" .. step .. "]", held)
             end
         end
+    end
+    for _, private in ipairs(find_private(is_factory and { value } or queue, paths, unit.path, is_own)) do
+        queue[#queue + 1] = private
     end
     for _, candidate in ipairs(queue) do
         if is_class(candidate, unit.path) then

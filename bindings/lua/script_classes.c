@@ -20,6 +20,16 @@ static int defined_in(lua_State *L) {
     return 1;
 }
 
+// upvalue(fn, index): its name and value, or nothing past the last.
+static int upvalue(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    const char *name = lua_getupvalue(L, 1, (int)luaL_checkinteger(L, 2));
+    if (!name) return 0;
+    lua_pushstring(L, name);
+    lua_insert(L, -2);
+    return 2;
+}
+
 // The walk's stack. PENDING is a list of the objects that have been seen and not yet looked into.
 enum { SUCCESSORS = 1, SEEN, PENDING, OBJECT };
 
@@ -110,6 +120,7 @@ static int replace_metatables(lua_State *L) {
 const luaL_Reg tl_script_class_functions[] = {
     {"is_metamethod", is_metamethod},
     {"defined_in", defined_in},
+    {"upvalue", upvalue},
     {"replace_metatables", replace_metatables},
     {NULL, NULL},
 };

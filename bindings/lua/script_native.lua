@@ -32,6 +32,7 @@
 ---@field may_read fun(path: string, file: string): boolean
 ---@field is_metamethod fun(key: any): boolean
 ---@field defined_in fun(value: any, path: string): boolean
+---@field upvalue fun(fn: function, index: integer): string?, any
 ---@field replace_metatables fun(successors: table<table, table>)
 local native = {}
 

@@ -85,6 +85,30 @@ function TestClasses.test_a_class_behind_a_private_metatable()
     eq({ object:speed(), object.reach, object.old }, { 2, 5 })
 end
 
+for name, text in pairs {
+    a_local = class("local Ai", "%d") .. "return { new = function() return setmetatable({}, Ai) end }",
+    a_factory = class("local Ai", "%d") .. "return function() return setmetatable({}, Ai) end",
+    a_helper = class("local Ai", "%d")
+        .. "local function make() return setmetatable({}, Ai) end "
+        .. "return { new = function() return make() end }",
+    a_base = class("local Base", "%d")
+        .. "local Ai = setmetatable({}, Base) Ai.__index = Ai "
+        .. "function Ai.new() return setmetatable({}, Ai) end return Ai",
+    a_name_used_twice = "local M = {} do " .. class("local Ai", 0) .. "function M.a() return Ai end end do " .. class(
+        "local Ai",
+        "%d"
+    ) .. "function M.new() return setmetatable({}, Ai) end end return M",
+} do
+    TestClasses["test_a_private_class_behind_" .. name] = function()
+        local Ai = start(text:format(1)).Ai
+        local object = type(Ai) == "function" and Ai() or Ai.new()
+        for n = 2, 3 do
+            edit(text:format(n))
+            eq(object:speed(), n)
+        end
+    end
+end
+
 function TestClasses.test_data_and_other_modules_classes_are_left_alone()
     support.write("walker", class("local Walker", 1) .. "return Walker")
     support.write("flier", class("local Flier", 9) .. "return Flier")
