@@ -42,7 +42,7 @@ typedef struct tl_report {
 
 void tl_describe_system(const tl_routine *run, const tl_each *each, tl_report *report, tide_script_info *info);
 
-// The readable listing of the runner's kernel, or nil if it has none.
-void tl_each_push_listing(lua_State *L, const tl_each *each);
+// The steps of its `each`, or else of its `run`, as text. Nil if it has none.
+void tl_push_listing(lua_State *L, const tl_routine *run, const tl_each *each);
 
 #endif

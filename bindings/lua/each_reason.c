@@ -222,7 +222,7 @@ static int push_text(lua_State *L) {
     return 1;
 }
 
-void tl_each_push_listing(lua_State *L, const tl_each *each) {
+static void push_kernel_listing(lua_State *L, const tl_each *each) {
     const tlc_program *program = each->blocks.program;
     // The listing names fields, whose names go with their types.
     if (!program || !program->kernel || program->types_version != *each->routine.signature.world->types_version) {
@@ -235,4 +235,14 @@ void tl_each_push_listing(lua_State *L, const tl_each *each) {
     bool made = tide_kernel_list(program->kernel, &listing) && lua_pcall(L, 1, 1, 0) == LUA_OK;
     tide_bytes_free(&listing);
     if (!made) tl_raise(L, "not enough memory");
+}
+
+void tl_push_listing(lua_State *L, const tl_routine *run, const tl_each *each) {
+    const tl_routine *routine = each ? &each->routine : run;
+    if (each && tier_of(each) == TL_BLOCKS)
+        push_kernel_listing(L, each);
+    else if (routine->programs[0])
+        tlg_push_listing(L, routine->programs[0]);
+    else
+        lua_pushnil(L);
 }

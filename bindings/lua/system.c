@@ -315,10 +315,10 @@ static int show_info(lua_State *L) {
 static int listing(lua_State *L) {
     const system_handle *handle = check_handle(L);
     tide_system_info info = info_of(L, handle);
+    const tl_callback *callback = info.context;
     // Only a context that the world anchors is one of ours.
     tl_push_slot(L, handle->world, TL_ANCHORS);
-    if (lua_rawgetp(L, -1, info.context) != LUA_TNIL && lua_rawgeti(L, -1, RUNNER) != LUA_TNIL)
-        tl_each_push_listing(L, ((const tl_callback *)info.context)->each);
+    if (lua_rawgetp(L, -1, info.context) != LUA_TNIL) tl_push_listing(L, callback->routine, callback->each);
     return 1;
 }
 

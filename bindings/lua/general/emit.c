@@ -34,6 +34,7 @@ static tlg_step *append(tlg_translator *t, tlg_step step) {
     tlg_step *place = tlg_next_step(t);
     t->p->next++;
     *place = step;
+    if (t->s.depth) place->line = (uint16_t)tlg_code(t)->line;
     if (!t->first) t->first = place;
     t->behind = true;
     return place;

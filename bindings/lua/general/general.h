@@ -51,6 +51,9 @@ typedef struct tlg_note {
     double seconds;
 } tlg_note;
 
+// Pushes the steps that it has so far, as text. May raise.
+void tlg_push_listing(lua_State *L, const tlg_program *program);
+
 // How many times it has had Lua run an instruction or a function.
 uint64_t tlg_calls_out(const tlg_program *program);
 

@@ -90,7 +90,7 @@ typedef struct tlg_step tlg_step;
 typedef bool (*tlg_helper)(tlg_program *p, const tlg_step *step);
 
 struct tlg_step {
-    uint16_t op, d, a, b, c;
+    uint16_t op, d, a, b, c, line;
     int32_t n;
     tlg_step *other;
     void *data;
