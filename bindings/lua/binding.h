@@ -173,6 +173,9 @@ static inline lua_State *tl_enter(tl_world *world, lua_State *L) {
 
 static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = outer; }
 
+// The text of the file in lua/ with that name, or NULL.
+const char *tl_own_source(const char *name);
+
 // Seconds on a clock that never goes back.
 double tl_clock(void);
 

@@ -95,12 +95,17 @@ static void push_environment(lua_State *L) {
     lua_setfield(L, -2, "table");
 }
 
+const char *tl_own_source(const char *name) {
+    const struct lua_files_file *file = lua_files;
+    while (file->name && strcmp(file->name, name) != 0) file++;
+    return file->data;
+}
+
 static void run_file(lua_State *L, const char *name) {
     const char *chunk = lua_pushfstring(L, TL_OWN_CHUNK "%s.lua", name);
-    const struct lua_files_file *file = lua_files;
-    while (file->name && strcmp(file->name, chunk + strlen(TL_OWN_CHUNK)) != 0) file++;
-    if (!file->name) luaL_error(L, "this build of Tide lacks lua/%s.lua", name);
-    if (luaL_loadbufferx(L, file->data, file->size, chunk, "t") != LUA_OK) lua_error(L);
+    const char *source = tl_own_source(chunk + strlen(TL_OWN_CHUNK));
+    if (!source) luaL_error(L, "this build of Tide lacks lua/%s.lua", name);
+    if (luaL_loadbufferx(L, source, strlen(source), chunk, "t") != LUA_OK) lua_error(L);
     lua_remove(L, -2);
     push_environment(L);
     lua_setupvalue(L, -2, 1);

@@ -187,7 +187,7 @@ static void add_instruction(draft *d, int pc, int arguments) {
 void tlb_push_excerpt(lua_State *L, const tlb_function *function, int pc, int arguments) {
     enum { SPARE_REGISTERS = 10 };
     const tlb_code *code = &function->code[pc];
-    bool spins = code->target >= 0 && code->target <= pc;
+    bool spins = arguments == TLB_SPIN;
     draft d = start(L, function, spins ? pc : 0, pc + 1);
     tlb_registers read = {{0}};
     tlb_add_reads(function, code, &read);

@@ -15,7 +15,7 @@ tlg_step *tlg_emit_result(tlg_translator *t, tlg_step step, tlg_kind kind, tlg_v
 
 bool tlg_give_computed(tlg_translator *t, tlg_op op, tlg_kind kind, tlg_value a, tlg_value b) {
     tlg_value result;
-    tlg_step *step = tlg_emit_result(t, (tlg_step){(uint16_t)op, .a = a.word, .b = b.word}, kind, &result);
+    tlg_step *step = tlg_emit_result(t, (tlg_step){(uint8_t)op, .a = a.word, .b = b.word}, kind, &result);
     if (op == TLG_IDIV || op == TLG_IMOD || op == TLG_FLOOR || op == TLG_CEIL) tlg_or_generic(t, step);
     return tlg_give(t, result);
 }
@@ -114,7 +114,7 @@ tlg_step *tlg_emit_comparison(tlg_translator *t, tlb_op op, tlg_value a, tlg_val
         b = to_exact_float(t, b);
         step = op == TLB_LESS ? TLG_FLT : op == TLB_LESS_EQUAL ? TLG_FLE : TLG_FEQ;
     }
-    return tlg_emit(t, (tlg_step){(uint16_t)step, .a = a.word, .b = b.word, .n = true});
+    return tlg_emit(t, (tlg_step){(uint8_t)step, .a = a.word, .b = b.word});
 }
 
 static bool compare_numbers(tlg_translator *t, tlb_op op, tlg_value a, tlg_value b) {

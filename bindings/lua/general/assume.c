@@ -88,17 +88,19 @@ bool tlg_guard_holds(tlg_program *p, tlg_guard *guard) {
     return true;
 }
 
+void tlg_emit_guard(tlg_translator *t) {
+    tlg_guard *made = tlg_take(t, sizeof *made);
+    made->earlier = t->s.guard;
+    tlg_or_resume(t, tlg_emit_check(t, (tlg_step){TLG_GUARD, .data = made}), (tlg_phase)t->s.phase);
+    t->s.guard = made;
+}
+
 static void guard(tlg_translator *t, assumption *a) {
     tlg_state *s = &t->s;
     for (const tlg_guard *earlier = s->guard; earlier; earlier = earlier->earlier)
         for (int i = 0; i < earlier->count; i++)
             if (earlier->assumptions[i] == a) return;
-    if (!s->guard || s->guard->count == TLG_GUARD_SIZE) {
-        tlg_guard *made = tlg_take(t, sizeof *made);
-        made->earlier = s->guard;
-        tlg_or_resume(t, tlg_emit_check(t, (tlg_step){TLG_GUARD, .data = made}), (tlg_phase)s->phase);
-        s->guard = made;
-    }
+    if (!s->guard || s->guard->count == TLG_GUARD_SIZE) tlg_emit_guard(t);
     s->guard->assumptions[s->guard->count++] = a;
 }
 

@@ -25,6 +25,22 @@ const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function) {
     return lua_touserdata(t->L, -1);
 }
 
+// Its source has no name, by which its frames are told from the script's.
+tlg_value tlg_own_function(tlg_translator *t, const char *source) {
+    if (lua_getfield(t->L, lua_upvalueindex(TLG_MADE), source) == LUA_TNIL) {
+        if (luaL_loadbufferx(t->L, source, strlen(source), "=", "t") != LUA_OK) lua_error(t->L);
+        lua_pushvalue(t->L, -1);
+        lua_setfield(t->L, lua_upvalueindex(TLG_MADE), source);
+    }
+    return tlg_pop_constant(t);
+}
+
+const tlg_frame *tlg_script_frame(tlg_translator *t) {
+    const tlg_frame *frame = tlg_here(t);
+    while (frame > t->s.frames && !frame->site->function->where[0]) frame--;
+    return frame;
+}
+
 tlg_site *tlg_site_of(tlg_translator *t, tlg_site *caller, const tlb_function *function, int caller_pc) {
     tlg_site *site = caller->callees;
     while (site && (site->function != function || site->caller_pc != caller_pc)) site = site->sibling;

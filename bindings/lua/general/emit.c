@@ -3,8 +3,10 @@
 
 enum { FIRST_BLOCK = 32, LARGEST_BLOCK = 512 };
 
-#define TLG_PUSHES(name, pushes) pushes,
-static const uint8_t pushes_of[] = {TLG_STEPS(TLG_PUSHES)};
+#define TLG_TRAITS(name, traits) traits,
+static const uint8_t traits_of[] = {TLG_STEPS(TLG_TRAITS)};
+
+static int pushes_of(tlg_step step) { return (traits_of[step.op] & TLG_PUSHES) ? 1 + (step.op == TLG_HELP_PUSH) : 0; }
 
 void *tlg_take(tlg_translator *t, size_t size) {
     t->p->size += size;
@@ -25,15 +27,38 @@ tlg_step *tlg_next_step(tlg_translator *t) {
     size_t count = FIRST_BLOCK + p->size / (4 * sizeof(tlg_step));
     if (count > LARGEST_BLOCK) count = LARGEST_BLOCK;
     tlg_step *block = tlg_take(t, count * sizeof *block);
-    if (p->next) *p->next = (tlg_step){TLG_JUMP, .other = block};
+    if (p->next) *p->next = (tlg_step){TLG_JUMP, TLG_JUMP, .other = block};
     p->block_end = block + count - 1;
     return p->next = block;
+}
+
+#define TLG_VARIANT(name, a, b, suffix)                                                                                \
+    if (step->op == TLG_##name && (!a || has_a) && (!b || has_b)) return TLG_##name##suffix;
+#define TLG_PAIR(first, second)                                                                                        \
+    if (first_code == TLG_##first && second_code == TLG_##second) return TLG_##first##_##second;
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity)
+static uint8_t variant_after(const tlg_step *last, const tlg_step *step) {
+    bool has_float = traits_of[last->op] & TLG_GIVES_FLOAT;
+    bool has_a = has_float && step->a == last->d, has_b = has_float && step->b == last->d;
+    TLG_VARIANTS(TLG_VARIANT)
+    return step->op;
+}
+
+// NOLINTNEXTLINE(readability-function-cognitive-complexity, readability-function-size)
+static uint8_t pair_of(uint8_t first_code, uint8_t second_code) {
+    TLG_PAIRS(TLG_PAIR)
+    return first_code;
 }
 
 static tlg_step *append(tlg_translator *t, tlg_step step) {
     tlg_step *place = tlg_next_step(t);
     t->p->next++;
+    tlg_step *last = t->p->last && t->p->last + 1 == place ? t->p->last : NULL;
     *place = step;
+    place->code = last ? variant_after(last, place) : step.op;
+    if (last) last->code = pair_of(last->code, place->code);
+    if (step.op != TLG_STUB) t->p->last = place;
     if (t->s.depth) place->line = (uint16_t)tlg_code(t)->line;
     if (!t->first) t->first = place;
     t->behind = true;
@@ -52,8 +77,8 @@ void tlg_make_room(tlg_translator *t) {
 }
 
 tlg_step *tlg_emit(tlg_translator *t, tlg_step step) {
-    if (t->s.pushes + pushes_of[step.op] > TLG_MOST_PUSHES) tlg_make_room(t);
-    t->s.pushes += pushes_of[step.op];
+    if (t->s.pushes + pushes_of(step) > TLG_MOST_PUSHES) tlg_make_room(t);
+    t->s.pushes += pushes_of(step);
     t->s.allocated |= step.op == TLG_HELP_PUSH || step.op == TLG_NEW_TABLE;
     return append(t, step);
 }
@@ -73,7 +98,7 @@ tlg_step *tlg_emit_value(tlg_translator *t, tlg_step step, tlg_kind kind, tlg_va
 
 tlg_value tlg_compute(tlg_translator *t, tlg_op op, tlg_kind kind, tlg_value a, tlg_value b) {
     tlg_value result;
-    tlg_emit_value(t, (tlg_step){(uint16_t)op, .a = tlg_use(t, a), .b = tlg_use(t, b)}, kind, &result);
+    tlg_emit_value(t, (tlg_step){(uint8_t)op, .a = tlg_use(t, a), .b = tlg_use(t, b)}, kind, &result);
     return result;
 }
 
@@ -84,7 +109,7 @@ void tlg_or_resume(tlg_translator *t, tlg_step *step, tlg_phase phase) {
     s->phase = (uint8_t)phase;
     s->forks++;
     step->other = tlg_take(t, sizeof *step);
-    *step->other = (tlg_step){TLG_STUB, .other = step, .as.identity = tlg_save(t)};
+    *step->other = (tlg_step){TLG_STUB, TLG_STUB, .other = step, .as.identity = tlg_save(t)};
     s->forks--;
     s->phase = present;
 }
@@ -120,7 +145,7 @@ void tlg_pause(tlg_translator *t) {
 void tlg_flush(tlg_translator *t) {
     tlg_program *p = t->p;
     tl_arena_free(&p->code);
-    p->entry = p->next = NULL;
+    p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
     p->size = 0;
     p->generation++;

@@ -11,9 +11,9 @@ tlg_value tlg_load_number(tlg_translator *t, tide_kind kind, tlg_address at) {
     static const tlg_op loads[] = {
         [TIDE_BOOL] = TLG_LOAD_U8, [TIDE_I8] = TLG_LOAD_I8,   [TIDE_I16] = TLG_LOAD_I16, [TIDE_I32] = TLG_LOAD_I32,
         [TIDE_I64] = TLG_LOAD_64,  [TIDE_U8] = TLG_LOAD_U8,   [TIDE_U16] = TLG_LOAD_U16, [TIDE_U32] = TLG_LOAD_U32,
-        [TIDE_U64] = TLG_LOAD_64,  [TIDE_F32] = TLG_LOAD_F32, [TIDE_F64] = TLG_LOAD_64,  [TIDE_ENTITY] = TLG_LOAD_64};
+        [TIDE_U64] = TLG_LOAD_64,  [TIDE_F32] = TLG_LOAD_F32, [TIDE_F64] = TLG_LOAD_F64,  [TIDE_ENTITY] = TLG_LOAD_64};
     tlg_value value;
-    tlg_emit_value(t, (tlg_step){(uint16_t)loads[kind], .a = at.word, .n = at.offset},
+    tlg_emit_value(t, (tlg_step){(uint8_t)loads[kind], .a = at.word, .n = at.offset},
                    kind == TIDE_F32 || kind == TIDE_F64 ? TLG_FLOAT : TLG_INT, &value);
     return value;
 }
@@ -42,7 +42,7 @@ static tlg_value load(tlg_translator *t, const tide_type *type, tlg_address at) 
 }
 
 static tlg_step *emit_is_set(tlg_translator *t, tlg_value bits) {
-    return tlg_emit(t, (tlg_step){TLG_IEQ, .a = bits.word, .b = tlg_int(t, 0).word, .n = false});
+    return tlg_emit(t, (tlg_step){TLG_INE, .a = bits.word, .b = tlg_int(t, 0).word});
 }
 
 bool tlg_give_entity(tlg_translator *t, tlg_value id) {
@@ -97,7 +97,7 @@ void tlg_name_member(tlg_translator *t) {
     tlg_observe(t);
     const tide_member *member = tide_member_of(type, tlg_word_now(t, number).i);
     if (member && t->s.misses < MOST_NAMED) {
-        tlg_step is = {TLG_IEQ, .a = number.word, .b = tlg_int(t, member->value).word, .n = true};
+        tlg_step is = {TLG_IEQ, .a = number.word, .b = tlg_int(t, member->value).word};
         tlg_or_retry(t, tlg_emit_check(t, is));
         name = tlg_text(t, member->name);
     } else {

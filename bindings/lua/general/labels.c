@@ -4,7 +4,7 @@
 // whose types differ gets a version of its own. When a label has many, the registers that differ lose their types.
 #include "translator.h"
 
-enum { MANY_VERSIONS = 8, SPARE_PUSHES = 16, MAX_MOVES = 2048 };
+enum { MANY_VERSIONS = 8, SPARE_PUSHES = 8, MAX_MOVES = 2048 };
 
 typedef struct version {
     struct version *next;
@@ -124,26 +124,18 @@ static fit compare(comparison *c, bool loosens) {
     return result;
 }
 
-static void emit_move(tlg_translator *t, tlg_step **last, uint16_t to, uint16_t from) {
-    if (*last) {
-        (*last)->op = TLG_MOVE_TWO;
-        (*last)->c = to;
-        (*last)->b = from;
-    }
-    *last = *last ? NULL : tlg_emit(t, (tlg_step){TLG_MOVE, .d = to, .a = from});
-}
+static void emit_move(tlg_translator *t, uint16_t to, uint16_t from) { tlg_emit(t, (tlg_step){TLG_MOVE, .d = to, .a = from}); }
 
 // The moves are made as if at once: none overwrites a word that another has yet to read.
 static void emit_moves(comparison *c) {
     tlg_translator *t = c->t;
     struct move *moves = c->moves;
-    tlg_step *last = NULL;
     for (int i = 0; i < c->move_count; i++) t->p->uses[moves[i].to].stamp = t->p->stamp;
     for (int i = 0; i < c->move_count; i++) moves[i].from.word = tlg_use(t, moves[i].from);
     for (int left = c->move_count, before = -1; left;) {
         if (left == before) {
             uint16_t spare = tlg_new_value(t, TLG_INT).word;
-            emit_move(t, &last, spare, moves[0].from.word);
+            emit_move(t, spare, moves[0].from.word);
             moves[0].from.word = spare;
         }
         before = left;
@@ -151,7 +143,7 @@ static void emit_moves(comparison *c) {
             bool is_read = false, stays = moves[i].to == moves[i].from.word;
             for (int j = 0; j < left; j++) is_read |= moves[j].from.word == moves[i].to;
             if (is_read && !stays) continue;
-            if (!stays) emit_move(t, &last, moves[i].to, moves[i].from.word);
+            if (!stays) emit_move(t, moves[i].to, moves[i].from.word);
             moves[i] = moves[--left];
         }
     }
@@ -161,7 +153,8 @@ static void emit_moves(comparison *c) {
 static tlg_step *emit_jump(tlg_translator *t, int back_from) {
     if (!back_from) return tlg_emit(t, (tlg_step){TLG_JUMP, .other = NULL});
     tlg_turn *turn = tlg_take(t, sizeof *turn);
-    *turn = (tlg_turn){tlg_objects_of(t), tlg_function(t), back_from - 1};
+    const tlg_frame *frame = tlg_script_frame(t);
+    *turn = (tlg_turn){tlg_objects_of(t), frame->site->function, frame == tlg_here(t) ? back_from - 1 : frame->pc};
     return tlg_emit(t, (tlg_step){TLG_LOOP, .data = turn});
 }
 
@@ -188,6 +181,7 @@ static void begin_version(tlg_translator *t, version *made) {
     tlg_sweep(t);
     made->state = tlg_save(t);
     made->steps = tlg_next_step(t);
+    t->p->last = NULL;
 }
 
 static tlg_label *label_here(tlg_translator *t) {

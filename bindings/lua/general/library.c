@@ -229,6 +229,16 @@ TLG_BUILTIN(table_unpack) {
     return tlg_give_all(t, values, length);
 }
 
+// The order function can be inlined only in Lua code, so that is what sorts.
+TLG_BUILTIN(table_sort) {
+    if (count != 2 || t->s.depth + 2 > TLG_MAX_DEPTH) return false;
+    if (!tlg_as(t, arguments[1], TLG_CLOSURE) && (tlg_narrow(t, &arguments[1]) != TLG_FUNCTION || !tlg_pin(t, &arguments[1])))
+        return false;
+    if (!tlg_read_function(t, arguments[1]) || !tlg_is_plain(t, arguments)) return false;
+    tlg_value sort = tlg_own_function(t, tl_own_source("sort.lua"));
+    return tlg_inline(t, (tlg_value[]){sort, arguments[0], arguments[1], standard_function(t, "error")}, 4);
+}
+
 TLG_BUILTIN(table_concat) { return count && tlg_is_plain(t, arguments) && tlg_call_quietly(t); }
 
 const tlg_builtin tlg_base_builtins[] = {
@@ -247,6 +257,7 @@ const tlg_builtin tlg_base_builtins[] = {
     {"table.insert", table_insert, 0},
     {"table.remove", table_remove, 0},
     {"table.unpack", table_unpack, 0},
+    {"table.sort", table_sort, 0},
     {"table.concat", table_concat, 0},
     {"table.pack", only_looks, 0},
     {NULL, NULL, 0},

@@ -52,7 +52,7 @@ bool tlg_begin_for(tlg_translator *t) {
     if (inputs[0].kind == TLG_INT && stride.kind == TLG_INT) return begin_integers(t, inputs[0], inputs[1], stride);
     tlg_value start = tlg_to_float(t, inputs[0]), limit = tlg_to_float(t, inputs[1]);
     stride = tlg_to_float(t, stride);
-    tlg_step skips = {TLG_FLT, .a = rises ? limit.word : start.word, .b = rises ? start.word : limit.word, .n = false};
+    tlg_step skips = {TLG_NOT_FLT, .a = rises ? limit.word : start.word, .b = rises ? start.word : limit.word};
     tlg_or_give(t, tlg_emit(t, skips), TLG_IS(TLG_TRUE));
     return give_turn(t, false, own_copy(t, start), limit, stride);
 }

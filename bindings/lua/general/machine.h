@@ -17,6 +17,7 @@
 
 #include "bytecode/bytecode.h"
 #include "general.h"
+#include "steps.h"
 
 #include <tide/kernel.h>
 
@@ -62,35 +63,15 @@ typedef struct tlg_list {
     tlg_value values[];
 } tlg_list;
 
-// Each step, and whether it pushes. `d` is the word that it writes; `a`, `b` and `c` are words that it reads.
-// clang-format off
-#define TLG_STEPS(X) \
-    X(STUB, 0) X(JUMP, 0) X(LOOP, 0) X(GUARD, 0) X(HELP, 0) X(HELP_PUSH, 2) X(CALL, 0) X(STEADY, 0) \
-    X(ROW, 0) X(COLUMN, 0) \
-    X(MOVE, 0) X(MOVE_TWO, 0) X(FOR_INT, 0) X(FOR_FLOAT, 0) \
-    X(IADD, 0) X(ISUB, 0) X(IMUL, 0) X(IDIV, 0) X(IMOD, 0) X(AND, 0) X(OR, 0) X(XOR, 0) X(SHL, 0) X(SHR, 0) \
-    X(IABS, 0) X(IMIN, 0) X(IMAX, 0) \
-    X(FADD, 0) X(FSUB, 0) X(FMUL, 0) X(FDIV, 0) X(FMOD, 0) X(FNEG, 0) X(FABS, 0) X(FMIN, 0) X(FMAX, 0) X(SQRT, 0) \
-    X(UNARY, 0) X(BINARY, 0) X(TO_FLOAT, 0) X(TO_INT, 0) X(FLOOR, 0) X(CEIL, 0) \
-    X(ILT, 0) X(ILE, 0) X(IEQ, 0) X(FLT, 0) X(FLE, 0) X(FEQ, 0) X(WITHIN, 0) X(SAME, 0) X(IS, 0) \
-    X(AS_INT, 0) X(AS_FLOAT, 0) X(AS_TYPE, 0) X(AS_BOOLEAN, 0) X(BOX, 1) \
-    X(GET_INT, 1) X(GET_FLOAT, 1) X(GET_TYPE, 1) X(AT_INT, 1) X(AT_FLOAT, 1) X(AT_TYPE, 1) \
-    X(SET, 0) X(SET_AT, 0) X(LENGTH, 0) X(BARE, 1) X(HAS_METATABLE, 1) X(NEW_TABLE, 1) X(UPVALUE, 1) \
-    X(FIND, 0) X(HAS, 0) X(ITEM, 0) X(SLOT, 0) X(COPY, 0) \
-    X(LOAD_I8, 0) X(LOAD_I16, 0) X(LOAD_I32, 0) X(LOAD_U8, 0) X(LOAD_U16, 0) X(LOAD_U32, 0) X(LOAD_F32, 0) \
-    X(LOAD_64, 0) X(STORE_8, 0) X(STORE_16, 0) X(STORE_32, 0) X(STORE_F32, 0) X(STORE_64, 0)
-// clang-format on
-
-#define TLG_ENUMERATE(name, pushes) TLG_##name,
-typedef enum tlg_op { TLG_STEPS(TLG_ENUMERATE) } tlg_op;
-
 typedef struct tlg_step tlg_step;
 
 // Does the work of a step that is too rare or too long to have a case of its own. False goes to `other`.
 typedef bool (*tlg_helper)(tlg_program *p, const tlg_step *step);
 
 struct tlg_step {
-    uint16_t op, d, a, b, c, line;
+    uint8_t op;   // tlg_op
+    uint8_t code; // that runs it: its own, that of a variant, or that of a pair which it begins
+    uint16_t d, a, b, c, line;
     int32_t n;
     tlg_step *other;
     void *data;
@@ -103,7 +84,7 @@ struct tlg_step {
     } as;
 };
 
-enum { TLG_GUARD_SIZE = 16 };
+enum { TLG_GUARD_SIZE = 32 };
 
 typedef struct tlg_guard {
     uint64_t epoch;
@@ -133,7 +114,7 @@ typedef enum tlg_upvalue {
 } tlg_upvalue;
 
 // Steps push at most TLG_MOST_PUSHES values between two that make room.
-enum { TLG_GARBAGE = 64, TLG_MOST_PUSHES = 64, TLG_ROOM = TLG_MOST_PUSHES + 2 * LUA_MINSTACK };
+enum { TLG_GARBAGE = 64, TLG_MOST_PUSHES = 192, TLG_ROOM = TLG_MOST_PUSHES + 2 * LUA_MINSTACK };
 
 typedef struct tlg_word_use {
     uint32_t stamp; // of a variable: the translator's, while it holds a value
@@ -179,6 +160,8 @@ struct tlg_program {
     // What a flush drops: steps, and what they assume.
     tl_arena code;
     tlg_step *entry, *next, *block_end;
+    tlg_step *last; // that was written, unless a label follows it
+    double last_float; // that the step before a stub gave
     size_t size; // in bytes
     unsigned generation;
     struct tlg_assumption *assumptions;

@@ -21,7 +21,7 @@ static void reset(tlg_program *p) {
     tlg_free_loops(p);
     tl_arena_free(&p->lasting);
     tl_arena_free(&p->code);
-    p->entry = p->next = NULL;
+    p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
     p->notes = NULL;
     p->size = 0;
@@ -171,6 +171,7 @@ bool tlg_trace(lua_State *L, int level, luaL_Buffer *out) {
     for (const tlg_site *site = p->calling ? p->calling->site : NULL; site && site->caller->function;
          site = site->caller) {
         const tlb_function *caller = site->caller->function;
+        if (!caller->where[0]) continue;
         lua_pushfstring(L, "\n\t%s:%d: in function <%s:%d>", caller->where, caller->code[site->caller_pc].line,
                         caller->where, caller->first_line);
         luaL_addvalue(out);

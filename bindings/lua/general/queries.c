@@ -226,15 +226,12 @@ void tlg_lift_loop(tlg_translator *t) {
     tlg_emit_call(t, call, 3, 0, tlg_note_here(t, TLG_LIFTED, NULL), TLG_LIFTED_LOOP);
 }
 
-// Pushes a Lua function of a query and a function, which does as q:each does for so many columns.
-static void push_each_as_loop(tlg_translator *t, size_t columns) {
-    lua_State *L = t->L;
+// A Lua function of a query and a function, which does as q:each does for so many columns.
+static tlg_value each_as_loop(tlg_translator *t, size_t columns) {
     tl_text names;
     tl_text_clear(&names);
     for (size_t i = 0; i < columns; i++) tl_text_add(&names, ", c%zu", i);
-    const char *source =
-        lua_pushfstring(L, "local q, f = ... for e%s in q:iter() do f(e%s) end", names.data, names.data);
-    if (luaL_loadbufferx(L, source, strlen(source), "=", "t") != LUA_OK) lua_error(L);
+    return tlg_own_function(t, lua_pushfstring(t->L, "local q, f = ... for e%s in q:iter() do f(e%s) end", names.data, names.data));
 }
 
 // A short loop is inlined. The call has too much to set up for a few entities.
@@ -244,11 +241,7 @@ TLG_BUILTIN(each) {
     if (!loop || t->s.depth + 2 > TLG_MAX_DEPTH) return false;
     tlg_step test = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = LONG_EACH, .data = loop, .as.helper = is_short};
     if (loop->constant && !t->p->profiles) tlg_or_generic(t, tlg_emit(t, test));
-    if (!tlg_find_made(t, tlg_query_builtins, (int)loop->terms.columns)) {
-        push_each_as_loop(t, loop->terms.columns);
-        tlg_keep_made(t, tlg_query_builtins, (int)loop->terms.columns);
-    }
-    return tlg_inline(t, (tlg_value[]){tlg_pop_constant(t), arguments[0], arguments[1]}, 3);
+    return tlg_inline(t, (tlg_value[]){each_as_loop(t, loop->terms.columns), arguments[0], arguments[1]}, 3);
 }
 
 static bool find_first(tlg_program *p, const tlg_step *step) {

@@ -4,6 +4,8 @@
 void tlg_begin_row(tlg_translator *t) {
     tlg_state *s = &t->s;
     if (!s->function) {
+        // So that a loop which leaves the epoch alone needs no guard inside it.
+        if (t->p->sites->generation != t->p->generation && !s->guard) tlg_emit_guard(t);
         // A new row starts from the label, which makes its own room on the stack.
         s->pushes = s->forks = 0;
         s->allocated = s->joins = false;

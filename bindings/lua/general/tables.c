@@ -103,7 +103,7 @@ static void fetch(tlg_translator *t, tlg_value key) {
     tlg_kind kind = tlg_kind_at(t->L, -1);
     key = key.kind == TLG_FLOAT ? tlg_to_int(t, key) : key.kind == TLG_INT ? key : tlg_box(t, key);
     int op = (key.kind == TLG_INT ? TLG_AT_INT : TLG_GET_INT) + (kind == TLG_INT ? 0 : kind == TLG_FLOAT ? 1 : 2);
-    tlg_step look_up = {(uint16_t)op, .a = tlg_use(t, s->subject), .b = tlg_use(t, key), .n = type};
+    tlg_step look_up = {(uint8_t)op, .a = tlg_use(t, s->subject), .b = tlg_use(t, key), .n = type};
     tlg_step *step = tlg_emit_value(t, look_up, TLG_UNKNOWN, &value);
     tlg_give(t, value);
     tlg_or_resume(t, step, TLG_FETCHED);

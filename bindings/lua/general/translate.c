@@ -229,7 +229,7 @@ static void link(tlg_step *stub, tlg_step *steps) {
     if (steps == stub) return;
     if (steps->op == TLG_JUMP) steps = steps->other;
     if (stub->op == TLG_STUB && stub->other) stub->other->other = steps;
-    *stub = (tlg_step){TLG_JUMP, .other = steps};
+    *stub = (tlg_step){TLG_JUMP, TLG_JUMP, .other = steps};
 }
 
 static bool needs_flush(tlg_program *p) {
@@ -255,6 +255,8 @@ tlg_step *tlg_translate(tlg_program *p, tlg_step *stub) {
     tlg_copy_state(&t->start, &t->s);
     // A stub that nothing has been written after is written over, which saves a jump.
     if (stub && !stub->other && stub + 1 == p->next) p->next = stub;
+    if (p->last && p->last + 1 != p->next) p->last = NULL;
+    p->last_float = p->last ? p->words[p->last->d].f : 0;
     unsigned generation = p->generation;
     p->translating = true;
     for (;;) {

@@ -253,6 +253,7 @@ void tlg_close(tlg_translator *t, int first);
 
 // assume.c. Each gives TLG_DEAD if it may not assume that.
 
+void tlg_emit_guard(tlg_translator *t); // for the assumptions that follow
 tlg_value tlg_assume_upvalue(tlg_translator *t, tlg_value function, int index, tide_string name);
 tlg_value tlg_assume_field(tlg_translator *t, tlg_value table, tlg_value key);
 tlg_value tlg_assume_metatable(tlg_translator *t, tlg_value object);
@@ -284,6 +285,8 @@ bool tlg_expand_inputs(tlg_translator *t); // false if the last stays a spread
 tlg_site *tlg_site_of(tlg_translator *t, tlg_site *caller, const tlb_function *function, int caller_pc);
 bool tlg_can_translate(const tlb_function *function);
 const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function);        // NULL unless it can be translated
+tlg_value tlg_own_function(tlg_translator *t, const char *source); // Lua code that stands in for a C function
+const tlg_frame *tlg_script_frame(tlg_translator *t);                // the innermost that is not of such code
 void tlg_enter(tlg_translator *t, tlg_site *site, const tlg_value *call, int count); // the function, then arguments
 bool tlg_inline(tlg_translator *t, const tlg_value *call, int count);
 bool tlg_call(tlg_translator *t);

@@ -131,7 +131,7 @@ static void store_number(tlg_translator *t, const tide_type *type, tlg_address a
                 : type->size == 4      ? TLG_STORE_32
                 : type->size == 2      ? TLG_STORE_16
                                        : TLG_STORE_8;
-    tlg_emit(t, (tlg_step){(uint16_t)op, .a = at.word, .b = number.word, .n = at.offset});
+    tlg_emit(t, (tlg_step){(uint8_t)op, .a = at.word, .b = number.word, .n = at.offset});
 }
 
 static bool is_number_type(const tide_type *type) {
