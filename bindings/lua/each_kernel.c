@@ -2,6 +2,7 @@
 //
 // Lua code never runs while the cells are fresh: they are written back before it, and read again after it.
 #include "each_runner.h"
+#include "script.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -143,12 +144,16 @@ size_t tl_blocks_run(tl_each *each, tide_batch *batch, size_t row, size_t end) {
     tl_blocks *blocks = &each->blocks;
     tlc_program *program = blocks->program;
     unsigned site;
-    size_t stop = run_on(program->workers, batch, row, end, &site), done = stop - row;
+    size_t stop = row;
+    do {
+        stop = run_on(program->workers, batch, stop, end, &site);
+    } while (stop < end && site == TIDE_KERNEL_PAUSED && !tl_budget_is_spent(each->L));
+    size_t done = stop - row;
     program->rows += done;
     blocks->window.rows += done;
     blocks->steady_rows += done;
     if (stop < end || program->cells.passing_size >= MAX_LOOKED_UP) tl_blocks_leave(each);
-    if (stop < end) note_exit(each, &program->sites[site]);
+    if (stop < end && site != TIDE_KERNEL_PAUSED) note_exit(each, &program->sites[site]);
     return stop;
 }
 

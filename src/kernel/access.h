@@ -39,33 +39,19 @@ static inline bool td_is_unsettled(const tide_executor *executor, const td_step 
     return address.u - first < (lane + 1) * step->stride;
 }
 
-static inline bool td_remember_random(tide_executor *executor) {
-    td_clock *clock = &executor->kernel->world->state.clock;
-    return tide_executor_remember(executor, clock->random, sizeof clock->random / sizeof(tide_word));
-}
-
-// `op` is the step's, given apart so that a loop for one instruction keeps only its case.
-static inline tide_word td_access(tide_executor *executor, int op, const td_step *step, tide_word a, tide_word b) {
+static inline tide_word td_access(tide_executor *executor, const td_step *step, tide_word a, tide_word b) {
     tide_world *world = executor->kernel->world;
     const tide_kernel_callback *callback = step->immediate.p;
     tide_word result = {0};
-    switch (op) {
+    switch (step->op) {
     case TIDE_OP_GET: result.u = (uintptr_t)tide_get_id(world, a.u, (tide_type_id)step->immediate.u); break;
     case TIDE_OP_ALIVE: result.i = -(int64_t)tide_alive(world, a.u); break;
     case TIDE_OP_SAME_TEXT: result.i = -(int64_t)td_same_text(a, b); break;
     case TIDE_OP_OBSERVED:
         result.i = -(int64_t)(td_watched(world, (tide_type_id)step->immediate.u) || world->observers.removal);
         break;
-    case TIDE_OP_UNSETTLED: result.i = -(int64_t)td_is_unsettled(executor, step, 0, a); break;
     case TIDE_OP_TEXT_KEY: result.u = td_text_key(td_text_at(a)); break;
-    case TIDE_OP_CALL:
-    case TIDE_OP_EFFECT: result.i = callback->call(callback, executor, a.i, b.i); break;
-    case TIDE_OP_RANDOM:
-        if (td_remember_random(executor)) result.f = tide_random(world);
-        break;
-    case TIDE_OP_RANDOM_RANGE:
-        if (td_remember_random(executor)) result.i = tide_random_range(world, a.i, b.i);
-        break;
+    case TIDE_OP_CALL: result.i = callback->call(callback, a.i, b.i); break;
     default: break;
     }
     return result;

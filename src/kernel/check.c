@@ -50,13 +50,7 @@ static const char *check_place(checker *c, size_t at) {
     c->scope[at] = td_op_has(in->op, TIDE_OPS_GIVEN) ? 0 : c->open[c->depth];
     switch (in->op) {
     case TIDE_OP_INPUT:
-    case TIDE_OP_DEFER_CALL:
     case TIDE_OP_CALL: return in->immediate.p ? NULL : "it points to nothing";
-    case TIDE_OP_EFFECT:
-        if (!in->immediate.p) return "it points to nothing";
-        // fall through
-    case TIDE_OP_RANDOM:
-    case TIDE_OP_RANDOM_RANGE: return c->desc->serial ? NULL : "the kernel is not serial";
     case TIDE_OP_PUT:
     case TIDE_OP_MARK: return c->depth ? "it is inside a loop" : NULL;
     case TIDE_OP_ASSIGN: return c->desc->instructions[in->a].op == TIDE_OP_VARIABLE ? NULL : "it assigns no variable";

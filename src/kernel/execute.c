@@ -6,6 +6,21 @@
 
 enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
 
+// In steps, each of which takes some tens of nanoseconds.
+enum { MAX_BLOCK_WORK = 1 << 20, WORK_BETWEEN_PAUSES = 1 << 16 };
+
+// A turn of a loop costs a block about as much as it would cost several rows that ran alone. A block earns credit in
+// the turns that more rows than that take, and spends it in the others. When it has none left, those rows exit.
+enum { FIRST_CREDIT = 512 };
+
+static int64_t rows_worth_a_turn(size_t count) { return 2 + (int64_t)count / 10; }
+
+static int64_t count_rows(uint64_t rows) {
+    rows -= rows >> 1 & UINT64_C(0x5555555555555555);
+    rows = (rows & UINT64_C(0x3333333333333333)) + (rows >> 2 & UINT64_C(0x3333333333333333));
+    return (int64_t)(((rows + (rows >> 4)) & UINT64_C(0x0F0F0F0F0F0F0F0F)) * UINT64_C(0x0101010101010101) >> 56);
+}
+
 static size_t padded(size_t size) { return (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE; }
 
 static void spread(tide_executor *executor, const td_step *step) {
@@ -37,7 +52,7 @@ tide_executor *tide_executor_new(const tide_kernel *kernel) {
     executor->words = (tide_word *)(memory + head);
     executor->log = kernel->logs ? (td_log *)(memory + head + words) : NULL;
     executor->size = size;
-    executor->width = kernel->serial ? 1 : TD_LANES;
+    executor->width = TD_LANES;
     for (const td_step *step = kernel->constants; step->op != TD_OP_END; step++)
         executor->words[step->to] = step->immediate;
     spread(executor, kernel->constants);
@@ -51,17 +66,19 @@ void tide_executor_free(tide_executor *executor) {
     allocator->release(allocator->context, executor, executor->size, CACHE_LINE);
 }
 
-void tide_executor_prepare(tide_executor *executor) {
-    executor->live = 1;
-    td_run_row(executor, executor->kernel->prologue);
-    spread(executor, executor->kernel->prologue);
+// Steps on masks come in long runs, and need no guard. Returns the first step that is not one.
+static inline const td_step *run_masks(tide_word *words, const td_step *step) {
+    for (; td_op_has(step->op, TIDE_OPS_ON_MASKS); step++)
+        words[step->to].i =
+            ((words[step->a].i ^ step->flips[0]) & (words[step->b].i ^ step->flips[1])) ^ step->flips[2];
+    return step;
 }
 
 static void run_steps(tide_executor *executor, const td_step *step) {
     tide_word *words = executor->words;
-    unsigned turns = TD_TURN_LIMIT;
+    int64_t credit = FIRST_CREDIT;
     for (;; step++) {
-        step = td_run_masks(words, step);
+        step = run_masks(words, step);
         uint64_t rows = words[step->guard].u & executor->live;
         if (!rows) {
             if (!executor->live) return;
@@ -82,11 +99,13 @@ static void run_steps(tide_executor *executor, const td_step *step) {
         case TIDE_OP_EXIT: td_exit_rows(executor, rows, step->site); break;
         case TIDE_OP_REPEAT:
             if (!(a.u & rows)) break;
-            if (!turns) {
+            credit += count_rows(a.u & rows) - rows_worth_a_turn(executor->count);
+            executor->work += step->immediate.u;
+            if (credit < 0 || executor->work > MAX_BLOCK_WORK) {
                 td_exit_rows(executor, a.u & rows, step->site);
+                credit = FIRST_CREDIT;
                 break;
             }
-            turns--;
             step -= step->immediate.u;
             break;
         case TD_OP_END: return;
@@ -95,11 +114,9 @@ static void run_steps(tide_executor *executor, const td_step *step) {
     }
 }
 
-static void compute(tide_executor *executor, const td_step *steps) {
-    if (executor->count == 1)
-        td_run_row(executor, steps);
-    else
-        run_steps(executor, steps);
+void tide_executor_prepare(tide_executor *executor) {
+    executor->live = 1;
+    run_steps(executor, executor->kernel->prologue);
 }
 
 // A row that exits on a worker ends the loop there, as it does on one thread. Other workers may be past it by then, so
@@ -129,15 +146,16 @@ static void keep_logged(const tide_executor *executor) {
 
 static void run_block(tide_executor *executor, size_t row, size_t count) {
     executor->row = row;
+    executor->work = 0;
     executor->count = executor->stop = count;
     executor->live = td_rows_below(count);
-    compute(executor, executor->kernel->body);
+    run_steps(executor, executor->kernel->body);
     if (executor->overflowed) {
         executor->overflowed = false;
         executor->width = count > 1 ? count / 2 : executor->width;
         executor->stop = executor->narrow_blocks = 0;
         executor->live = count > 1 ? UINT64_MAX : 0;
-    } else if (executor->width < TD_LANES && !executor->kernel->serial && ++executor->narrow_blocks == WIDEN_AFTER) {
+    } else if (executor->width < TD_LANES && ++executor->narrow_blocks == WIDEN_AFTER) {
         executor->width = executor->width < TD_LANES / 2 ? 2 * executor->width : TD_LANES;
         executor->narrow_blocks = 0;
     }
@@ -146,7 +164,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
     uint64_t exits = td_rows_below(count) & ~executor->live;
     executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
     executor->live = td_rows_below(executor->stop);
-    if (executor->live) compute(executor, executor->kernel->finals);
+    if (executor->live) run_steps(executor, executor->kernel->finals);
 }
 
 size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site) {
@@ -162,7 +180,11 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
     if (must_keep(executor) && !keep_columns(executor, row, end)) return end;
     executor->foreseen = executor->resume == batch->entities + row ? executor->foreseen >> 1 : 0;
     executor->resume = NULL;
-    while (row < end) {
+    for (size_t work = 0; row < end; work += executor->work + (size_t)(kernel->finals - kernel->body)) {
+        if (work > WORK_BETWEEN_PAUSES && site) {
+            *site = TIDE_KERNEL_PAUSED;
+            break;
+        }
         size_t count = end - row < executor->width ? end - row : executor->width;
         if (executor->foreseen && tide_first_row(executor->foreseen) < count)
             count = tide_first_row(executor->foreseen) + 1;

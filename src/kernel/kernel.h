@@ -2,7 +2,7 @@
 //
 // In that array a mask is one word, with a bit for each row of the block. A value that is the same for all its rows is
 // TD_GROUP copies of itself, so that a loop reads it like any other but does not advance. Any other value has a word
-// for each row. A block of one row uses only the first bit or word of each.
+// for each row.
 #ifndef TIDE_KERNEL_KERNEL_H
 #define TIDE_KERNEL_KERNEL_H
 
@@ -14,8 +14,6 @@ enum {
     TD_GROUP = 8,                            // rows that a loop takes at a time
     TD_REGISTER_WORDS = TD_LANES + TD_GROUP, // padded, or the first rows of all registers would share few cache sets
     TD_LOG_SIZE = 2048,
-    TD_TEXT_LOG_SIZE = 512,
-    TD_TURN_LIMIT = 16384, // of all the loops of one block
     TD_MAX_NESTING = 32,
 };
 
@@ -55,7 +53,7 @@ struct tide_kernel {
     tide_world *world;
     tide_allocator allocator;
     size_t size;
-    bool serial, parallel, vector;
+    bool parallel, vector;
     bool logs;                           // it has stores to undo or to defer
     uint32_t uniforms, registers, words; // where the two kinds of value begin, after the masks, and where they end
     td_step *constants, *prologue, *body, *finals; // each list ends with TD_OP_END
@@ -75,21 +73,13 @@ typedef struct td_deferred {
     uint32_t next; // of the same row; zero ends
 } td_deferred;
 
-// A string that a row read, or replaced. Of a replaced one and its copy, one is freed when the block is settled.
-typedef struct td_text {
-    tide_string old, made;
-    uint8_t lane;
-    bool replaced;
-} td_text;
-
 // An undo entry for each store, and two for each that is deferred.
 typedef struct td_log {
-    size_t undo_count, deferred_count, text_count;
-    uint64_t deferring, fallible, notifying; // rows: with any deferred step, a sum that may not fit, a mark or a call
+    size_t undo_count, deferred_count;
+    uint64_t deferring, fallible, notifying; // rows: with any deferred step, a sum that may not fit, a mark
     uint16_t first[TD_LANES], last[TD_LANES];
     td_undo undo[3 * TD_LOG_SIZE];
     td_deferred deferred[TD_LOG_SIZE];
-    td_text texts[TD_TEXT_LOG_SIZE];
 } td_log;
 
 struct tide_executor {
@@ -110,6 +100,7 @@ struct tide_executor {
     size_t stop;     // the first that has, or `count`
     unsigned site;   // where it did
     bool overflowed; // the log is full
+    size_t work;     // steps that loops have repeated
 
     size_t width;         // of blocks, which shrinks until their stores fit the log
     size_t narrow_blocks; // since it last changed
@@ -158,14 +149,6 @@ static inline void td_advance_row(const tide_executor *executor, const td_step *
                executor->words[step->a].f);
 }
 
-// Steps on masks come in long runs, and need no guard. Returns the first step that is not one.
-static inline const td_step *td_run_masks(tide_word *words, const td_step *step) {
-    for (; td_op_has(step->op, TIDE_OPS_ON_MASKS); step++)
-        words[step->to].i =
-            ((words[step->a].i ^ step->flips[0]) & (words[step->b].i ^ step->flips[1])) ^ step->flips[2];
-    return step;
-}
-
 static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned site) {
     executor->live &= ~rows;
     if (tide_first_row(rows) >= executor->stop) return;
@@ -185,9 +168,6 @@ bool td_has_avx2(void);
 
 // gathered.c: runs a step that reaches the rows' own values, for a gathered batch. False for any other step.
 bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows);
-
-// scalar.c: runs steps for the block's first row alone, as far as an exit.
-void td_run_row(tide_executor *executor, const td_step *step);
 
 // log.c: the loop for a step that goes through the log, or NULL. It makes a row exit if the log is full.
 td_loop_fn *td_logged_loop(const td_step *step);

@@ -80,10 +80,7 @@ static void print_section(printer *p, const char *title, const td_step *step) {
 
 bool tide_kernel_list(const tide_kernel *kernel, tide_bytes *out) {
     printer p = {kernel, out, true};
-    print(&p, "kernel: %s\n",
-          kernel->serial   ? "one row at a time"
-          : kernel->vector ? "blocks, AVX2"
-                           : "blocks, portable");
+    print(&p, "kernel: blocks, %s\n", kernel->vector ? "AVX2" : "portable");
     print_section(&p, "once", kernel->prologue);
     print_section(&p, "for each row", kernel->body);
     print_section(&p, "for each row that did not exit", kernel->finals);

@@ -1,9 +1,9 @@
 // Stores outside the rows' own fields. One that is made at once is logged so that it can be undone; one that is
 // deferred waits in its row's list, so that sums come out as if the rows had run one after another.
-#include "kernel/access.h"
+#include "kernel/kernel.h"
+#include "world/world.h"
 
 #include <tide/entity.h>
-#include <tide/value.h>
 
 static inline void remember(td_log *log, size_t lane, void *address, size_t size) {
     td_undo *undo = &log->undo[log->undo_count++];
@@ -26,13 +26,6 @@ static bool has_room(tide_executor *executor, bool enough, uint64_t rows) {
     return false;
 }
 
-bool tide_executor_remember(tide_executor *executor, void *address, size_t words) {
-    td_log *log = executor->log;
-    if (!has_room(executor, log && words <= TD_LOG_SIZE - log->undo_count, 1)) return false;
-    remember_bytes(log, 0, address, words * sizeof(tide_word));
-    return true;
-}
-
 #define LOOP(name) static void name(tide_executor *executor, const td_step *step, uint64_t rows)
 
 #define OPERANDS                                                                                                       \
@@ -51,47 +44,6 @@ bool tide_executor_remember(tide_executor *executor, void *address, size_t words
         }                                                                                                              \
     }
 TD_MEMORY_KINDS(STORE)
-
-LOOP(move) {
-    OPERANDS;
-    tide_operand z = td_operand_of(executor, step->c, step->advance[2]);
-    TD_EACH_ROW(row, rows) {
-        uint64_t size = td_at(z, row).u;
-        if (!size) continue;
-        if (!has_room(executor, size / sizeof(tide_word) < TD_LOG_SIZE - log->undo_count, rows)) return;
-        remember_bytes(log, row, td_address(td_at(x, row), step), (size_t)size);
-        memmove(td_address(td_at(x, row), step), td_address(td_at(y, row), step), (size_t)size);
-    }
-}
-
-LOOP(load_text) {
-    OPERANDS;
-    (void)y;
-    if (!has_room(executor, log->text_count + executor->count <= TD_TEXT_LOG_SIZE, rows)) return;
-    TD_EACH_ROW(row, rows) {
-        td_text *text = &log->texts[log->text_count++];
-        text->old = *td_text_at(td_at(x, row));
-        text->replaced = false;
-        executor->words[step->to + row].u = (uintptr_t)&text->old;
-    }
-}
-
-LOOP(store_text) {
-    OPERANDS;
-    const tide_type *type = tide_type_get(executor->kernel->world, TIDE_STRING);
-    TD_EACH_ROW(row, rows) {
-        tide_string *place = (tide_string *)td_text_at(td_at(x, row)), made;
-        if (td_same_text(td_at(x, row), td_at(y, row))) continue;
-        if (!has_room(executor, log->text_count < TD_TEXT_LOG_SIZE && log->undo_count + 2 <= TD_LOG_SIZE, rows)) return;
-        if (tide_value_copy(type, &made, td_text_at(td_at(y, row))) != TIDE_OK) {
-            td_exit_rows(executor, (uint64_t)1 << row, step->site);
-            continue;
-        }
-        log->texts[log->text_count++] = (td_text){*place, made, (uint8_t)row, true};
-        remember_bytes(log, row, (char *)place, sizeof *place);
-        *place = made;
-    }
-}
 
 // A deferred store leaves a number a number, so one that is none can be refused now.
 static uint64_t rows_without_numbers(const td_step *step, tide_operand places, uint64_t rows) {
@@ -131,13 +83,8 @@ LOOP(defer) {
 td_loop_fn *td_logged_loop(const td_step *step) {
 #define BY_KIND(kind, T, member) [kind] = store_##kind,
     static td_loop_fn *const stores[] = {TD_MEMORY_KINDS(BY_KIND)};
-    switch (step->op) {
-    case TIDE_OP_LOAD_TEXT: return load_text;
-    case TIDE_OP_STORE: return stores[step->kind];
-    case TIDE_OP_STORE_TEXT: return store_text;
-    case TIDE_OP_MOVE: return move;
-    default: return td_op_has(step->op, TIDE_OPS_DEFERRED) ? defer : NULL;
-    }
+    if (step->op == TIDE_OP_STORE) return stores[step->kind];
+    return td_op_has(step->op, TIDE_OPS_DEFERRED) ? defer : NULL;
 }
 
 // Settling.
@@ -205,8 +152,6 @@ static void notify(tide_executor *executor, size_t lane) {
     const td_log *log = executor->log;
     for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
         const td_deferred *entry = &log->deferred[at];
-        const tide_kernel_callback *callback = entry->step->immediate.p;
-        if (entry->step->op == TIDE_OP_DEFER_CALL) callback->call(callback, executor, entry->a.i, entry->b.i);
         if (entry->step->op == TIDE_OP_DEFER_MARK)
             tide_edit_id(executor->kernel->world, entry->a.u, (tide_type_id)entry->step->immediate.u);
     }
@@ -222,10 +167,6 @@ void td_log_settle(tide_executor *executor) {
         const td_undo *undo = &log->undo[at];
         if (undo->lane >= executor->stop) td_copy_small(undo->address, &undo->old, undo->size);
     }
-    for (td_text *text = log->texts; text < log->texts + log->text_count; text++)
-        if (text->replaced)
-            tide_value_destroy(tide_type_get(executor->kernel->world, TIDE_STRING),
-                               text->lane < executor->stop ? &text->old : &text->made);
-    log->undo_count = log->deferred_count = log->text_count = 0;
+    log->undo_count = log->deferred_count = 0;
     log->deferring = log->fallible = log->notifying = 0;
 }

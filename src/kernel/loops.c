@@ -42,20 +42,22 @@ LOOP(loop_TIDE_OP_CALL) {
     OPERANDS;
     const tide_kernel_callback *callback = step->immediate.p;
     if (callback->call_quickly) rows = callback->call_quickly(callback, to, x, y, rows);
-    TD_EACH_ROW(row, rows) to[row].i = callback->call(callback, executor, td_at(x, row).i, td_at(y, row).i);
+    TD_EACH_ROW(row, rows) to[row].i = callback->call(callback, td_at(x, row).i, td_at(y, row).i);
 }
 
 void td_loop_once(tide_executor *executor, const td_step *step, uint64_t rows) {
     (void)rows;
     tide_word *words = executor->words, a = words[step->a], b = words[step->b], value;
-    if (step->op == TIDE_OP_PEEK || step->op == TIDE_OP_LOAD)
+    if (step->op == TIDE_OP_INPUT)
+        memcpy(&value, step->immediate.p, sizeof value);
+    else if (step->op == TIDE_OP_PEEK || step->op == TIDE_OP_LOAD)
         value = td_word_load(step->kind, td_address(a, step));
     else if (td_op_has(step->op, TIDE_OPS_ACCESS))
-        value = td_access(executor, step->op, step, a, b);
+        value = td_access(executor, step, a, b);
     else
         value = tide_kernel_evaluate((tide_op)step->op, a, b, words[step->c]);
     words += step->to;
-    words[0] = value;
+    words[0].u = step->type == TIDE_WORD_MASK && value.u ? UINT64_MAX : value.u;
     for (int i = 1; step->type != TIDE_WORD_MASK && i < TD_GROUP; i++) words[i] = value;
 }
 

@@ -189,7 +189,7 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
     bool on_masks = td_op_has(in->op, TIDE_OPS_ON_MASKS) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
     if (in->op == TIDE_OP_GET && l->nodes[in->a].in.op == TIDE_OP_ENTITY) step.loop = td_loop_get_own;
-    if (n->alike && !on_masks) step.loop = td_loop_once;
+    if ((n->alike || n->section == TD_PROLOGUE) && !on_masks) step.loop = td_loop_once;
     if (td_op_has(in->op, TIDE_OPS_ON_MASKS)) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
     if (in->op == TIDE_OP_CONSTANT && in->type == TIDE_WORD_MASK && step.immediate.u) step.immediate.u = UINT64_MAX;
@@ -254,8 +254,7 @@ static tide_kernel *emit(td_lowering *l, tide_world *world, const tide_kernel_de
     *kernel = (tide_kernel){.world = world,
                             .allocator = allocator,
                             .size = size,
-                            .serial = desc->serial,
-                            .parallel = !desc->serial,
+                            .parallel = true,
                             .vector = wants_avx2(desc),
                             .sources = (td_source *)(kernel->steps + steps)};
     assign_words(l, kernel);

@@ -1,5 +1,5 @@
 // What each instruction takes and means. The lists here are the one definition of the pure ones, from which constant
-// folding, the scalar executor and the portable loops are all made.
+// folding and the portable loops are both made.
 #ifndef TIDE_KERNEL_OPS_H
 #define TIDE_KERNEL_OPS_H
 

@@ -12,3 +12,10 @@ foreach(script IN LISTS scripts)
   string(REGEX REPLACE "_test\\.lua$" "" name lua/${script})
   add_test(NAME ${name} COMMAND ${TIDE_LUA_COMMAND} tests/lua/${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+# Blocks take most of these programs, so the general tier needs a run of its own.
+foreach(suite aliasing differential features meaning)
+  add_test(NAME lua/compile/${suite}/general COMMAND ${TIDE_LUA_COMMAND} tests/lua/compile/${suite}_test.lua
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(lua/compile/${suite}/general PROPERTIES ENVIRONMENT TIDE_COMPILE=general)
+endforeach()

@@ -18,7 +18,6 @@ void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
     cells->world = world;
     cells->lasting.allocator = cells->passing.allocator = tl_state_allocator(world->module->main);
     cells->last_lasting = &cells->first_lasting;
-    cells->last_written = &cells->first_written;
     cells->thread = lua_newthread(L);
     lua_sethook(cells->thread, NULL, 0, 0);
     lua_createtable(L, 0, 1);
@@ -29,7 +28,7 @@ void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
 void tlc_cells_free(tlc_cells *cells) {
     tl_arena_free(&cells->lasting);
     tl_arena_free(&cells->passing);
-    cells->first_lasting = cells->first_written = NULL;
+    cells->first_lasting = NULL;
     cells->passing_count = cells->passing_size = cells->directory_size = 0;
     cells->shortcuts = NULL;
 }
@@ -73,13 +72,9 @@ static bool make_room(tlc_cells *cells) {
     return true;
 }
 
-void *tlc_cells_scratch(tlc_cells *cells, size_t size) {
-    cells->passing_size += size;
-    return tl_arena_try(&cells->passing, size);
-}
-
 static inline void *take_zeroed(tlc_cells *cells, size_t size) {
-    void *memory = cells->sealed ? tlc_cells_scratch(cells, size) : tl_arena_try(&cells->lasting, size);
+    if (cells->sealed) cells->passing_size += size;
+    void *memory = tl_arena_try(cells->sealed ? &cells->passing : &cells->lasting, size);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
@@ -117,9 +112,6 @@ static void enter(tlc_cells *cells, tlc_link *link, uint32_t hash, bool is_cell)
 }
 
 void tlc_cells_forget(tlc_cells *cells) {
-    for (tlc_cell *cell = cells->first_written; cell; cell = cell->next_written) cell->written = false;
-    cells->first_written = NULL;
-    cells->last_written = &cells->first_written;
     if (!cells->passing_size) return;
     for (; cells->shortcuts; cells->shortcuts = cells->shortcuts->next) cells->shortcuts->table->shortcuts = NULL;
     for (; cells->newest != cells->newest_lasting; cells->newest = cells->newest->older)
@@ -193,12 +185,6 @@ static int make_string(lua_State *thread) {
     return 1;
 }
 
-static bool call_quietly(lua_State *thread, int arguments, int results) {
-    if (lua_pcall(thread, arguments, results, 0) == LUA_OK) return true;
-    lua_pop(thread, 1);
-    return false;
-}
-
 tlc_object *tlc_cells_text(tlc_cells *cells, tide_string text) {
     tlc_object *object = find_object(cells, hash_text(text), LUA_TSTRING, NULL, text);
     if (object || text.length > MAX_MADE_TEXT) return object;
@@ -208,7 +194,9 @@ tlc_object *tlc_cells_text(tlc_cells *cells, tide_string text) {
     lua_pushcfunction(cells->thread, make_string);
     lua_pushvalue(cells->thread, SCRATCH_TABLE);
     lua_pushlightuserdata(cells->thread, name);
-    return call_quietly(cells->thread, 2, 1) ? pop_object(cells, LUA_TSTRING) : NULL;
+    if (lua_pcall(cells->thread, 2, 1, 0) == LUA_OK) return pop_object(cells, LUA_TSTRING);
+    lua_pop(cells->thread, 1);
+    return NULL;
 }
 
 bool tlc_cells_pop(tlc_cells *cells, tide_tagged *value) {
@@ -300,7 +288,7 @@ static void push_present(const tlc_cells *cells, const tlc_cell *cell) {
     }
 }
 
-bool tlc_cell_read(tlc_cells *cells, tlc_cell *cell) {
+static bool read_cell(tlc_cells *cells, tlc_cell *cell) {
     push_present(cells, cell);
     if (!tlc_cells_pop(cells, &cell->seen)) return false;
     cell->now = cell->seen;
@@ -330,7 +318,7 @@ static inline tlc_cell *new_cell(tlc_cells *cells, tlc_cell_kind kind, tlc_objec
     cell->key = key;
     cell->index = (uint8_t)index;
     cell->tags = TLC_ALL_TAGS;
-    return tlc_cell_read(cells, cell) ? cell : NULL;
+    return read_cell(cells, cell) ? cell : NULL;
 }
 
 static tlc_cell *find_or_add(tlc_cells *cells, tlc_cell_kind kind, tlc_object *owner, tide_tagged key, int index) {
@@ -425,7 +413,6 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
     bool holds = true;
     for (tlc_cell *cell = cells->first_lasting; cell; cell = cell->next_lasting) {
         tide_tagged value;
-        cell->read = false;
         push_present(cells, cell);
         const tl_ref *ref = cell->pinned && cell->entity ? tl_to_ref(cells->thread, -1) : NULL;
         bool cut = ref && tl_ref_is_loose(ref); // the kernel would still reach its place
@@ -456,35 +443,16 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
 
 // Writing back.
 
-static int add_key(lua_State *thread) {
-    lua_rawset(thread, 1);
-    return 0;
-}
-
-bool tlc_cell_write(tlc_cells *cells, tlc_cell *cell) {
-    lua_State *thread = cells->thread;
-    if (tlc_tagged_same(cell->now, cell->seen)) return true;
-    bool adds = cell->kind == TLC_CELL_FIELD && cell->seen.tag == TLC_TAG_NIL;
-    if (adds) {
-        lua_pushcfunction(thread, add_key);
-        lua_pushvalue(thread, cell->owner->slot);
-    }
-    if (cell->kind == TLC_CELL_FIELD) tlc_cells_push_value(cells, cell->key);
-    tlc_cells_push_value(cells, cell->now);
-    if (adds) {
-        if (!call_quietly(thread, 3, 0)) return false;
-    } else if (cell->kind == TLC_CELL_FIELD) {
-        lua_rawset(thread, cell->owner->slot);
-    } else {
-        lua_setupvalue(thread, cell->owner->slot, cell->index);
-    }
-    cell->seen = cell->now;
-    return true;
-}
-
-// A kernel adds a key the moment it stores to it, so none of these allocates.
+// A kernel stores only where there is a value already, so nothing here allocates.
 void tlc_cells_write(tlc_cells *cells) {
-    for (tlc_cell *cell = cells->stores ? cells->first_lasting : NULL; cell; cell = cell->next_lasting)
-        if (cell->stored) tlc_cell_write(cells, cell);
-    for (tlc_cell *cell = cells->first_written; cell; cell = cell->next_written) tlc_cell_write(cells, cell);
+    for (tlc_cell *cell = cells->stores ? cells->first_lasting : NULL; cell; cell = cell->next_lasting) {
+        if (!cell->stored || tlc_tagged_same(cell->now, cell->seen)) continue;
+        if (cell->kind == TLC_CELL_FIELD) tlc_cells_push_value(cells, cell->key);
+        tlc_cells_push_value(cells, cell->now);
+        if (cell->kind == TLC_CELL_FIELD)
+            lua_rawset(cells->thread, cell->owner->slot);
+        else
+            lua_setupvalue(cells->thread, cell->owner->slot, cell->index);
+        cell->seen = cell->now;
+    }
 }

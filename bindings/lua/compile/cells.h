@@ -37,9 +37,8 @@ typedef struct tlc_object {
     tide_string text; // first, so that the address of a string's object is that of its text
     tlc_link link;
     const void *identity;
-    int type;        // Lua's
-    int slot;        // on the stack of the cells' thread
-    bool fixed_keys; // the kernel relies on its length or its set of keys
+    int type; // Lua's
+    int slot; // on the stack of the cells' thread
     bool has_hashed_elements;
     uint64_t shape;     // of a reference to a whole component: its type's id, doubled, plus one if it is readonly
     tide_entity entity; // of that reference
@@ -75,7 +74,7 @@ typedef struct tlc_cell {
     tide_tagged now;  // first, so that a cell's address is its value's
     tide_tagged seen; // as Lua has it
     tlc_link link;
-    struct tlc_cell *next_lasting, *next_written;
+    struct tlc_cell *next_lasting;
     tlc_object *owner;
     tide_tagged key;
     int64_t entity; // of the reference that it holds; zero if the kernel takes it for none
@@ -85,9 +84,7 @@ typedef struct tlc_cell {
     uint8_t tags;              // a bit for each tag that the kernel can take
     bool pinned;               // the kernel has its value built in; of a reference, all but the entity
     bool may_be_nil;           // in place of that reference
-    bool uniform;              // the kernel reads it once for all rows
     bool stored;               // the kernel stores to it by its address
-    bool read, written;        // through a look-up, since the last refresh
 } tlc_cell;
 
 typedef struct tlc_cells {
@@ -102,11 +99,10 @@ typedef struct tlc_cells {
     size_t directory_size; // of those, the bytes in lists of pages
     tlc_shortcuts *shortcuts;
     tlc_cell *first_lasting, **last_lasting;
-    tlc_cell *first_written, **last_written;
     tlc_object *root; // the first function, which another closure of its prototype may replace
     bool stores;      // some lasting cell is stored to
     struct {
-        tide_word dt, event; // the runner sets these
+        tide_word dt; // the runner sets this
         tide_word world_dt, alpha, time, frame, count;
     } clock;
     tlc_link **buckets;
@@ -140,9 +136,6 @@ static inline tlc_cell **tlc_element_place(const tlc_object *table, uint64_t ind
 // NULL when out of memory.
 tlc_shortcuts *tlc_shortcuts_of(tlc_cells *cells, tlc_object *table);
 
-// Memory that lasts until what was looked up is dropped, or NULL.
-void *tlc_cells_scratch(tlc_cells *cells, size_t size);
-
 // Makes the function on top of the thread's stack the root. False if its upvalues are not shared as the old one's were.
 bool tlc_cells_replace_root(tlc_cells *cells);
 
@@ -153,11 +146,7 @@ void tlc_cells_forget(tlc_cells *cells);
 bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tlc_cell *cell, tlc_tag tag),
                        void *context);
 
-// Reads one again. False when out of memory.
-bool tlc_cell_read(tlc_cells *cells, tlc_cell *cell);
-
-// Writes back one cell, or all that changed. The first is false if there is no memory for a new key.
-bool tlc_cell_write(tlc_cells *cells, tlc_cell *cell);
+// Writes back the cells that changed.
 void tlc_cells_write(tlc_cells *cells);
 
 static inline tlc_object *tlc_object_at(tide_word word) {

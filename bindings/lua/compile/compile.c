@@ -58,8 +58,7 @@ static void begin_pass(tlc_compiler *c) {
     for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = usage->last_stored = 0;
     for (tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting) {
         cell->tags = TLC_ALL_TAGS;
-        cell->pinned = cell->may_be_nil = cell->uniform = cell->stored = false;
-        if (cell->owner) cell->owner->fixed_keys = false;
+        cell->pinned = cell->may_be_nil = cell->stored = false;
     }
     c->pass = (struct tlc_pass){.unrolled = 1};
     c->pass.nil = tlc_single(c, (tlc_atom){.kind = TLC_NIL});
@@ -77,9 +76,7 @@ static void run_pass(tlc_compiler *c) {
     arguments[count++] = tlc_scalar_value(c, c->pass.entity);
     for (int i = 0; i < signature->column_count; i++)
         arguments[count++] = tlc_column_value(c, i, signature->columns[i].readonly);
-    if (signature->event)
-        arguments[count++] = tlc_event_value(c);
-    else if (signature->dt)
+    if (signature->dt)
         arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->cells->clock.dt, "dt"));
     // A kernel changes no entity's types, so none stops matching between one function and the next.
     for (int i = 1; i <= c->function_count; i++) {
@@ -125,8 +122,7 @@ static void make_kernel(tlc_compiler *c) {
     tide_kernel_free(c->program->kernel);
     c->program->kernel = NULL;
     if (!tlc_is_live(c)) return;
-    tide_kernel_desc desc = {
-        .instructions = c->b.code, .count = c->b.count, .serial = c->serial, .allocator = c->arena.allocator};
+    tide_kernel_desc desc = {.instructions = c->b.code, .count = c->b.count, .allocator = c->arena.allocator};
     for (int i = 0; i < c->signature->column_count; i++)
         desc.column_sizes[i] = tide_type_get(c->world, c->signature->columns[i].type)->size;
     if (tide_kernel_new(c->world, &desc, &c->program->kernel) != TIDE_OK) tl_raise(c->L, "%s", tide_error(c->world));
@@ -145,7 +141,6 @@ static int compile(lua_State *L) {
         c->any_type = true;
         settle(c);
     }
-    program->serial = c->serial;
     make_kernel(c);
     // Only errors may stop a worker, so there the unlikely cases are worth their code.
     const unsigned errors = 1u << TLC_EXIT_ERROR, unlikely = 1u << TLC_EXIT_UNLIKELY;
@@ -174,7 +169,6 @@ tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State 
     c->hints = hints;
     c->program = program;
     c->cells = &program->cells;
-    c->serial = hints->serial;
     c->thorough = hints->thorough;
     c->any_type = hints->any_type;
     c->arena.allocator = c->pass_arena.allocator = allocator;

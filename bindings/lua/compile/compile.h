@@ -8,7 +8,7 @@
 // Why a row leaves a kernel.
 typedef enum tlc_cause {
     TLC_EXIT_ERROR,    // the interpreter is sure to raise
-    TLC_EXIT_ORDER,    // a serial kernel could go on
+    TLC_EXIT_ORDER,    // it needs what an earlier row of its block may have written
     TLC_EXIT_SURPRISE, // a kernel that expects every type in tables could go on
     TLC_EXIT_UNLIKELY, // a thorough kernel could go on
     TLC_EXIT_STRUCTURE,
@@ -34,7 +34,6 @@ enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
 
 // What earlier kernels of these functions have shown. It only steers choices; any hints give a correct kernel.
 typedef struct tlc_hints {
-    bool serial;
     bool thorough;  // floats that fit no integer, and enums that hold no member, are worth compiling for
     bool any_table; // and not only the few that it held at first, may be found in a table
     bool any_type;  // may be found in a table
@@ -55,10 +54,8 @@ typedef struct tlc_worker {
 } tlc_worker;
 
 typedef struct tlc_program {
-    tide_kernel *kernel; // NULL if every row would exit, or compiling failed
-    bool serial;
+    tide_kernel *kernel;     // NULL if every row would exit, or compiling failed
     bool tells_tables_apart; // that it finds in other tables
-    const tlc_site *ordered; // of a kernel that had to be serial from the start: why
     unsigned threads;        // more than one if rows do not affect each other, and errors are its only exits
     tlc_worker *workers;
     uint64_t types_version;

@@ -9,7 +9,6 @@
 
 #include "bytecode/bytecode.h"
 #include "compile.h"
-#include "compile.h"
 #include "ref.h"
 #include "ssa.h"
 
@@ -39,8 +38,7 @@ typedef enum tlc_kind {
     TLC_REF,      // `about` is a tlc_spot, `x` the address that its offset counts from, and `y` the entity
     TLC_TEMP,     // `about` is a tlc_temp
     TLC_CLOSURE,  // `about` is a tlc_function
-    TLC_NATIVE,   // an iterator or a list's method; `about` is a tlc_builtin
-    TLC_GONE,     // a reference to an element that may have moved; a row that uses it exits
+    TLC_NATIVE,   // an iterator; `about` is a tlc_builtin
     TLC_PENDING,  // a shared number that only gets added to; `about` is a tlc_pending
     TLC_SUM,      // the same, with `x` added or taken away
     TLC_UNUSABLE, // a dead register, or too many kinds of thing; a row that uses it exits
@@ -99,12 +97,9 @@ typedef enum tlc_use {
     TLC_OWN_WRITE = 2,
     TLC_FAR_READ = 4, // where another row may reach it too
     TLC_FAR_WRITE = 8,
-    TLC_INDEXED = 16,       // by a number that varies, so it cannot be kept in slots
-    TLC_ORDERED = 32,       // it is written, and its value is needed for more than adding to
-    TLC_AT_ONCE = 64,       // it is stored to before the row is done
-    TLC_RESIZED = 128,      // a list in it grows or shrinks
-    TLC_TEXT_CHANGED = 256, // a string in it is replaced or moved
-    TLC_STORES_TAG = 512,   // and the bits above: one for each tlc_tag
+    TLC_INDEXED = 16, // by a number that varies, so it cannot be kept in slots
+    TLC_ORDERED = 32, // it is written, and its value is needed for more than adding to
+    TLC_AT_ONCE = 64, // it is stored to before the row is done
 } tlc_use;
 
 typedef struct tlc_usage {
@@ -114,10 +109,7 @@ typedef struct tlc_usage {
     unsigned asked;                       // by decisions of this pass
     int stores;                           // compiled so far
     const tide_kernel_callback *callback; // of a map's type: what finds its entries
-    int last_stored;         // a slot with the number that the row stored, or nil; zero until this pass has one
-    bool in_table;           // it is of a Lua table's slots, which another usage may reach too
-    const tlc_object *table; // or NULL for any
-    tide_tagged slot;        // the key, or nil for any
+    int last_stored; // a slot with the number that the row stored, or nil; zero until this pass has one
 } tlc_usage;
 
 typedef struct tlc_pending {
@@ -145,7 +137,6 @@ typedef struct tlc_spot {
     tlc_space space;
     int column; // or -1
     bool readonly;
-    bool in_element; // of a list, a map or a variant
 } tlc_spot;
 
 typedef struct tlc_path {
@@ -181,7 +172,7 @@ typedef struct tlc_compiler {
     tlc_program *program;
     tlc_cells *cells;
     const struct tlb_known *known;
-    bool serial, thorough, any_type;
+    bool thorough, any_type;
     tl_arena arena;      // until compiling ends
     tl_arena pass_arena; // until the pass does
     tlc_usage *usages;
@@ -194,19 +185,16 @@ typedef struct tlc_compiler {
         tlc_value nil, unusable;
         tlc_frame *frame;
         int depth;
-        int calls;       // that are being compiled, of any kind of function
-        int metamethods; // of those calls
-        int nesting;     // of the kernel's loops
-        int births;      // numbers the tables and closures, so that a loop knows those made inside it
-        int loops;       // that have begun or ended
-        int unrolled;    // the product of the turns of the unrolled loops around here
+        int calls;    // that are being compiled, of any kind of function
+        int nesting;  // of the kernel's loops
+        int births;   // numbers the tables and closures, so that a loop knows those made inside it
+        int loops;    // that have begun or ended
+        int unrolled; // the product of the turns of the unrolled loops around here
         int steps;
         int slot_count, result_count;
         bool ragged;     // some rows have fewer results, and nil stands for the rest
         bool opens_loop; // the results of this call go straight to a generic `for`
-        bool converting; // a table is being read to be stored whole, which no metamethod may disturb
         tlc_ssa entity;
-        tlc_object *callee; // of the built-in function being compiled
         tlc_path *spare_paths;
         tlc_spot *spots;
         struct tlc_row_field *row_fields;
@@ -356,12 +344,12 @@ tlc_cell *tlc_lasting_cell(tlc_compiler *c, tlc_cell_kind kind, tlc_object *owne
 tlc_value tlc_read_cell(tlc_compiler *c, tlc_cell *cell); // one that the kernel never writes
 tlc_value tlc_get_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue);
 void tlc_set_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue, tlc_value value);
+tlc_value tlc_read_looked_up(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
 tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key);
 void tlc_table_set(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value);
 tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table);
 tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key);
 int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // -1 if more, or they vary
-int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // the same, and relies on them
 bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table);
 tlc_value tlc_pool_tables(tlc_compiler *c, tlc_value tables, tlc_value key);
 tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y);
@@ -375,34 +363,21 @@ typedef struct tlc_expected {
     int table_entries;     // that were sampled
 } tlc_expected;
 
-typedef enum tlc_lookup_kind {
-    TLC_FIND_TO_READ,
-    TLC_FIND_TO_WRITE,
-    TLC_FIND_LENGTH,
-    TLC_ADD_KEY,
-    TLC_FIND_TEXT
-} tlc_lookup_kind;
-
 tlc_value tlc_unpack_cell(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc_cell *cell,
                           const tlc_expected *expected);
-tlc_ssa tlc_look_up(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
+tlc_ssa tlc_look_up(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
 tlc_expected tlc_sample(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key);
 
-// place.c, store.c, whole.c, resize.c and walk.c: references.
+// place.c, store.c and walk.c: references.
 
 tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, bool readonly);
 tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly);
-tlc_value tlc_event_value(tlc_compiler *c);
 tlc_value tlc_resource(tlc_compiler *c, const tide_type *type);
 tlc_value tlc_kept_reference(tlc_compiler *c, tlc_cell *cell, const tl_ref *ref);
 tlc_value tlc_ref_get(tlc_compiler *c, tlc_atom ref, tlc_atom key);
 void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value);
 tlc_value tlc_ref_length(tlc_compiler *c, tlc_atom ref);
 tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref);
-tlc_value tlc_ref_copy(tlc_compiler *c, tlc_atom ref);
-void tlc_ref_replace(tlc_compiler *c, tlc_atom ref, tlc_value value, bool only_check); // nil is the default
-bool tlc_is_flat(const tide_type *type); // only numbers, strings and the like, in structs and arrays
-const struct tlc_builtin *tlc_list_method(const char *name);
 // What `pairs` gives a loop over the reference. Its step gives a third result: where it has got to.
 void tlc_begin_walk(tlc_compiler *c, tlc_atom ref);
 void tlc_finish_row(tlc_compiler *c);
@@ -424,10 +399,6 @@ extern const tlc_builtin tlc_ipairs_step, tlc_pairs_step, tlc_walk_step;
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
-// The bounds that the arguments of a `random` give. False, and nothing is done, if there are none.
-bool tlc_random_bounds(tlc_compiler *c, const tlc_value *arguments, int count, tlc_ssa bounds[2]);
-void tlc_table_remove(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count); // from a list
-tlc_value tlc_concatenate(tlc_compiler *c, const tlc_value *parts, int count);
 bool tlc_squares_by_multiplying(const tlc_compiler *c);
 
 #endif

@@ -35,12 +35,7 @@ tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom) {
         tl_push_slot(c->cells->thread, c->signature->world, TL_REF_METATABLE);
         return tlc_constant_value(c, tlc_tagged_object(object_on_thread(c)));
     }
-    if (atom.kind == TLC_TABLE) {
-        tlc_atom no_key = {.kind = TLC_NIL};
-        tlc_expected expected = tlc_sample(c, TLC_CELL_METATABLE, atom, no_key);
-        return tlc_unpack_cell(c, TIDE_OP_PEEK, tlc_look_up(c, TLC_FIND_TO_READ, TLC_CELL_METATABLE, atom, no_key),
-                               NULL, &expected);
-    }
+    if (atom.kind == TLC_TABLE) return tlc_read_looked_up(c, TLC_CELL_METATABLE, atom, (tlc_atom){.kind = TLC_NIL});
     if (tlc_lua_type(atom) == LUA_TSTRING) atom = tlc_text_value(c, "")->atoms[0];
     if (atom.kind == TLC_OBJECT)
         return tlc_read_cell(c, tlc_lasting_cell(c, TLC_CELL_METATABLE, (tlc_object *)atom.about, none));
@@ -64,10 +59,7 @@ tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name) {
 
 static tlc_value call_with(tlc_compiler *c, tlc_atom function, tlc_atom first, tlc_atom second, tlc_value third) {
     const tlc_value arguments[] = {tlc_single(c, first), tlc_single(c, second), third};
-    if (c->pass.converting) tlc_exit(c, TLC_EXIT_OTHER, "a whole value whose fields come from an __index function");
-    c->pass.metamethods++;
     tlc_call_value(c, tlc_single(c, function), arguments, third ? 3 : 2, false);
-    c->pass.metamethods--;
     return tlc_take(c);
 }
 
@@ -125,31 +117,16 @@ tlc_value tlc_index(tlc_compiler *c, tlc_value table, tlc_value key) {
     return tlc_take(c);
 }
 
-// As in `seen[e] = found or nil`: storing nil where there is nothing changes nothing.
-static void assign_real(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
-    tlc_path *others = tlc_branch(c, tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)));
-    if (tlc_is_live(c)) {
-        tlc_value old = tlc_use_value(c, tlc_raw_index(c, table, key));
-        tlc_require(c, tlc_mask_of(c, old, TLC_NIL), TLC_EXIT_RESIZE, "a table");
-        tlc_require(c, tlc_mask_of(c, tlc_metafield(c, table, "__newindex"), TLC_NIL), TLC_EXIT_OTHER, "__newindex");
-        if (key.kind == TLC_FLOAT) tlc_require(c, tlc_op(&c->b, TIDE_OP_FEQ, key.x, key.x), TLC_EXIT_ERROR, NULL);
-    }
-    if (!others) return;
-    tlc_path *done = tlc_switch(c, others);
-    tlc_table_set(c, table, key, value);
-    tlc_join(c, done);
-}
-
 static void raw_assign(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
     if (key.kind == TLC_NIL)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (table.kind == TLC_TEMP)
         tlc_temp_set(c, (tlc_temp *)table.about, normal_key_atom(c, key), value);
     else
-        assign_real(c, table, normal_key_atom(c, key), value);
+        tlc_table_set(c, table, normal_key_atom(c, key), value);
 }
 
-// A real table's own check, that a new key meets no metatable, is made as the kernel runs.
+// A kernel adds no key to a real table, so the __newindex of one does not matter.
 static void assign_atom(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
     if (table.kind == TLC_REF) {
         tlc_ref_set(c, table, normal_key_atom(c, key), value);

@@ -51,7 +51,6 @@ void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *a
         exit_for_call(c, callee, function);
         return;
     }
-    c->pass.callee = callee;
     builtin->compile(c, builtin, arguments, count);
 }
 

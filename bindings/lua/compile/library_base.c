@@ -212,7 +212,7 @@ TLC_BUILTIN(insert) {
     if (count != 2) tlc_decline(c, self);
     TLC_CASES(c, each, argument(c, arguments, count, 0)) {
         tlc_value table = tlc_single(c, each.atom);
-        if (tlc_lua_type(each.atom) != LUA_TTABLE && each.atom.kind != TLC_REF) tlc_decline(c, self);
+        if (each.atom.kind != TLC_TEMP) tlc_exit(c, TLC_EXIT_RESIZE, "a table or a list");
         tlc_ssa length = tlc_as_integer(c, tlc_length(c, table, false), TLC_EXIT_OTHER);
         tlc_assign(c, table, tlc_scalar_value(c, tlc_op_int(&c->b, TIDE_OP_IADD, length, 1)), arguments[1]);
     }
@@ -234,6 +234,5 @@ const tlc_builtin tlc_base_builtins[] = {
     {"_G", "next", step_table, 0},
     {"table", "unpack", unpack, 0},
     {"table", "insert", insert, 0},
-    {"table", "remove", tlc_table_remove, 0},
     {NULL, NULL, NULL, 0},
 };

@@ -153,67 +153,6 @@ TLC_BUILTIN(unsigned_less) {
     give(c, tlc_op(&c->b, TIDE_OP_ULT, x, tlc_as_integer(c, number_at(c, self, arguments, count, 1), TLC_EXIT_ERROR)));
 }
 
-bool tlc_random_bounds(tlc_compiler *c, const tlc_value *arguments, int count, tlc_ssa bounds[2]) {
-    tlc_builder *b = &c->b;
-    if (count > 2) tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    if (count == 0) return false;
-    bounds[0] = count > 1 ? tlc_as_integer(c, arguments[0], TLC_EXIT_OTHER) : tlc_int(b, 1);
-    bounds[1] = tlc_as_integer(c, arguments[count - 1], TLC_EXIT_OTHER);
-    tlc_require(c, tlc_not(b, tlc_op(b, TIDE_OP_ILT, bounds[1], bounds[0])), TLC_EXIT_OTHER,
-                "random with an empty interval, or with 0");
-    return true;
-}
-
-// Releases draw from an interval in different ways, so the real function is called. Its state is its one upvalue.
-typedef struct generator {
-    tide_kernel_callback callback;
-    const tlc_cells *cells;
-    const tlc_object *function;
-    bool ranged;
-} generator;
-
-static int64_t draw(const tide_kernel_callback *self, tide_executor *executor, int64_t low, int64_t high) {
-    const generator *g = (const generator *)self;
-    lua_State *thread = g->cells->thread;
-    tide_word result = {0};
-    lua_getupvalue(thread, g->function->slot, 1);
-    bool can_undo =
-        tide_executor_remember(executor, lua_touserdata(thread, -1), lua_rawlen(thread, -1) / sizeof result);
-    lua_pop(thread, 1);
-    if (!can_undo) return 0;
-    lua_pushvalue(thread, g->function->slot);
-    if (g->ranged) {
-        lua_pushinteger(thread, low);
-        lua_pushinteger(thread, high);
-    }
-    if (lua_pcall(thread, g->ranged ? 2 : 0, 1, 0) != LUA_OK)
-        tide_executor_remember(executor, NULL, SIZE_MAX); // which cannot be done, and so makes the row exit
-    else if (g->ranged)
-        result.i = lua_tointeger(thread, -1);
-    else
-        result.f = lua_tonumber(thread, -1);
-    lua_pop(thread, 1);
-    return result.i;
-}
-
-TLC_BUILTIN(random_number) {
-    (void)self;
-    const tlc_object *function = c->pass.callee;
-    if (!c->serial) tlc_exit(c, TLC_EXIT_ORDER, "math.random");
-    tlc_ssa bounds[2] = {tlc_int(&c->b, 0), tlc_int(&c->b, 0)};
-    bool ranged = tlc_random_bounds(c, arguments, count, bounds);
-    if (!tlc_is_live(c)) return;
-    generator *g = TL_TAKE(c->L, &c->cells->lasting, generator, 1);
-    *g = (generator){{.call = draw}, c->cells, function, ranged};
-    tide_instruction in = {.op = TIDE_OP_EFFECT,
-                           .type = ranged ? TIDE_WORD_INT : TIDE_WORD_FLOAT,
-                           .a = bounds[0],
-                           .b = bounds[1],
-                           .note = "math.random"};
-    in.immediate.p = g;
-    give(c, tlc_append(&c->b, in));
-}
-
 const tlc_builtin tlc_math_builtins[] = {
     {"math", "sqrt", unary, TIDE_OP_SQRT},
     {"math", "sin", unary, TIDE_OP_SIN},
@@ -236,6 +175,5 @@ const tlc_builtin tlc_math_builtins[] = {
     {"math", "tointeger", to_integer, 0},
     {"math", "type", number_type, 0},
     {"math", "ult", unsigned_less, 0},
-    {"math", "random", random_number, 0},
     {NULL, NULL, NULL, 0},
 };

@@ -1,5 +1,5 @@
-// The world's methods and the `ecs` functions that only look, the calls to `add` and `remove` that find nothing to do,
-// and those to `set` that only replace a value.
+// The world's methods and the `ecs` functions that only look, and the calls to `add`, `remove` and `set` that find
+// nothing to do.
 #include "compiler.h"
 
 #include "handle.h"
@@ -40,19 +40,9 @@ static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_
     return NULL;
 }
 
-static void replace(tlc_compiler *c, const tlc_builtin *self, const tide_type *type, tlc_value component,
-                    tlc_value value, bool only_check) {
-    if (!tlc_is_flat(type)) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
-    TLC_CASES(c, each, component) {
-        if (each.atom.kind == TLC_REF)
-            tlc_ref_replace(c, each.atom, value, only_check);
-        else
-            tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
-    }
-}
-
 TLC_BUILTIN(on_component) {
-    if (!is_method(c, self, arguments, count, 2, self->variant == ADD ? 3 : 2)) return;
+    if (self->variant == ADD && count > 3) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
+    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 2, 2)) return;
     tlc_ssa entity = entity_of(c, arguments[1]);
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
@@ -61,7 +51,6 @@ TLC_BUILTIN(on_component) {
         tlc_ssa absent = tlc_mask_of(c, component, TLC_NIL), present = tlc_not(&c->b, absent);
         if (self->variant >= ADD)
             tlc_exit_if(c, self->variant == ADD ? absent : present, TLC_EXIT_STRUCTURE, self->name);
-        if (count > 3) replace(c, self, type, component, arguments[3], true);
         tlc_give(c, self->variant == GET ? component
                                          : tlc_scalar_value(c, self->variant == HAS ? present : (tlc_ssa)TLC_FALSE));
     }
@@ -101,12 +90,10 @@ TLC_BUILTIN(set) {
     tlc_value value = count > 3 ? tlc_use_value(c, arguments[3]) : c->pass.nil;
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
-        if (type && !type->field_count) {
+        if (type && !type->field_count)
             set_tag(c, self, type, entity, value);
-        } else if (type) {
-            tlc_exit_if(c, is_observed(c, type), TLC_EXIT_STRUCTURE, self->name);
-            replace(c, self, type, tlc_component(c, entity, type, false), value, false);
-        }
+        else
+            tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
     }
 }
 
@@ -120,8 +107,8 @@ typedef struct reader {
     const tide_world *world;
 } reader;
 
-static int64_t read_parent(const tide_kernel_callback *self, tide_executor *executor, int64_t entity, int64_t unused) {
-    (void)executor, (void)unused;
+static int64_t read_parent(const tide_kernel_callback *self, int64_t entity, int64_t unused) {
+    (void)unused;
     return (int64_t)tide_parent(((const reader *)self)->world, (tide_entity)entity);
 }
 
@@ -155,18 +142,6 @@ TLC_BUILTIN(clock_reading) {
     tlc_give(c, tlc_scalar_value(c, tlc_input(&c->b, type, words[self->variant], self->name)));
 }
 
-TLC_BUILTIN(random_number) {
-    if (!is_method(c, self, arguments, count, 0, 2)) return;
-    if (!c->serial) tlc_exit(c, TLC_EXIT_ORDER, "world:random");
-    tlc_ssa bounds[2];
-    bool ranged = tlc_random_bounds(c, arguments + 1, count - 1, bounds);
-    if (!tlc_is_live(c)) return;
-    tide_instruction in = {.op = TIDE_OP_RANDOM, .type = TIDE_WORD_FLOAT};
-    if (ranged)
-        in = (tide_instruction){.op = TIDE_OP_RANDOM_RANGE, .type = TIDE_WORD_INT, .a = bounds[0], .b = bounds[1]};
-    tlc_give(c, tlc_scalar_value(c, tlc_append(&c->b, in)));
-}
-
 TLC_BUILTIN(running_world) {
     (void)self, (void)arguments, (void)count;
     tide_tagged world;
@@ -175,10 +150,10 @@ TLC_BUILTIN(running_world) {
     tlc_give(c, tlc_constant_value(c, world));
 }
 
-TLC_BUILTIN(on_reference) {
+TLC_BUILTIN(variant_case) {
     TLC_CASES(c, each, count ? arguments[0] : c->pass.nil) {
         if (each.atom.kind == TLC_REF)
-            tlc_give(c, self->variant ? tlc_ref_copy(c, each.atom) : tlc_ref_case(c, each.atom));
+            tlc_give(c, tlc_ref_case(c, each.atom));
         else
             tlc_decline(c, self);
     }
@@ -198,9 +173,7 @@ const tlc_builtin tlc_world_builtins[] = {
     {"world", "fixed_alpha", clock_reading, ALPHA},
     {"world", "frame", clock_reading, FRAME},
     {"world", "count", clock_reading, COUNT},
-    {"world", "random", random_number, 0},
     {"ecs", "world", running_world, 0},
-    {"ecs", "case", on_reference, false},
-    {"ecs", "copy", on_reference, true},
+    {"ecs", "case", variant_case, 0},
     {NULL, NULL, NULL, 0},
 };

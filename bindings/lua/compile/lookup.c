@@ -1,4 +1,4 @@
-// Tables and keys that vary from row to row. The kernel calls back for the address of the cell, and reads or writes
+// Tables and keys that vary from row to row. The kernel calls back for the address of the cell, and reads
 // that. What it will find there is guessed from samples of the tables, and a row that finds anything else exits.
 #include "compiler.h"
 
@@ -8,12 +8,11 @@ typedef struct tlc_lookup {
     tide_kernel_callback callback;
     struct tlc_lookup *next;
     tlc_cells *cells;
-    tlc_lookup_kind how;
     tlc_cell_kind kind;
     int key_tag;
     tide_word constant; // the key, if it is `named`
     int number;         // among the shortcuts, or -1
-    bool named, of_elements, serial;
+    bool named, of_elements;
 } tlc_lookup;
 
 // As the kernel runs. An address of zero makes the row exit.
@@ -37,15 +36,14 @@ static inline tlc_cell *find_cell(const tlc_lookup *lookup, int64_t address, int
     return cell ? cell : search(lookup, table, key);
 }
 
-// In a block kernel, a cell that has been given out to read, or to write, can be given out for the same again.
 static inline uint64_t find_each(tide_word *to, tide_operand tables, tide_operand keys, uint64_t rows, int number,
-                                 bool of_elements, bool writing) {
+                                 bool of_elements) {
     uint64_t missed = 0;
     for (; rows; rows &= rows - 1) {
         unsigned row = tide_first_row(rows);
         const tlc_cell *cell = at_hand(tlc_object_at(tables.words[row & tables.spread]), number, of_elements,
                                        keys.words[row & keys.spread].u);
-        if (cell && (writing ? cell->written : cell->read))
+        if (cell && !cell->stored)
             to[row].u = (uintptr_t)cell;
         else
             missed |= (uint64_t)1 << row;
@@ -56,104 +54,57 @@ static inline uint64_t find_each(tide_word *to, tide_operand tables, tide_operan
 static uint64_t find_again(const tide_kernel_callback *self, tide_word *to, tide_operand tables, tide_operand keys,
                            uint64_t rows) {
     const tlc_lookup *lookup = (const tlc_lookup *)self;
-    bool writing = lookup->how == TLC_FIND_TO_WRITE;
-    if (lookup->of_elements) return find_each(to, tables, keys, rows, -1, true, writing);
-    return lookup->number < 0 ? rows : find_each(to, tables, keys, rows, lookup->number, false, writing);
+    if (lookup->of_elements) return find_each(to, tables, keys, rows, -1, true);
+    return lookup->number < 0 ? rows : find_each(to, tables, keys, rows, lookup->number, false);
 }
 
-static int64_t find_to_read(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
-    (void)executor;
-    const tlc_lookup *lookup = (const tlc_lookup *)self;
-    tlc_cell *cell = find_cell(lookup, table, key);
-    if (!cell || (!lookup->serial && (cell->written || cell->stored))) return 0;
-    if (lookup->kind == TLC_CELL_NEXT && !cell->read) {
-        // The kernel may have added keys since the cell was read, but adds none from now on.
-        if (!cell->pinned && !tlc_cell_read(lookup->cells, cell)) return 0;
-        cell->owner->fixed_keys = true;
-    }
-    cell->read = true;
-    return (int64_t)(uintptr_t)cell;
+// A cell that the kernel stores to may have stores waiting.
+static int64_t find(const tide_kernel_callback *self, int64_t table, int64_t key) {
+    const tlc_cell *cell = find_cell((const tlc_lookup *)self, table, key);
+    return cell && !cell->stored ? (int64_t)(uintptr_t)cell : 0;
 }
 
-static bool takes_new_key(const tlc_lookup *lookup, const tlc_cell *cell) {
-    if (cell->owner->fixed_keys || (cell->key.tag == TLC_TAG_FLOAT && cell->key.value.f != cell->key.value.f))
-        return false;
-    if (!lua_getmetatable(lookup->cells->thread, cell->owner->slot)) return true;
-    lua_pop(lookup->cells->thread, 1);
-    return false;
-}
-
-static int64_t find_to_write(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
-    (void)executor;
-    const tlc_lookup *lookup = (const tlc_lookup *)self;
-    tlc_cell *cell = find_cell(lookup, table, key);
-    if (!cell || cell->uniform) return 0;
-    if (lookup->serial ? cell->now.tag == TLC_TAG_NIL && !takes_new_key(lookup, cell)
-                       : cell->read || !(TLC_NUMBER_TAGS >> cell->now.tag & 1))
-        return 0;
-    if (!cell->written) {
-        cell->written = true;
-        cell->next_written = NULL;
-        *lookup->cells->last_written = cell;
-        lookup->cells->last_written = &cell->next_written;
-    }
-    return (int64_t)(uintptr_t)cell;
-}
-
-static int64_t find_length(const tide_kernel_callback *self, tide_executor *executor, int64_t table, int64_t key) {
-    (void)executor, (void)key;
+static int64_t find_length(const tide_kernel_callback *self, int64_t table, int64_t key) {
+    (void)key;
     return (int64_t)lua_rawlen(((const tlc_lookup *)self)->cells->thread, tlc_object_at((tide_word){.i = table})->slot);
 }
 
 // The object for a string that may be only a tide_string.
-static int64_t find_text(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t unused) {
-    (void)executor, (void)unused;
+static int64_t find_text(const tide_kernel_callback *self, int64_t address, int64_t unused) {
+    (void)unused;
     const tide_string *text = (const tide_string *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
     return (int64_t)(uintptr_t)tlc_cells_text(((const tlc_lookup *)self)->cells, *text);
 }
 
-// At once, so that the table's length and order are as if Lua had done it. If the row exits, the cell is nil again.
-static int64_t add_key(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t unused) {
-    (void)executor, (void)unused;
-    tlc_cell *cell = (tlc_cell *)tlc_object_at((tide_word){.i = address});
-    return cell->seen.tag != TLC_TAG_NIL || tlc_cell_write(((const tlc_lookup *)self)->cells, cell);
-}
-
 // As it is compiled.
 
-static const tlc_lookup *lookup_for(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, int key_tag,
-                                    tlc_ssa key) {
-    static const tide_kernel_callback callbacks[] = {{.call = find_to_read, .call_quickly = find_again},
-                                                     {.call = find_to_write, .call_quickly = find_again},
-                                                     {.call = find_length},
-                                                     {.call = add_key},
-                                                     {.call = find_text}};
+typedef int64_t find_fn(const tide_kernel_callback *self, int64_t a, int64_t b);
+
+static const tlc_lookup *lookup_for(tlc_compiler *c, find_fn *how, tlc_cell_kind kind, int key_tag, tlc_ssa key) {
     bool of_elements = kind == TLC_CELL_FIELD && key_tag == TLC_TAG_INT;
-    bool named = how <= TLC_FIND_TO_WRITE && !of_elements && tlc_is_constant(&c->b, key);
+    bool named = how == find && !of_elements && tlc_is_constant(&c->b, key);
     tide_word constant = named ? tlc_constant_of(&c->b, key) : (tide_word){0};
     for (const tlc_lookup *old = c->lookups; old; old = old->next)
-        if (old->how == how && old->kind == kind && old->key_tag == key_tag && old->constant.u == constant.u &&
-            old->named == named)
+        if (old->callback.call == how && old->kind == kind && old->key_tag == key_tag &&
+            old->constant.u == constant.u && old->named == named)
             return old;
     tlc_lookup *lookup = TL_TAKE(c->L, &c->cells->lasting, tlc_lookup, 1);
-    *lookup = (tlc_lookup){.callback = callbacks[how],
+    *lookup = (tlc_lookup){.callback = {.call = how, .call_quickly = how == find ? find_again : NULL},
                            .next = c->lookups,
                            .cells = c->cells,
-                           .how = how,
                            .kind = kind,
                            .key_tag = key_tag,
                            .constant = constant,
                            .number = named && c->named_lookups < TLC_PAGE_CELLS ? c->named_lookups++ : -1,
                            .named = named,
-                           .of_elements = of_elements,
-                           .serial = c->serial};
+                           .of_elements = of_elements};
     return c->lookups = lookup;
 }
 
 static tlc_ssa text_as_key(tlc_compiler *c, tlc_ssa text) {
     tide_instruction in = {
         .op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = text, .b = tlc_int(&c->b, 0), .note = "find the string"};
-    in.immediate.p = lookup_for(c, TLC_FIND_TEXT, TLC_CELL_FIELD, TLC_TAG_STRING, text);
+    in.immediate.p = lookup_for(c, find_text, TLC_CELL_FIELD, TLC_TAG_STRING, text);
     tlc_ssa object = tlc_share(&c->b, in);
     tlc_require(c, tlc_nonzero(&c->b, object), TLC_EXIT_OTHER, "a key of more than 255 bytes, or with a zero byte");
     return object;
@@ -180,16 +131,15 @@ static int pack_key(tlc_compiler *c, tlc_atom key, tlc_ssa *word) {
     }
 }
 
-// For TLC_ADD_KEY, `table` is the integer address of a cell.
-tlc_ssa tlc_look_up(tlc_compiler *c, tlc_lookup_kind how, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
-    static const char *const notes[] = {"look up", "look up to write", "length", "add the key"};
-    tide_instruction in = {.op = c->serial ? TIDE_OP_EFFECT : TIDE_OP_CALL, .type = TIDE_WORD_INT, .note = notes[how]};
+// Gives the address of the cell, or for TLC_CELL_LENGTH the length itself.
+tlc_ssa tlc_look_up(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
+    bool measures = kind == TLC_CELL_LENGTH;
+    tide_instruction in = {.op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .note = measures ? "length" : "look up"};
     int key_tag = pack_key(c, key, &in.b);
-    in.immediate.p = lookup_for(c, how, kind, key_tag, in.b);
+    in.immediate.p = lookup_for(c, measures ? find_length : find, kind, key_tag, in.b);
     in.a = table.kind == TLC_OBJECT ? tlc_pointer(&c->b, table.about) : table.x;
-    tlc_ssa result = c->serial ? tlc_append(&c->b, in) : tlc_share(&c->b, in);
-    if (how != TLC_FIND_LENGTH)
-        tlc_require(c, tlc_nonzero(&c->b, result), c->serial ? TLC_EXIT_RESIZE : TLC_EXIT_ORDER, "a table");
+    tlc_ssa result = tlc_share(&c->b, in);
+    if (!measures) tlc_require(c, tlc_nonzero(&c->b, result), TLC_EXIT_ORDER, "a table");
     return result;
 }
 
@@ -281,7 +231,6 @@ static tlc_ssa read_word(tlc_compiler *c, tide_op op, tlc_ssa address, const tlc
     if (op == TIDE_OP_INPUT)
         return tlc_input(&c->b, kind == TIDE_F64 ? TIDE_WORD_FLOAT : TIDE_WORD_INT, (const char *)cell + offset,
                          cell->name);
-    if (c->serial) op = TIDE_OP_LOAD;
     return tlc_read_memory(
         &c->b, (tide_instruction){.op = (uint8_t)op, .kind = (uint8_t)kind, .a = address, .immediate.u = offset});
 }

@@ -2,7 +2,7 @@
 //
 // The row's own fields are kept in slots, and stored once at the end. The rest of its own memory, such as a list's
 // elements, is written at once and undone if the row exits. What other rows can reach too is compiled as state.c
-// describes for Lua's shared values.
+// describes for Lua's shared values. No kernel changes a string, or the length of a list.
 #include "place.h"
 
 // One of the row's fields that has been stored to. Its slot is nil for the rows that have not.
@@ -12,7 +12,6 @@ struct tlc_row_field {
     size_t offset;
     tide_kind kind;
     const char *name;
-    tlc_ssa text; // what a string ends as
 };
 
 tlc_usage *tlc_usage_at(tlc_compiler *c, const tlc_spot *spot) {
@@ -56,11 +55,8 @@ tlc_ssa tlc_load_fixed(tlc_compiler *c, const tlc_location *at, tide_kind kind, 
     return read_word(c, at, at->spot.space == TLC_IN_ROW ? TIDE_OP_FIELD : TIDE_OP_PEEK, kind, offset);
 }
 
-static bool is_kept_in_slots(tlc_compiler *c, const tlc_spot *spot, tlc_usage *usage) {
-    if (spot->space != TLC_IN_ROW) return false;
-    if (c->serial && tlc_ask(usage, TLC_FAR_WRITE)) return false;
-    bool aliased = tlc_ask(usage, TLC_INDEXED | (c->serial ? TLC_FAR_READ : 0));
-    return !aliased || !tlc_ask(usage, TLC_OWN_WRITE);
+static bool is_kept_in_slots(const tlc_spot *spot, tlc_usage *usage) {
+    return spot->space == TLC_IN_ROW && !(tlc_ask(usage, TLC_INDEXED) && tlc_ask(usage, TLC_OWN_WRITE));
 }
 
 static struct tlc_row_field *row_field(tlc_compiler *c, const tlc_spot *spot, bool adding) {
@@ -69,8 +65,8 @@ static struct tlc_row_field *row_field(tlc_compiler *c, const tlc_spot *spot, bo
         if (field->column == spot->column && field->offset == spot->offset && field->kind == kind) return field;
     if (!adding) return NULL;
     int slot = tlc_new_slots(c, 1, 0);
-    return c->pass.row_fields = TLC_NEW(c, struct tlc_row_field, c->pass.row_fields, spot->column, slot, spot->offset,
-                                        kind, spot->name, 0);
+    return c->pass.row_fields =
+               TLC_NEW(c, struct tlc_row_field, c->pass.row_fields, spot->column, slot, spot->offset, kind, spot->name);
 }
 
 static const tlc_atom *stored_atom(tlc_value value) {
@@ -79,20 +75,16 @@ static const tlc_atom *stored_atom(tlc_value value) {
     return NULL;
 }
 
-static tlc_ssa load_unchanged(tlc_compiler *c, const tlc_location *at, tide_kind kind) {
-    return kind == TIDE_STRING ? tlc_address_of(c, at) : tlc_load_fixed(c, at, kind, 0);
-}
-
 static tlc_ssa load_from_slot(tlc_compiler *c, const tlc_location *at, tide_kind kind) {
     const struct tlc_row_field *field = row_field(c, &at->spot, false);
     const tlc_atom *stored = field ? stored_atom(tlc_prune(c, c->slots[field->slot])) : NULL;
-    if (!stored) return load_unchanged(c, at, kind);
+    if (!stored) return tlc_load_fixed(c, at, kind, 0);
     tlc_ssa word = kind == TIDE_F32 ? tlc_op(&c->b, TIDE_OP_ROUND32, stored->x, 0) : stored->x;
-    return stored->mask == TLC_TRUE ? word : tlc_select(&c->b, stored->mask, word, load_unchanged(c, at, kind));
+    return stored->mask == TLC_TRUE ? word : tlc_select(&c->b, stored->mask, word, tlc_load_fixed(c, at, kind, 0));
 }
 
-static bool is_deferred(tlc_compiler *c, const tlc_spot *spot, tlc_usage *usage) {
-    return !c->serial && !tlc_is_own(spot) && tlc_ask(usage, TLC_FAR_WRITE) &&
+static bool is_deferred(const tlc_spot *spot, tlc_usage *usage) {
+    return !tlc_is_own(spot) && tlc_ask(usage, TLC_FAR_WRITE) &&
            !tlc_ask(usage, TLC_ORDERED | TLC_OWN_READ | TLC_OWN_WRITE);
 }
 
@@ -109,39 +101,22 @@ static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage
     tlc_exit_if(c, unsettled, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
 }
 
-static tlc_ssa snapshot(tlc_compiler *c, tlc_ssa text) {
-    return tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_LOAD_TEXT, .type = TIDE_WORD_INT, .a = text});
-}
-
-static tlc_ssa load_text(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
-    if (!tlc_ask(usage, TLC_TEXT_CHANGED)) return tlc_address_of(c, at);
-    if (!c->serial && !tlc_is_own(&at->spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
-    return snapshot(c, tlc_address_of(c, at));
-}
-
 tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at) {
     const tlc_spot *spot = &at->spot;
     tlc_usage *usage = tlc_usage_at(c, spot);
     tide_kind kind = tlc_storage_kind(spot->type);
+    if (kind == TIDE_STRING) return tlc_address_of(c, at);
     tlc_note(c, usage, tlc_is_own(spot) ? TLC_OWN_READ : TLC_FAR_READ);
-    if (is_kept_in_slots(c, spot, usage)) return load_from_slot(c, at, kind);
-    if (kind == TIDE_STRING) return load_text(c, at, usage);
-    if (is_deferred(c, spot, usage)) tlc_note(c, usage, TLC_ORDERED);
-    bool changes = tlc_ask(usage, TLC_OWN_WRITE | (c->serial ? TLC_FAR_WRITE : 0));
-    if (changes && !c->serial && !tlc_is_own(spot)) exit_if_unsettled(c, at, usage);
+    if (is_kept_in_slots(spot, usage)) return load_from_slot(c, at, kind);
+    if (is_deferred(spot, usage)) tlc_note(c, usage, TLC_ORDERED);
+    bool changes = tlc_ask(usage, TLC_OWN_WRITE);
+    if (changes && !tlc_is_own(spot)) exit_if_unsettled(c, at, usage);
     return read_word(c, at, changes ? TIDE_OP_LOAD : TIDE_OP_PEEK, kind, 0);
-}
-
-tlc_ssa tlc_load_count(tlc_compiler *c, const tlc_location *list) {
-    const size_t offset = offsetof(tide_list, count);
-    if (!tlc_ask(tlc_usage_at(c, &list->spot), TLC_RESIZED)) return tlc_load_fixed(c, list, TIDE_U32, offset);
-    if (!c->serial && !tlc_is_own(&list->spot)) tlc_exit(c, TLC_EXIT_ORDER, tlc_name_at(c, &list->spot));
-    return read_word(c, list, TIDE_OP_LOAD, TIDE_U32, offset);
 }
 
 tlc_value tlc_load_number(tlc_compiler *c, const tlc_location *at) {
     tlc_usage *usage = tlc_usage_at(c, &at->spot);
-    if (!is_deferred(c, &at->spot, usage)) return tlc_scalar_value(c, tlc_load(c, at));
+    if (!is_deferred(&at->spot, usage)) return tlc_scalar_value(c, tlc_load(c, at));
     return tlc_pending_value(c, usage, at->base, at->spot.offset);
 }
 
@@ -184,72 +159,45 @@ static void exit_if_changed(tlc_compiler *c, const tlc_location *at, tlc_ssa wor
     tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
 }
 
-static void replace_text(tlc_compiler *c, tlc_ssa place, tlc_ssa text, const char *name) {
-    uint16_t site = (uint16_t)tlc_site_here(c, TLC_EXIT_OTHER, "a string that there is no memory for");
-    tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_STORE_TEXT, .a = place, .b = text, .site = site, .note = name});
+static void exit_if_other_text(tlc_compiler *c, const tlc_location *at, tlc_ssa text) {
+    tide_instruction same = {.op = TIDE_OP_SAME_TEXT, .type = TIDE_WORD_MASK, .a = tlc_address_of(c, at), .b = text};
+    tlc_exit_if(c, tlc_not(&c->b, tlc_share(&c->b, same)), TLC_EXIT_OTHER,
+                tlc_lasting_text(c, "a new string for %s", tlc_name_at(c, &at->spot)));
 }
 
-static void store_text(tlc_compiler *c, const tlc_location *at, tlc_usage *usage, tlc_ssa text) {
-    if (c->serial || tlc_is_own(&at->spot)) {
-        replace_text(c, tlc_address_of(c, at), text, at->spot.name);
-        return;
-    }
-    tide_instruction same = {.op = TIDE_OP_SAME_TEXT, .type = TIDE_WORD_MASK, .a = load_text(c, at, usage), .b = text};
-    tlc_exit_if(c, tlc_not(&c->b, tlc_share(&c->b, same)), TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
-}
-
-void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
+static void store_word(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
     const tlc_spot *spot = &at->spot;
-    if (!tlc_is_live(c)) return;
     tlc_usage *usage = tlc_usage_at(c, spot);
-    bool is_text = spot->type->kind == TIDE_STRING;
-    if (is_text && (c->serial || tlc_is_own(spot))) tlc_note(c, usage, TLC_TEXT_CHANGED);
     tlc_note(c, usage, tlc_is_own(spot) ? TLC_OWN_WRITE : TLC_FAR_WRITE);
-    if (is_kept_in_slots(c, spot, usage)) {
+    if (is_kept_in_slots(spot, usage)) {
         int slot = row_field(c, spot, true)->slot;
         c->slots[slot] = tlc_scalar_value(c, word);
-    } else if (is_text) {
-        store_text(c, at, usage, word);
-    } else if (c->serial || tlc_is_own(spot)) {
+    } else if (tlc_is_own(spot)) {
         tlc_note(c, usage, TLC_AT_ONCE);
         tlc_append(&c->b, store_at(c, at, TIDE_OP_STORE, word));
-    } else if (is_deferred(c, spot, usage)) {
+    } else if (is_deferred(spot, usage)) {
         tlc_append(&c->b, store_at(c, at, TIDE_OP_DEFER_SET, word));
     } else {
         exit_if_changed(c, at, word);
     }
-    tlc_mark_changed(c, at);
 }
 
-// One string may be stored from another's field, so where there are several all are read before any is replaced.
-static void finish_texts(tlc_compiler *c) {
-    tlc_builder *b = &c->b;
-    tlc_ssa finished = b->when;
-    int count = 0;
-    for (const struct tlc_row_field *field = c->pass.row_fields; field; field = field->next)
-        count += field->kind == TIDE_STRING;
-    for (int reading = count > 1; reading >= 0; reading--)
-        for (struct tlc_row_field *field = c->pass.row_fields; field; field = field->next) {
-            const tlc_atom *stored = stored_atom(tlc_prune(c, c->slots[field->slot]));
-            if (!stored || field->kind != TIDE_STRING) continue;
-            b->when = tlc_both(b, finished, stored->mask);
-            if (reading || count == 1) field->text = reading ? snapshot(c, stored->x) : stored->x;
-            if (!reading) {
-                tlc_ssa row = row_address(c, &(tlc_spot){.column = field->column});
-                replace_text(c, tlc_op_int(b, TIDE_OP_IADD, row, (int64_t)field->offset), field->text, field->name);
-            }
-            b->when = finished;
-        }
+void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
+    if (!tlc_is_live(c)) return;
+    if (at->spot.type->kind == TIDE_STRING)
+        exit_if_other_text(c, at, word);
+    else
+        store_word(c, at, word);
+    tlc_mark_changed(c, at);
 }
 
 void tlc_finish_row(tlc_compiler *c) {
     tlc_builder *b = &c->b;
     tlc_ssa finished = b->when;
     b->line = 0;
-    finish_texts(c);
     for (const struct tlc_row_field *field = c->pass.row_fields; field; field = field->next) {
         const tlc_atom *stored = stored_atom(tlc_prune(c, c->slots[field->slot]));
-        if (!stored || field->kind == TIDE_STRING) continue;
+        if (!stored) continue;
         // Rows that exited are not stored anyway, so the mask alone says which are. Fewer guards make more pairs.
         b->when = stored->mask;
         const tide_instruction *made = &b->code[stored->x];

@@ -8,7 +8,7 @@ static tlc_value reference_to(tlc_compiler *c, const tlc_location *at) {
     tlc_spot *spot = c->pass.spots;
     while (spot && (spot->type != like->type || spot->root != like->root || spot->field != like->field ||
                     spot->offset != like->offset || spot->space != like->space || spot->column != like->column ||
-                    spot->readonly != like->readonly || spot->in_element != like->in_element))
+                    spot->readonly != like->readonly))
         spot = spot->next;
     if (!spot) {
         spot = TLC_NEW(c, tlc_spot, 0);
@@ -84,18 +84,10 @@ tlc_value tlc_resource(tlc_compiler *c, const tide_type *type) {
     return find_resource(c, type, false, &at) ? reference_to(c, &at) : c->pass.nil;
 }
 
-// To a kernel, an event is one more resource, which it cannot write.
-tlc_value tlc_event_value(tlc_compiler *c) {
-    tlc_ssa address = tlc_input(&c->b, TIDE_WORD_INT, &c->cells->clock.event, "the event");
-    tlc_location at = root_at(tide_type_get(c->world, c->signature->event), TLC_IN_RESOURCE, address, tlc_int(&c->b, 0), true);
-    return reference_to(c, &at);
-}
-
 static tlc_location child_at(const tlc_location *parent, const tide_type *type, size_t offset) {
     tlc_location child = *parent;
     child.spot.type = type;
     child.spot.offset += offset;
-    child.spot.in_element |= parent->spot.type->kind != TIDE_KIND_STRUCT && parent->spot.type->kind != TIDE_KIND_ARRAY;
     child.spot.readonly |= type && type->attributes.readonly;
     return child;
 }
@@ -108,7 +100,7 @@ tlc_location tlc_field_location(const tlc_location *parent, const tide_field *fi
     return child;
 }
 
-tlc_location tlc_element_location(const tlc_location *array, size_t index) {
+static tlc_location element_location(const tlc_location *array, size_t index) {
     return child_at(array, array->spot.type->element, index * array->spot.type->element->size);
 }
 
@@ -122,7 +114,7 @@ static bool follow(tlc_location *at, const tl_ref *ref) {
         if (field)
             *at = tlc_field_location(at, field);
         else if (step->kind == TL_STEP_SLOT && type->kind == TIDE_KIND_ARRAY && (uint64_t)step->as.index < type->length)
-            *at = tlc_element_location(at, (size_t)step->as.index);
+            *at = element_location(at, (size_t)step->as.index);
         else
             return false;
     }
@@ -243,7 +235,8 @@ tlc_location tlc_location_through(const tlc_location *parent, tlc_ssa address) {
 
 static tlc_ssa length_of(tlc_compiler *c, const tlc_location *sequence) {
     const tide_type *type = sequence->spot.type;
-    return type->kind == TIDE_KIND_ARRAY ? tlc_int(&c->b, (int64_t)type->length) : tlc_load_count(c, sequence);
+    if (type->kind == TIDE_KIND_ARRAY) return tlc_int(&c->b, (int64_t)type->length);
+    return tlc_load_fixed(c, sequence, TIDE_U32, offsetof(tide_list, count));
 }
 
 // A float that is no integer names no element, and nor does zero.
@@ -252,12 +245,11 @@ static tlc_ssa position_of(tlc_builder *b, tlc_ssa real) {
     return tlc_select(b, tlc_is_whole(b, real), integer, tlc_int(b, 0));
 }
 
-tlc_location tlc_indexed_location(tlc_compiler *c, const tlc_location *sequence, tlc_ssa index) {
+static tlc_location indexed_location(tlc_compiler *c, const tlc_location *sequence, tlc_ssa index) {
     tlc_builder *b = &c->b;
     const tide_type *type = sequence->spot.type;
     bool is_array = type->kind == TIDE_KIND_ARRAY;
-    if (is_array && tlc_is_constant(b, index))
-        return tlc_element_location(sequence, (size_t)tlc_constant_of(b, index).u);
+    if (is_array && tlc_is_constant(b, index)) return element_location(sequence, (size_t)tlc_constant_of(b, index).u);
     if (is_array) tlc_note(c, tlc_usage_at(c, &sequence->spot), TLC_INDEXED);
     tlc_ssa first = is_array ? tlc_address_of(c, sequence)
                              : tlc_load_fixed(c, sequence, TLC_ADDRESS_KIND, offsetof(tide_list, items));
@@ -269,7 +261,7 @@ static void visit_element(tlc_compiler *c, const tlc_location *parent, tlc_ssa p
                           tlc_value value) {
     tlc_ssa index = tlc_op_int(&c->b, TIDE_OP_ISUB, position, 1);
     tlc_ssa present = tlc_op(&c->b, TIDE_OP_ULT, index, length_of(c, parent));
-    tlc_location child = tlc_indexed_location(c, parent, index);
+    tlc_location child = indexed_location(c, parent, index);
     visit_where(c, present, &child, visit, value);
 }
 
@@ -279,8 +271,7 @@ typedef struct finder {
 } finder;
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
-static int64_t find_entry(const tide_kernel_callback *self, tide_executor *executor, int64_t map, int64_t key) {
-    (void)executor;
+static int64_t find_entry(const tide_kernel_callback *self, int64_t map, int64_t key) {
     const tide_type *type = ((const finder *)self)->map;
     int64_t narrow;
     if (type->key->kind != TIDE_STRING) tl_scalar_store(&narrow, tlc_storage_kind(type->key), (tl_scalar){key});
@@ -333,8 +324,6 @@ static void give_child(tlc_compiler *c, const tlc_location *child, tlc_value unu
 
 tlc_value tlc_ref_get(tlc_compiler *c, tlc_atom ref, tlc_atom key) {
     tlc_location at = tlc_location_of(ref);
-    const tlc_builtin *method = at.spot.type->kind == TIDE_KIND_LIST ? tlc_list_method(tlc_name_of(key)) : NULL;
-    if (method) return tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = method});
     if (at.spot.type->kind != TIDE_KIND_FLAGS) {
         tlc_visit_child(c, &at, key, give_child, NULL);
         return tlc_take(c);

@@ -1,5 +1,5 @@
 // Places inside components and resources, shared by the code that finds them (place.c), reads and writes their words
-// (memory.c), converts what is stored in them (store.c, whole.c), resizes lists (resize.c) and walks them (walk.c).
+// (memory.c), converts what is stored in them (store.c) and walks them (walk.c).
 #ifndef TL_COMPILE_PLACE_H
 #define TL_COMPILE_PLACE_H
 
@@ -34,9 +34,7 @@ static inline bool tlc_is_container(const tide_type *type) {
 typedef void tlc_child_fn(tlc_compiler *c, const tlc_location *child, tlc_value value);
 void tlc_visit_child(tlc_compiler *c, const tlc_location *parent, tlc_atom key, tlc_child_fn *visit, tlc_value value);
 tlc_location tlc_field_location(const tlc_location *parent, const tide_field *field);
-tlc_location tlc_element_location(const tlc_location *array, size_t index);
 tlc_location tlc_location_through(const tlc_location *parent, tlc_ssa address); // an element at an address of its own
-tlc_location tlc_indexed_location(tlc_compiler *c, const tlc_location *sequence, tlc_ssa index); // from zero
 tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at);
 tlc_value tlc_member_key(tlc_compiler *c, const tide_type *type,
                          tlc_atom key); // as the name of a field or a flag, or nil
@@ -52,7 +50,6 @@ tlc_ssa tlc_address_of(tlc_compiler *c, const tlc_location *at);
 tlc_ssa tlc_load_fixed(tlc_compiler *c, const tlc_location *at, tide_kind kind,
                        size_t offset); // what no kernel changes
 tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at);
-tlc_ssa tlc_load_count(tlc_compiler *c, const tlc_location *list);
 tlc_value tlc_load_number(tlc_compiler *c, const tlc_location *at); // may be pending
 void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word);
 bool tlc_store_pending(tlc_compiler *c, const tlc_location *at, tlc_atom atom);
@@ -60,23 +57,6 @@ void tlc_mark_changed(tlc_compiler *c, const tlc_location *at);
 
 // store.c: the atom as a word of that type. Rows for which it is none exit.
 tlc_ssa tlc_encode(tlc_compiler *c, const tide_type *type, tlc_atom atom, tlc_cause cause);
-
-// whole.c. A value is converted before any of it is stored, since the source may be part of what it replaces.
-
-enum { TLC_MAX_PLANNED = 32 };
-
-typedef struct tlc_plan {
-    int count;
-    tlc_location places[TLC_MAX_PLANNED];
-    tlc_ssa words[TLC_MAX_PLANNED];
-} tlc_plan;
-
-void tlc_plan_store(tlc_compiler *c, tlc_plan *plan, const tlc_location *at, tlc_atom source, bool nil_is_default);
-void tlc_carry_out(tlc_compiler *c, const tlc_plan *plan);
-void tlc_store_whole(tlc_compiler *c, const tlc_location *at, tlc_value value, bool nil_is_default);
-
-// resize.c: appends, or replaces a whole element. False, with nothing done, for any other store.
-bool tlc_list_store(tlc_compiler *c, const tlc_location *list, tlc_atom key, tlc_value value);
 
 // walk.c
 tlc_ssa tlc_map_count(tlc_compiler *c, const tlc_location *map);

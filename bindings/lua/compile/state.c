@@ -1,23 +1,13 @@
 // Upvalues and real tables. One that the functions only read is the same for all rows: a constant until it is seen to
-// change, and an input after. One that they write is shared by the rows, and is compiled in one of three ways:
-//
-//   only added to, or set to numbers   the stores are deferred, and made in the order of the rows
-//   otherwise, in a block kernel       it is read as if constant, and a row that would change it exits
-//   in a serial kernel                 it is loaded and stored as it comes
+// change, and an input after. One that they write is shared by the rows, and must be in a cell that is known now. If it
+// is only added to, or set to numbers, the stores are deferred, and made in the order of the rows. Otherwise it is read
+// as if constant, and a row that would change it exits.
 #include "compiler.h"
 
 enum { MAX_SPELLED_ENTRIES = 32 }; // of several tables that one index may reach, to be told apart by comparing
 
 static const tide_tagged NO_KEY = {{0}, TLC_TAG_NIL};
 static const tlc_atom NO_ATOM = {.kind = TLC_NIL};
-
-// Where a shared value lies: in a cell known now, or else under a key of a table, to be looked up.
-typedef struct shared {
-    tlc_usage *usage;
-    tlc_cell *cell;
-    tlc_atom table, key;
-    const char *name;
-} shared;
 
 static tlc_cell *checked(tlc_compiler *c, tlc_cell *cell) {
     if (!cell) tl_raise(c->L, "not enough memory");
@@ -54,7 +44,6 @@ static tlc_value read_constant(tlc_compiler *c, tlc_cell *cell, unsigned varying
 
 static tlc_value read_uniform(tlc_compiler *c, tlc_cell *cell, unsigned varying) {
     tlc_tag tag = (tlc_tag)cell->seen.tag;
-    cell->uniform = true;
     if (tag == TLC_TAG_OTHER || (!varying && tag != TLC_TAG_FLOAT && tag != TLC_TAG_BOOL))
         return read_constant(c, cell, varying);
     tlc_expected expected = expected_in(c, cell, varying);
@@ -64,32 +53,22 @@ static tlc_value read_uniform(tlc_compiler *c, tlc_cell *cell, unsigned varying)
 
 tlc_value tlc_read_cell(tlc_compiler *c, tlc_cell *cell) { return read_uniform(c, cell, tlc_varying_tags(c, cell)); }
 
-static tlc_ssa address_to_write(tlc_compiler *c, const shared *at) {
-    if (!at->cell) return tlc_look_up(c, TLC_FIND_TO_WRITE, TLC_CELL_FIELD, at->table, at->key);
-    at->cell->stored = c->cells->stores = true;
-    return tlc_pointer(&c->b, at->cell);
+static tlc_ssa address_to_write(tlc_compiler *c, tlc_cell *cell) {
+    cell->stored = c->cells->stores = true;
+    return tlc_pointer(&c->b, cell);
 }
 
-static tlc_value read_shared(tlc_compiler *c, const shared *at) {
-    tlc_cell *cell = at->cell;
-    bool written = tlc_ask(at->usage, TLC_FAR_WRITE);
-    if (cell && !written) return tlc_read_cell(c, cell);
-    unsigned tags = cell ? tlc_varying_tags(c, cell) | 1u << cell->seen.tag : 0;
+static const char *name_of(const tlc_cell *cell) { return cell->name ? cell->name : "a table"; }
 
-    if (written && !c->serial && tags & ~(unsigned)TLC_NUMBER_TAGS) tlc_note(c, at->usage, TLC_ORDERED);
-    if (written && !c->serial && !tlc_ask(at->usage, TLC_ORDERED)) {
-        if (cell) cell->tags &= TLC_NUMBER_TAGS;
-        tlc_value stored = at->usage->last_stored ? tlc_prune(c, c->slots[at->usage->last_stored]) : c->pass.nil;
-        if (tlc_is_number(stored)) return stored;
-        return tlc_pending_value(c, at->usage, address_to_write(c, at), 0);
-    }
-    if (cell && !c->serial) return read_uniform(c, cell, tags);
-
-    tlc_expected expected = cell ? expected_in(c, cell, tags) : tlc_sample(c, TLC_CELL_FIELD, at->table, at->key);
-    if (written) expected.tags |= tlc_ask(at->usage, TLC_ALL_TAGS * TLC_STORES_TAG) / TLC_STORES_TAG;
-    tlc_ssa address =
-        cell ? tlc_pointer(&c->b, cell) : tlc_look_up(c, TLC_FIND_TO_READ, TLC_CELL_FIELD, at->table, at->key);
-    return tlc_unpack_cell(c, TIDE_OP_PEEK, address, NULL, &expected);
+static tlc_value read_shared(tlc_compiler *c, tlc_cell *cell) {
+    tlc_usage *usage = tlc_usage_of(c, cell, 0);
+    if (!tlc_ask(usage, TLC_FAR_WRITE)) return tlc_read_cell(c, cell);
+    unsigned tags = tlc_varying_tags(c, cell) | 1u << cell->seen.tag;
+    if (tags & ~(unsigned)TLC_NUMBER_TAGS) tlc_note(c, usage, TLC_ORDERED);
+    if (tlc_ask(usage, TLC_ORDERED)) return read_uniform(c, cell, tags);
+    cell->tags &= TLC_NUMBER_TAGS;
+    tlc_value stored = usage->last_stored ? tlc_prune(c, c->slots[usage->last_stored]) : c->pass.nil;
+    return tlc_is_number(stored) ? stored : tlc_pending_value(c, usage, address_to_write(c, cell), 0);
 }
 
 // The atom as a cell would hold it. A tag of -1 if it cannot.
@@ -107,24 +86,6 @@ static int pack(tlc_compiler *c, tlc_atom atom, tlc_ssa *word) {
     }
 }
 
-static void store_word(tlc_compiler *c, tlc_ssa address, size_t offset, tlc_ssa word) {
-    uint8_t kind = tlc_type_of(&c->b, word) == TIDE_WORD_FLOAT ? TIDE_F64 : TIDE_I64;
-    tlc_append(&c->b,
-               (tide_instruction){.op = TIDE_OP_STORE, .kind = kind, .a = address, .b = word, .immediate.u = offset});
-}
-
-static void store_now(tlc_compiler *c, const shared *at, tlc_atom atom) {
-    tlc_ssa word;
-    int tag = pack(c, atom, &word);
-    if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
-    if (!tlc_is_live(c)) return;
-    tlc_note(c, at->usage, (unsigned)TLC_STORES_TAG << tag);
-    tlc_ssa address = address_to_write(c, at);
-    store_word(c, address, 0, word);
-    store_word(c, address, offsetof(tide_tagged, tag), tlc_int(&c->b, tag));
-    if (!at->cell) tlc_look_up(c, TLC_ADD_KEY, TLC_CELL_FIELD, (tlc_atom){.kind = TLC_INT, .x = address}, NO_ATOM);
-}
-
 tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y) {
     tlc_builder *b = &c->b;
     if (x == y) return TLC_TRUE;
@@ -134,69 +95,58 @@ tlc_ssa tlc_same_bits(tlc_compiler *c, tlc_ssa x, tlc_ssa y) {
     return tlc_both(b, equal, tlc_op(b, TIDE_OP_FEQ, tlc_op(b, TIDE_OP_FDIV, one, x), tlc_op(b, TIDE_OP_FDIV, one, y)));
 }
 
-static void exit_if_changed(tlc_compiler *c, const shared *at, tlc_atom atom) {
+static void exit_if_changed(tlc_compiler *c, tlc_cell *cell, tlc_atom atom) {
     tlc_ssa word, old_word, same = TLC_FALSE;
     int tag = pack(c, atom, &word);
-    if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, at->name);
+    if (tag < 0) tlc_exit(c, TLC_EXIT_ESCAPE, name_of(cell));
     if (!tlc_is_live(c)) return;
-    tlc_value old = tlc_use_value(c, read_shared(c, at));
+    tlc_value old = tlc_use_value(c, read_shared(c, cell));
     for (int i = 0; i < old->count; i++) {
         tlc_atom was = old->atoms[i];
         if (was.kind == TLC_STRING ? (old_word = was.x, tag == TLC_TAG_STRING) : pack(c, was, &old_word) == tag)
             same = tlc_either(&c->b, same, tlc_both(&c->b, was.mask, tlc_same_bits(c, old_word, word)));
     }
-    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, at->name);
+    tlc_exit_if(c, tlc_not(&c->b, same), TLC_EXIT_ORDER, name_of(cell));
 }
 
-static void defer(tlc_compiler *c, const shared *at, tlc_atom atom) {
-    tide_instruction store = {.op = TIDE_OP_DEFER_SET, .kind = TIDE_ANY, .note = at->name};
+static void defer(tlc_compiler *c, tlc_cell *cell, tlc_atom atom) {
+    tide_instruction store = {.op = TIDE_OP_DEFER_SET, .kind = TIDE_ANY, .note = name_of(cell)};
     bool is_number = atom.kind == TLC_INT || atom.kind == TLC_FLOAT;
-    if (is_number || atom.kind == TLC_PENDING || atom.kind == TLC_SUM) store.a = address_to_write(c, at);
+    if (is_number || atom.kind == TLC_PENDING || atom.kind == TLC_SUM) store.a = address_to_write(c, cell);
     if (tlc_defer_sum(c, atom, store)) return;
     if (!is_number) {
         tlc_use_value(c, tlc_single(c, atom));
-        tlc_note(c, at->usage, TLC_ORDERED);
+        tlc_note(c, tlc_usage_of(c, cell, 0), TLC_ORDERED);
         return;
     }
     store.b = atom.x;
-    store.site = (uint16_t)tlc_site_here(c, TLC_EXIT_ORDER, at->name);
+    store.site = (uint16_t)tlc_site_here(c, TLC_EXIT_ORDER, name_of(cell));
     tlc_append(&c->b, store);
 }
 
-static bool may_overlap(const tlc_usage *x, const tlc_usage *y) {
-    return x == y || (x->in_table && y->in_table && (!x->table || !y->table || x->table == y->table) &&
-                      (x->slot.tag == TLC_TAG_NIL || y->slot.tag == TLC_TAG_NIL || tlc_tagged_same(x->slot, y->slot)));
-}
-
-static void write_shared(tlc_compiler *c, const shared *at, tlc_value value) {
-    tlc_note(c, at->usage, TLC_FAR_WRITE);
-    if (c->serial)
-        TLC_CASES(c, each, value) store_now(c, at, each.atom);
-    else if (tlc_ask(at->usage, TLC_ORDERED))
-        TLC_CASES(c, each, value) exit_if_changed(c, at, each.atom);
+static void write_shared(tlc_compiler *c, tlc_cell *cell, tlc_value value) {
+    tlc_usage *usage = tlc_usage_of(c, cell, 0);
+    tlc_note(c, usage, TLC_FAR_WRITE);
+    if (tlc_ask(usage, TLC_ORDERED))
+        TLC_CASES(c, each, value) exit_if_changed(c, cell, each.atom);
     else
-        TLC_RAW_CASES(c, each, value) defer(c, at, each.atom);
-    for (tlc_usage *other = c->usages; other; other = other->next) {
-        if (!may_overlap(at->usage, other)) continue;
-        other->stores++;
-        if (other->last_stored) c->slots[other->last_stored] = c->pass.nil;
-    }
+        TLC_RAW_CASES(c, each, value) defer(c, cell, each.atom);
+    usage->stores++;
     // A row that reads back its own number, as from a scratch table, needs nothing of the rows before it.
-    if (!at->cell || c->serial || !tlc_is_number(value = tlc_prune(c, value))) return;
-    if (!at->usage->last_stored) at->usage->last_stored = tlc_new_slots(c, 1, 0);
-    c->slots[at->usage->last_stored] = value;
+    bool is_number = tlc_is_number(value = tlc_prune(c, value));
+    if (is_number && !usage->last_stored) usage->last_stored = tlc_new_slots(c, 1, 0);
+    if (usage->last_stored) c->slots[usage->last_stored] = is_number ? value : c->pass.nil;
 }
 
-static shared upvalue_place(tlc_compiler *c, const tlc_upvalue *upvalue) {
+static tlc_cell *upvalue_cell(tlc_compiler *c, const tlc_upvalue *upvalue) {
     tlc_cell *cell = checked(c, tlc_cell_of_upvalue(c->cells, upvalue->owner, upvalue->index));
     if (!cell->name) cell->name = tlc_lasting_text(c, "%.*s", (int)upvalue->name.length, upvalue->name.data);
-    return (shared){.usage = tlc_usage_of(c, cell, 0), .cell = cell, .name = cell->name};
+    return cell;
 }
 
 tlc_value tlc_get_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue) {
     if (!upvalue->owner) return c->slots[upvalue->index];
-    shared at = upvalue_place(c, upvalue);
-    return read_shared(c, &at);
+    return read_shared(c, upvalue_cell(c, upvalue));
 }
 
 void tlc_set_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue, tlc_value value) {
@@ -204,24 +154,10 @@ void tlc_set_upvalue(tlc_compiler *c, const tlc_upvalue *upvalue, tlc_value valu
         c->slots[upvalue->index] = value;
         return;
     }
-    shared at = upvalue_place(c, upvalue);
-    write_shared(c, &at, value);
+    write_shared(c, upvalue_cell(c, upvalue), value);
 }
 
 // Tables.
-
-static tlc_usage *of_slots(tlc_usage *usage, const tlc_object *table, tide_tagged key) {
-    usage->in_table = true;
-    usage->table = table;
-    usage->slot = key;
-    return usage;
-}
-
-// Of the keys that vary, or that come and go. All the tables that vary count as one.
-static tlc_usage *whole_usage(tlc_compiler *c, tlc_atom table) {
-    const tlc_object *object = table.kind == TLC_OBJECT ? table.about : NULL;
-    return of_slots(tlc_usage_of(c, object, UINT64_MAX), object, NO_KEY);
-}
 
 bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table) {
     if (luaL_getmetafield(c->cells->thread, table->slot, "__mode") == LUA_TNIL) return false;
@@ -231,26 +167,7 @@ bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table) {
 
 static bool keys_vary(tlc_compiler *c, tlc_object *table) {
     tlc_cell probe = {.kind = TLC_CELL_KEY_COUNT, .owner = table};
-    return tlc_is_weak(c, table) ||
-           tlc_ask(whole_usage(c, (tlc_atom){.kind = TLC_OBJECT, .about = table}), TLC_FAR_WRITE) ||
-           tlc_varying_tags(c, &probe);
-}
-
-static shared field_place(tlc_compiler *c, tlc_atom table, tlc_atom key, bool writing) {
-    tide_tagged constant;
-    bool is_constant = tlc_atom_constant(c, key, &constant), named = is_constant && constant.tag == TLC_TAG_STRING;
-    shared at = {whole_usage(c, table), NULL, table, key, named ? tlc_object_at(constant.value)->text.data : "a table"};
-    if (table.kind == TLC_TABLE && named) at.usage = of_slots(tlc_usage_of(c, NULL, constant.value.u), NULL, constant);
-    if (table.kind == TLC_TABLE || !is_constant || tlc_ask(at.usage, TLC_FAR_WRITE)) return at;
-    if (tlc_is_weak(c, table.about)) return at; // a lasting cell would keep its value alive
-
-    tlc_cell *cell = tlc_lasting_cell(c, TLC_CELL_FIELD, (tlc_object *)table.about, constant);
-    tlc_usage *own = of_slots(tlc_usage_of(c, cell, 0), table.about, constant);
-    if (writing && (cell->seen.tag == TLC_TAG_NIL || tlc_varying_tags(c, cell) & 1u << TLC_TAG_NIL)) return at;
-    if (writing) cell->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
-    at.usage = own;
-    at.cell = cell;
-    return at;
+    return tlc_is_weak(c, table) || tlc_varying_tags(c, &probe);
 }
 
 int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
@@ -268,55 +185,82 @@ int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int li
 }
 
 // As many keys as before, with each of the old ones still there, are the same keys.
-int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
+static int fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
     int count = tlc_table_keys(c, table, keys, limit);
     if (count < 0) return count;
-    table->fixed_keys = true;
     tlc_lasting_cell(c, TLC_CELL_KEY_COUNT, table, tlc_tagged_int(count))->pinned = true;
     for (int i = 0; i < count; i++)
         tlc_lasting_cell(c, TLC_CELL_FIELD, table, keys[i])->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
     return count;
 }
 
-tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
+// A key that varies as each of the few constants that it may be, or as nil where the table has no such key. NULL if
+// there are too many.
+static tlc_value spell_key(tlc_compiler *c, tlc_atom table, tlc_atom key) {
     tide_tagged keys[TLC_MAX_ATOMS];
-    tlc_value choices = NULL;
-    if (table.kind == TLC_OBJECT && !tlc_atom_constant(c, key, keys) && !keys_vary(c, (tlc_object *)table.about)) {
-        bool is_short_enum =
-            key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count <= 2 * TLC_MAX_CHOICES;
-        int count = is_short_enum ? -1 : tlc_fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
-        choices = is_short_enum ? tlc_spell(c, key) : count >= 0 ? tlc_among(c, key, keys, count) : NULL;
-    }
+    if (table.kind != TLC_OBJECT || tlc_atom_constant(c, key, keys) || keys_vary(c, (tlc_object *)table.about))
+        return NULL;
+    if (key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count <= 2 * TLC_MAX_CHOICES)
+        return tlc_spell(c, key);
+    int count = fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
+    return count >= 0 ? tlc_among(c, key, keys, count) : NULL;
+}
+
+// NULL unless the table and the key are known now. A weak table has none, since a cell would keep its value alive.
+static tlc_cell *field_cell(tlc_compiler *c, tlc_atom table, tlc_atom key) {
+    tide_tagged constant;
+    if (table.kind != TLC_OBJECT || !tlc_atom_constant(c, key, &constant) || tlc_is_weak(c, table.about)) return NULL;
+    return tlc_lasting_cell(c, TLC_CELL_FIELD, (tlc_object *)table.about, constant);
+}
+
+tlc_value tlc_read_looked_up(tlc_compiler *c, tlc_cell_kind kind, tlc_atom table, tlc_atom key) {
+    tlc_expected expected = tlc_sample(c, kind, table, key);
+    return tlc_unpack_cell(c, TIDE_OP_PEEK, tlc_look_up(c, kind, table, key), NULL, &expected);
+}
+
+tlc_value tlc_table_get(tlc_compiler *c, tlc_atom table, tlc_atom key) {
+    tlc_value choices = spell_key(c, table, key);
     if (choices) {
         TLC_CASES(c, each, choices) tlc_give(c, tlc_raw_index(c, table, each.atom));
         return tlc_take(c);
     }
-    shared at = field_place(c, table, key, false);
-    return read_shared(c, &at);
+    tlc_cell *cell = field_cell(c, table, key);
+    return cell ? read_shared(c, cell) : tlc_read_looked_up(c, TLC_CELL_FIELD, table, key);
+}
+
+static void set_field(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
+    tlc_cell *cell = key.kind == TLC_NIL ? NULL : field_cell(c, table, key);
+    if (!cell && key.kind != TLC_NIL) {
+        tlc_exit(c, TLC_EXIT_OTHER, "a store to one of many tables, or under one of many keys");
+        return;
+    }
+    if (!cell || cell->seen.tag == TLC_TAG_NIL) {
+        // It is worth compiling again once the key is there, unless that comes and goes.
+        if (cell && !tlc_varying_tags(c, cell)) cell->tags &= 1u << TLC_TAG_NIL;
+        tlc_exit(c, TLC_EXIT_RESIZE, "a table");
+        return;
+    }
+    cell->tags &= (uint8_t) ~(1u << TLC_TAG_NIL);
+    tlc_require(c, tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)), TLC_EXIT_RESIZE, "a table");
+    if (tlc_is_live(c)) write_shared(c, cell, value);
 }
 
 void tlc_table_set(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
-    shared at = field_place(c, table, key, true);
-    write_shared(c, &at, value);
+    tlc_value choices = spell_key(c, table, key);
+    TLC_CASES(c, each, choices ? choices : tlc_single(c, key)) set_field(c, table, each.atom, value);
 }
 
 tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table) {
-    if (table.kind == TLC_TABLE || tlc_ask(whole_usage(c, table), TLC_FAR_WRITE))
-        return tlc_scalar_value(c, tlc_look_up(c, TLC_FIND_LENGTH, TLC_CELL_LENGTH, table, NO_ATOM));
-    ((tlc_object *)table.about)->fixed_keys = true;
+    if (table.kind == TLC_TABLE) return tlc_scalar_value(c, tlc_look_up(c, TLC_CELL_LENGTH, table, NO_ATOM));
     return tlc_read_cell(c, tlc_lasting_cell(c, TLC_CELL_LENGTH, (tlc_object *)table.about, NO_KEY));
 }
 
 tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key) {
     tide_tagged constant, keys[TLC_MAX_UNROLLED];
     if (table.kind == TLC_OBJECT && tlc_atom_constant(c, key, &constant) &&
-        tlc_table_keys(c, (tlc_object *)table.about, keys, TLC_MAX_UNROLLED) >= 0) {
-        ((tlc_object *)table.about)->fixed_keys = true;
+        tlc_table_keys(c, (tlc_object *)table.about, keys, TLC_MAX_UNROLLED) >= 0)
         return read_uniform(c, tlc_lasting_cell(c, TLC_CELL_NEXT, (tlc_object *)table.about, constant), 0);
-    }
-    tlc_expected expected = tlc_sample(c, TLC_CELL_NEXT, table, key);
-    return tlc_unpack_cell(c, TIDE_OP_PEEK, tlc_look_up(c, TLC_FIND_TO_READ, TLC_CELL_NEXT, table, key), NULL,
-                           &expected);
+    return tlc_read_looked_up(c, TLC_CELL_NEXT, table, key);
 }
 
 static bool is_worth_pooling(tlc_compiler *c, tlc_value tables, tlc_value key) {

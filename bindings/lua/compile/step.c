@@ -87,7 +87,8 @@ static void set_list(const here *h) {
     const tlb_code *code = h->code;
     tlc_value values[MAX_ARGUMENTS];
     int count = gather(h, code->a + 1, code->count, values);
-    for (int i = 0; i < count; i++) tlc_assign(h->c, h->r[code->a], tlc_int_value(h->c, code->index + 1 + i), values[i]);
+    for (int i = 0; i < count; i++)
+        tlc_assign(h->c, h->r[code->a], tlc_int_value(h->c, code->index + 1 + i), values[i]);
 }
 
 static tlc_value make_table(const here *h) {
@@ -147,7 +148,7 @@ int tlc_step_once(tlc_compiler *c, tlc_frame *frame, int pc) {
     case TLB_ARITH: *a = arithmetic(&h, x, y); break;
     case TLB_NOT: *a = tlc_scalar_value(c, tlc_not(&c->b, tlc_truth(c, x))); break;
     case TLB_LENGTH: *a = tlc_length(c, x, false); break;
-    case TLB_CONCAT: *a = tlc_concatenate(c, a, code->count); break;
+    case TLB_CONCAT: tlc_exit(c, TLC_EXIT_TEXT, "the operator .."); break;
     case TLB_CLOSE: close_registers(&h); break;
     case TLB_TO_CLOSE: tlc_exit_if(c, tlc_truth(c, x), TLC_EXIT_OTHER, "a <close> variable"); break;
     case TLB_JUMP: return code->target;

@@ -70,7 +70,7 @@ static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value va
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
         store_scalar(c, child, value);
-    else // only the interpreter can cut loose the references to it
+    else // only the binding can cut loose the references to it
         tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value");
 }
 
@@ -91,38 +91,19 @@ static void store_flag(tlc_compiler *c, const tlc_location *at, tlc_atom name, t
     tlc_store(c, at, tlc_select(b, tlc_truth(c, value), tlc_op_int(b, TIDE_OP_OR, others, bit), others));
 }
 
-static void exit_if_there(tlc_compiler *c, const tlc_location *child, tlc_value unused) {
-    (void)unused;
-    if (child) tlc_exit(c, TLC_EXIT_RESIZE, "a map");
-}
-
-// Removing what is not there only marks the map.
-static void store_or_remove(tlc_compiler *c, const tlc_location *map, tlc_atom key, tlc_value value) {
-    if (key.kind == TLC_NIL) tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    tlc_path *removing = tlc_branch(c, tlc_mask_of(c, value, TLC_NIL));
-    if (tlc_is_live(c)) tlc_visit_child(c, map, key, store_child, tlc_prune(c, value));
-    if (!removing) return;
-    tlc_path *done = tlc_switch(c, removing);
-    tlc_visit_child(c, map, key, exit_if_there, NULL);
-    tlc_mark_changed(c, map);
-    tlc_join(c, done);
-}
-
 void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value) {
     tlc_location at = tlc_location_of(ref);
     tide_kind kind = at.spot.type->kind;
     value = tlc_prune(c, value);
     if (at.spot.readonly) tlc_exit(c, TLC_EXIT_ERROR, NULL);
     if (kind == TIDE_KIND_VARIANT) tlc_exit(c, TLC_EXIT_OTHER, "a store to a variant's case");
-    if (kind == TIDE_KIND_LIST && tlc_mask_of(c, value, TLC_NIL) != TLC_FALSE) {
-        tlc_exit_if(c, tlc_mask_of(c, value, TLC_NIL), TLC_EXIT_OTHER, "storing nil in a list");
+    if (kind == TIDE_KIND_LIST || kind == TIDE_KIND_MAP) {
+        tlc_require(c, tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)), TLC_EXIT_RESIZE, "a list, a map or a set");
         value = tlc_prune(c, value);
     }
-    if (!tlc_is_live(c) || (kind == TIDE_KIND_LIST && tlc_list_store(c, &at, key, value))) return;
+    if (!tlc_is_live(c)) return;
     if (kind == TIDE_KIND_FLAGS)
         TLC_CASES(c, each, tlc_member_key(c, at.spot.type, key)) store_flag(c, &at, each.atom, value);
-    else if (kind == TIDE_KIND_MAP && tlc_mask_of(c, value, TLC_NIL) != TLC_FALSE)
-        store_or_remove(c, &at, key, value);
     else
         tlc_visit_child(c, &at, key, kind == TIDE_KIND_ARRAY ? store_slot : store_child, value);
 }

@@ -75,7 +75,7 @@ int tlc_lua_type(tlc_atom atom) {
         [TLC_FLOAT] = LUA_TNUMBER,     [TLC_STRING] = LUA_TSTRING,   [TLC_ENUM] = LUA_TSTRING,
         [TLC_TABLE] = LUA_TTABLE,      [TLC_REF] = LUA_TUSERDATA,    [TLC_TEMP] = LUA_TTABLE,
         [TLC_CLOSURE] = LUA_TFUNCTION, [TLC_NATIVE] = LUA_TFUNCTION, [TLC_PENDING] = LUA_TNUMBER,
-        [TLC_SUM] = LUA_TNUMBER,       [TLC_GONE] = LUA_TUSERDATA,   [TLC_UNUSABLE] = LUA_TNONE};
+        [TLC_SUM] = LUA_TNUMBER,       [TLC_UNUSABLE] = LUA_TNONE};
     return atom.kind == TLC_OBJECT ? ((const tlc_object *)atom.about)->type : types[atom.kind];
 }
 
@@ -114,9 +114,6 @@ tlc_value tlc_prune(tlc_compiler *c, tlc_value value) {
 }
 
 tlc_value tlc_use_value(tlc_compiler *c, tlc_value value) {
-    tlc_ssa gone = tlc_mask_of(c, value, TLC_GONE);
-    if (gone != TLC_FALSE)
-        tlc_require(c, tlc_not(&c->b, gone), TLC_EXIT_OTHER, "an element after its list has changed");
     value = tlc_prune(c, value);
     bool pending = false;
     for (const tlc_atom *atom = value->atoms; atom < value->atoms + value->count; atom++) {

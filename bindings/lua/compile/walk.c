@@ -12,8 +12,7 @@ typedef struct reader {
 } reader;
 
 // NEXT gives the cursor after the next entry, or zero. KEY and VALUE are of that entry.
-static int64_t read_map(const tide_kernel_callback *self, tide_executor *executor, int64_t address, int64_t cursor) {
-    (void)executor;
+static int64_t read_map(const tide_kernel_callback *self, int64_t address, int64_t cursor) {
     const reader *r = (const reader *)self;
     const void *map = (const void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
     tide_map_entry entry = {.cursor = (size_t)cursor};

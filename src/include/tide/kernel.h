@@ -108,24 +108,18 @@ typedef enum tide_op {
     TIDE_OP_TEXT_KEY,  // of the string at `a`: its length, up to 255, in the low byte, and its first seven bytes above
     TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
 
-    // At once, and undone if the row exits. Rows must not share the memory, unless the kernel is `serial`.
+    // At once, and undone if the row exits. Rows must not share the memory.
     TIDE_OP_LOAD,
-    TIDE_OP_LOAD_TEXT,  // the address of a string that stays, until the row is done, what the one at `a` is now
-    TIDE_OP_STORE,      // `b` at the address `a`
-    TIDE_OP_STORE_TEXT, // a copy of the string at `b` over the world's string at `a`; exits when out of memory
-    TIDE_OP_MOVE,       // `c` bytes from the address `b` to the address `a`; the two may overlap
-    TIDE_OP_EFFECT,     // as CALL, but made each time; `serial` only, as are the next two
-    TIDE_OP_RANDOM,
-    TIDE_OP_RANDOM_RANGE,
+    TIDE_OP_STORE, // `b` at the address `a`
 
     // Once the row is done, in the order of the rows. A sum that its place cannot hold makes the row exit.
     TIDE_OP_DEFER_SET, // `b` at the address `a`
     TIDE_OP_DEFER_ADD,
     TIDE_OP_DEFER_SUB,
     TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
-    TIDE_OP_DEFER_CALL, // as CALL, for its effect
 
-    // Only a KEEP is seen outside its loop. A row that loops for too long exits.
+    // Only a KEEP is seen outside its loop. Rows exit if they loop on long after most of their block has
+    // finished, or for so long that the caller should have its turn.
     TIDE_OP_VARIABLE, // starts as `a`
     TIDE_OP_LOOP,     // skipped if no row's guard holds
     TIDE_OP_KEEP,     // `a` as of the last turn in which the guard held; a mask is clear if there was none
@@ -190,7 +184,7 @@ static inline unsigned tide_first_row(uint64_t rows) {
 }
 
 typedef struct tide_kernel_callback {
-    int64_t (*call)(const struct tide_kernel_callback *self, tide_executor *executor, int64_t a, int64_t b);
+    int64_t (*call)(const struct tide_kernel_callback *self, int64_t a, int64_t b);
     bool parallel; // may be called from several threads at once
     // Optional: does as `call` for those of `rows`, a bit for each, that are easy, and returns the others.
     uint64_t (*call_quickly)(const struct tide_kernel_callback *self, tide_word *to, tide_operand a, tide_operand b,
@@ -201,7 +195,6 @@ typedef struct tide_kernel_desc {
     const tide_instruction *instructions; // at most 65,535
     size_t count;
     size_t column_sizes[TIDE_MAX_TERMS];
-    bool serial;              // one row at a time, so that each sees what those before it stored
     bool portable;            // no AVX2, as with TIDE_AVX2=0 in the environment
     tide_allocator allocator; // for the kernel and its executors, which may then be freed after the world
 } tide_kernel_desc;
@@ -229,11 +222,11 @@ TIDE_API void tide_executor_free(tide_executor *executor);
 // Works out what is the same for all rows. Call it before running, and again when other code may have changed that.
 TIDE_API void tide_executor_prepare(tide_executor *executor);
 
-// Runs the rows from `row` to `end`. Returns `end`, or the first row that exits, with its exit in `site`.
-TIDE_API size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site);
+enum { TIDE_KERNEL_PAUSED = 1 << 16 }; // no instruction's site
 
-// For an EFFECT: the words at `address` are put back as they are now if the row exits, which it does if this is false.
-TIDE_API bool tide_executor_remember(tide_executor *executor, void *address, size_t words);
+// Runs the rows from `row` to `end`. Returns `end`, or the first row that exits, with its exit in `site`. Unless `site`
+// is NULL, a long run also returns now and then with TIDE_KERNEL_PAUSED, and the row to go on from.
+TIDE_API size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site);
 
 // The rest is for compiled code that works on the world directly.
 

@@ -1,6 +1,8 @@
 // The time budget ends an endless loop wherever it is, and the game runs on.
 #include "fixture.h"
 
+#include <stdlib.h>
+
 #define SPIN "while true do end"
 
 TestSuite(host_budget, .timeout = 120);
@@ -75,6 +77,35 @@ Test(host_budget, it_covers_each_when_observers_and_coroutines_that_span_frames)
     assert_works(&h, tide_set(h.world, tide_spawn(h.world), Position));
     assert_stopped(&h, 4);
     host_close(&h);
+}
+
+// No entity of the second system loops for long, but together they would take many seconds.
+static void assert_compiled_systems_are_stopped(void) {
+    static const char *const loops[] = {"while x >= 0 do x = x + 1 end", "for i = 1, 10000 do x = (x + i) % 7 end"};
+    for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
+        host h;
+        open_with_budget(&h);
+        char text[512];
+        snprintf(text, sizeof text,
+                 HEAD "w:system { name = 's', compile = true, "
+                      "query = { 'Position' }, each = function(e, p) local x = p.x %s p.y = x + 1 end }",
+                 loops[i]);
+        assert_works(&h, tide_spawn_many(h.world, 300000, &(tide_component){TIDE_ID(Position), NULL}, 1, NULL));
+        assert_works(&h, load(&h, text));
+        gain(&h);
+        assert_stopped(&h, 1);
+        host_close(&h);
+    }
+}
+
+Test(host_budget, it_stops_a_system_that_runs_in_blocks) {
+    unsetenv("TIDE_COMPILE");
+    assert_compiled_systems_are_stopped();
+}
+
+Test(host_budget, it_stops_a_system_in_the_general_tier) {
+    setenv("TIDE_COMPILE", "general", 1);
+    assert_compiled_systems_are_stopped();
 }
 
 Test(host_budget, a_function_that_was_stopped_gets_little_time_until_the_next_edit) {

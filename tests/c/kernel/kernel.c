@@ -1,4 +1,4 @@
-// Kernels written by hand: each instruction's three executors against its definition, exits, loops, and bad programs.
+// Kernels written by hand: each instruction's two executors against its definition, exits, loops, and bad programs.
 #include "small_game.h"
 
 #include <math.h>
@@ -48,17 +48,19 @@ static size_t run(tide_kernel_desc desc) {
     tide_executor *executor = tide_executor_new(kernel);
     size_t exits = 0;
     tide_executor_prepare(executor);
-    for (size_t at = 0;; at++, exits++) {
+    for (size_t at = 0;;) {
         unsigned site = 0;
         if ((at = tide_executor_run(executor, &batch, at, ROWS, &site)) == ROWS) break;
+        if (site == TIDE_KERNEL_PAUSED) continue;
         cr_assert_eq(site, 7);
+        at++, exits++;
     }
     tide_executor_free(executor);
     tide_kernel_free(kernel);
     return exits;
 }
 
-static const tide_kernel_desc ways[] = {{.portable = false}, {.portable = true}, {.serial = true}};
+static const tide_kernel_desc ways[] = {{.portable = false}, {.portable = true}};
 #define EACH_WAY for (const tide_kernel_desc *way = ways; way < ways + sizeof ways / sizeof *ways; way++)
 
 static void number_rows(void) {
@@ -282,8 +284,6 @@ Test(kernel, a_bad_program_is_refused_with_the_place_and_the_cause) {
     refuses("outside its column");
     ADD(FIELD, INT, .kind = TIDE_STRING);
     refuses("no number");
-    ADD(RANDOM, FLOAT, .a = 0);
-    refuses("not serial");
     ADD(LOOP, NONE, .a = 0);
     refuses("has no end");
     ADD(REPEAT, NONE, .a = 0);

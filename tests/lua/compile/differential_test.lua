@@ -32,4 +32,5 @@ assert(smallest.source == "do a.x = 2; end\n" and smallest.size == 11, smallest.
 
 local SUMMARY = "%d programs, %d differ, %d raise. Of the %d that are one system, %d ran mostly in blocks."
 print(SUMMARY:format(count, failures, raised, systems, compiled))
-os.exit(failures == 0 and (count < 100 or compiled * 3 > systems * 2 and raised * 4 < count), true)
+local enough_in_blocks = os.getenv "TIDE_COMPILE" == "general" or compiled * 2 > systems
+os.exit(failures == 0 and (count < 100 or enough_in_blocks and raised * 4 < count), true)

@@ -1,9 +1,9 @@
--- Each of these is written as a scripter would, and must run in a kernel with no entity left to the interpreter.
+-- Each of these is written as a scripter would, and must run in the tier that suits it, from the first frame.
 local ecs = require "ecs"
 local lu = require "luaunit"
 local twins = require "compile.twins"
 
-local blocks, rows = {}, {} -- scenarios that run a block at a time, and those that need one row at a time
+local blocks, general = {}, {} -- scenarios that no entity exits from, and those that need the general tier
 
 function blocks.helpers_with_several_results_and_early_returns()
     local function order(a, b)
@@ -266,7 +266,7 @@ function blocks.reading_a_field_that_the_system_writes_from_an_entity_elsewhere(
     end
 end
 
-function blocks.a_state_kept_in_a_string()
+function general.a_state_kept_in_a_string()
     local after = { ore = "a rather long name", gem = "ore", [""] = "gem", ["a rather long name"] = "" }
     return function(_, c)
         local before = c.name
@@ -275,7 +275,7 @@ function blocks.a_state_kept_in_a_string()
     end
 end
 
-function blocks.making_strings()
+function general.making_strings()
     return function(_, c)
         c.name = c.on and ("%s: %03d%% of %.2f"):format(c.state, c.k, c.x) or -c.k .. "," .. c.x .. tostring(c.on)
     end
@@ -295,7 +295,7 @@ function blocks.pairs_over_maps_structs_and_flags()
     end
 end
 
-function blocks.whole_values_with_parts_left_out(world, ids)
+function general.whole_values_with_parts_left_out(world, ids)
     local Aim = world:component("Aim", { range = { "f32", default = 9 }, at = "entity" })
     for _, e in ipairs(ids) do
         world:add(e, Aim)
@@ -336,7 +336,7 @@ function blocks.references_gathered_in_a_table_each_frame(world)
         gather
 end
 
-function blocks.storing_nil_where_there_is_nothing()
+function general.storing_nil_where_there_is_nothing()
     local alarms = {}
     return function(e, c) alarms[e] = c.x < 0 or nil end, function() return next(alarms) end
 end
@@ -346,7 +346,7 @@ function blocks.pairs_over_a_table_made_inside()
         local best = -1
         for action, score in pairs { eat = c.k % 3, sleep = c.k % 2, work = 1 } do
             if score > best then
-                c.name, best = action, score
+                c.i, best = #action, score
             end
         end
     end
@@ -397,7 +397,34 @@ function blocks.the_basic_library()
     end
 end
 
-function rows.a_running_total()
+function blocks.storing_the_string_that_is_there()
+    local names = { "ore", "gem", "" }
+    return function(_, c) c.name = names[c.k % 3 + 1] end
+end
+
+function blocks.sums_under_the_few_keys_of_a_table()
+    local by_name, by_side = { ore = 0, gem = 0, [""] = 0.5 }, { 0, 0 }
+    return function(_, c)
+        by_name[c.name], by_side[c.k % 2 + 1] = by_name[c.name] + c.x, by_side[c.k % 2 + 1] - 1
+    end, function() return { by_name.ore, by_name.gem, by_name[""], by_side[1], by_side[2] } end
+end
+
+function general.a_table_for_each_entity(_, ids)
+    local side = {}
+    for _, e in ipairs(ids) do
+        side[e] = { n = 0 }
+    end
+    return function(e, c) side[e].n = side[e].n + c.k end, function() return side[ids[7]].n end
+end
+
+function general.lists_that_grow_and_shrink()
+    return function(_, c)
+        c.path:push { x = c.k }
+        if #c.path > 3 then c.path:remove(1) end
+    end
+end
+
+function general.a_running_total()
     local total = 0
     return function(_, c)
         total = total + c.k
@@ -405,7 +432,7 @@ function rows.a_running_total()
     end
 end
 
-function rows.random_numbers(world)
+function general.random_numbers(world)
     math.randomseed(5)
     return function(_, c)
         c.x, c.i = world:random() + math.random(), world:random(6) + math.random(-3, 3)
@@ -413,11 +440,11 @@ function rows.random_numbers(world)
         math.random
 end
 
-function rows.following_a_leader(world, ids)
+function general.following_a_leader(world, ids)
     return function(_, c) c.x = (c.x + (world:get(ids[c.k - 1], "C") or c).x) / 2 end
 end
 
-function rows.filling_tables()
+function general.filling_tables()
     local visible, buckets = {}, {}
     local function take()
         local taken = { visible, buckets }
@@ -437,15 +464,17 @@ for name, scenario in pairs(blocks) do
     cases["test_" .. name] = function()
         local info, trace = twins.run(scenario, { frames = 2 })
         lu.assertEquals(#trace, 2, "it raised")
-        lu.assertEquals({ info.tier, info.general, info.entities }, { "blocks", 0, twins.SIZE }, info.reason)
+        lu.assertEquals(info.entities, twins.SIZE)
+        twins.assert_no_exits(info)
     end
 end
 
-for name, scenario in pairs(rows) do
+for name, scenario in pairs(general) do
     cases["test_" .. name] = function()
-        local info, trace = twins.run(scenario, { frames = 4 })
+        local _, trace = twins.run(scenario, { frames = 4 })
         lu.assertEquals(#trace, 4, "it raised")
-        lu.assertEquals({ info.compiled, info.interpreted, info.entities }, { true, 0, twins.SIZE }, info.reason)
+        local info = twins.run(scenario, { frames = 1 })
+        lu.assertEquals({ info.general > 0, info.interpreted, info.entities }, { true, 0, twins.SIZE }, info.reason)
     end
 end
 

@@ -38,7 +38,7 @@ function T.test_the_reason_gives_the_line_the_share_and_the_cause()
             if c.k % 20 == 0 then world:set_name(e, "rare") end
         end
     end, { frames = 1 })
-    eq({ info.compiled, info.general }, { true, 15 })
+    eq({ info.tier, info.general }, { "blocks", 15 })
     contains(info.reason, here(-4) .. "5.0% of entities leave the kernel: it calls world:set_name; ")
 end
 
@@ -51,7 +51,7 @@ function T.test_the_reason_names_a_key_that_a_kernel_cannot_make()
             end
             return function(_, c) c.i = prices[c.name] or 0 end
         end, { frames = 1 })
-        eq({ info.compiled, info.general }, { true, 60 })
+        eq({ info.tier, info.general }, { "blocks", 60 })
         contains(info.reason, "a key of more than 255 bytes, or with a zero byte")
         lu.assertNotStrContains(info.reason, "\n")
     end
@@ -76,16 +76,17 @@ function T.test_a_system_that_mostly_exits_leaves_its_kernel()
 end
 
 function T.test_an_exit_undoes_what_the_kernel_stored_for_that_entity_and_those_after()
-    twins.run(function(world)
+    local info = twins.run(function()
         local list, count = {}, 0
         return function(_, c)
-            count, list[#list + 1] = count + world:random(3), c.k
+            count = count + c.k
             for _, point in ipairs(c.path) do
-                point.x = point.x + count
+                point.x = point.x + c.k
             end
-            if c.k % 40 == 0 then list[#list + 1] = tostring(count) end
-        end, function() return { table.unpack(list) } end
-    end)
+            if c.k % 40 == 0 then list[#list + 1] = c.k end
+        end, function() return { count, #list } end
+    end, { frames = 2 })
+    eq({ info.tier, info.general }, { "blocks", twins.SIZE // 40 })
 end
 
 function T.test_a_sum_out_of_range_raises_at_its_entity()
@@ -98,16 +99,49 @@ function T.test_a_sum_out_of_range_raises_at_its_entity()
     contains(trace[1], "Score.second")
 end
 
-function T.test_an_entity_that_loops_for_too_long_exits()
+function T.test_an_entity_that_loops_on_alone_exits()
     local info = twins.run(function()
         return function(_, c)
-            for i = 1, c.k == 100 and 50000 or 3 do
+            for i = 1, c.k == 100 and 500 or 3 do
                 c.i = c.i + i
             end
         end
     end, { frames = 1 })
     eq(info.general, 1)
     contains(info.reason, "loops for long")
+end
+
+function T.test_entities_that_all_loop_for_long_stay_in_blocks()
+    twins.assert_no_exits(twins.run(function()
+        return function(_, c)
+            local sum = 0
+            for i = 1, 20000 do
+                sum = sum + i * c.x
+            end
+            c.x = sum
+        end
+    end, { size = 128, frames = 1 }))
+end
+
+function T.test_reading_a_table_that_never_changes_is_not_blamed()
+    local info = twins.run(function(world)
+        local rows = {}
+        for y = 1, 20 do
+            rows[y] = { ("air "):rep(20):byte(1, -1) }
+        end
+        return function(_, c) c.i = rows[c.k % 20 + 1][c.k % 50 + 1] + world:random(3) end
+    end, { frames = 1 })
+    contains(info.reason, "it calls world:random")
+    lu.assertNotStrContains(info.reason, "table")
+end
+
+function T.test_a_store_stays_in_the_kernel_once_its_key_is_there()
+    twins.assert_no_exits(twins.run(function()
+        local last = {}
+        return function(_, c)
+            if c.k % 10 == 0 then last.k = c.k end
+        end, function() return last.k end
+    end, { frames = 2 }))
 end
 
 function T.test_what_a_kernel_assumed_may_change()
@@ -142,7 +176,8 @@ function T.test_a_migration_recompiles()
     lu.assertNil(system:listing())
     world:step(1)
     contains(system:listing(), "put u8")
-    eq({ total(world), system:info().interpreted }, { 200, 0 })
+    eq(total(world), 200)
+    twins.assert_no_exits(system:info())
 end
 
 function T.test_a_line_hook_turns_kernels_off_while_it_is_set()
@@ -229,7 +264,7 @@ function T.test_events_compile()
         world:send(Hit, { amount = amount }, ids[2])
     end
     world:step(1)
-    eq({ world:get(ids[2], "N").n, system:info().compiled, system:info().interpreted }, { 123, true, 0 })
+    eq({ world:get(ids[2], "N").n, system:info().tier, system:info().general }, { 123, "general", 3 })
 end
 
 function T.test_a_list_of_functions_stops_for_an_entity_that_stops_matching()
@@ -255,8 +290,8 @@ function T.test_threads_give_the_same_state_and_marks()
             changed:each(function() end)
             return count
         end
-    end, { size = 20000, threads = 4 })
-    eq({ info.compiled, info.interpreted }, { true, 0 })
+    end, { size = 20000, threads = 4, frames = 2 })
+    twins.assert_no_exits(info)
 end
 
 function T.test_a_system_with_more_stores_than_a_kernel_can_undo_stays_off_the_workers()
@@ -265,15 +300,11 @@ function T.test_a_system_with_more_stores_than_a_kernel_can_undo_stays_off_the_w
         local world <close> = ecs.new_world { compile = threads > 1, threads = threads }
         world:component("Board", { at = { "i32", default = 1 }, rows = ecs.array(ecs.array("u8", 32), 2) })
         world:spawn_many(5000, { Board = {} })
-        local function wipe(_, board)
-            local rows, at = board.rows, board.at
-            for i = 1, 8 do
-                for j = 1, 8 do
-                    rows[at] = { i, j }
-                end
-            end
-            rows[at][3] = 7
-        end
+        local stores = ("row[j] = i "):rep(40)
+        local wipe = load(([[
+            local _, board = ...
+            local row = board.rows[board.at]
+            for i = 1, 8 do for j = 1, 8 do %s end end]]):format(stores))
         world:system { name = "wipe", query = { "Board" }, each = wipe }
         world:step(1)
         hashes[threads] = world:hash()

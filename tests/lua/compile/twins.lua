@@ -2,7 +2,7 @@
 local ecs = require "ecs"
 local lu = require "luaunit"
 
-local twins = { SIZE = 300 }
+local twins = { SIZE = 300, BLOCKS = os.getenv "TIDE_COMPILE" ~= "general" }
 
 local function populate(world, size)
     local Point = world:struct("Point", { { "x", "f32" }, { "y", "f32" } })
@@ -55,6 +55,12 @@ function twins.run(scenario, options)
     end
     lu.assertEquals(traces[2], traces[1])
     return info, traces[2], listing
+end
+
+-- That the fastest tier there is took every entity. After its second run a system may change tier by timing.
+function twins.assert_no_exits(info)
+    local want = twins.BLOCKS and { "blocks", 0, 0 } or { "general", info.entities, 0 }
+    lu.assertEquals({ info.tier, info.general, info.interpreted }, want, info.reason)
 end
 
 return twins
