@@ -81,6 +81,7 @@ typedef enum tl_slot {
     TL_PARTS,         // weak table: see part.h
     TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
     TL_RUNNERS,       // table: those of q:each; see each.c
+    TL_OPEN_LOOPS,    // table: the iterators over changes that the running calls have made
     TL_ON_ERROR,      // function or nil
     TL_SCRIPTS,       // for script.c; nil at first
     TL_SLOT_COUNT = TL_SCRIPTS,
@@ -108,12 +109,14 @@ struct tl_world {
     lua_State *L;    // where callbacks run: the thread that called into the core, or else the main one
     lua_State *keeper;
     tl_module *module;
-    unsigned calls; // callbacks into Lua that are running
-    bool hosted;    // the host owns `core`
-    bool compile;   // the default for its systems
-    bool blocks;    // its systems may be compiled to kernels, and not only for the general tier
-    bool loading;   // a script's top level is running
-    bool ending;    // the host is freeing `core`, whose prefabs may have gone already
+    unsigned calls;                  // callbacks into Lua that are running
+    unsigned protected_calls;        // those of them that go through tl_call
+    int open_loops, first_open_loop; // how many there are, and how many of them outer calls made
+    bool hosted;                     // the host owns `core`
+    bool compile;                    // the default for its systems
+    bool blocks;                     // its systems may be compiled to kernels, and not only for the general tier
+    bool loading;                    // a script's top level is running
+    bool ending;                     // the host is freeing `core`, whose prefabs may have gone already
     struct tl_any_store *store;
     tl_parts parts;
     tl_owner *owners;                                          // its queries, prefabs, systems and observers

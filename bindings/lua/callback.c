@@ -5,6 +5,7 @@
 
 #include "general/general.h"
 #include "message.h"
+#include "query.h"
 #include "script.h"
 
 // The core cuts messages at 4 KiB, and the traceback must still fit.
@@ -25,7 +26,8 @@ static void push_traceback(lua_State *L, const char *message) {
     luaL_addstring(&out, message);
     luaL_addstring(&out, "\nstack traceback:");
     for (int level = 1; lua_getstack(L, level, &frame); level++) {
-        if (tlg_trace(L, level, &out)) continue;
+        // A function whose source has no name stands in for a C function.
+        if (tlg_trace(L, level, &out) || (lua_getinfo(L, "S", &frame) && !frame.short_src[0])) continue;
         luaL_traceback(L, L, NULL, level);
         const char *line = strchr(lua_tostring(L, -1), '\n');
         size_t length = 1 + strcspn(line + 1, "\n");
@@ -70,9 +72,15 @@ tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results) {
     lua_insert(L, handler);
     world->module->running = world;
     world->calls++;
+    world->protected_calls++;
+    int first_open_loop = world->first_open_loop;
+    world->first_open_loop = world->open_loops;
     tl_budget_enter(L);
     int outcome = lua_pcall(L, arguments, results, handler);
     tl_budget_leave(L);
+    if (world->open_loops) tl_end_open_loops(world, outcome != LUA_OK);
+    world->first_open_loop = first_open_loop;
+    world->protected_calls--;
     world->calls--;
     world->module->running = outer;
     lua_remove(L, handler);

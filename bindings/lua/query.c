@@ -150,8 +150,6 @@ static tl_query *check_query(lua_State *L) {
     return q;
 }
 
-static const char LOOP_METATABLE[] = "ecs.loop";
-
 // The entities of a loop, and how far it has come.
 typedef struct loop {
     size_t count, next;
@@ -167,7 +165,7 @@ static size_t count_of(lua_State *L, const tl_query *q) {
 
 static loop *push_loop(lua_State *L, const tl_query *q) {
     for (size_t capacity = count_of(L, q) + 1;; capacity *= 2) {
-        loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 1);
+        loop *made = lua_newuserdatauv(L, sizeof *made + capacity * sizeof(tide_entity), 0);
         tl_check(L, q->world, tide_query_entities(core_of(L, q), made->entities, capacity, &made->count));
         made->next = 0;
         made->frame = tide_frame(q->world->core);
@@ -202,54 +200,79 @@ static int push_row(lua_State *L, const tl_query *q, tide_entity entity) {
     return 1 + (int)q->terms.columns;
 }
 
-static int next_row(lua_State *L) {
-    const tl_query *q = lua_touserdata(L, lua_upvalueindex(1));
-    loop *open = lua_touserdata(L, lua_upvalueindex(2));
+static tide_entity advance(lua_State *L, const tl_query *q, loop *open) {
     tide_entity entity = next_entity(L, q, open);
-    if (entity) return push_row(L, q, entity);
+    if (entity) return entity;
     // Like a system, a loop does not see its own writes. One that spanned frames would miss others' if it did this.
     if (open->frame == tide_frame(q->world->core) && open->epoch == tl_epoch(q->world))
         tl_check(L, q->world, tide_query_consume(q->core));
     open->frame = UINT64_MAX;
+    return 0;
+}
+
+static int next_row(lua_State *L) {
+    const tl_query *q = lua_touserdata(L, lua_upvalueindex(1));
+    tide_entity entity = advance(L, q, lua_touserdata(L, lua_upvalueindex(2)));
+    if (entity) return push_row(L, q, entity);
     lua_pushnil(L);
     return 1;
 }
 
-// The __close of a loop over changes, whose user value is its query. An error leaves the entity that the loop had come
-// to, and those after it, for the query's next run.
-static int close_loop(lua_State *L) {
-    const loop *open = luaL_checkudata(L, 1, LOOP_METATABLE);
-    if (lua_isnoneornil(L, 2) || !open->next) return 0;
-    lua_getiuservalue(L, 1, 1);
-    const tl_query *q = lua_touserdata(L, -1);
-    if (q->world->core && q->core && open->epoch == tl_epoch(q->world))
-        tl_check(L, q->world, tide_query_keep(q->core, open->entities + open->next - 1, open->count - open->next + 1));
-    return 0;
+static void *upvalue_of(lua_State *L, int iterator, int index) {
+    lua_getupvalue(L, iterator, index);
+    void *found = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return found;
+}
+
+const tl_query *tl_iterator_query(lua_State *L, int index) {
+    return lua_tocfunction(L, index) == next_row ? upvalue_of(L, index, 1) : NULL;
+}
+
+tide_entity tl_iterator_next(lua_State *L, int index) {
+    return advance(L, upvalue_of(L, index, 1), upvalue_of(L, index, 2));
+}
+
+// Lists the iterator on top of the stack, in the place of one for the same query that the call has left behind. A value
+// for the `for` to close would be simpler, but before 5.4.5 Lua may fail to close one on `break`, and then raises.
+static void list_open_loop(lua_State *L, const tl_query *q) {
+    tl_world *world = q->world;
+    int place = world->first_open_loop + 1;
+    tl_push_slot(L, world, TL_OPEN_LOOPS);
+    for (; place <= world->open_loops; place++) {
+        lua_rawgeti(L, -1, place);
+        bool same = tl_iterator_query(L, lua_gettop(L)) == q;
+        lua_pop(L, 1);
+        if (same) break;
+    }
+    lua_pushvalue(L, -2);
+    lua_rawseti(L, -2, place);
+    lua_pop(L, 1);
+    if (place > world->open_loops) world->open_loops = place;
+}
+
+void tl_end_open_loops(tl_world *world, bool failed) {
+    lua_State *keeper = world->keeper;
+    for (; world->open_loops > world->first_open_loop; world->open_loops--) {
+        lua_rawgeti(keeper, TL_OPEN_LOOPS, world->open_loops);
+        const tl_query *q = upvalue_of(keeper, -1, 1);
+        const loop *open = upvalue_of(keeper, -1, 2);
+        if (failed && q->core && open->next && open->frame != UINT64_MAX && open->epoch == tl_epoch(world))
+            tide_query_keep(q->core, open->entities + open->next - 1, open->count - open->next + 1);
+        lua_pushboolean(keeper, false);
+        lua_rawseti(keeper, TL_OPEN_LOOPS, world->open_loops);
+        lua_pop(keeper, 1);
+    }
 }
 
 static int iter(lua_State *L) {
     const tl_query *q = check_query(L);
     lua_settop(L, 1);
     push_loop(L, q);
-    tl_check(L, q->world, tide_query_consume(q->core));
-    if (!tl_watches_changes(&q->terms)) {
-        lua_pushcclosure(L, next_row, 2);
-        return 1;
-    }
-    if (luaL_newmetatable(L, LOOP_METATABLE)) {
-        lua_pushcfunction(L, close_loop);
-        lua_setfield(L, -2, "__close");
-    }
-    lua_setmetatable(L, 2);
-    lua_pushvalue(L, 1);
-    lua_setiuservalue(L, 2, 1);
-    lua_pushvalue(L, 1);
-    lua_pushvalue(L, 2);
     lua_pushcclosure(L, next_row, 2);
-    lua_pushnil(L);
-    lua_pushnil(L);
-    lua_pushvalue(L, 2);
-    return 4;
+    if (tl_watches_changes(&q->terms) && q->world->protected_calls) list_open_loop(L, q);
+    tl_check(L, q->world, tide_query_consume(core_of(L, q)));
+    return 1;
 }
 
 static int each(lua_State *L) {

@@ -33,6 +33,15 @@ typedef struct tl_query {
 
 extern const tl_class tl_query_class;
 
+// For compiled code: the query of the value at `index` if that is an iterator from q:iter, or else NULL; and its next
+// entity, or zero.
+const tl_query *tl_iterator_query(lua_State *L, int index);
+tide_entity tl_iterator_next(lua_State *L, int index);
+
+// After a call from the core. If it failed, each loop over changes that it had not finished leaves the entity that it
+// had come to, and those after it, for its query's next run. Never raises.
+void tl_end_open_loops(tl_world *world, bool failed);
+
 // The C function behind query:<name>, or NULL.
 lua_CFunction tl_query_method(const char *name);
 

@@ -11,7 +11,7 @@ tlg_value tlg_load_number(tlg_translator *t, tide_kind kind, tlg_address at) {
     static const tlg_op loads[] = {
         [TIDE_BOOL] = TLG_LOAD_U8, [TIDE_I8] = TLG_LOAD_I8,   [TIDE_I16] = TLG_LOAD_I16, [TIDE_I32] = TLG_LOAD_I32,
         [TIDE_I64] = TLG_LOAD_64,  [TIDE_U8] = TLG_LOAD_U8,   [TIDE_U16] = TLG_LOAD_U16, [TIDE_U32] = TLG_LOAD_U32,
-        [TIDE_U64] = TLG_LOAD_64,  [TIDE_F32] = TLG_LOAD_F32, [TIDE_F64] = TLG_LOAD_F64,  [TIDE_ENTITY] = TLG_LOAD_64};
+        [TIDE_U64] = TLG_LOAD_64,  [TIDE_F32] = TLG_LOAD_F32, [TIDE_F64] = TLG_LOAD_F64, [TIDE_ENTITY] = TLG_LOAD_64};
     tlg_value value;
     tlg_emit_value(t, (tlg_step){(uint8_t)loads[kind], .a = at.word, .n = at.offset},
                    kind == TIDE_F32 || kind == TIDE_F64 ? TLG_FLOAT : TLG_INT, &value);

@@ -124,7 +124,9 @@ static fit compare(comparison *c, bool loosens) {
     return result;
 }
 
-static void emit_move(tlg_translator *t, uint16_t to, uint16_t from) { tlg_emit(t, (tlg_step){TLG_MOVE, .d = to, .a = from}); }
+static void emit_move(tlg_translator *t, uint16_t to, uint16_t from) {
+    tlg_emit(t, (tlg_step){TLG_MOVE, .d = to, .a = from});
+}
 
 // The moves are made as if at once: none overwrites a word that another has yet to read.
 static void emit_moves(comparison *c) {

@@ -232,7 +232,8 @@ TLG_BUILTIN(table_unpack) {
 // The order function can be inlined only in Lua code, so that is what sorts.
 TLG_BUILTIN(table_sort) {
     if (count != 2 || t->s.depth + 2 > TLG_MAX_DEPTH) return false;
-    if (!tlg_as(t, arguments[1], TLG_CLOSURE) && (tlg_narrow(t, &arguments[1]) != TLG_FUNCTION || !tlg_pin(t, &arguments[1])))
+    if (!tlg_as(t, arguments[1], TLG_CLOSURE) &&
+        (tlg_narrow(t, &arguments[1]) != TLG_FUNCTION || !tlg_pin(t, &arguments[1])))
         return false;
     if (!tlg_read_function(t, arguments[1]) || !tlg_is_plain(t, arguments)) return false;
     tlg_value sort = tlg_own_function(t, tl_own_source("sort.lua"));

@@ -42,7 +42,9 @@ static void add_step(lister *l, int number, const tlg_step *step, luaL_Buffer *o
     int length = snprintf(line, sizeof line, "%4d  %s", number, names[step->op]);
     for (char *letter = line; *letter; letter++) *letter = (char)tolower((unsigned char)*letter);
     for (int i = 0; i < 4; i++)
-        if (words[i]) length += sprintf(line + length, " %c%d", words[i] < l->p->word_count && l->p->uses[words[i]].constant ? 'k' : 'w', words[i]);
+        if (words[i])
+            length += sprintf(line + length, " %c%d",
+                              words[i] < l->p->word_count && l->p->uses[words[i]].constant ? 'k' : 'w', words[i]);
     int other = step->other ? number_of(l, step->other) : 0, next = step->op == TLG_LOOP ? 0 : number_of(l, step + 1);
     if (other) length += sprintf(line + length, step->op == TLG_LOOP ? " to %d" : " or else %d", other);
     if (next && next != number + 1) length += sprintf(line + length, " then %d", next);

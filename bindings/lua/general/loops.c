@@ -122,6 +122,7 @@ bool tlg_call_iterator(tlg_translator *t) {
     if (loop) return tlg_next_entity(t, loop);
     if (!tlg_as(t, inputs[0], TLG_CLOSURE)) {
         if (tlg_narrow(t, inputs) != TLG_FUNCTION) return false;
+        if (t->s.meaning == TLG_AS_GIVEN && tlg_call_real_iterator(t)) return true;
         // An iterator with upvalues is made anew for each loop.
         if (!tlg_is_constant(t, inputs[0])) {
             tlg_peek(t, inputs[0]);

@@ -160,9 +160,9 @@ struct tlg_program {
     // What a flush drops: steps, and what they assume.
     tl_arena code;
     tlg_step *entry, *next, *block_end;
-    tlg_step *last; // that was written, unless a label follows it
+    tlg_step *last;    // that was written, unless a label follows it
     double last_float; // that the step before a stub gave
-    size_t size; // in bytes
+    size_t size;       // in bytes
     unsigned generation;
     struct tlg_assumption *assumptions;
 

@@ -47,26 +47,31 @@ static bool is_like(tlg_program *p, const tlg_step *step) {
     return q && q->world == p->world && !tl_watches_changes(&q->terms) && has_same_columns(step->data, &q->terms);
 }
 
-// The record for the query in `value` at this instruction, or NULL unless that is a query of this world
-// with no change filter.
-static tlg_query_loop *loop_here(tlg_translator *t, tlg_value *value) {
+// The record for such a query at this instruction, or NULL.
+static tlg_query_loop *record_of(tlg_translator *t, const tl_query *q, const tl_query *constant) {
     tlg_program *p = t->p;
-    if (tlg_narrow(t, value) != TLG_USERDATA || t->s.misses >= TLG_MAX_MISSES ||
-        t->s.virtual_count >= TLG_MANY_VIRTUALS)
-        return NULL;
-    tlg_peek(t, *value);
-    const tl_query *q = tl_test(t->L, -1, &tl_query_class), *constant = tlg_is_constant(t, *value) ? q : NULL;
-    if (!q || q->world != p->world || !q->core || tl_watches_changes(&q->terms)) return NULL;
+    const tlg_frame *frame = tlg_here(t);
     tlg_query_loop *loop = p->loops;
-    while (loop && (loop->site != tlg_here(t)->site || loop->pc != tlg_here(t)->pc || loop->constant != constant ||
+    bool is_settled = t->s.phase == TLG_FETCHED;
+    if (q->world != p->world ||
+        (!is_settled && (t->s.misses >= TLG_MAX_MISSES || t->s.virtual_count >= TLG_MANY_VIRTUALS)))
+        return NULL;
+    while (loop && (loop->site != frame->site || loop->pc != frame->pc || loop->constant != constant ||
                     !has_same_columns(loop, &q->terms)))
         loop = loop->next;
-    if (!loop) {
-        loop = TL_TAKE(t->L, &p->lasting, tlg_query_loop, 1);
-        *loop = (tlg_query_loop){p->loops, tlg_here(t)->site, tlg_here(t)->pc, constant, q->terms, .lifts = true};
-        p->loops = loop;
-    }
-    if (!constant)
+    if (loop) return loop;
+    loop = TL_TAKE(t->L, &p->lasting, tlg_query_loop, 1);
+    *loop = (tlg_query_loop){p->loops, frame->site, frame->pc, constant, q->terms, .lifts = true};
+    return p->loops = loop;
+}
+
+// The same for the query in `value`, unless it has a change filter.
+static tlg_query_loop *loop_here(tlg_translator *t, tlg_value *value) {
+    if (tlg_narrow(t, value) != TLG_USERDATA) return NULL;
+    tlg_peek(t, *value);
+    const tl_query *q = tl_test(t->L, -1, &tl_query_class), *constant = tlg_is_constant(t, *value) ? q : NULL;
+    tlg_query_loop *loop = q && q->core && !tl_watches_changes(&q->terms) ? record_of(t, q, constant) : NULL;
+    if (loop && !constant && t->s.phase != TLG_FETCHED)
         tlg_or_retry(t, tlg_emit_check(t, (tlg_step){TLG_HELP, .a = value->word, .data = loop, .as.helper = is_like}));
     return loop;
 }
@@ -185,6 +190,40 @@ bool tlg_next_entity(tlg_translator *t, const tlg_virtual *iterator) {
     return give_row(t, loop);
 }
 
+static bool is_iterator_like(tlg_program *p, const tlg_step *step) {
+    const tl_query *q = tl_iterator_query(p->L, tlg_index(p, step->a));
+    return q && q->world == p->world && has_same_columns(step->data, &q->terms);
+}
+
+// The end of a loop consumes changes, after which stores may need marks that they have had already.
+static bool call_iterator(tlg_program *p, const tlg_step *step) {
+    if ((p->words[step->d].u = tl_iterator_next(p->L, tlg_index(p, step->a)))) return true;
+    p->epoch++;
+    return false;
+}
+
+// A loop with a change filter, or one whose iterator has been passed around, has a real iterator.
+bool tlg_call_real_iterator(tlg_translator *t) {
+    tlg_state *s = &t->s;
+    tlg_value entity;
+    if (s->phase == TLG_MISSED) {
+        tlg_drop_addresses(t);
+        s->guard = NULL;
+        return tlg_give(t, TLG_IS(TLG_NIL));
+    }
+    tlg_peek(t, s->inputs[0]);
+    const tl_query *q = tl_iterator_query(t->L, lua_gettop(t->L));
+    tlg_query_loop *loop = q ? record_of(t, q, NULL) : NULL;
+    if (!loop) return false;
+    if (s->phase == TLG_FETCHED) return give_row(t, loop);
+    tlg_step step = {TLG_HELP, .a = tlg_use(t, s->inputs[0]), .data = loop, .as.helper = is_iterator_like};
+    tlg_or_retry(t, tlg_emit(t, step));
+    step.as.helper = call_iterator;
+    tlg_or_resume(t, tlg_emit_value(t, step, TLG_INT, &entity), TLG_MISSED);
+    tlg_give(t, entity);
+    return give_row(t, loop);
+}
+
 static bool judge_lifting(tlg_program *p, const tlg_step *step) {
     tlg_query_loop *loop = step->data;
     (void)p;
@@ -231,7 +270,8 @@ static tlg_value each_as_loop(tlg_translator *t, size_t columns) {
     tl_text names;
     tl_text_clear(&names);
     for (size_t i = 0; i < columns; i++) tl_text_add(&names, ", c%zu", i);
-    return tlg_own_function(t, lua_pushfstring(t->L, "local q, f = ... for e%s in q:iter() do f(e%s) end", names.data, names.data));
+    return tlg_own_function(
+        t, lua_pushfstring(t->L, "local q, f = ... for e%s in q:iter() do f(e%s) end", names.data, names.data));
 }
 
 // A short loop is inlined. The call has too much to set up for a few entities.

@@ -50,7 +50,9 @@ enum { TLG_PUSHES = 1, TLG_GIVES_FLOAT };
 #define TLG_STEP_CODE(name, traits) TLG_##name,
 #define TLG_VARIANT_CODE(name, a, b, suffix) TLG_##name##suffix,
 #define TLG_PAIR_CODE(first, second) TLG_##first##_##second,
-typedef enum tlg_op { TLG_STEPS(TLG_STEP_CODE) TLG_VARIANTS(TLG_VARIANT_CODE) TLG_PAIRS(TLG_PAIR_CODE) TLG_CODES } tlg_op;
+typedef enum tlg_op {
+    TLG_STEPS(TLG_STEP_CODE) TLG_VARIANTS(TLG_VARIANT_CODE) TLG_PAIRS(TLG_PAIR_CODE) TLG_CODES
+} tlg_op;
 
 _Static_assert(TLG_CODES <= 256, "a step's code is one byte");
 

@@ -284,9 +284,9 @@ void tlg_limit_results(tlg_translator *t);
 bool tlg_expand_inputs(tlg_translator *t); // false if the last stays a spread
 tlg_site *tlg_site_of(tlg_translator *t, tlg_site *caller, const tlb_function *function, int caller_pc);
 bool tlg_can_translate(const tlb_function *function);
-const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function);        // NULL unless it can be translated
+const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function); // NULL unless it can be translated
 tlg_value tlg_own_function(tlg_translator *t, const char *source); // Lua code that stands in for a C function
-const tlg_frame *tlg_script_frame(tlg_translator *t);                // the innermost that is not of such code
+const tlg_frame *tlg_script_frame(tlg_translator *t);              // the innermost that is not of such code
 void tlg_enter(tlg_translator *t, tlg_site *site, const tlg_value *call, int count); // the function, then arguments
 bool tlg_inline(tlg_translator *t, const tlg_value *call, int count);
 bool tlg_call(tlg_translator *t);
@@ -348,6 +348,7 @@ bool tlg_call_iterator(tlg_translator *t);
 bool tlg_give_next(tlg_translator *t, tlg_value *table, tlg_value *key);
 void tlg_name_element(tlg_translator *t);
 bool tlg_next_entity(tlg_translator *t, const tlg_virtual *loop);
+bool tlg_call_real_iterator(tlg_translator *t);
 void tlg_lift_loop(tlg_translator *t);
 void tlg_free_loops(tlg_program *p);
 

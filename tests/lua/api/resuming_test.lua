@@ -127,6 +127,23 @@ end
 
 local function set_up(_, new) new.visits = new.visits + 1 // new.divisor end
 
+function T.test_a_loop_over_changes_may_break_while_a_closure_has_its_variables()
+    for _, compile in ipairs { false, true } do
+        local w, seen = newcomers(3, { compile = compile }), 0
+        local query = w:query { "New", changed = { "New" } }
+        local function run()
+            for _, new in query:iter() do
+                seen = seen + (function() return new.divisor end)()
+                if seen > 0 then break end
+            end
+            seen = seen + #tostring(math.max(1, 2, 3, 4, 5))
+        end
+        w:system { name = "first", run = run }
+        w:step(1)
+        eq(seen, 2)
+    end
+end
+
 local LOOPS = {
     function(w, filter) w:system { name = "set_up", query = { "New", [filter] = { "New" } }, each = set_up } end,
     function(w, filter)
