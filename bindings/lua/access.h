@@ -31,6 +31,11 @@ void tl_check_map_key(lua_State *L, const tl_ref *ref, const tide_type *type, in
 extern const luaL_Reg tl_list_methods[];
 
 int tl_ref_pairs(lua_State *L);
+
+// Pushes the iterator of `pairs` for a map that compiled code has walked so far. It has given the first `count` keys of
+// the list at `given`.
+void tl_pairs_resume(lua_State *L, int reference, int given, lua_Integer count, const tide_map_walk *walk);
+
 int tl_ref_to_string(lua_State *L);
 
 // ecs.case and ecs.typeof.

@@ -92,3 +92,16 @@ int tl_ref_pairs(lua_State *L) {
     lua_pushcclosure(L, next_key, 3);
     return 1;
 }
+
+void tl_pairs_resume(lua_State *L, int reference, int given, lua_Integer count, const tide_map_walk *walk) {
+    const tl_ref *ref = lua_touserdata(L, reference);
+    loop open = {count, true, *walk, tl_part_refilled(ref), ref->version};
+    lua_pushvalue(L, reference);
+    *(loop *)lua_newuserdatauv(L, sizeof open, 0) = open;
+    lua_createtable(L, (int)count, 0);
+    for (lua_Integer at = 1; at <= count; at++) {
+        lua_rawgeti(L, given, at);
+        lua_rawseti(L, -2, at);
+    }
+    lua_pushcclosure(L, next_key, 3);
+}

@@ -209,6 +209,23 @@ TLG_BUILTIN(list_insert) {
 
 TLG_BUILTIN(list_remove) { return count && tlg_list_remove(t, arguments, count > 1 ? &arguments[1] : NULL); }
 
+static bool swap_items(tlg_program *p, const tlg_step *step) {
+    size_t a = (size_t)p->words[step->b].u - 1, b = (size_t)p->words[step->c].u - 1;
+    return tide_list_swap(tlg_step_type(p, step), tlg_step_address(p, step), a, b) == TIDE_OK;
+}
+
+TLG_BUILTIN(list_swap) {
+    tlg_virtual *list = count == 3 ? writable_list(t, arguments, &arguments[1]) : NULL;
+    if (!list || tlg_narrow(t, &arguments[2]) != TLG_INT || !may_move_elements(t, list)) return false;
+    tlg_step step = step_on(t, list, swap_items);
+    tlg_value length = list_length(t, list);
+    require_position(t, arguments[1], length);
+    require_position(t, arguments[2], length);
+    step.b = arguments[1].word;
+    step.c = arguments[2].word;
+    return resize(t, list, step);
+}
+
 static bool clear_items(tlg_program *p, const tlg_step *step) {
     tide_list_clear(tlg_step_type(p, step), tlg_step_address(p, step));
     return true;
@@ -220,9 +237,6 @@ TLG_BUILTIN(list_clear) {
 }
 
 const tlg_builtin tlg_list_builtins[] = {
-    {"list:push", list_insert, 0},
-    {"list:insert", list_insert, 1},
-    {"list:remove", list_remove, 0},
-    {"list:clear", list_clear, 0},
-    {NULL, NULL, 0},
+    {"list:push", list_insert, 0}, {"list:insert", list_insert, 1}, {"list:remove", list_remove, 0},
+    {"list:swap", list_swap, 0},   {"list:clear", list_clear, 0},   {NULL, NULL, 0},
 };

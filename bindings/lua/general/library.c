@@ -74,7 +74,7 @@ TLG_BUILTIN(base_ipairs) {
 
 TLG_BUILTIN(base_pairs) {
     if (!count) return false;
-    tlg_narrow(t, arguments);
+    if (tlg_reference(t, arguments)) return tlg_begin_pairs(t, arguments[0]);
     if (tlg_lua_type(t, arguments[0]) != LUA_TTABLE || tlg_metafield(t, arguments, "__pairs").kind != TLG_NIL)
         return false;
     return tlg_give_all(t, (tlg_value[]){standard_function(t, "next"), arguments[0], TLG_IS(TLG_NIL)}, 3);

@@ -1,4 +1,6 @@
 // The turns of `for` loops: numeric ones, and those over `ipairs`, `pairs` and iterators that are written in Lua.
+#include "access.h"
+#include "read.h"
 #include "translator.h"
 
 // As in Lua, a loop over integers keeps the number of turns that are left where its limit was.
@@ -95,6 +97,102 @@ bool tlg_give_next(tlg_translator *t, tlg_value *table, tlg_value *key) {
     return tlg_give_all(t, pair, 2);
 }
 
+bool tlg_begins_loop(tlg_translator *t) {
+    const tlb_code *code = tlg_code(t);
+    return code->results == 4 && code[1].op == TLB_ITER_BEGIN && code[1].a == code->a;
+}
+
+typedef struct map_walk {
+    tide_map_walk walk;
+    lua_Integer count;
+} map_walk;
+
+enum { MAP, GIVEN };
+
+static bool begin_walk(tlg_program *p, const tlg_step *step) {
+    (void)p;
+    *(map_walk *)step->data = (map_walk){0};
+    return true;
+}
+
+// One place in a program runs one loop at a time, so the walk can be its own.
+bool tlg_begin_pairs(tlg_translator *t, tlg_value value) {
+    tlg_virtual *map = &t->s.virtuals[value.word];
+    const tide_type *type = tlg_type_of(t, map);
+    bool has_plain_values =
+        !type->element || (type->element->kind != TIDE_ANY && type->element->kind != TIDE_KIND_OPAQUE);
+    if (!tlg_begins_loop(t) || map->form != TLG_CHILD || !type->key || type->map_ops || !has_plain_values ||
+        t->s.virtual_count >= TLG_MANY_VIRTUALS)
+        return false;
+    tlg_address_of(t, map);
+    if (!tlg_find_made(t, tlg_here(t)->site, tlg_here(t)->pc)) {
+        lua_createtable(t->L, 8, 1);
+        lua_pushlightuserdata(t->L, TL_TAKE(t->L, &t->p->lasting, map_walk, 1));
+        lua_rawseti(t->L, -2, 0);
+        tlg_keep_made(t, tlg_here(t)->site, tlg_here(t)->pc);
+    }
+    lua_rawgeti(t->L, -1, 0);
+    map_walk *walk = lua_touserdata(t->L, -1);
+    lua_pop(t->L, 1);
+    tlg_value given = tlg_pop_constant(t), made = tlg_new_virtual(t, TLG_MAP_LOOP, 2);
+    tlg_virtual *loop = &t->s.virtuals[made.word];
+    loop->about = walk;
+    loop->parts[MAP] = value;
+    loop->parts[GIVEN] = given;
+    tlg_emit(t, (tlg_step){TLG_HELP, .data = walk, .as.helper = begin_walk});
+    return tlg_give(t, made);
+}
+
+static bool resume_pairs(tlg_program *p, const tlg_step *step) {
+    const map_walk *open = step->data;
+    tl_pairs_resume(p->L, tlg_index(p, step->a), tlg_index(p, step->b), open->count, &open->walk);
+    return tlg_take_top(p, step);
+}
+
+tlg_value tlg_realize_map_loop(tlg_translator *t, tlg_value value) {
+    tlg_virtual *loop = &t->s.virtuals[value.word];
+    uint16_t map = tlg_use(t, tlg_realize(t, loop->parts[MAP]));
+    if (loop->real.kind != TLG_DEAD) return loop->real;
+    tlg_step resume = {TLG_HELP_PUSH, .a = map, .b = tlg_use(t, loop->parts[GIVEN]), .data = (void *)loop->about,
+                       .as.helper = resume_pairs};
+    tlg_emit_value(t, resume, TLG_FUNCTION, &loop->real);
+    tlg_replace(t, value, loop->real);
+    return loop->real;
+}
+
+static bool push_next_key(tlg_program *p, const tlg_step *step) {
+    map_walk *open = step->data;
+    const tide_type *type = tide_type_get(p->core, (tide_type_id)p->words[step->c].u);
+    if (!tide_map_resume(type, tlg_step_address(p, step), &open->walk)) return false;
+    tl_push_simple(p->L, p->world, type->key, open->walk.entry.key);
+    lua_pushvalue(p->L, -1);
+    lua_rawseti(p->L, tlg_index(p, step->b), ++open->count);
+    return tlg_take_top(p, step);
+}
+
+// The next key becomes a fourth input, and the turn goes on as a look-up of that.
+static bool next_entry(tlg_translator *t, const tlg_virtual *loop) {
+    tlg_state *s = &t->s;
+    if (s->meaning != TLG_AS_ELEMENT) {
+        tlg_virtual *map = &s->virtuals[loop->parts[MAP].word];
+        tlg_value key;
+        if (s->virtual_count >= TLG_MANY_VIRTUALS) return false;
+        tlg_address at = tlg_address_of(t, map);
+        tlg_step next = {TLG_HELP_PUSH,
+                         .a = at.word,
+                         .b = tlg_use(t, loop->parts[GIVEN]),
+                         .c = tlg_int(t, map->n).word,
+                         .n = at.offset,
+                         .data = (void *)loop->about,
+                         .as.helper = push_next_key};
+        tlg_or_give(t, tlg_emit_value(t, next, TLG_UNKNOWN, &key), TLG_IS(TLG_NIL));
+        s->inputs[s->input_count++] = key;
+        s->subject = loop->parts[MAP];
+        s->meaning = TLG_AS_ELEMENT;
+    }
+    return tlg_get(t, &s->inputs[3]);
+}
+
 // The next position becomes a fourth input, and the turn goes on as a look-up of that.
 static bool next_element(tlg_translator *t) {
     tlg_state *s = &t->s;
@@ -120,6 +218,7 @@ bool tlg_call_iterator(tlg_translator *t) {
     tlg_value *inputs = t->s.inputs;
     const tlg_virtual *loop = tlg_as(t, inputs[0], TLG_QUERY_LOOP);
     if (loop) return tlg_next_entity(t, loop);
+    if ((loop = tlg_as(t, inputs[0], TLG_MAP_LOOP))) return next_entry(t, loop);
     if (!tlg_as(t, inputs[0], TLG_CLOSURE)) {
         if (tlg_narrow(t, inputs) != TLG_FUNCTION) return false;
         if (t->s.meaning == TLG_AS_GIVEN && tlg_call_real_iterator(t)) return true;

@@ -133,9 +133,7 @@ static bool can_lift(tlg_translator *t, const tlg_query_loop *loop) {
 }
 
 TLG_BUILTIN(iter) {
-    const tlb_code *code = tlg_code(t);
-    bool begins_loop = code->results == 4 && code[1].op == TLB_ITER_BEGIN && code[1].a == code->a;
-    tlg_query_loop *loop = count && begins_loop ? loop_here(t, arguments) : NULL;
+    tlg_query_loop *loop = count && tlg_begins_loop(t) ? loop_here(t, arguments) : NULL;
     if (!loop) return false;
     tlg_step step = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = LONG_LOOP, .data = loop, .as.helper = is_short};
     if (can_lift(t, loop)) tlg_or_resume(t, tlg_emit(t, step), TLG_LIFT);

@@ -126,6 +126,10 @@ tlg_value tlg_realize_reference(tlg_translator *t, tlg_value value) {
         parts[TLG_OWNER] = parts[TLG_KEY] = parts[TLG_ADDRESS] = TLG_IS(TLG_DEAD);
     }
     tlg_emit_value(t, make, TLG_USERDATA, &parts[TLG_OBJECT]);
+    // From now on the map may be replaced, which only a real iterator can follow.
+    for (int i = 0; i < t->s.virtual_count; i++)
+        if (t->s.virtuals[i].form == TLG_MAP_LOOP && tlg_same(t->s.virtuals[i].parts[0], value))
+            tlg_realize(t, (tlg_value){TLG_VIRTUAL, false, (uint16_t)i});
     return parts[TLG_OBJECT];
 }
 

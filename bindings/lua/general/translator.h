@@ -35,6 +35,7 @@ typedef enum tlg_form {
     TLG_CLOSURE,    // `about` is its code; the function that made it, then a variable for each local that it captures
     TLG_VARIABLE,   // a captured local: its value; or if `n` is not zero, a real closure whose upvalue `n` it is
     TLG_QUERY_LOOP, // the iterator of q:iter. `about` is a tlg_query_loop.
+    TLG_MAP_LOOP,   // that of `pairs` on a map. `about` is its walk; the map, and the list of the keys given
     TLG_COMPONENT,  // this and those below are references to a value of the type `n`, with the parts below
     TLG_RESOURCE,
     TLG_EVENT,
@@ -346,6 +347,9 @@ bool tlg_begin_for(tlg_translator *t);
 void tlg_next_for(tlg_translator *t);
 bool tlg_call_iterator(tlg_translator *t);
 bool tlg_give_next(tlg_translator *t, tlg_value *table, tlg_value *key);
+bool tlg_begins_loop(tlg_translator *t); // the results of this call are all that a `for` is given
+bool tlg_begin_pairs(tlg_translator *t, tlg_value map);
+tlg_value tlg_realize_map_loop(tlg_translator *t, tlg_value loop);
 void tlg_name_element(tlg_translator *t);
 bool tlg_next_entity(tlg_translator *t, const tlg_virtual *loop);
 bool tlg_call_real_iterator(tlg_translator *t);

@@ -27,6 +27,7 @@ tlg_value tlg_realize(tlg_translator *t, tlg_value value) {
     const tlg_virtual *virtual = &t->s.virtuals[value.word];
     if (virtual->real.kind != TLG_DEAD) return virtual->real;
     if (virtual->form == TLG_NEW) return tlg_realize_table(t, value, tlg_int(t, virtual->n));
+    if (virtual->form == TLG_MAP_LOOP) return tlg_realize_map_loop(t, value);
     return virtual->form == TLG_CLOSURE ? tlg_realize_closure(t, value) : tlg_realize_reference(t, value);
 }
 

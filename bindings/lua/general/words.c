@@ -99,10 +99,14 @@ int tlg_lua_type(tlg_translator *t, tlg_value value) {
     }
 }
 
+// Making a Lua value may run a finalizer, and the translator holds pointers to types.
+static void check_types(tlg_translator *t) {
+    if (*t->p->world->types_version != t->p->types_version) longjmp(t->stop, 1);
+}
+
 tlg_value tlg_pop_constant(tlg_translator *t) {
     lua_State *L = t->L;
-    // Making the value may have run a finalizer, and the translator holds pointers to types.
-    if (*t->p->world->types_version != t->p->types_version) longjmp(t->stop, 1);
+    check_types(t);
     tlg_value value = TLG_IS(tlg_kind_at(L, -1));
     if (value.kind == TLG_INT) value = tlg_int(t, lua_tointeger(L, -1));
     if (value.kind == TLG_FLOAT) value = tlg_float(t, lua_tonumber(L, -1));
@@ -161,15 +165,21 @@ const char *tlg_constant_text(tlg_translator *t, tlg_value value) {
     return text;
 }
 
-static lua_Integer made_key(const void *key, int variant) { return (lua_Integer)((uintptr_t)key * 512ULL) + variant; }
+static void push_made_key(lua_State *L, const void *key, int variant) {
+    lua_pushlstring(L, (const char *)(uintptr_t[]){(uintptr_t)key, (uintptr_t)variant}, 2 * sizeof(uintptr_t));
+}
 
 bool tlg_find_made(tlg_translator *t, const void *key, int variant) {
-    if (lua_rawgeti(t->L, lua_upvalueindex(TLG_MADE), made_key(key, variant)) != LUA_TNIL) return true;
+    push_made_key(t->L, key, variant);
+    check_types(t);
+    if (lua_rawget(t->L, lua_upvalueindex(TLG_MADE)) != LUA_TNIL) return true;
     lua_pop(t->L, 1);
     return false;
 }
 
 void tlg_keep_made(tlg_translator *t, const void *key, int variant) {
-    lua_pushvalue(t->L, -1);
-    lua_rawseti(t->L, lua_upvalueindex(TLG_MADE), made_key(key, variant));
+    push_made_key(t->L, key, variant);
+    lua_pushvalue(t->L, -2);
+    lua_rawset(t->L, lua_upvalueindex(TLG_MADE));
+    check_types(t);
 }

@@ -307,6 +307,7 @@ const tlg_builtin tlg_world_builtins[] = {
     {"world:send", send, 0},
     {"world:children", quiet, 0},
     {"world:name", quiet, 0},
+    {"world:set_parent", quiet, 0},
     {"world:set_name", quiet, 0},
     {"ecs.copy", copy, 0},
     {"ecs.case", quiet, 0},
