@@ -33,6 +33,7 @@ static tide_status finish_load(td_library *library, const td_scene *scene, const
     if (status == TIDE_OK && scene->path) status = td_binding_new(library, (td_scene *)scene, &binding);
     if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, binding, NULL);
     td_library_free(library);
+    td_prefabs_sweep(library->world);
     return status;
 }
 
@@ -144,6 +145,7 @@ tide_status td_prefab_check(td_heap *heap, const td_scene *scene) {
 // Takes the status of reading the scene.
 static tide_status finish_prefab(tide_prefab **out, tide_status status) {
     tide_prefab *prefab = *out;
+    td_prefabs_sweep(prefab->library.world);
     if (status == TIDE_OK) status = td_prefab_check(prefab->library.heap, prefab->scene);
     if (status == TIDE_OK) status = describe_first(prefab);
     if (status == TIDE_OK) return status;
@@ -240,6 +242,15 @@ void td_prefabs_renew(tide_world *world, void (*note)(void *context, tide_status
     const prefab_list *list = tide_attached(world, &LIST_KEY);
     for (tide_prefab *prefab = list ? list->first : NULL; prefab; prefab = prefab->next)
         if (is_outdated(prefab)) note(context, renew(prefab));
+}
+
+void td_prefabs_sweep(tide_world *world) {
+    if (!td_sweep_begin(world)) return;
+    const prefab_list *list = tide_attached(world, &LIST_KEY);
+    for (const tide_prefab *prefab = list ? list->first : NULL; prefab; prefab = prefab->next)
+        for (size_t i = 0; i < prefab->library.scenes.count; i++)
+            td_version_hold(world, prefab->library.scenes.items[i]->version);
+    td_sweep_end(world);
 }
 
 // Keeps one value for each type, as of its latest declaration. One with an `any` is made anew, so that no two instances

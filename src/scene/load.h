@@ -11,4 +11,7 @@ tide_status td_prefab_check(td_heap *heap, const td_scene *scene);
 // stays as it was.
 void td_prefabs_renew(tide_world *world, void (*note)(void *context, tide_status status), void *context);
 
+// Now and then, drops the texts of prefabs that nothing uses any more. The caller has no library open.
+void td_prefabs_sweep(tide_world *world);
+
 #endif

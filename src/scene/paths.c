@@ -75,8 +75,16 @@ tide_status td_prefab_path(td_heap *heap, const char *from, const char *name, si
 
 tide_status td_real_path(td_heap *heap, const char *path, tide_bytes *out) {
     char real[REAL_SIZE];
-    if (resolve(path, real)) path = real;
     out->length = 0;
+    if (resolve(path, real)) return append(heap, out, real, strlen(real));
+    // A file that is missing has the path that it will have once it is written.
+    TD_TRY(td_prefab_path(heap, path, ".", 1, out));
+    bool in_folder = resolve(out->data, real);
+    out->length = 0;
+    if (!in_folder) return append(heap, out, path, strlen(path));
+    TD_TRY(append(heap, out, real, strlen(real)));
+    if (out->data[out->length - 1] != '/') TD_TRY(append(heap, out, "/", 1));
+    path += folder_length(path);
     return append(heap, out, path, strlen(path));
 }
 

@@ -66,9 +66,11 @@ static const char *path_of(const reloader *r, const td_watch *watch) {
     return td_shelf_text(r->world, watch->version)->path;
 }
 
-// A scene whose entities have all gone, or that was loaded after the state that is now restored, is left alone.
+// A scene is left alone if it was only written, its entities have all gone, or it was loaded after the state that is
+// now restored.
 static bool is_loaded(const reloader *r, const td_binding *binding) {
-    return binding->serial <= r->world->state.origins.last_scene && !td_binding_is_spent(r->world, binding);
+    return !binding->written && binding->serial <= r->world->state.origins.last_scene &&
+           !td_binding_is_spent(r->world, binding);
 }
 
 // A file that was broken for want of a type or a field is tried again when the types change.
@@ -280,5 +282,6 @@ tide_status tide_reload_scenes(tide_world *world, size_t *count) {
     TD_RELEASE(heap, r.revisions);
     td_lookup_free(heap, &r.by_version);
     td_library_free(&r.library);
+    td_prefabs_sweep(world);
     return r.status;
 }

@@ -1,6 +1,7 @@
 // Saving a scene: as a new text, or as an edit of the file that the world loaded.
 #include "base/file.h"
 #include "scene/edit.h"
+#include "scene/load.h"
 #include "scene/paths.h"
 #include "scene/read.h"
 #include "scene/update.h"
@@ -44,12 +45,12 @@ static tide_status read_disk(saver *s) {
 }
 
 // All that the shelf is to keep is made before the file is written, so that nothing can fail afterwards.
-static tide_status take_ours(saver *s) {
+static tide_status take_ours(saver *s, tide_bytes *text, const char *path) {
     td_heap *heap = s->disk.heap;
     const td_census *census = &s->writer->census;
-    s->ours.bytes = s->editor.values.out.bytes;
-    s->editor.values.out.bytes = (tide_bytes){0};
-    s->ours.path = td_text_copy(heap, s->base.path);
+    s->ours.bytes = *text;
+    *text = (tide_bytes){0};
+    s->ours.path = td_text_copy(heap, path);
     if (!s->ours.path || !TD_RESERVE(heap, s->roots, census->items.count)) return TIDE_NO_MEMORY;
     if (s->base.skipped.count) {
         size_t size = s->base.skipped.capacity * sizeof *s->base.skipped.slots;
@@ -138,6 +139,7 @@ static void rebind(saver *s) {
     binding->watch.seen =
         s->writer->on_disk ? 0 : td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
     binding->watch.stamp = 0;
+    binding->pristine = false;
 }
 
 // The entities that were saved are now an instance of the new version, with the ones that it gained as its parts.
@@ -158,12 +160,46 @@ static tide_status renew_instance(saver *s) {
 static tide_status edit_file(saver *s) {
     TD_TRY(refuse(s, read_disk(s), ", which has changed on disk and does not load"));
     TD_TRY(td_edit_scene(&s->editor, &s->base, s->instance, s->path));
-    TD_TRY(take_ours(s));
+    TD_TRY(take_ours(s, &s->editor.values.out.bytes, s->base.path));
     TD_TRY(refuse(s, reconcile(s), ""));
     TD_TRY(write_file(s));
     if (!s->binding) return renew_instance(s);
     rebind(s);
     return TIDE_OK;
+}
+
+// The file is bound too, so that the next save can tell what someone has done to it since.
+static tide_status write_afresh(saver *s, bool whole) {
+    tide_world *world = s->writer->world;
+    TD_TRY(td_write_scene(s->writer, s->path, whole));
+    TD_TRY(take_ours(s, &s->writer->out.bytes, s->path));
+    TD_TRY(td_binding_open(world, s->path, &s->binding));
+    tide_status status = td_file_replace(&world->heap, s->path, s->ours.bytes.data, s->ours.bytes.length);
+    if (status != TIDE_OK) {
+        td_binding_free(&world->heap, s->binding);
+        return status;
+    }
+    rebind(s);
+    s->binding->written = s->binding->pristine = true;
+    td_binding_shelve(world, s->binding);
+    return TIDE_OK;
+}
+
+// Whether a file that the world wrote, and did not load, holds anything of someone else's.
+static tide_status is_touched(const saver *s, bool *touched) {
+    td_heap *heap = s->disk.heap;
+    uint64_t size = td_is_special_file(s->path) ? 0 : td_file_size(s->path);
+    *touched = size != 0;
+    if (!size || !s->binding->pristine) return TIDE_OK;
+    tide_bytes text = {0};
+    TD_TRY(td_source_check_size(&s->disk, size));
+    tide_status status = td_file_read(heap, s->path, &text);
+    *touched = status == TIDE_OK && td_hash_bytes(0, text.data, text.length) != s->binding->watch.seen;
+    tide_bytes_free(&text);
+    if (!*touched || s->binding->text.path) return status;
+    return td_fail(heap, TIDE_INVALID,
+                   "cannot save '%s', which has changed on disk since the world wrote it; load it or remove it first",
+                   s->path);
 }
 
 // Finds the text that the file had when the world read it: as a scene, or as the prefab of the first entity.
@@ -181,7 +217,9 @@ static tide_status find_base(saver *s, tide_bytes *real_path, tide_bytes *other)
         s->instance = first;
         s->base = *td_shelf_text(world, version);
     } else if (s->binding) {
-        s->base = s->binding->text;
+        bool edits = true;
+        if (s->binding->written) TD_TRY(is_touched(s, &edits));
+        if (edits) s->base = s->binding->text;
     }
     return TIDE_OK;
 }
@@ -193,11 +231,7 @@ static tide_status save(td_scene_writer *w, const char *path, bool whole) {
     tide_bytes paths[2] = {{0}};
     tide_status status = td_shelf_of(w->world) ? find_base(&s, &paths[0], &paths[1]) : TIDE_OK;
     s.editor = (td_scene_editor){w, s.binding, .whole = whole};
-    if (status == TIDE_OK && s.base.path) {
-        status = edit_file(&s);
-    } else if (status == TIDE_OK && (status = td_write_scene(w, path, whole)) == TIDE_OK) {
-        status = td_file_replace(heap, path, w->out.bytes.data, w->out.bytes.length);
-    }
+    if (status == TIDE_OK) status = s.base.path ? edit_file(&s) : write_afresh(&s, whole);
     for (size_t i = 0; i < 2; i++) tide_bytes_free(&paths[i]);
     td_editor_free(&s.editor);
     td_text_drop(heap, &s.ours);
@@ -218,6 +252,7 @@ static tide_status write_scene(tide_world *world, const tide_entity *entities, s
     if (status == TIDE_OK) status = path ? save(&w, path, !entities) : td_write_scene(&w, NULL, !entities);
     if (status == TIDE_OK) status = td_output_finish(&w.out, out);
     td_writer_close(&w);
+    td_prefabs_sweep(world);
     return status;
 }
 

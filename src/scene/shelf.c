@@ -3,7 +3,10 @@
 
 #include "scene/paths.h"
 
-enum { LEAST_LIMIT = 1 << 20 };
+enum { LEAST_LIMIT = 1 << 20, WRITTEN_KEPT = 1 << 22 };
+
+// A sweep is due after so many bytes of new versions, but a large one counts for no more than its share.
+enum { SWEEP_GROWTH = 1 << 18, SWEEP_SHARE = SWEEP_GROWTH / 8, VERSION_OVERHEAD = 256, IN_USE = 2 };
 
 static const char SHELF_KEY = 0;
 
@@ -92,11 +95,55 @@ static tide_status find_version(td_shelf *shelf, td_text *text, uint64_t hash, u
     while ((*version = td_lookup_next(&shelf->by_text, hash, &cursor)) != 0)
         if (same_text(&shelf->versions.items[*version - 1], text)) return TIDE_OK;
     if (!TD_RESERVE(shelf->heap, shelf->versions, shelf->versions.count + 1)) return TIDE_NO_MEMORY;
-    TD_TRY(td_lookup_insert(shelf->heap, &shelf->by_text, hash, (uint32_t)shelf->versions.count + 1));
-    shelf->versions.items[shelf->versions.count++] = *text;
+    *version = shelf->vacant ? shelf->vacant : (uint32_t)shelf->versions.count + 1;
+    TD_TRY(td_lookup_insert(shelf->heap, &shelf->by_text, hash, *version));
+    if (shelf->vacant)
+        shelf->vacant = shelf->versions.items[*version - 1].hold;
+    else
+        shelf->versions.count++;
+    shelf->growth += text->bytes.length < SWEEP_SHARE ? text->bytes.length + VERSION_OVERHEAD : SWEEP_SHARE;
+    shelf->versions.items[*version - 1] = *text;
     *text = (td_text){0};
-    *version = (uint32_t)shelf->versions.count;
     return TIDE_OK;
+}
+
+static void hold_prefabs(tide_world *world, const td_text *text) {
+    for (size_t i = 0; i < text->prefabs.count; i++) td_version_hold(world, text->prefabs.items[i]);
+}
+
+// No version is held for longer than those inside it.
+void td_version_hold(tide_world *world, uint32_t version) {
+    td_text *text = version ? &td_shelf_of(world)->versions.items[version - 1] : NULL;
+    if (!text || text->hold == IN_USE) return;
+    text->hold = IN_USE;
+    hold_prefabs(world, text);
+}
+
+bool td_sweep_begin(tide_world *world) {
+    td_shelf *shelf = td_shelf_of(world);
+    if (!shelf || shelf->reloading || shelf->growth < SWEEP_GROWTH) return false;
+    shelf->growth = 0;
+    for (size_t i = 0; i < shelf->versions.count; i++)
+        if (shelf->versions.items[i].path && shelf->versions.items[i].hold) shelf->versions.items[i].hold--;
+    return true;
+}
+
+void td_sweep_end(tide_world *world) {
+    td_shelf *shelf = td_shelf_of(world);
+    for (size_t i = 0; i < shelf->watches.count; i++) td_version_hold(world, shelf->watches.items[i].version);
+    for (size_t i = 0; i < shelf->bindings.count; i++) hold_prefabs(world, &shelf->bindings.items[i]->text);
+    for (uint32_t slot = 0; slot < world->state.entities.records.count; slot++) {
+        const td_origin *origin = td_origin_of(&world->state.origins, slot);
+        if (origin) td_version_hold(world, td_origin_version(world, origin));
+    }
+    for (uint32_t i = 0; i < shelf->versions.count; i++) {
+        td_text *text = &shelf->versions.items[i];
+        if (!text->path || text->hold) continue;
+        td_lookup_remove(&shelf->by_text, text->digest, i + 1);
+        td_text_drop(shelf->heap, text);
+        text->hold = shelf->vacant;
+        shelf->vacant = i + 1;
+    }
 }
 
 static tide_status shelve(tide_world *world, td_text *text, bool skip_unknown, uint32_t *out) {
@@ -105,6 +152,7 @@ static tide_status shelve(tide_world *world, td_text *text, bool skip_unknown, u
     uint64_t seen = td_hash_bytes(0, text->bytes.data, text->bytes.length), path = hash_of(text->path);
     uint32_t version = 0;
     TD_TRY(find_version(shelf, text, td_hash_mix(seen, path), &version));
+    td_version_hold(world, version);
     td_watch *watch = td_watch_of(world, shelf->versions.items[version - 1].path);
     if (watch) {
         watch->skip_unknown &= skip_unknown;
@@ -172,12 +220,16 @@ bool td_binding_is_spent(const tide_world *world, const td_binding *binding) {
     return binding->roots.count > 0;
 }
 
-// A game that streams its levels in and out must not keep the text of each.
+// A game that streams its levels in and out must not keep the text of each, nor one that writes many files.
 static void drop_spent(const tide_world *world, td_shelf *shelf) {
     shelf->weight = 0;
     for (size_t i = shelf->bindings.count; i--;) {
         td_binding *binding = shelf->bindings.items[i];
         if (!td_binding_is_spent(world, binding)) {
+            if (binding->pristine && shelf->written - binding->written_at > WRITTEN_KEPT) {
+                td_text_drop(shelf->heap, &binding->text);
+                TD_RELEASE(shelf->heap, binding->roots);
+            }
             shelf->weight += binding->text.bytes.length;
             continue;
         }
@@ -196,12 +248,23 @@ uint64_t td_resource_hash_of(const tide_world *world, tide_type_id type) {
     return value ? tide_value_hash(tide_type_get(world, type), value) | 1 : 0;
 }
 
-static tide_status fill_binding(td_library *library, td_scene *scene, td_binding *binding) {
-    td_heap *heap = library->heap;
-    td_shelf *shelf = need_shelf(library->world);
+tide_status td_binding_open(tide_world *world, const char *path, td_binding **out) {
+    td_heap *heap = &world->heap;
+    td_shelf *shelf = need_shelf(world);
     if (!shelf || !TD_RESERVE(heap, shelf->bindings, shelf->bindings.count + 1)) return TIDE_NO_MEMORY;
     TD_TRY(td_lookup_reserve(heap, &shelf->by_real_path, shelf->bindings.count + 1));
-    TD_TRY(td_real_path(heap, scene->path, &binding->real_path));
+    td_binding *binding = td_alloc_zero(heap, sizeof *binding);
+    if (!binding) return TIDE_NO_MEMORY;
+    tide_status status = td_real_path(heap, path, &binding->real_path);
+    if (status == TIDE_OK)
+        *out = binding;
+    else
+        td_binding_free(heap, binding);
+    return status;
+}
+
+static tide_status fill_binding(td_library *library, td_scene *scene, td_binding *binding) {
+    td_heap *heap = library->heap;
     TD_TRY(td_text_take(heap, scene, &binding->text));
     binding->watch.seen = td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
     binding->watch.skip_unknown = library->skip_unknown;
@@ -213,8 +276,8 @@ static tide_status fill_binding(td_library *library, td_scene *scene, td_binding
 }
 
 tide_status td_binding_new(td_library *library, td_scene *scene, td_binding **out) {
-    td_binding *binding = td_alloc_zero(library->heap, sizeof *binding);
-    if (!binding) return TIDE_NO_MEMORY;
+    td_binding *binding = NULL;
+    TD_TRY(td_binding_open(library->world, scene->path, &binding));
     tide_status status = fill_binding(library, scene, binding);
     if (status == TIDE_OK)
         *out = binding;
@@ -226,7 +289,10 @@ tide_status td_binding_new(td_library *library, td_scene *scene, td_binding **ou
 void td_binding_shelve(tide_world *world, td_binding *binding) {
     td_shelf *shelf = td_shelf_of(world);
     uint32_t number = binding_number(shelf, binding->real_path.data);
-    binding->serial = world->state.origins.last_scene = ++shelf->serial;
+    if (binding->written)
+        binding->written_at = shelf->written += binding->text.bytes.length;
+    else
+        binding->serial = world->state.origins.last_scene = ++shelf->serial;
     shelf->weight += binding->text.bytes.length;
     if (number) {
         td_binding_free(shelf->heap, shelf->bindings.items[number - 1]);

@@ -17,6 +17,7 @@ typedef struct td_text {
     TD_ARRAY(uint32_t) prefabs; // by node, a version or zero; it may stop after the last instance
     td_lookup skipped;          // see td_value_reader
     uint32_t digest;            // of a version; never zero
+    uint32_t hold;              // of a version, how many sweeps it outlasts unused; of a vacant one, the next vacant
 } td_text;
 
 typedef struct td_watch {
@@ -40,11 +41,17 @@ typedef struct td_binding {
     TD_ARRAY(td_resource_hash) resources; // as they were before the load
     uint64_t serial;                      // the state that it was loaded into has no lower `last_scene`
     td_watch watch;
+    // A file that the world wrote afresh, and has not loaded, is not watched.
+    bool written;
+    bool pristine;       // nobody else has been seen to change it, so `watch.seen` is the hash of all of it
+    uint64_t written_at; // the shelf's `written` just after it; long after, a pristine one loses its text and roots
 } td_binding;
 
 typedef struct td_shelf {
     td_heap *heap;
     TD_ARRAY(td_text) versions; // from one
+    uint32_t vacant;            // a version that was dropped, or zero
+    size_t growth;              // of the versions since the last sweep
     td_lookup by_text;          // a version, by its digest
     TD_ARRAY(td_watch) watches; // of prefabs
     td_lookup by_path;          // a watch plus one
@@ -52,15 +59,22 @@ typedef struct td_shelf {
     td_lookup by_real_path; // a binding plus one
     uint64_t serial;        // of the last binding
     size_t weight, limit;   // of the bindings' texts; at the limit, those whose entities are all dead are dropped
+    uint64_t written;       // the bytes of all the files that were written afresh
     uint64_t types;         // a hash of the world's types, as a broken file was last tried
-    bool reloading;         // so no binding is dropped
+    bool reloading;         // so no binding or version is dropped
 } td_shelf;
 
 // NULL if the world has read no file.
 td_shelf *td_shelf_of(tide_world *world);
 
-// The pointer lasts until the next version is added, and what it points to as long as the world.
+// The pointer lasts until the next version is added, and what it points to as long as the version is in use.
 const td_text *td_shelf_text(tide_world *world, uint32_t version);
+
+// A sweep drops the versions that have not been held since before the last one, which leaves a snapshot the recent
+// ones. Beginning tells whether one is due. If so, the caller holds the versions of its prefabs and then ends it.
+bool td_sweep_begin(tide_world *world);
+void td_version_hold(tide_world *world, uint32_t version);
+void td_sweep_end(tide_world *world);
 
 // An origin names its version by digest, since a snapshot may carry it to another world. Zero if this one lacks it.
 uint32_t td_origin_version(tide_world *world, const td_origin *origin);
@@ -85,6 +99,8 @@ static inline uint32_t td_text_prefab(const td_text *text, size_t node) {
 
 // Takes the scene's text, and makes room for its roots and for td_binding_shelve, which replaces the file's last one.
 tide_status td_binding_new(td_library *library, td_scene *scene, td_binding **out);
+// Makes the same room for a file that is about to be written afresh, but leaves the text to the caller.
+tide_status td_binding_open(tide_world *world, const char *path, td_binding **out);
 void td_binding_shelve(tide_world *world, td_binding *binding);
 void td_binding_free(td_heap *heap, td_binding *binding);
 

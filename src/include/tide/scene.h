@@ -24,6 +24,7 @@ typedef struct tide_scene_options {
 
 // With `entities` NULL, the whole world and its resources; else those entities and their subtrees. Saving over a file
 // that the world loaded edits it, and fails with TIDE_INVALID if it has changed on disk in a way that cannot be kept.
+// The same goes for a file that the world wrote, once someone else has changed it.
 TIDE_API tide_status tide_to_json(tide_world *world, const tide_entity *entities, size_t count, tide_bytes *out);
 TIDE_API tide_status tide_save_scene(tide_world *world, const char *path, const tide_entity *entities, size_t count);
 

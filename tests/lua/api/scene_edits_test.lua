@@ -281,4 +281,78 @@ function T.test_a_prefab_takes_what_spawn_takes()
     support.raises("Unti", world.prefab, world, { Unti = {} })
 end
 
+function T.test_a_file_that_was_removed_comes_back_with_its_text()
+    local folder, name = file(LEVEL):match "^(.*)[/\\]([^/\\]+)$"
+    local path = folder .. "/./" .. name
+    local world = open(path)
+    os.remove(path)
+    world:save_scene(path)
+    eq(read(path), LEVEL)
+end
+
+function T.test_a_written_file_keeps_what_someone_adds_to_it()
+    local world, path = new_world(), file ""
+    local rex = world:instantiate(world:prefab(file(DOG)), { Unit = { hp = 3 } })
+    os.remove(path)
+    world:save_scene(path)
+    local text = "// Mine.\n" .. with(read(path), '"hp": 3', '"hp": 3, "armor": 7')
+    write(path, text)
+    eq(world:reload_scripts(), 0)
+    for hp = 4, 5 do
+        world:get(rex, "Unit").hp = hp
+        world:save_scene(path)
+        eq(read(path), with(text, '"hp": 3', '"hp": ' .. hp))
+    end
+    write(path, text)
+    world:get(rex, "Unit").hp = 6
+    support.raises("both on disk and in the world", world.save_scene, world, path)
+    eq(read(path), text)
+end
+
+function T.test_a_written_file_that_nobody_touched_is_written_afresh()
+    local world, path = new_world(), file ""
+    local unit = world:spawn { Unit = { hp = 3 } }
+    world:save_scene(path)
+    world:get(unit, "Unit").hp = 10
+    world:save_scene(path, { unit })
+    eq(read(path), world:to_json { unit })
+end
+
+function T.test_writing_many_files_keeps_few_texts_and_loses_no_edit()
+    local world, paths = new_world(), {}
+    world:spawn { Unit = { note = ("x"):rep(1 << 19) } }
+    for i = 1, 40 do
+        paths[i] = file ""
+        world:save_scene(paths[i])
+    end
+    lu.assertTrue(world:memory().total < 1 << 24)
+    world:save_scene(paths[1])
+    write(paths[2], "// Mine.\n" .. read(paths[2]))
+    support.raises("changed on disk since the world wrote it", world.save_scene, world, paths[2])
+end
+
+function T.test_editing_a_prefab_for_long_takes_no_more_memory()
+    local padded = DOG .. "//" .. ("x"):rep(20000)
+    local dog, idle = file(padded), file(DOG)
+    local level = level_of(dog)
+    local world, ids = open(level)
+    local text, before = read(level), world:memory().total
+    local prefab, still = world:prefab(dog), world:instantiate(world:prefab(idle))
+    for hp = 100, 300 do
+        local snapshot = world:snapshot()
+        write(dog, with(padded, "20", hp))
+        world:reload_scripts()
+        eq({ world:get(ids.rex, "Unit").hp, world:get(world:instantiate(prefab), "Unit").hp }, { hp, hp })
+        local latest = world:snapshot()
+        world:restore(snapshot)
+        world:save_scene(level, { ids.rex })
+        eq(read(level), text)
+        world:restore(latest)
+    end
+    lu.assertTrue(world:memory().total - before < 1 << 21)
+    write(idle, with(DOG, "20", "21"))
+    world:reload_scripts()
+    eq(world:get(still, "Unit").hp, 21)
+end
+
 support.run("TestSceneEdits", T)
