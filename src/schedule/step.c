@@ -147,28 +147,22 @@ static tide_status work_or_undo(running *r) {
     return td_fail(&world->heap, status, "%s", message);
 }
 
-// `when` is asked before the timer moves, so that a held system's timer stands still, as a disabled one's does.
 static tide_status take_turn(running *r, td_progress *progress) {
-    double every = r->desc->every;
-    if (r->turn->over) {
-        if (every > 0 && !progress->held) (void)is_due(r->turn, progress, every, r->run.dt);
+    bool open = true;
+    if (r->desc->every > 0) {
+        if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
+        r->run.dt = progress->elapsed;
+        progress->elapsed = 0; // even if `when` refuses the turn, since time spent held is in no `dt`
+    } else if (r->turn->over) {
         return TIDE_OK;
     }
-    bool open = true;
     r->world->schedule->dt = r->run.dt;
     tide_status status = r->desc->when ? outcome(r->desc->when(&r->run, &open)) : TIDE_OK;
     td_system *system = system_of(r);
     if (!system) return status;
-    progress = system->progress;
     if (status != TIDE_OK || !open) {
-        tide_status held = td_backlog_hold(&r->world->state, progress);
+        tide_status held = td_backlog_hold(&r->world->state, system->progress);
         return status == TIDE_OK ? held : status;
-    }
-    if (every > 0) {
-        progress->held = false;
-        if (!is_due(r->turn, progress, every, r->run.dt)) return TIDE_OK;
-        r->world->schedule->dt = r->run.dt = progress->elapsed;
-        progress->elapsed = 0;
     }
     return r->desc->phase == TIDE_STARTUP ? work_or_undo(r) : work(r);
 }

@@ -60,7 +60,7 @@ typedef struct tide_system_desc {
     tide_type_id on;                         // an event type: `run` and `each` are then called for each event
     tide_status (*run)(const tide_run *run); // once a frame, before `each`
     tide_batch_fn each;
-    tide_status (*when)(const tide_run *run, bool *open); // asked every step; `every` counts only the open ones
+    tide_status (*when)(const tide_run *run, bool *open);
     double every;  // seconds
     bool parallel; // `each` may run on several threads at once, where only reading calls and commands work
     void *context;

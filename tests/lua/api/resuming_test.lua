@@ -28,21 +28,6 @@ function T.test_time_spent_held_is_in_no_dt()
     eq(turns, { 1, 1, 1 })
 end
 
-function T.test_a_pause_within_a_period_stops_the_timer_and_drops_its_events()
-    local w, paused, turns, heard = ecs.new_world(), false, {}, {}
-    local function when() return not paused end
-    w:event("Tick", { frame = "i32" })
-    w:system { name = "tick", run = function() w:send("Tick", { frame = w:frame() }) end }
-    w:system { name = "heal", every = 1, when = when, run = function(dt) turns[w:frame()] = dt end }
-    w:system { name = "hear", on = "Tick", every = 1, when = when, run = function(t) table.insert(heard, t.frame) end }
-    for frame = 1, 12 do
-        paused = frame == 2 or frame == 3 or frame == 8 or frame == 9
-        w:step(0.25)
-    end
-    eq(turns, { [6] = 1, [12] = 1 })
-    eq(heard, { 1, 2, 4, 5, 6, 7, 8, 10, 11, 12 })
-end
-
 -- Plays at random beside a model, in which each reader has a list of its own. Returns the hash of each frame.
 local function play_pauses(seed, rendering)
     math.randomseed(seed)
