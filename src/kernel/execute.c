@@ -74,7 +74,7 @@ static inline const td_step *run_masks(tide_word *words, const td_step *step) {
     return step;
 }
 
-static void run_steps(tide_executor *executor, const td_step *step) {
+static inline void run_steps(tide_executor *executor, const td_step *step) {
     tide_word *words = executor->words;
     int64_t credit = FIRST_CREDIT;
     for (;; step++) {
@@ -149,7 +149,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
     executor->work = 0;
     executor->count = executor->stop = count;
     executor->live = td_rows_below(count);
-    run_steps(executor, executor->kernel->body);
+    if (executor->kernel->body->op != TD_OP_END) run_steps(executor, executor->kernel->body);
     if (executor->overflowed) {
         executor->overflowed = false;
         executor->width = count > 1 ? count / 2 : executor->width;
@@ -180,7 +180,7 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
     if (must_keep(executor) && !keep_columns(executor, row, end)) return end;
     executor->foreseen = executor->resume == batch->entities + row ? executor->foreseen >> 1 : 0;
     executor->resume = NULL;
-    for (size_t work = 0; row < end; work += executor->work + (size_t)(kernel->finals - kernel->body)) {
+    for (size_t work = 0, steps = (size_t)(kernel->finals - kernel->body); row < end; work += steps + executor->work) {
         if (work > WORK_BETWEEN_PAUSES && site) {
             *site = TIDE_KERNEL_PAUSED;
             break;

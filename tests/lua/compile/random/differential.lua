@@ -105,6 +105,9 @@ return function(program)
     local expected = outcome(program, chunk, false)
     local got, facts = outcome(program, chunk, true)
     for i = 1, math.max(#expected, #got) do
+        -- Lua 5.4.4 forgets to close a generic `for` that is left by `break` if a closure has captured one of its
+        -- variables, and later closes whatever is in that register. There is then nothing to compare with.
+        if expected[i] and expected[i]:find("(metamethod 'close')", 1, true) then break end
         if got[i] ~= expected[i] then
             local report = "entry %d of the log\ninterpreted: %s\ncompiled:    %s"
             return report:format(i, excerpts(expected[i] or "nothing", got[i] or "nothing")), facts
