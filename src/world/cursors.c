@@ -12,6 +12,9 @@
 static const uint64_t KEY = UINT64_C(1) << 63, NAMED = UINT64_C(1) << 62, IN_SYSTEM = UINT64_C(1) << 61;
 enum { FLAG_BITS = 3, OLD_TERM_BITS = 20 };
 
+// How many cursors of one family outlive their queries. A system may make a query every frame, so not all can.
+enum { HANDED_ON = 64 };
+
 static uint64_t family_of(uint64_t key) { return key >> 32 << 32; }
 
 static uint64_t hash_of_terms(const tide_query *query) {
@@ -43,6 +46,14 @@ static td_family *ensure_family(td_heap *heap, td_families *families, uint64_t k
     return &families->all.items[count];
 }
 
+// A named query may be made again, and so are those that a system makes when the system is. Their cursors stay, so that
+// it makes no difference when the old query is freed.
+static bool is_awaited(const td_cursor *cursor) {
+    if (cursor->key & NAMED) return true;
+    return cursor->lasting && (cursor->key & (KEY | NAMED | IN_SYSTEM)) == (KEY | IN_SYSTEM) &&
+           (uint32_t)cursor->key <= HANDED_ON;
+}
+
 tide_status td_cursor_name(tide_query *query, const char *name) {
     tide_world *world = query->world;
     uint64_t terms = hash_of_terms(query);
@@ -58,9 +69,10 @@ tide_status td_cursor_name(tide_query *query, const char *name) {
     }
     query->old_key = ++world->query_serial << OLD_TERM_BITS | terms >> (64 - OLD_TERM_BITS);
     query->made = name || !world->state.clock.frame ? UINT64_MAX : world->state.clock.frame;
-    // The numbers start again with a system, while a short-lived query that had this one may still await collection.
+    // The numbers start again with a system, while a query that had this one may still await collection. A cursor that
+    // would have gone with that query is not handed on.
     td_cursor *left = query->key & IN_SYSTEM && !name ? td_cursor_find(query) : NULL;
-    if (left && !left->lasting) left->since = 0;
+    if (left && !is_awaited(left)) *left = (td_cursor){.key = left->key};
     return TIDE_OK;
 }
 
@@ -82,14 +94,6 @@ td_cursor *td_cursor_ensure(tide_query *query) {
     if (cursor) return cursor;
     query->cursor = state->cursors.count;
     return TD_PUSH(state->heap, state->cursors, (td_cursor){.key = query->key}) ? td_cursor_find(query) : NULL;
-}
-
-// A named query may be made again, and so is the first of its family that a system makes when the system is. Their
-// cursors stay, so that it makes no difference when the old query is freed.
-static bool is_awaited(const td_cursor *cursor) {
-    if (cursor->key & NAMED) return true;
-    return cursor->lasting && (cursor->key & (KEY | NAMED | IN_SYSTEM)) == (KEY | IN_SYSTEM) &&
-           (uint32_t)cursor->key == 1;
 }
 
 void td_cursor_drop(tide_query *query) {

@@ -62,6 +62,32 @@ function T.test_a_query_that_a_system_makes_once_goes_on()
     eq(next_frame_in_a_fresh_run "game", { 0 })
 end
 
+-- How many entities each of a system's queries sees after a reload.
+local function seen_after_a_reload(count, collect)
+    local text = HEAD .. "local qs = {} local function all() local out = {} "
+    text = text .. ("for i = 1, %d do qs[i] = qs[i] or new() out[i] = seen(qs[i]) end "):format(count)
+    text = text .. "return table.concat(out) end " .. support.logger("a", "all()")
+    support.load("game", text)
+    w:spawn_many(3, { Hp = {} })
+    support.step()
+    support.step()
+    collectgarbage "stop"
+    reload("game", text)
+    collectgarbage "restart"
+    if collect then collectgarbage() end
+    return support.step()[1]
+end
+
+local AFTER_A_RELOAD = ("0"):rep(64) .. "33"
+
+function T.test_like_queries_of_a_system_go_on_if_the_old_are_collected()
+    eq(seen_after_a_reload(66, true), AFTER_A_RELOAD)
+end
+
+function T.test_like_queries_of_a_system_go_on_if_the_old_are_not_collected()
+    eq(seen_after_a_reload(66, false), AFTER_A_RELOAD)
+end
+
 function T.test_a_query_made_each_frame_always_sees_everything()
     local text = HEAD .. "local function kept() local q = new() table.insert(w:state 'kept', q) return q end "
     text = text .. support.logger("a", "seen(kept())")
