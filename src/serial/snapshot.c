@@ -9,6 +9,7 @@ typedef struct contents {
     td_registry registry;
     td_state state;
     TD_ARRAY(uint64_t) known; // the name hashes of all the structs that the world had declared
+    td_lookup by_hash;        // into `known`
 } contents;
 
 struct tide_snapshot {
@@ -22,14 +23,16 @@ static void free_contents(td_heap *heap, contents *old) {
     td_state_finish(&old->state);
     td_registry_finish(&old->registry);
     TD_RELEASE(heap, old->known);
+    td_lookup_free(heap, &old->by_hash);
     td_free(heap, old, sizeof *old);
 }
 
 static tide_status list_known(td_heap *heap, contents *fresh, const td_registry *registry) {
     for (tide_type_id id = TIDE_FIRST_TYPE; id < registry->slots.count; id++) {
         const tide_type *type = td_registry_get(registry, id);
-        if (type && type->kind == TIDE_KIND_STRUCT && !TD_PUSH(heap, fresh->known, type->name_hash))
-            return TIDE_NO_MEMORY;
+        if (!type || type->kind != TIDE_KIND_STRUCT) continue;
+        if (!TD_PUSH(heap, fresh->known, type->name_hash)) return TIDE_NO_MEMORY;
+        TD_TRY(td_lookup_insert(heap, &fresh->by_hash, type->name_hash, (uint32_t)fresh->known.count));
     }
     return TIDE_OK;
 }
@@ -37,8 +40,9 @@ static tide_status list_known(td_heap *heap, contents *fresh, const td_registry 
 static bool knows(const void *context, const char *name) {
     const contents *taken = context;
     uint64_t hash = tide_name_hash(name);
-    for (size_t i = 0; i < taken->known.count; i++)
-        if (taken->known.items[i] == hash) return true;
+    size_t at = 0;
+    for (uint32_t number; (number = td_lookup_next(&taken->by_hash, hash, &at));)
+        if (taken->known.items[number - 1] == hash) return true;
     return false;
 }
 
