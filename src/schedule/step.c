@@ -292,6 +292,7 @@ static tide_status list_turns(tide_world *world) {
     td_schedule *schedule = td_schedule_of(world);
     if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count)) return TIDE_NO_MEMORY;
     td_schedule_refresh(world);
+    td_state_limit_clusters(&world->state); // since spawning fills clusters without a pack
     if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
     for (size_t i = 0; i < schedule->order.count; i++) {
         const td_system *system = &schedule->systems.items[schedule->order.items[i]];

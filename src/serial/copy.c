@@ -223,6 +223,7 @@ static tide_status reserve_entities(td_copy *copy) {
 
 tide_status td_copy_prepare(td_copy *copy) {
     td_state *to = copy->to.state, *donor = copy->donor.state;
+    to->clusters.loose_tags = copy->from->clusters.loose_tags;
     TD_TRY(copy_stores(copy));
     if (copy->to.types) TD_TRY(td_state_separate(to, &copy->data_bytes));
     TD_TRY(copy_archetypes(copy));

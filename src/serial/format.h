@@ -42,5 +42,6 @@ static inline void td_bytes_clear(tide_bytes *bytes) {
 }
 
 #define TD_BIRTHS_SECTION "births"
+#define TD_LOOSE_TAGS_SECTION "loose tags"
 
 #endif

@@ -221,10 +221,12 @@ static tide_status read_sections(td_loader *loader) {
         char *name = td_read_text(reader);
         bool needed = td_read_u8(reader);
         size_t length = td_read_count(reader, 1);
-        bool known = name && strcmp(name, TD_BIRTHS_SECTION) == 0;
-        if (!known) (void)td_read_items(reader, length, 1);
-        status = known ? read_births(loader, length) : reader->status;
-        if (status == TIDE_OK && needed && !known)
+        bool births = name && strcmp(name, TD_BIRTHS_SECTION) == 0;
+        bool loose_tags = name && strcmp(name, TD_LOOSE_TAGS_SECTION) == 0;
+        if (loose_tags) td_state_loosen_tags(loader->state);
+        if (!births) (void)td_read_items(reader, length, 1);
+        status = births ? read_births(loader, length) : reader->status;
+        if (status == TIDE_OK && needed && !births && !loose_tags)
             status = td_fail(loader->heap, TIDE_CORRUPT, "the save needs its section '%s', which is newer than Tide %s",
                              name ? name : "", TIDE_VERSION);
         td_text_free(loader->heap, name);

@@ -178,11 +178,17 @@ static void write_origins(td_writer *writer, const td_origins *origins) {
     }
 }
 
-static void write_sections(td_writer *writer, const td_entities *entities) {
+static void write_sections(td_writer *writer, const td_state *state) {
+    const td_entities *entities = &state->entities;
     size_t count = 0;
     for (uint32_t slot = 1; slot < entities->births.count && slot < entities->records.count; slot++)
         count += td_birth_of(entities, slot).slots != 0;
-    td_write_count(writer, count != 0);
+    td_write_count(writer, (size_t)(count != 0) + state->clusters.loose_tags);
+    if (state->clusters.loose_tags) {
+        td_write_text(writer, TD_LOOSE_TAGS_SECTION);
+        td_write_u8(writer, false);
+        td_write_count(writer, 0);
+    }
     if (!count) return;
     td_write_text(writer, TD_BIRTHS_SECTION);
     td_write_u8(writer, false);
@@ -206,10 +212,11 @@ tide_status td_save_rest(td_saver *saver) {
     TD_TRY(write_events(saver));
     TD_TRY(write_systems(saver));
     write_clock(writer, &state->clock, saver->codecs.hashing);
+    if (saver->codecs.hashing && state->clusters.loose_tags) td_write_u8(writer, true);
     if (saver->codecs.hashing) return TIDE_OK;
     // Cursors come and go with a script's garbage, and the paths in origins differ between machines.
     write_cursors(writer, state);
     write_origins(writer, &state->origins);
-    write_sections(writer, &state->entities);
+    write_sections(writer, state);
     return TIDE_OK;
 }

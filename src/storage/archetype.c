@@ -4,14 +4,19 @@
 
 enum { FIRST_EDGES = 4 };
 
-// The bits and the types share one block.
+// The bits, the first edges and the types share one block.
 static size_t block_size(const td_archetype *archetype) {
-    return archetype->word_count * sizeof(uint64_t) + archetype->type_count * sizeof(tide_type_id);
+    return archetype->word_count * sizeof(uint64_t) + FIRST_EDGES * sizeof(td_edge) +
+           archetype->type_count * sizeof(tide_type_id);
+}
+
+static void free_edges(td_heap *heap, td_edge *edges, size_t count) {
+    if (count > FIRST_EDGES) td_free(heap, edges, count * sizeof *edges);
 }
 
 static void free_archetype(td_heap *heap, td_archetype *archetype) {
     td_free(heap, archetype->bits, block_size(archetype));
-    td_free(heap, archetype->edges, ((size_t)archetype->edge_mask + 1) * sizeof(td_edge));
+    free_edges(heap, archetype->edges, (size_t)archetype->edge_mask + 1);
 }
 
 tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_type_id *types, size_t count,
@@ -27,17 +32,17 @@ tide_status td_archetype_intern(td_heap *heap, td_archetypes *index, const tide_
     size_t number = index->free_number ? index->free_number : index->all.count;
     if (!TD_RESERVE(heap, index->all, number + 1) || !TD_RESERVE(heap, index->used, index->used.count + 1))
         return TIDE_NO_MEMORY;
-    td_archetype fresh = {.type_count = (uint32_t)count,
+    td_archetype fresh = {.hash = hash,
+                          .type_count = (uint32_t)count,
                           .word_count = count ? types[count - 1] / 64 + 1 : 0,
                           .edge_mask = FIRST_EDGES - 1};
     fresh.bits = td_alloc_zero(heap, block_size(&fresh));
-    fresh.edges = td_alloc_zero(heap, FIRST_EDGES * sizeof(td_edge));
-    if (!fresh.bits || !fresh.edges ||
-        td_lookup_insert(heap, &index->by_types, hash, (uint32_t)number + 1) != TIDE_OK) {
+    if (!fresh.bits || td_lookup_insert(heap, &index->by_types, hash, (uint32_t)number + 1) != TIDE_OK) {
         free_archetype(heap, &fresh);
         return TIDE_NO_MEMORY;
     }
-    fresh.types = (tide_type_id *)(fresh.bits + fresh.word_count);
+    fresh.edges = (td_edge *)(fresh.bits + fresh.word_count);
+    fresh.types = (tide_type_id *)(fresh.edges + FIRST_EDGES);
     for (size_t i = 0; i < count; i++) {
         fresh.types[i] = types[i];
         fresh.bits[types[i] / 64] |= UINT64_C(1) << (types[i] % 64);
@@ -66,7 +71,7 @@ static tide_status reserve_edge(td_heap *heap, td_archetype *archetype) {
     archetype->edge_mask = archetype->edge_mask * 2 + 1;
     for (size_t i = 0; i < size; i++)
         if (archetype->edges[i].type) put_edge(grown, archetype->edge_mask, archetype->edges[i]);
-    td_free(heap, archetype->edges, size * sizeof *grown);
+    free_edges(heap, archetype->edges, size);
     archetype->edges = grown;
     return TIDE_OK;
 }
@@ -75,7 +80,7 @@ tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t 
     td_archetype *from = &index->all.items[*archetype];
     TD_TRY(reserve_edge(heap, from));
     size_t size = ((size_t)from->type_count + 1) * sizeof type, count = 0, i = 0;
-    tide_type_id *types = td_alloc(heap, size);
+    tide_type_id few[TD_FEW_TYPES], *types = size <= sizeof few ? few : td_alloc(heap, size);
     if (!types) return TIDE_NO_MEMORY;
     while (i < from->type_count && from->types[i] < type) types[count++] = from->types[i++];
     if (td_archetype_has(from, type)) {
@@ -86,7 +91,7 @@ tide_status td_archetype_add_edge(td_heap *heap, td_archetypes *index, uint32_t 
     while (i < from->type_count) types[count++] = from->types[i++];
     td_edge edge = {type, 0};
     tide_status status = td_archetype_intern(heap, index, types, count, &edge.to);
-    td_free(heap, types, size);
+    if (types != few) td_free(heap, types, size);
     TD_TRY(status);
     from = &index->all.items[*archetype];
     put_edge(from->edges, from->edge_mask, edge);
@@ -101,13 +106,13 @@ void td_archetypes_sweep(td_heap *heap, td_archetypes *index) {
         uint32_t number = index->used.items[i];
         td_archetype *archetype = &index->all.items[number];
         if (!number || archetype->entity_count || archetype->cluster) {
-            memset(archetype->edges, 0, ((size_t)archetype->edge_mask + 1) * sizeof(td_edge));
+            if (archetype->edge_count)
+                memset(archetype->edges, 0, ((size_t)archetype->edge_mask + 1) * sizeof(td_edge));
             archetype->edge_count = 0;
             index->used.items[kept++] = number;
             continue;
         }
-        uint64_t hash = td_hash_bytes(0, archetype->types, archetype->type_count * sizeof(tide_type_id));
-        td_lookup_remove(&index->by_types, hash, number + 1);
+        td_lookup_remove(&index->by_types, archetype->hash, number + 1);
         free_archetype(heap, archetype);
         *archetype = (td_archetype){.edge_count = index->free_number};
         index->free_number = number;

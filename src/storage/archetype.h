@@ -4,6 +4,9 @@
 
 #include "base/hash.h"
 
+// A set of up to this many types is put together on the stack.
+enum { TD_FEW_TYPES = 64 };
+
 // Leads to the archetype that differs by having, or lacking, `type`.
 typedef struct td_edge {
     tide_type_id type;
@@ -20,6 +23,7 @@ typedef struct td_archetype {
     uint64_t accepted;          // the number of the last search that found its filter to accept these types
     struct td_cluster *cluster; // whose packed types are exactly these, if it exists
     struct td_cluster *home;    // where these entities belong, if known
+    uint64_t hash;              // of the types
 } td_archetype;
 
 // An archetype's number is its index, and zero is the empty set. Adding one moves the others. One that is freed is all

@@ -46,14 +46,25 @@ typedef struct td_clusters {
     size_t emptied;              // how often a pack has left a cluster empty since the last sweep
     size_t checked;              // the packs' work since the storage was last validated
     bool misgrouped;             // some pool may be
+    bool loose_tags;             // tags once split the world into too many clusters, and no longer split any
     TD_ARRAY(td_chunk *) chunks; // by number
     TD_ARRAY(uint32_t) free_chunks;
     td_cluster *touched; // those that the next pack must look at
 } td_clusters;
 
+// Whether a type's values belong in clusters.
+static inline bool td_clusters_take(const td_clusters *clusters, const tide_type *type) {
+    return !type->attributes.transient && (type->size || !clusters->loose_tags);
+}
+
+// Whether the next pack must change the pool's `packed`.
+static inline bool td_pool_misgrouped(const td_clusters *clusters, const td_pool *pool) {
+    return pool->packed != td_clusters_take(clusters, pool->type);
+}
+
 // Follows each change to a pool's type, and the making of a pool whose `packed` was stored.
 static inline void td_clusters_note(td_clusters *clusters, const td_pool *pool) {
-    clusters->misgrouped |= pool && td_pool_misgrouped(pool);
+    clusters->misgrouped |= pool && td_pool_misgrouped(clusters, pool);
 }
 
 static inline size_t td_chunk_size(const td_cluster *cluster) {

@@ -27,8 +27,12 @@ static inline size_t newcomers_end(const td_state *state, size_t first, size_t e
     return first;
 }
 
-static tide_status make_room(td_state *state) {
+static void forget_arrivals(td_state *state) {
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) cluster->arriving = 0;
+}
+
+static tide_status count_arrivals(td_state *state) {
+    if (state->clusters.misgrouped) TD_TRY(td_state_regroup(state));
     for (size_t i = 0, count = state->dirty.count; i < count;) {
         look_ahead(state, i);
         const td_record *record = td_record_of(&state->entities, state->dirty.items[i++]);
@@ -41,6 +45,22 @@ static tide_status make_room(td_state *state) {
         home->arriving += (uint32_t)(end - i) + (home != cluster_of(state, record));
         td_cluster_touch(&state->clusters, home);
         i = end;
+    }
+    return TIDE_OK;
+}
+
+static bool fills_empty_cluster(const td_state *state) {
+    for (const td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched)
+        if (cluster->arriving && !cluster->count) return true;
+    return false;
+}
+
+static tide_status make_room(td_state *state) {
+    TD_TRY(count_arrivals(state));
+    if (fills_empty_cluster(state)) td_state_limit_clusters(state);
+    if (state->clusters.misgrouped) {
+        forget_arrivals(state);
+        TD_TRY(count_arrivals(state));
     }
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched)
         if (cluster->arriving > cluster->hole_count)
@@ -244,8 +264,11 @@ static void validate_now_and_then(td_state *state, size_t moved) {
 }
 
 tide_status td_state_pack(td_state *state) {
-    if (state->clusters.misgrouped) TD_TRY(td_state_regroup(state));
-    TD_TRY(make_room(state));
+    tide_status status = make_room(state);
+    if (status != TIDE_OK) {
+        forget_arrivals(state);
+        return status;
+    }
     size_t moved = state->dirty.count;
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) list_holes(cluster);
     move_dirty(state);

@@ -143,10 +143,10 @@ uint32_t td_pool_next(const td_pool *pool, uint32_t slot) {
     return 0;
 }
 
-td_pool *td_pool_new(td_heap *heap, const tide_type *type) {
+td_pool *td_pool_new(td_heap *heap, const tide_type *type, bool packed) {
     td_pool *pool = td_alloc(heap, sizeof *pool);
     if (!pool) return NULL;
-    *pool = (td_pool){.type = type, .size = type->size, .packed = !type->attributes.transient};
+    *pool = (td_pool){.type = type, .size = type->size, .packed = packed};
     if (TD_PUSH(heap, pool->pages, (td_page){0})) return pool;
     td_free(heap, pool, sizeof *pool);
     return NULL;

@@ -56,15 +56,12 @@ typedef struct td_pool {
     uint32_t free_page;
     // While a batch holds loose rows, those that are given back go to the bottom of `free_rows` and are not used again.
     uint32_t pins, held;
-    bool packed;         // its values lie in clusters, as those of every type that is not transient come to
+    bool packed;         // its values lie in clusters; see td_clusters_take
     bool tracked;        // a query has filtered by its changes
     uint64_t watched_at; // the tick at which a system of the simulation first did so, or zero
     uint32_t move_count; // zero but during a pack
     td_move moves[TD_MOVES];
 } td_pool;
-
-// Whether the next pack must change `packed`, since the type has become transient or has ceased to be.
-static inline bool td_pool_misgrouped(const td_pool *pool) { return pool->packed == pool->type->attributes.transient; }
 
 static inline uint32_t td_row_offset(uint32_t row) { return row & (TD_PAGE_ROWS - 1); }
 static inline td_page *td_pool_page(const td_pool *pool, uint32_t row) {
@@ -221,7 +218,7 @@ void td_pool_shrink(td_heap *heap, td_pool *pool);
 // The first slot after `slot` that has a value, or zero.
 uint32_t td_pool_next(const td_pool *pool, uint32_t slot);
 
-td_pool *td_pool_new(td_heap *heap, const tide_type *type);
+td_pool *td_pool_new(td_heap *heap, const tide_type *type, bool packed);
 void td_pool_free(td_heap *heap, td_pool *pool); // destroys the values that the index leads to
 size_t td_pool_memory(const td_pool *pool);
 

@@ -42,7 +42,7 @@ static td_store *store_for(td_state *state, const tide_type *type) {
 
 td_pool *td_state_pool(td_state *state, const tide_type *type) {
     td_store *store = store_for(state, type);
-    if (store && !store->pool) store->pool = td_pool_new(state->heap, type);
+    if (store && !store->pool) store->pool = td_pool_new(state->heap, type, td_clusters_take(&state->clusters, type));
     return store ? store->pool : NULL;
 }
 
@@ -85,7 +85,7 @@ static td_cluster *new_cluster(td_state *state, uint32_t key) {
 td_cluster *td_state_find_home(td_state *state, uint32_t archetype) {
     const td_archetype *all = &state->archetypes.all.items[archetype];
     size_t size = all->type_count * sizeof(tide_type_id), count = 0;
-    tide_type_id *packed = td_alloc(state->heap, size);
+    tide_type_id few[TD_FEW_TYPES] = {0}, *packed = size <= sizeof few ? few : td_alloc(state->heap, size);
     if (!packed) return NULL;
     for (uint32_t i = 0; i < all->type_count; i++) {
         const td_pool *pool = td_pool_of(state, all->types[i]);
@@ -93,7 +93,7 @@ td_cluster *td_state_find_home(td_state *state, uint32_t archetype) {
     }
     uint32_t key = 0;
     tide_status status = td_archetype_intern(state->heap, &state->archetypes, packed, count, &key);
-    td_free(state->heap, packed, size);
+    if (packed != few) td_free(state->heap, packed, size);
     if (status != TIDE_OK) return NULL;
     td_cluster *home = state->archetypes.all.items[key].cluster;
     return state->archetypes.all.items[archetype].home = home ? home : new_cluster(state, key);

@@ -6,6 +6,7 @@
 // - for each cluster that is not empty, the entity or hole at each place; and the order of the live dirty entities.
 //   A live entity has a place or is dirty, or both. One that is not dirty is in the cluster of its packed types, with
 //   those values in its place's rows. Any other value may lie in any loose row;
+// - whether tags are loose;
 // - resources, pending events, names in the order given, children in order, origins;
 // - the clock, and the progress of each system that td_progress_blank does not pass over;
 // - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
@@ -159,6 +160,14 @@ static inline bool td_state_needs_pack(const td_state *state) {
 
 // Moves the dirty entities into their clusters and closes the holes, or fails having moved nothing.
 tide_status td_state_pack(td_state *state);
+
+// Stops packing tags for good, if they split the world into so many clusters that few entities share one. A cluster
+// costs as much as dozens of entities do, and a loose tag costs the same however many combinations there are. The
+// outcome depends only on the state, and on the entities that are arriving in a pack. The next pack moves the entities.
+void td_state_limit_clusters(td_state *state);
+
+// Makes the next pack take all tags out of the clusters.
+void td_state_loosen_tags(td_state *state);
 
 // Frees what is not in use. No entity is dirty.
 void td_state_shrink(td_state *state);

@@ -3,7 +3,7 @@
 static bool has_misgrouped_type(const td_state *state, const td_record *record) {
     const td_archetype *archetype = td_archetype_of(state, record);
     for (uint32_t i = 0; i < archetype->type_count; i++)
-        if (td_pool_misgrouped(td_pool_of(state, archetype->types[i]))) return true;
+        if (td_pool_misgrouped(&state->clusters, td_pool_of(state, archetype->types[i]))) return true;
     return false;
 }
 
@@ -22,7 +22,8 @@ tide_status td_state_regroup(td_state *state) {
     TD_TRY(td_state_reserve_dirty(state, state->entities.alive));
     for (size_t id = 0; id < state->stores.count; id++) {
         td_pool *pool = state->stores.items[id].pool;
-        while (pool && pool->packed && td_pool_misgrouped(pool) && pool->free_rows.count < pool->count)
+        while (pool && pool->packed && td_pool_misgrouped(&state->clusters, pool) &&
+               pool->free_rows.count < pool->count)
             TD_TRY(td_pool_add_loose_page(state->heap, pool));
     }
     // By slot, since type ids differ between worlds.
@@ -33,13 +34,37 @@ tide_status td_state_regroup(td_state *state) {
     }
     for (size_t id = 0; id < state->stores.count; id++) {
         td_pool *pool = state->stores.items[id].pool;
-        if (!pool || !td_pool_misgrouped(pool)) continue;
+        if (!pool || !td_pool_misgrouped(&state->clusters, pool)) continue;
         if (pool->packed) loosen(pool);
         pool->packed = !pool->packed;
     }
     td_state_forget_homes(state);
     state->clusters.misgrouped = false;
     return TIDE_OK;
+}
+
+static bool has_tag(const td_cluster *cluster) {
+    for (uint32_t i = 0; i < cluster->pool_count; i++)
+        if (!cluster->pools[i]->size) return true;
+    return false;
+}
+
+void td_state_limit_clusters(td_state *state) {
+    enum { ALWAYS_ALLOWED = 1024, ENTITIES_FOR_ONE_MORE = 8 };
+    const td_clusters *clusters = &state->clusters;
+    size_t allowed = ALWAYS_ALLOWED + state->entities.alive / ENTITIES_FOR_ONE_MORE, count = 0;
+    if (clusters->loose_tags || clusters->all.count <= allowed) return;
+    for (size_t i = 0; i < clusters->all.count; i++) {
+        const td_cluster *cluster = clusters->all.items[i];
+        count += (cluster->count || cluster->arriving) && has_tag(cluster);
+    }
+    if (count > allowed) td_state_loosen_tags(state);
+}
+
+void td_state_loosen_tags(td_state *state) {
+    state->clusters.loose_tags = true;
+    for (size_t id = 0; id < state->stores.count; id++)
+        td_clusters_note(&state->clusters, state->stores.items[id].pool);
 }
 
 void td_state_sweep(td_state *state) {

@@ -1,11 +1,11 @@
-// The work that is done around a pack: following changes to which types are transient, freeing clusters and archetypes
+// The work that is done around a pack: following changes to which types are packed, freeing clusters and archetypes
 // that are no longer used, and checking the storage's invariants. No loop is open during any of it.
 #ifndef TIDE_STORAGE_UPKEEP_H
 #define TIDE_STORAGE_UPKEEP_H
 
 #include "storage/state.h"
 
-// Packs exactly the types that are not transient, and makes the entities dirty whose cluster that changes.
+// Packs exactly the types that clusters take, and makes the entities dirty whose cluster that changes.
 // If it fails, nothing has changed.
 tide_status td_state_regroup(td_state *state);
 

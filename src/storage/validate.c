@@ -150,7 +150,7 @@ static void validate_pool(const td_state *state, const td_pool *pool) {
     TD_ASSERT(values == pool->count && loose_capacity == pool->loose_capacity);
     TD_ASSERT(loose + pool->free_rows.count == loose_capacity && loose_capacity <= pool->free_rows.capacity);
     TD_ASSERT(pool->size == pool->type->size && !pool->move_count && !pool->pins && !pool->held);
-    TD_ASSERT(!td_pool_misgrouped(pool) || state->clusters.misgrouped);
+    TD_ASSERT(!td_pool_misgrouped(&state->clusters, pool) || state->clusters.misgrouped);
 }
 
 void td_state_validate(const td_state *state) {
