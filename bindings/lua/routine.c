@@ -7,7 +7,7 @@ enum { STACK_ROOM = 8, UNTIMED_CALLS = 15 };
 
 // About what an excerpt adds to a call. Where those add up, the interpreter may be the faster.
 static const double CALL_OUT_SECONDS = 40e-9, LARGE_SHARE = 0.25;
-static const double WORTH_A_TRIAL = 5e-3; // of running time
+static const double WORTH_A_TRIAL = 1e-3; // of running time
 static const double SHORT_CALL = 2e-6;
 
 static void take_function(lua_State *L, tl_routine *routine) {
@@ -82,13 +82,19 @@ size_t tl_routine_run(tl_routine *routine, lua_State *L, tide_batch *batch, size
 
 tl_tier tl_routine_account(tl_routine *routine, tl_tier tier, double seconds, size_t rows) {
     tl_chooser *chooser = &routine->chooser;
-    if (tier == TL_GENERAL) routine->seconds += seconds;
+    if (tier == TL_GENERAL) {
+        routine->seconds += seconds;
+        routine->rows += rows;
+    }
     if (!tl_chooser_add(chooser, tier, seconds, rows)) return chooser->tier;
     if (tier != TL_GENERAL) return TL_GENERAL;
     if (routine->seconds < WORTH_A_TRIAL) return TL_BLOCKS;
     uint64_t calls_out = tlg_calls_out(routine->programs[0]);
     bool calls_often = (double)(calls_out - routine->calls_out) * CALL_OUT_SECONDS > LARGE_SHARE * routine->seconds;
+    // Each access that the interpreter would make costs as much as a call out.
+    calls_often &= calls_out - routine->calls_out > routine->rows * tlg_accesses(routine->programs[0]) / 2;
     routine->calls_out = calls_out;
+    routine->rows = 0;
     routine->seconds = 0;
     return calls_often ? TL_INTERPRETER : TL_BLOCKS;
 }

@@ -18,6 +18,7 @@ typedef struct tl_routine {
     unsigned untimed;   // how many more calls go by before one is timed
     uint64_t calls_out; // of the first program, as of when it was last judged
     double seconds;     // that it has run for since then
+    uint64_t rows;      // the same
     tl_signature signature;
 } tl_routine;
 

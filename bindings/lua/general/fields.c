@@ -143,6 +143,7 @@ static const char *name_in(tlg_translator *t, tlg_value *key) {
 
 static tlg_address address_in(tlg_translator *t, tlg_virtual *reference, const tide_field *field) {
     tlg_address at = tlg_address_of(t, reference);
+    t->p->accesses++;
     return (tlg_address){at.word, at.offset + (int32_t)field->offset};
 }
 

@@ -57,6 +57,9 @@ void tlg_push_listing(lua_State *L, const tlg_program *program);
 // How many times it has had Lua run an instruction or a function.
 uint64_t tlg_calls_out(const tlg_program *program);
 
+// At how many places it indexes a reference, each of which would be a call in the interpreter.
+unsigned tlg_accesses(const tlg_program *program);
+
 // These last until the program next runs.
 const tlg_note *tlg_notes(const tlg_program *program);
 

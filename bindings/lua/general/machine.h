@@ -132,6 +132,7 @@ struct tlg_program {
     int floor, limit;
     uint64_t epoch;
     uint64_t runs, calls_out;
+    unsigned accesses; // through references, that have steps
     const tide_counters *counters;
     const struct tlg_call *calling; // the last call out
     bool disturbed;                 // a finalizer has changed the world, so addresses may be wrong

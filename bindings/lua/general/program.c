@@ -24,7 +24,7 @@ static void reset(tlg_program *p) {
     p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
     p->notes = NULL;
-    p->size = 0;
+    p->size = p->accesses = 0;
     p->generation++;
     for (; p->places; p->places--) {
         lua_pushnil(L);
@@ -182,3 +182,5 @@ bool tlg_trace(lua_State *L, int level, luaL_Buffer *out) {
 const tlg_note *tlg_notes(const tlg_program *program) { return program->notes; }
 
 uint64_t tlg_calls_out(const tlg_program *program) { return program->calls_out; }
+
+unsigned tlg_accesses(const tlg_program *program) { return program->accesses; }
