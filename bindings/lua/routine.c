@@ -5,8 +5,9 @@
 
 enum { STACK_ROOM = 8, UNTIMED_CALLS = 15 };
 
-// About what an excerpt adds to a call. Where those add up, the interpreter may be the faster.
-static const double CALL_OUT_SECONDS = 40e-9, LARGE_SHARE = 0.25;
+// The interpreter may be the faster where calls out, with the guards and real values that they need, may add up to a
+// large share of the time, and it would not take longer than that time for its accesses alone.
+static const double CALL_OUT_SECONDS = 400e-9, LARGE_SHARE = 0.25, ACCESS_SECONDS = 40e-9;
 static const double WORTH_A_TRIAL = 1e-3; // of running time
 static const double SHORT_CALL = 2e-6;
 
@@ -91,8 +92,7 @@ tl_tier tl_routine_account(tl_routine *routine, tl_tier tier, double seconds, si
     if (routine->seconds < WORTH_A_TRIAL) return TL_BLOCKS;
     uint64_t calls_out = tlg_calls_out(routine->programs[0]);
     bool calls_often = (double)(calls_out - routine->calls_out) * CALL_OUT_SECONDS > LARGE_SHARE * routine->seconds;
-    // Each access that the interpreter would make costs as much as a call out.
-    calls_often &= calls_out - routine->calls_out > routine->rows * tlg_accesses(routine->programs[0]) / 2;
+    calls_often &= routine->seconds > (double)routine->rows * tlg_accesses(routine->programs[0]) * ACCESS_SECONDS;
     routine->calls_out = calls_out;
     routine->rows = 0;
     routine->seconds = 0;
