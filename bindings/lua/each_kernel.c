@@ -90,12 +90,22 @@ static bool refresh(tl_each *each) {
     return tlc_cells_refresh(&program->cells, tlc_hint_change, &blocks->hints);
 }
 
+// Whether what stopped every row, such as a type that was not declared yet, may have passed unseen.
+static bool is_worth_retrying(const tlc_program *program) {
+    if (program->kernel || !program->site_count) return false;
+    tlc_cause cause = program->sites[program->last_exit].cause;
+    return cause == TLC_EXIT_UNLIKELY || cause == TLC_EXIT_SURPRISE || cause == TLC_EXIT_ERROR;
+}
+
 bool tl_blocks_ready(tl_each *each, double dt) {
     tl_blocks *blocks = &each->blocks;
     if (blocks->fresh) return true;
     if (blocks->rest || lua_gethookmask(each->L) & LUA_MASKLINE) return false;
-    // What stopped every row, such as a type that was not declared yet, may have passed.
-    if (blocks->program && (!blocks->program->kernel || !refresh(each))) discard(each);
+    if (blocks->program && (is_worth_retrying(blocks->program) || !refresh(each))) discard(each);
+    if (blocks->program && !blocks->program->kernel) {
+        tlc_cells_forget(&blocks->program->cells);
+        blocks->rest = LONG_REST;
+    }
     if (!blocks->program && !blocks->rest) {
         compile(each);
         if (blocks->program && blocks->program->kernel && !refresh(each)) discard(each);
