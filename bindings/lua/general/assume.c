@@ -81,9 +81,9 @@ bool tlg_guard_holds(tlg_program *p, tlg_guard *guard) {
         if (a->epoch == p->epoch) continue;
         push_present(p, a);
         if (!is_as_assumed(p, a)) return give_up(p, top);
+        lua_settop(p->L, top);
         a->epoch = p->epoch;
     }
-    lua_settop(p->L, top);
     guard->epoch = p->epoch;
     return true;
 }

@@ -1,7 +1,7 @@
 // Calls and returns. A Lua function is inlined where it can be: it gets a frame in the state, and no step of its own.
 #include "translator.h"
 
-enum { MOST_REGISTERS = 200, MOST_EXPANDED = 16 };
+enum { MOST_REGISTERS = 200, MOST_INSTRUCTIONS = 8192, WORDS_PER_INSTRUCTION = 4, MOST_EXPANDED = 16 };
 
 bool tlg_can_translate(const tlb_function *function) {
     for (const tlb_function *child = function->children; child < function->children + function->child_count; child++) {
@@ -9,7 +9,7 @@ bool tlg_can_translate(const tlb_function *function) {
         for (int i = 0; i < child->capture_count; i++) locals += child->captures[i].local;
         if (locals >= TLG_MAX_PARTS || child->capture_count > TLB_MOST_ENCODED_REGISTERS) return false;
     }
-    return function->registers <= MOST_REGISTERS;
+    return function->registers <= MOST_REGISTERS && function->code_count <= MOST_INSTRUCTIONS;
 }
 
 const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function) {
@@ -46,6 +46,7 @@ tlg_site *tlg_site_of(tlg_translator *t, tlg_site *caller, const tlb_function *f
     while (site && (site->function != function || site->caller_pc != caller_pc)) site = site->sibling;
     if (site) return site;
     site = TL_TAKE(t->L, &t->p->lasting, tlg_site, 1);
+    t->p->size += sizeof *site;
     *site = (tlg_site){.function = function, .caller = caller, .sibling = caller->callees, .caller_pc = caller_pc};
     return caller->callees = site;
 }
@@ -65,6 +66,14 @@ void tlg_enter(tlg_translator *t, tlg_site *site, const tlg_value *call, int cou
     tlg_jump(t, 0);
 }
 
+// A tree of calls may be far larger than its source. Words must be left for the rest of each function that has begun.
+static bool has_room_for(const tlg_translator *t, const tlb_function *function) {
+    int instructions = function->code_count;
+    for (int i = 0; i < t->s.depth; i++) instructions += t->s.frames[i].site->function->code_count;
+    return !t->p->refusal && t->p->size <= TLG_MOST_BYTES &&
+           t->p->word_count + WORDS_PER_INSTRUCTION * instructions <= TLG_MAX_WORDS / 4 * 3;
+}
+
 bool tlg_inline(tlg_translator *t, const tlg_value *call, int count) {
     const tlg_state *s = &t->s;
     const tlb_function *function = tlg_read_function(t, call[0]);
@@ -75,7 +84,7 @@ bool tlg_inline(tlg_translator *t, const tlg_value *call, int count) {
     int times = 0;
     for (const tlg_frame *frame = s->frames; frame < s->frames + s->depth; frame++)
         times += frame->site->function == function;
-    if (times > 1) return false;
+    if (times > 1 || !has_room_for(t, function)) return false;
     tlg_enter(t, tlg_site_of(t, tlg_here(t)->site, function, tlg_here(t)->pc), call, count);
     return true;
 }

@@ -29,8 +29,7 @@ void tlg_push_value(tlg_program *p, tlg_value value) {
     for (int i = 0; i < tlg_spread_count(word); i++) lua_pushvalue(p->L, tlg_spread_first(word) + i);
 }
 
-// Moves the objects that are listed down to the floor, and drops the rest.
-static void keep_only(tlg_program *p, const tlg_list *objects) {
+void tlg_keep_only(tlg_program *p, const tlg_list *objects) {
     lua_State *L = p->L;
     int top = lua_gettop(L), floor = p->floor;
     tl_check_stack(L, objects->count + TLG_ROOM);
@@ -72,7 +71,7 @@ static void poll_hook(tlg_program *p, const tlg_turn *turn) {
 #define DO_JUMP REQUIRE(false)
 #define DO_LOOP \
     REQUIRE(!TL_LIKELY(top <= p->limit && --turns)); \
-    keep_only(p, ((tlg_turn *)s->data)->objects); \
+    tlg_keep_only(p, ((tlg_turn *)s->data)->objects); \
     top = lua_gettop(L); \
     REQUIRE(--turns < 1); \
     turns = TURNS_BETWEEN_POLLS; \

@@ -45,7 +45,8 @@ const char *tlg_name_of(tlg_translator *t, tlg_value function) {
     return lua_touserdata(t->L, -1);
 }
 
-bool tlg_has_steps(const char *name) { return builtin_named(name); }
+// The step of `collectgarbage` only prepares for the call.
+bool tlg_has_steps(const char *name) { return builtin_named(name) && strcmp(name, "collectgarbage") != 0; }
 
 // Given only numbers, strings and the like, these functions run no other code.
 static bool call_on_primitives(tlg_translator *t, const char *name) {
@@ -154,6 +155,18 @@ TLG_BUILTIN(base_setmetatable) {
     return tlg_give(t, arguments[0]);
 }
 
+static bool drop_garbage(tlg_program *p, const tlg_step *step) {
+    tlg_keep_only(p, step->data);
+    return true;
+}
+
+// What steps have left on the stack would outlive the collection, which a weak table or a finalizer could tell.
+TLG_BUILTIN(base_collectgarbage) {
+    tlg_sweep(t);
+    tlg_emit(t, (tlg_step){TLG_CALL, .data = (void *)tlg_objects_of(t), .as.helper = drop_garbage});
+    return false;
+}
+
 static bool insert_at(tlg_program *p, const tlg_step *step) {
     lua_State *L = p->L;
     int table = tlg_index(p, step->a);
@@ -255,6 +268,7 @@ const tlg_builtin tlg_base_builtins[] = {
     {"rawlen", only_looks, 0},
     {"getmetatable", base_getmetatable, 0},
     {"setmetatable", base_setmetatable, 0},
+    {"collectgarbage", base_collectgarbage, 0},
     {"table.insert", table_insert, 0},
     {"table.remove", table_remove, 0},
     {"table.unpack", table_unpack, 0},

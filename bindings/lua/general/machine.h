@@ -177,6 +177,9 @@ struct tlg_program {
 // Runs steps from `step` until the rows are done.
 void tlg_execute(tlg_program *p, tlg_step *step);
 
+// Moves the objects that are listed down to the floor, and drops the rest.
+void tlg_keep_only(tlg_program *p, const tlg_list *objects);
+
 // Pushes the value, or all those of a spread.
 void tlg_push_value(tlg_program *p, tlg_value value);
 

@@ -69,7 +69,7 @@ static const char *refusal_of(lua_State *L, tlg_program *p, int index) {
     if (lua_iscfunction(L, index)) return "it is a C function";
     const tlb_function *function = tlb_read(L, index, &p->scratch);
     const char *refusal = !function                      ? "this Lua has a bytecode format of its own"
-                          : !tlg_can_translate(function) ? "it has too many local variables"
+                          : !tlg_can_translate(function) ? "it is too long, or has too many local variables"
                                                          : NULL;
     tl_arena_free(&p->scratch);
     return refusal;

@@ -121,9 +121,26 @@ static bool is_short(tlg_program *p, const tlg_step *step) {
     return count < (size_t)step->n;
 }
 
+static bool names_error(const tlb_function *function, tlb_operand operand) {
+    tide_string name = {0};
+    if (operand.source == TLB_UPVALUE) name = function->captures[operand.index].name;
+    if (operand.source == TLB_CONSTANT && function->constants[operand.index].type == LUA_TSTRING)
+        name = function->constants[operand.index].string;
+    return name.length == strlen("error") && memcmp(name.data, "error", name.length) == 0;
+}
+
+// A lifted body is called from C, so `error` could not give the place of the call that led to the loop.
+static bool may_blame_caller(tlg_translator *t) {
+    const tlb_function *function = tlg_function(t);
+    const tlb_code *begin = tlg_code(t) + 1;
+    for (const tlb_code *code = begin; t->s.depth > 1 && code < function->code + begin->target; code++)
+        if (names_error(function, code->x) || names_error(function, code->y)) return true;
+    return false;
+}
+
 static bool can_lift(tlg_translator *t, const tlg_query_loop *loop) {
     tlb_registers needed, written;
-    if (!loop->constant || t->p->profiles || !tlg_function(t)->where[0] ||
+    if (!loop->constant || t->p->profiles || !tlg_function(t)->where[0] || may_blame_caller(t) ||
         !tlb_loop_body_uses(tlg_function(t), tlg_here(t)->pc + 1, &needed, &written))
         return false;
     // The body works on copies of the registers, which a closure would not see.

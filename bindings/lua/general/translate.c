@@ -3,8 +3,7 @@
 #include "translator.h"
 
 enum {
-    MANY_FORKS = 4,       // after so many tests have failed, the next instruction is made a label
-    MOST_BYTES = 8 << 20, // of steps and their stubs
+    MANY_FORKS = 4, // after so many tests have failed, the next instruction is made a label
     MOST_OVERFLOWS = 3,
 };
 
@@ -233,8 +232,8 @@ static void link(tlg_step *stub, tlg_step *steps) {
 }
 
 static bool needs_flush(tlg_program *p) {
-    if (p->size > MOST_BYTES && ++p->overflows >= MOST_OVERFLOWS) p->refusal = "its code takes too many forms";
-    return p->size > MOST_BYTES || p->must_flush || p->types_version != *p->world->types_version;
+    if (p->size > TLG_MOST_BYTES && ++p->overflows >= MOST_OVERFLOWS) p->refusal = "its code takes too many forms";
+    return p->size > TLG_MOST_BYTES || p->must_flush || p->types_version != *p->world->types_version;
 }
 
 tlg_step *tlg_translate(tlg_program *p, tlg_step *stub) {

@@ -24,9 +24,11 @@ enum {
     TLG_MAX_LISTED = TLB_MAX_REGISTERS + TLG_MAX_ARGUMENTS,
     TLG_MAX_FIELDS = 16, // of a virtual table
     TLG_MAX_PARTS = 1 + 2 * TLG_MAX_FIELDS,
-    TLG_MAX_VIRTUALS = 256,
+    TLG_MAX_VIRTUALS = 512, // references stop at twice the next, and each local may yet be captured
     TLG_MANY_VIRTUALS = 96, // from here on new ones are made real, and calls are not inlined
     TLG_MAX_MISSES = 8,     // objects that one instruction tells apart
+    TLG_MAX_WORDS = 1 << 16,
+    TLG_MOST_BYTES = 8 << 20, // of steps, their stubs and their sites
 };
 
 typedef enum tlg_form {

@@ -2,12 +2,12 @@
 #include "message.h"
 #include "translator.h"
 
-enum { FIRST_WORDS = 32, MAX_WORDS = 1 << 16 };
+enum { FIRST_WORDS = 32 };
 
 uint16_t tlg_add_word(tlg_program *p, bool constant) {
     if (p->word_count == p->word_capacity) {
         int capacity = p->word_capacity ? 2 * p->word_capacity : FIRST_WORDS;
-        if (capacity > MAX_WORDS) tl_raise_no_memory(p->L);
+        if (capacity > TLG_MAX_WORDS) tl_raise_no_memory(p->L);
         tlg_word *words = TL_TAKE(p->L, &p->lasting, tlg_word, capacity);
         tlg_word_use *uses = TL_TAKE(p->L, &p->lasting, tlg_word_use, capacity);
         for (int i = 0; i < p->word_count; i++) {
