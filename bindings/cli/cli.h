@@ -2,6 +2,8 @@
 #ifndef TC_CLI_H
 #define TC_CLI_H
 
+#include "base/clock.h"
+
 #include <tide/lua.h>
 #include <tide/tide.h>
 
@@ -70,8 +72,6 @@ void tc_stats_print(const tc_stats *stats, const tide_world *world);
 // "native", "compiled" or "interpreted".
 const char *tc_system_kind(const tide_system_info *info);
 
-// Seconds on a clock that never goes back.
-double tc_now(void);
 void tc_sleep(double seconds);
 
 // After this, Ctrl-C and SIGTERM make tc_interrupted true, and a second one ends the process. A script that is still

@@ -88,9 +88,9 @@ static int by_cost(const void *a, const void *b) {
 
 static void run_frames(tc_game *game, const tc_options *options, int64_t frames, tc_stats *stats) {
     for (int64_t frame = 0; frame < frames; frame++) {
-        double began = tc_now();
+        double began = td_seconds();
         tide_status status = tide_step(game->world, 1 / options->fps);
-        tc_stats_add_frame(stats, tc_now() - began);
+        tc_stats_add_frame(stats, td_seconds() - began);
         tc_game_check(game, status);
     }
 }

@@ -1,4 +1,4 @@
-// The clock, sleep and Ctrl-C.
+// Sleep and Ctrl-C.
 #define _POSIX_C_SOURCE 200809L
 #include "cli.h"
 
@@ -22,7 +22,7 @@ static lua_State *volatile stoppable;
 
 // Then raises at every instruction, so that `pcall` cannot keep the script going.
 static void stop_script(lua_State *L, lua_Debug *at) {
-    if (tc_now() - interrupted_at < patience_seconds) return;
+    if (td_seconds() - interrupted_at < patience_seconds) return;
     lua_sethook(L, stop_script, LUA_MASKCOUNT, 1);
     lua_getinfo(L, "Sl", at);
     lua_pushfstring(L, "%s:%d: interrupted", at->short_src, at->currentline);
@@ -35,11 +35,11 @@ static void interrupt(int number) {
     signal(number, interrupt);
 #endif
     if (!interrupted) {
-        interrupted_at = tc_now();
+        interrupted_at = td_seconds();
         interrupted = 1;
         lua_State *L = stoppable;
         if (L && !lua_gethook(L)) lua_sethook(L, stop_script, LUA_MASKCOUNT, INSTRUCTIONS_BETWEEN_CHECKS);
-    } else if (tc_now() - interrupted_at > echo_seconds) {
+    } else if (td_seconds() - interrupted_at > echo_seconds) {
         signal(number, SIG_DFL);
         raise(number);
     }
@@ -63,24 +63,11 @@ bool tc_interrupted(void) { return interrupted; }
 
 #ifdef _WIN32
 
-double tc_now(void) {
-    LARGE_INTEGER ticks, per_second;
-    QueryPerformanceFrequency(&per_second);
-    QueryPerformanceCounter(&ticks);
-    return (double)ticks.QuadPart / (double)per_second.QuadPart;
-}
-
 void tc_sleep(double seconds) {
     if (seconds > 0) Sleep((DWORD)(seconds * 1000));
 }
 
 #else
-
-double tc_now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 void tc_sleep(double seconds) {
     if (seconds <= 0) return;

@@ -52,20 +52,20 @@ static bool is_paused(const tc_game *game) {
 // Sleeps until `due`, and returns the time that the next frame counts from.
 static double wait_until(double due) {
     fflush(stdout);
-    double now = tc_now();
+    double now = td_seconds();
     if (!tc_interrupted()) tc_sleep(due - now);
     return now - due > longest_lag ? now : due;
 }
 
 static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
-    double dt = 1 / options->fps, due = tc_now();
+    double dt = 1 / options->fps, due = td_seconds();
     for (int64_t frames = 0; frames != options->frames && !tc_interrupted();) {
         if (options->watch) tide_lua_reload(game->lua);
         bool paused = is_paused(game);
         if (!paused) {
-            double started = tc_now();
+            double started = td_seconds();
             tc_game_check(game, tide_step(game->world, dt));
-            if (options->stats) tc_stats_add_frame(stats, tc_now() - started);
+            if (options->stats) tc_stats_add_frame(stats, td_seconds() - started);
             frames++;
         }
         if (game->errors > 0 && !options->watch && !options->inspect) return;

@@ -100,7 +100,7 @@ void ti_list_entities(ti_request *request) {
         }
         last = entity;
         entity = following(world, &by, last);
-        if (seen % SCAN_STRIDE == 0 && ti_now() > request->inspector->deadline) break;
+        if (seen % SCAN_STRIDE == 0 && td_seconds() > request->inspector->deadline) break;
     }
     tide_json_close(&request->reply, ']');
     ti_json_entity(&request->reply, "next", entity ? last : 0);

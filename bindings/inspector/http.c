@@ -209,7 +209,7 @@ void ti_http_run(tide_inspector *inspector) {
     do {
         inspector->answered = false;
         MHD_run(inspector->daemon);
-    } while (inspector->answered && ti_now() < inspector->deadline);
+    } while (inspector->answered && td_seconds() < inspector->deadline);
 }
 
 void ti_http_stop(tide_inspector *inspector) {

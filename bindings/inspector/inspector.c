@@ -37,7 +37,7 @@ tide_inspector *tide_inspector_new(tide_world *world, const tide_inspector_desc 
     }
     inspector->world = world;
     inspector->paused = given.paused;
-    inspector->polled_at = ti_now();
+    inspector->polled_at = td_seconds();
     inspector->last_frame = tide_frame(world);
     if (!make_token(inspector) || !ti_http_start(inspector, given.port) ||
         tide_attach(world, inspector, inspector, release) != TIDE_OK) {
@@ -70,7 +70,7 @@ bool tide_inspector_poll(tide_inspector *inspector) {
     if (!inspector) return true;
     if (tide_busy(inspector->world)) return !inspector->paused;
 
-    double now = ti_now();
+    double now = td_seconds();
     if (tide_frame(inspector->world) != inspector->last_frame) record_frame(inspector, now - inspector->polled_at);
     inspector->polled_at = now;
     inspector->deadline = now + POLL_SECONDS;

@@ -2,10 +2,9 @@
 #ifndef TIDE_INSPECTOR_PLATFORM_H
 #define TIDE_INSPECTOR_PLATFORM_H
 
-#include <tide/base.h>
+#include "base/clock.h"
 
-// Seconds on a clock that never goes back.
-double ti_now(void);
+#include <tide/base.h>
 
 // Unpredictable bytes, at most 256. The world's generator is neither secret nor ours to advance.
 bool ti_random(unsigned char *out, size_t length);

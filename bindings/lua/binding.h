@@ -6,6 +6,8 @@
 #ifndef TL_BINDING_H
 #define TL_BINDING_H
 
+#include "base/clock.h"
+
 #include <lauxlib.h>
 #include <lua.h>
 #include <tide/tide.h>
@@ -178,9 +180,6 @@ static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = oute
 
 // The text of the file in lua/ with that name, or NULL.
 const char *tl_own_source(const char *name);
-
-// Seconds on a clock that never goes back.
-double tl_clock(void);
 
 // A message handler: turns the error into a string with a traceback.
 int tl_traceback(lua_State *L);

@@ -3,15 +3,9 @@
 // Coroutines inherit the hook from the thread that makes them. Once time is up the hook raises at every instruction, so
 // a loop around pcall fails as soon as pcall returns. A function that was stopped will be called again in the next
 // frame, so it is given little time from then on, or the game would stay all but frozen.
-#define _POSIX_C_SOURCE 200809L
 #include "script_private.h"
 
 #include <string.h>
-#ifdef _WIN32
-#include <windows.h>
-#else
-#include <time.h>
-#endif
 
 // Few enough that a loop around slow C calls is still stopped soon.
 enum { INSTRUCTIONS_BETWEEN_CHECKS = 200, REMEMBERED_FUNCTIONS = 16 };
@@ -28,19 +22,6 @@ typedef struct budget {
 
 static const char budget_key = 0;
 
-double tl_clock(void) {
-#ifdef _WIN32
-    LARGE_INTEGER count, frequency;
-    QueryPerformanceCounter(&count);
-    QueryPerformanceFrequency(&frequency);
-    return (double)count.QuadPart / (double)frequency.QuadPart;
-#else
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-#endif
-}
-
 static budget *find_budget(lua_State *L) {
     if (!lua_checkstack(L, 1)) return NULL;
     lua_rawgetp(L, LUA_REGISTRYINDEX, &budget_key);
@@ -50,7 +31,7 @@ static budget *find_budget(lua_State *L) {
 }
 
 static bool is_used_up(lua_State *L, budget *limit, lua_Debug *at) {
-    double spent = tl_clock() - limit->began;
+    double spent = td_seconds() - limit->began;
     if (spent <= seconds_once_stopped && spent <= limit->seconds) return false;
     lua_getinfo(L, "S", at);
     uint64_t function = tide_name_hash(at->short_src) + (uint64_t)at->linedefined;
@@ -82,7 +63,7 @@ static void check_time(lua_State *L, lua_Debug *at) {
 
 bool tl_budget_is_spent(lua_State *L) {
     budget *limit = lua_gethook(L) == check_time ? find_budget(L) : NULL;
-    if (!limit || !limit->depth || tl_clock() - limit->began <= limit->seconds) return false;
+    if (!limit || !limit->depth || td_seconds() - limit->began <= limit->seconds) return false;
     lua_sethook(L, check_time, LUA_MASKCOUNT, 1);
     return true;
 }
@@ -110,7 +91,7 @@ void tl_budget_enter(lua_State *L) {
     budget *limit = find_budget(L);
     if (!limit) return;
     if (limit->depth++ == 0) {
-        limit->began = tl_clock();
+        limit->began = td_seconds();
         limit->over = false;
     }
     // A debugger's hook stays: time at a breakpoint is no endless loop.

@@ -21,7 +21,7 @@ static const double SHORT_RUN = 2e-6;
 
 static int find_reusable(lua_State *L) {
     tl_each *each = lua_touserdata(L, 1);
-    tl_arena *scratch = lua_touserdata(L, 2);
+    td_arena *scratch = lua_touserdata(L, 2);
     for (int i = 1; i <= each->routine.function_count; i++) {
         lua_pushvalue(each->routine.keeper, i);
         lua_xmove(each->routine.keeper, L, 1);
@@ -56,13 +56,13 @@ static tl_each *push_runner(lua_State *L, int index, const tl_each_desc *desc) {
     // An event comes with one row, which is too few for a block.
     if (!desc->on && desc->world->blocks) tl_chooser_switch(&routine->chooser, TL_BLOCKS);
 
-    tl_arena scratch = {.allocator = tl_state_allocator(desc->world->module->main)};
+    td_arena scratch = {.allocator = tl_state_allocator(desc->world->module->main)};
     each->reusable = UINT64_MAX;
     lua_pushcfunction(L, find_reusable);
     lua_pushlightuserdata(L, each);
     lua_pushlightuserdata(L, &scratch);
     int status = lua_pcall(L, 2, 0, 0);
-    tl_arena_free(&scratch);
+    td_arena_free(&scratch);
     if (status != LUA_OK) lua_error(L);
     return each;
 }
@@ -86,7 +86,7 @@ static void begin(tl_each *each, lua_State *L) {
     each->rows_timed = 0;
     each->trial_left = each->timed && routine->chooser.rival != routine->chooser.tier ? TRIAL_ROWS : 0;
     routine->untimed -= routine->untimed > 0;
-    if (each->timed) each->began = tl_clock();
+    if (each->timed) each->began = td_seconds();
 }
 
 static bool may_use_blocks(const tl_each *each) {
@@ -125,13 +125,13 @@ static size_t run_trial(tl_each *each, tide_batch *batch, size_t row) {
     tl_routine *routine = &each->routine;
     tl_tier rival = routine->chooser.rival;
     size_t end = batch->count - row < each->trial_left ? batch->count : row + each->trial_left, next = row;
-    double began = tl_clock();
+    double began = td_seconds();
     for (size_t last = SIZE_MAX; next < end && next != last && !each->failed;) {
         last = next;
         next = run_in(each, rival, batch, next, end);
     }
     tl_blocks_leave(each);
-    double seconds = tl_clock() - began;
+    double seconds = td_seconds() - began;
     each->began += seconds;
     each->trial_left -= next - row;
     tl_tier before = routine->chooser.tier;
@@ -182,7 +182,7 @@ static void choose(tl_each *each) {
         timed = false;
     }
     if (!timed || !each->rows_timed || (chooser->tier == TL_GENERAL && !routine->programs[0])) return;
-    double seconds = tl_clock() - each->began;
+    double seconds = td_seconds() - each->began;
     routine->untimed = seconds < SHORT_RUN ? UNTIMED_RUNS : 0;
     if (chooser->tier == TL_GENERAL) routine->seconds += seconds * routine->untimed;
     tl_tier rival = tl_routine_account(routine, chooser->tier, seconds, each->rows_timed);

@@ -172,8 +172,8 @@ static double cost_of_timing(void) {
     enum { READINGS = 32 };
     double least = 1;
     for (int round = 0; round < 4; round++) {
-        double began = tl_clock(), ended = began;
-        for (int i = 0; i < READINGS; i++) ended = tl_clock();
+        double began = td_seconds(), ended = began;
+        for (int i = 0; i < READINGS; i++) ended = td_seconds();
         if (ended - began < least) least = ended - began;
     }
     return least / READINGS;

@@ -109,7 +109,7 @@ tide_status tl_routine_call(tl_routine *routine, tide_batch *batch, tide_status 
     }
     bool timed = !routine->untimed && !profiles;
     tl_tier tier = profiles ? TL_GENERAL : timed ? chooser->rival : chooser->tier;
-    double began = timed ? tl_clock() : 0;
+    double began = timed ? td_seconds() : 0;
     tide_status status = TIDE_OK;
     if (tier == TL_INTERPRETER)
         status = interpret(batch->context);
@@ -118,7 +118,7 @@ tide_status tl_routine_call(tl_routine *routine, tide_batch *batch, tide_status 
     routine->last = chooser->tier;
     routine->untimed -= routine->untimed > 0;
     if (timed) {
-        double seconds = tl_clock() - began;
+        double seconds = td_seconds() - began;
         routine->untimed = seconds < SHORT_CALL ? UNTIMED_CALLS : 0;
         if (tier == TL_GENERAL) routine->seconds += seconds * routine->untimed;
         tl_tier rival = tl_routine_account(routine, tier, seconds, 1);

@@ -62,10 +62,10 @@ static int stale(lua_State *L) {
     bool same = there && memcmp(&facts, &last->facts, sizeof facts) == 0;
     lua_pushboolean(L, there && !(same && last->trusted));
     if (there && !same) {
-        *last = (stamp){.facts = facts, .first_seen = tl_clock()};
+        *last = (stamp){.facts = facts, .first_seen = td_seconds()};
     } else if (there && !last->trusted) {
         bool fine = facts.modified_fraction || facts.changed_fraction;
-        last->trusted = tl_clock() - last->first_seen > (fine ? fine_tick : coarse_tick);
+        last->trusted = td_seconds() - last->first_seen > (fine ? fine_tick : coarse_tick);
     }
     return 1;
 }

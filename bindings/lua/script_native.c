@@ -163,7 +163,7 @@ static int report(lua_State *L) {
 }
 
 static int clock_now(lua_State *L) {
-    lua_pushnumber(L, tl_clock());
+    lua_pushnumber(L, td_seconds());
     return 1;
 }
 

@@ -106,6 +106,22 @@ void td_text_free(td_heap *heap, const char *text) {
     if (text) td_free(heap, (char *)text, strlen(text) + 1);
 }
 
+static void *allocate_block(void *heap, size_t size, size_t align) { return td_alloc_aligned(heap, size, align); }
+static void free_block(void *heap, void *at, size_t size, size_t align) { td_free_aligned(heap, at, size, align); }
+
+void *td_arena_take(td_heap *heap, td_arena *arena, size_t size, size_t align) {
+    arena->allocator = (tide_allocator){allocate_block, free_block, heap};
+    return td_arena_alloc(arena, size, align);
+}
+
+char *td_arena_text(td_heap *heap, td_arena *arena, const char *text, size_t length) {
+    char *copy = td_arena_take(heap, arena, length + 1, 1);
+    if (!copy) return NULL;
+    if (length) memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
 tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_list arguments) {
     char message[TD_MESSAGE_SIZE];
     td_heap_lock(heap);

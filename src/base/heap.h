@@ -2,6 +2,7 @@
 #ifndef TIDE_BASE_HEAP_H
 #define TIDE_BASE_HEAP_H
 
+#include "base/arena.h"
 #include "base/assert.h"
 #include "base/slabs.h"
 
@@ -65,6 +66,10 @@ void *td_alloc_zero(td_heap *heap, size_t size);
 void td_free(td_heap *heap, void *memory, size_t size);
 char *td_text_copy(td_heap *heap, const char *text);
 void td_text_free(td_heap *heap, const char *text);
+
+// These take an arena's blocks from the heap, so the arena may start as zero. The second adds a zero byte.
+void *td_arena_take(td_heap *heap, td_arena *arena, size_t size, size_t align);
+char *td_arena_text(td_heap *heap, td_arena *arena, const char *text, size_t length);
 
 // Sets the message, which may be one of the arguments, and returns `status`.
 tide_status td_fail(td_heap *heap, tide_status status, const char *format, ...) TIDE_PRINTF(3);

@@ -36,16 +36,8 @@ static void thread_join(thread t) {
     WaitForSingleObject(t, INFINITE);
     CloseHandle(t);
 }
-
-double td_seconds(void) {
-    LARGE_INTEGER count, frequency;
-    QueryPerformanceCounter(&count);
-    QueryPerformanceFrequency(&frequency);
-    return (double)count.QuadPart / (double)frequency.QuadPart;
-}
 #else
 #include <pthread.h>
-#include <time.h>
 
 typedef pthread_t thread;
 typedef struct monitor {
@@ -76,12 +68,6 @@ static void *thread_main(void *workers) {
 }
 static bool thread_start(thread *t, td_workers *workers) { return pthread_create(t, NULL, thread_main, workers) == 0; }
 static void thread_join(thread t) { pthread_join(t, NULL); }
-
-double td_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 #endif
 
 // Waking a thread takes about as long as a small system runs, so each side watches for this long before it sleeps.

@@ -6,7 +6,7 @@
 #ifndef TIDE_REFLECT_REGISTRY_H
 #define TIDE_REFLECT_REGISTRY_H
 
-#include "base/hash.h"
+#include "base/lookup.h"
 
 #include <tide/type.h>
 

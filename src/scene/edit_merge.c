@@ -185,5 +185,5 @@ void td_merge_scenes(td_output *out, const td_scene *base, const td_scene *ours,
     if (out->status == TIDE_OK) merge_outline(&m);
     for (int side = 0; side < SIDES; side++) td_parser_free(&m.parsers[side]);
     TD_RELEASE(out->heap, m.arrivals);
-    td_arena_free(out->heap, &arena);
+    td_arena_free(&arena);
 }

@@ -33,7 +33,7 @@ void td_library_free(td_library *library) {
         TD_RELEASE(heap, scene->outline);
         td_lookup_free(heap, &scene->ids);
         td_lookup_free(heap, &scene->skipped);
-        td_arena_free(heap, &scene->strings);
+        td_arena_free(&scene->strings);
         tide_bytes_free(&scene->source.storage);
     }
     for (size_t i = 0; i < library->types.count; i++)
@@ -42,7 +42,7 @@ void td_library_free(td_library *library) {
     TD_RELEASE(heap, library->spellings);
     TD_RELEASE(heap, library->types);
     td_lookup_free(heap, &library->by_path);
-    td_arena_free(heap, &library->arena);
+    td_arena_free(&library->arena);
 }
 
 const td_scene *td_library_find(const td_library *library, const char *path) {

@@ -7,7 +7,7 @@
 #ifndef TIDE_SCENE_LIBRARY_H
 #define TIDE_SCENE_LIBRARY_H
 
-#include "base/hash.h"
+#include "base/lookup.h"
 #include "serial/json/parser.h"
 #include "serial/json/trail.h"
 

@@ -5,7 +5,7 @@
 
 #include "scene/paths.h"
 
-#include "base/hash.h"
+#include "base/lookup.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #ifndef TIDE_SCHEDULE_LABELS_H
 #define TIDE_SCHEDULE_LABELS_H
 
-#include "base/hash.h"
+#include "base/lookup.h"
 
 #include <tide/system.h>
 

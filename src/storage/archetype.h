@@ -2,7 +2,7 @@
 #ifndef TIDE_STORAGE_ARCHETYPE_H
 #define TIDE_STORAGE_ARCHETYPE_H
 
-#include "base/hash.h"
+#include "base/lookup.h"
 
 // A set of up to this many types is put together on the stack.
 enum { TD_FEW_TYPES = 64 };

@@ -2,7 +2,7 @@
 #ifndef TIDE_STORAGE_NAMES_H
 #define TIDE_STORAGE_NAMES_H
 
-#include "base/hash.h"
+#include "base/lookup.h"
 #include "storage/sparse.h"
 
 typedef struct td_name {

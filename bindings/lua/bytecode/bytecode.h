@@ -129,7 +129,7 @@ typedef struct tlb_function {
 void tlb_dump_push(lua_State *L, int index, bool strip);
 
 // NULL for a C function, or a Lua whose format or number types are not the stock ones. Raises if out of memory.
-const tlb_function *tlb_read(lua_State *L, int index, tl_arena *arena);
+const tlb_function *tlb_read(lua_State *L, int index, td_arena *arena);
 
 // analyse.c
 
@@ -153,8 +153,8 @@ enum { TLB_MOST_ENCODED_REGISTERS = 240 }; // of a function, and of a closure's 
 
 // An excerpt runs the one instruction at `pc`, and returns what that writes, after whether it jumps if it may. It takes
 // the registers from zero up to the last that the instruction reads, and then the value of an upvalue that it indexes.
-// A call has `arguments` in place of its `count`, and with TLB_OPEN takes any number. With TLB_SPIN it instead spins for
-// as many turns as it is given, so that a count hook can fire on that line.
+// A call has `arguments` in place of its `count`, and with TLB_OPEN takes any number. With TLB_SPIN it instead spins
+// for as many turns as it is given, so that a count hook can fire on that line.
 enum { TLB_SPIN = -2 };
 void tlb_push_excerpt(lua_State *L, const tlb_function *function, int pc, int arguments);
 

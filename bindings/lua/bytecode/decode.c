@@ -7,7 +7,7 @@ enum { TAG_TRUE = 17, TAG_FLOAT = 19, OPERAND_VALUES = 256 };
 
 typedef struct reader {
     lua_State *L;
-    tl_arena *arena;
+    td_arena *arena;
     const char *at;
     tide_string header;
     const char *where;
@@ -275,7 +275,7 @@ static void read_function(reader *r, tlb_function *function, tide_string source)
     tlb_analyse(function);
 }
 
-const tlb_function *tlb_read(lua_State *L, int index, tl_arena *arena) {
+const tlb_function *tlb_read(lua_State *L, int index, td_arena *arena) {
     static const char header[] = "\x1bLua\x54\x00\x19\x93\r\n\x1a\n\x04\x08\x08";
     if (lua_iscfunction(L, index)) return NULL;
     lua_Debug info;

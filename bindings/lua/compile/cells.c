@@ -26,8 +26,8 @@ void tlc_cells_push(lua_State *L, tlc_cells *cells, tl_world *world) {
 }
 
 void tlc_cells_free(tlc_cells *cells) {
-    tl_arena_free(&cells->lasting);
-    tl_arena_free(&cells->passing);
+    td_arena_free(&cells->lasting);
+    td_arena_free(&cells->passing);
     cells->first_lasting = NULL;
     cells->passing_count = cells->passing_size = cells->directory_size = 0;
     cells->shortcuts = NULL;
@@ -59,7 +59,7 @@ static tlc_link *first_link(tlc_cells *cells, uint32_t hash) { return cells->buc
 static bool make_room(tlc_cells *cells) {
     if (cells->link_count * 4 < cells->bucket_count) return true;
     size_t count = cells->buckets ? cells->bucket_count * 2 : FIRST_BUCKETS;
-    tlc_link **buckets = (tlc_link **)tl_arena_try(&cells->lasting, count * sizeof(tlc_link *));
+    tlc_link **buckets = (tlc_link **)td_arena_alloc(&cells->lasting, count * sizeof(tlc_link *), 16);
     if (!buckets) return false;
     cells->buckets = (tlc_link **)memset((void *)buckets, 0, count * sizeof(tlc_link *));
     cells->bucket_count = count;
@@ -74,7 +74,7 @@ static bool make_room(tlc_cells *cells) {
 
 static inline void *take_zeroed(tlc_cells *cells, size_t size) {
     if (cells->sealed) cells->passing_size += size;
-    void *memory = tl_arena_try(cells->sealed ? &cells->passing : &cells->lasting, size);
+    void *memory = td_arena_alloc(cells->sealed ? &cells->passing : &cells->lasting, size, 16);
     return memory ? memset(memory, 0, size) : NULL;
 }
 
@@ -119,7 +119,7 @@ void tlc_cells_forget(tlc_cells *cells) {
     cells->link_count -= cells->passing_count;
     cells->passing_count = cells->passing_size = cells->directory_size = 0;
     lua_settop(cells->thread, cells->sealed_top);
-    tl_arena_free(&cells->passing);
+    td_arena_free(&cells->passing);
 }
 
 // Objects.

@@ -90,7 +90,7 @@ typedef struct tlc_cell {
 typedef struct tlc_cells {
     tl_world *world;
     lua_State *thread; // never runs Lua code; its stack keeps the objects alive
-    tl_arena lasting, passing;
+    td_arena lasting, passing;
     bool sealed; // compiling is over
     int sealed_top;
     tlc_link *newest, *newest_lasting;

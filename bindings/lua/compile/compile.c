@@ -50,7 +50,7 @@ static tlc_object *function_object(tlc_compiler *c, int index) {
 }
 
 static void begin_pass(tlc_compiler *c) {
-    tl_arena_free(&c->pass_arena);
+    td_arena_free(&c->pass_arena);
     tlc_builder_reset(&c->b, c->L);
     c->again = false;
     c->program->site_count = 1;
@@ -177,8 +177,8 @@ tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State 
     lua_pushcfunction(L, compile);
     lua_pushlightuserdata(L, c);
     int status = lua_pcall(L, 1, 0, 0);
-    tl_arena_free(&c->arena);
-    tl_arena_free(&c->pass_arena);
+    td_arena_free(&c->arena);
+    td_arena_free(&c->pass_arena);
     allocator.release(allocator.context, c, sizeof *c, _Alignof(tlc_compiler));
     if (status != LUA_OK) {
         tlc_program_free(program);

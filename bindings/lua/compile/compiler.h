@@ -173,8 +173,8 @@ typedef struct tlc_compiler {
     tlc_cells *cells;
     const struct tlb_known *known;
     bool thorough, any_type;
-    tl_arena arena;      // until compiling ends
-    tl_arena pass_arena; // until the pass does
+    td_arena arena;      // until compiling ends
+    td_arena pass_arena; // until the pass does
     tlc_usage *usages;
     struct tlc_lookup *lookups;
     int named_lookups;

@@ -144,7 +144,7 @@ void tlg_pause(tlg_translator *t) {
 // No step may be waiting to run.
 void tlg_flush(tlg_translator *t) {
     tlg_program *p = t->p;
-    tl_arena_free(&p->code);
+    td_arena_free(&p->code);
     p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
     p->size = 0;

@@ -137,7 +137,7 @@ struct tlg_program {
     const struct tlg_call *calling; // the last call out
     bool disturbed;                 // a finalizer has changed the world, so addresses may be wrong
     bool running, translating;
-    tl_arena scratch; // for the translator
+    td_arena scratch; // for the translator
     struct tlg_translator *translator;
 
     const tl_signature *signature;
@@ -149,7 +149,7 @@ struct tlg_program {
     uint64_t types_version;
 
     // What a reset drops: words, constants, and what was read of functions.
-    tl_arena lasting;
+    td_arena lasting;
     tlg_word_use *uses;
     int word_count, word_capacity, places;
     uint32_t stamp;
@@ -159,7 +159,7 @@ struct tlg_program {
     tlg_note *notes;
 
     // What a flush drops: steps, and what they assume.
-    tl_arena code;
+    td_arena code;
     tlg_step *entry, *next, *block_end;
     tlg_step *last;    // that was written, unless a label follows it
     double last_float; // that the step before a stub gave

@@ -32,13 +32,13 @@ const char *tlg_callee_name(tlg_translator *t) {
 }
 
 void tlg_stop_timing(tlg_program *p) {
-    p->line->seconds += tl_clock() - p->line_began;
+    p->line->seconds += td_seconds() - p->line_began;
     p->line = NULL;
 }
 
 static bool begin_line(tlg_program *p, const tlg_step *step) {
     if (p->line == step->data) return true;
-    double now = tl_clock();
+    double now = td_seconds();
     if (p->line) p->line->seconds += now - p->line_began;
     p->line_began = now;
     p->line = step->data;

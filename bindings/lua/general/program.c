@@ -7,9 +7,9 @@
 static int collect(lua_State *L) {
     tlg_program *p = luaL_checkudata(L, 1, "ecs.general");
     tlg_free_loops(p);
-    tl_arena_free(&p->lasting);
-    tl_arena_free(&p->code);
-    tl_arena_free(&p->scratch);
+    td_arena_free(&p->lasting);
+    td_arena_free(&p->code);
+    td_arena_free(&p->scratch);
     p->refusal = "it has been collected";
     p->notes = NULL;
     return 0;
@@ -19,8 +19,8 @@ static void reset(tlg_program *p) {
     lua_State *L = p->L;
     p->must_reset = true; // until it is complete
     tlg_free_loops(p);
-    tl_arena_free(&p->lasting);
-    tl_arena_free(&p->code);
+    td_arena_free(&p->lasting);
+    td_arena_free(&p->code);
     p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
     p->notes = NULL;
@@ -71,7 +71,7 @@ static const char *refusal_of(lua_State *L, tlg_program *p, int index) {
     const char *refusal = !function                      ? "this Lua has a bytecode format of its own"
                           : !tlg_can_translate(function) ? "it is too long, or has too many local variables"
                                                          : NULL;
-    tl_arena_free(&p->scratch);
+    td_arena_free(&p->scratch);
     return refusal;
 }
 
@@ -79,7 +79,7 @@ tlg_program *tlg_push(lua_State *L, const tl_signature *signature, int count, bo
     int first = lua_gettop(L) - count + 1;
     tl_check_stack(L, TLG_UPVALUE_COUNT + LUA_MINSTACK);
     tlg_program *p = lua_newuserdatauv(L, sizeof *p, 1);
-    tl_arena empty = {.allocator = tl_state_allocator(signature->world->module->main)};
+    td_arena empty = {.allocator = tl_state_allocator(signature->world->module->main)};
     *p = (tlg_program){.world = signature->world,
                        .signature = signature,
                        .function_count = count,
@@ -133,7 +133,7 @@ void tlg_push_run(lua_State *L, int index, tide_batch *batch, size_t row, size_t
 }
 
 size_t tlg_finish(tlg_program *p) {
-    if (p->translator) tl_arena_free(&p->scratch);
+    if (p->translator) td_arena_free(&p->scratch);
     if (p->line) tlg_stop_timing(p);
     p->translator = NULL;
     p->must_reset |= p->translating;

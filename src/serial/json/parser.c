@@ -2,7 +2,7 @@
 // layout and comments, which a save keeps.
 #include "serial/json/parser.h"
 
-#include "base/hash.h"
+#include "base/lookup.h"
 
 enum { FEW_KEYS = 16 }; // are compared pair by pair
 
@@ -284,5 +284,5 @@ tide_status td_parse_all(td_parser *parser) {
 
 void td_parser_free(td_parser *parser) {
     TD_RELEASE(parser->source->heap, parser->tokens);
-    td_arena_free(parser->source->heap, &parser->strings);
+    td_arena_free(&parser->strings);
 }

@@ -3,8 +3,7 @@
 #ifndef TIDE_SERIAL_JSON_PARSER_H
 #define TIDE_SERIAL_JSON_PARSER_H
 
-#include "base/hash.h"
-#include "serial/json/arena.h"
+#include "base/lookup.h"
 #include "serial/json/number.h"
 #include "serial/json/source.h"
 

@@ -11,20 +11,6 @@
 #include <iconv.h>
 #endif
 
-static bool is_continuation(char c) { return ((unsigned char)c & 0xC0) == 0x80; }
-
-size_t td_utf8_length(const char *text, size_t available) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80) return 1;
-    size_t length = 2 + (size_t)(bytes[0] >= 0xE0) + (size_t)(bytes[0] >= 0xF0);
-    if (bytes[0] < 0xC2 || bytes[0] > 0xF4 || length > available) return 0;
-    for (size_t i = 1; i < length; i++)
-        if (!is_continuation(text[i])) return 0;
-    bool overlong = (bytes[0] == 0xE0 && bytes[1] < 0xA0) || (bytes[0] == 0xF0 && bytes[1] < 0x90);
-    bool no_character = (bytes[0] == 0xED && bytes[1] >= 0xA0) || (bytes[0] == 0xF4 && bytes[1] >= 0x90);
-    return overlong || no_character ? 0 : length;
-}
-
 static bool holds(const td_source *source, size_t at, const char *bytes, size_t length) {
     return source->length - at >= length && memcmp(source->text + at, bytes, length) == 0;
 }
@@ -43,7 +29,7 @@ static size_t locate(const td_source *source, size_t at, size_t *column) {
         if (c == '\n' || (c == '\r' && (i + 1 == source->length || source->text[i + 1] != '\n'))) {
             line++;
             *column = 1;
-        } else if (!is_continuation(c)) {
+        } else if (!td_utf8_is_continuation(c)) {
             ++*column;
         }
     }

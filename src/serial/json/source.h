@@ -3,6 +3,7 @@
 #define TIDE_SERIAL_JSON_SOURCE_H
 
 #include "base/heap.h"
+#include "base/utf8.h"
 
 enum { TD_JSON_MAX_DEPTH = 256 };
 
@@ -38,8 +39,5 @@ tide_status td_source_fail(const td_source *source, size_t at, tide_status statu
     TIDE_PRINTF(4);
 
 size_t td_source_line(const td_source *source, size_t at);
-
-// The length of the well-formed UTF-8 character at `text`, or zero.
-size_t td_utf8_length(const char *text, size_t available);
 
 #endif

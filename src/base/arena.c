@@ -1,10 +1,8 @@
 // A chain of blocks that double in size up to a cap, so that a small prefab stays small and a large scene wastes
 // little.
-#include "serial/json/arena.h"
+#include "base/arena.h"
 
-#include <string.h>
-
-enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 1 << 18 };
+enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 1 << 18, BLOCK_ALIGN = 16 };
 
 typedef struct td_arena_block {
     struct td_arena_block *older;
@@ -15,34 +13,26 @@ static size_t aligned_start(const td_arena *arena, size_t align) {
     return arena->used + ((0 - ((uintptr_t)arena->block + arena->used)) & (align - 1));
 }
 
-void *td_arena_take(td_heap *heap, td_arena *arena, size_t size, size_t align) {
+void *td_arena_alloc(td_arena *arena, size_t size, size_t align) {
     if (!arena->block || aligned_start(arena, align) + size > arena->block->size) {
         size_t bytes = arena->block ? arena->block->size * 2 : FIRST_BLOCK, needed = sizeof(block) + align + size;
         if (bytes > LARGEST_BLOCK) bytes = LARGEST_BLOCK;
         if (bytes < needed) bytes = needed;
-        block *fresh = td_alloc(heap, bytes);
+        block *fresh = arena->allocator.allocate(arena->allocator.context, bytes, BLOCK_ALIGN);
         if (!fresh) return NULL;
         *fresh = (block){arena->block, bytes};
-        *arena = (td_arena){fresh, sizeof *fresh};
+        *arena = (td_arena){arena->allocator, fresh, sizeof *fresh};
     }
     size_t start = aligned_start(arena, align);
     arena->used = start + size;
     return (char *)arena->block + start;
 }
 
-char *td_arena_text(td_heap *heap, td_arena *arena, const char *text, size_t length) {
-    char *copy = td_arena_take(heap, arena, length + 1, 1);
-    if (!copy) return NULL;
-    if (length) memcpy(copy, text, length);
-    copy[length] = '\0';
-    return copy;
-}
-
-void td_arena_free(td_heap *heap, td_arena *arena) {
+void td_arena_free(td_arena *arena) {
     while (arena->block) {
         block *newest = arena->block;
         arena->block = newest->older;
-        td_free(heap, newest, newest->size);
+        arena->allocator.release(arena->allocator.context, newest, newest->size, BLOCK_ALIGN);
     }
     arena->used = 0;
 }

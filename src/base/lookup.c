@@ -1,19 +1,4 @@
-#include "base/hash.h"
-
-#include <string.h>
-
-uint64_t td_hash_bytes(uint64_t hash, const void *data, size_t length) {
-    const char *at = data;
-    uint64_t word = 0;
-    hash = td_hash_mix(hash, length);
-    for (; length >= sizeof word; length -= sizeof word, at += sizeof word) {
-        memcpy(&word, at, sizeof word);
-        hash = td_hash_mix(hash, word);
-    }
-    word = 0;
-    if (length) memcpy(&word, at, length);
-    return td_hash_mix(hash, word);
-}
+#include "base/lookup.h"
 
 static uint32_t fold(uint64_t hash) { return (uint32_t)((hash * 0x9E3779B97F4A7C15U) >> 32); }
 
