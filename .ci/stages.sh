@@ -52,7 +52,7 @@ stage_gcc() {
     build build benchmarks
 }
 
-stage_clang() { suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(api/limits|gameplay))' -DCMAKE_C_COMPILER=clang; }
+stage_clang() { suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(misuse/limits|gameplay/verify))' -DCMAKE_C_COMPILER=clang; }
 stage_long_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
 
 # Without JSON and the inspector, and then without Lua too.
@@ -67,7 +67,7 @@ stage_minimal() {
 
 sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
 
-stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay)' "${sanitized[@]}"; }
+stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay/verify)' "${sanitized[@]}"; }
 stage_long_address() { suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
 
 stage_thread() {
@@ -103,7 +103,7 @@ stage_long_api() {
     local seconds=${TIDE_FUZZ_SECONDS:-600} log=build/address/api-fuzzer.log
     configure_whole build/address -DTIDE_LTO=OFF "${sanitized[@]}"
     build build/address ecs
-    timeout $((seconds * 6 + 60)) build/address/tests/lua-env tests/lua/api/fuzz_test.lua "$seconds" 2>"$log" ||
+    timeout $((seconds * 6 + 60)) build/address/tests/lua-env tests/lua/misuse/fuzz_test.lua "$seconds" 2>"$log" ||
         { tail -n 60 "$log" && return 1; }
 }
 

@@ -23,7 +23,7 @@ list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders support)
 
 foreach(folder IN LISTS folders)
-  if(folder MATCHES "^(base|reflect|storage|query|world|schedule|kernel|serial|typed)$")
+  if(folder MATCHES "^(base|reflect|storage|query|world|schedule|kernel|serial|transaction|typed)$")
     set(needs tide::core)
   elseif(folder MATCHES "^(json|inspector)$")
     set(needs tide::${folder})

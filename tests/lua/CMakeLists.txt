@@ -6,7 +6,7 @@ endif()
 
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.lua)
 if(NOT TIDE_JSON)
-  list(FILTER scripts EXCLUDE REGEX "json|scene|schema")
+  list(FILTER scripts EXCLUDE REGEX "^scenes/")
 endif()
 foreach(script IN LISTS scripts)
   string(REGEX REPLACE "_test\\.lua$" "" name lua/${script})

@@ -186,4 +186,4 @@ function T.test_an_entity_reads_back_what_it_stored_in_one_of_many_tables()
     eq(info.tier, "general")
 end
 
-require("api.support").run("aliasing", T)
+require("support").run("aliasing", T)

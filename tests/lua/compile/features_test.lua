@@ -478,4 +478,4 @@ for name, scenario in pairs(general) do
     end
 end
 
-require("api.support").run("features", cases)
+require("support").run("features", cases)

@@ -294,4 +294,4 @@ function T.test_new_functions_and_tables_in_each_frame_leave_memory_level()
     lu.assertTrue(after(2000) < settled + 16)
 end
 
-require("api.support").run("the general tier", T)
+require("support").run("the general tier", T)

@@ -306,4 +306,4 @@ function T.test_only_stores_that_run_mark_a_change()
     end)
 end
 
-require("api.support").run("same meaning", T)
+require("support").run("same meaning", T)

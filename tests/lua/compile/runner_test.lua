@@ -1,7 +1,7 @@
 -- Exits and their reasons, kernels that go out of date, q:each, events, threads, and the interpreter's references.
 local ecs = require "ecs"
 local lu = require "luaunit"
-local support = require "api.support"
+local support = require "support"
 local twins = require "compile.twins"
 
 local eq, contains = lu.assertEquals, lu.assertStrContains

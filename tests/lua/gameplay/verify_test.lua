@@ -23,4 +23,4 @@ for _, name in ipairs(scripts.names) do
     end
 end
 
-require("api.support").run("gameplay", cases)
+require("support").run("gameplay", cases)
