@@ -1,4 +1,4 @@
--- Loads a world's scripts and runs them again when they change. bindings/lua/script.c calls in here.
+-- Loads a world's scripts and runs them again when they change. bindings/lua/reload/script.c calls in here.
 --
 -- Each load and each reload is one attempt, inside a transaction of the world. A unit that runs gets a new record, and
 -- the old one is never written to, so putting back the table of units undoes a failed attempt here. That table is only

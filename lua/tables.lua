@@ -1,6 +1,6 @@
 -- Table helpers for the parts of the module written in Lua.
 --
--- Those parts never see a script's globals. They run in a small environment that bindings/lua/script_native.c builds,
+-- Those parts never see a script's globals. They run in a small environment that bindings/lua/reload/sandbox.c builds,
 -- where `require` gives only each other and "native".
 
 local tables = {}

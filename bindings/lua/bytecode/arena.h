@@ -4,7 +4,7 @@
 #define TL_BYTECODE_ARENA_H
 
 #include "base/arena.h"
-#include "binding.h"
+#include "state/binding.h"
 
 // Gives any alignment. `L` must outlive what is allocated: pass the main thread.
 tide_allocator tl_state_allocator(lua_State *L);

@@ -3,7 +3,7 @@
 #ifndef TL_BYTECODE_KNOWN_H
 #define TL_BYTECODE_KNOWN_H
 
-#include "binding.h"
+#include "state/binding.h"
 
 enum { TLB_MOST_KNOWN = 128, TLB_LONGEST_NAME = 23 };
 

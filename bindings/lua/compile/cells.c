@@ -2,7 +2,7 @@
 // block.
 #include "cells.h"
 
-#include "ref.h"
+#include "ref/ref.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #define TL_COMPILE_COMPILE_H
 
 #include "cells.h"
-#include "signature.h"
+#include "query/signature.h"
 
 // Why a row leaves a kernel.
 typedef enum tlc_cause {

@@ -9,7 +9,7 @@
 
 #include "bytecode/bytecode.h"
 #include "compile.h"
-#include "ref.h"
+#include "ref/ref.h"
 #include "ssa.h"
 
 #include <string.h>

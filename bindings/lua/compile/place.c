@@ -1,7 +1,7 @@
 // References: where they begin, the children that keys name, and the values that are read there.
 #include "place.h"
 
-#include "scalar.h"
+#include "state/scalar.h"
 
 static tlc_value reference_to(tlc_compiler *c, const tlc_location *at) {
     const tlc_spot *like = &at->spot;

@@ -3,7 +3,7 @@
 #ifndef TL_COMPILE_SSA_H
 #define TL_COMPILE_SSA_H
 
-#include "binding.h"
+#include "state/binding.h"
 #include "logic.h"
 
 #include <tide/kernel.h>

@@ -1,7 +1,7 @@
 // Arithmetic and comparisons.
 #include "bytecode/known.h"
 #include "numbers.h"
-#include "ref.h"
+#include "ref/ref.h"
 #include "translator.h"
 
 tlg_step *tlg_emit_result(tlg_translator *t, tlg_step step, tlg_kind kind, tlg_value *result) {

@@ -1,6 +1,6 @@
 // References to arrays, lists, maps and sets.
-#include "access.h"
-#include "scalar.h"
+#include "access/access.h"
+#include "state/scalar.h"
 #include "translator.h"
 
 static bool is_keyed(const tide_type *type) { return type->kind == TIDE_KIND_MAP || type->kind == TIDE_KIND_SET; }

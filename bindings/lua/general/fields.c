@@ -1,8 +1,8 @@
 // Indexing a reference, and reading C values in place.
-#include "message.h"
-#include "read.h"
-#include "ref.h"
-#include "scalar.h"
+#include "state/message.h"
+#include "value/read.h"
+#include "ref/ref.h"
+#include "state/scalar.h"
 #include "translator.h"
 
 enum { MOST_NAMED = 6, MOST_COPIED = 12 };

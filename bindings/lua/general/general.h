@@ -6,7 +6,7 @@
 #ifndef TL_GENERAL_GENERAL_H
 #define TL_GENERAL_GENERAL_H
 
-#include "signature.h"
+#include "query/signature.h"
 
 typedef struct tlg_program tlg_program;
 

@@ -1,7 +1,7 @@
 // Recognising the C functions that have steps of their own, and those of Lua's base and table libraries.
-#include "access.h"
+#include "access/access.h"
 #include "bytecode/known.h"
-#include "query.h"
+#include "query/query.h"
 #include "translator.h"
 
 static const tlg_builtin *const lists[] = {tlg_base_builtins,  tlg_math_builtins, tlg_world_builtins,

@@ -1,6 +1,6 @@
 // The turns of `for` loops: numeric ones, and those over `ipairs`, `pairs` and iterators that are written in Lua.
-#include "access.h"
-#include "read.h"
+#include "access/access.h"
+#include "value/read.h"
 #include "translator.h"
 
 // As in Lua, a loop over integers keeps the number of turns that are left where its limit was.

@@ -1,7 +1,7 @@
 // The life of a program: making it, starting and ending its runs, and beginning again when its constants are stale.
-#include "message.h"
-#include "object.h"
-#include "table.h"
+#include "state/message.h"
+#include "state/object.h"
+#include "state/table.h"
 #include "translator.h"
 
 static int collect(lua_State *L) {

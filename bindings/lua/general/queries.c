@@ -1,8 +1,8 @@
 // Queries. A `for` over q:iter() needs no iterator: its place in the program keeps the list of entities, and its turns
 // give virtual references. If the loop is long, and its body could be a function, it is lifted: run as a q:each, which
 // can use blocks.
-#include "message.h"
-#include "query.h"
+#include "state/message.h"
+#include "query/query.h"
 #include "translator.h"
 
 enum { LONG_LOOP = 64, LONG_EACH = 256 };

@@ -1,6 +1,6 @@
 // Virtual references: where they lead, making them real, and marking what they lead to as changed.
-#include "access.h"
-#include "part.h"
+#include "access/access.h"
+#include "ref/part.h"
 #include "translator.h"
 
 tlg_value tlg_new_reference(tlg_translator *t, tlg_form form, tide_type_id type, tlg_value owner, bool readonly) {

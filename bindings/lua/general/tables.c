@@ -1,7 +1,7 @@
 // Indexing, and Lua's tables: those that are virtual, and real ones through the raw calls of Lua's API. Metamethods are
 // found by the translator, so that it can inline them.
-#include "api.h"
-#include "query.h"
+#include "api/api.h"
+#include "query/query.h"
 #include "translator.h"
 
 tlg_value tlg_new_table(tlg_translator *t, int elements, int keys) {

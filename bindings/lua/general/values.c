@@ -3,9 +3,9 @@
 //
 // The scratch is filled with the default once, when the steps are written. They then store just the fields that the
 // value gives, which are the same each time.
-#include "message.h"
-#include "ref.h"
-#include "scalar.h"
+#include "state/message.h"
+#include "ref/ref.h"
+#include "state/scalar.h"
 #include "translator.h"
 
 enum { LARGEST_BUILT = 4096, DEEPEST = 8 };

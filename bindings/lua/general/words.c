@@ -1,5 +1,5 @@
 // Words, and the constants among them.
-#include "message.h"
+#include "state/message.h"
 #include "translator.h"
 
 enum { FIRST_WORDS = 32 };

@@ -1,7 +1,7 @@
 // The world's methods that have steps of their own. Those that change it do so directly only while no observer would
 // hear of it. Otherwise, and when the core refuses, nothing has changed yet, and the call is left to Lua.
-#include "message.h"
-#include "part.h"
+#include "state/message.h"
+#include "ref/part.h"
 #include "translator.h"
 
 // Whether it is a call on the program's own world, with from `least` to `most` arguments after that.

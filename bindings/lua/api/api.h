@@ -1,0 +1,43 @@
+// The methods of a world and the functions of the module, a list from each file, for module.c to put together.
+#ifndef TL_API_H
+#define TL_API_H
+
+#include "state/binding.h"
+
+extern const luaL_Reg tl_declare_methods[], tl_entity_methods[], tl_resource_methods[], tl_tree_methods[],
+    tl_query_methods[], tl_system_methods[], tl_observer_methods[], tl_save_methods[], tl_scene_methods[],
+    tl_world_methods[];
+
+// Each registers the metatables of its file.
+void tl_queries_open(lua_State *L);
+void tl_systems_open(lua_State *L);
+void tl_observers_open(lua_State *L);
+void tl_saves_open(lua_State *L);
+void tl_scenes_open(lua_State *L);
+
+int tl_ecs_world(lua_State *L);
+int tl_ecs_new_world(lua_State *L);
+int tl_ecs_readonly(lua_State *L);
+int tl_ecs_optional(lua_State *L);
+
+// The __gc and __close of worlds.
+int tl_world_collect(lua_State *L);
+int tl_world_close_method(lua_State *L);
+
+// Declares a struct from the arguments `world, name, fields, attributes`, and pushes its handle.
+int tl_declare_struct(lua_State *L);
+
+// Reads a table of options, or nil, whose one key is `unknown`.
+bool tl_skips_unknown(lua_State *L, int index);
+
+// Raises unless no callback of the world is running.
+void tl_check_idle(lua_State *L, const tl_world *world, const char *call);
+
+// A call that carries on after an observer's error keeps the first message at the stack index `first`, nil until then.
+void tl_keep_failure(lua_State *L, const tl_world *world, tide_status status, int first);
+void tl_raise_kept(lua_State *L, int first);
+
+// Pushes a list of the entities, which Lua must keep.
+void tl_entities_push(lua_State *L, const tide_entity *entities, size_t count);
+
+#endif

@@ -1,0 +1,268 @@
+// Declaring types. The script's tables are first copied and checked, which may run any Lua code. Then the defaults
+// are converted and the core is called, with none running in between.
+#include <stdlib.h>
+#include <string.h>
+
+#include "api/api.h"
+#include "type/attributes.h"
+#include "type/container.h"
+#include "reload/script.h"
+#include "state/table.h"
+#include "value/write.h"
+
+// The stack. Above these lie each part's table and default, so that their strings and values stay alive.
+enum { WORLD = 1, NAME, PARTS, ATTRIBUTES, METAS };
+
+// A field, a case or a member.
+typedef struct part {
+    tl_key key;
+    tide_field_desc field;
+    int64_t value; // a member's; for a keyed field, minus its alignment
+    int spec;      // stack index
+    int initial;   // stack index of the default, or zero
+} part;
+
+typedef struct declaration {
+    lua_State *L;
+    tl_world *world;
+    tide_type_desc desc;
+    tl_trail trail;
+    bool keyed;
+    part *parts;
+    size_t count;
+} declaration;
+
+static bool has_members(const declaration *d) {
+    return d->desc.kind == TIDE_KIND_ENUM || d->desc.kind == TIDE_KIND_FLAGS;
+}
+
+static const char *noun(const declaration *d) {
+    return has_members(d) ? "member" : d->desc.kind == TIDE_KIND_VARIANT ? "case" : "field";
+}
+
+static const char *describe(const declaration *d, tl_text *text, const tl_trail *trail, const char *more) {
+    tl_text_clear(text);
+    tl_text_add_trail(text, d->L, trail);
+    tl_text_add(text, "%s", more);
+    return text->data;
+}
+
+// Pushes each part's value, in the order of the keys.
+static void gather_parts(declaration *d) {
+    lua_State *L = d->L;
+    if (!lua_istable(L, PARTS)) {
+        tl_text what;
+        tl_text_clear(&what);
+        tl_text_add(&what, "the %ss of %s", noun(d), d->desc.name);
+        tl_raise_value(L, PARTS, what.data, "a table");
+    }
+    tl_push_pairs(L, PARTS);
+    lua_replace(L, PARTS);
+    for (lua_pushnil(L); lua_next(L, PARTS); lua_pop(L, 1)) d->count++;
+    if (d->count > TIDE_MAX_FIELDS)
+        tl_raise_at(L, &d->trail, " has %zu %ss; the limit is %d", d->count, noun(d), TIDE_MAX_FIELDS);
+    d->parts = lua_newuserdatauv(L, d->count * sizeof(part), 0);
+    tl_need_stack(L, d->count * 2);
+    part *next = d->parts;
+    for (lua_pushnil(L); lua_next(L, PARTS); lua_insert(L, -2))
+        *next++ = (part){.key = tl_key_of(L, -2), .spec = lua_gettop(L) - 1};
+    qsort(d->parts, d->count, sizeof(part), tl_key_compare);
+
+    d->keyed = d->count && d->parts[0].key.kind == TL_KEY_STRING;
+    for (size_t i = 0; i < d->count; i++) {
+        tl_key key = d->parts[i].key;
+        if (d->keyed ? key.kind != TL_KEY_STRING || strlen(key.as.string.data) != key.as.string.length
+                     : key.kind != TL_KEY_INTEGER || key.as.integer != (lua_Integer)i + 1)
+            tl_raise_at(L, &d->trail, ": its %ss must be all keyed by name, or all listed with no gaps", noun(d));
+    }
+}
+
+static const char *listed_name(const declaration *d, const part *p, size_t position) {
+    lua_State *L = d->L;
+    tl_text what;
+    tl_text_clear(&what);
+    tl_text_add(&what, "%s %zu of %s", noun(d), position, d->desc.name);
+    if (!lua_istable(L, p->spec)) {
+        if (!has_members(d)) tl_raise_value(L, p->spec, what.data, "a table such as { \"x\", \"f32\" }");
+        return tl_check_name(L, p->spec, what.data);
+    }
+    tl_push_pairs(L, p->spec);
+    lua_replace(L, p->spec);
+    lua_rawgeti(L, p->spec, 1);
+    tl_text_add(&what, "'s name");
+    const char *name = tl_check_name(L, -1, what.data);
+    lua_pop(L, 1);
+    return name;
+}
+
+// A part is its type or value alone, or a table of that and its attributes, after the name if it is listed.
+static void read_part(declaration *d, part *p, size_t at) {
+    lua_State *L = d->L;
+    tl_text what;
+    p->field.name = d->keyed ? p->key.as.string.data : listed_name(d, p, at + 1);
+    tl_trail trail = {&d->trail, .name = p->field.name};
+    int positions = !d->keyed && !has_members(d) ? 2 : 1;
+    if (lua_istable(L, p->spec)) {
+        tl_take_options(L, p->spec, describe(d, &what, &trail, ""), tl_attribute_keys + has_members(d),
+                        (size_t)positions);
+        tl_attributes_read(L, p->spec, &trail, &p->field.attributes, METAS, p->field.name);
+        if (tl_option(L, p->spec, "default")) p->initial = lua_gettop(L);
+        lua_rawgeti(L, p->spec, positions);
+    } else {
+        lua_pushvalue(L, p->spec);
+    }
+    if (!has_members(d)) {
+        p->field.type.id = tl_resolve_type(L, d->world, lua_gettop(L), &trail);
+        p->value = -(int64_t)tide_type_get(d->world->core, p->field.type.id)->align;
+    } else if (d->keyed) {
+        p->value = tl_check_integer(L, -1, describe(d, &what, &trail, "'s value"));
+    } else if (d->desc.kind == TIDE_KIND_ENUM) {
+        p->value = (int64_t)at;
+    } else {
+        if (at == 64) tl_raise_at(L, &trail, ": flags have at most 64 members");
+        p->value = (int64_t)(UINT64_C(1) << at);
+    }
+    lua_pop(L, 1);
+    if (p->initial) tl_flatten(L, d->world, p->field.type.id, p->initial, true);
+}
+
+static int by_value_then_name(const void *first, const void *second) {
+    const part *a = first, *b = second;
+    return a->value != b->value ? (a->value > b->value) - (a->value < b->value) : tl_key_compare(a, b);
+}
+
+static void describe_members(declaration *d) {
+    tide_member *members = lua_newuserdatauv(d->L, d->count * sizeof *members, 0);
+    for (size_t i = 0; i < d->count; i++) {
+        const part *p = &d->parts[i];
+        members[i] = (tide_member){p->field.name, p->value, p->field.attributes};
+        if (d->desc.kind == TIDE_KIND_ENUM && (p->value < INT32_MIN || p->value > INT32_MAX))
+            d->desc.element.id = TIDE_I64;
+    }
+    d->desc.members = members;
+    d->desc.member_count = d->count;
+}
+
+static bool convert_defaults(const declaration *d, tide_field_desc *fields, tl_scratch *scratch) {
+    tide_world *core = tl_core(d->L, d->world);
+    for (size_t i = 0; i < d->count; i++) {
+        const part *p = &d->parts[i];
+        const tide_type *type = tide_type_get(core, p->field.type.id);
+        fields[i] = p->field;
+        if (!p->initial || !type) continue;
+        fields[i].default_value =
+            tl_convert(scratch, type, NULL, p->initial, &(tl_trail){&d->trail, .name = p->field.name});
+        if (!fields[i].default_value) return false;
+    }
+    return true;
+}
+
+static void keep_metas(const declaration *d, tide_type_id id) {
+    lua_State *L = d->L;
+    tl_push_slot(L, d->world, TL_META);
+    lua_pushnil(L);
+    bool any = lua_next(L, METAS);
+    if (any) lua_pop(L, 2);
+    if (any)
+        lua_pushvalue(L, METAS);
+    else
+        lua_pushnil(L);
+    lua_rawseti(L, -2, id);
+}
+
+static int declare(lua_State *L, tide_kind kind) {
+    declaration d = {L, tl_check_world(L, WORLD), {.kind = kind, .scripted = true}, .count = 0};
+    d.desc.name = d.trail.name = tl_check_name(L, NAME, "the name of a type");
+    lua_settop(L, ATTRIBUTES);
+    lua_newtable(L);
+    if (!lua_isnil(L, ATTRIBUTES)) {
+        tl_text what;
+        tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_attribute_keys + 1,
+                        0);
+        tl_attributes_read(L, ATTRIBUTES, &d.trail, &d.desc.attributes, METAS, "");
+    }
+    gather_parts(&d);
+    for (size_t i = 0; i < d.count; i++) read_part(&d, &d.parts[i], i);
+    // Keyed fields go widest first, which leaves no gaps, and a keyed enum's lowest value becomes its default.
+    if (d.keyed && kind != TIDE_KIND_VARIANT) qsort(d.parts, d.count, sizeof(part), by_value_then_name);
+
+    tl_scratch scratch;
+    tl_scratch_start(&scratch, L, d.world);
+    if (has_members(&d)) {
+        describe_members(&d);
+    } else {
+        tide_field_desc *fields = lua_newuserdatauv(L, d.count * sizeof *fields, 0);
+        while (!convert_defaults(&d, fields, &scratch)) {}
+        d.desc.fields = fields;
+        d.desc.field_count = d.count;
+    }
+    tide_type_id id = 0;
+    tide_status status = tide_type_declare(tl_core(L, d.world), &d.desc, &id);
+    tl_scratch_free(&scratch);
+    if (status == TIDE_OK) keep_metas(&d, id);
+    tl_script_note_type(L, WORLD, d.desc.name, status == TIDE_OK ? id : 0);
+    tl_check(L, d.world, status);
+    tl_handle_push(L, d.world, id);
+    return 1;
+}
+
+int tl_declare_struct(lua_State *L) { return declare(L, TIDE_KIND_STRUCT); }
+static int declare_enum(lua_State *L) { return declare(L, TIDE_KIND_ENUM); }
+static int declare_flags(lua_State *L) { return declare(L, TIDE_KIND_FLAGS); }
+static int declare_variant(lua_State *L) { return declare(L, TIDE_KIND_VARIANT); }
+
+// An event may have no fields.
+static int declare_event(lua_State *L) {
+    lua_settop(L, ATTRIBUTES);
+    if (lua_isnil(L, PARTS)) {
+        lua_newtable(L);
+        lua_replace(L, PARTS);
+    }
+    return tl_declare_struct(L);
+}
+
+static int declare_tag(lua_State *L) {
+    lua_settop(L, PARTS);
+    lua_newtable(L);
+    lua_insert(L, PARTS);
+    return tl_declare_struct(L);
+}
+
+static int find_type(lua_State *L) {
+    tl_world *world = tl_check_world(L, WORLD);
+    if (tl_test(L, NAME, &tl_container_class)) {
+        tl_handle_push(L, world, tl_resolve_type(L, world, NAME, &(tl_trail){.name = "world:type"}));
+        return 1;
+    }
+    const tide_type *type =
+        lua_type(L, NAME) == LUA_TSTRING ? tl_to_type(L, world, NAME) : tl_check_type(L, world, NAME);
+    if (type)
+        tl_handle_push(L, world, type->id);
+    else
+        lua_pushnil(L);
+    return 1;
+}
+
+static int list_types(lua_State *L) {
+    tl_world *world = tl_check_world(L, WORLD);
+    lua_Integer count = 0;
+    lua_newtable(L);
+    for (tide_type_id id = 0; (id = tide_type_next(tl_core(L, world), id));) {
+        tl_handle_push(L, world, id);
+        lua_rawseti(L, -2, ++count);
+    }
+    return 1;
+}
+
+const luaL_Reg tl_declare_methods[] = {
+    {"component", tl_declare_struct},
+    {"struct", tl_declare_struct},
+    {"event", declare_event},
+    {"tag", declare_tag},
+    {"enum", declare_enum},
+    {"flags", declare_flags},
+    {"variant", declare_variant},
+    {"type", find_type},
+    {"types", list_types},
+    {NULL, NULL},
+};

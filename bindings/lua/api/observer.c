@@ -1,0 +1,141 @@
+// Observers, and the handler that takes their errors and those of systems.
+#include <string.h>
+
+#include "api/api.h"
+#include "each/callback.h"
+#include "state/message.h"
+#include "state/object.h"
+#include "each/routine.h"
+#include "reload/script.h"
+
+typedef struct observer_handle {
+    const tl_class *of;
+    tl_world *world; // which is its user value
+    tide_observer id;
+} observer_handle;
+
+static void withdraw(void *owner) {
+    tl_callback *callback = owner;
+    callback->world = NULL;
+    if (callback->id)
+        tide_observer_remove(callback->core, callback->id);
+    else
+        tl_callback_free(callback);
+}
+
+static const tl_class handle_class = {"observer", NULL}, callback_class = {"observer", withdraw};
+
+// An observer's anchored values.
+enum { FUNCTION = 1, ROUTINE };
+
+typedef struct change {
+    const tl_callback *callback;
+    tide_entity entity;
+    tide_type_id type;
+} change;
+
+static int change_arguments(lua_State *L) {
+    const change *seen = lua_touserdata(L, 1);
+    tl_world *world = seen->callback->world;
+    lua_pushinteger(L, (lua_Integer)seen->entity);
+    tl_component_push(L, world, seen->entity, tide_type_get(world->core, seen->type), false);
+    return 2;
+}
+
+static tide_status interpret_change(const void *context) {
+    const change *seen = context;
+    return tl_callback_call(seen->callback, FUNCTION, change_arguments, seen, NULL);
+}
+
+static tide_status on_change(void *context, tide_world *core, tide_entity entity, tide_type_id type) {
+    const tl_callback *callback = context;
+    change seen = {callback, entity, type};
+    tide_batch batch;
+    if (!callback->world) return TIDE_OK;
+    tl_batch_of_one(&batch, core, &entity, &seen);
+    batch.columns[0] = (void *)tide_get_id(core, entity, type);
+    return tl_routine_call(callback->routine, &batch, interpret_change);
+}
+
+static tide_change check_change(lua_State *L, int index) {
+    static const char *const names[] = {
+        [TIDE_ON_ADD] = "add", [TIDE_ON_REPLACE] = "replace", [TIDE_ON_REMOVE] = "remove"};
+    const char *given = tl_to_name(L, index);
+    for (int on = TIDE_ON_ADD; given && on <= TIDE_ON_REMOVE; on++)
+        if (strcmp(given, names[on]) == 0) return (tide_change)on;
+    tl_raise_value(L, index, "what an observer watches", "'add', 'replace' or 'remove'");
+}
+
+static int observe(lua_State *L) {
+    tl_world *world = tl_check_world(L, 1);
+    tide_observer_desc desc = {
+        .type = tl_check_struct(L, world, 2)->id, .call = on_change, .release = tl_callback_free};
+    desc.on = check_change(L, 3);
+    tl_check_function(L, 4, "an observer");
+
+    observer_handle *handle = tl_object_push(L, &handle_class, sizeof *handle, 1);
+    handle->world = world;
+    lua_pushvalue(L, 1);
+    lua_setiuservalue(L, -2, 1);
+    lua_createtable(L, ROUTINE, 0);
+    lua_pushvalue(L, 4);
+    lua_rawseti(L, -2, FUNCTION);
+    tl_routine *routine = tl_routine_push(L, 4, world, world->compile, sizeof *routine);
+    lua_rawseti(L, -2, ROUTINE);
+    routine->signature.entity = true;
+    routine->signature.columns[routine->signature.column_count++].type = desc.type;
+    tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
+    callback->routine = routine;
+    bool scripted = world->loading || (world->hosted && world->calls);
+    if ((scripted ? tide_observe_scripted : tide_observe)(world->core, &desc, &handle->id) != TIDE_OK) {
+        tl_callback_free(callback);
+        tl_raise_failure(L, world);
+    }
+    callback->id = handle->id;
+    tl_script_note_observer(L, 1, handle->id);
+    return 1;
+}
+
+static int remove_observer(lua_State *L) {
+    const observer_handle *handle = tl_check_object(L, 1, &handle_class);
+    tide_status status = tide_observer_remove(tl_core(L, handle->world), handle->id);
+    lua_pushboolean(L, tl_check(L, handle->world, status) == TIDE_OK);
+    return 1;
+}
+
+static int message_argument(lua_State *L) {
+    lua_pushstring(L, lua_touserdata(L, 1));
+    return 1;
+}
+
+static tide_status take_error(void *context, tide_world *core, const char *message) {
+    tl_world *world = context;
+    if (!lua_checkstack(world->L, 8)) return tide_fail(core, "%s", message);
+    tl_push_slot(world->L, world, TL_ON_ERROR);
+    return tl_call_with(world, message_argument, message, NULL);
+}
+
+void tl_set_on_error(lua_State *L, tl_world *world) {
+    bool had = !lua_isnil(world->keeper, TL_ON_ERROR), has = !lua_isnil(L, -1);
+    tl_set_slot(L, world, TL_ON_ERROR);
+    if (!world->core) return;
+    if (has)
+        tide_on_error(world->core, take_error, world);
+    else if (had)
+        tl_host_take_errors(world->core);
+}
+
+static int on_error(lua_State *L) {
+    tl_world *world = tl_check_world(L, 1);
+    lua_settop(L, 2);
+    if (!lua_isnil(L, 2)) tl_check_function(L, 2, "the error handler");
+    tl_set_on_error(L, world);
+    return 0;
+}
+
+void tl_observers_open(lua_State *L) {
+    static const luaL_Reg methods[] = {{"remove", remove_observer}, {NULL, NULL}};
+    tl_class_register(L, &handle_class, NULL, methods);
+}
+
+const luaL_Reg tl_observer_methods[] = {{"observe", observe}, {"on_error", on_error}, {NULL, NULL}};

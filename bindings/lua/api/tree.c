@@ -1,0 +1,55 @@
+// The methods for entities' names, parents and children.
+#include "api/api.h"
+#include "state/message.h"
+
+static int set_name(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tide_entity entity = tl_check_entity(L, 2);
+    const char *name = lua_isnoneornil(L, 3) ? NULL : tl_check_name(L, 3, "an entity's name");
+    tl_check(L, world, tide_set_name(world->core, entity, name));
+    return 0;
+}
+
+static int name(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    lua_pushstring(L, tide_name(world->core, tl_check_entity(L, 2)));
+    return 1;
+}
+
+static int find(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tl_entity_push(L, tide_find(world->core, tl_check_name(L, 2, "an entity's name")));
+    return 1;
+}
+
+static int set_parent(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tide_entity entity = tl_check_entity(L, 2), parent = tl_check_entity(L, 3);
+    if (!parent && !lua_isnoneornil(L, 3)) tl_raise_value(L, 3, "a parent", "an entity or nil");
+    tl_check(L, world, tide_set_parent(world->core, entity, parent));
+    return 0;
+}
+
+static int parent(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tl_entity_push(L, tide_parent(world->core, tl_check_entity(L, 2)));
+    return 1;
+}
+
+static int children(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    tide_entity entity = tl_check_entity(L, 2);
+    lua_newtable(L);
+    const tide_world *core = tl_core(L, world);
+    lua_Integer count = 0;
+    for (tide_entity child = tide_first_child(core, entity); child; child = tide_next_sibling(core, child)) {
+        lua_pushinteger(L, (lua_Integer)child);
+        lua_rawseti(L, -2, ++count);
+    }
+    return 1;
+}
+
+const luaL_Reg tl_tree_methods[] = {
+    {"set_name", set_name}, {"name", name},         {"find", find}, {"set_parent", set_parent},
+    {"parent", parent},     {"children", children}, {NULL, NULL},
+};

@@ -1,0 +1,56 @@
+// What the functions of a system, an observer or a q:each are given for each row, whichever tier runs them.
+#ifndef TL_SIGNATURE_H
+#define TL_SIGNATURE_H
+
+#include "state/binding.h"
+
+typedef struct tl_column {
+    tide_type_id type;
+    bool readonly, optional;
+} tl_column;
+
+// The arguments are, in this order, those that it has of: the entity, the columns, `dt`, the event and its target.
+typedef struct tl_signature {
+    tl_world *world;
+    bool entity, dt, target;
+    tide_type_id event;
+    int column_count, term_count;
+    tl_column columns[TIDE_MAX_TERMS];
+    tide_term terms[TIDE_MAX_TERMS];
+} tl_signature;
+
+// Starts a batch of one row, with no columns yet.
+static inline void tl_batch_of_one(tide_batch *batch, tide_world *world, const tide_entity *entity,
+                                   const void *context) {
+    batch->world = world;
+    batch->context = (void *)context;
+    batch->count = batch->limit = 1;
+    batch->entities = entity;
+    batch->dt = 0;
+    batch->event_number = 0;
+    batch->rows = NULL;
+}
+
+// Whether the batch's `row` may still be used, after code that may have changed the world.
+static inline bool tl_row_is_current(tide_batch *batch, size_t row) {
+    return row < batch->limit || tide_batch_resume(batch, row) > row;
+}
+
+// Whether an entity that one function of a list has had is still there for the next.
+static inline bool tl_still_matches(const tl_signature *signature, const tide_batch *batch, tide_entity entity) {
+    bool wants_any = false, has_any = false;
+    if (batch->limit) return true;
+    for (int i = 0; i < signature->term_count; i++) {
+        tide_access access = signature->terms[i].access;
+        bool has = tide_has_id(batch->world, entity, signature->terms[i].type);
+        if (access == TIDE_ANY_OF) {
+            wants_any = true;
+            has_any |= has;
+        } else if (access != TIDE_OPTIONAL_READ && access != TIDE_OPTIONAL_WRITE && has == (access == TIDE_WITHOUT)) {
+            return false;
+        }
+    }
+    return wants_any == has_any && tide_alive(batch->world, entity);
+}
+
+#endif
