@@ -22,7 +22,7 @@ endfunction()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 set(json_sources ${core_sources})
-list(FILTER core_sources EXCLUDE REGEX "/src/(serial/json|scene)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(json|scene)/[^/]*$")
 list(REMOVE_ITEM json_sources ${core_sources})
 
 tide_library(core src ${core_sources})

@@ -1,7 +1,7 @@
 -- Checks that includes follow the architecture: in src/ a folder includes only those before it, and everything else
 -- reaches the core, or another binding, through public headers alone.
 --   lua5.4 layers.lua files...
-local LAYERS = { "include", "base", "reflect", "storage", "query", "world", "schedule", "kernel", "serial", "scene" }
+local LAYERS = { "include", "base", "reflect", "storage", "serial", "query", "world", "schedule", "transaction", "step", "kernel", "save", "json", "scene" }
 -- The parts of src/base that need no world, which the bindings may include too.
 local SHARED = { arena = true, assert = true, bits = true, clock = true, hash = true, utf8 = true }
 local rank = {}
@@ -32,8 +32,6 @@ local function forbidden(from, to)
         if not rank[from_layer] then return "src/" .. from_layer .. " is not a layer" end
         if not rank[to_layer] then return "the core may include nothing outside its layers" end
         if rank[to_layer] > rank[from_layer] then return from_layer .. " comes before " .. to_layer end
-        local optional = from_layer == "scene" or from:find "^src/serial/json/"
-        if to:find "^src/serial/json/" and not optional then return "JSON is optional" end
     elseif not to:find "/include/tide/" and (to_layer or to:find "^bindings/") then
         if from:match "^[^/]+/[^/]+" ~= to:match "^[^/]+/[^/]+" then return "it is not a public header" end
     end

@@ -171,7 +171,7 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
     // An open transaction saves the state before its first change, and a query that only reads has not asked it to.
     const tide_kernel *kernel = executor->kernel;
     bool stores = kernel->logs || kernel->finals->op != TD_OP_END;
-    if (TD_UNLIKELY(kernel->world->guard) && stores && td_before_change(kernel->world) != TIDE_OK) {
+    if (TD_UNLIKELY(kernel->world->backup_due) && stores && td_before_change(kernel->world) != TIDE_OK) {
         if (site) *site = 0;
         return row;
     }

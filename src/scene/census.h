@@ -3,7 +3,7 @@
 #define TIDE_SCENE_CENSUS_H
 
 #include "scene/shelf.h"
-#include "serial/json/output.h"
+#include "json/output.h"
 
 // A version of a prefab that has instances in the scene.
 typedef struct td_prefab_file {

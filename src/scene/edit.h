@@ -4,7 +4,7 @@
 #define TIDE_SCENE_EDIT_H
 
 #include "scene/write.h"
-#include "serial/json/value_edit.h"
+#include "json/value_edit.h"
 
 // Where an item of the new text came from.
 typedef struct td_descent {

@@ -1,7 +1,7 @@
 // Merging the world's edit of a scene with one that was made on disk. Items are matched and then merged as JSON.
 #include "scene/edit.h"
 #include "scene/match.h"
-#include "serial/json/merge.h"
+#include "json/merge.h"
 
 enum { BASE, OURS, THEIRS, SIDES };
 

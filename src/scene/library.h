@@ -8,8 +8,8 @@
 #define TIDE_SCENE_LIBRARY_H
 
 #include "base/lookup.h"
-#include "serial/json/parser.h"
-#include "serial/json/trail.h"
+#include "json/parser.h"
+#include "json/trail.h"
 
 #include <tide/type.h>
 

@@ -3,9 +3,9 @@
 
 #include "base/file.h"
 #include "scene/paths.h"
-#include "serial/arrival.h"
-#include "serial/json/hint.h"
-#include "serial/json/number.h"
+#include "serial/counterpart.h"
+#include "json/hint.h"
+#include "json/number.h"
 #include "world/world.h"
 
 #include <stdio.h>

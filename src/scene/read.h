@@ -3,8 +3,8 @@
 #define TIDE_SCENE_READ_H
 
 #include "scene/shelf.h"
-#include "serial/json/hint.h"
-#include "serial/json/value_read.h"
+#include "json/hint.h"
+#include "json/value_read.h"
 
 enum { TD_SCENE_FORMAT = 1 };
 

@@ -1,7 +1,7 @@
 // One item of a scene's "entities". Its keys may come in any order, so it is read from all of its tokens at once.
 #include "scene/paths.h"
 #include "scene/read.h"
-#include "serial/json/hint.h"
+#include "json/hint.h"
 
 enum { ID, NAME, PARENT, PREFAB, COMPONENTS, OVERRIDES, KEY_COUNT };
 static const char *const KEYS[KEY_COUNT] = {"id", "name", "parent", "prefab", "components", "overrides"};

@@ -3,7 +3,7 @@
 #define TIDE_SCENE_WRITE_H
 
 #include "scene/census.h"
-#include "serial/json/value_write.h"
+#include "json/value_write.h"
 
 // It must stay at its address.
 typedef struct td_scene_writer {

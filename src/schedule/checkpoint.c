@@ -1,7 +1,8 @@
-// Carries the schedule across a change of state, and back to how it was when a transaction began.
-#include "schedule/schedule.h"
+// Records the schedule for a transaction, and puts it back. See checkpoint.h.
+#include "schedule/checkpoint.h"
+
 #include "schedule/systems.h"
-#include "storage/backlog.h"
+#include "world/backup.h"
 #include "world/observers.h"
 
 // Most transactions only add systems, which a rollback can simply remove. So nothing is copied until
@@ -15,37 +16,6 @@ typedef struct td_checkpoint {
     td_systems systems;         // whose progress is among the copies
     td_progress_table progress; // copies, with `event` holding the backlog: event numbers are not state
 } td_checkpoint;
-
-void td_world_swap(tide_world *world, td_state *fresh) {
-    td_state old = world->state;
-    world->state = *fresh;
-    *fresh = old;
-    world->state_version++;
-    world->may_have_events = true;
-    td_queries_reset(world);
-    td_drop_dead_cursors(world);
-}
-
-tide_status td_world_adopt(tide_world *world, td_state *fresh) {
-    td_systems systems = world->schedule ? *td_live_systems(world->schedule) : (td_systems){0};
-    for (size_t i = 0; i < systems.count; i++) {
-        if (systems.items[i].enabled) continue;
-        td_progress *progress = td_progress_find(&fresh->progress, systems.items[i].progress->name);
-        if (progress && !progress->disabled) TD_TRY(td_backlog_follow(fresh, progress, false));
-    }
-    TD_TRY(td_progress_inherit(&world->heap, &fresh->progress, &world->state.progress));
-    for (td_system *system = systems.items; systems.count--; system++) {
-        tide_type_id on = system->definition->desc.on;
-        system->definition->failed = false;
-        system->progress = td_progress_find(&fresh->progress, system->progress->name);
-        if (system->progress->disabled == system->enabled)
-            (void)td_backlog_follow(fresh, system->progress, system->enabled);
-        if (system->progress->on != on || !on) td_backlog_restart(fresh, system->progress, on);
-        system->progress->renders = system->definition->desc.phase == TIDE_RENDER;
-    }
-    td_world_swap(world, fresh);
-    return TIDE_OK;
-}
 
 tide_status td_schedule_checkpoint(tide_world *world, bool lenient) {
     td_schedule *schedule = td_schedule_of(world);
@@ -73,7 +43,7 @@ tide_status td_schedule_preserve(tide_world *world) {
             td_progress_table_free(&world->heap, &checkpoint->progress);
             return TIDE_NO_MEMORY;
         }
-        copy->event = td_progress_backlog(state, copy);
+        copy->event = td_progress_backlog(world->transaction->saved ? &world->transaction->state : state, copy);
     }
     for (size_t i = 0; i < systems->count && systems->items[i].handle < checkpoint->mark; i++) {
         td_system copy = systems->items[i];
@@ -145,6 +115,13 @@ static td_system *newest_between(td_schedule *schedule, uint64_t mark, uint64_t 
     for (size_t i = schedule->systems.count; i-- > 0 && all[i].handle > mark;)
         if (all[i].handle <= end && all[i].definition) return &all[i];
     return NULL;
+}
+
+void td_schedule_carry_progress(tide_world *world, td_state *backup) {
+    if (world->schedule->checkpoint->preserved) return;
+    td_progress_table live = world->state.progress;
+    world->state.progress = backup->progress;
+    backup->progress = live;
 }
 
 void td_schedule_rollback(tide_world *world) {

@@ -1,7 +1,7 @@
 // Declaring, replacing, removing and describing systems.
 #include "schedule/systems.h"
 
-#include "schedule/schedule.h"
+#include "schedule/checkpoint.h"
 #include "storage/backlog.h"
 
 #include <inttypes.h>

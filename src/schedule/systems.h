@@ -70,8 +70,7 @@ typedef struct td_schedule {
     td_labels labels;
     TD_ARRAY(td_turn) turns;
     td_pace fixed;
-    double dt;                  // of the running system
-    const struct td_undo *undo; // of the running step
+    double dt; // of the running system
     bool stale;
     bool unchecked;
     struct td_checkpoint *checkpoint; // the innermost

@@ -1,7 +1,7 @@
 // Stored values into the world's. If the type has not changed they are read in place; otherwise they are read as the
 // save's own type, a few at a time, and converted as in a migration.
 #include "reflect/value.h"
-#include "serial/arrival.h"
+#include "serial/counterpart.h"
 #include "serial/loader.h"
 
 #include <stdio.h>

@@ -2,8 +2,7 @@
 #include "serial/copy.h"
 
 #include "reflect/convert.h"
-#include "serial/arrival.h"
-#include "serial/state_copy.h"
+#include "serial/counterpart.h"
 #include "storage/any_state.h"
 
 // A block that will be taken from the donor and filled. The first two are addresses of pointers to it.

@@ -33,6 +33,10 @@ void td_copy_complete(const td_copy *copy, td_state *to, td_state *donor);
 
 void td_copy_free(td_heap *heap, td_copy *copy);
 
+// Initialises `to` as a copy on the same heap, which shares the types and keeps the numbers of events. After a failure
+// there is nothing to finish.
+tide_status td_state_clone(td_state *to, const td_state *from);
+
 // The parts that are copied item by item. `type` is the one in `to`, and `type_ids` is the copy's.
 tide_status td_copy_resource(td_state *to, const td_resource *from, const tide_type *type);
 tide_status td_copy_queue(td_state *to, const td_queue *from, const tide_type *type);

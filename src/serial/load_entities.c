@@ -3,7 +3,7 @@
 // It upholds the rules in storage/state.h: each live entity is dirty, or settled in exactly one place, and only a
 // dirty one has a loose value of a packed type. A pool's index leads to a row only once the row holds a value.
 #include "reflect/value.h"
-#include "serial/arrival.h"
+#include "serial/counterpart.h"
 #include "serial/format.h"
 #include "serial/loader.h"
 #include "serial/walks.h"

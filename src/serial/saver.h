@@ -26,6 +26,9 @@ typedef struct td_saver {
     td_writer writer;
 } td_saver;
 
+// Appends the body of a save to `out`. Without `out`, the checksum is the hash of the state.
+tide_status td_state_write(const td_state *state, const td_registry *registry, tide_bytes *out, uint64_t *checksum);
+
 // A save refers to its type table, and a hash takes the name.
 void td_save_type(td_saver *saver, const tide_type *type);
 

@@ -39,7 +39,7 @@ tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_
 
 // Whether changing a pool's values is a matter of bytes: nothing owns memory, and nothing needs to be told.
 static inline bool is_quiet(const tide_world *world, const td_pool *pool) {
-    return pool && pool->type->plain && !world->read_only && !world->guard && !pool->tracked &&
+    return pool && pool->type->plain && !world->read_only && !world->backup_due && !pool->tracked &&
            !td_watched(world, pool->type->id);
 }
 

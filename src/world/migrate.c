@@ -1,6 +1,7 @@
 // Converts the values in pools, resources and queues of events. See migrate.h.
 #include "world/migrate.h"
 
+#include "world/backup.h"
 #include "reflect/convert.h"
 #include "reflect/value.h"
 
@@ -222,7 +223,7 @@ static void follow_names(tide_world *world, size_t mark) {
 
 tide_status td_migrate(tide_world *world, size_t mark) {
     migration self = {.world = world};
-    td_transaction *undo = world->transaction && !world->transaction->saved ? world->transaction : NULL;
+    td_backup *undo = world->transaction && !world->transaction->saved ? world->transaction : NULL;
     tide_status status = prepare_all(&self, mark);
     if (status == TIDE_OK && undo && !TD_RESERVE(&world->heap, undo->replaced, undo->replaced.count + self.made.count))
         status = TIDE_NO_MEMORY;

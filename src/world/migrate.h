@@ -5,7 +5,6 @@
 #ifndef TIDE_WORLD_MIGRATE_H
 #define TIDE_WORLD_MIGRATE_H
 
-#include "storage/any_state.h"
 #include "world/dormant.h"
 #include "world/world.h"
 
@@ -21,18 +20,6 @@ typedef struct td_alternate {
 } td_alternate;
 
 typedef TD_ARRAY(td_alternate) td_alternates;
-
-// An open transaction. It has either alternates, or once the state has changed, a copy of the state as it began.
-typedef struct td_transaction {
-    struct td_transaction *outer; // a startup system's may lie inside the host's, which is `saved` by then
-    size_t mark;                  // of the registry's journal
-    size_t heard;                 // how many changes the observers had logged
-    td_alternates replaced;
-    bool saved;
-    td_state state;
-    td_dormant *dormant; // as it began
-    td_any_undo data;
-} td_transaction;
 
 // Migrates the values of the types that were replaced since the registry's journal had `mark` changes.
 tide_status td_migrate(tide_world *world, size_t mark);

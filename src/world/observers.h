@@ -43,11 +43,6 @@ void td_observers_end_checkpoint(tide_world *world);
 // Gives the observers in the list their ranks. The world is idle, and no checkpoint is open.
 void td_observers_rearrange(tide_world *world, const tide_placement *list, size_t count);
 
-// These go before and after a rollback replaces the state with `before`; see amends.c. `first` is how long
-// `observers.heard` was when the transaction began.
-void td_amends_withdraw(tide_world *world, size_t first, const td_state *before);
-void td_amends_restore(tide_world *world, size_t first);
-
 void td_observers_free(tide_world *world);
 
 #endif

@@ -32,7 +32,7 @@ tide_entity tide_spawn(tide_world *world) {
     bool room = state->dirty.count < state->dirty.capacity && entities->alive < TIDE_MAX_ENTITIES &&
                 (entities->free_slot ? entities->births.count >= entities->records.count
                                      : entities->records.count < entities->records.capacity);
-    return room && !world->read_only && !world->guard ? take_empty(state) : spawn_slowly(world);
+    return room && !world->read_only && !world->backup_due ? take_empty(state) : spawn_slowly(world);
 }
 
 void td_unspawn(tide_world *world, tide_entity entity) {

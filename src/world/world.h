@@ -102,9 +102,7 @@ struct tide_world {
     tide_counters counters;
     bool profiling;
 
-    // If set, it is called before anything in `state` changes, but for systems' progress, which the schedule's
-    // checkpoint covers. It clears itself. If it fails, so does the change.
-    tide_status (*guard)(tide_world *world);
+    bool backup_due;     // a transaction is open, and `state` must be copied before it changes
     bool read_only;      // a parallel system is running
     atomic_bool refused; // and has tried to change the world
     bool stepping;
@@ -132,13 +130,14 @@ struct tide_world {
     struct td_schedule *schedule; // made by the layer above, when first needed
     void (*free_schedule)(tide_world *world);
     struct td_dormant *dormant;         // NULL while no dropped field has values
-    struct td_transaction *transaction; // NULL unless one is open
+    struct td_backup *transaction; // NULL unless one is open
 
     td_errors errors;
     td_heap heap;
 };
 
 tide_status td_refuse_write(tide_world *world);
+tide_status td_backup_take(tide_world *world);
 
 // TIDE_BUSY inside a parallel system.
 static inline tide_status td_require_writable(tide_world *world) {
@@ -149,7 +148,7 @@ static inline tide_status td_require_writable(tide_world *world) {
 static inline tide_status td_before_change(tide_world *world) {
     TD_TRY(td_require_writable(world));
     world->counters.changes++;
-    return TD_UNLIKELY(world->guard) ? world->guard(world) : TIDE_OK;
+    return TD_UNLIKELY(world->backup_due) ? td_backup_take(world) : TIDE_OK;
 }
 
 // TIDE_BUSY, naming `call`, inside a step, a loop or an observer.

@@ -1,0 +1,72 @@
+// Keeps a host's observers in step when a transaction is rolled back.
+//
+// A host's observer mirrors components in something that no rollback reaches, such as a physics engine. So what such
+// observers hear during a transaction is logged, and on a rollback they hear the opposite: of the removal of what was
+// added, while its value is still there, and then of the addition of what has come back.
+#include "transaction/transaction.h"
+#include "world/observers.h"
+
+#include <stdlib.h>
+
+// Whether the entity was there when the transaction began.
+static bool existed(const td_state *before, tide_entity entity) { return td_record_of(&before->entities, entity); }
+
+void td_amends_withdraw(tide_world *world, size_t first, const td_state *before) {
+    td_observers *observers = &world->observers;
+    observers->amending = TD_WITHDRAWING;
+    for (size_t i = observers->heard.count; i-- > first;) {
+        td_heard heard = observers->heard.items[i];
+        if (heard.change != TIDE_ON_ADD || !tide_has_id(world, heard.entity, heard.type)) continue;
+        if (existed(before, heard.entity)) {
+            (void)tide_remove_id(world, heard.entity, heard.type);
+        } else {
+            (void)tide_destroy(world, heard.entity);
+        }
+    }
+    observers->amending = TD_NOT_AMENDING;
+}
+
+// A removal sorts first among what was heard of one component, and then the earliest.
+static int by_component(const void *first, const void *second) {
+    const td_heard *a = first, *b = second;
+    if (a->entity != b->entity) return a->entity < b->entity ? -1 : 1;
+    if (a->type != b->type) return a->type < b->type ? -1 : 1;
+    if (a->change != b->change) return a->change > b->change ? -1 : 1;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+static int latest_first(const void *first, const void *second) {
+    const td_heard *a = first, *b = second;
+    return (a->number < b->number) - (a->number > b->number);
+}
+
+// Leaves one entry from `first` on for each component, with the last removed first, so that parents precede children.
+static size_t distill(td_heard *log, size_t first, size_t end) {
+    size_t kept = first;
+    qsort(log + first, end - first, sizeof *log, by_component);
+    for (size_t i = first; i < end; i++)
+        if (kept == first || log[i].entity != log[kept - 1].entity || log[i].type != log[kept - 1].type)
+            log[kept++] = log[i];
+    qsort(log + first, kept - first, sizeof *log, latest_first);
+    return kept;
+}
+
+void td_amends_restore(tide_world *world, size_t first) {
+    td_observers *observers = &world->observers;
+    if (observers->heard.count <= first) return;
+    size_t end = observers->heard.count = distill(observers->heard.items, first, observers->heard.count);
+    // What the observers change may bring components that they hear of in the usual way, so the log is weeded first.
+    for (size_t i = first; i < end; i++) {
+        td_heard *heard = &observers->heard.items[i];
+        if (heard->change == TIDE_ON_ADD || !tide_has_id(world, heard->entity, heard->type)) heard->entity = 0;
+    }
+    observers->amending = TD_RESTORING;
+    for (size_t i = first; i < end; i++) {
+        td_heard heard = observers->heard.items[i];
+        if (heard.entity)
+            td_notify_one(world, heard.entity, heard.type, heard.change == TIDE_ON_REMOVE ? TIDE_ON_ADD : heard.change);
+    }
+    observers->amending = TD_NOT_AMENDING;
+    // An outer transaction keeps the entries, as it may have to make the same amends.
+    if (!observers->checkpoints) TD_RELEASE(&world->heap, observers->heard);
+}
