@@ -4,7 +4,7 @@
 #include "save/arrival.h"
 #include "serial/counterpart.h"
 #include "serial/format.h"
-#include "serial/loader.h"
+#include "serial/sections.h"
 
 #include <stdlib.h>
 #include <tide/save.h>
@@ -72,8 +72,7 @@ static tide_status read_body(td_loader *loader, tide_bytes *dropped) {
     TD_TRY(declare_missing(loader));
     td_any_stream data = {.heap = loader->heap};
     reader->data = &data;
-    tide_status status = td_load_entities(loader);
-    if (status == TIDE_OK) status = td_load_rest(loader);
+    tide_status status = td_sections_read(loader);
     reader->data = NULL;
     td_any_stream_end(&data);
     TD_TRY(status);

@@ -1,8 +1,9 @@
-// The copy of a state. The entities and their rows are copied here, block by block, and the rest in copy_rest.c.
+// Copies a state. Entities and their components are copied here, block by block; each other section copies itself.
 #include "serial/copy.h"
 
 #include "reflect/convert.h"
 #include "serial/counterpart.h"
+#include "serial/sections.h"
 #include "storage/any_state.h"
 
 // A block that will be taken from the donor and filled. The first two are addresses of pointers to it.
@@ -27,8 +28,7 @@ static tide_status copy_block(td_copy *copy, td_loan loan, size_t capacity) {
 }
 
 // `donor` may be NULL.
-static tide_status copy_sparse(td_copy *copy, td_sparse *to, const td_sparse *from, td_sparse *donor,
-                               size_t item_size) {
+tide_status td_copy_sparse(td_copy *copy, td_sparse *to, const td_sparse *from, td_sparse *donor, size_t item_size) {
     if (!TD_RESERVE(copy->to.state->heap, to->pages, from->pages.count)) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < from->pages.count; i++) {
         to->pages.items[to->pages.count++] = NULL;
@@ -90,7 +90,7 @@ static tide_status copy_rows(td_copy *copy, td_pool *to, const td_pool *from, td
     to->free_rows.count = from->free_rows.count;
     if (to->free_rows.count) memcpy(to->free_rows.items, from->free_rows.items, to->free_rows.count * sizeof(uint32_t));
     if (plan) return convert_values(heap, to, from, plan);
-    return copy_sparse(copy, &to->index, &from->index, donor ? &donor->index : NULL, sizeof(uint32_t));
+    return td_copy_sparse(copy, &to->index, &from->index, donor ? &donor->index : NULL, sizeof(uint32_t));
 }
 
 static tide_status copy_pool(td_copy *copy, const td_pool *from, const tide_type *type) {
@@ -125,8 +125,6 @@ static tide_status copy_stores(td_copy *copy) {
         if (foreign && copy->to.types) TD_TRY(td_counterpart_struct(copy->to.types, foreign, foreign->name, &type));
         copy->type_ids.items[copy->type_ids.count++] = type ? type->id : 0;
         if (store.pool) TD_TRY(copy_pool(copy, store.pool, type));
-        if (store.resource) TD_TRY(td_copy_resource(copy->to.state, store.resource, type));
-        if (store.queue) TD_TRY(td_copy_queue(copy->to.state, store.queue, type));
     }
     return TIDE_OK;
 }
@@ -220,17 +218,17 @@ static tide_status reserve_entities(td_copy *copy) {
     return copy->borrows_dirty || TD_RESERVE(to->heap, to->dirty, dirty + dirty / spare) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
-tide_status td_copy_prepare(td_copy *copy) {
-    td_state *to = copy->to.state, *donor = copy->donor.state;
-    to->clusters.loose_tags = copy->from->clusters.loose_tags;
+tide_status td_copy_entities(td_copy *copy) {
+    copy->to.state->clusters.loose_tags = copy->from->clusters.loose_tags;
     TD_TRY(copy_stores(copy));
-    if (copy->to.types) TD_TRY(td_state_separate(to, &copy->data_bytes));
     TD_TRY(copy_archetypes(copy));
     TD_TRY(copy_clusters(copy));
-    TD_TRY(reserve_entities(copy));
-    TD_TRY(copy_sparse(copy, &to->tree.nodes, &copy->from->tree.nodes, donor ? &donor->tree.nodes : NULL,
-                       sizeof(td_node)));
-    return td_copy_rest(to, copy->from, copy->type_ids.items);
+    return reserve_entities(copy);
+}
+
+tide_status td_copy_prepare(td_copy *copy) {
+    TD_TRY(td_sections_copy(copy));
+    return copy->to.types ? td_state_separate(copy->to.state, &copy->data_bytes) : TIDE_OK;
 }
 
 static void exchange(void *a, void *b, size_t size) {

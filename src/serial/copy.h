@@ -37,9 +37,12 @@ void td_copy_free(td_heap *heap, td_copy *copy);
 // there is nothing to finish.
 tide_status td_state_clone(td_state *to, const td_state *from);
 
-// The parts that are copied item by item. `type` is the one in `to`, and `type_ids` is the copy's.
-tide_status td_copy_resource(td_state *to, const td_resource *from, const tide_type *type);
-tide_status td_copy_queue(td_state *to, const td_queue *from, const tide_type *type);
-tide_status td_copy_rest(td_state *to, const td_state *from, const tide_type_id *type_ids);
+// Copies a sparse array, taking pages from `donor` if that is not NULL.
+tide_status td_copy_sparse(td_copy *copy, td_sparse *to, const td_sparse *from, td_sparse *donor, size_t item_size);
+
+// The type in `to` that stands for a type of `from` which has values.
+static inline const tide_type *td_copy_type(const td_copy *copy, const tide_type *type) {
+    return copy->to.types ? td_registry_get(copy->to.types, copy->type_ids.items[type->id]) : type;
+}
 
 #endif

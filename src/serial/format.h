@@ -41,7 +41,4 @@ static inline void td_bytes_clear(tide_bytes *bytes) {
     if (bytes->data) bytes->data[0] = '\0';
 }
 
-#define TD_BIRTHS_SECTION "births"
-#define TD_LOOSE_TAGS_SECTION "loose tags"
-
 #endif

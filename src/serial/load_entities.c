@@ -5,7 +5,7 @@
 #include "reflect/value.h"
 #include "serial/counterpart.h"
 #include "serial/format.h"
-#include "serial/loader.h"
+#include "serial/sections.h"
 #include "serial/walks.h"
 
 enum { SLOT_SIZE = 4, MARK_SIZE = 16, COMPONENT_SIZE = 5, LEAST_GROUP = 12 };
@@ -25,7 +25,7 @@ typedef struct entity_loader {
     td_state *state;
     TD_ARRAY(component) components;
     TD_ARRAY(tide_type_id) type_ids; // of one group
-    size_t settled;                  // entities, in all the groups so far
+    size_t packed;                   // entities, in all the groups so far
 } entity_loader;
 
 static uint32_t slot_at(const unsigned char *slots, size_t index) { return td_load_u32(slots + index * SLOT_SIZE); }
@@ -150,7 +150,7 @@ static tide_status fill_chunk(entity_loader *self, td_chunk *chunk, const unsign
         else
             record->archetype = archetype;
     }
-    self->settled += chunk->count - chunk->stale_count;
+    self->packed += chunk->count - chunk->stale_count;
     self->state->archetypes.all.items[archetype].entity_count += chunk->count - chunk->stale_count;
     return TIDE_OK;
 }
@@ -179,7 +179,7 @@ static tide_status read_marks(td_reader *reader, td_pool *pool, uint32_t row, si
 
 static tide_status read_column(entity_loader *self, const td_cluster *cluster, component *part) {
     td_pool *pool = part->pool;
-    for (td_settled run = td_settled_start(cluster, pool); td_settled_next(&run);) {
+    for (td_packed_run run = td_packed_run_start(cluster, pool); td_packed_run_next(&run);) {
         TD_TRY(td_column_read(&part->column, td_pool_value(pool, run.row), run.count));
         for (uint32_t i = 0; i < run.count; i++) {
             if (i + LOOKAHEAD < run.count)
@@ -194,19 +194,19 @@ static tide_status read_column(entity_loader *self, const td_cluster *cluster, c
         }
         pool->count += run.count;
     }
-    for (td_settled run = td_settled_start(cluster, pool); pool->tracked && td_settled_next(&run);)
+    for (td_packed_run run = td_packed_run_start(cluster, pool); pool->tracked && td_packed_run_next(&run);)
         TD_TRY(read_marks(self->reader, pool, run.row, run.count));
     return TIDE_OK;
 }
 
 // Entities that have lost a transient component no longer belong in their cluster.
-static tide_status unsettle(entity_loader *self, const td_cluster *cluster) {
+static tide_status mark_all_dirty(entity_loader *self, const td_cluster *cluster) {
     td_state *state = self->state;
-    for (td_settled run = td_settled_start(cluster, cluster->pools[0]); td_settled_next(&run);) {
+    for (td_packed_run run = td_packed_run_start(cluster, cluster->pools[0]); td_packed_run_next(&run);) {
         TD_TRY(td_state_reserve_dirty(state, run.count));
         for (uint32_t i = 0; i < run.count; i++)
             td_state_mark_dirty(state, run.entities[i], &state->entities.records.items[td_slot(run.entities[i])]);
-        self->settled -= run.count;
+        self->packed -= run.count;
     }
     return TIDE_OK;
 }
@@ -224,7 +224,7 @@ static tide_status read_group(entity_loader *self) {
         component *part = &self->components.items[slot_at(numbers, i)];
         if (!part->transient) TD_TRY(read_column(self, cluster, part));
     }
-    return kept == whole ? TIDE_OK : unsettle(self, cluster);
+    return kept == whole ? TIDE_OK : mark_all_dirty(self, cluster);
 }
 
 // Checks the owners of loose values, gives them the type, and makes room in the index.
@@ -277,7 +277,7 @@ static tide_status read_loose(entity_loader *self, component *part) {
 static tide_status read_values(entity_loader *self) {
     TD_TRY(read_components(self));
     for (size_t left = td_read_count(self->reader, LEAST_GROUP); left; left--) TD_TRY(read_group(self));
-    if (self->settled + self->state->dirty.count != self->state->entities.alive)
+    if (self->packed + self->state->dirty.count != self->state->entities.alive)
         return td_read_fail(self->reader, "some entities are neither in a group nor waiting");
     for (size_t i = 0; i < self->components.count; i++) TD_TRY(read_loose(self, &self->components.items[i]));
     return self->reader->status;

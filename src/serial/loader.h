@@ -44,8 +44,12 @@ static inline td_record *td_loaded_record(td_loader *loader, uint32_t slot) {
     return NULL;
 }
 
-// The sections from the slots to the loose values, and those after them.
-tide_status td_load_entities(td_loader *loader);
-tide_status td_load_rest(td_loader *loader);
+// Reads a slot that is to have a name, an origin or a place in the tree. Zero if it has no entity.
+static inline uint32_t td_read_owner(td_loader *loader) {
+    uint32_t slot = td_read_u32(&loader->reader);
+    td_record *record = td_loaded_record(loader, slot);
+    if (record) record->stamp |= TD_EXTRA;
+    return record ? slot : 0;
+}
 
 #endif

@@ -3,7 +3,7 @@
 // A cluster is written as a group: its places in order, then a column for each of its types, which holds the values
 // of the entities that are settled there. Every other value is loose, and is written with its slot.
 #include "serial/format.h"
-#include "serial/saver.h"
+#include "serial/sections.h"
 #include "serial/walks.h"
 
 #include <stdlib.h>
@@ -98,13 +98,13 @@ static tide_status write_column(td_saver *saver, const td_cluster *cluster, td_n
     const td_codec *codec = NULL;
     if (!pool->count || td_struct_transient(pool->type)) return TIDE_OK;
     TD_TRY(td_save_codec(saver, pool->type, &codec));
-    for (td_settled run = td_settled_start(cluster, pool); td_settled_next(&run);) {
+    for (td_packed_run run = td_packed_run_start(cluster, pool); td_packed_run_next(&run);) {
         size_t failed = 0;
         tide_status status = td_encode(&saver->writer, codec, td_pool_value(pool, run.row), run.count, &failed);
         if (status != TIDE_OK) return failed_on(saver, status, run.entities[failed]);
         component->grouped += run.count;
     }
-    for (td_settled run = td_settled_start(cluster, pool); has_marks(saver, pool) && td_settled_next(&run);)
+    for (td_packed_run run = td_packed_run_start(cluster, pool); has_marks(saver, pool) && td_packed_run_next(&run);)
         write_marks(saver, pool, run.row, run.count);
     return TIDE_OK;
 }

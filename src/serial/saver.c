@@ -2,6 +2,7 @@
 #include "serial/saver.h"
 
 #include "reflect/any.h"
+#include "serial/sections.h"
 
 #include <stdlib.h>
 
@@ -134,8 +135,7 @@ static tide_status write_sections(td_saver *saver, const td_registry *registry, 
     }
     td_any_stream data = {.heap = saver->heap, .hashing = !out};
     saver->writer.data = &data;
-    tide_status status = td_save_entities(saver);
-    if (status == TIDE_OK) status = td_save_rest(saver);
+    tide_status status = td_sections_write(saver);
     saver->writer.data = NULL;
     td_any_stream_end(&data);
     return status;

@@ -39,8 +39,7 @@ uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick);
 // The codec for a type that has values to be written. Fails if a save cannot hold them.
 tide_status td_save_codec(td_saver *saver, const tide_type *type, const td_codec **codec);
 
-// The sections from the slots to the loose values, and those after them.
-tide_status td_save_entities(td_saver *saver);
-tide_status td_save_rest(td_saver *saver);
+// Writes the events of a queue whose numbers are from `first` up to `end`.
+tide_status td_save_queue(td_saver *saver, const td_queue *queue, uint64_t first, uint64_t end);
 
 #endif

@@ -18,19 +18,19 @@ static inline uint32_t td_origin_next(const td_origins *origins, uint32_t slot) 
 }
 
 // The settled entities of a cluster, those whose places are not stale, in runs whose rows lie side by side.
-typedef struct td_settled {
+typedef struct td_packed_run {
     const td_cluster *cluster;
     uint32_t column, chunk, end;
     const tide_entity *entities; // the run
     uint32_t row, count;
-} td_settled;
+} td_packed_run;
 
 // `pool` is one of the cluster's.
-static inline td_settled td_settled_start(const td_cluster *cluster, const td_pool *pool) {
-    return (td_settled){.cluster = cluster, .column = td_cluster_column(cluster, pool->type->id)};
+static inline td_packed_run td_packed_run_start(const td_cluster *cluster, const td_pool *pool) {
+    return (td_packed_run){.cluster = cluster, .column = td_cluster_column(cluster, pool->type->id)};
 }
 
-static inline bool td_settled_next(td_settled *run) {
+static inline bool td_packed_run_next(td_packed_run *run) {
     for (; run->chunk < run->cluster->chunks.count; run->chunk++, run->end = 0) {
         const td_chunk *chunk = run->cluster->chunks.items[run->chunk];
         uint32_t first = td_bit_find(chunk->stale, run->end, chunk->count, false);
