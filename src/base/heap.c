@@ -109,8 +109,10 @@ void td_text_free(td_heap *heap, const char *text) {
 static void *allocate_block(void *heap, size_t size, size_t align) { return td_alloc_aligned(heap, size, align); }
 static void free_block(void *heap, void *at, size_t size, size_t align) { td_free_aligned(heap, at, size, align); }
 
+tide_allocator td_heap_allocator(td_heap *heap) { return (tide_allocator){allocate_block, free_block, heap}; }
+
 void *td_arena_take(td_heap *heap, td_arena *arena, size_t size, size_t align) {
-    arena->allocator = (tide_allocator){allocate_block, free_block, heap};
+    arena->allocator = td_heap_allocator(heap);
     return td_arena_alloc(arena, size, align);
 }
 
@@ -159,4 +161,39 @@ bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, 
 
 void td_array_fit(td_heap *heap, void *items, size_t *capacity, size_t total, size_t item_size) {
     if (total < *capacity) resize(heap, items, capacity, total, item_size);
+}
+
+bool tide_bytes_append(tide_bytes *bytes, const void *data, size_t length) {
+    if (length > SIZE_MAX / 4 - bytes->length) return false;
+    tide_bytes old = {0};
+    size_t needed = bytes->length + length + 1;
+    if (needed > bytes->capacity) {
+        size_t capacity = bytes->capacity < 32 ? 64 : bytes->capacity * 2;
+        if (capacity < needed) capacity = needed;
+        bytes->allocator = td_allocator_or_default(&bytes->allocator);
+        char *grown = bytes->allocator.allocate(bytes->allocator.context, capacity, TD_ALIGN);
+        if (!grown) return false;
+        if (bytes->length) memcpy(grown, bytes->data, bytes->length);
+        old = *bytes; // freed last, since `data` may point into it
+        bytes->data = grown;
+        bytes->capacity = capacity;
+    }
+    if (data) memcpy(bytes->data + bytes->length, data, length);
+    bytes->length += length;
+    bytes->data[bytes->length] = '\0';
+    tide_bytes_free(&old);
+    return true;
+}
+
+void tide_bytes_free(tide_bytes *bytes) {
+    if (!bytes || !bytes->data) return;
+    bytes->allocator.release(bytes->allocator.context, bytes->data, bytes->capacity, TD_ALIGN);
+    bytes->data = NULL;
+    bytes->length = bytes->capacity = 0;
+}
+
+tide_status td_bytes_append(td_heap *heap, tide_bytes *bytes, const void *data, size_t length) {
+    if (!bytes->allocator.allocate) bytes->allocator = heap->allocator;
+    if (tide_bytes_append(bytes, data, length)) return TIDE_OK;
+    return td_fail(heap, TIDE_NO_MEMORY, "out of memory adding %zu bytes to %zu", length, bytes->length);
 }

@@ -50,6 +50,7 @@ typedef struct td_heap {
 tide_allocator td_allocator_or_default(const tide_allocator *allocator);
 void td_heap_init(td_heap *heap, const tide_allocator *allocator);
 void td_heap_finish(td_heap *heap);
+tide_allocator td_heap_allocator(td_heap *heap);
 
 // For a short stretch that workers must not run at once. It must not allocate.
 void td_heap_lock(td_heap *heap);

@@ -10,7 +10,7 @@ uint32_t td_lookup_next(const td_lookup *lookup, uint64_t hash, size_t *cursor) 
     }
 }
 
-static void place(td_lookup *lookup, struct td_lookup_slot slot) {
+static void insert(td_lookup *lookup, struct td_lookup_slot slot) {
     size_t mask = lookup->capacity - 1, at = slot.hash & mask;
     while (lookup->slots[at].number) at = (at + 1) & mask;
     lookup->slots[at] = slot;
@@ -24,7 +24,7 @@ tide_status td_lookup_reserve(td_heap *heap, td_lookup *lookup, size_t total) {
     grown.slots = td_alloc_zero(heap, grown.capacity * sizeof *grown.slots);
     if (!grown.slots) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < lookup->capacity; i++)
-        if (lookup->slots[i].number) place(&grown, lookup->slots[i]);
+        if (lookup->slots[i].number) insert(&grown, lookup->slots[i]);
     td_lookup_free(heap, lookup);
     *lookup = grown;
     return TIDE_OK;
@@ -32,7 +32,7 @@ tide_status td_lookup_reserve(td_heap *heap, td_lookup *lookup, size_t total) {
 
 tide_status td_lookup_insert(td_heap *heap, td_lookup *lookup, uint64_t hash, uint32_t number) {
     TD_TRY(td_lookup_reserve(heap, lookup, lookup->count + 1));
-    place(lookup, (struct td_lookup_slot){fold(hash), number});
+    insert(lookup, (struct td_lookup_slot){fold(hash), number});
     return TIDE_OK;
 }
 
@@ -53,7 +53,7 @@ void td_lookup_remove(td_lookup *lookup, uint64_t hash, uint32_t number) {
 
 void td_lookup_renumber(td_lookup *lookup, uint64_t hash, uint32_t from, uint32_t to) {
     td_lookup_remove(lookup, hash, from);
-    place(lookup, (struct td_lookup_slot){fold(hash), to});
+    insert(lookup, (struct td_lookup_slot){fold(hash), to});
 }
 
 void td_lookup_free(td_heap *heap, td_lookup *lookup) {

@@ -133,7 +133,7 @@ static tide_status check_members(td_heap *heap, const tide_type *type) {
 }
 
 // Gives each field the offset that a C compiler would. The cases of a variant share a union after the index.
-static tide_status place_fields(td_heap *heap, td_draft *draft, size_t fields_align) {
+static tide_status lay_out_fields(td_heap *heap, td_draft *draft, size_t fields_align) {
     tide_type *type = &draft->type;
     bool variant = type->kind == TIDE_KIND_VARIANT;
     size_t end = 0;
@@ -195,7 +195,7 @@ static tide_status check_offsets(td_heap *heap, const tide_type *type) {
     return type->kind == TIDE_KIND_STRUCT ? check_overlap(heap, type) : TIDE_OK;
 }
 
-static tide_status lay_out_fields(td_heap *heap, td_draft *draft) {
+static tide_status lay_out_or_check(td_heap *heap, td_draft *draft) {
     tide_type *type = &draft->type;
     size_t align = type->kind == TIDE_KIND_VARIANT ? _Alignof(uint32_t) : 1;
     for (size_t i = 0; i < type->field_count; i++)
@@ -206,7 +206,7 @@ static tide_status lay_out_fields(td_heap *heap, td_draft *draft) {
     if (!type->align) type->align = align;
     // C has no empty structs, so a tag may come with a size that holds nothing.
     if (!type->field_count && !type->proxy && !td_has_lifecycle_hooks(type)) type->size = 0;
-    return type->size ? check_offsets(heap, type) : place_fields(heap, draft, align);
+    return type->size ? check_offsets(heap, type) : lay_out_fields(heap, draft, align);
 }
 
 // For the kinds whose layout is Tide's to decide.
@@ -239,7 +239,7 @@ static tide_status lay_out(td_heap *heap, td_draft *draft) {
     case TIDE_KIND_LIST: return impose_layout(heap, type, sizeof(tide_list), _Alignof(tide_list));
     case TIDE_KIND_MAP:
     case TIDE_KIND_SET: return impose_layout(heap, type, sizeof(tide_map), _Alignof(tide_map));
-    default: return lay_out_fields(heap, draft);
+    default: return lay_out_or_check(heap, draft);
     }
 }
 

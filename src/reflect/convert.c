@@ -150,7 +150,7 @@ static uint64_t place_of_field(uint64_t place, const tide_type *type, size_t ind
 static tide_status make_field(run *self, const td_rule *rule, size_t index, char *to, const char *from,
                               uint64_t place) {
     const tide_field *field = &rule->to->fields[index];
-    const td_match *match = &rule->targets[index];
+    const td_pairing *match = &rule->targets[index];
     const td_rule *inner = match->rule;
     const char *source = inner ? from + rule->from->fields[match->partner - 1].offset : NULL;
     for (size_t i = 0; !source && i < match->revivals.count; i++) {
@@ -203,7 +203,7 @@ static tide_status convert_struct(run *self, const td_rule *rule, char *to, cons
 
 static tide_status convert_variant(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
     const tide_field *held = tide_variant_case(rule->from, from);
-    const td_match *match = held ? &rule->sources[held - rule->from->fields] : NULL;
+    const td_pairing *match = held ? &rule->sources[held - rule->from->fields] : NULL;
     if (match && !match->partner && self->plan->options.skip) {
         TD_TRY(note_skipped(self, rule, (size_t)(held - rule->from->fields), held->name));
         return skip_value(self, rule, to);
@@ -387,7 +387,7 @@ static size_t copied_run(const td_rule *rule, size_t first, size_t *bytes) {
     const tide_field *to = rule->to->fields, *from = rule->from->fields;
     size_t from_offset = from[rule->targets[first].partner - 1].offset, end = first;
     for (*bytes = 0; end < rule->to->field_count; end++) {
-        const td_match *match = &rule->targets[end];
+        const td_pairing *match = &rule->targets[end];
         if (!match->rule || match->rule->method != TD_CONVERT_COPY || to[end].offset != to[first].offset + *bytes ||
             from[match->partner - 1].offset != from_offset + *bytes)
             break;
@@ -410,7 +410,7 @@ static tide_status convert_columns(run *self, const td_rule *rule, columns at) {
     }
     copy_column((columns){at.to, td_type_default(type), at.to_stride, 0, at.count}, type->size);
     for (size_t i = 0; i < type->field_count; i++) {
-        const td_match *match = &rule->targets[i];
+        const td_pairing *match = &rule->targets[i];
         if (!match->rule) continue;
         columns field = shifted(at, type->fields[i].offset, rule->from->fields[match->partner - 1].offset);
         size_t bytes = 0, copied = copied_run(rule, i, &bytes);

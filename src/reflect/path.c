@@ -71,7 +71,7 @@ static tide_status enter_element(tide_place *place, const char *text) {
 }
 
 // Takes the step at `*path`, and moves past it.
-static tide_status take_step(tide_place *place, const char **path, bool first) {
+static tide_status enter_segment(tide_place *place, const char **path, bool first) {
     td_heap *heap = td_type_heap(place->type);
     const char *at = *path;
     bool indexed = *at == '[';
@@ -96,7 +96,7 @@ tide_status tide_path_find(const tide_type *type, const void *value, const char 
     td_heap *heap = td_type_heap(type);
     tide_place here = {type, (void *)value};
     for (const char *at = path; *at;) {
-        tide_status status = take_step(&here, &at, at == path);
+        tide_status status = enter_segment(&here, &at, at == path);
         if (status != TIDE_OK) return td_fail(heap, status, "%s%s%s: %s", type->name, joint(path), path, heap->message);
     }
     *place = here;

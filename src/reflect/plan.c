@@ -51,7 +51,7 @@ static tide_status match_choices(td_plan *plan, td_rule *rule) {
         if (former && !rule->sources[former - 1].partner) rule->sources[former - 1].partner = i + 1;
     }
     for (size_t i = 0; i < from->field_count; i++) {
-        td_match *match = &rule->sources[i];
+        td_pairing *match = &rule->sources[i];
         if (match->partner)
             TD_TRY(rule_for(plan, to->fields[match->partner - 1].type, from->fields[i].type, &match->rule));
     }
@@ -98,7 +98,7 @@ static size_t number_by_key(const td_rule *rule, size_t index) {
 
 static tide_status match_target(td_plan *plan, td_rule *rule, size_t index) {
     const tide_field *field = &rule->to->fields[index];
-    td_match *match = &rule->targets[index];
+    td_pairing *match = &rule->targets[index];
     size_t partner = number_of(rule->from, field->name);
     if (!partner) partner = number_of(rule->from, field->attributes.was);
     if (!partner) partner = number_by_key(rule, index);
@@ -117,7 +117,7 @@ static tide_status match_target(td_plan *plan, td_rule *rule, size_t index) {
 
 static tide_status drop_source(td_plan *plan, td_rule *rule, size_t index) {
     const tide_field *field = &rule->from->fields[index];
-    td_match *match = &rule->sources[index];
+    td_pairing *match = &rule->sources[index];
     match->dropped = !(plan->options.reset_transient && td_field_transient(field));
     if (!plan->options.dormancy || !field->type->size) return TIDE_OK;
     // Live values supersede older ones. Those inside a value that is itself waking up lie beside them.
@@ -216,7 +216,7 @@ static bool shuffles_fields(const td_rule *rule) {
         if (!rule->sources[i].partner && rule->from->fields[i].type->size) return false;
     for (size_t i = 0; i < rule->to->field_count; i++) {
         const tide_field *field = &rule->to->fields[i];
-        const td_match *match = &rule->targets[i];
+        const td_pairing *match = &rule->targets[i];
         bool moves_once = match->partner && rule->sources[match->partner - 1].partner == i + 1;
         bool owns_nothing = !match->partner && !field->default_value && td_type_of(field->type)->bitwise_default;
         if (match->revivals.count || !(field->type->plain || moves_once || owns_nothing)) return false;

@@ -27,13 +27,13 @@ typedef struct td_revival {
 } td_revival;
 
 // What becomes of one field, case or member.
-typedef struct td_match {
+typedef struct td_pairing {
     size_t partner;                // its index in the other type, plus one; zero if it has none
     const td_rule *rule;           // for a field or case with a partner
     TD_ARRAY(td_revival) revivals; // for a field without one, newest first
     td_dormant_column *dormant;    // for a dropped field
     bool dropped;                  // a field that has no place; a member or case that has been skipped
-} td_match;
+} td_pairing;
 
 // How one type converts to another. A plan has one rule for each pair, however often the pair occurs.
 struct td_rule {
@@ -41,8 +41,8 @@ struct td_rule {
     td_method method;
     bool by_columns;            // it needs no cleaning up and knows no places, so it can go a field at a time
     const td_rule *inner, *key; // for elements or a proxy, and for keys
-    td_match *targets;          // for each field of a struct `to`
-    td_match *sources;          // for each field, case or member of `from`
+    td_pairing *targets;        // for each field of a struct `to`
+    td_pairing *sources;        // for each field, case or member of `from`
     td_dormant_column *lineups; // of the sequences that it makes, while there are dormant values
 };
 

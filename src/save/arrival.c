@@ -19,8 +19,8 @@ tide_status td_arrival_begin(td_arrival *arrival, tide_world *world, const char 
 
 // Events are numbered on from those of the old state, so that a number which a script has kept means none of them.
 static tide_status renumber_events(td_state *fresh, const td_state *old) {
-    for (size_t id = 0; id < old->stores.count; id++) {
-        const td_queue *before = old->stores.items[id].queue;
+    for (size_t id = 0; id < old->by_type.count; id++) {
+        const td_queue *before = old->by_type.items[id].queue;
         if (!before) continue;
         td_queue *queue = td_state_queue(fresh, before->type);
         if (!queue) return TIDE_NO_MEMORY;
@@ -40,7 +40,7 @@ tide_status td_arrival_add_resources(td_arrival *arrival, td_knows_fn knows, con
         const tide_type *type = td_registry_get(registry, id);
         if (!type || !registry->slots.items[id].resource || type->kind != TIDE_KIND_STRUCT) continue;
         const char *was = type->attributes.was;
-        td_resource *resource = td_store_of(&arrival->state, id).resource;
+        td_resource *resource = td_type_data_of(&arrival->state, id).resource;
         if ((resource && resource->present) || knows(context, type->name)) continue;
         if (was && !td_registry_find(registry, was) && knows(context, was)) continue;
         if (!(resource = td_state_resource(&arrival->state, type))) return TIDE_NO_MEMORY;

@@ -171,7 +171,7 @@ static tide_status prepare_resources(spawner *s) {
 static void move_resources(const spawner *s) {
     for (size_t i = 0; i < s->scene->resources.count; i++) {
         td_part *part = &s->scene->resources.items[i];
-        td_resource *resource = td_store_of(&s->library->world->state, part->type).resource;
+        td_resource *resource = td_type_data_of(&s->library->world->state, part->type).resource;
         td_resource_clear(resource);
         tide_value_move(resource->type, resource->value, part->value);
         resource->present = true;

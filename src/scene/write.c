@@ -224,7 +224,7 @@ void td_write_item(td_scene_writer *w, tide_entity entity) {
 static void put_resources(td_scene_writer *w) {
     w->types.count = w->values.member_count = 0;
     for (tide_type_id id = 0; (id = tide_type_next(w->world, id)) != 0;) {
-        const td_resource *resource = td_store_of(&w->world->state, id).resource;
+        const td_resource *resource = td_type_data_of(&w->world->state, id).resource;
         if (resource && resource->present) add_type(w, id, resource->value);
     }
     td_keys_sort(&w->types);

@@ -90,7 +90,7 @@ static void open_node(td_schedule *schedule, uint32_t node) {
     schedule->open.items[schedule->open.count++] = node;
 }
 
-static tide_status place(td_heap *heap, td_schedule *schedule, uint32_t first) {
+static tide_status sort_from(td_heap *heap, td_schedule *schedule, uint32_t first) {
     td_order_node *nodes = schedule->nodes.items;
     for (open_node(schedule, first); schedule->open.count;) {
         uint32_t node = schedule->open.items[schedule->open.count - 1];
@@ -100,7 +100,7 @@ static tide_status place(td_heap *heap, td_schedule *schedule, uint32_t first) {
             if (nodes[earlier].state == TD_NODE_OPEN) return report_cycle(heap, schedule, earlier);
             if (nodes[earlier].state == TD_NODE_NEW) open_node(schedule, earlier);
         } else {
-            top->state = TD_NODE_PLACED;
+            top->state = TD_NODE_SORTED;
             system_at(schedule, node)->position = (uint32_t)schedule->order.count;
             schedule->order.items[schedule->order.count++] = top->index;
             schedule->open.count--;
@@ -118,7 +118,7 @@ tide_status td_schedule_order(tide_world *world, uint64_t since) {
     for (int rank = 0; rank <= td_phase_rank(TIDE_RENDER); rank++)
         for (uint32_t i = 0; i < schedule->nodes.count; i++)
             if (schedule->nodes.items[i].state == TD_NODE_NEW && td_phase_rank(desc_at(schedule, i)->phase) == rank)
-                TD_TRY(place(&world->heap, schedule, i));
+                TD_TRY(sort_from(&world->heap, schedule, i));
     schedule->stale = false;
     return TIDE_OK;
 }

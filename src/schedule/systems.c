@@ -152,7 +152,7 @@ bool td_watch_alike(const td_definition *a, const td_definition *b) {
 }
 
 uint64_t td_next_event(const td_state *state, tide_type_id type) {
-    const td_queue *queue = td_store_of(state, type).queue;
+    const td_queue *queue = td_type_data_of(state, type).queue;
     return queue ? queue->next : 0;
 }
 

@@ -60,7 +60,7 @@ typedef struct td_order_node {
     td_rank rank;
     size_t next;    // its first constraint that is still to be met
     uint32_t index; // of the system
-    enum { TD_NODE_NEW, TD_NODE_OPEN, TD_NODE_PLACED } state;
+    enum { TD_NODE_NEW, TD_NODE_OPEN, TD_NODE_SORTED } state;
 } td_order_node;
 
 typedef struct td_schedule {

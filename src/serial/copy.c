@@ -112,9 +112,9 @@ static tide_status copy_pool(td_copy *copy, const td_pool *from, const tide_type
 
 static tide_status copy_stores(td_copy *copy) {
     const td_state *from = copy->from;
-    if (!TD_RESERVE(copy->to.state->heap, copy->type_ids, from->stores.count)) return TIDE_NO_MEMORY;
-    for (size_t id = 0; id < from->stores.count; id++) {
-        td_store store = from->stores.items[id];
+    if (!TD_RESERVE(copy->to.state->heap, copy->type_ids, from->by_type.count)) return TIDE_NO_MEMORY;
+    for (size_t id = 0; id < from->by_type.count; id++) {
+        td_type_data store = from->by_type.items[id];
         if (store.resource && !store.resource->present) store.resource = NULL;
         if (store.queue && copy->to.types && store.queue->first == store.queue->next) store.queue = NULL;
         const tide_type *foreign = store.pool       ? store.pool->type

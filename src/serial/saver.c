@@ -59,11 +59,11 @@ uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick) {
 // first event that is to be written: for a hash, the oldest that a system of the simulation awaits.
 static tide_status survey_stores(td_saver *saver) {
     const td_state *state = saver->state;
-    if (!TD_RESERVE(saver->heap, saver->stores, state->stores.count)) return TIDE_NO_MEMORY;
+    if (!TD_RESERVE(saver->heap, saver->stores, state->by_type.count)) return TIDE_NO_MEMORY;
     td_named_store *all = saver->stores.items;
-    for (size_t id = 0; id < state->stores.count; id++) {
-        const td_queue *queue = state->stores.items[id].queue;
-        all[id] = (td_named_store){.store = state->stores.items[id]};
+    for (size_t id = 0; id < state->by_type.count; id++) {
+        const td_queue *queue = state->by_type.items[id].queue;
+        all[id] = (td_named_store){.store = state->by_type.items[id]};
         if (queue) all[id].first_event = saver->codecs.hashing ? queue->next : queue->first;
     }
     for (size_t i = 0; i < state->clusters.all.count; i++) {
@@ -83,10 +83,10 @@ static tide_status survey_stores(td_saver *saver) {
 // Leaves out the parts that are the same as if they had never been made, and the values of transient types.
 static tide_status list_stores(td_saver *saver, const td_registry *registry) {
     TD_TRY(survey_stores(saver));
-    if (!TD_RESERVE(saver->heap, saver->indices, saver->state->stores.count)) return TIDE_NO_MEMORY;
-    for (tide_type_id id = 0; id < saver->state->stores.count; id++) {
+    if (!TD_RESERVE(saver->heap, saver->indices, saver->state->by_type.count)) return TIDE_NO_MEMORY;
+    for (tide_type_id id = 0; id < saver->state->by_type.count; id++) {
         td_named_store named = saver->stores.items[id];
-        td_store *store = &named.store;
+        td_type_data *store = &named.store;
         if (!(named.type = td_registry_get(registry, id))) continue;
         bool kept = !td_struct_transient(named.type);
         bool used = store->pool && (store->pool->count || (store->pool->tracked && !saver->codecs.hashing));

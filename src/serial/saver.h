@@ -8,7 +8,7 @@
 
 typedef struct td_named_store {
     const tide_type *type;
-    td_store store;
+    td_type_data store;
     uint64_t first_event; // the number of the first that is written
     uint32_t number;      // of its pool, among those that are listed
     size_t grouped;       // how many of its values the groups have held so far

@@ -28,8 +28,8 @@ static tide_status copy_resource(td_state *to, const td_resource *from, const ti
 }
 
 static tide_status copy_resources(td_copy *copy) {
-    for (size_t id = 0; id < copy->from->stores.count; id++) {
-        const td_resource *from = copy->from->stores.items[id].resource;
+    for (size_t id = 0; id < copy->from->by_type.count; id++) {
+        const td_resource *from = copy->from->by_type.items[id].resource;
         if (from && from->present) TD_TRY(copy_resource(copy->to.state, from, td_copy_type(copy, from->type)));
     }
     return TIDE_OK;
@@ -87,8 +87,8 @@ static tide_status copy_queue(td_state *to, const td_queue *from, const tide_typ
 
 // A transaction's backup keeps empty queues too, for the numbers of their next events.
 static tide_status copy_queues(td_copy *copy) {
-    for (size_t id = 0; id < copy->from->stores.count; id++) {
-        const td_queue *from = copy->from->stores.items[id].queue;
+    for (size_t id = 0; id < copy->from->by_type.count; id++) {
+        const td_queue *from = copy->from->by_type.items[id].queue;
         if (from && (from->first != from->next || !copy->to.types))
             TD_TRY(copy_queue(copy->to.state, from, td_copy_type(copy, from->type)));
     }
@@ -132,7 +132,7 @@ static tide_status read_event(td_loader *loader, td_column *column, td_queue *qu
 
 static tide_status read_queue(td_loader *loader, td_column *column) {
     size_t left = td_read_count(&loader->reader, LEAST_EVENT + column->stored->least);
-    if (!left || td_store_of(loader->state, column->type->id).queue)
+    if (!left || td_type_data_of(loader->state, column->type->id).queue)
         return td_read_fail(&loader->reader, "the queue of %s is empty, or is there twice", column->type->name);
     td_queue *queue = td_state_queue(loader->state, column->type);
     if (!queue) return TIDE_NO_MEMORY;

@@ -48,7 +48,7 @@ static tide_status copy_systems(td_copy *copy) {
         if (!progress) return TIDE_NO_MEMORY;
         uint64_t backlog = td_progress_backlog(from, source);
         progress->on = backlog ? copy->type_ids.items[source->on] : 0;
-        progress->event = backlog ? td_store_of(to, progress->on).queue->next - backlog : 0;
+        progress->event = backlog ? td_type_data_of(to, progress->on).queue->next - backlog : 0;
     }
     return TIDE_OK;
 }
@@ -56,7 +56,7 @@ static tide_status copy_systems(td_copy *copy) {
 // Which dropped events still lie between those that a paused system awaits depends on other readers, who may only be
 // looking. So a hash takes its events one by one, apart from the queue.
 static tide_status hash_awaited(td_saver *saver, const td_progress *progress) {
-    const td_queue *queue = td_store_of(saver->state, progress->on).queue;
+    const td_queue *queue = td_type_data_of(saver->state, progress->on).queue;
     td_event_range range = {0};
     for (size_t i = 0; i <= progress->pauses.count; i++) {
         td_backlog_range(queue, progress, i, &range);
@@ -68,7 +68,7 @@ static tide_status hash_awaited(td_saver *saver, const td_progress *progress) {
 static void write_backlog(td_saver *saver, const td_progress *progress) {
     uint64_t backlog = td_progress_backlog(saver->state, progress);
     td_write_count(&saver->writer, (size_t)backlog);
-    if (backlog) td_save_type(saver, td_store_of(saver->state, progress->on).queue->type);
+    if (backlog) td_save_type(saver, td_type_data_of(saver->state, progress->on).queue->type);
     if (progress->pauses.count) td_write_count(&saver->writer, progress->pauses.count);
     for (size_t i = 0; i < progress->pauses.count; i++) {
         td_write_count(&saver->writer, (size_t)progress->pauses.items[i].kept);
@@ -103,7 +103,7 @@ static tide_status write_systems(td_saver *saver) {
     for (size_t i = 0; i < state->progress.count; i++) {
         td_progress progress = *state->progress.items[i];
         if (progress.renders && saver->codecs.hashing) continue;
-        const td_queue *queue = td_store_of(state, progress.on).queue;
+        const td_queue *queue = td_type_data_of(state, progress.on).queue;
         if (queue && td_struct_transient(queue->type)) {
             progress.on = 0;
             progress.pauses.count = 0;
@@ -148,7 +148,7 @@ static tide_status read_progress(td_loader *loader, td_progress *progress) {
     if (!backlog) return reader->status;
     td_column events;
     TD_TRY(td_column_open(loader, &events));
-    const td_queue *queue = td_store_of(loader->state, events.type->id).queue;
+    const td_queue *queue = td_type_data_of(loader->state, events.type->id).queue;
     if (!queue || backlog > queue->next - queue->first)
         return td_read_fail(reader, "system '%s' waits for more events than there are", progress->name);
     progress->on = events.type->id;
@@ -211,8 +211,7 @@ const td_state_section td_clock_section = {copy_clock, write_clock, read_clock, 
 static tide_status copy_cursors(td_copy *copy) {
     td_state *to = copy->to.state;
     const td_state *from = copy->from;
-    for (size_t i = 0; i < from->cursors.count; i++)
-        if (!TD_PUSH(to->heap, to->cursors, from->cursors.items[i])) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < from->cursors.count; i++) TD_TRY(td_state_add_cursor(to, from->cursors.items[i]));
     for (size_t i = 0; i < from->unfinished.count; i++)
         if (!TD_PUSH(to->heap, to->unfinished, from->unfinished.items[i])) return TIDE_NO_MEMORY;
     return TIDE_OK;
@@ -239,7 +238,7 @@ static tide_status read_cursors(td_loader *loader) {
         unsigned flags = loader->version < 2 ? TD_STORED_LASTING : td_read_u8(&loader->reader);
         cursor.lasting = flags & TD_STORED_LASTING;
         if (flags & TD_STORED_UNFINISHED) TD_TRY(read_unfinished(loader, cursor.since));
-        if (!TD_PUSH(loader->heap, loader->state->cursors, cursor)) return TIDE_NO_MEMORY;
+        TD_TRY(td_state_add_cursor(loader->state, cursor));
     }
     return loader->reader.status;
 }

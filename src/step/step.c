@@ -82,7 +82,7 @@ static void leave_targets(running *r, const td_queue *queue, uint64_t end, uint6
 
 static tide_status run_events(running *r, uint64_t since) {
     const td_state *state = &r->world->state;
-    const td_queue *queue = td_store_of(state, r->desc->on).queue;
+    const td_queue *queue = td_type_data_of(state, r->desc->on).queue;
     uint64_t end = td_next_event(state, r->desc->on), number = 0;
     tide_status status = TIDE_OK;
     while (queue && status == TIDE_OK) {
@@ -263,21 +263,21 @@ static void drop_events(tide_world *world) {
     const td_systems *systems = td_live_systems(world->schedule);
     pass_over_events(world, systems);
     // Only a restore brings events of a type that no system has ever read.
-    size_t types = world->may_have_events ? state->stores.count : world->readers.count;
+    size_t types = world->may_have_events ? state->by_type.count : world->readers.count;
     world->may_have_events = false;
     for (tide_type_id type = 0; type < types; type++) {
-        td_queue *queue = td_store_of(state, type).queue;
+        td_queue *queue = td_type_data_of(state, type).queue;
         if (queue) queue->demand = (struct td_demand){queue->next, 0};
     }
     for (size_t i = 0; i < systems->count; i++) {
         const td_progress *progress = systems->items[i].progress;
-        td_queue *queue = td_store_of(state, progress->on).queue;
+        td_queue *queue = td_type_data_of(state, progress->on).queue;
         if (!queue) continue;
         if (progress->event < queue->demand.oldest) queue->demand.oldest = progress->event;
         queue->demand.awaited += td_backlog_awaited(state, progress);
     }
     for (tide_type_id type = 0; type < types; type++) {
-        td_queue *queue = td_store_of(state, type).queue;
+        td_queue *queue = td_type_data_of(state, type).queue;
         if (!queue || queue->first == queue->next) continue;
         td_queue_drop(&world->heap, queue, queue->demand.oldest);
         td_backlog_squeeze(state, type);

@@ -5,10 +5,10 @@ typedef struct td_stand_in {
 } stand_in;
 
 static tide_status each_in_state(td_state *state, td_any_fn visit, void *context) {
-    for (size_t id = 0; id < state->stores.count; id++) {
-        td_pool *pool = state->stores.items[id].pool;
-        const td_resource *resource = state->stores.items[id].resource;
-        const td_queue *queue = state->stores.items[id].queue;
+    for (size_t id = 0; id < state->by_type.count; id++) {
+        td_pool *pool = state->by_type.items[id].pool;
+        const td_resource *resource = state->by_type.items[id].resource;
+        const td_queue *queue = state->by_type.items[id].queue;
         if (pool && pool->type->has_any)
             for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot))
                 TD_TRY(td_any_each(pool->type, td_pool_value(pool, td_pool_row(pool, slot)), visit, context));

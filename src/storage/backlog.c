@@ -10,7 +10,7 @@ uint64_t td_backlog_awaited(const td_state *state, const td_progress *progress) 
 }
 
 bool td_backlog_take(const td_state *state, td_progress *progress, uint64_t end, uint64_t *number) {
-    const td_queue *queue = td_store_of(state, progress->on).queue;
+    const td_queue *queue = td_type_data_of(state, progress->on).queue;
     *number = progress->event > queue->first ? progress->event : queue->first;
     if (*number >= end) return false;
     progress->event = *number + 1;
@@ -22,7 +22,7 @@ bool td_backlog_take(const td_state *state, td_progress *progress, uint64_t end,
 }
 
 void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_id on) {
-    const td_queue *queue = td_store_of(state, on).queue;
+    const td_queue *queue = td_type_data_of(state, on).queue;
     progress->on = on;
     progress->event = queue ? queue->next : 0;
     progress->pauses.count = 0;
@@ -30,12 +30,12 @@ void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_
 }
 
 // Settles the fate of the events that no pause has yet: they are dropped if the system was paused when they came.
-static tide_status settle(const td_state *state, td_progress *progress) {
+static tide_status assign_to_pause(const td_state *state, td_progress *progress) {
     uint64_t backlog = td_progress_backlog(state, progress), rest = backlog;
     for (size_t i = 0; i < progress->pauses.count; i++)
         rest -= progress->pauses.items[i].kept + progress->pauses.items[i].dropped;
     if (!rest) return TIDE_OK;
-    uint64_t next = td_store_of(state, progress->on).queue->next;
+    uint64_t next = td_type_data_of(state, progress->on).queue->next;
     if (!progress->held && !progress->disabled) {
         progress->event = next - backlog;
         return TD_PUSH(state->heap, progress->pauses, (td_pause){rest, 0}) ? TIDE_OK : TIDE_NO_MEMORY;
@@ -49,13 +49,13 @@ static tide_status settle(const td_state *state, td_progress *progress) {
 }
 
 tide_status td_backlog_hold(const td_state *state, td_progress *progress) {
-    TD_TRY(settle(state, progress));
+    TD_TRY(assign_to_pause(state, progress));
     progress->held = progress->on != 0;
     return TIDE_OK;
 }
 
 tide_status td_backlog_follow(const td_state *state, td_progress *progress, bool enabled) {
-    if (!enabled || progress->disabled) TD_TRY(settle(state, progress));
+    if (!enabled || progress->disabled) TD_TRY(assign_to_pause(state, progress));
     progress->disabled = !enabled;
     return TIDE_OK;
 }
@@ -111,7 +111,7 @@ static void renumber(td_progress *progress, const td_queue *old, const int64_t *
 }
 
 void td_backlog_squeeze(td_state *state, tide_type_id type) {
-    td_queue *old = td_store_of(state, type).queue;
+    td_queue *old = td_type_data_of(state, type).queue;
     uint64_t pending = old->next - old->first;
     if (pending < 2 * old->demand.awaited + SHORT_QUEUE) return;
 
@@ -123,7 +123,7 @@ void td_backlog_squeeze(td_state *state, tide_type_id type) {
     if (queue) {
         for (size_t i = 0; i < state->progress.count; i++)
             if (state->progress.items[i]->on == type) renumber(state->progress.items[i], old, ranks);
-        state->stores.items[type].queue = queue;
+        state->by_type.items[type].queue = queue;
         td_queue_free(state->heap, old);
     }
     td_free(state->heap, ranks, size);

@@ -137,7 +137,7 @@ static void move_values(td_pool *pool) {
 }
 
 // Makes the pool's moves in order, so a row that one leaves is empty by the time another fills it.
-static void settle(td_pool *pool) {
+static void flush_moves(td_pool *pool) {
     if (!pool->move_count) return;
     (is_bytes(pool) ? move_bytes : move_values)(pool);
     pool->move_count = 0;
@@ -148,7 +148,7 @@ static inline void queue_move(td_pool *pool, tide_entity entity, uint32_t to) {
     uint32_t *entry = td_pool_entry(pool, td_slot(entity)), waiting = pool->move_count++;
     TD_PREFETCH(entry);
     pool->moves[waiting] = (td_move){entry, to};
-    if (waiting + 1 == TD_MOVES) settle(pool);
+    if (waiting + 1 == TD_MOVES) flush_moves(pool);
 }
 
 // Moves loose values to the unused rows from `to` on. Those of new entities lie side by side, and need not wait.
@@ -239,7 +239,7 @@ static void close_holes(td_state *state, td_cluster *cluster) {
         } while (td_chunk_at(&state->clusters, hole)->start + td_row_offset(hole) >= count);
         join(state, chunk->entities[td_row_offset(last)], hole);
     }
-    for (uint32_t i = 0; i < cluster->pool_count; i++) settle(cluster->pools[i]);
+    for (uint32_t i = 0; i < cluster->pool_count; i++) flush_moves(cluster->pools[i]);
     cluster->free_place = 0;
 }
 
@@ -257,7 +257,7 @@ static void validate_now_and_then(td_state *state, size_t moved) {
     enum { FOR_A_PACK = 256, FOR_A_MOVE = 8 };
     if (!TD_ASSERTIONS) return;
     state->clusters.checked += FOR_A_PACK + FOR_A_MOVE * moved;
-    if (state->clusters.checked < state->entities.records.count + state->archetypes.all.count + state->stores.count)
+    if (state->clusters.checked < state->entities.records.count + state->archetypes.all.count + state->by_type.count)
         return;
     state->clusters.checked = 0;
     td_state_validate(state);

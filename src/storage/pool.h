@@ -182,12 +182,12 @@ static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint
     if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
 }
 
-// Takes away the slot's row, whose value needs no destroying. `settled` says that the entity is not dirty, so that
+// Takes away the slot's row, whose value needs no destroying. `clean` says that the entity is not dirty, so that
 // its row in a packed pool is known to stay with its place, and the index is written without waiting to read it.
-static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool settled) {
+static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool clean) {
     uint32_t *entry = td_pool_entry(pool, slot);
     TD_ASSERT(*entry && pool->count);
-    if (!settled || !pool->packed) td_pool_release(pool, *entry);
+    if (!clean || !pool->packed) td_pool_release(pool, *entry);
     *entry = 0;
     pool->count--;
 }

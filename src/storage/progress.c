@@ -86,7 +86,7 @@ void td_progress_table_free(td_heap *heap, td_progress_table *table) {
 }
 
 uint64_t td_progress_backlog(const td_state *state, const td_progress *progress) {
-    const td_queue *queue = td_store_of(state, progress->on).queue;
+    const td_queue *queue = td_type_data_of(state, progress->on).queue;
     if (!queue || progress->event >= queue->next) return 0;
     return queue->next - (progress->event > queue->first ? progress->event : queue->first);
 }

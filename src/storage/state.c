@@ -8,18 +8,18 @@ tide_status td_state_init(td_state *state, td_heap *heap) {
     return td_archetype_intern(heap, &state->archetypes, NULL, 0, &empty);
 }
 
-static void free_store(td_heap *heap, td_store *store) {
-    td_pool_free(heap, store->pool);
-    td_resource_free(heap, store->resource);
-    td_queue_free(heap, store->queue);
-    *store = (td_store){0};
+static void free_type_data(td_heap *heap, td_type_data *data) {
+    td_pool_free(heap, data->pool);
+    td_resource_free(heap, data->resource);
+    td_queue_free(heap, data->queue);
+    *data = (td_type_data){0};
 }
 
 void td_state_finish(td_state *state) {
     td_heap *heap = state->heap;
     if (!heap) return;
     td_clusters_free(heap, &state->clusters);
-    for (size_t i = 0; i < state->stores.count; i++) free_store(heap, &state->stores.items[i]);
+    for (size_t i = 0; i < state->by_type.count; i++) free_type_data(heap, &state->by_type.items[i]);
     td_progress_table_free(heap, &state->progress);
     td_archetypes_free(heap, &state->archetypes);
     td_sparse_free(heap, &state->tree.nodes, sizeof(td_node));
@@ -27,35 +27,36 @@ void td_state_finish(td_state *state) {
     td_origins_free(heap, &state->origins);
     TD_RELEASE(heap, state->entities.records);
     TD_RELEASE(heap, state->entities.births);
-    TD_RELEASE(heap, state->stores);
+    TD_RELEASE(heap, state->by_type);
     TD_RELEASE(heap, state->dirty);
     TD_RELEASE(heap, state->cursors);
+    td_lookup_free(heap, &state->cursors_by_key);
     TD_RELEASE(heap, state->unfinished);
     *state = (td_state){0};
 }
 
-static td_store *store_for(td_state *state, const tide_type *type) {
-    if (!TD_RESERVE(state->heap, state->stores, (size_t)type->id + 1)) return NULL;
-    while (state->stores.count <= type->id) state->stores.items[state->stores.count++] = (td_store){0};
-    return &state->stores.items[type->id];
+static td_type_data *type_data_for(td_state *state, const tide_type *type) {
+    if (!TD_RESERVE(state->heap, state->by_type, (size_t)type->id + 1)) return NULL;
+    while (state->by_type.count <= type->id) state->by_type.items[state->by_type.count++] = (td_type_data){0};
+    return &state->by_type.items[type->id];
 }
 
 td_pool *td_state_pool(td_state *state, const tide_type *type) {
-    td_store *store = store_for(state, type);
-    if (store && !store->pool) store->pool = td_pool_new(state->heap, type, td_clusters_take(&state->clusters, type));
-    return store ? store->pool : NULL;
+    td_type_data *data = type_data_for(state, type);
+    if (data && !data->pool) data->pool = td_pool_new(state->heap, type, td_clusters_take(&state->clusters, type));
+    return data ? data->pool : NULL;
 }
 
 td_resource *td_state_resource(td_state *state, const tide_type *type) {
-    td_store *store = store_for(state, type);
-    if (store && !store->resource) store->resource = td_resource_new(state->heap, type);
-    return store ? store->resource : NULL;
+    td_type_data *data = type_data_for(state, type);
+    if (data && !data->resource) data->resource = td_resource_new(state->heap, type);
+    return data ? data->resource : NULL;
 }
 
 td_queue *td_state_queue(td_state *state, const tide_type *type) {
-    td_store *store = store_for(state, type);
-    if (store && !store->queue) store->queue = td_queue_new(state->heap, type, 1);
-    return store ? store->queue : NULL;
+    td_type_data *data = type_data_for(state, type);
+    if (data && !data->queue) data->queue = td_queue_new(state->heap, type, 1);
+    return data ? data->queue : NULL;
 }
 
 static void rank_cluster(td_cluster *cluster) {
@@ -136,7 +137,7 @@ static bool dissolve(td_state *state, td_cluster *cluster) {
 }
 
 bool td_state_forget(td_state *state, tide_type_id type) {
-    if (type >= state->stores.count) return true;
+    if (type >= state->by_type.count) return true;
     size_t kept = 0;
     bool gone = true;
     for (size_t i = 0; i < state->clusters.all.count; i++) {
@@ -148,7 +149,7 @@ bool td_state_forget(td_state *state, tide_type_id type) {
     }
     state->clusters.all.count = kept;
     td_state_forget_homes(state);
-    if (gone) free_store(state->heap, &state->stores.items[type]);
+    if (gone) free_type_data(state->heap, &state->by_type.items[type]);
     return gone;
 }
 
@@ -156,12 +157,27 @@ void td_state_shrink(td_state *state) {
     td_heap *heap = state->heap;
     for (size_t i = 0; i < state->clusters.all.count; i++)
         td_cluster_trim(heap, &state->clusters, state->clusters.all.items[i], 0);
-    for (size_t i = 0; i < state->stores.count; i++)
-        if (state->stores.items[i].pool) td_pool_shrink(heap, state->stores.items[i].pool);
+    for (size_t i = 0; i < state->by_type.count; i++)
+        if (state->by_type.items[i].pool) td_pool_shrink(heap, state->by_type.items[i].pool);
     td_sparse_shrink(heap, &state->tree.nodes, sizeof(td_node));
     td_sparse_shrink(heap, &state->names.by_slot, sizeof(td_name));
     td_sparse_shrink(heap, &state->origins.by_slot, sizeof(td_origin));
     TD_FIT(heap, state->entities.records, state->entities.records.count);
     TD_RELEASE(heap, state->dirty);
     state->clusters.version++;
+}
+
+td_cursor *td_state_cursor(const td_state *state, uint64_t key) {
+    size_t at = 0;
+    for (uint32_t number; (number = td_lookup_next(&state->cursors_by_key, key, &at));)
+        if (state->cursors.items[number - 1].key == key) return &state->cursors.items[number - 1];
+    return NULL;
+}
+
+tide_status td_state_add_cursor(td_state *state, td_cursor cursor) {
+    if (td_state_cursor(state, cursor.key)) return TIDE_OK;
+    if (!TD_RESERVE(state->heap, state->cursors, state->cursors.count + 1)) return TIDE_NO_MEMORY;
+    TD_TRY(td_lookup_insert(state->heap, &state->cursors_by_key, cursor.key, (uint32_t)state->cursors.count + 1));
+    state->cursors.items[state->cursors.count++] = cursor;
+    return TIDE_OK;
 }

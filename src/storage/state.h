@@ -68,16 +68,16 @@ typedef struct td_cursor {
 } td_cursor;
 
 // What a type has in the world. Each part is NULL until it is needed.
-typedef struct td_store {
+typedef struct td_type_data {
     td_pool *pool;
     td_resource *resource;
     td_queue *queue;
-} td_store;
+} td_type_data;
 
 typedef struct td_state {
     td_heap *heap;
     td_entities entities;
-    TD_ARRAY(td_store) stores; // by type id
+    TD_ARRAY(td_type_data) by_type;
     td_archetypes archetypes;
     td_clusters clusters;
     TD_ARRAY(tide_entity) dirty; // in the order they became so; some may have died since
@@ -86,7 +86,8 @@ typedef struct td_state {
     td_origins origins;
     td_clock clock;
     td_progress_table progress;
-    TD_ARRAY(td_cursor) cursors;
+    TD_ARRAY(td_cursor) cursors; // add one with td_state_add_cursor
+    td_lookup cursors_by_key;
     td_unfinished unfinished;
 } td_state;
 
@@ -95,11 +96,13 @@ typedef struct td_state {
 tide_status td_state_init(td_state *state, td_heap *heap);
 void td_state_finish(td_state *state);
 
-static inline td_store td_store_of(const td_state *state, tide_type_id type) {
-    return type < state->stores.count ? state->stores.items[type] : (td_store){0};
+static inline td_type_data td_type_data_of(const td_state *state, tide_type_id type) {
+    return type < state->by_type.count ? state->by_type.items[type] : (td_type_data){0};
 }
 
-static inline td_pool *td_pool_of(const td_state *state, tide_type_id type) { return td_store_of(state, type).pool; }
+static inline td_pool *td_pool_of(const td_state *state, tide_type_id type) {
+    return td_type_data_of(state, type).pool;
+}
 
 static inline td_archetype *td_archetype_of(const td_state *state, const td_record *record) {
     return &state->archetypes.all.items[record->archetype];
@@ -110,6 +113,10 @@ td_pool *td_state_pool(td_state *state, const tide_type *type);
 td_resource *td_state_resource(td_state *state, const tide_type *type);
 td_queue *td_state_queue(td_state *state, const tide_type *type);
 td_progress *td_state_progress(td_state *state, const char *name);
+
+// NULL if no cursor has the key. Adding a cursor whose key is taken does nothing.
+td_cursor *td_state_cursor(const td_state *state, uint64_t key);
+tide_status td_state_add_cursor(td_state *state, td_cursor cursor);
 
 // Frees the stores of a type that no entity has, so that it can be removed. False if an entity that has lost it
 // is still to be packed.

@@ -20,8 +20,8 @@ static void loosen(td_pool *pool) {
 
 tide_status td_state_regroup(td_state *state) {
     TD_TRY(td_state_reserve_dirty(state, state->entities.alive));
-    for (size_t id = 0; id < state->stores.count; id++) {
-        td_pool *pool = state->stores.items[id].pool;
+    for (size_t id = 0; id < state->by_type.count; id++) {
+        td_pool *pool = state->by_type.items[id].pool;
         while (pool && pool->packed && td_pool_misgrouped(&state->clusters, pool) &&
                pool->free_rows.count < pool->count)
             TD_TRY(td_pool_add_loose_page(state->heap, pool));
@@ -32,8 +32,8 @@ tide_status td_state_regroup(td_state *state) {
         if (record->stamp & TD_ALIVE && has_misgrouped_type(state, record))
             td_state_mark_dirty(state, td_entity_at(&state->entities, slot), record);
     }
-    for (size_t id = 0; id < state->stores.count; id++) {
-        td_pool *pool = state->stores.items[id].pool;
+    for (size_t id = 0; id < state->by_type.count; id++) {
+        td_pool *pool = state->by_type.items[id].pool;
         if (!pool || !td_pool_misgrouped(&state->clusters, pool)) continue;
         if (pool->packed) loosen(pool);
         pool->packed = !pool->packed;
@@ -63,8 +63,8 @@ void td_state_limit_clusters(td_state *state) {
 
 void td_state_loosen_tags(td_state *state) {
     state->clusters.loose_tags = true;
-    for (size_t id = 0; id < state->stores.count; id++)
-        td_clusters_note(&state->clusters, state->stores.items[id].pool);
+    for (size_t id = 0; id < state->by_type.count; id++)
+        td_clusters_note(&state->clusters, state->by_type.items[id].pool);
 }
 
 void td_state_sweep(td_state *state) {

@@ -13,7 +13,7 @@ static void validate_free_slots(const td_entities *entities, size_t dead) {
     TD_ASSERT(listed == dead);
 }
 
-// A settled entity's packed values are in the rows of its place. Any other value is in a row that exists.
+// A clean entity's packed values are in the rows of its place. Any other value is in a row that exists.
 static void validate_entity(const td_state *state, uint32_t slot) {
     const td_record *record = &state->entities.records.items[slot];
     TD_ASSERT(record->archetype < state->archetypes.all.count);
@@ -158,12 +158,12 @@ void td_state_validate(const td_state *state) {
     size_t placed = validate_entities(state), values = validate_archetypes(state);
     for (size_t i = 0; i < state->clusters.all.count; i++)
         placed -= validate_cluster(state, state->clusters.all.items[i]);
-    for (size_t id = 0; id < state->stores.count; id++) {
-        td_store store = state->stores.items[id];
-        TD_ASSERT(!store.queue || (store.queue->base <= store.queue->first && store.queue->first <= store.queue->next));
-        if (!store.pool) continue;
-        validate_pool(state, store.pool);
-        values -= store.pool->count;
+    for (size_t id = 0; id < state->by_type.count; id++) {
+        td_type_data data = state->by_type.items[id];
+        TD_ASSERT(!data.queue || (data.queue->base <= data.queue->first && data.queue->first <= data.queue->next));
+        if (!data.pool) continue;
+        validate_pool(state, data.pool);
+        values -= data.pool->count;
     }
     TD_ASSERT(!placed && !values);
 }

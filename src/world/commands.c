@@ -1,9 +1,15 @@
-// Command buffers. Recording reads only the world's types and heap, which workers may.
+// Command buffers: one typed stream of deferred changes. Recording reads only the world's types and heap, so a worker
+// thread may do it.
+//
+// To add a command, add its action, a public call that records it, and its case in carry_out. Stand-ins in `entity`,
+// in `other` and inside the value have been replaced by real ids when that case runs.
 #include "world/query.h"
+#include "world/stage.h"
 
 #include <tide/commands.h>
 
-typedef enum action { SPAWN, DESTROY, SET, REMOVE, SET_RESOURCE, REMOVE_RESOURCE } action;
+// The components of a SPAWN follow it as PARTs. The actions from PART on have a type.
+typedef enum action { SPAWN, DESTROY, SET_PARENT, PART, SET, REMOVE, SET_RESOURCE, REMOVE_RESOURCE, SEND } action;
 
 enum { INLINE_SIZE = 32 };
 
@@ -11,9 +17,9 @@ typedef struct command {
     _Alignas(TD_ALIGN) char room[INLINE_SIZE]; // holds a small plain value
     void *boxed;                               // holds any other
     const tide_type *held;                     // the value's type, retained in case it migrates; NULL for no value
-    tide_entity entity;
+    tide_entity entity, other;                 // `other` is the second entity of a relation, such as the parent
     tide_type_id type;
-    uint8_t action;
+    action action;
 } command;
 
 struct tide_commands {
@@ -74,13 +80,12 @@ bool td_commands_hold(const tide_world *world, tide_type_id type) {
     return false;
 }
 
-static tide_status record(tide_commands *commands, action what, tide_entity entity, tide_type_id type,
-                          const void *value) {
+static tide_status record(tide_commands *commands, command c, const void *value) {
     if (!commands) return TIDE_NO_MEMORY;
     tide_world *world = commands->world;
-    command c = {.entity = entity, .type = type, .action = (uint8_t)what};
-    const tide_type *found = what >= SET ? td_require_struct(world, type, entity ? "component" : "resource") : NULL;
-    if (what >= SET && !found) return TIDE_INVALID;
+    const char *role = c.action == SEND ? "event" : c.action >= SET_RESOURCE ? "resource" : "component";
+    const tide_type *found = c.action >= PART ? td_require_struct(world, c.type, role) : NULL;
+    if (c.action >= PART && !found) return TIDE_INVALID;
     if (!TD_RESERVE(&world->heap, commands->recorded, commands->recorded.count + 1)) return TIDE_NO_MEMORY;
     if (found && value && found->plain && found->size <= INLINE_SIZE && found->align <= TD_ALIGN) {
         memcpy(c.room, value, found->size);
@@ -93,35 +98,48 @@ static tide_status record(tide_commands *commands, action what, tide_entity enti
     return TIDE_OK;
 }
 
-tide_entity tide_commands_spawn(tide_commands *commands) {
+tide_entity tide_commands_spawn_with(tide_commands *commands, const tide_component *components, size_t count) {
     if (!commands) return 0;
-    tide_entity stand_in = STAND_IN + commands->next_stand_in;
-    size_t pending = commands->next_stand_in - commands->first_pending;
-    if (!TD_RESERVE(&commands->world->heap, commands->spawned, pending + 1) ||
-        record(commands, SPAWN, stand_in, 0, NULL) != TIDE_OK)
-        return 0;
-    commands->next_stand_in++;
-    return stand_in;
+    td_heap *heap = &commands->world->heap;
+    size_t before = commands->recorded.count, pending = commands->next_stand_in - commands->first_pending;
+    tide_status status = TD_RESERVE(heap, commands->spawned, pending + 1) ? TIDE_OK : TIDE_NO_MEMORY;
+    if (count && !components) status = td_fail(heap, TIDE_INVALID, "%zu components were given as NULL", count);
+    if (status == TIDE_OK) status = record(commands, (command){.action = SPAWN}, NULL);
+    for (size_t i = 0; i < count && status == TIDE_OK; i++)
+        status = record(commands, (command){.action = PART, .type = components[i].type}, components[i].value);
+    if (status == TIDE_OK) return STAND_IN + commands->next_stand_in++;
+    while (commands->recorded.count > before) drop_value(&commands->recorded.items[--commands->recorded.count]);
+    return 0;
+}
+
+tide_entity tide_commands_spawn(tide_commands *commands) { return tide_commands_spawn_with(commands, NULL, 0); }
+
+tide_status tide_commands_set_parent(tide_commands *commands, tide_entity entity, tide_entity parent) {
+    return record(commands, (command){.action = SET_PARENT, .entity = entity, .other = parent}, NULL);
+}
+
+tide_status tide_commands_send(tide_commands *commands, tide_entity target, tide_type_id type, const void *value) {
+    return record(commands, (command){.action = SEND, .entity = target, .type = type}, value);
 }
 
 tide_status tide_commands_destroy(tide_commands *commands, tide_entity entity) {
-    return record(commands, DESTROY, entity, 0, NULL);
+    return record(commands, (command){.action = DESTROY, .entity = entity}, NULL);
 }
 
 tide_status tide_commands_set(tide_commands *commands, tide_entity entity, tide_type_id type, const void *value) {
-    return record(commands, SET, entity, type, value);
+    return record(commands, (command){.action = SET, .entity = entity, .type = type}, value);
 }
 
 tide_status tide_commands_remove(tide_commands *commands, tide_entity entity, tide_type_id type) {
-    return record(commands, REMOVE, entity, type, NULL);
+    return record(commands, (command){.action = REMOVE, .entity = entity, .type = type}, NULL);
 }
 
 tide_status tide_commands_set_resource(tide_commands *commands, tide_type_id type, const void *value) {
-    return record(commands, SET_RESOURCE, 0, type, value);
+    return record(commands, (command){.action = SET_RESOURCE, .type = type}, value);
 }
 
 tide_status tide_commands_remove_resource(tide_commands *commands, tide_type_id type) {
-    return record(commands, REMOVE_RESOURCE, 0, type, NULL);
+    return record(commands, (command){.action = REMOVE_RESOURCE, .type = type}, NULL);
 }
 
 tide_entity tide_commands_resolve(const tide_commands *commands, tide_entity stand_in) {
@@ -150,23 +168,49 @@ static tide_status renew(tide_world *world, command *c) {
     return status;
 }
 
-static tide_status carry_out(tide_commands *commands, command *c) {
+static tide_status prepare_value(tide_commands *commands, command *c) {
+    if (c->held) TD_TRY(renew(commands->world, c));
+    return c->held && c->held->has_entities ? tide_value_remap(c->held, value_of(c), resolve, commands) : TIDE_OK;
+}
+
+// Stages the entity with the PARTs from `at` on, so that it appears whole or not at all.
+static tide_status spawn(tide_commands *commands, size_t at) {
+    size_t number = commands->spawned.count++;
+    commands->spawned.items[number] = 0;
+    td_stage stage;
+    TD_TRY(td_stage_begin(commands->world, 1, &stage));
+    for (; at < commands->recorded.count && commands->recorded.items[at].action == PART; at++) {
+        command *part = &commands->recorded.items[at];
+        tide_status status = prepare_value(commands, part);
+        if (status == TIDE_OK) status = td_stage_put(&stage, 0, part->type, value_of(part), NULL);
+        if (status == TIDE_OK) continue;
+        td_stage_abort(&stage);
+        return status;
+    }
+    commands->spawned.items[number] = stage.entities[0];
+    return td_stage_commit(&stage);
+}
+
+// `c` is a copy of the command at `at`, since an observer that records more may move the stream.
+static tide_status carry_out(tide_commands *commands, command *c, size_t at) {
     tide_world *world = commands->world;
-    tide_entity entity = resolve(commands, c->entity);
-    if (c->held) TD_TRY(renew(world, c));
+    tide_entity entity = resolve(commands, c->entity), other = resolve(commands, c->other);
+    if (c->action != PART) TD_TRY(prepare_value(commands, c));
     void *value = value_of(c);
-    if (c->held && c->held->has_entities) TD_TRY(tide_value_remap(c->held, value, resolve, commands));
-    switch ((action)c->action) {
-    case SPAWN:
-        entity = tide_spawn(world);
-        commands->spawned.items[commands->spawned.count++] = entity;
-        return entity ? TIDE_OK : TIDE_NO_MEMORY;
+    switch (c->action) {
+    case SPAWN: return spawn(commands, at + 1);
+    case PART: return TIDE_OK;
     case DESTROY: return tide_destroy(world, entity);
+    case SET_PARENT:
+        if (!tide_alive(world, entity) || (c->other && !tide_alive(world, other))) return TIDE_OK;
+        return tide_set_parent(world, entity, other);
     case SET: return tide_alive(world, entity) ? tide_set_id(world, entity, c->type, value) : TIDE_OK;
     case REMOVE: return tide_remove_id(world, entity, c->type);
     case SET_RESOURCE: return tide_set_resource_id(world, c->type, value);
-    default: return tide_remove_resource_id(world, c->type);
+    case REMOVE_RESOURCE: return tide_remove_resource_id(world, c->type);
+    case SEND: return c->entity && !entity ? TIDE_OK : tide_send_id(world, entity, c->type, value);
     }
+    return TIDE_OK;
 }
 
 // An observer may record more into this buffer, which is applied as well, or free it.
@@ -181,7 +225,7 @@ tide_status td_commands_apply(tide_commands *commands) {
     commands->first_spawned = commands->first_pending;
     for (size_t i = 0; i < commands->recorded.count; i++) {
         command c = commands->recorded.items[i];
-        tide_status status = carry_out(commands, &c);
+        tide_status status = carry_out(commands, &c, i);
         drop_value(&c);
         if (status <= TIDE_ABSENT || first != TIDE_OK) continue;
         first = status;

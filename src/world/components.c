@@ -97,7 +97,7 @@ static tide_status build(tide_world *world, uint32_t slot, const tide_component 
 }
 
 // Returns whether a packed type was added.
-static bool put_in_place(td_state *state, uint32_t slot, tide_type_id type) {
+static bool commit_value(td_state *state, uint32_t slot, tide_type_id type) {
     td_pool *pool = td_pool_of(state, type);
     uint32_t row = td_pool_row(pool, slot);
     if (!row) {
@@ -129,7 +129,7 @@ tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_comp
     TD_TRY(build(world, td_slot(entity), components, count));
 
     bool packed = false;
-    for (size_t i = 0; i < count; i++) packed |= put_in_place(state, td_slot(entity), components[i].type);
+    for (size_t i = 0; i < count; i++) packed |= commit_value(state, td_slot(entity), components[i].type);
     td_retype(world, entity, record, after, packed);
     if (!td_any_observed(world, given, TIDE_ON_ADD) && !td_any_observed(world, given, TIDE_ON_REPLACE)) return TIDE_OK;
     td_notify_set(world, entity, components, count, before);

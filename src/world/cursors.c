@@ -65,6 +65,8 @@ tide_status td_cursor_name(tide_query *query, const char *name) {
         td_family *family = ensure_family(&world->heap, &world->families, family_of(key));
         if (!family) return TIDE_NO_MEMORY;
         if (family->maker != world->maker.serial) *family = (td_family){family->key, world->maker.serial, 0};
+        TD_TRY(td_lookup_insert(&world->heap, &world->families.live_keys, family->key | (family->count + 1),
+                                family->count + 1));
         query->key = family->key | ++family->count;
     }
     query->old_key = ++world->query_serial << OLD_TERM_BITS | terms >> (64 - OLD_TERM_BITS);
@@ -76,33 +78,48 @@ tide_status td_cursor_name(tide_query *query, const char *name) {
     return TIDE_OK;
 }
 
-td_cursor *td_cursor_find(tide_query *query) {
-    td_cursor *cursors = query->world->state.cursors.items, *old = NULL;
-    size_t count = query->world->state.cursors.count;
-    if (query->cursor < count && cursors[query->cursor].key == query->key) return &cursors[query->cursor];
-    for (query->cursor = 0; query->cursor < count; query->cursor++) {
-        if (cursors[query->cursor].key == query->key) return &cursors[query->cursor];
-        if (cursors[query->cursor].key == query->old_key) old = &cursors[query->cursor];
-    }
-    if (old) old->key = query->key;
-    return old;
+static uint32_t number_of(const td_state *state, const td_cursor *cursor) {
+    return (uint32_t)(cursor - state->cursors.items) + 1;
 }
 
-td_cursor *td_cursor_ensure(tide_query *query) {
+td_cursor *td_cursor_find(tide_query *query) {
     td_state *state = &query->world->state;
-    td_cursor *cursor = td_cursor_find(query);
-    if (cursor) return cursor;
-    query->cursor = state->cursors.count;
-    return TD_PUSH(state->heap, state->cursors, (td_cursor){.key = query->key}) ? td_cursor_find(query) : NULL;
+    td_cursor *cursor = td_state_cursor(state, query->key);
+    if (cursor || !(cursor = td_state_cursor(state, query->old_key))) return cursor;
+    td_lookup_remove(&state->cursors_by_key, cursor->key, number_of(state, cursor));
+    cursor->key = query->key;
+    (void)td_lookup_insert(state->heap, &state->cursors_by_key, cursor->key, number_of(state, cursor));
+    return cursor;
+}
+
+tide_status td_cursor_ensure(tide_query *query) {
+    return td_cursor_find(query) ? TIDE_OK : td_state_add_cursor(&query->world->state, (td_cursor){.key = query->key});
+}
+
+static void swap(td_state *state, td_cursor *a, td_cursor *b) {
+    td_lookup_renumber(&state->cursors_by_key, a->key, number_of(state, a), number_of(state, b));
+    td_lookup_renumber(&state->cursors_by_key, b->key, number_of(state, b), number_of(state, a));
+    td_cursor moved = *a;
+    *a = *b;
+    *b = moved;
+}
+
+static void drop_last(td_state *state) {
+    const td_cursor *last = &state->cursors.items[--state->cursors.count];
+    td_lookup_remove(&state->cursors_by_key, last->key, number_of(state, last));
 }
 
 void td_cursor_drop(tide_query *query) {
     td_state *state = &query->world->state;
+    td_lookup *live_keys = &query->world->families.live_keys;
+    if (!(query->key & NAMED)) td_lookup_remove(live_keys, query->key, (uint32_t)query->key);
     td_cursor *cursor = td_cursor_find(query);
     if (!cursor || is_awaited(cursor)) return;
-    for (const tide_query *other = query->world->queries; other; other = other->next)
-        if (other != query && other->key == query->key) return;
-    *cursor = state->cursors.items[--state->cursors.count];
+    size_t at = 0;
+    for (uint32_t number; (number = td_lookup_next(live_keys, query->key, &at));)
+        if (number == (uint32_t)query->key) return;
+    swap(state, cursor, &state->cursors.items[state->cursors.count - 1]);
+    drop_last(state);
 }
 
 static bool is_still_to_be_made(const tide_world *world, const td_cursor *cursor) {
@@ -114,10 +131,7 @@ static bool is_still_to_be_made(const tide_world *world, const td_cursor *cursor
 }
 
 static void keep(td_state *state, td_cursor *cursor, size_t *kept) {
-    if (!cursor || cursor < state->cursors.items + *kept) return;
-    td_cursor moved = *cursor;
-    *cursor = state->cursors.items[*kept];
-    state->cursors.items[(*kept)++] = moved;
+    if (cursor && number_of(state, cursor) > *kept) swap(state, cursor, &state->cursors.items[(*kept)++]);
 }
 
 void td_drop_dead_cursors(tide_world *world) {
@@ -127,5 +141,68 @@ void td_drop_dead_cursors(tide_world *world) {
         if (query->key) keep(state, td_cursor_find(query), &kept);
     for (size_t i = kept; i < state->cursors.count; i++)
         if (is_still_to_be_made(world, &state->cursors.items[i])) keep(state, &state->cursors.items[i], &kept);
-    state->cursors.count = kept;
+    while (state->cursors.count > kept) drop_last(state);
+}
+
+// What a run that failed leaves of its changes: finding those entities in its loop, and keeping them for the next run.
+// See storage/unfinished.h.
+
+void td_remainder_add(tide_world *world, td_remainder *remainder, const tide_entity *entities, size_t count) {
+    if (!TD_RESERVE(&world->heap, remainder->entities, remainder->entities.count + count)) {
+        remainder->everything = true;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (tide_alive(world, entities[i])) remainder->entities.items[remainder->entities.count++] = entities[i];
+}
+
+// Adds the entities from `*from` on if that lies among them, and all of them once it has been passed and is NULL.
+static void add_from(tide_world *world, td_remainder *remainder, const tide_entity *entities, size_t count,
+                     const tide_entity **from) {
+    size_t skipped = *from ? ((uintptr_t)*from - (uintptr_t)entities) / sizeof *entities : 0;
+    if (skipped >= count) return;
+    td_remainder_add(world, remainder, entities + skipped, count - skipped);
+    *from = NULL;
+}
+
+void td_remainder_add_rest(tide_world *world, td_remainder *remainder, const td_listing *listing,
+                           const tide_entity *from) {
+    for (size_t i = listing->first; i < listing->end; i++) {
+        td_span span = world->spans.items[i];
+        add_from(world, remainder, span.chunk->entities + span.from, (size_t)(span.to - span.from), &from);
+    }
+    if (listing->roster)
+        add_from(world, remainder, listing->roster->entities.items, listing->roster->entities.count, &from);
+}
+
+void td_consume(tide_world *world, uint64_t *since, const td_remainder *remainder) {
+    td_state *state = &world->state;
+    size_t count = remainder->entities.count;
+    if (remainder->everything || !TD_RESERVE(&world->heap, state->unfinished, state->unfinished.count + count)) return;
+    if (TD_UNLIKELY(state->unfinished.count)) td_unfinished_drop(&state->unfinished, *since);
+    *since = state->clock.tick++;
+    if (TD_UNLIKELY(count))
+        (void)td_unfinished_add(&world->heap, &state->unfinished, *since, remainder->entities.items, count);
+}
+
+static bool has_reader(const td_state *state, uint64_t since) {
+    for (size_t i = 0; i < state->progress.count; i++)
+        if (state->progress.items[i]->since == since) return true;
+    for (size_t i = 0; i < state->cursors.count; i++)
+        if (state->cursors.items[i].since == since) return true;
+    return false;
+}
+
+void td_drop_unclaimed_changes(td_state *state) {
+    td_unfinished *all = &state->unfinished;
+    for (size_t at = 0; at < all->count;) {
+        uint64_t since = all->items[at].since;
+        size_t first = 0;
+        if (has_reader(state, since)) {
+            at += td_unfinished_find(all, since, &first);
+        } else {
+            td_unfinished_drop(all, since);
+        }
+    }
+    if (!all->count) TD_RELEASE(state->heap, *all);
 }

@@ -12,17 +12,17 @@ static inline void erase(tide_world *world, tide_entity entity, const td_record 
     td_state *state = &world->state;
     td_archetype *archetype = td_archetype_of(state, record);
     uint32_t place = record->place;
-    bool settled = !(record->stamp & TD_DIRTY);
+    bool clean = !(record->stamp & TD_DIRTY);
     td_archetype_leave(archetype);
     if (place) td_place_vacate(&state->clusters, place);
     td_loops_interrupt(world, place != 0);
     td_entity_release(&state->entities, entity);
     for (const tide_type_id *type = archetype->types, *end = type + archetype->type_count; type < end; type++) {
-        td_pool *pool = state->stores.items[*type].pool;
+        td_pool *pool = state->by_type.items[*type].pool;
         if (TD_UNLIKELY(!pool->type->plain || world->dormant)) {
             erase_value(world, entity, pool);
         } else {
-            td_pool_unlink(pool, td_slot(entity), settled);
+            td_pool_unlink(pool, td_slot(entity), clean);
         }
     }
 }

@@ -2,21 +2,13 @@
 #include "storage/upkeep.h"
 #include "world/query.h"
 
-static void *heap_allocate(void *heap, size_t size, size_t align) { return td_alloc_aligned(heap, size, align); }
-
-static void heap_release(void *heap, void *memory, size_t size, size_t align) {
-    td_free_aligned(heap, memory, size, align);
-}
-
-tide_allocator tide_world_allocator(tide_world *world) {
-    return (tide_allocator){heap_allocate, heap_release, &world->heap};
-}
+tide_allocator tide_world_allocator(tide_world *world) { return td_heap_allocator(&world->heap); }
 
 size_t tide_memory(const tide_world *world, tide_type_id type) {
     if (!type) return sizeof *world + world->heap.used;
-    td_store store = td_store_of(&world->state, type);
-    return (store.pool ? td_pool_memory(store.pool) : 0) + (store.resource ? td_resource_memory(store.resource) : 0) +
-           (store.queue ? td_queue_memory(store.queue) : 0);
+    td_type_data data = td_type_data_of(&world->state, type);
+    return (data.pool ? td_pool_memory(data.pool) : 0) + (data.resource ? td_resource_memory(data.resource) : 0) +
+           (data.queue ? td_queue_memory(data.queue) : 0);
 }
 
 // The worst case, in bytes. A value may have a loose row and a packed one, both with marks, in chunks that are partly

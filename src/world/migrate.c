@@ -1,12 +1,12 @@
 // Converts the values in pools, resources and queues of events. See migrate.h.
 #include "world/migrate.h"
 
-#include "world/backup.h"
 #include "reflect/convert.h"
 #include "reflect/value.h"
+#include "world/backup.h"
 
 // NULL if the type has no such holder.
-static const tide_type **type_of_holder(td_store store, td_holder holder) {
+static const tide_type **type_of_holder(td_type_data store, td_holder holder) {
     if (holder == TD_HOLDER_POOL) return store.pool ? &store.pool->type : NULL;
     if (holder == TD_HOLDER_RESOURCE) return store.resource ? &store.resource->type : NULL;
     return store.queue ? &store.queue->type : NULL;
@@ -133,7 +133,7 @@ typedef struct migration {
 
 static tide_status prepare(migration *self, const tide_type *type, td_holder holder) {
     td_heap *heap = &self->world->heap;
-    td_store store = td_store_of(&self->world->state, type->id);
+    td_type_data store = td_type_data_of(&self->world->state, type->id);
     const tide_type **held = type_of_holder(store, holder);
     if (!held || td_type_same_shape(*held, type)) return TIDE_OK;
     if (!self->dormant) TD_TRY(td_dormant_fork(heap, self->world->dormant, &self->dormant));
@@ -150,7 +150,7 @@ static tide_status prepare(migration *self, const tide_type *type, td_holder hol
     return status;
 }
 
-static void exchange(td_store *store, td_alternate *alternate) {
+static void exchange(td_type_data *store, td_alternate *alternate) {
     const tide_type *incoming = alternate->type;
     alternate->type = *type_of_holder(*store, alternate->holder);
     if (alternate->holder == TD_HOLDER_RESOURCE) {
@@ -175,7 +175,7 @@ static void exchange(td_store *store, td_alternate *alternate) {
 void td_alternates_exchange(tide_world *world, td_alternates *alternates, bool back) {
     for (size_t i = 0; i < alternates->count; i++) {
         td_alternate *alternate = &alternates->items[back ? alternates->count - 1 - i : i];
-        exchange(&world->state.stores.items[alternate->type->id], alternate);
+        exchange(&world->state.by_type.items[alternate->type->id], alternate);
         world->state.clusters.version += alternate->holder == TD_HOLDER_POOL && !tide_busy(world);
     }
 }
@@ -240,7 +240,7 @@ tide_status td_migrate(tide_world *world, size_t mark) {
     for (size_t i = mark; i < world->registry.journal.count; i++) {
         tide_type_id id = world->registry.journal.items[i].id;
         for (int holder = 0; holder < TD_HOLDERS; holder++) {
-            const tide_type **held = type_of_holder(td_store_of(&world->state, id), (td_holder)holder);
+            const tide_type **held = type_of_holder(td_type_data_of(&world->state, id), (td_holder)holder);
             if (held) *held = td_registry_get(&world->registry, id);
         }
         td_clusters_note(&world->state.clusters, td_pool_of(&world->state, id));
@@ -251,8 +251,8 @@ tide_status td_migrate(tide_world *world, size_t mark) {
 
 // A holder that has another shape than `type` was made since, and has never held a value.
 static void return_to(td_state *state, const tide_type *type) {
-    if (type->id >= state->stores.count) return;
-    td_store *store = &state->stores.items[type->id];
+    if (type->id >= state->by_type.count) return;
+    td_type_data *store = &state->by_type.items[type->id];
     if (store->resource && !td_type_same_shape(store->resource->type, type)) {
         td_resource_free(state->heap, store->resource);
         store->resource = NULL;

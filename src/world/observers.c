@@ -10,49 +10,59 @@ typedef struct td_removal {
     size_t told;       // the observers before this index have had their turn
 } td_removal;
 
-// Moves the removed observers behind the others, whose order stays. Returns whether there are any.
-static bool gather_removed(td_observers *observers) {
-    td_observer *all = observers->all.items;
-    size_t kept = 0;
-    for (size_t i = 0; i < observers->all.count; i++) {
-        if (all[i].removed) continue;
-        td_observer live = all[i];
-        all[i] = all[kept];
-        all[kept++] = live;
-    }
-    return kept < observers->all.count;
+// Appends an observer to its type's chain and to the index by handle, which has room for it.
+static void link_last(tide_world *world, uint32_t index) {
+    td_observer *all = world->observers.all.items;
+    td_chain *chain = &world->observers.chains.items[all[index].desc.type];
+    *(chain->last ? &all[chain->last - 1].next : &chain->first) = index + 1;
+    all[index].previous = chain->last;
+    all[index].next = 0;
+    chain->last = all[index].number = index + 1;
+    (void)td_lookup_insert(&world->heap, &world->observers.by_handle, all[index].handle, index + 1);
 }
 
-// Releases the removed observers, once nothing needs their places. A release may itself change the world or its
-// observers, so each finds the list whole.
+// Leaves a gap in `all`, so that no other observer's index changes.
+static void unlink_observer(td_observers *observers, uint32_t index) {
+    td_observer *all = observers->all.items, gone = all[index];
+    td_chain *chain = &observers->chains.items[gone.desc.type];
+    *(gone.previous ? &all[gone.previous - 1].next : &chain->first) = gone.next;
+    *(gone.next ? &all[gone.next - 1].previous : &chain->last) = gone.previous;
+    if (!--chain->counts[gone.desc.on]) observers->watched.items[gone.desc.type] &= (uint8_t) ~(1 << gone.desc.on);
+    td_lookup_remove(&observers->by_handle, gone.handle, index + 1);
+    all[index] = (td_observer){0};
+}
+
+// Closes the gaps, and links the observers anew in the order that they now have.
+static void compact(tide_world *world) {
+    td_observers *observers = &world->observers;
+    td_observer *all = observers->all.items;
+    size_t count = observers->all.count;
+    for (size_t i = observers->all.count = 0; i < count; i++) {
+        if (!all[i].handle) continue;
+        td_chain *chain = &observers->chains.items[all[i].desc.type];
+        chain->first = chain->last = 0;
+        td_lookup_remove(&observers->by_handle, all[i].handle, all[i].number);
+        all[observers->all.count++] = all[i];
+    }
+    for (uint32_t i = 0; i < observers->all.count; i++) link_last(world, i);
+}
+
+static void await_release(td_observers *observers, td_observer *observer) {
+    observer->next_removed = observers->first_removed;
+    observers->first_removed = observer->number;
+}
+
+// Releases the removed observers, once none is running and no rollback can bring them back. A `release` callback may
+// itself change the world or its observers, so the lists are consistent whenever one is called.
 static void tidy(tide_world *world) {
     td_observers *observers = &world->observers;
-    while (observers->untidy && !observers->depth && !observers->checkpoints) {
-        td_observer *all = observers->all.items;
-        size_t count = observers->all.count;
-        observers->untidy = count && (all[count - 1].removed || gather_removed(observers));
-        if (!observers->untidy) break;
-        tide_observer_desc gone = all[--observers->all.count].desc;
-        observers->unlinked = true;
-        if (!--observers->chains.items[gone.type].counts[gone.on])
-            observers->watched.items[gone.type] &= (uint8_t) ~(1 << gone.on);
-        td_call_release(world, gone.release, gone.context);
+    while (observers->first_removed && !observers->depth && !observers->checkpoints) {
+        td_observer gone = observers->all.items[observers->first_removed - 1];
+        observers->first_removed = gone.next_removed;
+        unlink_observer(observers, gone.number - 1);
+        if (!observers->first_removed && observers->by_handle.count * 2 < observers->all.count) compact(world);
+        td_call_release(world, gone.desc.release, gone.desc.context);
     }
-}
-
-static void link_last(td_observers *observers, uint32_t index) {
-    td_observer *all = observers->all.items;
-    td_chain *chain = &observers->chains.items[all[index].desc.type];
-    *(chain->last ? &all[chain->last - 1].next : &chain->first) = index + 1;
-    chain->last = index + 1;
-    all[index].next = 0;
-}
-
-static void link_again(td_observers *observers) {
-    for (size_t type = 0; type < observers->chains.count; type++)
-        observers->chains.items[type].first = observers->chains.items[type].last = 0;
-    for (uint32_t i = 0; i < observers->all.count; i++) link_last(observers, i);
-    observers->unlinked = false;
 }
 
 static tide_status observe(tide_world *world, const tide_observer_desc *desc, bool scripted, tide_observer *out) {
@@ -63,15 +73,16 @@ static tide_status observe(tide_world *world, const tide_observer_desc *desc, bo
     if (!td_require_struct(world, desc->type, "component")) return TIDE_INVALID;
     if ((unsigned)desc->on > TIDE_ON_REMOVE)
         return td_fail(&world->heap, TIDE_INVALID, "an observer cannot be on %d, which is no tide_change", desc->on);
+    td_observer observer = {*desc, world->serial + 1, {world->serial + 1, 0}, .scripted = scripted};
+    TD_TRY(td_lookup_reserve(&world->heap, &observers->by_handle, observers->by_handle.count + 1));
     if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
         !TD_RESERVE(&world->heap, observers->chains, (size_t)desc->type + 1) ||
-        !TD_PUSH(&world->heap, observers->all,
-                 (td_observer){*desc, world->serial + 1, {world->serial + 1, 0}, 0, scripted, 0}))
+        !TD_PUSH(&world->heap, observers->all, observer))
         return TIDE_NO_MEMORY;
     while (observers->watched.count <= desc->type) observers->watched.items[observers->watched.count++] = 0;
     while (observers->chains.count <= desc->type) observers->chains.items[observers->chains.count++] = (td_chain){0};
     observers->chains.items[desc->type].counts[desc->on]++;
-    if (!observers->unlinked) link_last(observers, (uint32_t)observers->all.count - 1);
+    link_last(world, (uint32_t)observers->all.count - 1);
     observers->watched.items[desc->type] |= (uint8_t)(1 << desc->on);
     world->serial++;
     if (out) *out = world->serial;
@@ -89,13 +100,12 @@ tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *d
 tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
     td_observers *observers = &world->observers;
     TD_TRY(td_require_writable(world));
-    // A reload removes a script's observers in their order.
-    for (size_t tried = 0; tried < observers->all.count; tried++) {
-        size_t i = (observers->last_removed + tried) % observers->all.count;
-        if (observers->all.items[i].handle != observer || observers->all.items[i].removed) continue;
-        observers->last_removed = i;
-        observers->all.items[i].removed = ++world->serial;
-        observers->untidy = true;
+    size_t cursor = 0;
+    for (uint32_t number; (number = td_lookup_next(&observers->by_handle, observer, &cursor));) {
+        td_observer *found = &observers->all.items[number - 1];
+        if (found->handle != observer || found->removed) continue;
+        found->removed = ++world->serial;
+        await_release(observers, found);
         tidy(world);
         return TIDE_OK;
     }
@@ -120,8 +130,6 @@ typedef struct audience {
 
 static audience enter(tide_world *world) {
     td_observers *observers = &world->observers;
-    TD_ASSERT(!observers->unlinked || !observers->depth);
-    if (observers->unlinked) link_again(observers);
     observers->depth++;
     world->busy++;
     return (audience){observers->called.count, observers->called.count, 0, observers->all.count, true, false};
@@ -293,24 +301,22 @@ void td_observers_rearrange(tide_world *world, const tide_placement *list, size_
     qsort(all, total, sizeof *all, by_handle);
     for (size_t i = 0; i < count; i++) {
         td_observer *found = bsearch(&(td_observer){.handle = list[i].handle}, all, total, sizeof *all, by_handle);
-        if (found) found->rank = (td_rank){list[i].place, i + 1};
+        if (found && found->handle) found->rank = (td_rank){list[i].place, i + 1};
     }
     qsort(all, total, sizeof *all, by_rank);
-    world->observers.unlinked = true;
+    compact(world);
 }
 
 void td_observers_checkpoint(tide_world *world) { world->observers.checkpoints++; }
 
 void td_observers_undo(tide_world *world, uint64_t mark) {
     td_observers *observers = &world->observers;
+    observers->first_removed = 0;
     for (size_t i = 0; i < observers->all.count; i++) {
         td_observer *observer = &observers->all.items[i];
-        if (observer->handle > mark) {
-            observer->removed = observer->handle;
-            observers->untidy = true;
-        } else if (observer->removed > mark) {
-            observer->removed = 0;
-        }
+        if (observer->removed > mark) observer->removed = 0;
+        if (observer->handle > mark) observer->removed = observer->handle;
+        if (observer->removed) await_release(observers, observer);
     }
 }
 
@@ -324,6 +330,7 @@ void td_observers_free(tide_world *world) {
     world->observers.checkpoints = 0;
     tidy(world);
     TD_RELEASE(&world->heap, world->observers.all);
+    td_lookup_free(&world->heap, &world->observers.by_handle);
     TD_RELEASE(&world->heap, world->observers.watched);
     TD_RELEASE(&world->heap, world->observers.chains);
     TD_RELEASE(&world->heap, world->observers.called);

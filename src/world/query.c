@@ -71,7 +71,7 @@ static inline tide_status add_cursor(tide_query *query) {
     TD_TRY(td_query_prepare(query));
     if (!query->key) return TIDE_OK;
     TD_TRY(td_before_change(query->world));
-    return td_cursor_ensure(query) ? TIDE_OK : TIDE_NO_MEMORY;
+    return td_cursor_ensure(query);
 }
 
 static void consume(tide_query *query, const td_remainder *remainder) {
@@ -158,9 +158,15 @@ tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capa
     return list(query, out, capacity, count);
 }
 
-bool tide_query_matches(const tide_query *query, tide_entity entity) {
-    if (!query) return false;
-    const td_state *state = &query->world->state;
+static bool matches(const td_state *state, const td_filter *filter, tide_entity entity) {
     const td_record *record = td_record_of(&state->entities, entity);
-    return record && td_filter_accepts(&query->filter, td_archetype_of(state, record));
+    return record && td_filter_accepts(filter, td_archetype_of(state, record));
+}
+
+bool tide_query_matches(const tide_query *query, tide_entity entity) {
+    return query && matches(&query->world->state, &query->filter, entity);
+}
+
+bool tide_batch_matches(const tide_batch *batch, tide_entity entity) {
+    return matches(&batch->world->state, ((const td_loop *)batch)->filter, entity);
 }

@@ -10,8 +10,7 @@ struct tide_query {
     tide_query *previous, *next;
     uint64_t key;     // of its td_cursor, if it watches changes and belongs to no system
     uint64_t old_key; // what saves of version 1 call it
-    size_t cursor;    // where that was last found
-    uint64_t made;    // the frame in which it was, or UINT64_MAX if that was while the game was being set up
+    uint64_t made;    // the frame in which it was made, or UINT64_MAX if the game was still being set up
     unsigned running;
     bool freed; // while it was running
 };
@@ -38,9 +37,9 @@ void td_query_watch(const tide_query *query);
 // Gives a new query that watches changes its key. `name` may be NULL.
 tide_status td_cursor_name(tide_query *query, const char *name);
 
-// NULL if the query has consumed nothing. The second adds one if there is none, and is NULL when out of memory.
+// NULL if the query has consumed nothing. The second adds one if there is none.
 td_cursor *td_cursor_find(tide_query *query);
-td_cursor *td_cursor_ensure(tide_query *query);
+tide_status td_cursor_ensure(tide_query *query);
 
 // Drops the cursor of a query that is being freed, unless another will go on from it.
 void td_cursor_drop(tide_query *query);
@@ -48,7 +47,7 @@ void td_cursor_drop(tide_query *query);
 // After a change of state: keeps only the cursors of the queries that there are, and of those still to be made.
 void td_drop_dead_cursors(tide_world *world);
 
-// remainder.c: the entities whose changes a run did not finish with.
+// The entities whose changes a run did not finish with.
 typedef struct td_remainder {
     TD_ARRAY(tide_entity) entities;
     bool everything; // its loop never began, or there was no memory for the list

@@ -45,13 +45,13 @@ tide_status tide_remove_resource_id(tide_world *world, tide_type_id type) {
     if (!tide_get_resource_id(world, type)) return TIDE_ABSENT;
     TD_TRY(td_before_change(world));
     if (world->dormant) td_dormant_forget(world, type, 0);
-    td_resource_clear(td_store_of(&world->state, type).resource);
+    td_resource_clear(td_type_data_of(&world->state, type).resource);
     note_declared(world, type, false);
     return TIDE_OK;
 }
 
 const void *tide_get_resource_id(const tide_world *world, tide_type_id type) {
-    const td_resource *resource = td_store_of(&world->state, type).resource;
+    const td_resource *resource = td_type_data_of(&world->state, type).resource;
     return resource && resource->present ? resource->value : NULL;
 }
 
@@ -71,6 +71,6 @@ tide_status tide_send_id(tide_world *world, tide_entity target, tide_type_id typ
 }
 
 const void *tide_event_get(const tide_world *world, tide_type_id type, uint64_t number) {
-    const td_queue *queue = td_store_of(&world->state, type).queue;
+    const td_queue *queue = td_type_data_of(&world->state, type).queue;
     return queue && number >= queue->first && number < queue->next ? td_queue_value(queue, number) : NULL;
 }

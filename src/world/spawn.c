@@ -51,14 +51,15 @@ void td_unspawn(tide_world *world, tide_entity entity) {
 }
 
 // What is the same for every entity of a spawn.
-typedef struct mould {
+typedef struct value_template {
     td_pool *pool;
     const void *value;
     uint32_t column; // in the cluster, or TD_NO_POOL for a loose row
-} mould;
+} value_template;
 
 // Links the values of entities that lie side by side from `place`. Those it does not reach lack the value.
-static tide_status fill(tide_world *world, const mould *m, const tide_entity *entities, size_t count, uint32_t place) {
+static tide_status fill(tide_world *world, const value_template *m, const tide_entity *entities, size_t count,
+                        uint32_t place) {
     td_pool *pool = m->pool;
     bool loose = m->column == TD_NO_POOL;
     uint32_t first = loose ? 0 : td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
@@ -73,7 +74,7 @@ static tide_status fill(tide_world *world, const mould *m, const tide_entity *en
 }
 
 // The same, for many plain values in a chunk without marks: copied by doubling, and linked in a bare loop.
-static tide_status fill_plain(tide_world *world, const mould *m, const tide_entity *entities, size_t count,
+static tide_status fill_plain(tide_world *world, const value_template *m, const tide_entity *entities, size_t count,
                               uint32_t place) {
     td_pool *pool = m->pool;
     uint32_t first = td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
@@ -126,13 +127,13 @@ static tide_entity spawn_plain(td_state *state, uint32_t archetype, const tide_c
     if (!home || home->count == home->capacity || !takes_newcomers(home)) return 0;
     uint32_t slot = state->entities.free_slot ? state->entities.free_slot : (uint32_t)state->entities.records.count;
     for (size_t i = 0; i < count; i++) {
-        const td_pool *pool = state->stores.items[components[i].type].pool;
+        const td_pool *pool = state->by_type.items[components[i].type].pool;
         if (!pool->type->plain || !(pool->packed || td_pool_has_loose(pool))) return 0;
         if (!td_sparse_find(&pool->index, slot, sizeof(uint32_t))) return 0;
     }
     const td_chunk *chunk = home->chunks.items[home->filling];
     for (size_t i = 0; i < count; i++) {
-        td_pool *pool = state->stores.items[components[i].type].pool;
+        td_pool *pool = state->by_type.items[components[i].type].pool;
         uint32_t row = pool->packed ? chunk->rows[column_of(home, pool)] + chunk->count : td_pool_take_loose(pool);
         td_value_init(pool->type, td_pool_value(pool, row), components[i].value);
         td_pool_link(pool, slot, row, state->clock.tick);
@@ -156,14 +157,14 @@ tide_status tide_any_separate(tide_world *world, const tide_component *component
 }
 
 // Gives each new entity its own copy of the plain data in its `any` values.
-static tide_status separate(td_heap *heap, const mould *moulds, size_t mould_count, const tide_entity *entities,
-                            size_t count) {
-    const mould *end = moulds + mould_count;
-    while (moulds < end && !moulds->pool->type->has_any) moulds++;
+static tide_status separate(td_heap *heap, const value_template *templates, size_t template_count,
+                            const tide_entity *entities, size_t count) {
+    const value_template *end = templates + template_count;
+    while (templates < end && !templates->pool->type->has_any) templates++;
     td_separator separator = {heap, TIDE_TO_SPAWN, NULL};
     tide_status status = TIDE_OK;
-    for (size_t i = 0; moulds < end && i < count && status == TIDE_OK; i++) {
-        for (const mould *m = moulds; m < end && status == TIDE_OK; m++) {
+    for (size_t i = 0; templates < end && i < count && status == TIDE_OK; i++) {
+        for (const value_template *m = templates; m < end && status == TIDE_OK; m++) {
             if (!m->value || !m->pool->type->has_any) continue;
             void *value = td_pool_value(m->pool, td_pool_row(m->pool, td_slot(entities[i])));
             status = td_any_each(m->pool->type, value, td_separate, &separator);
@@ -173,7 +174,7 @@ static tide_status separate(td_heap *heap, const mould *moulds, size_t mould_cou
     return status;
 }
 
-static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *moulds, size_t mould_count,
+static tide_status spawn_all(tide_world *world, uint32_t archetype, value_template *templates, size_t template_count,
                              tide_entity *entities, size_t count) {
     td_state *state = &world->state;
     td_cluster *home = td_state_home(state, archetype);
@@ -181,18 +182,19 @@ static tide_status spawn_all(tide_world *world, uint32_t archetype, mould *mould
     bool direct = takes_newcomers(home);
     TD_TRY(direct ? td_cluster_reserve(&world->heap, &state->clusters, home, home->count + count)
                   : td_state_reserve_dirty(state, count));
-    for (size_t i = 0; i < mould_count; i++) moulds[i].column = direct ? column_of(home, moulds[i].pool) : TD_NO_POOL;
+    for (size_t i = 0; i < template_count; i++)
+        templates[i].column = direct ? column_of(home, templates[i].pool) : TD_NO_POOL;
     tide_status status = TIDE_OK;
     size_t made = 0;
     for (size_t taken = 0; made < count && status == TIDE_OK; made += taken) {
         taken = take_ids(state, direct ? home : NULL, archetype, entities + made, count - made);
         uint32_t place = state->entities.records.items[td_slot(entities[made])].place;
-        for (const mould *m = moulds; m < moulds + mould_count && status == TIDE_OK; m++) {
+        for (const value_template *m = templates; m < templates + template_count && status == TIDE_OK; m++) {
             bool plain = taken > 1 && m->column != TD_NO_POOL && m->pool->type->plain && !m->pool->tracked;
             status = (plain ? fill_plain : fill)(world, m, entities + made, taken, place);
         }
     }
-    if (status == TIDE_OK && count > 1) status = separate(&world->heap, moulds, mould_count, entities, count);
+    if (status == TIDE_OK && count > 1) status = separate(&world->heap, templates, template_count, entities, count);
     if (status == TIDE_OK) return TIDE_OK;
     while (made) td_unspawn(world, entities[--made]);
     td_cluster_trim(&world->heap, &state->clusters, home, 1);
@@ -207,23 +209,24 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
     TD_TRY(td_check_components(world, components, component_count, &archetype));
     TD_TRY(td_entities_reserve(heap, &world->state.entities, count));
 
-    mould few_moulds[FEW];
+    value_template few_templates[FEW];
     tide_entity few_entities[FEW];
-    mould *moulds = component_count <= FEW ? few_moulds : td_alloc(heap, component_count * sizeof *moulds);
+    value_template *templates =
+        component_count <= FEW ? few_templates : td_alloc(heap, component_count * sizeof *templates);
     tide_entity *entities = out ? out : count <= FEW ? few_entities : td_alloc(heap, count * sizeof *entities);
     tide_status status = TIDE_NO_MEMORY;
-    if (moulds && count == 1 && (*entities = spawn_plain(&world->state, archetype, components, component_count))) {
+    if (templates && count == 1 && (*entities = spawn_plain(&world->state, archetype, components, component_count))) {
         status = TIDE_OK;
-    } else if (moulds && entities) {
+    } else if (templates && entities) {
         for (size_t i = 0; i < component_count; i++)
-            moulds[i] = (mould){td_pool_of(&world->state, components[i].type), components[i].value, 0};
-        status = spawn_all(world, archetype, moulds, component_count, entities, count);
+            templates[i] = (value_template){td_pool_of(&world->state, components[i].type), components[i].value, 0};
+        status = spawn_all(world, archetype, templates, component_count, entities, count);
     }
     if (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD)) {
         for (size_t i = 0; i < count; i++) td_notify_spawn(world, entities[i], archetype);
         status = td_take_error(world);
     }
-    if (moulds != few_moulds) td_free(heap, moulds, component_count * sizeof *moulds);
+    if (templates != few_templates) td_free(heap, templates, component_count * sizeof *templates);
     if (entities != out && entities != few_entities) td_free(heap, entities, count * sizeof *entities);
     return status;
 }

@@ -8,14 +8,15 @@ static size_t block_size(size_t count) { return count * (sizeof(tide_entity) + s
 
 static void undo(td_stage *stage, size_t made) {
     while (made) td_unspawn(stage->world, stage->entities[--made]);
-    td_free(&stage->world->heap, stage->entities, block_size(stage->count));
+    if (stage->count > 1) td_free(&stage->world->heap, stage->entities, block_size(stage->count));
     *stage = (td_stage){.world = stage->world};
 }
 
 tide_status td_stage_begin(tide_world *world, size_t count, td_stage *stage) {
     TD_TRY(td_before_change(world));
     TD_TRY(td_entities_reserve(&world->heap, &world->state.entities, count));
-    *stage = (td_stage){world, td_alloc(&world->heap, block_size(count)), count};
+    *stage = (td_stage){.world = world, .count = count};
+    stage->entities = count > 1 ? td_alloc(&world->heap, block_size(count)) : stage->room;
     if (!stage->entities) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < count; i++) {
         tide_status status = td_spawn_empty(world, &stage->entities[i]);
@@ -49,7 +50,7 @@ tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin) {
 tide_status td_stage_commit(td_stage *stage) {
     tide_world *world = stage->world;
     if (world->observers.all.count) {
-        uint32_t *archetypes = (uint32_t *)(stage->entities + stage->count);
+        uint32_t *archetypes = stage->count > 1 ? (uint32_t *)(stage->entities + stage->count) : &(uint32_t){0};
         for (size_t i = 0; i < stage->count; i++) archetypes[i] = record_at(stage, i)->archetype;
         for (size_t i = 0; i < stage->count; i++)
             if (td_any_observed(world, archetypes[i], TIDE_ON_ADD))

@@ -1,4 +1,4 @@
-// Spawns a group of entities, all or none: what scenes, prefabs and clones are made with. It works inside callbacks.
+// Spawns a group of entities, all or none: what scenes, prefabs, clones and commands spawn with.
 //
 // Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with
 // td_stage_put, td_stage_origin, tide_set_name and tide_set_parent. No observer runs until the commit.
@@ -11,6 +11,7 @@ typedef struct td_stage {
     tide_world *world;
     tide_entity *entities; // alive, and without components at first
     size_t count;
+    tide_entity room[1]; // a group of one needs no allocation, but the stage must not be moved
 } td_stage;
 
 // If it fails there is nothing to abort.

@@ -4,7 +4,7 @@
 #include "world/migrate.h"
 
 static bool has_values(const tide_world *world, tide_type_id id) {
-    td_store store = td_store_of(&world->state, id);
+    td_type_data store = td_type_data_of(&world->state, id);
     return (store.pool && store.pool->count) || (store.resource && store.resource->present) ||
            (store.queue && store.queue->first != store.queue->next);
 }
@@ -16,8 +16,8 @@ static tide_status require_unused(tide_world *world, const tide_type *type, cons
 }
 
 // For a type that has no values.
-static tide_status drop_stores(tide_world *world, tide_type_id id) {
-    td_store store = td_store_of(&world->state, id);
+static tide_status drop_type_data(tide_world *world, tide_type_id id) {
+    td_type_data store = td_type_data_of(&world->state, id);
     if (!store.pool && !store.resource && !store.queue) return TIDE_OK;
     TD_TRY(td_before_change(world));
     if (!td_state_forget(&world->state, id)) {
@@ -36,7 +36,7 @@ static tide_status permit_change(tide_world *world, const tide_type *before, con
                        after->name);
     if (before->kind != TIDE_KIND_STRUCT || after->kind == TIDE_KIND_STRUCT) return TIDE_OK;
     TD_TRY(require_unused(world, before, "stop being a struct"));
-    return drop_stores(world, before->id);
+    return drop_type_data(world, before->id);
 }
 
 static tide_status declare(tide_world *world, const tide_type_desc *desc, const tide_typelist *list, tide_type_id *id) {
@@ -89,7 +89,7 @@ tide_status tide_type_remove(tide_world *world, tide_type_id id) {
     TD_TRY(require_unused(world, type, "be removed"));
     size_t mark = registry->journal.count;
     TD_TRY(td_registry_remove(registry, type));
-    tide_status status = drop_stores(world, id);
+    tide_status status = drop_type_data(world, id);
     if (status != TIDE_OK) td_registry_undo(registry, mark, false);
     td_world_collect_types(world);
     return status;

@@ -59,6 +59,7 @@ tide_status tide_world_free(tide_world *world) {
     td_journals_free(world);
     TD_RELEASE(&world->heap, world->families.all);
     td_lookup_free(&world->heap, &world->families.by_key);
+    td_lookup_free(&world->heap, &world->families.live_keys);
     td_state_finish(&world->state);
     td_world_finish_types(world);
     td_registry_finish(&world->registry);

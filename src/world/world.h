@@ -26,7 +26,9 @@ typedef struct td_observer {
     td_rank rank;
     uint64_t removed; // zero, or the world's `serial` as it was removed
     bool scripted;
-    uint32_t next; // in its chain: an index plus one, or zero
+    uint32_t number;         // its index plus one, which is how the links name it
+    uint32_t previous, next; // in its type's chain
+    uint32_t next_removed;
 } td_observer;
 
 // The observers of one type, linked in their order. Each end is an index plus one, or zero.
@@ -46,16 +48,15 @@ typedef struct td_heard {
 typedef enum td_amending { TD_NOT_AMENDING, TD_WITHDRAWING, TD_RESTORING } td_amending;
 
 typedef struct td_observers {
-    TD_ARRAY(td_observer) all;  // in declaration order; a removed one stays while any runs, or a checkpoint is open
+    TD_ARRAY(td_observer) all; // in declaration order; a released one leaves a gap that is all zero
+    td_lookup by_handle;
     TD_ARRAY(uint8_t) watched;  // by type id, a bit for each tide_change that may have an observer
     TD_ARRAY(td_chain) chains;  // by type id
     TD_ARRAY(uint32_t) called;  // for each change that is being told, the indices of its audience, as a stack
-    bool unlinked;              // `all` has been shifted or sorted since the chains were linked
     struct td_removal *removal; // the innermost whose observers are running
     unsigned depth;
     bool overflowed;          // they nested too deep, so the rest of this cascade is cut short
-    bool untidy;              // some are removed
-    size_t last_removed;      // the index from which the next to be removed is looked for
+    uint32_t first_removed;   // heads the list of those that are removed but not yet released
     unsigned checkpoints;     // that are open
     TD_ARRAY(td_heard) heard; // since the outermost began
     td_amending amending;
@@ -87,6 +88,7 @@ typedef struct td_family {
 typedef struct td_families {
     TD_ARRAY(td_family) all;
     td_lookup by_key;
+    td_lookup live_keys; // holds the key of each unnamed query, as often as queries have it
 } td_families;
 
 // The system whose turn it is, or zero.
@@ -129,7 +131,7 @@ struct tide_world {
 
     struct td_schedule *schedule; // made by the layer above, when first needed
     void (*free_schedule)(tide_world *world);
-    struct td_dormant *dormant;         // NULL while no dropped field has values
+    struct td_dormant *dormant;    // NULL while no dropped field has values
     struct td_backup *transaction; // NULL unless one is open
 
     td_errors errors;

@@ -108,7 +108,7 @@ static int run_rows(lua_State *L) {
         lua_pushvalue(L, FIRST_FUNCTION);
         call(L, each, batch, entity, true);
         for (int i = 2; i <= each->routine.function_count; i++) {
-            if (!tl_still_matches(&each->routine.signature, batch, entity)) break;
+            if (!tl_still_matches(batch, entity)) break;
             push_kept(L, each, i);
             call(L, each, batch, entity, false);
         }

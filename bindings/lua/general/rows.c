@@ -86,7 +86,7 @@ void tlg_pass_arguments(tlg_translator *t) {
 
 static bool still_matches(tlg_program *p, const tlg_step *step) {
     (void)step;
-    return tl_still_matches(p->signature, p->batch, p->words[p->row_word].u);
+    return tl_still_matches(p->batch, p->words[p->row_word].u);
 }
 
 void tlg_end_function(tlg_translator *t) {

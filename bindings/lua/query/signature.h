@@ -37,20 +37,8 @@ static inline bool tl_row_is_current(tide_batch *batch, size_t row) {
 }
 
 // Whether an entity that one function of a list has had is still there for the next.
-static inline bool tl_still_matches(const tl_signature *signature, const tide_batch *batch, tide_entity entity) {
-    bool wants_any = false, has_any = false;
-    if (batch->limit) return true;
-    for (int i = 0; i < signature->term_count; i++) {
-        tide_access access = signature->terms[i].access;
-        bool has = tide_has_id(batch->world, entity, signature->terms[i].type);
-        if (access == TIDE_ANY_OF) {
-            wants_any = true;
-            has_any |= has;
-        } else if (access != TIDE_OPTIONAL_READ && access != TIDE_OPTIONAL_WRITE && has == (access == TIDE_WITHOUT)) {
-            return false;
-        }
-    }
-    return wants_any == has_any && tide_alive(batch->world, entity);
+static inline bool tl_still_matches(const tide_batch *batch, tide_entity entity) {
+    return batch->limit || tide_batch_matches(batch, entity);
 }
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef TIDE_COMMANDS_H
 #define TIDE_COMMANDS_H
 
+#include <tide/entity.h>
 #include <tide/query.h>
 
 TIDE_BEGIN_DECLS
@@ -15,6 +16,9 @@ TIDE_API void tide_commands_free(tide_commands *commands);
 // commands, inside their values too.
 TIDE_API tide_entity tide_commands_spawn(tide_commands *commands);
 
+// The same, for an entity that appears with all of these components or not at all. Observers see them all.
+TIDE_API tide_entity tide_commands_spawn_with(tide_commands *commands, const tide_component *components, size_t count);
+
 // Values are copied; NULL is the default.
 TIDE_API tide_status tide_commands_destroy(tide_commands *commands, tide_entity entity);
 TIDE_API tide_status tide_commands_set(tide_commands *commands, tide_entity entity, tide_type_id type,
@@ -22,9 +26,14 @@ TIDE_API tide_status tide_commands_set(tide_commands *commands, tide_entity enti
 TIDE_API tide_status tide_commands_remove(tide_commands *commands, tide_entity entity, tide_type_id type);
 TIDE_API tide_status tide_commands_set_resource(tide_commands *commands, tide_type_id type, const void *value);
 TIDE_API tide_status tide_commands_remove_resource(tide_commands *commands, tide_type_id type);
+TIDE_API tide_status tide_commands_send(tide_commands *commands, tide_entity target, tide_type_id type,
+                                        const void *value);
 
-// Applies all the commands and empties the buffer. Those for an entity that is dead by then are skipped. One that
-// fails does not stop the rest, and the first error is returned.
+// A `parent` of zero detaches the entity. If the parent is dead by then, the command is skipped.
+TIDE_API tide_status tide_commands_set_parent(tide_commands *commands, tide_entity entity, tide_entity parent);
+
+// Applies all the commands and empties the buffer. A change to an entity that is dead by then is skipped, but an event
+// is still sent. A command that fails does not stop the rest, and the first error is returned.
 TIDE_API tide_status tide_commands_apply(tide_commands *commands);
 
 // The entity that a stand-in became in the last tide_commands_apply, or zero.

@@ -89,6 +89,9 @@ TIDE_API void tide_batch_fail(tide_batch *batch, const char *format, ...) TIDE_P
 // row is out of date, or is `count`.
 TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
 
+// Whether an entity is alive and matches the loop's query now, apart from its change filters.
+TIDE_API bool tide_batch_matches(const tide_batch *batch, tide_entity entity);
+
 // Marks `count` rows of a column as changed. Returns false, and does nothing, while no query watches the type.
 TIDE_API bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count);
 

@@ -106,3 +106,20 @@ Test(looking, a_named_query_finds_its_cursor_in_a_save) {
     cr_assert(visit_all(named("ahead")) == 0 && visit_all(named("other")) == 5 && visit_all(named("behind")) == 1);
     tide_bytes_free(&save);
 }
+
+Test(looking, freeing_many_queries_leaves_the_cursors_of_the_rest) {
+    enum { MANY = 20000 };
+    static tide_query *queries[MANY];
+    open_world();
+    spawn_hp(1);
+    size_t visited = 0;
+    for (int i = 0; i < MANY; i++) {
+        queries[i] = QUERY(TERM(CHANGED, Hp));
+        if (i % 4) visited += visit_all(queries[i]);
+    }
+    for (int i = 1; i < MANY; i += 2) tide_query_free(queries[i]);
+    int wrong = 0;
+    for (int i = 0; i < MANY; i += 2) wrong += visit_all(queries[i]) != (i % 4 == 0);
+    cr_assert(visited == MANY / 4 * 3 && !wrong);
+    close_world();
+}

@@ -87,3 +87,59 @@ Test(commands, a_loop_keeps_its_own_buffer) {
     OK(tide_query_each(QUERY(TERM(READ, Hp)), misuse_the_buffer, NULL));
     cr_assert_eq(tide_count(world), 0);
 }
+
+static tide_status see_whole(void *context, tide_world *w, tide_entity entity, tide_type_id type) {
+    (void)context, (void)type;
+    note("%d", tide_has(w, entity, Label) ? tide_get(w, entity, Hp)->n : -1);
+    return TIDE_OK;
+}
+
+Test(commands, a_spawn_with_components_is_whole_or_absent) {
+    tide_commands *commands = tide_commands_new(world);
+    OK(OBSERVE(Hp, ADD, see_whole));
+    tide_entity first = tide_commands_spawn(commands);
+    tide_component parts[] = {{TIDE_ID(Hp), &(Hp){7}},
+                              {TIDE_ID(Label), &(Label){TIDE_TEXT("owned")}},
+                              {TIDE_ID(Link), &(Link){.to = first}},
+                              {9999, NULL}};
+    cr_assert(!tide_commands_spawn_with(commands, parts, 4) && strstr(tide_error(world), "id 9999"));
+    cr_assert(!tide_commands_spawn_with(commands, NULL, 1) && strstr(tide_error(world), "NULL"));
+    parts[3].type = TIDE_ID(Hp);
+    tide_entity twice = tide_commands_spawn_with(commands, parts, 4);
+    tide_entity whole = tide_commands_spawn_with(commands, parts, 3);
+    OK(tide_commands_set_parent(commands, whole, first));
+    OK(tide_commands_set_parent(commands, whole, twice));
+    FAILS(TIDE_INVALID, "Hp is given twice", tide_commands_apply(commands));
+    first = tide_commands_resolve(commands, first);
+    whole = tide_commands_resolve(commands, whole);
+    cr_assert(tide_count(world) == 2 && !tide_commands_resolve(commands, twice));
+    cr_assert(tide_get(world, whole, Link)->to == first && tide_parent(world, whole) == first);
+    cr_assert_str_eq(notes(), "7");
+    OK(tide_commands_set_parent(commands, whole, 0));
+    OK(tide_commands_apply(commands));
+    cr_assert_eq(tide_parent(world, whole), 0);
+}
+
+TIDE_SYSTEM(sprout, (read, Hp, hp)) {
+    if (hp->n % 2000) return;
+    tide_commands *commands = tide_batch_commands(batch);
+    tide_entity child = tide_commands_spawn_with(commands, &(tide_component){TIDE_ID(Pos), NULL}, 1);
+    if (tide_batch_matches(batch, entity) && !tide_batch_matches(batch, child))
+        tide_commands_set_parent(commands, child, entity);
+    tide_commands_send(commands, child, TIDE_ID(Hit), &(Hit){hp->n});
+}
+
+static tide_status hear_sprout(const tide_run *run) {
+    note("%d=%d", ((const Hit *)run->event)->n, tide_get(world, tide_parent(world, run->target), Hp)->n);
+    return TIDE_OK;
+}
+
+Test(commands, let_a_parallel_system_spawn_children_and_send_events) {
+    close_world();
+    world = tide_world_new(&(tide_world_desc){.types = &small_game, .threads = 3});
+    spawn_crowd(8000);
+    OK(tide_add_system(world, sprout, .parallel = true));
+    OK(SYSTEM(.name = "hear", .on = TIDE_ID(Hit), .run = hear_sprout));
+    OK(tide_step(world, 1));
+    cr_assert_str_eq(notes(), "0=0 2000=2000 4000=4000 6000=6000");
+}

@@ -179,3 +179,27 @@ Test(observers, those_of_several_types_keep_their_order_as_others_come_and_go) {
     }
     cr_assert_str_eq(notes(), "a0 b0 c0 d0 a1 b1 c1 d1 e1");
 }
+
+static void count_release(void *count) { ++*(int *)count; }
+
+static tide_status say_nothing(void *context, tide_world *w, tide_entity entity, tide_type_id type) {
+    (void)context, (void)w, (void)entity, (void)type;
+    return TIDE_OK;
+}
+
+Test(observers, many_are_removed_in_any_order_and_the_rest_keep_theirs) {
+    enum { MANY = 50000, STRIDE = 7919 };
+    static tide_observer handles[MANY];
+    int released = 0;
+    tide_observer_desc desc = {TIDE_ID(Hp), TIDE_ON_ADD, say_nothing, &released, count_release};
+    for (int i = 0; i < MANY; i++) {
+        if (i % 20000 == 1) OK(OBSERVE(Hp, ADD, say, .context = &"abc"[i / 20000]));
+        OK(tide_observe(world, &desc, &handles[i]));
+    }
+    int wrong = 0;
+    for (int i = 0; i < MANY; i++)
+        wrong += tide_observer_remove(world, handles[i * STRIDE % MANY]) != TIDE_OK || released != i + 1;
+    cr_assert(!wrong && tide_observer_remove(world, handles[0]) == TIDE_ABSENT);
+    spawn_hp(1);
+    cr_assert_str_eq(notes(), "abc1 bc1 c1");
+}
