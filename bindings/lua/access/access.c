@@ -49,19 +49,19 @@ static inline bool to_index(lua_State *L, size_t *index) {
 // These two give the address of an up-to-date reference's place, or NULL for the general path to say why not.
 
 TL_INLINE char *address_to_read(const tl_ref *ref) {
-    tl_place place;
+    tl_location location;
     if (ref->lease && *ref->lease) return ref->row;
-    if (!ref->direct || ref->root == TL_EVENT) return tl_ref_find(ref, &place) ? place.value : NULL;
+    if (!ref->direct || ref->root == TL_EVENT) return tl_ref_find(ref, &location) ? location.value : NULL;
     char *root = (char *)(ref->root == TL_COMPONENT ? tide_get_id(ref->world->core, ref->owner, ref->root_type)
                                                     : tide_get_resource_id(ref->world->core, ref->root_type));
     return root ? root + ref->offset : NULL;
 }
 
 TL_INLINE char *address_to_write(const tl_ref *ref) {
-    tl_place place;
+    tl_location location;
     if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
     if (!ref->direct || ref->root == TL_EVENT)
-        return tl_ref_find(ref, &place) && !place.readonly && tl_ref_mark(ref, &place) ? place.value : NULL;
+        return tl_ref_find(ref, &location) && !location.readonly && tl_ref_mark(ref, &location) ? location.value : NULL;
     char *root = ref->root == TL_COMPONENT ? tide_edit_id(ref->world->core, ref->owner, ref->root_type)
                                            : tide_edit_resource_id(ref->world->core, ref->root_type);
     return root ? root + ref->offset : NULL;
@@ -100,10 +100,10 @@ static bool push_element(lua_State *L, const tl_ref *ref, const tide_type *type)
     }
     if (tl_scalar_push(L, type->element->kind, value)) return true;
     if (!tl_reads_as_reference(type->element)) return tl_push_simple(L, ref->world, type->element, value);
-    tl_step step = {
-        type->kind == TIDE_KIND_LIST ? TL_STEP_ITEM : TL_STEP_SLOT, 0, index, NULL, {.index = (int64_t)index}};
+    tl_segment segment = {
+        type->kind == TIDE_KIND_LIST ? TL_SEGMENT_ITEM : TL_SEGMENT_SLOT, 0, index, NULL, {.index = (int64_t)index}};
     bool readonly = ref->readonly || type->element->attributes.readonly;
-    tl_ref_push_child(L, ref, &(tl_child){step, NULL, type->element, value, readonly, false});
+    tl_ref_push_child(L, ref, &(tl_child){segment, NULL, type->element, value, readonly, false});
     return true;
 }
 
@@ -133,8 +133,8 @@ static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
     if (tl_scalar_push(L, field->kind, value)) return true;
     const tide_type *type = field->field->type;
     if (!tl_reads_as_reference(type)) return tl_push_simple(L, ref->world, type, value);
-    tl_step step = {TL_STEP_FIELD, 0, field->place_key, field->field, {field->name}};
-    tl_ref_push_child(L, ref, &(tl_child){step, NULL, type, value, ref->readonly || field->readonly, true});
+    tl_segment segment = {TL_SEGMENT_FIELD, 0, field->path_key, field->field, {field->name}};
+    tl_ref_push_child(L, ref, &(tl_child){segment, NULL, type, value, ref->readonly || field->readonly, true});
     return true;
 }
 
@@ -229,39 +229,39 @@ static int store_in_reference(lua_State *L) {
     return 0;
 }
 
-static size_t length_of(tl_place place) {
-    switch (place.type->kind) {
+static size_t length_of(tl_location location) {
+    switch (location.type->kind) {
     case TIDE_KIND_ARRAY:
-    case TIDE_KIND_LIST: return tide_list_count(place.type, place.value);
+    case TIDE_KIND_LIST: return tide_list_count(location.type, location.value);
     case TIDE_KIND_MAP:
-    case TIDE_KIND_SET: return tide_map_count(place.type, place.value);
-    case TIDE_KIND_FLAGS: return place.type->member_count;
+    case TIDE_KIND_SET: return tide_map_count(location.type, location.value);
+    case TIDE_KIND_FLAGS: return location.type->member_count;
     case TIDE_KIND_VARIANT: return 1;
-    default: return place.type->field_count;
+    default: return location.type->field_count;
     }
 }
 
 static int length(lua_State *L) {
     const tl_ref *ref = indexed_reference(L);
-    tl_place place = {cached_type(ref), NULL, false};
-    if (!place.type || !(place.value = address_to_read(ref))) place = tl_ref_read(L, tl_check_ref(L));
-    lua_pushinteger(L, (lua_Integer)length_of(place));
+    tl_location location = {cached_type(ref), NULL, false};
+    if (!location.type || !(location.value = address_to_read(ref))) location = tl_ref_read(L, tl_check_ref(L));
+    lua_pushinteger(L, (lua_Integer)length_of(location));
     return 1;
 }
 
 static int equals(lua_State *L) {
     const tl_ref *a = tl_to_ref(L, 1), *b = tl_to_ref(L, 2);
-    lua_pushboolean(L, a && b && tl_ref_same_place(a, b));
+    lua_pushboolean(L, a && b && tl_ref_same_location(a, b));
     return 1;
 }
 
 int tl_ecs_case(lua_State *L) {
     const tl_ref *ref = tl_to_ref(L, 1);
     if (!ref) tl_raise_value(L, 1, "the argument of ecs.case", "a reference to a variant");
-    tl_place place = tl_ref_read(L, ref);
-    if (place.type->kind != TIDE_KIND_VARIANT)
-        tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which is not a variant", place.type->name);
-    lua_pushstring(L, tide_variant_case(place.type, place.value)->name);
+    tl_location location = tl_ref_read(L, ref);
+    if (location.type->kind != TIDE_KIND_VARIANT)
+        tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which is not a variant", location.type->name);
+    lua_pushstring(L, tide_variant_case(location.type, location.value)->name);
     return 1;
 }
 

@@ -20,7 +20,7 @@ void tl_ref_get_copy(lua_State *L, const tl_ref *ref, int key);
 void tl_ref_set(lua_State *L, const tl_ref *ref, int key, int value);
 
 // Finds the child that the key names in the reference's place, or raises if it can name none.
-void tl_child_find(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child);
+void tl_child_find(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child);
 
 // The bit that the key names in flags, or raises.
 int64_t tl_flag_find(lua_State *L, const tl_ref *ref, const tide_type *type, int key);

@@ -3,6 +3,7 @@
 #include "ref/part.h"
 #include "value/read.h"
 #include "state/scalar.h"
+#include "base/hash.h"
 
 TL_COLD TL_NORETURN static void raise_unknown(lua_State *L, const tl_ref *ref, const tide_type *type, int key) {
     tl_text text;
@@ -11,33 +12,33 @@ TL_COLD TL_NORETURN static void raise_unknown(lua_State *L, const tl_ref *ref, c
     tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = ref}, .name = tl_to_name(L, key), .key = key}, "%s", text.data);
 }
 
-static void find_field(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child) {
-    bool is_case = place.type->kind == TIDE_KIND_VARIANT;
+static void find_field(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
+    bool is_case = location.type->kind == TIDE_KIND_VARIANT;
     const tl_field *cached = tl_field_by_key(ref->handle, lua_topointer(L, key));
     const char *name = cached ? cached->name : tl_to_name(L, key);
-    const tide_field *field = cached ? cached->field : name ? tide_field_find(place.type, name) : NULL;
-    if (!field) raise_unknown(L, ref, place.type, key);
-    uint64_t place_key = cached ? cached->place_key : tl_field_place_key(place.type, field);
-    child->step = (tl_step){is_case ? TL_STEP_CASE : TL_STEP_FIELD, 0, place_key, field, {name}};
+    const tide_field *field = cached ? cached->field : name ? tide_field_find(location.type, name) : NULL;
+    if (!field) raise_unknown(L, ref, location.type, key);
+    uint64_t path_key = cached ? cached->path_key : tl_field_path_key(location.type, field);
+    child->segment = (tl_segment){is_case ? TL_SEGMENT_CASE : TL_SEGMENT_FIELD, 0, path_key, field, {name}};
     child->interned = cached;
     child->type = field->type;
     child->readonly = field->attributes.readonly;
-    if (!is_case || tide_variant_case(place.type, place.value) == field)
-        child->value = (char *)place.value + field->offset;
+    if (!is_case || tide_variant_case(location.type, location.value) == field)
+        child->value = (char *)location.value + field->offset;
 }
 
-static void find_element(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child) {
+static void find_element(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
     lua_Integer position = 0;
     if (!tl_to_integer(L, key, &position) && lua_type(L, key) != LUA_TNUMBER)
         tl_raise_at(
-            L, &(tl_trail){&(tl_trail){.ref = ref}, .key = key}, ": %s is indexed by position%s", place.type->name,
-            place.type->kind == TIDE_KIND_LIST ? ", and has the methods push, insert, remove, swap, sort and clear"
+            L, &(tl_trail){&(tl_trail){.ref = ref}, .key = key}, ": %s is indexed by position%s", location.type->name,
+            location.type->kind == TIDE_KIND_LIST ? ", and has the methods push, insert, remove, swap, sort and clear"
                                                : "");
     uint64_t index = (uint64_t)position - 1;
-    child->step = (tl_step){
-        place.type->kind == TIDE_KIND_LIST ? TL_STEP_ITEM : TL_STEP_SLOT, 0, index, NULL, {.index = (int64_t)index}};
-    child->type = place.type->element;
-    if (index == (size_t)index) child->value = tide_list_at(place.type, place.value, (size_t)index);
+    child->segment = (tl_segment){
+        location.type->kind == TIDE_KIND_LIST ? TL_SEGMENT_ITEM : TL_SEGMENT_SLOT, 0, index, NULL, {.index = (int64_t)index}};
+    child->type = location.type->element;
+    if (index == (size_t)index) child->value = tide_list_at(location.type, location.value, (size_t)index);
 }
 
 void tl_check_map_key(lua_State *L, const tl_ref *ref, const tide_type *type, int key, tl_map_key *out) {
@@ -48,19 +49,19 @@ void tl_check_map_key(lua_State *L, const tl_ref *ref, const tide_type *type, in
     tl_raise_at(L, &(tl_trail){.ref = ref}, "'s key%s", text.data);
 }
 
-static void find_entry(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child) {
-    const tide_type *key_type = place.type->key;
+static void find_entry(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
+    const tide_type *key_type = location.type->key;
     tl_map_key found;
-    child->type = place.type->element;
+    child->type = location.type->element;
     if (!tl_to_map_key(L, key, key_type, &found)) {
         // Like a table, a map simply lacks nil and the numbers that it cannot hold.
         if (lua_isnil(L, key) || (tl_is_scalar_kind(key_type->kind) && lua_type(L, key) == LUA_TNUMBER)) return;
-        tl_check_map_key(L, ref, place.type, key, &found);
+        tl_check_map_key(L, ref, location.type, key, &found);
     }
-    child->value = tide_map_find(place.type, place.value, &found);
+    child->value = tide_map_find(location.type, location.value, &found);
     if (tl_is_scalar_kind(key_type->kind)) {
         int64_t integer = tide_integer_get(key_type, &found);
-        child->step = (tl_step){TL_STEP_INTEGER_KEY, 0, (uint64_t)integer, NULL, {.index = integer}};
+        child->segment = (tl_segment){TL_SEGMENT_INTEGER_KEY, 0, (uint64_t)integer, NULL, {.index = integer}};
         return;
     }
     if (key_type->kind == TIDE_KIND_ENUM) { // by name, which is what survives a migration
@@ -69,23 +70,23 @@ static void find_entry(lua_State *L, const tl_ref *ref, tl_place place, int key,
     }
     if (!child->value || !child->type || !tl_reads_as_reference(child->type)) return;
     if (found.string.length >= UINT32_MAX) tl_raise_at(L, &(tl_trail){.ref = ref}, "'s key is 4 GiB or longer");
-    uint64_t hash = tl_hash_bytes(found.string.data, found.string.length);
-    child->step = (tl_step){TL_STEP_STRING_KEY, (uint32_t)found.string.length, hash, NULL, {NULL}};
+    uint64_t hash = td_hash_bytes(0, found.string.data, found.string.length);
+    child->segment = (tl_segment){TL_SEGMENT_STRING_KEY, (uint32_t)found.string.length, hash, NULL, {NULL}};
     child->key = found.string.data;
 }
 
-void tl_child_find(lua_State *L, const tl_ref *ref, tl_place place, int key, tl_child *child) {
+void tl_child_find(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
     *child = (tl_child){0};
-    switch (place.type->kind) {
+    switch (location.type->kind) {
     case TIDE_KIND_STRUCT:
-    case TIDE_KIND_VARIANT: find_field(L, ref, place, key, child); break;
+    case TIDE_KIND_VARIANT: find_field(L, ref, location, key, child); break;
     case TIDE_KIND_ARRAY:
-    case TIDE_KIND_LIST: find_element(L, ref, place, key, child); break;
+    case TIDE_KIND_LIST: find_element(L, ref, location, key, child); break;
     case TIDE_KIND_MAP:
-    case TIDE_KIND_SET: find_entry(L, ref, place, key, child); break;
-    default: tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which cannot be looked into", place.type->name);
+    case TIDE_KIND_SET: find_entry(L, ref, location, key, child); break;
+    default: tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which cannot be looked into", location.type->name);
     }
-    child->readonly = child->readonly || place.readonly || (child->type && child->type->attributes.readonly);
+    child->readonly = child->readonly || location.readonly || (child->type && child->type->attributes.readonly);
 }
 
 int64_t tl_flag_find(lua_State *L, const tl_ref *ref, const tide_type *type, int key) {
@@ -100,14 +101,14 @@ typedef struct keyed {
     int key;
 } keyed;
 
-static tl_place find_keyed(lua_State *L, const void *context) {
+static tl_location find_keyed(lua_State *L, const void *context) {
     const keyed *at = context;
     tl_child child;
     tl_child_find(L, at->ref, tl_ref_read(L, at->ref), at->key, &child);
     if (!child.value || !child.type)
         tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = at->ref}, .key = at->key},
                     " was removed while it was being read");
-    return (tl_place){child.type, child.value, false};
+    return (tl_location){child.type, child.value, false};
 }
 
 void tl_ref_get_copy(lua_State *L, const tl_ref *ref, int key) {
@@ -123,18 +124,18 @@ static bool get_by_name(lua_State *L, const tl_ref *ref, const char *name) {
 }
 
 bool tl_ref_get(lua_State *L, const tl_ref *ref, int key) {
-    tl_place place = tl_ref_read(L, ref);
-    if (place.type->kind == TIDE_KIND_FLAGS) {
-        lua_pushboolean(L, (tide_integer_get(place.type, place.value) & tl_flag_find(L, ref, place.type, key)) != 0);
+    tl_location location = tl_ref_read(L, ref);
+    if (location.type->kind == TIDE_KIND_FLAGS) {
+        lua_pushboolean(L, (tide_integer_get(location.type, location.value) & tl_flag_find(L, ref, location.type, key)) != 0);
         return true;
     }
     tl_child child;
-    tl_child_find(L, ref, place, key, &child);
+    tl_child_find(L, ref, location, key, &child);
     if (!child.value) {
         lua_pushnil(L);
         return false;
     }
-    if (place.type->kind == TIDE_KIND_SET) {
+    if (location.type->kind == TIDE_KIND_SET) {
         lua_pushboolean(L, true);
     } else if (tl_reads_as_reference(child.type)) {
         if (child.key && lua_type(L, key) != LUA_TSTRING) return get_by_name(L, ref, child.key);

@@ -2,21 +2,21 @@
 #include "access/access.h"
 #include "ref/displace.h"
 
-static tl_place check_list(lua_State *L, const tl_ref *ref) {
-    tl_place place = tl_ref_writable(L, ref);
-    if (place.type->kind != TIDE_KIND_LIST)
-        tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which is not a list", place.type->name);
-    return place;
+static tl_location check_list(lua_State *L, const tl_ref *ref) {
+    tl_location location = tl_ref_writable(L, ref);
+    if (location.type->kind != TIDE_KIND_LIST)
+        tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which is not a list", location.type->name);
+    return location;
 }
 
-static size_t count_of(tl_place list) { return tide_list_count(list.type, list.value); }
+static size_t count_of(tl_location list) { return tide_list_count(list.type, list.value); }
 
 static void check(lua_State *L, const tl_ref *ref, tide_status status) {
     if (status != TIDE_OK) tl_raise_at(L, &(tl_trail){.ref = ref}, ": %s", tide_error(ref->world->core));
 }
 
 // Copies what is displaced, and marks the list as changed.
-static tide_status prepare(const tl_displacement *displaced, tl_place *list) {
+static tide_status prepare(const tl_displacement *displaced, tl_location *list) {
     tide_status status = tl_displacement_copy(displaced);
     return status != TIDE_OK || tl_ref_mark(displaced->container, list) ? status : TIDE_NO_MEMORY;
 }
@@ -29,14 +29,14 @@ static size_t check_position(lua_State *L, const tl_ref *ref, int index, size_t 
 }
 
 // Whether to add the elements that will be displaced. If not, `again` tells whether to start again.
-static bool displacing(tl_displacement *displaced, tl_place list) {
+static bool displacing(tl_displacement *displaced, tl_location list) {
     displaced->again = false;
     displaced->first = NULL;
     return tl_reads_as_reference(list.type->element) && tl_displacement_begin(displaced);
 }
 
 // False to start again.
-static bool displace(tl_displacement *displaced, tl_place list, size_t from, size_t end) {
+static bool displace(tl_displacement *displaced, tl_location list, size_t from, size_t end) {
     displaced->first = NULL;
     if (from == end) return true;
     if (displacing(displaced, list)) tl_displacement_add_items(displaced, from, end);
@@ -48,7 +48,7 @@ static int insert_at(lua_State *L, int position, int value) {
     const tl_ref *ref = tl_check_ref(L);
     const void *element = NULL;
     tl_scratch scratch;
-    tl_place list;
+    tl_location list;
     size_t count, index;
     tl_trail parent = {.ref = ref}, trail = {.up = &parent};
     tl_displacement displaced;
@@ -98,7 +98,7 @@ static int remove_at(lua_State *L) {
     }
     tl_ref_get_copy(L, ref, 2);
     tl_displacement displaced;
-    tl_place list;
+    tl_location list;
     size_t index;
     tl_displacement_start(&displaced, L, ref);
     do {
@@ -115,7 +115,7 @@ static int remove_at(lua_State *L) {
 static int swap(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
     tl_displacement displaced;
-    tl_place list;
+    tl_location list;
     size_t a, b;
     lua_settop(L, 3);
     tl_displacement_start(&displaced, L, ref);
@@ -141,7 +141,7 @@ static int swap(lua_State *L) {
 static int clear(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
     tl_displacement displaced;
-    tl_place list;
+    tl_location list;
     tl_displacement_start(&displaced, L, ref);
     do list = check_list(L, ref);
     while (!displace(&displaced, list, 0, count_of(list)));
@@ -177,7 +177,7 @@ static void merge_sort(lua_State *L, size_t *order, size_t *spare, size_t count)
 // The order is found first and the elements moved after, so an error in the order function changes nothing.
 static int sort(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
-    tl_place list = check_list(L, ref);
+    tl_location list = check_list(L, ref);
     size_t count = count_of(list);
     lua_settop(L, ORDER);
     if (!lua_isnil(L, ORDER))

@@ -8,7 +8,7 @@
 
 typedef struct loop {
     lua_Integer position; // in the sequence or in KEYS
-    bool in_place;        // KEYS has the keys that were given, and not those that are to come
+    bool attached;        // KEYS has the keys that were given, and not those that are to come
     tide_map_walk walk;
     uint64_t refilled, version; // as the walk began
 } loop;
@@ -48,13 +48,13 @@ TL_COLD static void list_the_rest(lua_State *L, const tl_ref *ref, loop *open) {
 
 // Pushes the next key, or nil at the end.
 static void push_key(lua_State *L, const tl_ref *ref, loop *open) {
-    if (open->in_place && (open->version != *ref->world->types_version || open->refilled != tl_part_refilled(ref)))
+    if (open->attached && (open->version != *ref->world->types_version || open->refilled != tl_part_refilled(ref)))
         list_the_rest(L, ref, open);
-    if (!open->in_place) {
+    if (!open->attached) {
         lua_rawgeti(L, KEYS, ++open->position);
         return;
     }
-    tl_place map = tl_ref_read(L, ref);
+    tl_location map = tl_ref_read(L, ref);
     if (tide_map_resume(map.type, map.value, &open->walk))
         tl_push_simple(L, ref->world, map.type->key, open->walk.entry.key);
     else
@@ -83,9 +83,9 @@ int tl_ref_pairs(lua_State *L) {
         lua_pushcclosure(L, next_position, 2);
         return 1;
     }
-    loop first = {.in_place = type->key && !type->map_ops, .refilled = tl_part_refilled(ref), .version = ref->version};
+    loop first = {.attached = type->key && !type->map_ops, .refilled = tl_part_refilled(ref), .version = ref->version};
     *(loop *)lua_newuserdatauv(L, sizeof first, 0) = first;
-    if (first.in_place)
+    if (first.attached)
         lua_createtable(L, 4, 0);
     else
         tl_ref_push_copy(L, ref, TL_KEYS);

@@ -91,14 +91,14 @@ static void show(printer *p, const tide_type *type, const void *value) {
 int tl_ref_to_string(lua_State *L) {
     const tl_ref *ref = tl_check_ref(L);
     printer p = {.L = L, .world = ref->world};
-    tl_place place;
+    tl_location location;
     tl_ref_add_path(&p.text, ref);
     if (ref->root == TL_COMPONENT)
         tl_text_add(&p.text, " of entity %llu ", (unsigned long long)ref->owner);
     else
         tl_text_add(&p.text, ref->root == TL_RESOURCE ? " of the resources " : " of an event ");
-    if (tl_ref_find(ref, &place))
-        show(&p, place.type, place.value);
+    if (tl_ref_find(ref, &location))
+        show(&p, location.type, location.value);
     else
         tl_text_add(&p.text, "(gone)");
     lua_pushlstring(L, p.text.data, p.text.length);

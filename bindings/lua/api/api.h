@@ -2,11 +2,11 @@
 #ifndef TL_API_H
 #define TL_API_H
 
-#include "state/binding.h"
+#include "ref/ref.h"
 
 extern const luaL_Reg tl_declare_methods[], tl_entity_methods[], tl_resource_methods[], tl_tree_methods[],
     tl_query_methods[], tl_system_methods[], tl_observer_methods[], tl_save_methods[], tl_scene_methods[],
-    tl_world_methods[];
+    tl_world_methods[], tl_query_object_methods[];
 
 // Each registers the metatables of its file.
 void tl_queries_open(lua_State *L);
@@ -17,8 +17,6 @@ void tl_scenes_open(lua_State *L);
 
 int tl_ecs_world(lua_State *L);
 int tl_ecs_new_world(lua_State *L);
-int tl_ecs_readonly(lua_State *L);
-int tl_ecs_optional(lua_State *L);
 
 // The __gc and __close of worlds.
 int tl_world_collect(lua_State *L);
@@ -30,14 +28,18 @@ int tl_declare_struct(lua_State *L);
 // Reads a table of options, or nil, whose one key is `unknown`.
 bool tl_skips_unknown(lua_State *L, int index);
 
-// Raises unless no callback of the world is running.
-void tl_check_idle(lua_State *L, const tl_world *world, const char *call);
-
 // A call that carries on after an observer's error keeps the first message at the stack index `first`, nil until then.
 void tl_keep_failure(lua_State *L, const tl_world *world, tide_status status, int first);
 void tl_raise_kept(lua_State *L, int first);
 
 // Pushes a list of the entities, which Lua must keep.
 void tl_entities_push(lua_State *L, const tide_entity *entities, size_t count);
+
+// The state's module, which is created on first use. May raise.
+tl_module *tl_module_open(lua_State *L);
+
+// Pushes `core` as the state's host world, which the registry then holds. Raises if the state has one, or `core`
+// is some state's already.
+tl_world *tl_host_world_push(lua_State *L, tide_world *core);
 
 #endif

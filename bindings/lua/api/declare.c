@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "type/attributes.h"
-#include "type/container.h"
+#include "type/type.h"
 #include "reload/script.h"
 #include "state/table.h"
 #include "value/write.h"

@@ -125,7 +125,6 @@ static void check_alive(lua_State *L, const tl_world *world, tide_entity entity,
 static int set_several(lua_State *L, tl_world *world, tide_entity entity) {
     tl_scratch scratch;
     tl_bundle bundle;
-    tl_before_displace(L, world);
     check_alive(L, world, entity, "components");
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, TYPE);
@@ -178,7 +177,6 @@ static int set(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
     if (lua_istable(L, TYPE)) return set_several(L, world, entity);
-    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     store(L, world, entity, true);
     return 0;
 }
@@ -196,7 +194,6 @@ static int patch(lua_State *L) {
     tl_scratch scratch;
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, VALUE);
-    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     do {
         type = tl_check_struct(L, world, TYPE);
         check_alive(L, world, entity, type->name);
@@ -235,7 +232,6 @@ static int remove_method(lua_State *L) {
     tide_entity entity = tl_check_entity(L, ENTITY);
     const tide_type *type = check_only_type(L, world);
     tide_type_id id = type->id;
-    tl_before_ending(L, world, type);
     tide_status status = remove_component(L, world, entity, id);
     return boolean(L, tl_check(L, world, status) == TIDE_OK);
 }

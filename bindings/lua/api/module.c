@@ -5,18 +5,17 @@
 #include "access/access.h"
 #include "api/api.h"
 #include "value/box.h"
-#include "type/container.h"
+#include "type/type.h"
 #include "state/object.h"
 #include "value/read.h"
 #include "reload/script.h"
+#include "query/query.h"
 
 #if LUA_VERSION_NUM != 504
 #error "Tide needs Lua 5.4, whose bytecode it compiles"
 #endif
 _Static_assert(sizeof(lua_Integer) == 8 && LUA_FLOAT_TYPE == LUA_FLOAT_DOUBLE,
                "Tide needs a Lua with 64-bit integers and double floats; it cannot be built with LUA_32BITS");
-
-static const char module_key = 0;
 
 static const luaL_Reg functions[] = {
     {"world", tl_ecs_world},
@@ -46,19 +45,6 @@ static const luaL_Reg *const methods[] = {
     tl_system_methods, tl_observer_methods, tl_save_methods,  tl_scene_methods, script_methods,     NULL,
 };
 
-static lua_CFunction find_function(const luaL_Reg *list, const char *name) {
-    while (list->name && strcmp(list->name, name) != 0) list++;
-    return list->func;
-}
-
-lua_CFunction tl_module_function(const char *name) { return find_function(functions, name); }
-
-lua_CFunction tl_world_method(const char *name) {
-    lua_CFunction found = NULL;
-    for (const luaL_Reg *const *list = methods; *list && !found; list++) found = find_function(*list, name);
-    return found;
-}
-
 static int close_module(lua_State *L) {
     tl_module *module = lua_touserdata(L, 1);
     module->closed = true;
@@ -77,7 +63,7 @@ static void register_classes(lua_State *L) {
     lua_pop(L, 1);
 
     tl_class_register(L, &tl_buffer_class, NULL, NULL);
-    tl_class_register(L, &tl_store_class, NULL, NULL);
+    tl_class_register(L, &tl_pool_class, NULL, NULL);
     tl_types_open(L);
     tl_queries_open(L);
     tl_systems_open(L);
@@ -86,30 +72,28 @@ static void register_classes(lua_State *L) {
     tl_scenes_open(L);
 }
 
-tl_module *tl_module_get(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key);
-    tl_module *module = lua_touserdata(L, -1);
-    lua_pop(L, 1);
+tl_module *tl_module_open(lua_State *L) {
+    tl_module *module = tl_module_get(L);
     if (module) return module;
 
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     register_classes(L);
     module = lua_newuserdatauv(L, sizeof *module, 0);
     lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    *module = (tl_module){.main = lua_tothread(L, -1)};
+    *module = (tl_module){.main = lua_tothread(L, -1), .functions = functions, .world_methods = methods, .query_methods = tl_query_object_methods};
     lua_pop(L, 1);
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, close_module);
     lua_setfield(L, -2, "__gc");
     lua_setmetatable(L, -2);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &tl_module_key);
     return module;
 }
 
 int luaopen_ecs(lua_State *state) {
     // This comes first, as even the index of the registry differs between versions of Lua.
     luaL_checkversion(state);
-    tl_module_get(state);
+    tl_module_open(state);
     luaL_newlib(state, functions);
     lua_pushliteral(state, TIDE_VERSION);
     lua_setfield(state, -2, "version");

@@ -103,28 +103,6 @@ static int remove_observer(lua_State *L) {
     return 1;
 }
 
-static int message_argument(lua_State *L) {
-    lua_pushstring(L, lua_touserdata(L, 1));
-    return 1;
-}
-
-static tide_status take_error(void *context, tide_world *core, const char *message) {
-    tl_world *world = context;
-    if (!lua_checkstack(world->L, 8)) return tide_fail(core, "%s", message);
-    tl_push_slot(world->L, world, TL_ON_ERROR);
-    return tl_call_with(world, message_argument, message, NULL);
-}
-
-void tl_set_on_error(lua_State *L, tl_world *world) {
-    bool had = !lua_isnil(world->keeper, TL_ON_ERROR), has = !lua_isnil(L, -1);
-    tl_set_slot(L, world, TL_ON_ERROR);
-    if (!world->core) return;
-    if (has)
-        tide_on_error(world->core, take_error, world);
-    else if (had)
-        tl_host_take_errors(world->core);
-}
-
 static int on_error(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);

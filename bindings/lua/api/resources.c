@@ -32,8 +32,6 @@ static tide_component take_value(tl_scratch *scratch, lua_State *L) {
 
 static int set_resource(lua_State *L) {
     tl_scratch scratch;
-    tl_world *world = tl_check_world(L, WORLD);
-    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     tide_component given = take_value(&scratch, L);
     tide_status status = tide_set_resource_id(scratch.world->core, given.type, given.value);
     tl_scratch_free(&scratch);
@@ -44,7 +42,6 @@ static int set_resource(lua_State *L) {
 
 static int remove_resource(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
-    tl_before_ending(L, world, tl_check_struct(L, world, TYPE));
     tide_type_id type = tl_check_struct(L, world, TYPE)->id;
     lua_pushboolean(L, tl_check(L, world, tide_remove_resource_id(world->core, type)) == TIDE_OK);
     tl_end_elements(world, TL_RESOURCE, type, 0);

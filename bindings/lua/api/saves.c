@@ -3,31 +3,13 @@
 
 #include "api/api.h"
 #include "value/box.h"
-#include "state/files.h"
+#include "state/host.h"
 #include "state/message.h"
 #include "state/object.h"
 #include "state/table.h"
 
-// Its user value is the set of stores that its `any` values are in.
-typedef struct snapshot {
-    tl_owner owner;
-    tide_snapshot *core;
-} snapshot;
-
-static void release_snapshot(void *owner) {
-    snapshot *taken = owner;
-    if (taken->core) tide_snapshot_free(taken->core);
-    taken->core = NULL;
-}
-
-static const tl_class snapshot_class = {"snapshot", release_snapshot};
-
-size_t tl_snapshot_memory(const tl_owner *owner) {
-    return owner->of == &snapshot_class ? tide_snapshot_memory(((const snapshot *)owner)->core) : 0;
-}
-
 static int close_snapshot(lua_State *L) {
-    tl_release(tl_check_object(L, 1, &snapshot_class));
+    tl_release(tl_check_object(L, 1, &tl_snapshot_class));
     lua_newtable(L);
     lua_setiuservalue(L, 1, 1);
     return 0;
@@ -35,10 +17,10 @@ static int close_snapshot(lua_State *L) {
 
 static int take_snapshot(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
-    snapshot *taken = tl_owner_push(L, &snapshot_class, sizeof *taken, 1);
+    tl_snapshot *taken = tl_owner_push(L, &tl_snapshot_class, sizeof *taken, 1);
     tide_world *core = tl_core(L, world);
     tl_check(L, world, tide_snapshot_take(core, &taken->core));
-    tl_push_slot(L, world, TL_ANY_STORES);
+    tl_push_slot(L, world, TL_BOX_POOLS);
     lua_setiuservalue(L, -2, 1);
     tl_report_memory(L, tide_snapshot_memory(taken->core));
     return 1;
@@ -50,13 +32,13 @@ static void push_joint_stores(lua_State *L, const tl_world *world, int theirs) {
     lua_Integer count = 1;
     lua_newtable(L);
     tl_core(L, world);
-    tl_push_slot(L, world, TL_ANY_STORES);
+    tl_push_slot(L, world, TL_BOX_POOLS);
     lua_rawgeti(L, -1, 1);
     lua_rawseti(L, -3, 1);
     lua_pop(L, 1);
     for (lua_Integer at = 1; lua_rawgeti(L, theirs, at) != LUA_TNIL; at++) {
-        const tl_any_store *store = tl_store_of(L, -1);
-        if (store && store != world->store && !tl_store_is_empty(store))
+        const tl_box_pool *pool = tl_pool_of(L, -1);
+        if (pool && pool != world->pool && !tl_pool_is_empty(pool))
             lua_rawseti(L, -2, ++count);
         else
             lua_pop(L, 1);
@@ -66,14 +48,14 @@ static void push_joint_stores(lua_State *L, const tl_world *world, int theirs) {
 
 static int restore(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
-    const snapshot *taken = tl_check_object(L, 2, &snapshot_class);
+    const tl_snapshot *taken = tl_check_object(L, 2, &tl_snapshot_class);
     lua_settop(L, 2);
     lua_getiuservalue(L, 2, 1);
     push_joint_stores(L, world, 3);
     tl_check_idle(L, world, "restore");
     if (!taken->core) tl_raise(L, "this snapshot is closed");
     tl_check(L, world, tide_restore(world->core, taken->core));
-    tl_set_slot(L, world, TL_ANY_STORES);
+    tl_set_slot(L, world, TL_BOX_POOLS);
     return 0;
 }
 
@@ -125,7 +107,7 @@ static int load(lua_State *L) {
 void tl_saves_open(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__close", close_snapshot}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"close", close_snapshot}, {NULL, NULL}};
-    tl_class_register(L, &snapshot_class, metamethods, methods);
+    tl_class_register(L, &tl_snapshot_class, metamethods, methods);
 }
 
 const luaL_Reg tl_save_methods[] = {

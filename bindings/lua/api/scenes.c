@@ -4,7 +4,7 @@
 
 #include "api/api.h"
 #include "value/data.h"
-#include "state/files.h"
+#include "state/host.h"
 #include "state/object.h"
 #include "ref/part.h"
 #include "value/read.h"
@@ -307,14 +307,6 @@ static int instantiate(lua_State *L) {
     return 2;
 }
 
-tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count) {
-    tide_world *core = tl_core(L, world);
-    lua_State *outer = tl_enter(world, L);
-    tide_status status = tide_reload_scenes(core, count);
-    tl_leave(world, outer);
-    return status;
-}
-
 void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NULL); }
 
 #define METHOD(function) function
@@ -323,13 +315,6 @@ void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NU
 
 static int unavailable(lua_State *L) {
     tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON");
-}
-
-tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count) {
-    (void)L;
-    (void)world;
-    *count = 0;
-    return TIDE_OK;
 }
 
 void tl_scenes_open(lua_State *L) { (void)L; }

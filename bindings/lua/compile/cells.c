@@ -378,10 +378,10 @@ bool tlc_cells_replace_root(tlc_cells *cells) {
 // Refreshing.
 
 static bool same_steps(const tl_ref *a, const tl_ref *b) {
-    const tl_step *x = (const tl_step *)(a + 1), *y = (const tl_step *)(b + 1);
+    const tl_segment *x = (const tl_segment *)(a + 1), *y = (const tl_segment *)(b + 1);
     for (int i = 0; i < a->depth && a->depth == b->depth; i++)
-        if (x[i].kind != y[i].kind || x[i].kind > TL_STEP_SLOT ||
-            (x[i].kind == TL_STEP_FIELD ? x[i].as.name != y[i].as.name : x[i].as.index != y[i].as.index))
+        if (x[i].kind != y[i].kind || x[i].kind > TL_SEGMENT_SLOT ||
+            (x[i].kind == TL_SEGMENT_FIELD ? x[i].as.name != y[i].as.name : x[i].as.index != y[i].as.index))
             return false;
     return a->depth == b->depth;
 }
@@ -415,7 +415,7 @@ bool tlc_cells_refresh(tlc_cells *cells, void (*changed)(void *context, const tl
         tide_tagged value;
         push_present(cells, cell);
         const tl_ref *ref = cell->pinned && cell->entity ? tl_to_ref(cells->thread, -1) : NULL;
-        bool cut = ref && tl_ref_is_loose(ref); // the kernel would still reach its place
+        bool cut = ref && tl_ref_is_detached(ref); // the kernel would still reach its place
         if (cell->pinned && !cut && is_same_object(cells, cell)) {
             // A look-up may reach this slot too, and needs the reference that is there now.
             if (cell->kind != TLC_CELL_FIELD || !cell->entity)

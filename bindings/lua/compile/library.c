@@ -8,8 +8,8 @@
 
 static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CFunction function) {
     char name[TLB_LONGEST_NAME + 1];
-    if (strcmp(builtin->library, "world") == 0) return tl_world_method(builtin->name) == function;
-    if (strcmp(builtin->library, "ecs") == 0) return tl_module_function(builtin->name) == function;
+    if (strcmp(builtin->library, "world") == 0) return tl_world_method(c->cells->world->module, builtin->name) == function;
+    if (strcmp(builtin->library, "ecs") == 0) return tl_function_named(c->cells->world->module->functions, builtin->name) == function;
     bool is_global = strcmp(builtin->library, "_G") == 0;
     snprintf(name, sizeof name, "%s%s%s", is_global ? "" : builtin->library, is_global ? "" : ".", builtin->name);
     return tlb_known_function(c->known, name) == function;
@@ -36,7 +36,7 @@ static const tlc_cell *source_of(const tlc_compiler *c, const tlc_object *object
 static void exit_for_call(tlc_compiler *c, const tlc_object *callee, lua_CFunction function) {
     const tlc_cell *cell = source_of(c, callee);
     const tlc_cell *library = cell && cell->kind == TLC_CELL_FIELD ? source_of(c, cell->owner) : NULL;
-    if (cell && tl_world_method(cell->name) == function)
+    if (cell && tl_world_method(c->cells->world->module, cell->name) == function)
         tlc_exit(c, TLC_EXIT_STRUCTURE, cell->name);
     else if (library && library->name[0] != '_')
         tlc_exit(c, TLC_EXIT_CALL, tlc_lasting_text(c, "%s.%s", library->name, cell->name));

@@ -2,7 +2,7 @@
 // nothing to do.
 #include "compiler.h"
 
-#include "type/handle.h"
+#include "state/handle.h"
 
 enum { HAS, GET, ADD, REMOVE };
 enum { TIME, DT, ALPHA, FRAME, COUNT };

@@ -106,14 +106,14 @@ static tlc_location element_location(const tlc_location *array, size_t index) {
 
 // Follows a kept reference's path, if it leads through struct fields and array slots only.
 static bool follow(tlc_location *at, const tl_ref *ref) {
-    const tl_step *steps = (const tl_step *)(ref + 1);
-    for (const tl_step *step = steps; step < steps + ref->depth; step++) {
+    const tl_segment *steps = (const tl_segment *)(ref + 1);
+    for (const tl_segment *step = steps; step < steps + ref->depth; step++) {
         const tide_type *type = at->spot.type;
         const tide_field *field =
-            step->kind == TL_STEP_FIELD && type->kind == TIDE_KIND_STRUCT ? tide_field_find(type, step->as.name) : NULL;
+            step->kind == TL_SEGMENT_FIELD && type->kind == TIDE_KIND_STRUCT ? tide_field_find(type, step->as.name) : NULL;
         if (field)
             *at = tlc_field_location(at, field);
-        else if (step->kind == TL_STEP_SLOT && type->kind == TIDE_KIND_ARRAY && (uint64_t)step->as.index < type->length)
+        else if (step->kind == TL_SEGMENT_SLOT && type->kind == TIDE_KIND_ARRAY && (uint64_t)step->as.index < type->length)
             *at = element_location(at, (size_t)step->as.index);
         else
             return false;
@@ -125,8 +125,8 @@ tlc_value tlc_kept_reference(tlc_compiler *c, tlc_cell *cell, const tl_ref *ref)
     const tide_type *type =
         ref->world == c->signature->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
     tlc_location at;
-    bool usable = type && !tl_ref_is_loose(ref);
-    cell->entity = tl_ref_is_loose(ref) ? 0 : ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
+    bool usable = type && !tl_ref_is_detached(ref);
+    cell->entity = tl_ref_is_detached(ref) ? 0 : ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
     if (usable && ref->root == TL_RESOURCE) {
         usable = find_resource(c, type, ref->locked, &at);
     } else if (usable) {

@@ -38,4 +38,14 @@ tide_status tl_call_with(tl_world *world, lua_CFunction arguments, const void *d
 // Makes room on the stack of world->L for all of these, or fails.
 tide_status tl_call_prepare(tl_world *world);
 
+// A message handler: turns the error into a string with a traceback.
+int tl_traceback(lua_State *L);
+
+// For callbacks. Calls the function below `arguments` on the stack of `L`, with `world` as the running world and
+// under the time budget. An error is popped and becomes tide_fail, with a traceback. Needs one free slot.
+tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results);
+
+// Pops a function or nil, which becomes the world's on_error. TL_ON_ERROR gives the present one.
+void tl_set_on_error(lua_State *L, tl_world *world);
+
 #endif

@@ -2,7 +2,7 @@
 // q:each.
 #include "bytecode/bytecode.h"
 #include "each/runner.h"
-#include "reload/script.h"
+#include "state/host.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 //
 // Lua code never runs while the cells are fresh: they are written back before it, and read again after it.
 #include "each/runner.h"
-#include "reload/script.h"
+#include "state/host.h"
 
 #include <stdio.h>
 #include <string.h>

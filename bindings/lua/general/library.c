@@ -16,21 +16,20 @@ static const tlg_builtin *builtin_named(const char *name) {
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 
-static lua_CFunction binding_function(const char *name) {
+static lua_CFunction binding_function(const tl_module *module, const char *name) {
     const char *own = name + strcspn(name, ".:") + 1;
-    if (starts_with(name, "world:")) return tl_world_method(own);
-    if (starts_with(name, "query:")) return tl_query_method(own);
-    if (starts_with(name, "ecs.")) return tl_module_function(own);
-    for (const luaL_Reg *method = tl_list_methods; starts_with(name, "list:") && method->name; method++)
-        if (strcmp(method->name, own) == 0) return method->func;
-    return NULL;
+    if (starts_with(name, "world:")) return tl_world_method(module, own);
+    if (starts_with(name, "query:")) return tl_function_named(module->query_methods, own);
+    if (starts_with(name, "ecs.")) return tl_function_named(module->functions, own);
+    return starts_with(name, "list:") ? tl_function_named(tl_list_methods, own) : NULL;
 }
 
 static const char *find_name(lua_State *L, lua_CFunction function) {
+    const tl_module *module = tl_module_get(L);
     const char *name = tlb_known_name(tlb_known_of(L), function);
     for (const tlg_builtin *const *list = lists; !name && *list; list++)
         for (const tlg_builtin *builtin = *list; builtin->name; builtin++)
-            if (binding_function(builtin->name) == function) return builtin->name;
+            if (binding_function(module, builtin->name) == function) return builtin->name;
     return name;
 }
 

@@ -275,7 +275,7 @@ void tlg_lift_loop(tlg_translator *t) {
     for (int i = 0; i < function->capture_count; i++) tlg_share_upvalue(t, body, i, &function->captures[i], running, i);
     for (int i = 0; i < code->a; i++)
         if (tlb_has(&needed, i)) tlg_emit_set_upvalue(t, body, upvalue++, tlg_register(t, i));
-    lua_pushcfunction(t->L, tl_query_method("each"));
+    lua_pushcfunction(t->L, tl_function_named(tl_module_get(t->L)->query_methods, "each"));
     tlg_value call[] = {tlg_pop_constant(t), s->inputs[1], body};
     tlg_emit_call(t, call, 3, 0, tlg_note_here(t, TLG_LIFTED, NULL), TLG_LIFTED_LOOP);
 }

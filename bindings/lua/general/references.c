@@ -143,9 +143,9 @@ static bool find_event(tlg_program *p, const tlg_step *step) {
 
 // One that has been cut loose is readonly, and is left to Lua.
 static bool find_kept(tlg_program *p, const tlg_step *step) {
-    tl_place place;
+    tl_location place;
     const tl_ref *ref = tl_to_ref(p->L, tlg_index(p, step->a));
-    if (!ref || !tl_ref_find(ref, &place) || tl_ref_is_loose(ref)) return false;
+    if (!ref || !tl_ref_find(ref, &place) || tl_ref_is_detached(ref)) return false;
     p->words[step->d].p = place.value;
     return true;
 }
@@ -170,7 +170,7 @@ tlg_address tlg_address_of(tlg_translator *t, tlg_virtual *reference) {
 }
 
 static bool mark(tlg_program *p, const tlg_step *step) {
-    tl_place place;
+    tl_location place;
     if (step->b == TLG_KEPT) return tl_ref_mark(ref_at(p, step->a), &place);
     if (step->b == TLG_RESOURCE) return tide_edit_resource_id(p->core, (tide_type_id)step->n);
     return tide_edit_id(p->core, p->words[step->a].u, (tide_type_id)step->n);
@@ -203,7 +203,7 @@ bool tlg_may_displace(tlg_translator *t, tlg_virtual *container, const tide_fiel
         if (name) field = tide_field_find(tlg_type_of(t, parent), name);
     }
     if (root->form == TLG_KEPT) return false;
-    uint16_t key = tlg_int(t, (lua_Integer)tl_field_place_key(tlg_type_of(t, root), field)).word;
+    uint16_t key = tlg_int(t, (lua_Integer)tl_field_path_key(tlg_type_of(t, root), field)).word;
     tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = root->parts[TLG_OWNER].word, .b = key,
                                              .c = (uint16_t)((root->form - TLG_COMPONENT) << 1 | below), .n = root->n,
                                              .as.helper = has_no_parts}));

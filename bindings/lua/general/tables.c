@@ -1,6 +1,5 @@
 // Indexing, and Lua's tables: those that are virtual, and real ones through the raw calls of Lua's API. Metamethods are
 // found by the translator, so that it can inline them.
-#include "api/api.h"
 #include "query/query.h"
 #include "translator.h"
 

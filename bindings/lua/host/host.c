@@ -2,8 +2,9 @@
 //
 // A tide_lua outlives both, so it is on the C library's heap. Each tells it when it goes: the world through
 // tide_attach, and the state through the finalizer of a userdata, the link. All Lua calls here are protected.
-#include "state/files.h"
-#include "reload/script_private.h"
+#include "state/host.h"
+#include "reload/script.h"
+#include "api/api.h"
 
 #include <lualib.h>
 #include <stdio.h>
@@ -11,17 +12,7 @@
 
 enum { MESSAGE_SIZE = 4096 };
 
-struct tide_lua {
-    tide_world *world; // NULL once freed
-    lua_State *L;      // NULL once closed
-    tl_world *bound;   // valid while both are there
-    tide_lua **link;
-    tide_lua_desc desc;
-    unsigned calls; // of ours that are running
-};
-
-// Their addresses are keys: in the world's attachments, and in the registry.
-static const char host_key = 0, link_key = 0;
+static const char link_key = 0;
 
 // What a protected call is given.
 typedef struct request {
@@ -30,33 +21,8 @@ typedef struct request {
     size_t length;
 } request;
 
-bool tl_host_listens(const tide_world *core) {
-    const tide_lua *lua = (const tide_lua *)tide_attached(core, &host_key);
-    return lua && lua->desc.report;
-}
-
-void tl_host_report(const tide_world *core, tide_lua_news news, const char *message) {
-    tide_lua *lua = (tide_lua *)tide_attached(core, &host_key);
-    if (!lua || !lua->desc.report) return;
-    lua->calls++;
-    lua->desc.report(lua->desc.context, news, message);
-    lua->calls--;
-}
-
 static void take_warning(void *world, const char *message) {
     tl_host_report((tide_world *)world, TIDE_LUA_WARNING, message);
-}
-
-static tide_status take_error(void *context, tide_world *world, const char *message) {
-    const tide_lua *lua = (const tide_lua *)context;
-    // An observer that fails under a script's top level fails the load, whether or not the host listens.
-    if (lua->L && lua->bound->loading) return tide_fail(world, "%s", message);
-    tl_host_report(world, TIDE_LUA_ERROR, message);
-    return TIDE_OK;
-}
-
-void tl_host_take_errors(tide_world *core) {
-    tide_on_error(core, tl_host_listens(core) ? take_error : NULL, tide_attached(core, &host_key));
 }
 
 static void world_freed(void *lua) { ((tide_lua *)lua)->world = NULL; }
@@ -107,7 +73,7 @@ static int bind_state(lua_State *L) {
     lua->link = link;
 
     // The host may have given a coroutine, which can be collected before the state is closed.
-    lua_State *main = tl_module_get(L)->main;
+    lua_State *main = tl_module_open(L)->main;
     tl_budget_set(L, lua->desc.budget);
     tl_files_allow(L, lua->desc.allow_files);
     lua->bound = tl_host_world_push(L, lua->world);
@@ -134,14 +100,14 @@ static void release(tide_lua *lua) {
             tide_on_error(lua->world, NULL, NULL);
             tide_on_warning(lua->world, NULL, NULL);
         }
-        tide_attach(lua->world, &host_key, NULL, NULL);
+        tide_attach(lua->world, &tl_host_key, NULL, NULL);
     }
     free(lua);
 }
 
 tide_lua *tide_lua_new(tide_world *world, const tide_lua_desc *desc) {
     if (!world) return NULL;
-    if (tide_attached(world, &host_key)) {
+    if (tide_attached(world, &tl_host_key)) {
         tide_fail(world, "this world already has a tide_lua; free that first");
         return NULL;
     }
@@ -160,7 +126,7 @@ tide_lua *tide_lua_new(tide_world *world, const tide_lua_desc *desc) {
         tide_fail(world, "not enough memory for a Lua state");
         return NULL;
     }
-    if (tide_attach(world, &host_key, lua, world_freed) != TIDE_OK ||
+    if (tide_attach(world, &tl_host_key, lua, world_freed) != TIDE_OK ||
         protect(bind_state, &(request){.lua = lua}) != TIDE_OK) {
         release(lua);
         return NULL;

@@ -31,7 +31,32 @@ typedef struct tl_query {
     tl_terms terms;
 } tl_query;
 
-extern const tl_class tl_query_class;
+extern const tl_class tl_query_class, tl_term_class;
+
+int tl_ecs_readonly(lua_State *L);
+int tl_ecs_optional(lua_State *L);
+
+// The core's query. Raises if the world is closed or the query has been collected.
+tide_query *tl_query_core(lua_State *L, const tl_query *q);
+size_t tl_query_count(lua_State *L, const tl_query *q);
+
+// The entities of a loop, and how far it has come.
+typedef struct tl_loop {
+    size_t count, next;
+    uint64_t frame, epoch;
+    tide_entity entities[];
+} tl_loop;
+
+tl_loop *tl_loop_push(lua_State *L, const tl_query *q);
+
+// The next entity that still matches, or zero at the end.
+tide_entity tl_loop_next(lua_State *L, const tl_query *q, tl_loop *open);
+
+// Pushes the entity and its columns, and returns how many values that is.
+int tl_row_push(lua_State *L, const tl_query *q, tide_entity entity);
+
+// Replaces the query, which is on top of the stack, with the iterator that q:iter returns.
+void tl_iterator_push(lua_State *L, const tl_query *q);
 
 // For compiled code: the query of the value at `index` if that is an iterator from q:iter, or else NULL; and its next
 // entity, or zero.
@@ -41,8 +66,5 @@ tide_entity tl_iterator_next(lua_State *L, int index);
 // After a call from the core. If it failed, each loop over changes that it had not finished leaves the entity that it
 // had come to, and those after it, for its query's next run. Never raises.
 void tl_end_open_loops(tl_world *world, bool failed);
-
-// The C function behind query:<name>, or NULL.
-lua_CFunction tl_query_method(const char *name);
 
 #endif

@@ -37,7 +37,7 @@ static void make_room(lua_State *L, tl_ref *ref, const tide_type *type) {
     blank.owner = kept ? blank.owner : (kept = push_owning(L, ref->world, size))->owner;
     *kept = blank;
     kept->value = (char *)(kept + 1) + (-(uintptr_t)(kept + 1) & (align - 1));
-    if (tl_part_of(ref)->fate == TL_CUT) { // by a finalizer
+    if (tl_part_of(ref)->fate == TL_DETACHED) { // by a finalizer
         lua_pop(L, 1);
         return;
     }
@@ -48,10 +48,9 @@ static void make_room(lua_State *L, tl_ref *ref, const tide_type *type) {
 bool tl_displacement_begin(tl_displacement *d) {
     tl_world *world = d->container->world;
     d->first = NULL;
-    d->again = !d->announced;
-    if (d->announced) return true;
-    d->announced = true;
-    tl_before_displace(d->L, world);
+    d->again = !d->reported;
+    if (d->reported) return true;
+    d->reported = true;
     size_t unreported = world->parts.unreported;
     if (unreported >= 64 << 10) {
         world->parts.unreported = 0;
@@ -60,9 +59,9 @@ bool tl_displacement_begin(tl_displacement *d) {
     return false;
 }
 
-void tl_displacement_add(tl_displacement *d, const tl_step *step, const char *key) {
+void tl_displacement_add(tl_displacement *d, const tl_segment *segment, const char *key) {
     for (int locked = 0; locked <= 1; locked++) {
-        tl_ref *ref = tl_part_push(d->L, d->container, locked, step, key);
+        tl_ref *ref = tl_part_push(d->L, d->container, locked, segment, key);
         if (!ref) continue;
         tl_part *part = tl_part_of(ref);
         const tide_type *type = tl_ref_type(ref);
@@ -81,22 +80,22 @@ void tl_displacement_add(tl_displacement *d, const tl_step *step, const char *ke
 void tl_displacement_add_items(tl_displacement *d, size_t from, size_t end) {
     size_t reach = tl_part_reach(d->container);
     for (size_t index = from; index < end && index < reach; index++)
-        tl_displacement_add(d, &(tl_step){.kind = TL_STEP_ITEM, .place_key = index}, NULL);
+        tl_displacement_add(d, &(tl_segment){.kind = TL_SEGMENT_ITEM, .path_key = index}, NULL);
 }
 
 tide_status tl_displacement_copy(const tl_displacement *d) {
     for (const tl_ref *ref = d->first; ref; ref = tl_part_of(ref)->next_displaced) {
         tl_kept *kept = tl_part_of(ref)->kept;
         tl_world *world = ref->world;
-        tl_place place;
+        tl_location location;
         empty(kept);
-        if (!tl_ref_find(ref, &place)) continue;
-        size_t before = place.type->plain ? 0 : tide_memory(world->core, 0);
-        tide_status status = tide_value_copy(place.type, kept->value, place.value);
+        if (!tl_ref_find(ref, &location)) continue;
+        size_t before = location.type->plain ? 0 : tide_memory(world->core, 0);
+        tide_status status = tide_value_copy(location.type, kept->value, location.value);
         if (status != TIDE_OK) return status;
-        kept->type = place.type;
-        if (place.type->plain) continue;
-        tide_type_retain(place.type);
+        kept->type = location.type;
+        if (location.type->plain) continue;
+        tide_type_retain(location.type);
         size_t after = tide_memory(world->core, 0);
         if (after > before) world->parts.unreported += after - before;
     }
@@ -106,5 +105,5 @@ tide_status tl_displacement_copy(const tl_displacement *d) {
 void tl_displacement_finish(const tl_displacement *d) {
     d->container->world->parts.clock++;
     for (tl_ref *ref = d->first; ref; ref = tl_part_of(ref)->next_displaced)
-        tl_part_leave(ref, tl_part_of(ref)->kept->type ? TL_CUT : TL_LOST);
+        tl_part_detach(ref, tl_part_of(ref)->kept->type ? TL_DETACHED : TL_LOST);
 }

@@ -16,7 +16,7 @@ typedef struct tl_displacement {
     lua_State *L;
     const tl_ref *container;
     tl_ref *first;
-    bool announced; // tl_before_displace has been called
+    bool reported; // the collector has been told of the memory of earlier copies
     bool again;     // Lua code may have run, so all that was found in the world must be found again
 } tl_displacement;
 
@@ -26,7 +26,7 @@ static inline void tl_displacement_start(tl_displacement *d, lua_State *L, const
 
 // These three may raise. The first returns false if it has set `again`.
 bool tl_displacement_begin(tl_displacement *d);
-void tl_displacement_add(tl_displacement *d, const tl_step *step, const char *key);
+void tl_displacement_add(tl_displacement *d, const tl_segment *segment, const char *key);
 void tl_displacement_add_items(tl_displacement *d, size_t from, size_t end);
 
 // These run no Lua code and never raise. If the first fails, the message is in tide_error.

@@ -1,35 +1,19 @@
 // Making parts, finding them again by their place, and telling whether they still hold.
 #include "ref/part.h"
+#include "base/hash.h"
 
 #include <string.h>
 
-#include "state/message.h"
 
 // Keys. An owner or an index is added last, unmixed, so that neighbours lie near each other in the table.
 
-static inline uint64_t mix(uint64_t bits) {
-    bits *= UINT64_C(0x9E3779B97F4A7C15);
-    return (bits ^ bits >> 29) * UINT64_C(0xD6E8FEB86659FD93);
-}
-
-static inline uint64_t key_below(const tl_ref *parent, uint64_t place_key) {
-    if (parent->depth) return mix(tl_part_of(parent)->key) + place_key;
-    return mix(((uint64_t)parent->root << 32 | parent->root_type) + place_key) + parent->owner;
+static inline uint64_t key_below(const tl_ref *parent, uint64_t path_key) {
+    if (parent->depth) return td_hash_mix(td_hash_mix(0, tl_part_of(parent)->key), 0) + path_key;
+    return td_hash_mix(td_hash_mix(0, (uint64_t)parent->root << 32 | parent->root_type), path_key) + parent->owner;
 }
 
 // A place has two parts if it is reached through a readonly term too.
 static inline lua_Integer table_key(uint64_t key, bool locked) { return (lua_Integer)(key ^ (uint64_t)locked << 63); }
-
-uint64_t tl_hash_bytes(const char *data, size_t length) {
-    uint64_t hash = length, word = 0;
-    for (; length >= 8; data += 8, length -= 8) {
-        memcpy(&word, data, 8);
-        hash = mix(hash ^ word);
-        hash ^= hash >> 32;
-    }
-    for (word = 0; length; length--) word = word << 8 | (unsigned char)data[length - 1];
-    return mix(hash ^ word);
-}
 
 // Whether they hold.
 
@@ -42,37 +26,37 @@ static inline uint64_t world_ended(tl_world *world) {
     return world->parts.ended;
 }
 
-static inline const tl_step *last_step(const tl_ref *ref) { return &tl_steps_of(ref)[ref->depth - 1]; }
+static inline const tl_segment *last_segment(const tl_ref *ref) { return &tl_segments_of(ref)[ref->depth - 1]; }
 
-bool tl_part_holds(const tl_ref *ref, const tl_ref **loose) {
+bool tl_part_is_valid(const tl_ref *ref, const tl_ref **detached) {
     uint64_t born = UINT64_MAX; // of the outermost element so far
-    *loose = NULL;
+    *detached = NULL;
     if (!ref->depth || ref->root == TL_EVENT) return true;
     for (const tl_ref *at = ref; at; at = tl_part_of(at)->parent) {
         const tl_part *part = tl_part_of(at);
         if (part->ended > born || part->fate == TL_LOST) return false;
-        if (part->fate == TL_CUT) {
-            *loose = at;
+        if (part->fate == TL_DETACHED) {
+            *detached = at;
             return part->kept->type; // which is gone if its finalizer has run
         }
-        if (last_step(at)->kind >= TL_STEP_ITEM) born = part->born;
+        if (last_segment(at)->kind >= TL_SEGMENT_ITEM) born = part->born;
     }
     return world_ended(ref->world) < born;
 }
 
-static bool is_in_place(const tl_ref *ref) {
-    const tl_ref *loose;
-    return tl_part_holds(ref, &loose) && !loose;
+static bool is_attached(const tl_ref *ref) {
+    const tl_ref *detached;
+    return tl_part_is_valid(ref, &detached) && !detached;
 }
 
-bool tl_ref_is_loose(const tl_ref *ref) { return !is_in_place(ref); }
+bool tl_ref_is_detached(const tl_ref *ref) { return !is_attached(ref); }
 
 uint64_t tl_part_refilled(const tl_ref *ref) {
     uint64_t latest = world_ended(ref->world);
     for (const tl_ref *at = ref; at && at->depth; at = tl_part_of(at)->parent) {
         const tl_part *part = tl_part_of(at);
         if (part->ended > latest) latest = part->ended;
-        if (part->fate == TL_CUT && part->kept->cut_at > latest) latest = part->kept->cut_at;
+        if (part->fate == TL_DETACHED && part->kept->detached_at > latest) latest = part->kept->detached_at;
     }
     return latest;
 }
@@ -85,21 +69,21 @@ static bool has_parts(const tide_type *type) {
     return type->element && tl_reads_as_reference(type->element);
 }
 
-static inline bool is_step(const tl_ref *ref, const tl_step *own, const tl_step *step, const char *key) {
-    if (own->place_key != step->place_key) return false;
-    if (own->kind != TL_STEP_STRING_KEY) return step->kind != TL_STEP_STRING_KEY;
-    return key && own->length == step->length && memcmp(tl_key_bytes(ref, own), key, own->length) == 0;
+static inline bool is_segment(const tl_ref *ref, const tl_segment *own, const tl_segment *segment, const char *key) {
+    if (own->path_key != segment->path_key) return false;
+    if (own->kind != TL_SEGMENT_STRING_KEY) return segment->kind != TL_SEGMENT_STRING_KEY;
+    return key && own->length == segment->length && memcmp(tl_key_bytes(ref, own), key, own->length) == 0;
 }
 
-static inline bool is_below(const tl_ref *ref, const tl_ref *parent, const tl_step *step, const char *key) {
+static inline bool is_below(const tl_ref *ref, const tl_ref *parent, const tl_segment *segment, const char *key) {
     if (ref->owner != parent->owner || ref->root_type != parent->root_type || ref->root != parent->root ||
         ref->depth != parent->depth + 1)
         return false;
     for (size_t i = 0; i < parent->depth && tl_part_of(ref)->parent != parent; i++) {
-        const tl_step *theirs = &tl_steps_of(parent)[i];
-        if (!is_step(ref, &tl_steps_of(ref)[i], theirs, tl_key_bytes(parent, theirs))) return false;
+        const tl_segment *theirs = &tl_segments_of(parent)[i];
+        if (!is_segment(ref, &tl_segments_of(ref)[i], theirs, tl_key_bytes(parent, theirs))) return false;
     }
-    return is_step(ref, last_step(ref), step, key);
+    return is_segment(ref, last_segment(ref), segment, key);
 }
 
 // The pointer lasts until Lua next allocates.
@@ -112,15 +96,15 @@ static tl_ref *entry_at(const tl_world *world, uint64_t key, bool locked) {
 
 static inline bool is_current(const tl_ref *ref) {
     if (ref->version == *ref->world->types_version && ref->direct) return true;
-    return is_in_place(ref) && tl_ref_bind(ref);
+    return is_attached(ref) && tl_ref_bind(ref);
 }
 
-tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_step *step, const char *key) {
+tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_segment *segment, const char *key) {
     lua_State *keeper = parent->world->keeper;
     if (locked && !parent->world->parts.any_locked) return NULL;
-    lua_rawgeti(keeper, TL_PARTS, table_key(key_below(parent, step->place_key), locked));
+    lua_rawgeti(keeper, TL_PARTS, table_key(key_below(parent, segment->path_key), locked));
     tl_ref *ref = lua_touserdata(keeper, -1);
-    if (ref && is_below(ref, parent, step, key) && is_current(ref)) {
+    if (ref && is_below(ref, parent, segment, key) && is_current(ref)) {
         lua_xmove(keeper, L, 1);
         return ref;
     }
@@ -128,12 +112,12 @@ tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_s
     return NULL;
 }
 
-bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t place_key,
+bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t path_key,
                  bool below) {
-    uint64_t key = key_below(&(tl_ref){.owner = owner, .root_type = type, .root = (uint8_t)root}, place_key);
+    uint64_t key = key_below(&(tl_ref){.owner = owner, .root_type = type, .root = (uint8_t)root}, path_key);
     for (int locked = 0; locked <= world->parts.any_locked; locked++) {
         const tl_ref *ref = entry_at(world, key, locked);
-        if (ref && tl_part_of(ref)->fate == TL_IN_PLACE && (!below || tl_part_of(ref)->reach)) return true;
+        if (ref && tl_part_of(ref)->fate == TL_ATTACHED && (!below || tl_part_of(ref)->reach)) return true;
     }
     return false;
 }
@@ -160,8 +144,8 @@ static void clear_direct(tl_ref *ref) {
     const tide_type *type = part->reach ? tl_ref_type(ref) : NULL;
     size_t count = !type ? 0 : type->length > part->reach ? part->reach : type->length + type->field_count;
     for (size_t i = 0; i < count; i++) {
-        uint64_t place_key = type->length ? i : tl_field_place_key(type, &type->fields[i]);
-        tl_ref *child = entry_at(ref->world, key_below(ref, place_key), ref->locked);
+        uint64_t path_key = type->length ? i : tl_field_path_key(type, &type->fields[i]);
+        tl_ref *child = entry_at(ref->world, key_below(ref, path_key), ref->locked);
         if (child && tl_part_of(child)->parent == ref) clear_direct(child);
     }
 }
@@ -173,14 +157,14 @@ static void set_ended(const tl_ref *ref, uint64_t when) {
     part->ended = when;
 }
 
-void tl_part_leave(tl_ref *ref, tl_fate fate) {
+void tl_part_detach(tl_ref *ref, tl_fate fate) {
     tl_part *part = tl_part_of(ref);
     // What has ended below it must stay so, though nothing above it will be asked again.
     set_ended(ref, world_ended(ref->world));
     for (const tl_ref *above = part->parent; above; above = tl_part_of(above)->parent)
         set_ended(ref, tl_part_of(above)->ended);
     part->fate = (uint8_t)fate;
-    if (fate == TL_CUT) part->kept->cut_at = ref->world->parts.clock;
+    if (fate == TL_DETACHED) part->kept->detached_at = ref->world->parts.clock;
     clear_direct(ref);
 }
 
@@ -195,7 +179,7 @@ static void enter(lua_State *L, const tl_ref *ref) {
     tl_ref *former = lua_rawgeti(L, -1, key) == LUA_TNIL ? NULL : lua_touserdata(L, -1);
     if (former && former != ref) {
         // Two paths with one hash cannot both be followed, so the older one raises rather than go wrong.
-        if (is_current(former) && !tl_ref_same_place(former, ref)) tl_part_leave(former, TL_LOST);
+        if (is_current(former) && !tl_ref_same_location(former, ref)) tl_part_detach(former, TL_LOST);
         const tide_type *type = former->version == *world->types_version ? former->type : NULL;
         if (tl_part_of(former)->born <= world->parts.checkpoint || !type || has_parts(type)) {
             lua_pushvalue(L, -1);
@@ -226,43 +210,43 @@ static tl_ref *push_as_parent(lua_State *L, const tl_ref *ref) {
     if (push_self(L, ref)) return (tl_ref *)ref;
     tl_need_stack(L, 0);
     const tl_ref *above = tl_part_of(ref)->parent;
-    bool in_place = tl_part_of(ref)->fate == TL_IN_PLACE;
-    if (!in_place) tl_raise_at(L, &(tl_trail){.ref = ref}, " was overwritten, moved or removed, and then collected");
+    bool attached = tl_part_of(ref)->fate == TL_ATTACHED;
+    if (!attached) tl_raise_at(L, &(tl_trail){.ref = ref}, " was overwritten, moved or removed, and then collected");
     if (!above) above = tl_ref_push(L, ref->world, (tl_root)ref->root, ref->owner, ref->root_type, ref->locked);
     tl_ref_read(L, above);
-    tl_place place = tl_ref_read(L, ref);
-    const tl_step *step = last_step(ref);
+    tl_location location = tl_ref_read(L, ref);
+    const tl_segment *segment = last_segment(ref);
     tl_ref_push_child(L, above,
-                      &(tl_child){*step, tl_key_bytes(ref, step), place.type, place.value, ref->readonly, true});
+                      &(tl_child){*segment, tl_key_bytes(ref, segment), location.type, location.value, ref->readonly, true});
     if (ref->depth == 1) lua_remove(L, -2);
     return lua_touserdata(L, -1);
 }
 
 static size_t size_of_keys(const tl_ref *ref) {
     size_t size = 0;
-    for (const tl_step *step = tl_steps_of(ref); step < tl_steps_of(ref) + ref->depth; step++)
-        if (step->kind == TL_STEP_STRING_KEY) size += step->length + 1;
+    for (const tl_segment *segment = tl_segments_of(ref); segment < tl_segments_of(ref) + ref->depth; segment++)
+        if (segment->kind == TL_SEGMENT_STRING_KEY) size += segment->length + 1;
     return size;
 }
 
 // Pushes a part with its path, which belongs to no table and no parent yet.
 static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *child) {
     // All that comes from the core is taken before the first allocation. If types change during one, `version` tells.
-    tl_step step = child->step;
+    tl_segment segment = child->segment;
     tl_ref head = *parent;
-    const tl_type *handle = tl_handle_at_hand(head.world, child->type->id);
+    const tl_type *handle = tl_handle_cached(head.world, child->type->id);
     head.depth++;
     head.lease = NULL;
     head.handle = handle ? handle : &tl_blank_handle;
     head.type = child->type;
     head.readonly = child->readonly;
-    head.direct = parent->direct && step.kind < TL_STEP_ITEM;
+    head.direct = parent->direct && segment.kind < TL_SEGMENT_ITEM;
     if (head.direct)
-        head.offset += (uint32_t)(step.field ? step.field->offset : (size_t)step.as.index * child->type->size);
-    if (step.field && !child->interned) step.as.name = tl_intern(L, head.world, step.as.name, NULL);
+        head.offset += (uint32_t)(segment.field ? segment.field->offset : (size_t)segment.as.index * child->type->size);
+    if (segment.field && !child->interned) segment.as.name = tl_intern(L, head.world, segment.as.name, NULL);
 
-    size_t keys = size_of_keys(parent), own_key = step.kind == TL_STEP_STRING_KEY ? (size_t)step.length + 1 : 0;
-    size_t size = sizeof head + head.depth * sizeof step + sizeof(tl_part) + keys + own_key;
+    size_t keys = size_of_keys(parent), own_key = segment.kind == TL_SEGMENT_STRING_KEY ? (size_t)segment.length + 1 : 0;
+    size_t size = sizeof head + head.depth * sizeof segment + sizeof(tl_part) + keys + own_key;
     tl_ref *ref = lua_newuserdatauv(L, size,
                                     head.root == TL_EVENT ? 0
                                     : parent->depth       ? TL_PARENT_VALUE
@@ -272,13 +256,13 @@ static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *chil
     *ref = head;
     if (parent->version != head.version) ref->version = TL_NEVER;
     if (own_key) {
-        step.as.index = (int64_t)keys;
+        segment.as.index = (int64_t)keys;
         memcpy(tl_keys_of(ref) + keys, child->key, own_key);
     }
-    memcpy(tl_steps_of(ref), tl_steps_of(parent), parent->depth * sizeof step);
-    tl_steps_of(ref)[parent->depth] = step;
+    memcpy(tl_segments_of(ref), tl_segments_of(parent), parent->depth * sizeof segment);
+    tl_segments_of(ref)[parent->depth] = segment;
     if (keys) memcpy(tl_keys_of(ref), tl_keys_of(parent), keys);
-    *tl_part_of(ref) = (tl_part){.key = key_below(parent, step.place_key)};
+    *tl_part_of(ref) = (tl_part){.key = key_below(parent, segment.path_key)};
     return ref;
 }
 
@@ -286,8 +270,8 @@ static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *chil
 static void adopt(lua_State *L, tl_ref *ref, const tl_ref *given) {
     tl_ref *parent = tl_part_of(ref)->parent = push_as_parent(L, given);
     lua_setiuservalue(L, -2, TL_PARENT_VALUE);
-    const tl_step *step = last_step(ref);
-    uint32_t reach = step->kind == TL_STEP_SLOT || step->kind == TL_STEP_ITEM ? (uint32_t)step->as.index + 1 : 1;
+    const tl_segment *segment = last_segment(ref);
+    uint32_t reach = segment->kind == TL_SEGMENT_SLOT || segment->kind == TL_SEGMENT_ITEM ? (uint32_t)segment->as.index + 1 : 1;
     if (tl_part_of(parent)->reach < reach) tl_part_of(parent)->reach = reach;
     ref->direct = ref->direct && parent->direct;
 }
@@ -301,13 +285,13 @@ TL_NOINLINE static void push_new_part(lua_State *L, const tl_ref *parent, const 
     world_ended(world);
     bool meddled = clock != world->parts.clock;
     tl_part_of(ref)->born = ++world->parts.clock;
-    if (!is_in_place(ref)) {
+    if (!is_attached(ref)) {
         if (ref->version == *world->types_version && !has_parts(ref->type)) return;
         tl_push_slot(L, world, TL_PARTS);
         lua_pushvalue(L, -2);
         lua_rawsetp(L, -2, ref);
         lua_pop(L, 1);
-    } else if (meddled && tl_part_push(L, parent, ref->locked, last_step(ref), tl_key_bytes(ref, last_step(ref)))) {
+    } else if (meddled && tl_part_push(L, parent, ref->locked, last_segment(ref), tl_key_bytes(ref, last_segment(ref)))) {
         lua_remove(L, -2); // a finalizer has just made the same part
     } else {
         world->parts.any_locked |= ref->locked;
@@ -317,8 +301,8 @@ TL_NOINLINE static void push_new_part(lua_State *L, const tl_ref *parent, const 
 }
 
 void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child) {
-    bool entered = parent->root != TL_EVENT && (parent->direct || is_in_place(parent));
-    if (!entered || !tl_part_push(L, parent, parent->locked, &child->step, child->key)) push_new_part(L, parent, child);
+    bool entered = parent->root != TL_EVENT && (parent->direct || is_attached(parent));
+    if (!entered || !tl_part_push(L, parent, parent->locked, &child->segment, child->key)) push_new_part(L, parent, child);
 }
 
 // Ending elements.
@@ -330,9 +314,9 @@ static void end_in_field(lua_State *L, const tl_ref *parent, const tide_type *ty
     tl_world *world = parent->world;
     if (!field->type->has_elements) return;
     bool merges = patch && field->type->kind == TIDE_KIND_STRUCT && lua_istable(L, -1) && lua_checkstack(L, 4);
-    tl_step step = {.kind = TL_STEP_FIELD, .place_key = tl_field_place_key(type, field)};
+    tl_segment segment = {.kind = TL_SEGMENT_FIELD, .path_key = tl_field_path_key(type, field)};
     for (int locked = 0; locked <= 1; locked++) {
-        const tl_ref *ref = tl_part_push(L, parent, locked, &step, NULL);
+        const tl_ref *ref = tl_part_push(L, parent, locked, &segment, NULL);
         if (!ref) continue;
         lua_pop(L, 1);
         if (!merges) {
@@ -374,11 +358,11 @@ static void roll_back(tl_ref *ref) {
     uint64_t checkpoint = ref->world->parts.checkpoint;
     ref->version = TL_NEVER;
     if (part->born > checkpoint) {
-        if (part->fate == TL_IN_PLACE && last_step(ref)->kind >= TL_STEP_ITEM) part->fate = TL_LOST;
+        if (part->fate == TL_ATTACHED && last_segment(ref)->kind >= TL_SEGMENT_ITEM) part->fate = TL_LOST;
         return;
     }
     if (part->ended > checkpoint) part->ended = part->ended_earlier;
-    if (part->fate == TL_CUT && part->kept->cut_at > checkpoint) part->fate = TL_IN_PLACE;
+    if (part->fate == TL_DETACHED && part->kept->detached_at > checkpoint) part->fate = TL_ATTACHED;
 }
 
 // Gives the parts that are in place again their entries back.
@@ -389,7 +373,7 @@ static int enter_again(lua_State *L) {
     tl_push_slot(L, world, TL_PARTS);
     for (lua_pushnil(L); lua_next(L, 3); lua_settop(L, 4)) {
         const tl_ref *ref = lua_touserdata(L, -1);
-        if (lua_islightuserdata(L, -2) && tl_part_of(ref)->born <= world->parts.checkpoint && is_in_place(ref))
+        if (lua_islightuserdata(L, -2) && tl_part_of(ref)->born <= world->parts.checkpoint && is_attached(ref))
             lua_rawseti(L, 2, ++count);
     }
     for (; count; lua_settop(L, 3)) {

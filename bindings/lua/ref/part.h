@@ -13,69 +13,41 @@
 
 #include "ref/ref.h"
 
-typedef enum tl_fate { TL_IN_PLACE, TL_CUT, TL_LOST } tl_fate;
+typedef enum tl_fate { TL_ATTACHED, TL_DETACHED, TL_LOST } tl_fate;
 
 // The copy that a part keeps. It is a userdata, which the part holds.
 typedef struct tl_kept {
     tl_owner owner;        // on the world's list if the value needs destroying
     const tide_type *type; // NULL while there is no value
     tide_type_id type_id;
-    uint64_t type_serial, cut_at;
+    uint64_t type_serial, detached_at;
     void *value;
 } tl_kept;
-
-// Lies between the steps of a reference that has some and the bytes of its keys.
-typedef struct tl_part {
-    tl_ref *parent; // NULL at depth one, and in an event
-    tl_kept *kept;
-    tl_ref *next_displaced;
-    uint64_t key;           // the hash of its path
-    uint64_t born, ended;   // `ended` is when the elements below it last ended
-    uint64_t ended_earlier; // what that was at the last checkpoint
-    uint32_t reach;         // zero if it never had a child; otherwise above the index of each
-    uint8_t fate;           // tl_fate
-} tl_part;
 
 // The user values of a part.
 enum { TL_KEPT_VALUE = 1, TL_PARENT_VALUE };
 
-static inline tl_step *tl_steps_of(const tl_ref *ref) { return (tl_step *)(ref + 1); }
-static inline tl_part *tl_part_of(const tl_ref *ref) { return (tl_part *)(tl_steps_of(ref) + ref->depth); }
-static inline char *tl_keys_of(const tl_ref *ref) { return (char *)(tl_part_of(ref) + 1); }
-
-// The bytes of a step's string key, or NULL.
-static inline const char *tl_key_bytes(const tl_ref *ref, const tl_step *step) {
-    return step->kind == TL_STEP_STRING_KEY ? tl_keys_of(ref) + step->as.index : NULL;
-}
-
 // Whether the part can still be used. If so, `*loose` is the part, itself or one above, whose copy it leads into, or
 // NULL if it is in place.
-bool tl_part_holds(const tl_ref *ref, const tl_ref **loose);
+bool tl_part_is_valid(const tl_ref *ref, const tl_ref **detached);
 
 // When the value that the part shows was last replaced as a whole, by the parts' clock.
 uint64_t tl_part_refilled(const tl_ref *ref);
 
-// Pushes the part, with that `locked`, that is in place one step below `parent`, or returns NULL with nothing pushed.
+// Pushes the part, with that `locked`, that is in place one segment below `parent`, or returns NULL with nothing pushed.
 // `key` has the bytes of a string key. Neither allocates nor raises. Needs two free slots.
-tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_step *step, const char *key);
+tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_segment *segment, const char *key);
 
-// Whether there is a part in place for the field of a root with that `place_key`; with `below`, one that has had a
+// Whether there is a part in place for the field of a root with that `path_key`; with `below`, one that has had a
 // child.
-bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t place_key,
+bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t path_key,
                  bool below);
 
 // An index of a list that is above all of those whose elements have parts.
 size_t tl_part_reach(const tl_ref *list);
 
 // Takes a part from its place. A part that is cut must have its copy, and the clock must have been moved on.
-void tl_part_leave(tl_ref *ref, tl_fate fate);
-
-// Goes before an operation that may end the elements inside a root of this type. It may run finalizers.
-static inline void tl_before_ending(lua_State *L, tl_world *world, const tide_type *type) {
-    if (!type->has_elements) return;
-    tl_before_displace(L, world);
-    tl_core(L, world);
-}
+void tl_part_detach(tl_ref *ref, tl_fate fate);
 
 // End the elements inside a root, or inside what the patch on top of the stack, which has been converted, overwrites.
 // Neither allocates nor raises.
@@ -86,7 +58,5 @@ void tl_end_patched_elements(lua_State *L, tl_world *world, const tide_type *typ
 // Neither raises.
 void tl_parts_checkpoint(tl_world *world);
 void tl_parts_rollback(lua_State *L, tl_world *world);
-
-uint64_t tl_hash_bytes(const char *data, size_t length);
 
 #endif

@@ -1,18 +1,14 @@
 // Making references, and following their paths. What a path's names mean is worked out again whenever types change.
 #include "ref/ref.h"
 
-#include "state/message.h"
 #include "ref/part.h"
 #include "state/scalar.h"
-#include "value/write.h"
-
-const tl_class tl_ref_class = {"reference", NULL};
 
 tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly) {
     tl_ref *ref = lua_newuserdatauv(L, sizeof *ref, 0);
     tl_push_slot(L, world, TL_REF_METATABLE);
     lua_setmetatable(L, -2);
-    const tl_type *handle = tl_handle_at_hand(world, type);
+    const tl_type *handle = tl_handle_cached(world, type);
     readonly = readonly || root == TL_EVENT;
     *ref = (tl_ref){
         .of = &tl_ref_class,
@@ -30,11 +26,6 @@ tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner,
     return ref;
 }
 
-uint64_t tl_field_place_key(const tide_type *type, const tide_field *field) {
-    const char *was = field->attributes.was;
-    return tide_name_hash(was && !tide_field_find(type, was) ? was : field->name);
-}
-
 static const tide_field *field_or_heir(const tide_type *type, const char *name) {
     const tide_field *field = tide_field_find(type, name);
     for (size_t i = 0; !field && i < type->field_count; i++) {
@@ -44,17 +35,17 @@ static const tide_field *field_or_heir(const tide_type *type, const char *name) 
     return field;
 }
 
-// The type that a step leads to from `type`, or NULL if a migration has taken the way away.
-static const tide_type *bind_step(tl_step *step, const tide_type *type) {
-    switch (step->kind) {
-    case TL_STEP_FIELD:
-    case TL_STEP_CASE:
-        if (type->kind != (step->kind == TL_STEP_FIELD ? TIDE_KIND_STRUCT : TIDE_KIND_VARIANT)) return NULL;
-        if (!(step->field = field_or_heir(type, step->as.name))) return NULL;
-        step->place_key = tl_field_place_key(type, step->field);
-        return step->field->type;
-    case TL_STEP_SLOT:
-    case TL_STEP_ITEM:
+// The type that a segment leads to from `type`, or NULL if a migration has taken the way away.
+static const tide_type *bind_segment(tl_segment *segment, const tide_type *type) {
+    switch (segment->kind) {
+    case TL_SEGMENT_FIELD:
+    case TL_SEGMENT_CASE:
+        if (type->kind != (segment->kind == TL_SEGMENT_FIELD ? TIDE_KIND_STRUCT : TIDE_KIND_VARIANT)) return NULL;
+        if (!(segment->field = field_or_heir(type, segment->as.name))) return NULL;
+        segment->path_key = tl_field_path_key(type, segment->field);
+        return segment->field->type;
+    case TL_SEGMENT_SLOT:
+    case TL_SEGMENT_ITEM:
         if (type->kind != TIDE_KIND_ARRAY && type->kind != TIDE_KIND_LIST) return NULL;
         return type->element;
     default: return type->kind == TIDE_KIND_MAP ? type->element : NULL;
@@ -62,34 +53,34 @@ static const tide_type *bind_step(tl_step *step, const tide_type *type) {
 }
 
 // A loose reference starts from the copy, which is of no use once its type has been replaced.
-static const tide_type *first_type(const tl_ref *ref, const tl_ref *loose) {
-    const tl_kept *kept = loose ? tl_part_of(loose)->kept : NULL;
+static const tide_type *first_type(const tl_ref *ref, const tl_ref *detached) {
+    const tl_kept *kept = detached ? tl_part_of(detached)->kept : NULL;
     const tide_type *type = tide_type_get(ref->world->core, kept ? kept->type_id : ref->root_type);
     return type && (kept ? type->serial == kept->type_serial : type->kind == TIDE_KIND_STRUCT) ? type : NULL;
 }
 
 TL_COLD static bool bind(tl_ref *ref) {
-    const tl_ref *loose = NULL;
+    const tl_ref *detached = NULL;
     ref->version = TL_NEVER;
     if (!ref->world->core) return false;
-    ref->direct = tl_part_holds(ref, &loose) && !loose;
-    const tide_type *type = first_type(ref, loose);
+    ref->direct = tl_part_is_valid(ref, &detached) && !detached;
+    const tide_type *type = first_type(ref, detached);
     if (!type) return false;
     ref->readonly = ref->locked || type->attributes.readonly;
     ref->offset = 0;
-    for (tl_step *step = tl_steps_of(ref) + (loose ? loose->depth : 0); step < tl_steps_of(ref) + ref->depth; step++) {
+    for (tl_segment *segment = tl_segments_of(ref) + (detached ? detached->depth : 0); segment < tl_segments_of(ref) + ref->depth; segment++) {
         const tide_type *outer = type;
-        if (!(type = bind_step(step, outer))) return false;
-        if (step->kind == TL_STEP_FIELD)
-            ref->offset += (uint32_t)step->field->offset;
-        else if (step->kind == TL_STEP_SLOT && (size_t)step->as.index < outer->length)
-            ref->offset += (uint32_t)((size_t)step->as.index * type->size);
+        if (!(type = bind_segment(segment, outer))) return false;
+        if (segment->kind == TL_SEGMENT_FIELD)
+            ref->offset += (uint32_t)segment->field->offset;
+        else if (segment->kind == TL_SEGMENT_SLOT && (size_t)segment->as.index < outer->length)
+            ref->offset += (uint32_t)((size_t)segment->as.index * type->size);
         else
             ref->direct = false;
-        if (type->attributes.readonly || (step->field && step->field->attributes.readonly)) ref->readonly = true;
+        if (type->attributes.readonly || (segment->field && segment->field->attributes.readonly)) ref->readonly = true;
     }
     if (!tl_reads_as_reference(type)) return false;
-    const tl_type *handle = tl_handle_at_hand(ref->world, type->id);
+    const tl_type *handle = tl_handle_cached(ref->world, type->id);
     ref->handle = handle ? handle : &tl_blank_handle;
     ref->type = type;
     ref->version = *ref->world->types_version;
@@ -109,67 +100,51 @@ static const void *root_of(const tl_ref *ref) {
     return tide_event_get(core, ref->root_type, ref->owner);
 }
 
-static void *find_in_map(const tl_ref *ref, const tl_step *step, const tide_type *type, const void *map) {
+static void *find_in_map(const tl_ref *ref, const tl_segment *segment, const tide_type *type, const void *map) {
     tl_map_key key;
     tide_kind kind = type->key->kind;
-    if (step->kind == TL_STEP_INTEGER_KEY) {
-        if (!tl_is_scalar_kind(kind) || !tl_integer_fits(kind, step->as.index)) return NULL;
-        tl_scalar_store(&key, kind, (tl_scalar){step->as.index});
+    if (segment->kind == TL_SEGMENT_INTEGER_KEY) {
+        if (!tl_is_scalar_kind(kind) || !tl_integer_fits(kind, segment->as.index)) return NULL;
+        tl_scalar_store(&key, kind, (tl_scalar){segment->as.index});
     } else if (kind == TIDE_STRING) {
-        key.string = (tide_string){tl_key_bytes(ref, step), step->length};
+        key.string = (tide_string){tl_key_bytes(ref, segment), segment->length};
     } else {
         const tide_member *member =
-            kind == TIDE_KIND_ENUM ? tide_member_find(type->key, tl_key_bytes(ref, step)) : NULL;
+            kind == TIDE_KIND_ENUM ? tide_member_find(type->key, tl_key_bytes(ref, segment)) : NULL;
         if (!member) return NULL;
         tl_scalar_store(&key, type->key->element->kind, (tl_scalar){member->value});
     }
     return tide_map_find(type, map, &key);
 }
 
-// Follows the steps from the one at `depth` on.
-static bool walk(const tl_ref *ref, size_t depth, const tide_type *type, const void *start, tl_place *place) {
+// Follows the segments from the one at `depth` on.
+static bool walk(const tl_ref *ref, size_t depth, const tide_type *type, const void *start, tl_location *location) {
     char *value = (char *)start;
-    for (const tl_step *step = tl_steps_of(ref) + depth; value && step < tl_steps_of(ref) + ref->depth; step++) {
-        if (step->kind == TL_STEP_CASE && tide_variant_case(type, value) != step->field) return false;
-        if (step->field)
-            value += step->field->offset;
-        else if (step->kind <= TL_STEP_ITEM)
-            value = tide_list_at(type, value, (size_t)step->as.index);
+    for (const tl_segment *segment = tl_segments_of(ref) + depth; value && segment < tl_segments_of(ref) + ref->depth; segment++) {
+        if (segment->kind == TL_SEGMENT_CASE && tide_variant_case(type, value) != segment->field) return false;
+        if (segment->field)
+            value += segment->field->offset;
+        else if (segment->kind <= TL_SEGMENT_ITEM)
+            value = tide_list_at(type, value, (size_t)segment->as.index);
         else
-            value = find_in_map(ref, step, type, value);
-        type = step->field ? step->field->type : type->element;
+            value = find_in_map(ref, segment, type, value);
+        type = segment->field ? segment->field->type : type->element;
     }
-    *place = (tl_place){type, value, ref->readonly || depth};
+    *location = (tl_location){type, value, ref->readonly || depth};
     return value;
 }
 
-static inline bool walk_from_root(const tl_ref *ref, const void *root, tl_place *place) {
-    if (!ref->direct) return walk(ref, 0, tide_type_get(ref->world->core, ref->root_type), root, place);
-    *place = (tl_place){ref->type, root ? (char *)root + ref->offset : NULL, ref->readonly};
+static inline bool walk_from_root(const tl_ref *ref, const void *root, tl_location *location) {
+    if (!ref->direct) return walk(ref, 0, tide_type_get(ref->world->core, ref->root_type), root, location);
+    *location = (tl_location){ref->type, root ? (char *)root + ref->offset : NULL, ref->readonly};
     return root;
 }
 
-bool tl_ref_find(const tl_ref *ref, tl_place *place) {
-    const tl_ref *loose = NULL;
-    if (!is_bound(ref) || (!ref->direct && !tl_part_holds(ref, &loose))) return false;
-    if (!loose) return walk_from_root(ref, root_of(ref), place);
-    return walk(ref, loose->depth, tl_part_of(loose)->kept->type, tl_part_of(loose)->kept->value, place);
-}
-
-void tl_ref_add_path(tl_text *text, const tl_ref *ref) {
-    const tide_type *type = ref->world->core ? tide_type_get(ref->world->core, ref->root_type) : NULL;
-    tl_text_add(text, "%s", type ? type->name : "value");
-    for (const tl_step *step = tl_steps_of(ref); step < tl_steps_of(ref) + ref->depth; step++) {
-        if (step->kind == TL_STEP_FIELD || step->kind == TL_STEP_CASE) {
-            tl_text_add(text, ".%s", step->as.name);
-        } else if (step->kind == TL_STEP_STRING_KEY) {
-            tl_text_add(text, "[");
-            tl_text_add_string(text, tl_key_bytes(ref, step), step->length);
-            tl_text_add(text, "]");
-        } else {
-            tl_text_add(text, "[%lld]", (long long)step->as.index + (step->kind != TL_STEP_INTEGER_KEY));
-        }
-    }
+bool tl_ref_find(const tl_ref *ref, tl_location *location) {
+    const tl_ref *detached = NULL;
+    if (!is_bound(ref) || (!ref->direct && !tl_part_is_valid(ref, &detached))) return false;
+    if (!detached) return walk_from_root(ref, root_of(ref), location);
+    return walk(ref, detached->depth, tl_part_of(detached)->kept->type, tl_part_of(detached)->kept->value, location);
 }
 
 void tl_ref_add_miss(tl_text *text, const tl_ref *ref) {
@@ -204,14 +179,14 @@ TL_COLD TL_NORETURN static void raise_miss(lua_State *L, const tl_ref *ref) {
     tl_raise(L, "%s", text.data);
 }
 
-tl_place tl_ref_read(lua_State *L, const tl_ref *ref) {
-    tl_place place;
-    if (!tl_ref_find(ref, &place)) raise_miss(L, ref);
-    return place;
+tl_location tl_ref_read(lua_State *L, const tl_ref *ref) {
+    tl_location location;
+    if (!tl_ref_find(ref, &location)) raise_miss(L, ref);
+    return location;
 }
 
 void tl_raise_readonly(lua_State *L, const tl_ref *ref, const tl_trail *trail) {
-    if (!tl_ref_is_loose(ref)) tl_raise_at(L, trail, " is readonly");
+    if (!tl_ref_is_detached(ref)) tl_raise_at(L, trail, " is readonly");
     tl_text path;
     tl_text_clear(&path);
     tl_ref_add_path(&path, ref);
@@ -221,41 +196,39 @@ void tl_raise_readonly(lua_State *L, const tl_ref *ref, const tl_trail *trail) {
              path.data);
 }
 
-tl_place tl_ref_writable(lua_State *L, const tl_ref *ref) {
-    tl_place place = tl_ref_read(L, ref);
-    if (place.readonly) tl_raise_readonly(L, ref, &(tl_trail){.ref = ref});
-    return place;
+tl_location tl_ref_writable(lua_State *L, const tl_ref *ref) {
+    tl_location location = tl_ref_read(L, ref);
+    if (location.readonly) tl_raise_readonly(L, ref, &(tl_trail){.ref = ref});
+    return location;
 }
 
-bool tl_ref_mark(const tl_ref *ref, tl_place *place) {
+bool tl_ref_mark(const tl_ref *ref, tl_location *location) {
     tide_world *core = ref->world->core;
     return walk_from_root(ref,
                           ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
                                                     : tide_edit_resource_id(core, ref->root_type),
-                          place);
+                          location);
 }
 
-void tl_before_displace(lua_State *L, tl_world *world) { (void)L, (void)world; }
-
-static bool same_step(const tl_ref *a, const tl_ref *b, size_t at) {
-    const tl_step *left = &tl_steps_of(a)[at], *right = &tl_steps_of(b)[at];
+static bool same_segment(const tl_ref *a, const tl_ref *b, size_t at) {
+    const tl_segment *left = &tl_segments_of(a)[at], *right = &tl_segments_of(b)[at];
     if (left->kind != right->kind) return false;
-    if (left->kind == TL_STEP_FIELD || left->kind == TL_STEP_CASE)
+    if (left->kind == TL_SEGMENT_FIELD || left->kind == TL_SEGMENT_CASE)
         return is_bound(a) && is_bound(b) ? left->field == right->field : left->as.name == right->as.name;
-    if (left->kind != TL_STEP_STRING_KEY) return left->as.index == right->as.index;
+    if (left->kind != TL_SEGMENT_STRING_KEY) return left->as.index == right->as.index;
     return left->length == right->length && memcmp(tl_key_bytes(a, left), tl_key_bytes(b, right), left->length) == 0;
 }
 
 // The two parts of one place, of which one is `locked`, are cut at the same moment.
-static bool same_cut(const tl_ref *a, const tl_ref *b) {
-    return a && b ? tl_part_of(a)->kept->cut_at == tl_part_of(b)->kept->cut_at : a == b;
+static bool detached_together(const tl_ref *a, const tl_ref *b) {
+    return a && b ? tl_part_of(a)->kept->detached_at == tl_part_of(b)->kept->detached_at : a == b;
 }
 
-bool tl_ref_same_place(const tl_ref *a, const tl_ref *b) {
+bool tl_ref_same_location(const tl_ref *a, const tl_ref *b) {
     bool same = a->world == b->world && a->root == b->root && a->root_type == b->root_type && a->owner == b->owner &&
                 a->depth == b->depth;
     const tl_ref *left = NULL, *right = NULL;
-    same = same && (a == b || (tl_part_holds(a, &left) && tl_part_holds(b, &right) && same_cut(left, right)));
-    for (size_t at = 0; same && at < a->depth; at++) same = same_step(a, b, at);
+    same = same && (a == b || (tl_part_is_valid(a, &left) && tl_part_is_valid(b, &right) && detached_together(left, right)));
+    for (size_t at = 0; same && at < a->depth; at++) same = same_segment(a, b, at);
     return same;
 }

@@ -1,6 +1,6 @@
 // What lua/classes.lua needs from C: facts about a class's fields, and a walk of all that a Lua state can reach, which
 // gives objects their new classes.
-#include "reload/script_private.h"
+#include "reload/script.h"
 
 #include <string.h>
 

@@ -1,5 +1,8 @@
 // The C functions that the files of lua/ call, as the module "native". No script can reach them.
-#include "reload/script_private.h"
+#include "reload/script.h"
+#include "each/callback.h"
+#include "ref/part.h"
+#include "state/table.h"
 
 #include <lualib.h>
 #include <string.h>
@@ -85,13 +88,42 @@ static int serial(lua_State *L) {
     return 1;
 }
 
+// Pushes the state that the binding keeps outside the core and that a rollback must restore: on_error, the `meta`
+// attributes and the epoch. May raise.
+static void push_checkpoint(lua_State *L, tl_world *world) {
+    lua_createtable(L, 3, 0);
+    tl_core(L, world);
+    tl_push_slot(L, world, TL_ON_ERROR);
+    lua_rawseti(L, -2, 1);
+    tl_push_slot(L, world, TL_META);
+    tl_push_pairs(L, -1);
+    lua_rawseti(L, -3, 2);
+    lua_pop(L, 1);
+    lua_pushinteger(L, (lua_Integer)tl_epoch(world));
+    lua_rawseti(L, -2, 3);
+    if (!world->loading) tl_parts_checkpoint(world);
+}
+
+// Call this after tide_transaction_rollback. It never raises.
+static void restore_checkpoint(lua_State *L, tl_world *world, int checkpoint) {
+    if (!world->core) return;
+    lua_rawgeti(L, checkpoint, 1);
+    tl_set_on_error(L, world);
+    lua_rawgeti(L, checkpoint, 2);
+    tl_set_slot(L, world, TL_META);
+    lua_rawgeti(L, checkpoint, 3);
+    world->undone = *world->state_version - (uint64_t)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    tl_parts_rollback(L, world);
+}
+
 // transact(world, f): true, or false and a message with the world as it was. `f` may return placements, which are
 // applied once the rest can no longer fail.
 static int transact(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     lua_settop(L, 2);
     tl_budget_forgive(L);
-    tl_checkpoint_push(L, world);
+    push_checkpoint(L, world);
     tl_check(L, world, tide_transaction_begin(tl_core(L, world)));
     lua_pushcfunction(L, run_and_commit);
     lua_pushvalue(L, 1);
@@ -105,7 +137,7 @@ static int transact(lua_State *L) {
         lua_State *outer = tl_enter(world, L);
         tide_transaction_rollback(world->core);
         tl_leave(world, outer);
-        tl_checkpoint_restore(L, world, 3);
+        restore_checkpoint(L, world, 3);
     }
     lua_pushboolean(L, ok);
     if (ok) return 1;

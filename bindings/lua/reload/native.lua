@@ -1,5 +1,5 @@
 ---@meta native
--- For editors: the C functions that the files of lua/ call. native.c, files.c and
+-- For editors: the C functions that the files of lua/ call. native.c, sources.c and
 -- classes.c describe each.
 
 ---@class tide.Native

@@ -1,5 +1,5 @@
 // Tells the record of the script that is loading (lua/scripts.lua) what it declares and spawns.
-#include "reload/script_private.h"
+#include "reload/script.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,14 +2,13 @@
 //
 // They take nothing from the state's globals or libraries, so they work in a host's state that has none, and after a
 // script has changed them. Strings' methods are the state's, so they use none.
-#include "reload/script_private.h"
+#include "reload/script.h"
 
-#include "lua_files.h"
 
 #include <lualib.h>
 #include <string.h>
 
-static const char parts_key = 0;
+static const char modules_key = 0;
 
 static int base_next(lua_State *L) {
     luaL_checktype(L, 1, LUA_TTABLE);
@@ -77,7 +76,7 @@ static int base_pcall(lua_State *L) {
 }
 
 static int base_require(lua_State *L) {
-    tl_script_push_part(L, luaL_checkstring(L, 1));
+    tl_script_push_module(L, luaL_checkstring(L, 1));
     return 1;
 }
 
@@ -95,12 +94,6 @@ static void push_environment(lua_State *L) {
     lua_setfield(L, -2, "table");
 }
 
-const char *tl_own_source(const char *name) {
-    const struct lua_files_file *file = lua_files;
-    while (file->name && strcmp(file->name, name) != 0) file++;
-    return file->data;
-}
-
 static void run_file(lua_State *L, const char *name) {
     const char *chunk = lua_pushfstring(L, TL_OWN_CHUNK "%s.lua", name);
     const char *source = tl_own_source(chunk + strlen(TL_OWN_CHUNK));
@@ -112,13 +105,13 @@ static void run_file(lua_State *L, const char *name) {
     lua_call(L, 0, 1);
 }
 
-void tl_script_push_part(lua_State *L, const char *name) {
+void tl_script_push_module(lua_State *L, const char *name) {
     luaL_checkstack(L, 8, NULL);
-    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &parts_key) == LUA_TNIL) {
+    if (lua_rawgetp(L, LUA_REGISTRYINDEX, &modules_key) == LUA_TNIL) {
         lua_pop(L, 1);
         lua_newtable(L);
         lua_pushvalue(L, -1);
-        lua_rawsetp(L, LUA_REGISTRYINDEX, &parts_key);
+        lua_rawsetp(L, LUA_REGISTRYINDEX, &modules_key);
     }
     if (lua_getfield(L, -1, name) == LUA_TNIL) {
         lua_pop(L, 1);

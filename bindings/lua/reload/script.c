@@ -1,6 +1,6 @@
 // The way in to lua/scripts.lua: the world's methods on scripts, and the `require` that tracks modules.
-#include "state/files.h"
-#include "reload/script_private.h"
+#include "state/host.h"
+#include "reload/script.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ static void push_scripts(lua_State *L, tl_world *world) {
     tl_push_slot(L, world, TL_SCRIPTS);
     if (!lua_isnil(L, -1)) return;
     lua_pop(L, 1);
-    tl_script_push_part(L, "scripts");
+    tl_script_push_module(L, "scripts");
     lua_getfield(L, -1, "new");
     lua_remove(L, -2);
     tl_push_slot(L, world, TL_SELF);
@@ -97,7 +97,7 @@ static void install_require(lua_State *L) {
 
 static tl_world *check_idle_world(lua_State *L, const char *method) {
     tl_world *world = tl_check_world(L, 1);
-    if (world->calls > 0 || tide_busy(world->core)) {
+    if (tl_world_is_busy(world)) {
         tl_raise(L, "%s cannot be called inside a system, an observer or each", method);
     }
     return world;
@@ -133,7 +133,14 @@ int tl_world_reload_scripts(lua_State *L) {
     if (lua_gettop(L) > 2) return 2;
     // Scripts come first, since an edited prefab may need a type that one of them has just declared.
     size_t files = 0;
-    if (tl_scenes_reload(L, world, &files) == TIDE_OK) {
+    tide_status status = TIDE_OK;
+#ifdef TIDE_JSON
+    tide_world *core = tl_core(L, world);
+    lua_State *outer = tl_enter(world, L);
+    status = tide_reload_scenes(core, &files);
+    tl_leave(world, outer);
+#endif
+    if (status == TIDE_OK) {
         lua_pushinteger(L, lua_tointeger(L, 2) + (lua_Integer)files);
         return 1;
     }

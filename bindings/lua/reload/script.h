@@ -2,15 +2,12 @@
 #ifndef TL_SCRIPT_H
 #define TL_SCRIPT_H
 
-#include "state/binding.h"
+#include "state/host.h"
 
 // The world methods load_script, reload_scripts and state.
 int tl_world_load_script(lua_State *L);
 int tl_world_reload_scripts(lua_State *L);
 int tl_world_state(lua_State *L);
-
-// tide_reload_scenes, which does nothing in a build without JSON.
-tide_status tl_scenes_reload(lua_State *L, tl_world *world, size_t *count);
 
 // These tell the script that is loading what it did, and do nothing when none is. `world` is the stack index of the
 // world. They leave the stack as it was, and may raise when out of memory.
@@ -30,14 +27,20 @@ void tl_script_note_world(lua_State *L, tl_world *world);
 // After a startup system was undone, with the modules that it was the first to require. Never raises.
 void tl_script_note_undone(tl_world *world, tide_serial since);
 
-// Gives the world's errors back to the host's callback, if it has one: in place of tide_on_error(core, NULL, NULL).
-void tl_host_take_errors(tide_world *core);
+// Pushes what the file lua/<name>.lua returns, running it on first use.
+void tl_script_push_module(lua_State *L, const char *name);
 
-// Go around each protected call from the core into Lua, on the thread that runs it. They nest, and neither raises.
-void tl_budget_enter(lua_State *L);
-void tl_budget_leave(lua_State *L);
+// Calls a method of the world's tide.Scripts (lua/scripts.lua) with the `arguments` on top of the stack.
+void tl_script_call(lua_State *L, tl_world *world, const char *method, int arguments, int results);
 
-// For compiled code, which the hook cannot see. If this is true, the next instruction of Lua's own raises.
-bool tl_budget_is_spent(lua_State *L);
+// world:load_script. The host may load any file, whatever scripts may.
+int tl_script_load(lua_State *L, bool by_host);
+
+// Pushes the path at `index` in the form by which files are told apart. Raises if it is no path.
+const char *tl_script_push_path(lua_State *L, int index);
+
+// Pushes the part "native", the C functions that the others call. Those on files and classes are listed apart.
+void tl_script_push_native(lua_State *L);
+extern const luaL_Reg tl_script_file_functions[], tl_script_class_functions[];
 
 #endif

@@ -67,7 +67,12 @@ typedef struct tl_module {
     tl_world *host;
     tl_owner *owners;
     bool closed;
+
+    // The compilers recognise a call of the API by looking its function up in these lists.
+    const luaL_Reg *functions, *const *world_methods, *query_methods;
 } tl_module;
+
+extern const char tl_module_key; // its address is the module's key in the registry
 
 // What a world keeps alive. These lie on the stack of its keeper, a thread that never runs and that only the world
 // holds, so a world that is dropped is collected with all its callbacks, and C reaches them with no look-up.
@@ -79,7 +84,7 @@ typedef enum tl_slot {
     TL_NAMES,         // table: the names that handles and references point to
     TL_META,          // table: type id to its `meta` attributes
     TL_SYSTEMS,       // weak table: system to handle
-    TL_ANY_STORES,    // table: the stores whose `any` values the world may hold
+    TL_BOX_POOLS,    // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
     TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
     TL_RUNNERS,       // table: those of q:each; see each.c
@@ -119,7 +124,7 @@ struct tl_world {
     bool blocks;                     // its systems may be compiled to kernels, and not only for the general tier
     bool loading;                    // a script's top level is running
     bool ending;                     // the host is freeing `core`, whose prefabs may have gone already
-    struct tl_any_store *store;
+    struct tl_box_pool *pool;
     tl_parts parts;
     tl_owner *owners;                                          // its queries, prefabs, systems and observers
     tl_type *by_key[TL_HANDLE_CACHE], *by_id[TL_HANDLE_CACHE]; // some of its handles
@@ -181,37 +186,28 @@ static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = oute
 // The text of the file in lua/ with that name, or NULL.
 const char *tl_own_source(const char *name);
 
-// A message handler: turns the error into a string with a traceback.
-int tl_traceback(lua_State *L);
-
-// For callbacks. Calls the function below `arguments` on the stack of `L`, with `world` as the running world and
-// under the time budget. An error is popped and becomes tide_fail, with a traceback. Needs one free slot.
-tide_status tl_call(lua_State *L, tl_world *world, int arguments, int results);
-
-// The state's module, made on first use, which may raise.
+// The state's module, or NULL until `ecs` has been opened.
 tl_module *tl_module_get(lua_State *L);
 
 // Pushes a zeroed userdata of that class, with its metatable.
 void *tl_object_push(lua_State *L, const tl_class *of, size_t size, int user_values);
 
-// Pushes `core` as the state's host world, which the registry then holds. Raises if the state has one, or `core`
-// is some state's already.
-tl_world *tl_host_world_push(lua_State *L, tide_world *core);
+// A new tl_world reads as closed until one of these connects it to `core`. The second wants it on top of the stack.
+extern const uint64_t tl_closed_version;
+void tl_world_open(tl_world *world, tide_world *core);
+void tl_world_open_hosted(lua_State *L, tl_world *world, tide_world *core);
+
+static inline bool tl_world_is_busy(const tl_world *world) { return world->calls || tide_busy(world->core); }
+
+// Raises unless no callback of the world is running.
+void tl_check_idle(lua_State *L, const tl_world *world, const char *call);
 
 // Makes the world read as closed. A host's world loses its Lua systems, observers and error handler; any other is
 // freed. Also happens by itself on lua_close and tide_world_free. Never raises; does nothing if it is closed.
 void tl_world_close(tl_world *world);
 
-// Pops a function or nil, which becomes the world's on_error. TL_ON_ERROR gives the present one.
-void tl_set_on_error(lua_State *L, tl_world *world);
-
-// Go around a transaction: the first pushes what the binding keeps outside the core (on_error, `meta` attributes) and
-// may raise; the second, after tide_transaction_rollback, puts back the value at `checkpoint` and never raises.
-void tl_checkpoint_push(lua_State *L, tl_world *world);
-void tl_checkpoint_restore(lua_State *L, tl_world *world, int checkpoint);
-
-// The C function behind world:<name> or ecs.<name>, or NULL.
-lua_CFunction tl_world_method(const char *name);
-lua_CFunction tl_module_function(const char *name);
+// The C function with that name in the list, or among the methods of worlds, or NULL.
+lua_CFunction tl_function_named(const luaL_Reg *list, const char *name);
+lua_CFunction tl_world_method(const tl_module *module, const char *name);
 
 #endif

@@ -3,7 +3,7 @@
 // Coroutines inherit the hook from the thread that makes them. Once time is up the hook raises at every instruction, so
 // a loop around pcall fails as soon as pcall returns. A function that was stopped will be called again in the next
 // frame, so it is given little time from then on, or the game would stay all but frozen.
-#include "reload/script_private.h"
+#include "state/host.h"
 
 #include <string.h>
 

@@ -38,6 +38,22 @@ static void add_float(tl_text *text, double number) {
     tl_text_add(text, "%s", number == number ? digits : "nan");
 }
 
+void tl_ref_add_path(tl_text *text, const tl_ref *ref) {
+    const tide_type *type = ref->world->core ? tide_type_get(ref->world->core, ref->root_type) : NULL;
+    tl_text_add(text, "%s", type ? type->name : "value");
+    for (const tl_segment *segment = tl_segments_of(ref); segment < tl_segments_of(ref) + ref->depth; segment++) {
+        if (segment->kind == TL_SEGMENT_FIELD || segment->kind == TL_SEGMENT_CASE) {
+            tl_text_add(text, ".%s", segment->as.name);
+        } else if (segment->kind == TL_SEGMENT_STRING_KEY) {
+            tl_text_add(text, "[");
+            tl_text_add_string(text, tl_key_bytes(ref, segment), segment->length);
+            tl_text_add(text, "]");
+        } else {
+            tl_text_add(text, "[%lld]", (long long)segment->as.index + (segment->kind != TL_SEGMENT_INTEGER_KEY));
+        }
+    }
+}
+
 static void add_userdata(tl_text *text, lua_State *L, int index) {
     const tl_type *handle = tl_test(L, index, &tl_type_class);
     const tl_ref *ref = tl_to_ref(L, index);

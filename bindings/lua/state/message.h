@@ -3,7 +3,7 @@
 #ifndef TL_MESSAGE_H
 #define TL_MESSAGE_H
 
-#include "ref/ref.h"
+#include "state/reference.h"
 
 // What does not fit is cut off. Start with tl_text_clear.
 typedef struct tl_text {
@@ -15,6 +15,9 @@ static inline void tl_text_clear(tl_text *text) { text->data[text->length = 0] =
 void tl_text_add(tl_text *text, const char *format, ...) TIDE_PRINTF(2);
 void tl_text_add_string(tl_text *text, const char *data, size_t length); // quoted
 void tl_text_add_value(tl_text *text, lua_State *L, int index);
+
+// Appends a path such as "Bag.items[2].count".
+void tl_ref_add_path(tl_text *text, const tl_ref *ref);
 
 // Appends ": Vec has no field 'z' (it has x, y)" for the key at `index`, or the like for a case or a member.
 void tl_text_add_unknown(tl_text *text, lua_State *L, const tide_type *type, int index);

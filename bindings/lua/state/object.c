@@ -3,8 +3,9 @@
 
 #include <string.h>
 
-#include "value/box.h"
 #include "state/message.h"
+
+const tl_class tl_ref_class = {"reference", NULL};
 
 void tl_own(tl_owner **list, tl_owner *owner) {
     owner->next = *list;
@@ -99,3 +100,11 @@ bool tl_buffer_hold(tl_buffer *buffer, tide_any_box *box) {
     box->references++;
     return true;
 }
+
+static void release_snapshot(void *owner) {
+    tl_snapshot *taken = owner;
+    if (taken->core) tide_snapshot_free(taken->core);
+    taken->core = NULL;
+}
+
+const tl_class tl_snapshot_class = {"snapshot", release_snapshot};

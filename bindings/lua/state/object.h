@@ -13,6 +13,10 @@ void *tl_check_object(lua_State *L, int index, const tl_class *of);
 // Pushes an object whose class has `release`, and puts it on the module's list.
 void *tl_owner_push(lua_State *L, const tl_class *of, size_t size, int user_values);
 
+static inline void tl_box_release(tide_any_box *box) {
+    if (--box->references == 0) box->of->free(box);
+}
+
 // Release it when done; after an error the collector does.
 typedef struct tl_buffer {
     tl_owner owner;
@@ -29,8 +33,13 @@ void tl_buffer_add(tl_buffer *buffer, const void *data, size_t length);
 // Counts a reference to the box until the buffer is released. False when out of memory.
 bool tl_buffer_hold(tl_buffer *buffer, tide_any_box *box);
 
-// The C memory of a snapshot; zero for any other owner.
-size_t tl_snapshot_memory(const tl_owner *owner);
+// Its user value is the set of stores that its `any` values are in.
+typedef struct tl_snapshot {
+    tl_owner owner;
+    tide_snapshot *core;
+} tl_snapshot;
+
+extern const tl_class tl_snapshot_class;
 
 // Tells the collector of C memory that a new object holds, so that dropped ones do not pile up. May run finalizers.
 void tl_report_memory(lua_State *L, size_t bytes);

@@ -1,5 +1,5 @@
 // One table says how each attribute is kept, for reading and for showing it.
-#include "type/attributes.h"
+#include "type/type.h"
 
 #include <string.h>
 

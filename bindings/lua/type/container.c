@@ -1,11 +1,9 @@
 // Containers that belong to no world yet. Each keeps its element and key as they were given.
-#include "type/container.h"
+#include "type/type.h"
 
 #include <string.h>
 
 #include "state/object.h"
-
-const tl_class tl_container_class = {"type", NULL};
 
 enum { ELEMENT = 1, KEY, NAME };
 

@@ -4,26 +4,25 @@
 #ifndef TL_BOX_H
 #define TL_BOX_H
 
-#include "state/binding.h"
+#include "state/object.h"
 
-typedef struct tl_any_store tl_any_store;
+typedef struct tl_box_pool tl_box_pool;
 
-extern const tl_class tl_store_class;
+extern const tl_class tl_pool_class;
 
 // Pushes a new, empty store.
-tl_any_store *tl_store_push(lua_State *L);
-tl_any_store *tl_store_of(lua_State *L, int index); // NULL once it is finalized
-bool tl_store_is_empty(const tl_any_store *store);
+tl_box_pool *tl_pool_push(lua_State *L);
+tl_box_pool *tl_pool_of(lua_State *L, int index); // NULL once it is finalized
+bool tl_pool_is_empty(const tl_box_pool *pool);
 
 // Doubles the free slots.
-void tl_store_grow(lua_State *L, tl_any_store *store);
+void tl_pool_grow(lua_State *L, tl_box_pool *pool);
 
 // Boxes the value at `index`. Runs no Lua code and never raises; TIDE_LIMIT means that the store must grow first.
-tide_status tl_box_new(lua_State *L, tl_any_store *store, int index, tide_any_box **box);
-void tl_box_release(tide_any_box *box);
+tide_status tl_box_new(lua_State *L, tl_box_pool *pool, int index, tide_any_box **box);
 
 // Whether the value is in this Lua state. That of any other box, such as one that was loaded, must be thawed.
-bool tl_box_is_lua(const tl_world *world, const tide_any_box *box);
+bool tl_box_is_local(const tl_world *world, const tide_any_box *box);
 
 // Pushes the value if that takes no allocation.
 bool tl_box_push(lua_State *L, const tl_world *world, const tide_any_box *box);

@@ -115,7 +115,7 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
                      tide_type_get(world->core, bundle->items[i].type)->name);
     // So that the next such table can be taken quickly.
     for (size_t i = 0; i < bundle->item_count; i++)
-        if (!tl_handle_at_hand(world, bundle->items[i].type)) tl_handle_of(L, world, bundle->items[i].type);
+        if (!tl_handle_cached(world, bundle->items[i].type)) tl_handle_of(L, world, bundle->items[i].type);
 }
 
 static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_type_id type) {

@@ -6,7 +6,7 @@
 #include "value/box_private.h"
 
 tide_status tl_data_encode(lua_State *L, tide_bytes *out, const char **why) {
-    tide_any_box *box = tl_box_make(L, tl_store_push(L), -2);
+    tide_any_box *box = tl_box_make(L, tl_pool_push(L), -2);
     tide_status status = tide_any_encode(box, out, why);
     tl_box_release(box);
     lua_pop(L, 1);

@@ -30,29 +30,29 @@ typedef struct written {
 } written;
 
 static void *convert_like(tl_scratch *scratch, const tl_ref *ref, const tide_type *type, int index, bool *misfit) {
-    const tide_field *field = ref->depth && !tl_ref_is_loose(ref) ? tl_steps_of(ref)[ref->depth - 1].field : NULL;
+    const tide_field *field = ref->depth && !tl_ref_is_detached(ref) ? tl_segments_of(ref)[ref->depth - 1].field : NULL;
     return field ? tl_convert_field(scratch, field, index, NULL, misfit) : tl_try_convert(scratch, type, index, misfit);
 }
 
-static tl_place find_written(lua_State *L, const void *context) {
+static tl_location find_written(lua_State *L, const void *context) {
     const written *table = context;
-    tl_place place;
-    do place = tl_ref_read(L, table->like);
-    while (!(place.value = convert_like(table->scratch, table->like, place.type, table->index, NULL)));
-    return place;
+    tl_location location;
+    do location = tl_ref_read(L, table->like);
+    while (!(location.value = convert_like(table->scratch, table->like, location.type, table->index, NULL)));
+    return location;
 }
 
 // If it is undecided, the table is replaced with the full form of its value.
 static verdict compare_with_table(lua_State *L, const tl_ref *ref, int index) {
     tl_scratch scratch;
-    tl_place place;
+    tl_location location;
     const void *value;
     bool misfit = false;
     tl_scratch_start(&scratch, L, ref->world);
-    do place = tl_ref_read(L, ref);
-    while (!(value = convert_like(&scratch, ref, place.type, index, &misfit)) && !misfit);
+    do location = tl_ref_read(L, ref);
+    while (!(value = convert_like(&scratch, ref, location.type, index, &misfit)) && !misfit);
     if (misfit) return DIFFERENT;
-    verdict result = compare_values(place.type, place.value, value);
+    verdict result = compare_values(location.type, location.value, value);
     tl_scratch_free(&scratch);
     if (result != UNDECIDED) return result;
     tl_push_copy(L, ref->world, find_written, &(written){&scratch, ref, index}, TL_UNORDERED, &scratch);
@@ -65,7 +65,7 @@ static verdict compare_references(lua_State *L, int a, int b) {
     const tl_ref *first = tl_to_ref(L, a), *second = tl_to_ref(L, b);
     verdict result = UNDECIDED;
     if (first && second) {
-        tl_place left = tl_ref_read(L, first), right = tl_ref_read(L, second);
+        tl_location left = tl_ref_read(L, first), right = tl_ref_read(L, second);
         if (left.type == right.type) result = compare_values(left.type, left.value, right.value);
     } else if (first || second) {
         result = compare_with_table(L, first ? first : second, first ? b : a);

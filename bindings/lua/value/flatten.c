@@ -98,7 +98,7 @@ static void flatten(const flattener *outer, tide_type_id id, int index) {
 
     const tl_ref *ref = tl_to_ref(L, index);
     if (ref) {
-        tl_place from;
+        tl_location from;
         if (!tl_ref_find(ref, &from) || from.type->kind == TIDE_KIND_OPAQUE) return;
         if (from.type == type && !(f->copy_any && type->has_any)) return;
         tl_ref_push_copy(L, ref, TL_WRITTEN);

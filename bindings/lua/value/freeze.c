@@ -5,7 +5,7 @@
 #include "value/box_private.h"
 
 typedef struct freezer {
-    tl_cell *cell;
+    tl_lua_box *lua_box;
     tide_freeze purpose;
     tide_graph *graph;
     tide_datum *value;
@@ -70,10 +70,10 @@ static tide_datum describe_simple(lua_State *L, int index) {
 
 static tide_datum make_handle(lua_State *L, const freezer *f, int index) {
     tide_any made = {NULL};
-    tl_any_store *store = f->cell->store;
-    if (!store->first_free) tl_store_grow(L, store);
-    if (tl_box_new(L, store, index, &made.box) != TIDE_OK) give_up(L);
-    if (!f->cell->slot && lua_istable(L, index)) { // no script may get hold of a table in a default
+    tl_box_pool *pool = f->lua_box->pool;
+    if (!pool->first_free) tl_pool_grow(L, pool);
+    if (tl_box_new(L, pool, index, &made.box) != TIDE_OK) give_up(L);
+    if (!f->lua_box->slot && lua_istable(L, index)) { // no script may get hold of a table in a default
         tide_any_box *original = made.box;
         const char *why = NULL;
         tide_status status = original->of->duplicate(original, &made, &why);
@@ -87,7 +87,7 @@ static tide_datum make_handle(lua_State *L, const freezer *f, int index) {
 static tide_datum describe_table(lua_State *L, freezer *f, int index) {
     tide_datum table;
     bool is_new = false;
-    if (!tide_graph_table(f->graph, lua_topointer(L, index), f->cell->slot ? NULL : f->cell, &table, &is_new))
+    if (!tide_graph_table(f->graph, lua_topointer(L, index), f->lua_box->slot ? NULL : f->lua_box, &table, &is_new))
         give_up(L);
     if (!is_new) return table;
     lua_pushvalue(L, index);
@@ -108,7 +108,7 @@ static tide_datum describe(lua_State *L, freezer *f, int index) {
 
 static int freeze_tables(lua_State *L) {
     freezer *f = lua_touserdata(L, CONTEXT);
-    tl_cell_push(L, f->cell);
+    tl_lua_box_push(L, f->lua_box);
     *f->value = describe_table(L, f, TABLE);
     for (lua_Integer next = 0; next < f->queued; next++) {
         size_t table = f->value->as.table + (size_t)next;
@@ -129,25 +129,25 @@ static int freeze_tables(lua_State *L) {
 }
 
 tide_status tl_box_freeze(const tide_any_box *box, tide_freeze purpose, tide_graph *graph, tide_datum *value) {
-    tl_cell *cell = tl_cell_of(box);
-    lua_State *keeper = cell->store->keeper;
+    tl_lua_box *lua_box = tl_lua_box_of(box);
+    lua_State *keeper = lua_box->pool->keeper;
     *value = (tide_datum){TIDE_DATA_NIL, 0, {0}};
     if (!keeper) return purpose == TIDE_TO_ENCODE ? TIDE_OK : TIDE_ABSENT;
-    if (!cell->slot && purpose == TIDE_TO_REVERT) return TIDE_ABSENT;
-    if (!cell->slot && purpose == TIDE_TO_SPAWN) {
+    if (!lua_box->slot && purpose == TIDE_TO_REVERT) return TIDE_ABSENT;
+    if (!lua_box->slot && purpose == TIDE_TO_SPAWN) {
         tide_any copy = {NULL};
         tide_status status = box->of->duplicate(box, &copy, &(const char *){NULL});
         *value = (tide_datum){TIDE_DATA_HANDLE, 0, {.handle = copy.box}};
         return status;
     }
 
-    tl_cell_push(keeper, cell);
+    tl_lua_box_push(keeper, lua_box);
     bool is_table = is_plain_table(keeper, -1);
     if (!is_table) *value = describe_simple(keeper, -1);
     lua_pop(keeper, 1);
     if (!is_table) return purpose == TIDE_TO_ENCODE ? TIDE_OK : TIDE_ABSENT;
 
-    freezer f = {cell, purpose, graph, value, 0, NULL};
+    freezer f = {lua_box, purpose, graph, value, 0, NULL};
     bool done = protect(keeper, freeze_tables, &f);
     if (f.handle) tl_box_release(f.handle);
     for (; f.queued; f.queued--) {
@@ -166,7 +166,7 @@ typedef struct reversion {
 
 static void push_recorded(lua_State *L, tide_datum datum) {
     if (datum.tag == TIDE_DATA_HANDLE)
-        tl_cell_push(L, tl_cell_of(datum.as.handle));
+        tl_lua_box_push(L, tl_lua_box_of(datum.as.handle));
     else
         tl_datum_push(L, datum);
 }
@@ -197,6 +197,6 @@ static int revert_table(lua_State *L) {
 }
 
 void tl_box_revert(const tide_datum *entries, size_t count) {
-    lua_State *keeper = tl_cell_of(entries[1].as.handle)->store->keeper;
+    lua_State *keeper = tl_lua_box_of(entries[1].as.handle)->pool->keeper;
     if (keeper) protect(keeper, revert_table, &(reversion){entries, count});
 }

@@ -102,9 +102,9 @@ static void record_fields(tape *t, const tide_field *fields, size_t count, const
 
 static void record_variant(tape *t, const tide_type *type, const char *value) {
     const tide_field *held = tide_variant_case(type, value);
-    const void *place = value + held->offset;
-    bool is_nil = held->type->kind == TIDE_ENTITY ? !tide_integer_get(held->type, place)
-                                                  : held->type->kind == TIDE_ANY && !((const tide_any *)place)->box;
+    const void *location = value + held->offset;
+    bool is_nil = held->type->kind == TIDE_ENTITY ? !tide_integer_get(held->type, location)
+                                                  : held->type->kind == TIDE_ANY && !((const tide_any *)location)->box;
     if (!is_nil) {
         record_fields(t, held, 1, value);
         return;
@@ -175,8 +175,8 @@ void tl_push_copy(lua_State *L, tl_world *world, tl_find_fn find, const void *co
         t.outgrown = false;
         t.failure = NULL;
         t.length = 0;
-        tl_place place = find(L, context);
-        record(&t, place.type, place.value);
+        tl_location location = find(L, context);
+        record(&t, location.type, location.value);
         if (scratch) tl_scratch_free(scratch);
         if (!t.outgrown) break;
         t.buffer = tl_buffer_push(L);
@@ -191,7 +191,7 @@ void tl_push_copy(lua_State *L, tl_world *world, tl_find_fn find, const void *co
     lua_remove(L, -2);
 }
 
-static tl_place find_place(lua_State *L, const void *ref) { return tl_ref_read(L, ref); }
+static tl_location find_place(lua_State *L, const void *ref) { return tl_ref_read(L, ref); }
 
 void tl_ref_push_copy(lua_State *L, const tl_ref *ref, tl_form form) {
     tl_push_copy(L, ref->world, find_place, ref, form, NULL);

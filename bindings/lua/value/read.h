@@ -12,7 +12,7 @@ typedef enum tl_form {
 } tl_form;
 
 // Finds the value to copy, or raises. It is called again after anything that may have run a finalizer.
-typedef tl_place (*tl_find_fn)(lua_State *L, const void *context);
+typedef tl_location (*tl_find_fn)(lua_State *L, const void *context);
 
 struct tl_scratch;
 

@@ -88,7 +88,7 @@ static bool adopt_all(const thawing *t, tl_buffer *made) {
     tl_core(L, t->world);
     for (size_t cursor = 0; tide_graph_box(t->graph, &cursor); lua_pop(L, 1), count++) {
         lua_rawgeti(L, -1, (lua_Integer)cursor);
-        box = tl_box_make(L, t->world->store, -1);
+        box = tl_box_make(L, t->world->pool, -1);
         bool held = tl_buffer_hold(made, box);
         tl_box_release(box);
         if (!held) tl_raise_no_memory(L);
@@ -107,7 +107,7 @@ static bool has_foreign_handle(const tl_world *world, const tide_graph *graph) {
     const tide_datum *entry;
     for (size_t table = 0, count = 0; (entry = tide_graph_entries(graph, table, &count)); table++)
         for (size_t i = 0; i < 2 * count; i++)
-            if (entry[i].tag == TIDE_DATA_HANDLE && !tl_box_is_lua(world, entry[i].as.handle)) return true;
+            if (entry[i].tag == TIDE_DATA_HANDLE && !tl_box_is_local(world, entry[i].as.handle)) return true;
     return false;
 }
 
@@ -116,10 +116,10 @@ static bool decode(lua_State *L, tl_world *world, tide_any_box *box, bool copy, 
     const char *why = "an `any` of another Lua state is not plain data";
     if (!box->of->encode || box->of->encode(box, &buffer->bytes, &why) != TIDE_OK) tl_raise(L, "%s", why);
     tl_data_decode(&(tl_decoder){L, world, (const unsigned char *)buffer->bytes.data, false});
-    if (tl_box_is_lua(world, box)) return false;
-    if (copy || tl_box_is_cell(box) || lua_isnil(L, -1)) return true;
+    if (tl_box_is_local(world, box)) return false;
+    if (copy || tl_is_lua_box(box) || lua_isnil(L, -1)) return true;
     tl_core(L, world);
-    tide_any_box *made = tl_box_make(L, world->store, -1);
+    tide_any_box *made = tl_box_make(L, world->pool, -1);
     if (tide_any_graph(box, NULL)) tide_any_thaw(box);
     tl_box_adopt(box, made);
     return true;
@@ -134,7 +134,7 @@ bool tl_box_thaw(lua_State *L, tl_world *world, tide_any_box *box, bool copy) {
     bool pushed = false;
     // A handle of another Lua state cannot be read. That must spoil only the values that hold it.
     if (!t.graph || has_foreign_handle(world, t.graph))
-        pushed = !tl_box_is_lua(world, box) && decode(L, world, box, copy, buffer);
+        pushed = !tl_box_is_local(world, box) && decode(L, world, box, copy, buffer);
     else if (make_tables(&t))
         pushed = copy ? push(&t, value) : adopt_all(&t, buffer) && tl_box_push(L, world, box);
     tl_release(&buffer->owner);

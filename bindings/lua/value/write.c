@@ -122,7 +122,7 @@ TL_COLD static bool refuse_key(writer *w, const tide_type *type, int index, cons
 
 static bool write_any(writer *w, tide_any *any, int index, const tl_trail *trail) {
     tide_any_box *box = NULL;
-    tide_status status = lua_isnil(w->L, index) ? TIDE_OK : tl_box_new(w->L, w->world->store, index, &box);
+    tide_status status = lua_isnil(w->L, index) ? TIDE_OK : tl_box_new(w->L, w->world->pool, index, &box);
     if (status == TIDE_LIMIT) w->needs_slots = true;
     if (status != TIDE_OK) return broken(w, trail, "not enough memory");
     if (any->box) tl_box_release(any->box);
@@ -360,7 +360,7 @@ static bool write_table(writer *w, const tide_type *type, void *value, int index
         how = FRESH;
     }
 
-    entries table = {w, type, value, how, trail, lua_gettop(L) + 2, tl_handle_at_hand(w->world, type->id), NULL, 0};
+    entries table = {w, type, value, how, trail, lua_gettop(L) + 2, tl_handle_cached(w->world, type->id), NULL, 0};
     switch (type->kind) {
     case TIDE_KIND_STRUCT:
         return table.handle ? tl_visit_entries(L, index, write_field_quickly, &table)
@@ -377,7 +377,7 @@ static bool write_table(writer *w, const tide_type *type, void *value, int index
 
 static bool write_reference(writer *w, const tide_type *type, void *value, int index, const tl_trail *trail) {
     const tl_ref *ref = tl_to_ref(w->L, index);
-    tl_place from;
+    tl_location from;
     if (!ref) return refuse(w, type, index, trail);
     if (!tl_ref_find(ref, &from)) {
         tl_text_add(complain(w, trail), ": ");
@@ -414,7 +414,7 @@ TL_COLD static void recover(writer *w, tide_type_id type, int index, bool *misfi
     if (w->needs_flattening)
         tl_flatten(w->L, w->world, type, index, false);
     else if (w->needs_slots)
-        tl_store_grow(w->L, w->world->store);
+        tl_pool_grow(w->L, w->world->pool);
     else if (misfit && !w->broken)
         *misfit = true;
     else

@@ -9,7 +9,7 @@
 #ifndef TL_WRITE_H
 #define TL_WRITE_H
 
-#include "state/message.h"
+#include "ref/ref.h"
 
 // How many nils a sequence may have, where nil is a value.
 enum { TL_MOST_HOLES = 1 << 20 };
@@ -58,12 +58,6 @@ void *tl_convert_field(tl_scratch *scratch, const tide_field *field, int index, 
 
 // The member that the value at `index` names, or of an enum numbers, or NULL.
 const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type);
-
-// A map's key. A string's bytes stay Lua's.
-typedef union tl_map_key {
-    int64_t integer;
-    tide_string string;
-} tl_map_key;
 
 // False if the value at `index` is no key of that type.
 bool tl_to_map_key(lua_State *L, int index, const tide_type *type, tl_map_key *key);

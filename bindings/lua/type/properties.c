@@ -1,7 +1,7 @@
 // What a handle shows. Each list is made afresh, and the type is looked up again after every allocation.
 #include <string.h>
 
-#include "type/attributes.h"
+#include "type/type.h"
 #include "state/object.h"
 #include "value/read.h"
 
@@ -27,10 +27,10 @@ static tide_field part_of(lua_State *L, const part *which) {
     return (tide_field){.name = type->members[which->at].name, .attributes = type->members[which->at].attributes};
 }
 
-static tl_place find_default(lua_State *L, const void *which) {
+static tl_location find_default(lua_State *L, const void *which) {
     tide_field field = part_of(L, which);
     if (!field.default_value) tl_raise(L, "%s was declared again while it was being read", field.name);
-    return (tl_place){field.type, (void *)field.default_value, true};
+    return (tl_location){field.type, (void *)field.default_value, true};
 }
 
 // Replaces the name on top of the stack, which is empty for the type itself.

@@ -7,7 +7,7 @@ typedef struct store {
     lua_State *L;
     const tl_ref *ref;
     int key, value;
-    tl_place place;
+    tl_location location;
     tl_trail parent, trail;
     tl_scratch scratch;
     tl_displacement displaced;
@@ -22,7 +22,7 @@ static void finish(store *s, tide_status status) {
 static void mark(store *s) {
     tide_status status = tl_displacement_copy(&s->displaced);
     if (status != TIDE_OK) finish(s, status);
-    if (!tl_ref_mark(s->ref, &s->place)) finish(s, TIDE_NO_MEMORY);
+    if (!tl_ref_mark(s->ref, &s->location)) finish(s, TIDE_NO_MEMORY);
 }
 
 static bool check_boolean(const store *s) {
@@ -34,33 +34,33 @@ static bool check_boolean(const store *s) {
 }
 
 static void store_flag(store *s) {
-    const tide_type *type = s->place.type;
-    int64_t bit = tl_flag_find(s->L, s->ref, type, s->key), bits = tide_integer_get(type, s->place.value);
+    const tide_type *type = s->location.type;
+    int64_t bit = tl_flag_find(s->L, s->ref, type, s->key), bits = tide_integer_get(type, s->location.value);
     bits = check_boolean(s) ? bits | bit : bits & ~bit;
     mark(s);
-    tl_scalar_store(s->place.value, type->element->kind, (tl_scalar){bits});
+    tl_scalar_store(s->location.value, type->element->kind, (tl_scalar){bits});
 }
 
 // Each of these returns false to start again.
 
 // Notes the references to a value that is about to go.
-static bool displace(store *s, const tide_type *type, const tl_step *step, const char *key) {
+static bool displace(store *s, const tide_type *type, const tl_segment *segment, const char *key) {
     if (!type || !tl_reads_as_reference(type)) return true;
-    if (tl_displacement_begin(&s->displaced)) tl_displacement_add(&s->displaced, step, key);
+    if (tl_displacement_begin(&s->displaced)) tl_displacement_add(&s->displaced, segment, key);
     return !s->displaced.again;
 }
 
 static bool displace_child(store *s, const tl_child *child) {
-    return !child->value || displace(s, child->type, &child->step, child->key);
+    return !child->value || displace(s, child->type, &child->segment, child->key);
 }
 
 static const void *convert(store *s, const tl_child *child) {
-    return child->step.field ? tl_convert_field(&s->scratch, child->step.field, s->value, &s->trail, NULL)
+    return child->segment.field ? tl_convert_field(&s->scratch, child->segment.field, s->value, &s->trail, NULL)
                              : tl_convert(&s->scratch, child->type, NULL, s->value, &s->trail);
 }
 
 static bool store_entry(store *s, const tl_child *child) {
-    const tide_type *type = s->place.type;
+    const tide_type *type = s->location.type;
     bool is_set = type->kind == TIDE_KIND_SET;
     bool removing = lua_isnil(s->L, s->value) || (is_set && !check_boolean(s));
     const void *value = NULL;
@@ -68,18 +68,18 @@ static bool store_entry(store *s, const tl_child *child) {
     tl_check_map_key(s->L, s->ref, type, s->key, &key);
     if (!displace_child(s, child) || (!is_set && !removing && !(value = convert(s, child)))) return false;
     mark(s);
-    finish(s, removing ? tide_map_remove(type, s->place.value, &key) : tide_map_set(type, s->place.value, &key, value));
+    finish(s, removing ? tide_map_remove(type, s->location.value, &key) : tide_map_set(type, s->location.value, &key, value));
     return true;
 }
 
 static bool store_case(store *s, const tl_child *child) {
-    const tide_type *type = s->place.type;
-    const tide_field *former = tide_variant_case(type, s->place.value);
-    tl_step step = {.kind = TL_STEP_CASE, .place_key = former ? tl_field_place_key(type, former) : 0};
-    const void *value = !former || displace(s, former->type, &step, NULL) ? convert(s, child) : NULL;
+    const tide_type *type = s->location.type;
+    const tide_field *former = tide_variant_case(type, s->location.value);
+    tl_segment segment = {.kind = TL_SEGMENT_CASE, .path_key = former ? tl_field_path_key(type, former) : 0};
+    const void *value = !former || displace(s, former->type, &segment, NULL) ? convert(s, child) : NULL;
     if (!value) return false;
     mark(s);
-    finish(s, tide_variant_set(type, s->place.value, (size_t)(child->step.field - type->fields), value));
+    finish(s, tide_variant_set(type, s->location.value, (size_t)(child->segment.field - type->fields), value));
     return true;
 }
 
@@ -92,39 +92,39 @@ static bool is_nil(const tide_type *type, const void *value) {
 
 // As in a table, a store beyond the end leaves nils before it, if the list can hold those.
 static bool append(store *s, const tl_child *child) {
-    const tide_type *type = s->place.type;
-    size_t count = tide_list_count(type, s->place.value), end = count;
-    uint64_t holes = child->step.place_key - count;
+    const tide_type *type = s->location.type;
+    size_t count = tide_list_count(type, s->location.value), end = count;
+    uint64_t holes = child->segment.path_key - count;
     if (type->kind == TIDE_KIND_ARRAY || holes > (can_be_nil(child->type) ? TL_MOST_HOLES : 0) ||
-        child->step.as.index < 0)
+        child->segment.as.index < 0)
         tl_raise_at(s->L, &s->trail, " is out of range: the length is %zu", count);
     const void *value = convert(s, child);
     if (!value) return false;
     mark(s);
     tide_status status = TIDE_OK;
     while (end <= count + holes &&
-           (status = tide_list_insert(type, s->place.value, end, end < count + holes ? NULL : value)) == TIDE_OK)
+           (status = tide_list_insert(type, s->location.value, end, end < count + holes ? NULL : value)) == TIDE_OK)
         end++;
-    while (status != TIDE_OK && end > count) tide_list_remove(type, s->place.value, --end);
+    while (status != TIDE_OK && end > count) tide_list_remove(type, s->location.value, --end);
     finish(s, status);
     return true;
 }
 
 static bool is_at_end(const store *s, const tl_child *child) {
-    return !child->value || child->step.place_key + 1 == tide_list_count(s->place.type, s->place.value);
+    return !child->value || child->segment.path_key + 1 == tide_list_count(s->location.type, s->location.value);
 }
 
 // Stores nil in the last element of a list, or beyond it. As in a table, the nils before a last value go with it.
 static bool pop(store *s, const tl_child *child) {
-    const tide_type *type = s->place.type;
+    const tide_type *type = s->location.type;
     if (!child->value) return true;
     if (!displace_child(s, child)) return false;
     mark(s);
-    size_t end = (size_t)child->step.place_key;
-    bool was_border = !is_nil(child->type, tide_list_at(type, s->place.value, end));
-    tide_status status = tide_list_remove(type, s->place.value, end);
-    while (status == TIDE_OK && was_border && end && is_nil(child->type, tide_list_at(type, s->place.value, end - 1)))
-        status = tide_list_remove(type, s->place.value, --end);
+    size_t end = (size_t)child->segment.path_key;
+    bool was_border = !is_nil(child->type, tide_list_at(type, s->location.value, end));
+    tide_status status = tide_list_remove(type, s->location.value, end);
+    while (status == TIDE_OK && was_border && end && is_nil(child->type, tide_list_at(type, s->location.value, end - 1)))
+        status = tide_list_remove(type, s->location.value, --end);
     finish(s, status);
     return true;
 }
@@ -133,8 +133,8 @@ static bool overwrite(store *s, const tl_child *child) {
     if (!displace_child(s, child) || !convert(s, child)) return false;
     mark(s);
     tl_scratch_move_last(&s->scratch, child->type,
-                         child->step.field ? (char *)s->place.value + child->step.field->offset
-                                           : tide_list_at(s->place.type, s->place.value, (size_t)child->step.as.index));
+                         child->segment.field ? (char *)s->location.value + child->segment.field->offset
+                                           : tide_list_at(s->location.type, s->location.value, (size_t)child->segment.as.index));
     finish(s, TIDE_OK);
     return true;
 }
@@ -142,7 +142,7 @@ static bool overwrite(store *s, const tl_child *child) {
 // Storing a reference in its own place displaces nothing, as storing a table where it is does not.
 static bool is_already_there(const store *s, const tl_child *child) {
     const tl_ref *given = child->value ? tl_to_ref(s->L, s->value) : NULL;
-    tl_place from;
+    tl_location from;
     return given && given->depth == s->ref->depth + 1 && tl_ref_find(given, &from) && from.value == child->value &&
            from.type == child->type;
 }
@@ -150,12 +150,12 @@ static bool is_already_there(const store *s, const tl_child *child) {
 static bool try_store(store *s) {
     tl_child child = {0};
     s->displaced.first = NULL;
-    s->place = tl_ref_read(s->L, s->ref);
-    tide_kind kind = s->place.type->kind;
+    s->location = tl_ref_read(s->L, s->ref);
+    tide_kind kind = s->location.type->kind;
     bool named = kind == TIDE_KIND_STRUCT || kind == TIDE_KIND_VARIANT || kind == TIDE_KIND_FLAGS;
     s->trail.name = named ? tl_to_name(s->L, s->key) : NULL;
-    if (kind != TIDE_KIND_FLAGS) tl_child_find(s->L, s->ref, s->place, s->key, &child);
-    if (s->place.readonly || child.readonly) tl_raise_readonly(s->L, s->ref, &s->trail);
+    if (kind != TIDE_KIND_FLAGS) tl_child_find(s->L, s->ref, s->location, s->key, &child);
+    if (s->location.readonly || child.readonly) tl_raise_readonly(s->L, s->ref, &s->trail);
     if (is_already_there(s, &child)) {
         mark(s);
         return true;

@@ -1,7 +1,34 @@
-// The permission to use files. See files.h.
-#include "state/files.h"
+// Reports to the host, and the permission to use files.
+#include "state/host.h"
 
 #include <lualib.h>
+
+const char tl_host_key = 0;
+
+bool tl_host_listens(const tide_world *core) {
+    const tide_lua *lua = (const tide_lua *)tide_attached(core, &tl_host_key);
+    return lua && lua->desc.report;
+}
+
+void tl_host_report(const tide_world *core, tide_lua_news news, const char *message) {
+    tide_lua *lua = (tide_lua *)tide_attached(core, &tl_host_key);
+    if (!lua || !lua->desc.report) return;
+    lua->calls++;
+    lua->desc.report(lua->desc.context, news, message);
+    lua->calls--;
+}
+
+static tide_status take_error(void *context, tide_world *world, const char *message) {
+    const tide_lua *lua = (const tide_lua *)context;
+    // An observer that fails under a script's top level fails the load, whether or not the host listens.
+    if (lua->L && lua->bound->loading) return tide_fail(world, "%s", message);
+    tl_host_report(world, TIDE_LUA_ERROR, message);
+    return TIDE_OK;
+}
+
+void tl_host_take_errors(tide_world *core) {
+    tide_on_error(core, tl_host_listens(core) ? take_error : NULL, tide_attached(core, &tl_host_key));
+}
 
 static const char allowed_key = 0;
 

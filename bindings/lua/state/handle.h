@@ -5,7 +5,7 @@
 
 #include "state/binding.h"
 
-extern const tl_class tl_type_class;
+extern const tl_class tl_type_class, tl_container_class; // type/container.c makes the second kind
 
 // Versions that no world's types ever have.
 #define TL_NEVER UINT64_MAX
@@ -18,7 +18,7 @@ typedef struct tl_field {
     uint16_t kind; // tide_kind
     bool readonly;
     const tide_field *field;
-    uint64_t place_key;
+    uint64_t path_key;
 } tl_field;
 
 struct tl_type {
@@ -48,7 +48,7 @@ static inline const tl_field *tl_field_by_key(const tl_type *handle, const void 
 extern const tl_type tl_blank_handle;
 
 // The handle if it is at hand and up to date, or NULL.
-static inline const tl_type *tl_handle_at_hand(const tl_world *world, tide_type_id id) {
+static inline const tl_type *tl_handle_cached(const tl_world *world, tide_type_id id) {
     const tl_type *handle = world->by_id[id % TL_HANDLE_CACHE];
     return handle && handle->id == id && handle->version == *world->types_version ? handle : NULL;
 }
@@ -71,10 +71,10 @@ const tide_type *tl_to_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index);
 
-// The __index of handles.
-int tl_handle_index(lua_State *L);
-
 // A copy of `name` that lasts as long as the world's userdata. May run finalizers.
 const char *tl_intern(lua_State *L, tl_world *world, const char *name, const void **key);
+
+// The `path_key` of a field or a case, which it keeps when it is renamed.
+uint64_t tl_field_path_key(const tide_type *type, const tide_field *field);
 
 #endif

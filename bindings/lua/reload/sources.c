@@ -5,8 +5,8 @@
 // seen. From then on a check is one stat call.
 #define _POSIX_C_SOURCE 200809L
 #define _DARWIN_C_SOURCE
-#include "state/files.h"
-#include "reload/script_private.h"
+#include "state/host.h"
+#include "reload/script.h"
 
 #include <errno.h>
 #include <stdio.h>

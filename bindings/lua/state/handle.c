@@ -1,12 +1,11 @@
 // Making handles, keeping their caches fresh, and finding the type that an argument names.
-#include "type/handle.h"
+#include "state/handle.h"
 
 #include <string.h>
 
-#include "type/container.h"
 #include "state/message.h"
 
-const tl_class tl_type_class = {"type", NULL};
+const tl_class tl_type_class = {"type", NULL}, tl_container_class = {"type", NULL};
 
 static const tl_field no_fields[1];
 
@@ -26,6 +25,11 @@ const char *tl_intern(lua_State *L, tl_world *world, const char *name, const voi
     if (key) *key = lua_topointer(L, -1);
     lua_pop(L, 3);
     return name;
+}
+
+uint64_t tl_field_path_key(const tide_type *type, const tide_field *field) {
+    const char *was = field->attributes.was;
+    return tide_name_hash(was && !tide_field_find(type, was) ? was : field->name);
 }
 
 static const tide_type *check_id(lua_State *L, const tl_world *world, tide_type_id id) {
@@ -78,7 +82,7 @@ static void refresh(lua_State *L, tl_type *handle) {
             .kind = (uint16_t)field->type->kind,
             .readonly = field->attributes.readonly || field->type->attributes.readonly,
             .field = field,
-            .place_key = tl_field_place_key(type, field),
+            .path_key = tl_field_path_key(type, field),
         };
         slot.name = tl_intern(L, world, field->name, &slot.key);
         size_t at = tl_hash_address(slot.key);
