@@ -1,7 +1,7 @@
 -- Checks that includes follow the architecture: in src/ a folder includes only those before it, and everything else
 -- reaches the core, or another binding, through public headers alone.
 --   lua5.4 layers.lua files...
-local LAYERS = { "include", "base", "reflect", "storage", "serial", "query", "world", "schedule", "transaction", "step", "kernel", "save", "json", "scene" }
+local LAYERS = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule", "transaction", "step", "kernel", "save", "json", "scene" }
 -- The parts of src/base that need no world, which the bindings may include too.
 local SHARED = { arena = true, assert = true, bits = true, clock = true, hash = true, utf8 = true }
 local rank = {}
@@ -28,6 +28,7 @@ end
 local function forbidden(from, to)
     local from_layer, to_layer = from:match "^src/([^/]+)/", to:match "^src/([^/]+)/"
     if from:find "^bindings/" and SHARED[to:match "^src/base/(%w+)%.h$"] then return nil end
+    if to:find "^src/private/" then return nil end
     if from_layer then
         if not rank[from_layer] then return "src/" .. from_layer .. " is not a layer" end
         if not rank[to_layer] then return "the core may include nothing outside its layers" end

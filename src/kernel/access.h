@@ -34,7 +34,7 @@ static inline uint64_t td_text_key(const tide_string *text) {
     return (bytes | first_four | (uint64_t)last_four << 8 * tail) << 8 | (length < UINT8_MAX ? length : UINT8_MAX);
 }
 
-static inline bool td_is_unsettled(const tide_executor *executor, const td_step *step, size_t lane, tide_word address) {
+static inline bool td_awaits_put(const tide_executor *executor, const td_step *step, size_t lane, tide_word address) {
     uint64_t first = (uintptr_t)tide_batch_value(executor->batch, step->column, executor->row, step->stride);
     return address.u - first < (lane + 1) * step->stride;
 }

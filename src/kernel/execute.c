@@ -1,6 +1,6 @@
-// Runs a kernel block by block. A block is computed for all its rows, and then only those before its first exit are
-// stored. The code that handles an exit may change anything, so the rows after it are computed again; but only as far
-// as the next one that was seen to exit, so no row is computed much more than twice.
+// Runs a kernel block by block. A block is computed for all its rows, but only the rows before its first exit are
+// stored. The code that handles the exit may change anything, so the later rows are computed again. That next block
+// ends at the next row that was seen to exit, so no row is computed much more than twice.
 #include "kernel/kernel.h"
 #include "world/query.h"
 
@@ -9,8 +9,9 @@ enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
 // In steps, each of which takes some tens of nanoseconds.
 enum { MAX_BLOCK_WORK = 1 << 20, WORK_BETWEEN_PAUSES = 1 << 16 };
 
-// A turn of a loop costs a block about as much as it would cost several rows that ran alone. A block earns credit in
-// the turns that more rows than that take, and spends it in the others. When it has none left, those rows exit.
+// One iteration of a loop costs a block about as much as running several rows in the general tier. The block earns
+// credit in iterations that more rows than that take, and spends it in the others. When the credit runs out, the rows
+// that are still looping exit.
 enum { FIRST_CREDIT = 512 };
 
 static int64_t rows_worth_a_turn(size_t count) { return 2 + (int64_t)count / 10; }
@@ -35,7 +36,7 @@ static void survey(tide_executor *executor) {
     for (const td_step *step = executor->kernel->body; step->op != TD_OP_END; step++)
         executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT;
     for (const td_step *step = executor->kernel->finals; step->op != TD_OP_END; step++) {
-        if (step->op != TIDE_OP_PUT && step->op != TD_OP_PUT_PAIR && step->op != TD_OP_ADVANCE_PAIR) continue;
+        if (step->op != TIDE_OP_PUT && step->op != TD_OP_PUT_PAIR && step->op != TD_OP_ADD_SCALED) continue;
         executor->written |= UINT32_C(1) << step->column;
         executor->strides[step->column] = step->stride;
     }
@@ -119,8 +120,8 @@ void tide_executor_prepare(tide_executor *executor) {
     run_steps(executor, executor->kernel->prologue);
 }
 
-// A row that exits on a worker ends the loop there, as it does on one thread. Other workers may be past it by then, so
-// a kernel that can exit has the loop keep what it is about to overwrite.
+// An exit on a worker ends the query's loop at that row, as on one thread. Other workers may have passed that row
+// already, so a kernel that can exit first has the loop save the values that it will overwrite.
 static bool must_keep(const tide_executor *executor) {
     return executor->batch->parallel && executor->may_exit && td_loop_keeps(executor->batch);
 }
@@ -137,7 +138,7 @@ static bool keep_columns(const tide_executor *executor, size_t row, size_t end) 
     return true;
 }
 
-// Running out of memory here fails the loop, in whose error the stores that were not kept then stay.
+// If memory runs out here the loop fails, and the stores whose old values were not saved cannot be undone.
 static void keep_logged(const tide_executor *executor) {
     const td_log *log = executor->log;
     for (const td_undo *undo = log->undo; undo < log->undo + log->undo_count; undo++)
@@ -160,7 +161,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
         executor->narrow_blocks = 0;
     }
     if (executor->log && must_keep(executor)) keep_logged(executor);
-    if (executor->log) td_log_settle(executor);
+    if (executor->log) td_log_commit(executor);
     uint64_t exits = td_rows_below(count) & ~executor->live;
     executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
     executor->live = td_rows_below(executor->stop);
@@ -168,7 +169,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
 }
 
 size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site) {
-    // An open transaction saves the state before its first change, and a query that only reads has not asked it to.
+    // An open transaction must save the state before its first change. A query that only reads has not made it do so.
     const tide_kernel *kernel = executor->kernel;
     bool stores = kernel->logs || kernel->finals->op != TD_OP_END;
     if (TD_UNLIKELY(kernel->world->backup_due) && stores && td_before_change(kernel->world) != TIDE_OK) {
@@ -186,8 +187,8 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
             break;
         }
         size_t count = end - row < executor->width ? end - row : executor->width;
-        if (executor->foreseen && tide_first_row(executor->foreseen) < count)
-            count = tide_first_row(executor->foreseen) + 1;
+        if (executor->foreseen && td_lowest_bit(executor->foreseen) < count)
+            count = td_lowest_bit(executor->foreseen) + 1;
         run_block(executor, row, count);
         row += executor->stop;
         if (!executor->foreseen) continue;

@@ -6,7 +6,7 @@ static bool fuse_product(td_lowering *l, td_entry *sum, uint16_t product_at, uin
     if (product->in.op != TIDE_OP_FMUL || product->section != TD_BODY || product->uses != 1 ||
         product->loop != sum->loop)
         return false;
-    // A variable may be assigned between the two.
+    // The product cannot move past an assignment, which may change one of its factors.
     for (td_entry *between = product; between < sum; between++)
         if (between->in.op == TIDE_OP_ASSIGN) return false;
     sum->in.op = (uint8_t)op;
@@ -59,42 +59,44 @@ static bool is_stored_to(const td_lowering *l, const tide_instruction *field, co
     return false;
 }
 
-// A store of its own field plus another times a uniform, as in p.x = p.x + v.x * dt. `rate` is NULL for any other.
-typedef struct advance {
-    td_entry *sum, *old, *rate;
-    uint16_t factor;
-} advance;
-
-static advance match_advance(td_lowering *l, const td_entry *put) {
+// Finds `field = field + rate * uniform`, or the same with a minus, which can go from the columns straight back to
+// them.
+static void fuse_scaled(td_lowering *l, td_entry *put) {
     td_entry *sum = &l->nodes[put->in.a];
-    if (put->in.op != TIDE_OP_PUT || put->in.kind != TIDE_F32 || sum->in.op != TD_OP_MUL_ADD || sum->uses != 1)
-        return (advance){0};
+    if (put->in.op != TIDE_OP_PUT || put->in.kind != TIDE_F32 || sum->uses != 1) return;
+    if (sum->in.op != TD_OP_MUL_ADD && sum->in.op != TD_OP_MUL_SUB) return;
     bool swapped = l->nodes[sum->in.a].section < TD_BODY;
-    advance found = {sum, &l->nodes[sum->in.c], &l->nodes[swapped ? sum->in.b : sum->in.a],
-                     swapped ? sum->in.a : sum->in.b};
-    bool fits = is_f32_field(found.old) && is_f32_field(found.rate) && l->nodes[found.factor].section < TD_BODY &&
-                found.old->in.column == put->in.column && found.old->in.immediate.u == put->in.immediate.u &&
-                !is_stored_to(l, &found.old->in, put) && !is_stored_to(l, &found.rate->in, NULL);
-    return fits ? found : (advance){0};
+    uint16_t rate_at = swapped ? sum->in.b : sum->in.a, factor = swapped ? sum->in.a : sum->in.b;
+    td_entry *old = &l->nodes[sum->in.c], *rate = &l->nodes[rate_at];
+    if (!is_f32_field(old) || !is_f32_field(rate) || l->nodes[factor].section >= TD_BODY) return;
+    if (old->in.column != put->in.column || old->in.immediate.u != put->in.immediate.u) return;
+    if (is_stored_to(l, &old->in, put) || is_stored_to(l, &rate->in, NULL)) return;
+    sum->section = old->section = rate->section = TD_DROPPED;
+    put->in.a = factor;
+    put->partner = rate_at;
+    put->width = 1;
+    put->subtracts = sum->in.op == TD_OP_MUL_SUB;
 }
 
-// Two of those side by side go from the columns straight back to them.
-static void fuse_advances(td_lowering *l, td_entry *first) {
-    advance x = match_advance(l, first);
-    for (td_entry *second = l->nodes; x.rate && second < l->nodes + l->count; second++) {
-        if (second->section != TD_FINALS || second->partner || first->partner || second->in.guard != first->in.guard ||
-            second->in.column != first->in.column || second->in.immediate.u != first->in.immediate.u + sizeof(float))
+static bool follows(const td_entry *field, const td_entry *first, size_t width) {
+    return field->in.column == first->in.column &&
+           field->in.immediate.u == first->in.immediate.u + width * sizeof(float);
+}
+
+// Takes in the scaled addition on the next field, as for the y after an x. False if there is none.
+static bool widen_scaled(td_lowering *l, td_entry *first) {
+    for (td_entry *next = l->nodes; next < l->nodes + l->count; next++) {
+        if (!next->width || next->section == TD_DROPPED || first->width + next->width > TD_MAX_WIDTH) continue;
+        if (next->in.guard != first->in.guard || next->in.a != first->in.a || next->subtracts != first->subtracts)
             continue;
-        advance y = match_advance(l, second);
-        if (!y.rate || y.factor != x.factor || y.rate->in.column != x.rate->in.column ||
-            y.rate->in.immediate.u != x.rate->in.immediate.u + sizeof(float))
+        if (!follows(next, first, first->width) ||
+            !follows(&l->nodes[next->partner], &l->nodes[first->partner], first->width))
             continue;
-        td_entry *const parts[] = {second, x.sum, x.old, x.rate, y.sum, y.old, y.rate};
-        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) parts[i]->section = TD_DROPPED;
-        first->in.a = x.factor;
-        first->partner = (uint16_t)(x.rate - l->nodes);
-        return;
+        first->width += next->width;
+        next->section = TD_DROPPED;
+        return true;
     }
+    return false;
 }
 
 void td_fuse(td_lowering *l) {
@@ -106,11 +108,14 @@ void td_fuse(td_lowering *l) {
             fuse_product(l, n, a, b, TD_OP_MUL_ADD);
         if (n->in.op == TIDE_OP_FSUB) fuse_product(l, n, b, a, TD_OP_MUL_SUB);
     }
-    // They stay PUTs until all are found, since each must see what the others store to.
+    // Scaled additions stay PUTs until all are found, because is_stored_to looks for PUTs.
     for (td_entry *n = l->nodes; n < end; n++)
-        if (n->section == TD_FINALS) fuse_advances(l, n);
-    for (td_entry *n = l->nodes; n < end; n++)
-        if (n->partner) n->in.op = TD_OP_ADVANCE_PAIR;
+        if (n->section == TD_FINALS) fuse_scaled(l, n);
+    for (td_entry *n = l->nodes; n < end; n++) {
+        if (!n->width || n->section == TD_DROPPED) continue;
+        n->in.op = TD_OP_ADD_SCALED;
+        while (widen_scaled(l, n)) continue;
+    }
     for (td_entry *n = l->nodes; n < end; n++)
         if (n->section >= TD_BODY && (n->in.op == TIDE_OP_FIELD || n->in.op == TIDE_OP_PUT) && n->in.kind == TIDE_F32)
             fuse_pair(l, (uint32_t)(n - l->nodes));

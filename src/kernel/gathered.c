@@ -1,6 +1,7 @@
-// The steps that reach the rows' own values, for a batch that has gathered them from wherever they lie. Each goes
-// through the address of each row, where the loops for plain arrays go by a stride.
+// The steps that read and write columns, for a gathered batch. Its values are scattered, so these loops follow a
+// pointer for each row where the usual loops follow a stride.
 #include "base/bits.h"
+#include "base/hash.h"
 #include "kernel/kernel.h"
 
 static inline void *const *rows_of(const tide_executor *executor, uint8_t column) {
@@ -40,22 +41,22 @@ static void load_or_put(const tide_executor *executor, const td_step *step, uint
     }
 }
 
-static void advance(const tide_executor *executor, const td_step *step, uint64_t rows) {
+static void add_scaled(const tide_executor *executor, const td_step *step, uint64_t rows) {
     void *const *values = rows_of(executor, step->column), *const *rates = rows_of(executor, step->rate.column);
     size_t offset = step->immediate.u, rate_offset = step->rate.offset;
-    double by = executor->words[step->a].f;
-    TD_EACH_ROW(row, rows) td_advance((char *)values[row] + offset, (const char *)rates[row] + rate_offset, by);
+    TD_ADD_SCALED(row, rows, (char *)values[row] + offset, (const char *)rates[row] + rate_offset)
 }
 
 enum { HASH_BITS = 12 };
 
 static inline uint32_t hash_of(uint64_t address, unsigned shift) {
-    return (uint32_t)((address >> shift) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - HASH_BITS));
+    return (uint32_t)(td_hash_mix(0, address >> shift) >> (64 - HASH_BITS));
 }
 
-// The rows whose address `a` lies in the value of that row or an earlier one. Memory is cut into pieces no smaller than
-// a value, and a set of the hashes of the pieces that those values touch rules out nearly all rows at once.
-static uint64_t unsettled(const tide_executor *executor, const td_step *step, uint64_t rows) {
+// Finds the rows whose address `a` lies in the value of that row or an earlier one. A small Bloom filter rules out
+// nearly all rows at once. Its keys are the aligned pieces of memory that those values touch, each at least as large as
+// a value.
+static uint64_t awaiting_put(const tide_executor *executor, const td_step *step, uint64_t rows) {
     void *const *values = rows_of(executor, step->column);
     tide_operand addresses = td_operand_of(executor, step->a, step->advance[0]);
     uint64_t seen[(1 << HASH_BITS) / 64] = {0}, found = 0, size = step->stride;
@@ -85,8 +86,8 @@ bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows
         put(executor, step, TIDE_F32, rows, td_operand_of(executor, step->a, step->advance[0]), 0);
         put(executor, step, TIDE_F32, rows, td_operand_of(executor, step->b, step->advance[1]), sizeof(float));
         break;
-    case TD_OP_ADVANCE_PAIR: advance(executor, step, rows); break;
-    case TIDE_OP_UNSETTLED: executor->words[step->to].u = unsettled(executor, step, rows); break;
+    case TD_OP_ADD_SCALED: add_scaled(executor, step, rows); break;
+    case TIDE_OP_AWAITS_PUT: executor->words[step->to].u = awaiting_put(executor, step, rows); break;
     case TIDE_OP_ADDRESS:
         for (size_t row = 0; row < executor->count; row++)
             executor->words[step->to + row].u = (uintptr_t)rows_of(executor, step->column)[row] + step->immediate.u;

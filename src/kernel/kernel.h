@@ -1,11 +1,20 @@
-// A kernel as it runs: lists of steps over one array of words.
+// A kernel as it runs. private/kernel.h defines the terms. check.c checks a program's instructions, lower.c and fuse.c
+// turn them into steps, and execute.c runs those. A step is one loop over the rows of a block.
 //
-// In that array a mask is one word, with a bit for each row of the block. A value that is the same for all its rows is
-// TD_GROUP copies of itself, so that a loop reads it like any other but does not advance. Any other value has a word
-// for each row.
+//   constants   run when an executor is made        body     runs for each block, and changes no column
+//   prologue    computes the uniforms, once a run   finals   store the results of the rows before the first exit
+//
+// Steps keep their values in the executor's one array of words:
+//
+//   | masks: one word, a bit for each lane | uniforms: TD_GROUP copies | registers: a word for each lane, padded |
+//   0                                      kernel->uniforms            kernel->registers              kernel->words
+//
+// A uniform is repeated so that a loop can read it as it reads a register, without advancing. Whatever the body stores
+// goes through the log, so a row that exits leaves no trace.
 #ifndef TIDE_KERNEL_KERNEL_H
 #define TIDE_KERNEL_KERNEL_H
 
+#include "base/bits.h"
 #include "base/heap.h"
 #include "kernel/ops.h"
 
@@ -15,6 +24,7 @@ enum {
     TD_REGISTER_WORDS = TD_LANES + TD_GROUP, // padded, or the first rows of all registers would share few cache sets
     TD_LOG_SIZE = 2048,
     TD_MAX_NESTING = 32,
+    TD_MAX_WIDTH = 4, // of TD_OP_ADD_SCALED
 };
 
 typedef struct td_step td_step;
@@ -22,23 +32,26 @@ typedef struct td_step td_step;
 // Runs a step for the rows of a block. `rows` is not zero; the step may also compute garbage for the others.
 typedef void td_loop_fn(tide_executor *executor, const td_step *step, uint64_t rows);
 
-typedef struct td_column_field {
+// TD_OP_ADD_SCALED adds `rate * factor` to each of `width` adjacent f32 fields, in place. The rates are adjacent f32
+// fields too, and the factor is the uniform `a`.
+typedef struct td_rates {
     uint32_t offset, stride;
-    uint8_t column;
-} td_column_field;
+    uint8_t column, width;
+    bool subtracts;
+} td_rates;
 
 struct td_step {
-    td_loop_fn *loop;            // NULL for masks and control, which the executor does itself
+    td_loop_fn *loop;            // NULL for steps on masks and for control flow, which the executor runs itself
     uint32_t to, a, b, c, guard; // indices of words. The second result of a pair goes to `c`.
     uint8_t op, type, kind, column;
-    uint8_t advance[3]; // of each operand after a group: TD_GROUP or zero
+    uint8_t advance[3]; // how far each operand moves after a group: TD_GROUP, or zero for a uniform
     uint8_t b_type;
     uint16_t site;
     uint16_t span;   // how many more steps to skip if its guard is clear
     uint32_t stride; // of `column`
     union {
-        td_column_field rate; // of an advance
-        int32_t flips[3];     // of a step on masks: all ones to invert `a`, `b` and the result of their conjunction
+        td_rates rate;    // of TD_OP_ADD_SCALED
+        int32_t flips[3]; // of a step on masks: all ones to invert `a`, `b` and the result of their conjunction
     };
     tide_word immediate; // for REPEAT, how far back LOOP is
 };
@@ -73,7 +86,8 @@ typedef struct td_deferred {
     uint32_t next; // of the same row; zero ends
 } td_deferred;
 
-// An undo entry for each store, and two for each that is deferred.
+// The stores of one block that lie outside its rows' own fields. `undo` has room for an entry for each immediate store,
+// and two for each deferred one.
 typedef struct td_log {
     size_t undo_count, deferred_count;
     uint64_t deferring, fallible, notifying; // rows: with any deferred step, a sum that may not fit, a mark
@@ -104,7 +118,8 @@ struct tide_executor {
 
     size_t width;         // of blocks, which shrinks until their stores fit the log
     size_t narrow_blocks; // since it last changed
-    // Rows that were seen to exit, from `resume` on, in the block that stopped just before it.
+    // The last block stopped just before the row `resume`. `foreseen` has a bit for each later row that exited in it
+    // too.
     const tide_entity *resume;
     uint64_t foreseen;
 };
@@ -114,7 +129,7 @@ static inline uint64_t td_rows_below(size_t count) {
 }
 
 #define TD_EACH_ROW(row, rows)                                                                                         \
-    for (uint64_t td_left = (rows), row; td_left && (row = tide_first_row(td_left), true); td_left &= td_left - 1)
+    for (uint64_t td_left = (rows), row; td_left && (row = td_lowest_bit(td_left), true); td_left &= td_left - 1)
 
 static inline tide_operand td_operand_of(const tide_executor *executor, uint32_t index, uint8_t advance) {
     return (tide_operand){executor->words + index, advance ? TD_LANES - 1 : 0};
@@ -136,23 +151,32 @@ static inline const char *td_rate(const tide_executor *executor, const td_step *
            step->rate.offset;
 }
 
-static inline void td_advance(char *field, const char *rates, double by) {
-    float old[2], rate[2];
-    memcpy(old, field, sizeof old);
-    memcpy(rate, rates, sizeof rate);
-    for (int i = 0; i < 2; i++) old[i] = (float)(old[i] + rate[i] * by);
-    memcpy(field, old, sizeof old);
+static inline double td_factor(const tide_executor *executor, const td_step *step) {
+    return step->rate.subtracts ? -executor->words[step->a].f : executor->words[step->a].f;
 }
 
-static inline void td_advance_row(const tide_executor *executor, const td_step *step, size_t row) {
-    td_advance(td_field(executor, step) + row * step->stride, td_rate(executor, step) + row * step->rate.stride,
-               executor->words[step->a].f);
+static inline void td_add_scaled(char *fields, const char *rates, double factor, size_t width) {
+    float sum[TD_MAX_WIDTH], rate[TD_MAX_WIDTH];
+    memcpy(sum, fields, width * sizeof(float));
+    memcpy(rate, rates, width * sizeof(float));
+    for (size_t i = 0; i < width; i++) sum[i] = (float)(sum[i] + rate[i] * factor);
+    memcpy(fields, sum, width * sizeof(float));
 }
+
+// Runs td_add_scaled for each `row` of `rows`. Each width has its own loop, in which that width is a constant.
+#define TD_ADD_SCALED(row, rows, fields, rates)                                                                        \
+    double factor = td_factor(executor, step);                                                                         \
+    switch (step->rate.width) {                                                                                        \
+    case 1: TD_EACH_ROW(row, rows) td_add_scaled(fields, rates, factor, 1); break;                                     \
+    case 2: TD_EACH_ROW(row, rows) td_add_scaled(fields, rates, factor, 2); break;                                     \
+    case 3: TD_EACH_ROW(row, rows) td_add_scaled(fields, rates, factor, 3); break;                                     \
+    default: TD_EACH_ROW(row, rows) td_add_scaled(fields, rates, factor, 4); break;                                    \
+    }
 
 static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned site) {
     executor->live &= ~rows;
-    if (tide_first_row(rows) >= executor->stop) return;
-    executor->stop = tide_first_row(rows);
+    if (td_lowest_bit(rows) >= executor->stop) return;
+    executor->stop = td_lowest_bit(rows);
     executor->site = site;
 }
 
@@ -162,7 +186,7 @@ tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
 // loops.c and loops_avx2.c: the loop for a step. The second is NULL where it has nothing better, or cannot run.
 td_loop_fn *td_portable_loop(const td_step *step);
 td_loop_fn *td_avx2_loop(const td_step *step);
-td_loop_fn td_loop_once;    // for a step whose operands are alike in all rows
+td_loop_fn td_loop_once;    // for a step that is uniform within the block
 td_loop_fn td_loop_get_own; // for a GET of the row's own entity, which is alive
 bool td_has_avx2(void);
 
@@ -172,7 +196,8 @@ bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows
 // log.c: the loop for a step that goes through the log, or NULL. It makes a row exit if the log is full.
 td_loop_fn *td_logged_loop(const td_step *step);
 
-// Makes the deferred stores of the rows before `stop`, which a sum out of range lowers, and undoes those of the others.
-void td_log_settle(tide_executor *executor);
+// Makes the deferred stores of the rows before `stop`, and undoes the immediate stores of the other rows. A sum that
+// does not fit lowers `stop` to its row.
+void td_log_commit(tide_executor *executor);
 
 #endif

@@ -55,7 +55,9 @@ static void print_step(printer *p, const td_step *step) {
     if (step->kind) print(p, " %s", tide_kind_name((tide_kind)step->kind));
     if (td_op_has(op, TIDE_OPS_COLUMN)) print(p, " column%d", step->column);
     if (step->kind) print(p, " +%" PRId64, step->immediate.i);
-    if (op == TD_OP_ADVANCE_PAIR) print(p, " by column%d +%" PRIu32 " times", step->rate.column, step->rate.offset);
+    if (op == TD_OP_ADD_SCALED)
+        print(p, " x%d %s column%d +%" PRIu32 " times", step->rate.width, step->rate.subtracts ? "minus" : "plus",
+              step->rate.column, step->rate.offset);
     const uint32_t operands[] = {step->a, step->b, step->c};
     for (int i = 0; i < 3 && i < td_operand_count(op); i++) print_word(p, " ", operands[i]);
     if (step->guard) print_word(p, " if ", step->guard);

@@ -1,5 +1,5 @@
-// Stores outside the rows' own fields. One that is made at once is logged so that it can be undone; one that is
-// deferred waits in its row's list, so that sums come out as if the rows had run one after another.
+// The log of stores outside the rows' own fields. An immediate store is logged so that it can be undone. A deferred
+// store waits in its row's list, so that sums come out as if the rows had run one after another.
 #include "kernel/kernel.h"
 #include "world/world.h"
 
@@ -45,7 +45,7 @@ static bool has_room(tide_executor *executor, bool enough, uint64_t rows) {
     }
 TD_MEMORY_KINDS(STORE)
 
-// A deferred store leaves a number a number, so one that is none can be refused now.
+// Deferred stores only replace one number with another, so a row whose target holds no number can exit right away.
 static uint64_t rows_without_numbers(const td_step *step, tide_operand places, uint64_t rows) {
     uint64_t found = 0;
     TD_EACH_ROW(row, rows) {
@@ -87,7 +87,7 @@ td_loop_fn *td_logged_loop(const td_step *step) {
     return td_op_has(step->op, TIDE_OPS_DEFERRED) ? defer : NULL;
 }
 
-// Settling.
+// Committing.
 
 static double as_float(tide_tagged number) {
     return number.tag == TIDE_WORD_INT ? (double)number.value.i : number.value.f;
@@ -131,14 +131,14 @@ static inline bool apply(const td_step *step, char *address, tide_word word) {
     }
 }
 
-static bool settle_stores(tide_executor *executor, size_t lane) {
+static bool commit_stores(tide_executor *executor, size_t lane) {
     td_log *log = executor->log;
     for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
         const td_deferred *entry = &log->deferred[at];
         const td_step *step = entry->step;
         if (!td_op_has(step->op, TIDE_OPS_WRITES)) continue;
         char *address = td_address(entry->a, step);
-        // Only a later store of the same row can fail.
+        // This store needs undoing only if a later store of the same row fails.
         if (entry->next && log->fallible >> lane & 1)
             remember_bytes(log, lane, address, step->kind == TIDE_ANY ? sizeof(tide_tagged) : td_kind_size(step->kind));
         if (apply(step, address, entry->b)) continue;
@@ -157,10 +157,10 @@ static void notify(tide_executor *executor, size_t lane) {
     }
 }
 
-void td_log_settle(tide_executor *executor) {
+void td_log_commit(tide_executor *executor) {
     td_log *log = executor->log;
     TD_EACH_ROW(lane, log->deferring & td_rows_below(executor->stop)) {
-        if (!settle_stores(executor, lane)) break;
+        if (!commit_stores(executor, lane)) break;
     }
     TD_EACH_ROW(lane, log->notifying & td_rows_below(executor->stop)) notify(executor, lane);
     for (size_t at = log->undo_count; executor->stop < executor->count && at-- > 0;) {

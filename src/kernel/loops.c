@@ -74,7 +74,7 @@ void td_loop_once(tide_executor *executor, const td_step *step, uint64_t rows) {
     }
 TD_COMPARE_OPS(COMPARE)
 COMPARE(TIDE_OP_ALIVE, td_record_of(&executor->kernel->world->state.entities, a.u) != NULL)
-COMPARE(TIDE_OP_UNSETTLED, td_is_unsettled(executor, step, row, a))
+COMPARE(TIDE_OP_AWAITS_PUT, td_awaits_put(executor, step, row, a))
 
 LOOP(loop_TIDE_OP_ADDRESS) {
     (void)rows;
@@ -83,7 +83,7 @@ LOOP(loop_TIDE_OP_ADDRESS) {
     for (size_t row = 0, count = executor->count; row < count; row++) to[row].u = first + row * stride;
 }
 
-// tide_get_id, on copies that the stores cannot alias.
+// This does what tide_get_id does, but from local copies of the world's pointers, which the loop's stores cannot alias.
 static inline void get_components(tide_executor *executor, const td_step *step, uint64_t rows, bool alive) {
     OPERANDS;
     (void)y;
@@ -118,13 +118,13 @@ LOOP(loop_TIDE_OP_TEXT_KEY) {
 // The lengths first, with no branch, so that the rows' cache misses overlap.
 LOOP(loop_TIDE_OP_SAME_TEXT) {
     OPERANDS;
-    uint64_t alike = 0, same = 0;
+    uint64_t same_length = 0, same = 0;
     TD_EACH_ROW(row, rows) {
         const tide_string *a = td_text_at(td_at(x, row)), *b = td_text_at(td_at(y, row));
-        alike |= (uint64_t)(a->length == b->length) << row;
+        same_length |= (uint64_t)(a->length == b->length) << row;
         TD_PREFETCH(a->data);
     }
-    TD_EACH_ROW(row, alike) same |= (uint64_t)td_same_text(td_at(x, row), td_at(y, row)) << row;
+    TD_EACH_ROW(row, same_length) same |= (uint64_t)td_same_text(td_at(x, row), td_at(y, row)) << row;
     to->u = same;
 }
 
@@ -193,12 +193,17 @@ LOOP(loop_put_pair) {
     put_fields(executor, step, TIDE_F32, rows, td_operand_of(executor, step->b, step->advance[1]), sizeof(float));
 }
 
-LOOP(loop_advance_pair) { TD_EACH_ROW(row, rows) td_advance_row(executor, step, row); }
+LOOP(loop_add_scaled) {
+    char *fields = td_field(executor, step);
+    const char *rates = td_rate(executor, step);
+    size_t stride = step->stride, rate_stride = step->rate.stride;
+    TD_ADD_SCALED(row, rows, fields + row * stride, rates + row * rate_stride)
+}
 
 LOOP(loop_mark) {
     while (rows) {
-        size_t first = tide_first_row(rows);
-        size_t count = ~(rows >> first) ? tide_first_row(~(rows >> first)) : TD_LANES;
+        size_t first = td_lowest_bit(rows);
+        size_t count = ~(rows >> first) ? td_lowest_bit(~(rows >> first)) : TD_LANES;
         if (!tide_batch_mark(executor->batch, step->column, executor->row + first, count)) return;
         rows &= ~td_rows_below(first + count);
     }
@@ -215,13 +220,13 @@ td_loop_fn *td_portable_loop(const td_step *step) {
                                                    [TIDE_OP_ALIVE] = loop_TIDE_OP_ALIVE,
                                                    [TIDE_OP_SAME_TEXT] = loop_TIDE_OP_SAME_TEXT,
                                                    [TIDE_OP_TEXT_KEY] = loop_TIDE_OP_TEXT_KEY,
-                                                   [TIDE_OP_UNSETTLED] = loop_TIDE_OP_UNSETTLED,
+                                                   [TIDE_OP_AWAITS_PUT] = loop_TIDE_OP_AWAITS_PUT,
                                                    [TIDE_OP_SELECT] = loop_select,
                                                    [TIDE_OP_ENTITY] = loop_entity,
                                                    [TIDE_OP_MARK] = loop_mark,
                                                    [TD_OP_FIELD_PAIR] = loop_field_pair,
                                                    [TD_OP_PUT_PAIR] = loop_put_pair,
-                                                   [TD_OP_ADVANCE_PAIR] = loop_advance_pair,
+                                                   [TD_OP_ADD_SCALED] = loop_add_scaled,
                                                    TD_DENSE_OPS(BY_OP) TD_SPARSE_OPS(BY_OP) TD_COMPARE_OPS(BY_OP)};
 
     int op = step->op;

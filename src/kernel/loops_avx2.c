@@ -251,7 +251,7 @@ LOOP(loop_field_i32) {
 }
 
 // The rows, from the first on, that are all to be stored and fill whole vectors.
-INLINE size_t whole_rows(uint64_t rows) { return ~rows ? tide_first_row(~rows) / WIDTH * WIDTH : TD_LANES; }
+INLINE size_t whole_rows(uint64_t rows) { return ~rows ? td_lowest_bit(~rows) / WIDTH * WIDTH : TD_LANES; }
 
 INLINE void put_pairs(tide_executor *executor, const td_step *step, size_t count, size_t stride) {
     char *field = td_field(executor, step);
@@ -279,28 +279,38 @@ LOOP(loop_put_pair) {
     if (rows &= ~td_rows_below(count)) td_portable_loop(step)(executor, step, rows);
 }
 
-INLINE void advance_pairs(tide_executor *executor, const td_step *step, size_t count, bool packed) {
-    char *field = td_field(executor, step);
-    const char *rate = td_rate(executor, step);
-    const size_t pair = 2 * sizeof(float), stride = packed ? pair : step->stride,
-                 rate_stride = packed ? pair : step->rate.stride;
-    const vec factor = get(executor->words + step->a);
-    for (size_t row = 0; row < count; row += 2, field += 2 * stride, rate += 2 * rate_stride) {
-        vec old = _mm256_cvtps_pd(packed ? _mm_loadu_ps((const float *)field) : two_pairs(field, stride));
-        vec by = _mm256_cvtps_pd(packed ? _mm_loadu_ps((const float *)rate) : two_pairs(rate, rate_stride));
-        float pairs[WIDTH];
-        _mm_storeu_ps(pairs, _mm256_cvtpd_ps(old + by * factor));
-        memcpy(field, pairs, packed ? 2 * pair : pair);
-        if (!packed) memcpy(field + stride, pairs + 2, pair);
+// Takes `width` floats from each row, for as many rows as fill a vector.
+INLINE void add_scaled(char *field, size_t stride, const char *rate, size_t rate_stride, vec factor, size_t count,
+                       size_t width) {
+#pragma GCC unroll 4
+    for (size_t row = 0; row < count; row += WIDTH / width) {
+        float old[WIDTH], rates[WIDTH];
+        for (size_t i = 0; i < WIDTH / width; i++) {
+            memcpy(old + i * width, field + (row + i) * stride, width * sizeof(float));
+            memcpy(rates + i * width, rate + (row + i) * rate_stride, width * sizeof(float));
+        }
+        __m128 x = width == 2 ? two_pairs(field + row * stride, stride) : _mm_loadu_ps(old);
+        __m128 y = width == 2 ? two_pairs(rate + row * rate_stride, rate_stride) : _mm_loadu_ps(rates);
+        _mm_storeu_ps(old, _mm256_cvtpd_ps(_mm256_cvtps_pd(x) + _mm256_cvtps_pd(y) * factor));
+        for (size_t i = 0; i < WIDTH / width; i++)
+            memcpy(field + (row + i) * stride, old + i * width, width * sizeof(float));
     }
 }
 
-LOOP(loop_advance_pair) {
-    size_t count = whole_rows(rows);
-    if (step->stride == 2 * sizeof(float) && step->rate.stride == step->stride)
-        advance_pairs(executor, step, count, true);
-    else
-        advance_pairs(executor, step, count, false);
+// Fields that fill their columns are one flat array of floats. Others are taken in pairs, and then the odd one.
+LOOP(loop_add_scaled) {
+    char *field = td_field(executor, step);
+    const char *rate = td_rate(executor, step);
+    const size_t width = step->rate.width, stride = step->stride, rate_stride = step->rate.stride;
+    const size_t count = whole_rows(rows), size = width * sizeof(float), last = size - sizeof(float);
+    const vec factor = _mm256_set1_pd(td_factor(executor, step));
+    if (stride == size && rate_stride == size) {
+        add_scaled(field, sizeof(__m128), rate, sizeof(__m128), factor, count * width / WIDTH, WIDTH);
+    } else {
+        for (size_t at = 0; at < last; at += 2 * sizeof(float))
+            add_scaled(field + at, stride, rate + at, rate_stride, factor, count, 2);
+        if (width % 2) add_scaled(field + last, stride, rate + last, rate_stride, factor, count, 1);
+    }
     if (rows &= ~td_rows_below(count)) td_portable_loop(step)(executor, step, rows);
 }
 
@@ -321,12 +331,10 @@ bool td_has_avx2(void) { return __builtin_cpu_supports("avx2") && __builtin_cpu_
 td_loop_fn *td_avx2_loop(const td_step *step) {
 #define BY_OP(op, ...) [op] = loop_##op,
     static td_loop_fn *const loops[TD_OP_COUNT] = {
-        [TIDE_OP_SELECT] = loop_select,   [TIDE_OP_KEEP] = loop_keep,
-        [TIDE_OP_IDIV] = loop_idiv,       [TIDE_OP_IMOD] = loop_imod,
-        [TIDE_OP_FMOD] = loop_fmod,       [TIDE_OP_FREM] = loop_frem,
-        [TIDE_OP_TO_INT] = loop_to_int,   [TD_OP_FIELD_PAIR] = loop_field_pair,
-        [TD_OP_PUT_PAIR] = loop_put_pair, [TD_OP_ADVANCE_PAIR] = loop_advance_pair,
-        VALUES(BY_OP) COMPARISONS(BY_OP)};
+        [TIDE_OP_SELECT] = loop_select,       [TIDE_OP_KEEP] = loop_keep,           [TIDE_OP_IDIV] = loop_idiv,
+        [TIDE_OP_IMOD] = loop_imod,           [TIDE_OP_FMOD] = loop_fmod,           [TIDE_OP_FREM] = loop_frem,
+        [TIDE_OP_TO_INT] = loop_to_int,       [TD_OP_FIELD_PAIR] = loop_field_pair, [TD_OP_PUT_PAIR] = loop_put_pair,
+        [TD_OP_ADD_SCALED] = loop_add_scaled, VALUES(BY_OP) COMPARISONS(BY_OP)};
 
     int op = step->op;
     if (op == TIDE_OP_FIELD)

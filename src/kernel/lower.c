@@ -1,5 +1,5 @@
-// Turns a checked program into steps, in passes: drop what is unused, hoist what is the same for all rows, fuse
-// neighbours, find what is alike within a block, and share registers among values whose lives do not overlap.
+// Turns a checked program into steps. The passes drop unused instructions, hoist the uniforms, fuse neighbours, find
+// the values that are uniform within a block, and allocate registers.
 #include "kernel/lower.h"
 #include "world/world.h"
 
@@ -8,7 +8,7 @@
 static uint16_t *operand(td_entry *n, int i) { return i == 0 ? &n->in.a : i == 1 ? &n->in.b : &n->in.c; }
 
 static bool is_register(const td_entry *n) {
-    return n->section >= TD_BODY && !n->alike && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
+    return n->section >= TD_BODY && !n->block_uniform && (n->in.type == TIDE_WORD_INT || n->in.type == TIDE_WORD_FLOAT);
 }
 
 static void find_loops(td_lowering *l) {
@@ -23,7 +23,7 @@ static void find_loops(td_lowering *l) {
     }
 }
 
-// An assignment matters once its variable does, which a later pass over the loop may be the first to show.
+// An assignment is live only if its variable is, and it may take another pass over the loop to find that out.
 static void find_used(td_lowering *l) {
     l->nodes[0].uses = 1;
     for (bool again = true; again;) {
@@ -53,32 +53,33 @@ static void hoist(td_lowering *l) {
     }
 }
 
-static bool may_be_alike(const td_entry *n) {
+static bool may_be_block_uniform(const td_entry *n) {
     bool varies = n->in.op == TIDE_OP_VARIABLE || n->in.op == TIDE_OP_ASSIGN || n->in.op == TIDE_OP_COPY;
     if (varies) return n->in.type != TIDE_WORD_MASK;
     return td_op_has(n->in.op, TIDE_OPS_REPEATS) || n->in.op == TIDE_OP_LOAD;
 }
 
-// A loop's counter, what it indexes, and what is read only in a branch, are often the same for all rows. Each is then
-// worked out once for the block. Every variable is taken to be so until something that differs is assigned to it.
-static void find_alike(td_lowering *l) {
+// Some values cannot be hoisted but are still the same for all rows of a block: a loop's counter, what it indexes, or
+// an input that is read under a guard. They are computed once for the block. A variable counts as one of them until a
+// varying value is assigned to it.
+static void find_block_uniforms(td_lowering *l) {
     td_entry *const end = l->nodes + l->count;
-    for (td_entry *n = l->nodes; n < end; n++) n->alike = n->section == TD_BODY && may_be_alike(n);
+    for (td_entry *n = l->nodes; n < end; n++) n->block_uniform = n->section == TD_BODY && may_be_block_uniform(n);
     for (bool again = true; again;) {
         again = false;
         for (td_entry *n = l->nodes; n < end; n++) {
-            for (int i = 0; n->alike && i < td_operand_count(n->in.op); i++) {
+            for (int i = 0; n->block_uniform && i < td_operand_count(n->in.op); i++) {
                 const td_entry *used = &l->nodes[*operand(n, i)];
-                n->alike = used->section < TD_BODY || used->alike;
+                n->block_uniform = used->section < TD_BODY || used->block_uniform;
             }
-            if (n->in.op != TIDE_OP_ASSIGN || n->alike || !l->nodes[n->in.a].alike) continue;
-            l->nodes[n->in.a].alike = false;
+            if (n->in.op != TIDE_OP_ASSIGN || n->block_uniform || !l->nodes[n->in.a].block_uniform) continue;
+            l->nodes[n->in.a].block_uniform = false;
             again = true;
         }
     }
 }
 
-// A value that a loop uses but does not make must last for all its turns, as must what the loop keeps.
+// A value from outside a loop must stay in its register for all the loop's iterations, and so must the loop's KEEPs.
 static void find_last_uses(td_lowering *l) {
     for (uint32_t at = 1; at < l->count; at++) {
         td_entry *n = &l->nodes[at];
@@ -134,7 +135,8 @@ static void assign_words(td_lowering *l, tide_kernel *kernel) {
         if (n->section != TD_DROPPED && n->in.type == TIDE_WORD_MASK) n->word = next++;
     kernel->uniforms = next = (next + TD_GROUP - 1) / TD_GROUP * TD_GROUP;
     for (td_entry *n = l->nodes; n < l->nodes + l->count; n++) {
-        if (n->section == TD_DROPPED || (n->section >= TD_BODY && !n->alike) || n->in.type == TIDE_WORD_MASK) continue;
+        if (n->section == TD_DROPPED || (n->section >= TD_BODY && !n->block_uniform) || n->in.type == TIDE_WORD_MASK)
+            continue;
         n->word = next;
         next += TD_GROUP;
     }
@@ -169,10 +171,10 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
         step.advance[i] = is_register(used) ? TD_GROUP : 0;
         if (i == 1) step.b_type = used->in.type;
     }
-    if (in->op == TD_OP_ADVANCE_PAIR) {
+    if (in->op == TD_OP_ADD_SCALED) {
         const tide_instruction *rate = &l->nodes[n->partner].in;
-        step.rate =
-            (td_column_field){(uint32_t)rate->immediate.u, (uint32_t)desc->column_sizes[rate->column], rate->column};
+        step.rate = (td_rates){(uint32_t)rate->immediate.u, (uint32_t)desc->column_sizes[rate->column], rate->column,
+                               n->width, n->subtracts};
     } else if (n->partner) {
         const td_entry *second = &l->nodes[n->partner];
         bool below = second->in.immediate.u < in->immediate.u;
@@ -189,7 +191,7 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
     bool on_masks = td_op_has(in->op, TIDE_OPS_ON_MASKS) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
     if (in->op == TIDE_OP_GET && l->nodes[in->a].in.op == TIDE_OP_ENTITY) step.loop = td_loop_get_own;
-    if ((n->alike || n->section == TD_PROLOGUE) && !on_masks) step.loop = td_loop_once;
+    if ((n->block_uniform || n->section == TD_PROLOGUE) && !on_masks) step.loop = td_loop_once;
     if (td_op_has(in->op, TIDE_OPS_ON_MASKS)) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
     if (in->op == TIDE_OP_CONSTANT && in->type == TIDE_WORD_MASK && step.immediate.u) step.immediate.u = UINT64_MAX;
@@ -231,7 +233,7 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= td_op_has(op, TIDE_OPS_LOGGED);
         if (td_op_has(op, TIDE_OPS_ONE_THREAD)) kernel->parallel = false;
-        // One row would then fill the log, and so exit where the program has no exit.
+        // With more logged stores than this, one row could fill the log and exit, although the program has no exit.
         if (op == TIDE_OP_STORE && ++stores > TD_LOG_SIZE) kernel->parallel = false;
         if (op == TIDE_OP_CALL && !((const tide_kernel_callback *)step->immediate.p)->parallel)
             kernel->parallel = false;
@@ -282,7 +284,7 @@ tide_status tide_kernel_new(tide_world *world, const tide_kernel_desc *desc, tid
     find_used(&l);
     hoist(&l);
     td_fuse(&l);
-    find_alike(&l);
+    find_block_uniforms(&l);
     find_last_uses(&l);
     assign_registers(&l);
     *out = emit(&l, world, desc);

@@ -9,10 +9,12 @@ typedef enum td_section { TD_DROPPED, TD_CONSTANTS, TD_PROLOGUE, TD_BODY, TD_FIN
 typedef struct td_entry {
     tide_instruction in;
     uint8_t section;
-    bool alike;       // for all the rows of a block, though it is not hoisted
-    uint16_t loop;    // the innermost LOOP around it, or zero
-    uint16_t end;     // of a LOOP: its REPEAT
-    uint16_t partner; // of a pair of fields, the second; of an advance, its first rate
+    bool block_uniform; // it is the same for all rows of a block, but cannot be hoisted
+    uint16_t loop;      // the innermost LOOP around it, or zero
+    uint16_t end;       // of a LOOP: its REPEAT
+    uint16_t partner;   // the second field of a pair, or the first rate of a scaled addition
+    uint8_t width;      // these two are as in td_rates
+    bool subtracts;
     uint32_t uses;
     uint32_t last_use;
     uint32_t word; // of a register: its number, until the masks and uniforms have been counted

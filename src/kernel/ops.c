@@ -75,7 +75,7 @@ const tide_op_info td_ops[TD_OP_COUNT] = {
     [TIDE_OP_COPY] = {"copy", "==", PURE},
     [TIDE_OP_ENTITY] = {"entity", "i", 0},
     [TIDE_OP_PRESENT] = {"present", "m", COLUMN},
-    [TIDE_OP_UNSETTLED] = {"unsettled", "mi", COLUMN},
+    [TIDE_OP_AWAITS_PUT] = {"awaits_put", "mi", COLUMN},
     [TIDE_OP_ADDRESS] = {"address", "i", COLUMN},
     [TIDE_OP_FIELD] = {"field", "k", COLUMN},
     [TIDE_OP_PUT] = {"put", "-k", KEPT | FINAL | COLUMN},
@@ -103,7 +103,7 @@ const tide_op_info td_ops[TD_OP_COUNT] = {
     [TD_OP_MUL_SUB] = {"mul_sub", "ffff", PURE},
     [TD_OP_FIELD_PAIR] = {"field_pair", "k", COLUMN},
     [TD_OP_PUT_PAIR] = {"put_pair", "-kk", KEPT | FINAL | COLUMN},
-    [TD_OP_ADVANCE_PAIR] = {"advance_pair", "-k", KEPT | FINAL | COLUMN},
+    [TD_OP_ADD_SCALED] = {"add_scaled", "-k", KEPT | FINAL | COLUMN},
     [TD_OP_END] = {"end", "-", KEPT},
 };
 

@@ -3,9 +3,10 @@
 #ifndef TIDE_KERNEL_OPS_H
 #define TIDE_KERNEL_OPS_H
 
-#include <math.h>
+#include "private/kernel.h"
+#include "private/numbers.h"
+
 #include <string.h>
-#include <tide/kernel.h>
 
 // Steps that lowering makes of several instructions. A product is rounded before it is added.
 enum {
@@ -13,7 +14,7 @@ enum {
     TD_OP_MUL_SUB,
     TD_OP_FIELD_PAIR,
     TD_OP_PUT_PAIR,
-    TD_OP_ADVANCE_PAIR,
+    TD_OP_ADD_SCALED,
     TD_OP_END,
     TD_OP_COUNT
 };
@@ -23,30 +24,6 @@ extern const tide_op_info td_ops[TD_OP_COUNT];
 static inline bool td_op_has(int op, tide_op_flag flag) { return td_ops[op].flags & flag; }
 
 static inline int td_operand_count(int op) { return (int)strlen(td_ops[op].types) - 1; }
-
-static inline bool td_fits_integer(double x) { return x >= -0x1p63 && x < 0x1p63; }
-
-static inline double td_float_mod(double a, double b) {
-    if (a >= 0 && a < b) return a; // the usual case in wrapping an angle, where fmod is slow
-    double rest = fmod(a, b);
-    return (rest > 0 ? b < 0 : rest < 0 && b > 0) ? rest + b : rest;
-}
-
-static inline int64_t td_integer_rem(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
-
-static inline int64_t td_integer_mod(int64_t a, int64_t b) {
-    int64_t rest = td_integer_rem(a, b);
-    return rest != 0 && (rest ^ b) < 0 ? rest + b : rest;
-}
-
-static inline int64_t td_integer_div(int64_t a, int64_t b) {
-    if (b == 0 || b == -1) return (int64_t)((uint64_t)a * (uint64_t)b);
-    return a / b - (a % b != 0 && (a ^ b) < 0);
-}
-
-static inline uint64_t td_shift_left(uint64_t a, uint64_t count) {
-    return (count < 64 ? a << count : 0) | (0 - count < 64 ? a >> (0 - count) : 0);
-}
 
 // Rounding keeps order, so only a tie needs a second look, and then the float is a whole number.
 static inline bool td_mixed_less(int64_t a, double b) {

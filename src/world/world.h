@@ -4,9 +4,9 @@
 
 #include "query/spans.h"
 
+#include "private/direct.h"
 #include <tide/entity.h>
 #include <tide/event.h>
-#include <tide/kernel.h>
 #include <tide/query.h>
 #include <tide/world.h>
 

@@ -9,7 +9,7 @@
 
 #include "bytecode/arena.h"
 
-#include <tide/kernel.h>
+#include "private/kernel.h"
 
 typedef enum tlc_tag {
     TLC_TAG_NIL,

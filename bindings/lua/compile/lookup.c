@@ -1,5 +1,6 @@
 // Tables and keys that vary from row to row. The kernel calls back for the address of the cell, and reads
 // that. What it will find there is guessed from samples of the tables, and a row that finds anything else exits.
+#include "base/bits.h"
 #include "compiler.h"
 
 enum { MAX_SAMPLED_ENTRIES = 1024 };
@@ -40,7 +41,7 @@ static inline uint64_t find_each(tide_word *to, tide_operand tables, tide_operan
                                  bool of_elements) {
     uint64_t missed = 0;
     for (; rows; rows &= rows - 1) {
-        unsigned row = tide_first_row(rows);
+        unsigned row = td_lowest_bit(rows);
         const tlc_cell *cell = at_hand(tlc_object_at(tables.words[row & tables.spread]), number, of_elements,
                                        keys.words[row & keys.spread].u);
         if (cell && !cell->stored)

@@ -95,7 +95,7 @@ static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage
     for (int column = c->signature->column_count; column-- > 0;) {
         if (c->signature->columns[column].type != at->spot.root->id || tlc_ask(usage, TLC_AT_ONCE)) continue;
         tide_instruction in = {
-            .op = TIDE_OP_UNSETTLED, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
+            .op = TIDE_OP_AWAITS_PUT, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
         unsettled = tlc_share(&c->b, in);
     }
     tlc_exit_if(c, unsettled, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));

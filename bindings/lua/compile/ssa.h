@@ -3,10 +3,10 @@
 #ifndef TL_COMPILE_SSA_H
 #define TL_COMPILE_SSA_H
 
-#include "state/binding.h"
 #include "logic.h"
+#include "state/binding.h"
 
-#include <tide/kernel.h>
+#include "private/kernel.h"
 
 typedef uint16_t tlc_ssa; // an instruction, and its value
 

@@ -1,6 +1,6 @@
 // Arithmetic and comparisons.
 #include "bytecode/known.h"
-#include "numbers.h"
+#include "private/numbers.h"
 #include "ref/ref.h"
 #include "translator.h"
 

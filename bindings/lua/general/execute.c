@@ -1,6 +1,6 @@
 // The loop that runs steps.
 #include "machine.h"
-#include "numbers.h"
+#include "private/numbers.h"
 
 #include <string.h>
 
@@ -98,13 +98,13 @@ static void poll_hook(tlg_program *p, const tlg_turn *turn) {
 #define DO_IADD D.u = A.u + B.u
 #define DO_ISUB D.u = A.u - B.u
 #define DO_IMUL D.u = A.u * B.u
-#define DO_IDIV REQUIRE(B.i); D.i = tlg_divide(A.i, B.i)
-#define DO_IMOD REQUIRE(B.i); D.i = tlg_modulo(A.i, B.i)
+#define DO_IDIV REQUIRE(B.i); D.i = td_integer_div(A.i, B.i)
+#define DO_IMOD REQUIRE(B.i); D.i = td_integer_mod(A.i, B.i)
 #define DO_AND D.u = A.u & B.u
 #define DO_OR D.u = A.u | B.u
 #define DO_XOR D.u = A.u ^ B.u
-#define DO_SHL D.u = tlg_shift_left(A.u, B.i)
-#define DO_SHR D.u = tlg_shift_left(A.u, (lua_Integer)(0 - B.u))
+#define DO_SHL D.u = td_shift_left(A.u, B.u)
+#define DO_SHR D.u = td_shift_left(A.u, 0 - B.u)
 #define DO_IABS D.u = A.i < 0 ? 0 - A.u : A.u
 #define DO_IMIN D.i = B.i < A.i ? B.i : A.i
 #define DO_IMAX D.i = A.i < B.i ? B.i : A.i
@@ -115,7 +115,7 @@ static void poll_hook(tlg_program *p, const tlg_turn *turn) {
 #define ON_FMUL(x, y) FLOAT((x) * (y))
 #define ON_FDIV(x, y) FLOAT((x) / (y))
 #define ON_SQRT(x, y) FLOAT(sqrt(x))
-#define ON_FLOOR(x, y) REQUIRE(tlg_fits_integer(x)); D.i = (lua_Integer)(x) - ((x) < (double)(lua_Integer)(x))
+#define ON_FLOOR(x, y) REQUIRE(td_fits_integer(x)); D.i = (lua_Integer)(x) - ((x) < (double)(lua_Integer)(x))
 #define ON_FLT(x, y) REQUIRE((x) < (y))
 #define ON_FLE(x, y) REQUIRE((x) <= (y))
 #define ON_STORE_F32(x, y) STORE(float, y)
@@ -145,7 +145,7 @@ static void poll_hook(tlg_program *p, const tlg_turn *turn) {
 #define DO_FLE_B ON_FLE(A.f, last)
 #define DO_STORE_F32_B ON_STORE_F32(A.f, last)
 
-#define DO_FMOD FLOAT(tlg_float_modulo(A.f, B.f))
+#define DO_FMOD FLOAT(td_float_mod(A.f, B.f))
 #define DO_FNEG FLOAT(-A.f)
 #define DO_FABS FLOAT(fabs(A.f))
 #define DO_FMIN FLOAT(B.f < A.f ? B.f : A.f)
@@ -153,8 +153,8 @@ static void poll_hook(tlg_program *p, const tlg_turn *turn) {
 #define DO_UNARY FLOAT(s->as.unary(A.f))
 #define DO_BINARY FLOAT(s->as.binary(A.f, B.f))
 #define DO_TO_FLOAT FLOAT((double)A.i)
-#define DO_TO_INT double x = A.f; REQUIRE(tlg_fits_integer(x) && (double)(lua_Integer)x == x); D.i = (lua_Integer)x
-#define DO_CEIL double x = A.f; REQUIRE(tlg_fits_integer(x)); D.i = (lua_Integer)x + (x > (double)(lua_Integer)x)
+#define DO_TO_INT double x = A.f; REQUIRE(td_fits_integer(x) && (double)(lua_Integer)x == x); D.i = (lua_Integer)x
+#define DO_CEIL double x = A.f; REQUIRE(td_fits_integer(x)); D.i = (lua_Integer)x + (x > (double)(lua_Integer)x)
 
 #define DO_ILT REQUIRE(A.i < B.i)
 #define DO_ILE REQUIRE(A.i <= B.i)

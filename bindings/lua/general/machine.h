@@ -19,7 +19,7 @@
 #include "general.h"
 #include "steps.h"
 
-#include <tide/kernel.h>
+#include "private/direct.h"
 
 typedef union tlg_word {
     lua_Integer i;

@@ -1,5 +1,5 @@
 // The functions of `math` that have steps of their own.
-#include "numbers.h"
+#include "private/numbers.h"
 #include "translator.h"
 
 static bool are_numbers(tlg_translator *t, tlg_value *arguments, int count) {

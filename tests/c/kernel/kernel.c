@@ -1,8 +1,8 @@
 // Kernels written by hand: each instruction's two executors against its definition, exits, loops, and bad programs.
 #include "small_game.h"
 
+#include "private/kernel.h"
 #include <math.h>
-#include <tide/kernel.h>
 
 TestSuite(kernel, .init = open_world, .fini = close_world);
 

@@ -35,6 +35,38 @@ function T.test_pairs_sees_the_keys_that_earlier_entities_added()
     end)
 end
 
+function T.test_scaled_additions_to_adjacent_fields_match_the_interpreter()
+    local names = { "a", "b", "c", "d", "e" }
+    for width = 1, #names do
+        for variant = 0, 7 do
+            local padded, guarded, sign = variant & 1 > 0, variant & 2 > 0, variant & 4 > 0 and "-" or "+"
+            local hashes = {}
+            for mode, compile in ipairs { false, true } do
+                local world <close> = ecs.new_world { compile = compile }
+                local fields, lines, rates = { padded and { "pad", "f32" } or nil }, {}, {}
+                for i = 1, width do
+                    fields[#fields + 1] = { names[i], "f32" }
+                    table.insert(lines, 1, (("p.@ = p.@ " .. sign .. " v.@ * dt"):gsub("@", names[i])))
+                end
+                local P, V = world:component("P", fields), world:component("V", fields)
+                for k = 1, 150 do
+                    for i = 1, width do
+                        rates[names[i]] = k / 7 + i
+                    end
+                    world:spawn { P = { a = k }, V = rates }
+                end
+                local source = "local e, p, v, dt = ... if %s then %s end"
+                local each = load(source:format(guarded and "e % 9 > 0" or "true", table.concat(lines, " ")))
+                local system = world:system { name = "move", query = { P, V }, each = each }
+                world:step(0.1)
+                hashes[mode] = world:hash()
+                if compile and twins.BLOCKS then lu.assertStrContains(system:listing(), "add_scaled") end
+            end
+            eq(hashes[2], hashes[1])
+        end
+    end
+end
+
 function T.test_a_weak_table_loses_its_entries()
     local _, trace = twins.run(function()
         local strong = { { x = 1 } }

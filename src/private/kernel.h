@@ -1,16 +1,19 @@
-// Kernels: typed programs that run over a query's batches, a block of rows at a time, with no machine code made.
-// This is what a language binding compiles its functions to. UNSTABLE: it may change in any release.
+// Kernels: typed programs that run over a query's batches, with no machine code made. The Lua binding compiles to them.
+// This header is not installed. Its functions are exported only so that a shared binding can link to a shared core.
 //
-// A program says what happens to one row. Each instruction gives one value, named by its index, and uses only earlier
-// ones. There are no branches: an instruction runs for the rows where its `guard` holds, and its value is garbage in
-// the others. A row that reaches an exit is left untouched, for the caller to handle in its turn.
-#ifndef TIDE_KERNEL_H
-#define TIDE_KERNEL_H
+//   block    Up to 64 rows of a batch, which each instruction handles in one loop. A row's position in it is its lane.
+//   mask     A boolean for each row.
+//   guard    The mask of the rows that an instruction runs for. Its value is garbage in the other rows.
+//   exit     A row that reaches an exit is left untouched, and the caller runs that row some other way.
+//   uniform  A value that is the same for all rows. It is computed once, before them.
+//
+// A program says what happens to one row. Each instruction gives one value, named by the instruction's index, and uses
+// only earlier values. There are no branches: guards take their place.
+#ifndef TIDE_PRIVATE_KERNEL_H
+#define TIDE_PRIVATE_KERNEL_H
 
 #include <tide/query.h>
 #include <tide/type.h>
-
-TIDE_BEGIN_DECLS
 
 typedef struct tide_kernel tide_kernel;
 typedef struct tide_executor tide_executor;
@@ -31,7 +34,8 @@ typedef struct tide_tagged {
     int64_t tag; // TIDE_WORD_INT, TIDE_WORD_FLOAT, or the binding's own for what is no number
 } tide_tagged;
 
-// The order means nothing. Each has a row in the table of src/kernel/ops.c, which says what else is true of it.
+// To add an instruction, give it a row in the table of kernel/ops.c. A pure one also needs a line in a list of
+// kernel/ops.h, from which its loop is made. The order here means nothing.
 typedef enum tide_op {
     TIDE_OP_CONSTANT, // `immediate`. Instruction 0 must be the mask that is set, so a guard of zero is "always".
     TIDE_OP_INPUT,    // the word that `immediate` points to, as of tide_executor_prepare
@@ -92,12 +96,13 @@ typedef enum tide_op {
 
     // The row. Memory holds a `kind` up to TIDE_F64, at the offset `immediate`; a bool is the integer 0 or 1.
     TIDE_OP_ENTITY,
-    TIDE_OP_PRESENT,   // whether the batch has `column`; guard what uses the column with it if it is optional
-    TIDE_OP_UNSETTLED, // whether the address `a` is of a value in `column` whose PUTs, this row's too, may be waiting
-    TIDE_OP_ADDRESS,   // of the row's value in `column`
-    TIDE_OP_FIELD,     // as it was before any PUT
-    TIDE_OP_PUT,       // stores `a`, once the row is done
-    TIDE_OP_MARK,      // marks `column` as changed, once the row is done
+    TIDE_OP_PRESENT,    // whether the batch has `column`; guard what uses the column with it if it is optional
+    TIDE_OP_AWAITS_PUT, // whether the address `a` is in a value of `column` that this row or an earlier one has yet to
+                        // PUT
+    TIDE_OP_ADDRESS,    // of the row's value in `column`
+    TIDE_OP_FIELD,      // as it was before any PUT
+    TIDE_OP_PUT,        // stores `a`, once the row is done
+    TIDE_OP_MARK,       // marks `column` as changed, once the row is done
 
     // Reading what the kernel never changes.
     TIDE_OP_PEEK,      // at the address `a`
@@ -108,21 +113,22 @@ typedef enum tide_op {
     TIDE_OP_TEXT_KEY,  // of the string at `a`: its length, up to 255, in the low byte, and its first seven bytes above
     TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
 
-    // At once, and undone if the row exits. Rows must not share the memory.
+    // These two access memory at once, and a store is undone if its row exits. Rows must not share the memory.
     TIDE_OP_LOAD,
     TIDE_OP_STORE, // `b` at the address `a`
 
-    // Once the row is done, in the order of the rows. A sum that its place cannot hold makes the row exit.
+    // These wait until the row is done, and then run in the order of the rows. A row exits if a sum does not fit its
+    // field.
     TIDE_OP_DEFER_SET, // `b` at the address `a`
     TIDE_OP_DEFER_ADD,
     TIDE_OP_DEFER_SUB,
     TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
 
-    // Only a KEEP is seen outside its loop. Rows exit if they loop on long after most of their block has
-    // finished, or for so long that the caller should have its turn.
+    // Loops. A VARIABLE is loop-carried, and only a KEEP can be used after its loop. Rows exit if they are still
+    // looping long after most of their block has finished.
     TIDE_OP_VARIABLE, // starts as `a`
     TIDE_OP_LOOP,     // skipped if no row's guard holds
-    TIDE_OP_KEEP,     // `a` as of the last turn in which the guard held; a mask is clear if there was none
+    TIDE_OP_KEEP,     // `a` as of the last iteration in which the guard held; a mask is clear if there was none
     TIDE_OP_ASSIGN,   // `b` to the variable `a`, for all rows
     TIDE_OP_REPEAT,   // goes back to LOOP while `a` holds for some row
     TIDE_OP_EXIT,
@@ -172,17 +178,6 @@ typedef struct tide_operand {
     size_t spread;
 } tide_operand;
 
-// The lowest bit of a set of rows that is not empty.
-static inline unsigned tide_first_row(uint64_t rows) {
-#if defined(__GNUC__)
-    return (unsigned)__builtin_ctzll(rows);
-#else
-    unsigned row = 0;
-    while (!(rows >> row & 1)) row++;
-    return row;
-#endif
-}
-
 typedef struct tide_kernel_callback {
     int64_t (*call)(const struct tide_kernel_callback *self, int64_t a, int64_t b);
     bool parallel; // may be called from several threads at once
@@ -219,7 +214,7 @@ TIDE_API bool tide_kernel_list(const tide_kernel *kernel, tide_bytes *out);
 TIDE_API tide_executor *tide_executor_new(const tide_kernel *kernel);
 TIDE_API void tide_executor_free(tide_executor *executor);
 
-// Works out what is the same for all rows. Call it before running, and again when other code may have changed that.
+// Computes the uniforms. Call it before running, and again whenever other code may have changed their inputs.
 TIDE_API void tide_executor_prepare(tide_executor *executor);
 
 enum { TIDE_KERNEL_PAUSED = 1 << 16 }; // no instruction's site
@@ -227,26 +222,5 @@ enum { TIDE_KERNEL_PAUSED = 1 << 16 }; // no instruction's site
 // Runs the rows from `row` to `end`. Returns `end`, or the first row that exits, with its exit in `site`. Unless `site`
 // is NULL, a long run also returns now and then with TIDE_KERNEL_PAUSED, and the row to go on from.
 TIDE_API size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site);
-
-// The rest is for compiled code that works on the world directly.
-
-// While `structure` stands still no entity has died or changed its types, and while `changes` does, no memory that a
-// value owns has been freed either. The address lasts as long as the world.
-typedef struct tide_counters {
-    uint64_t structure, changes;
-} tide_counters;
-
-TIDE_API const tide_counters *tide_world_counters(const tide_world *world);
-
-// Whether a store to a component or a resource of the type must go through tide_edit_id or tide_edit_resource_id.
-TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
-
-// Whether the type may have an observer; with zero, whether any may.
-TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
-
-// The default of a type that has no `construct` hook inside it.
-TIDE_API const void *tide_type_default(const tide_type *type);
-
-TIDE_END_DECLS
 
 #endif

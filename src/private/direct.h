@@ -1,0 +1,24 @@
+// What compiled code must know of a world to read and write its values in place. Like kernel.h, it is not installed.
+#ifndef TIDE_PRIVATE_DIRECT_H
+#define TIDE_PRIVATE_DIRECT_H
+
+#include <tide/type.h>
+
+// While `structure` stands still no entity has died or changed its types, and while `changes` does, no memory that a
+// value owns has been freed either. The address lasts as long as the world.
+typedef struct tide_counters {
+    uint64_t structure, changes;
+} tide_counters;
+
+TIDE_API const tide_counters *tide_world_counters(const tide_world *world);
+
+// Whether a store to a component or a resource of the type must go through tide_edit_id or tide_edit_resource_id.
+TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
+
+// Whether the type may have an observer; with zero, whether any may.
+TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
+
+// The default of a type that has no `construct` hook inside it.
+TIDE_API const void *tide_type_default(const tide_type *type);
+
+#endif
