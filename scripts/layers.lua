@@ -1,13 +1,17 @@
--- Checks that includes follow the architecture: in src/ a folder includes only those before it, and everything else
--- reaches the core, or another binding, through public headers alone.
+-- Checks that includes follow the architecture. A layer may include only itself and the layers listed before it, and
+-- code outside the core reaches the core, or another binding, through public headers alone.
 --   lua5.4 layers.lua files...
-local LAYERS = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule", "transaction", "step", "kernel", "save", "json", "scene" }
+
+-- Each folder that is divided into layers, with its layers from the lowest up. "." stands for the folder's own files.
+-- stylua: ignore
+local LAYERS = {
+    ["src"] = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule",
+                "transaction", "step", "kernel", "save", "json", "scene" },
+    ["bindings/lua"] = { "include", "state", "ref", "value", "type", "access", "query", "bytecode", "compile",
+                         "general", "each", "reload", "api", "host" },
+}
 -- The parts of src/base that need no world, which the bindings may include too.
 local SHARED = { arena = true, assert = true, bits = true, clock = true, hash = true, utf8 = true }
-local rank = {}
-for i, name in ipairs(LAYERS) do
-    rank[name] = i
-end
 
 ---@param path string
 ---@return string? path without its `..` steps, if there is such a file
@@ -22,20 +26,33 @@ local function existing(path)
     return path
 end
 
+---@param path string
+---@param root string a key of LAYERS
+---@return string? layer nil if the file is not in `root`
+---@return integer? rank nil if the layer is not listed
+local function layer_of(path, root)
+    if path:sub(1, #root + 1) ~= root .. "/" then return nil end
+    local layer = path:match("^([^/]+)/", #root + 2) or "."
+    for rank, name in ipairs(LAYERS[root]) do
+        if name == layer then return layer, rank end
+    end
+    return layer
+end
+
 ---@param from string a source file
 ---@param to string a file of the project that it includes
 ---@return string? why it may not
 local function forbidden(from, to)
-    local from_layer, to_layer = from:match "^src/([^/]+)/", to:match "^src/([^/]+)/"
-    if from:find "^bindings/" and SHARED[to:match "^src/base/(%w+)%.h$"] then return nil end
-    if to:find "^src/private/" then return nil end
-    if from_layer then
-        if not rank[from_layer] then return "src/" .. from_layer .. " is not a layer" end
-        if not rank[to_layer] then return "the core may include nothing outside its layers" end
-        if rank[to_layer] > rank[from_layer] then return from_layer .. " comes before " .. to_layer end
-    elseif not to:find "/include/tide/" and (to_layer or to:find "^bindings/") then
-        if from:match "^[^/]+/[^/]+" ~= to:match "^[^/]+/[^/]+" then return "it is not a public header" end
+    for root in pairs(LAYERS) do
+        local from_layer, from_rank = layer_of(from, root)
+        local to_layer, to_rank = layer_of(to, root)
+        if from_layer and not from_rank then return ("%s/%s is not a layer"):format(root, from_layer) end
+        if from_rank and to_rank and to_rank > from_rank then return from_layer .. " comes before " .. to_layer end
     end
+    if from:find "^src/" then return not to:find "^src/" and "the core may include nothing outside src/" or nil end
+    if from:find "^bindings/" and SHARED[to:match "^src/base/(%w+)%.h$"] then return nil end
+    local private = not to:find "/include/tide/" and (to:find "^src/" or to:find "^bindings/")
+    if private and from:match "^[^/]+/[^/]+" ~= to:match "^[^/]+/[^/]+" then return "it is not a public header" end
     return nil
 end
 
