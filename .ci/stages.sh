@@ -52,7 +52,9 @@ stage_gcc() {
     build build benchmarks
 }
 
-stage_clang() { suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(misuse/limits|gameplay/verify))' -DCMAKE_C_COMPILER=clang; }
+stage_clang() {
+    suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(misuse/limits|gameplay/(games|verify)))' -DCMAKE_C_COMPILER=clang
+}
 stage_long_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
 
 # Without JSON and the inspector, and then without Lua too.
@@ -67,8 +69,9 @@ stage_minimal() {
 
 sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
 
-stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay/verify)' "${sanitized[@]}"; }
-stage_long_address() { suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
+stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay/(games|verify))' "${sanitized[@]}"; }
+# With TIDE_LONG=1 seeded tests keep their length, but the binding's test fails every allocation.
+stage_long_address() { TIDE_LONG=1 suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
 
 stage_thread() {
     configure build/thread -DTIDE_SANITIZE=thread -DTIDE_JSON=OFF -DTIDE_LUA=OFF

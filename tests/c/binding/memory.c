@@ -114,10 +114,12 @@ static bool play(bool starve_lua, size_t turn) {
     return starved->failed;
 }
 
+// Each turn plays the script up to its allocation, so failing them all takes time with the square of their number. That
+// is left to runs with TIDE_LONG set. The stride of other runs is odd, so that they still close in both orders.
 static size_t play_all(bool starve_lua) {
-    size_t turn = 1;
-    while (play(starve_lua, turn)) turn++;
-    cr_log_info("%zu allocations failed in turn", turn - 1);
+    size_t turn = 1, stride = getenv("TIDE_LONG") ? 1 : 7;
+    while (play(starve_lua, turn)) turn += stride;
+    cr_log_info("%zu allocations failed in turn", (turn - 1) / stride);
     return turn;
 }
 

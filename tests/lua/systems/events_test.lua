@@ -103,7 +103,7 @@ function T.test_backlogs_of_events()
     }
     w:send(Hit)
     w:send(Hit, { n = 1 })
-    raises("zero", frame)
+    raises("zero", fresh_frame)
     eq(fresh_frame(), { 1 })
     w:send(Hit, { n = 2 })
     open = false
