@@ -2,13 +2,16 @@
 -- code outside the core reaches the core, or another binding, through public headers alone.
 --   lua5.4 layers.lua files...
 
--- Each folder that is divided into layers, with its layers from the lowest up. "." stands for the folder's own files.
+-- Each folder that is divided into layers, with its layers from the lowest up. "." stands for the folder's own files,
+-- apart from any that is listed by name.
 -- stylua: ignore
 local LAYERS = {
     ["src"] = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule",
                 "transaction", "step", "kernel", "save", "json", "scene" },
     ["bindings/lua"] = { "include", "state", "ref", "value", "type", "access", "query", "bytecode", "compile",
                          "general", "each", "reload", "api", "host" },
+    ["bindings/lua/compile"] = { ".", "ssa", "values", "operators", "references", "tables", "library", "flow",
+                                 "compile.c" },
 }
 -- The parts of src/base that need no world, which the bindings may include too.
 local SHARED = { arena = true, assert = true, bits = true, clock = true, hash = true, utf8 = true }
@@ -32,11 +35,13 @@ end
 ---@return integer? rank nil if the layer is not listed
 local function layer_of(path, root)
     if path:sub(1, #root + 1) ~= root .. "/" then return nil end
-    local layer = path:match("^([^/]+)/", #root + 2) or "."
+    local first, slash = path:match("^([^/]+)(/?)", #root + 2)
+    local layer, found = slash == "" and "." or first, nil
     for rank, name in ipairs(LAYERS[root]) do
-        if name == layer then return layer, rank end
+        if name == first then return name, rank end
+        if name == layer then found = rank end
     end
-    return layer
+    return layer, found
 end
 
 ---@param from string a source file
@@ -51,6 +56,7 @@ local function forbidden(from, to)
     end
     if from:find "^src/" then return not to:find "^src/" and "the core may include nothing outside src/" or nil end
     if from:find "^bindings/" and SHARED[to:match "^src/base/(%w+)%.h$"] then return nil end
+    if to:find "^src/private/" and (from:find "^bindings/lua/" or from:find "^tests/") then return nil end
     local private = not to:find "/include/tide/" and (to:find "^src/" or to:find "^bindings/")
     if private and from:match "^[^/]+/[^/]+" ~= to:match "^[^/]+/[^/]+" then return "it is not a public header" end
     return nil

@@ -1,16 +1,17 @@
-// The compiler's driver: passes over the functions until one has decided nothing wrongly, then makes its kernel.
+// The compiler's driver. It repeats passes until one needs no correction, and then makes the kernel.
 #include "bytecode/known.h"
-#include "compiler.h"
+#include "flow/flow.h"
 
 enum { MAX_PASSES = 16 };
 
-// An older object's finalizer may still step the world after this one's has run. It then finds the program out of date.
+// Another finalizer may still step the world after the program's has run. The version set here makes that step see the
+// program as out of date.
 void tlc_program_free(tlc_program *program) {
     program->types_version = UINT64_MAX;
     program->site_count = 0;
     for (unsigned i = 0; i < program->threads; i++) tide_executor_free(program->workers[i].executor);
     if (program->workers) {
-        tide_allocator allocator = program->cells.lasting.allocator;
+        tide_allocator allocator = program->mirrors.lasting.allocator;
         allocator.release(allocator.context, program->workers, program->threads * sizeof(tlc_worker),
                           _Alignof(tlc_worker));
     }
@@ -18,7 +19,7 @@ void tlc_program_free(tlc_program *program) {
     program->threads = 0;
     tide_kernel_free(program->kernel);
     program->kernel = NULL;
-    tlc_cells_free(&program->cells);
+    tlc_mirrors_free(&program->mirrors);
 }
 
 static int collect(lua_State *L) {
@@ -28,8 +29,8 @@ static int collect(lua_State *L) {
 
 static tlc_program *push_program(lua_State *L, tl_world *world) {
     tlc_program *program = lua_newuserdatauv(L, sizeof *program, 1);
-    memset(program, 0, offsetof(tlc_program, cells));
-    tlc_cells_push(L, &program->cells, world);
+    memset(program, 0, offsetof(tlc_program, mirrors));
+    tlc_mirrors_push(L, &program->mirrors, world);
     lua_setiuservalue(L, -2, 1);
     if (luaL_newmetatable(L, "ecs.program")) {
         lua_pushcfunction(L, collect);
@@ -41,12 +42,12 @@ static tlc_program *push_program(lua_State *L, tl_world *world) {
 
 static tlc_object *function_object(tlc_compiler *c, int index) {
     tide_tagged function = {{0}, TLC_TAG_NIL};
-    if (index == 1 && c->cells->root) return c->cells->root;
+    if (index == 1 && c->mirrors->root) return c->mirrors->root;
     lua_pushvalue(c->functions, index);
-    lua_xmove(c->functions, c->cells->thread, 1);
-    if (index == 1 ? !tlc_cells_pop_root(c->cells) : !tlc_cells_pop(c->cells, &function))
+    lua_xmove(c->functions, c->mirrors->thread, 1);
+    if (index == 1 ? !tlc_mirrors_pop_root(c->mirrors) : !tlc_mirrors_pop(c->mirrors, &function))
         tl_raise(c->L, "not enough memory");
-    return index == 1 ? c->cells->root : tlc_object_at(function.value);
+    return index == 1 ? c->mirrors->root : tlc_object_at(function.value);
 }
 
 static void begin_pass(tlc_compiler *c) {
@@ -56,9 +57,9 @@ static void begin_pass(tlc_compiler *c) {
     c->program->site_count = 1;
     c->program->last_exit = 0;
     for (tlc_usage *usage = c->usages; usage; usage = usage->next) usage->asked = usage->last_stored = 0;
-    for (tlc_cell *cell = c->cells->first_lasting; cell; cell = cell->next_lasting) {
-        cell->tags = TLC_ALL_TAGS;
-        cell->pinned = cell->may_be_nil = cell->stored = false;
+    for (tlc_mirror *mirror = c->mirrors->first_lasting; mirror; mirror = mirror->next_lasting) {
+        mirror->tags = TLC_ALL_TAGS;
+        mirror->pinned = mirror->may_be_nil = mirror->stored = false;
     }
     c->pass = (struct tlc_pass){.unrolled = 1};
     c->pass.nil = tlc_single(c, (tlc_atom){.kind = TLC_NIL});
@@ -77,7 +78,7 @@ static void run_pass(tlc_compiler *c) {
     for (int i = 0; i < signature->column_count; i++)
         arguments[count++] = tlc_column_value(c, i, signature->columns[i].readonly);
     if (signature->dt)
-        arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->cells->clock.dt, "dt"));
+        arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->mirrors->clock.dt, "dt"));
     // A kernel changes no entity's types, so none stops matching between one function and the next.
     for (int i = 1; i <= c->function_count; i++) {
         tlc_call_object(c, function_object(c, i), arguments, count, false);
@@ -133,16 +134,16 @@ static int compile(lua_State *L) {
     tlc_program *program = c->program;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     c->known = tlb_known_of(L);
-    program->sites = TL_TAKE(L, &c->cells->lasting, tlc_site, TLC_MAX_SITES);
+    program->sites = TL_TAKE(L, &c->mirrors->lasting, tlc_site, TLC_MAX_SITES);
     program->sites[0] = (tlc_site){.cause = TLC_EXIT_SIZE};
     settle(c);
-    // A table that is filled as the system runs gave no samples.
+    // A table that the system itself fills was still empty, so it gave no samples.
     if (!tlc_is_live(c) && !c->any_type && causes_of_exits(c) & 1u << TLC_EXIT_SURPRISE) {
         c->any_type = true;
         settle(c);
     }
     make_kernel(c);
-    // Only errors may stop a worker, so there the unlikely cases are worth their code.
+    // A kernel runs on threads only if errors are its only exits, so with threads the rare cases are worth compiling.
     const unsigned errors = 1u << TLC_EXIT_ERROR, unlikely = 1u << TLC_EXIT_UNLIKELY;
     if ((causes_of_exits(c) & ~errors) == unlikely && (!program->kernel || tide_kernel_threads(program->kernel) > 1)) {
         c->thorough = true;
@@ -157,7 +158,7 @@ static int compile(lua_State *L) {
 tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State *functions, int count,
                          tlc_hints *hints) {
     tlc_program *program = push_program(L, signature->world);
-    tide_allocator allocator = program->cells.lasting.allocator;
+    tide_allocator allocator = program->mirrors.lasting.allocator;
     tlc_compiler *c = allocator.allocate(allocator.context, sizeof *c, _Alignof(tlc_compiler));
     if (!c) tl_raise(L, "not enough memory");
     memset(c, 0, offsetof(tlc_compiler, slots));
@@ -168,7 +169,7 @@ tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State 
     c->world = signature->world->core;
     c->hints = hints;
     c->program = program;
-    c->cells = &program->cells;
+    c->mirrors = &program->mirrors;
     c->thorough = hints->thorough;
     c->any_type = hints->any_type;
     c->arena.allocator = c->pass_arena.allocator = allocator;
@@ -184,6 +185,6 @@ tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State 
         tlc_program_free(program);
         lua_error(L);
     }
-    tlc_cells_seal(&program->cells);
+    tlc_mirrors_seal(&program->mirrors);
     return program;
 }

@@ -1,16 +1,27 @@
-// The compiler as the runner sees it: functions and a query's columns go in, and a kernel with its cells comes out.
+// The block compiler: Lua functions and a query's columns go in, and a kernel (see private/kernel.h) comes out. It runs
+// the bytecode on abstract values, down both sides of each branch that depends on the row. Whatever it cannot work out
+// then becomes an instruction of the kernel. Each folder uses only those above it in this list:
+//
+//   mirrors.h    the kernel's copies of upvalues and table entries
+//   ssa/         builds the kernel's instructions, and folds constants and masks
+//   values/      abstract values, paths, exits, and how memory is used
+//   operators/   arithmetic and comparisons
+//   references/  components and resources
+//   tables/      indexing, temporaries, real tables and upvalues
+//   library/     the C functions that compile; add new ones here
+//   flow/        bytecode instructions, loops and calls; compile.c starts here
 #ifndef TL_COMPILE_COMPILE_H
 #define TL_COMPILE_COMPILE_H
 
-#include "cells.h"
+#include "mirrors.h"
 #include "query/signature.h"
 
 // Why a row leaves a kernel.
 typedef enum tlc_cause {
-    TLC_EXIT_ERROR,    // the interpreter is sure to raise
-    TLC_EXIT_ORDER,    // it needs what an earlier row of its block may have written
-    TLC_EXIT_SURPRISE, // a kernel that expects every type in tables could go on
-    TLC_EXIT_UNLIKELY, // a thorough kernel could go on
+    TLC_EXIT_ERROR,    // the function is sure to raise an error
+    TLC_EXIT_ORDER,    // the row needs a value that an earlier row of its block may have written
+    TLC_EXIT_SURPRISE, // a table held an unexpected type; the hint `any_type` would avoid this exit
+    TLC_EXIT_UNLIKELY, // a rare case, which the hint `thorough` would compile
     TLC_EXIT_STRUCTURE,
     TLC_EXIT_CALL,
     TLC_EXIT_TEXT,
@@ -32,15 +43,15 @@ typedef struct tlc_site {
 
 enum { TLC_MAX_SITES = 128, TLC_MAX_HINTS = 64 };
 
-// What earlier kernels of these functions have shown. It only steers choices; any hints give a correct kernel.
+// What was learnt from running earlier kernels of these functions. Hints affect only speed: any give a correct kernel.
 typedef struct tlc_hints {
-    bool thorough;  // floats that fit no integer, and enums that hold no member, are worth compiling for
-    bool any_table; // and not only the few that it held at first, may be found in a table
-    bool any_type;  // may be found in a table
+    bool thorough;  // compile for floats that fit no integer, and for enums that hold no member
+    bool any_table; // a table may hold any table, and not only the few that it held at first
+    bool any_type;  // a table may hold values of any type
     int count;
     struct {
-        uint64_t cell;
-        uint8_t tags; // that it has had; it is no constant
+        uint64_t mirror;
+        uint8_t tags; // the types that this mirror has held; it is not a constant
     } varying[TLC_MAX_HINTS];
 } tlc_hints;
 
@@ -55,7 +66,7 @@ typedef struct tlc_worker {
 
 typedef struct tlc_program {
     tide_kernel *kernel;     // NULL if every row would exit, or compiling failed
-    bool tells_tables_apart; // that it finds in other tables
+    bool tells_tables_apart; // the kernel compares the tables that it finds in other tables with known ones
     unsigned threads;        // more than one if rows do not affect each other, and errors are its only exits
     tlc_worker *workers;
     uint64_t types_version;
@@ -63,7 +74,7 @@ typedef struct tlc_program {
     int site_count;
     int last_exit; // the site at which the last path ended; an error only if all did so
     tlc_site *sites;
-    tlc_cells cells;
+    tlc_mirrors mirrors;
 } tlc_program;
 
 // The functions are the first `count` values on the stack of `functions`.
@@ -73,7 +84,7 @@ tlc_program *tlc_compile(lua_State *L, const tl_signature *signature, lua_State 
                          tlc_hints *hints);
 void tlc_program_free(tlc_program *program);
 
-// For tlc_cells_refresh, with the hints as its context.
-void tlc_hint_change(void *hints, const tlc_cell *cell, tlc_tag tag);
+// For tlc_mirrors_refresh, with the hints as its context.
+void tlc_hint_change(void *hints, const tlc_mirror *mirror, tlc_tag tag);
 
 #endif

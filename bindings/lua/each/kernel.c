@@ -18,7 +18,7 @@ enum {
 };
 
 void tl_blocks_leave(tl_each *each) {
-    if (each->blocks.fresh) tlc_cells_write(&each->blocks.program->cells);
+    if (each->blocks.fresh) tlc_mirrors_write(&each->blocks.program->mirrors);
     each->blocks.fresh = false;
 }
 
@@ -82,12 +82,12 @@ static bool refresh(tl_each *each) {
     if (program->types_version != *each->routine.signature.world->types_version) return false;
     if (blocks->new_root) {
         lua_pushvalue(each->routine.keeper, 1);
-        lua_xmove(each->routine.keeper, program->cells.thread, 1);
+        lua_xmove(each->routine.keeper, program->mirrors.thread, 1);
         blocks->new_root = false;
-        if (!tlc_cells_replace_root(&program->cells)) return false;
+        if (!tlc_mirrors_replace_root(&program->mirrors)) return false;
     }
     for (unsigned i = 0; i < program->threads; i++) program->workers[i].prepared = false;
-    return tlc_cells_refresh(&program->cells, tlc_hint_change, &blocks->hints);
+    return tlc_mirrors_refresh(&program->mirrors, tlc_hint_change, &blocks->hints);
 }
 
 // Whether what stopped every row, such as a type that was not declared yet, may have passed unseen.
@@ -103,7 +103,7 @@ bool tl_blocks_ready(tl_each *each, double dt) {
     if (blocks->rest || lua_gethookmask(each->L) & LUA_MASKLINE) return false;
     if (blocks->program && (is_worth_retrying(blocks->program) || !refresh(each))) discard(each);
     if (blocks->program && !blocks->program->kernel) {
-        tlc_cells_forget(&blocks->program->cells);
+        tlc_mirrors_forget(&blocks->program->mirrors);
         blocks->rest = LONG_REST;
     }
     if (!blocks->program && !blocks->rest) {
@@ -112,7 +112,7 @@ bool tl_blocks_ready(tl_each *each, double dt) {
     }
     blocks->fresh = blocks->program && blocks->program->kernel;
     blocks->gave_up = false;
-    if (blocks->fresh) blocks->program->cells.clock.dt.f = dt;
+    if (blocks->fresh) blocks->program->mirrors.clock.dt.f = dt;
     if (!blocks->fresh && !blocks->rest) blocks->rest = REST;
     return blocks->fresh;
 }
@@ -162,7 +162,7 @@ size_t tl_blocks_run(tl_each *each, tide_batch *batch, size_t row, size_t end) {
     program->rows += done;
     blocks->window.rows += done;
     blocks->steady_rows += done;
-    if (stop < end || program->cells.passing_size >= MAX_LOOKED_UP) tl_blocks_leave(each);
+    if (stop < end || program->mirrors.passing_size >= MAX_LOOKED_UP) tl_blocks_leave(each);
     if (stop < end && site != TIDE_KERNEL_PAUSED) note_exit(each, &program->sites[site]);
     return stop;
 }
@@ -182,7 +182,7 @@ tide_entity tl_blocks_end(tl_each *each) {
     unsigned share = 0;
     if (!program) return 0;
     tl_blocks_leave(each);
-    tlc_cells_forget(&program->cells);
+    tlc_mirrors_forget(&program->mirrors);
     for (unsigned i = program->threads; i-- > 0;) {
         tlc_worker *worker = &program->workers[i];
         if (worker->failed && (!failed || worker->share < share)) {

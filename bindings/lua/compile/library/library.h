@@ -1,0 +1,17 @@
+// The C functions that compile in blocks. A call of any other C function is an exit.
+//
+// To add one, write a TLC_BUILTIN in the file of its library, and list it in the table at the end of that file. It ends
+// with tlc_give or tlc_decline, and must make the rows exit for which the real function would raise.
+#ifndef TL_COMPILE_LIBRARY_H
+#define TL_COMPILE_LIBRARY_H
+
+#include "compile/tables/tables.h"
+
+extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[],
+    tlc_world_builtins[]; // each ends with a NULL name
+extern const tlc_builtin tlc_ipairs_iterator, tlc_pairs_iterator;
+
+void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
+void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
+
+#endif

@@ -1,0 +1,20 @@
+// References to components and resources, and to the structs and containers inside them.
+#ifndef TL_COMPILE_REFERENCES_H
+#define TL_COMPILE_REFERENCES_H
+
+#include "compile/operators/operators.h"
+
+tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, bool readonly);
+tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly);
+tlc_value tlc_resource(tlc_compiler *c, const tide_type *type);
+tlc_value tlc_kept_reference(tlc_compiler *c, tlc_mirror *mirror, const tl_ref *ref);
+tlc_value tlc_ref_get(tlc_compiler *c, tlc_atom ref, tlc_atom key);
+void tlc_ref_set(tlc_compiler *c, tlc_atom ref, tlc_atom key, tlc_value value);
+tlc_value tlc_ref_length(tlc_compiler *c, tlc_atom ref);
+tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref);
+// Gives what `pairs` returns for the reference. The iterator has a third result, which is its position.
+void tlc_reference_pairs(tlc_compiler *c, tlc_atom ref);
+extern const tlc_builtin tlc_reference_iterator;
+void tlc_finish_row(tlc_compiler *c);
+
+#endif
