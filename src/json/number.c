@@ -154,7 +154,7 @@ static bool reads_back(shortest candidate, double value, bool single) {
 }
 
 // A power of two has twice the room above it as below, so the nearest digits may miss it where the next ones do not.
-static bool settle(shortest *candidate, double value, bool single) {
+static bool nudge_until_exact(shortest *candidate, double value, bool single) {
     if (reads_back(*candidate, value, single)) return true;
     uint64_t bits = 0;
     memcpy(&bits, &value, sizeof bits);
@@ -169,7 +169,7 @@ static bool shorten_quickly(double value, bool single, shortest *out) {
         double scaled = value * POWERS[places];
         if (scaled >= 1e15) break;
         *out = (shortest){(uint64_t)(scaled + 0.5), -places}; // NOLINT(bugprone-incorrect-roundings): it is checked
-        if (settle(out, value, single)) return true;
+        if (nudge_until_exact(out, value, single)) return true;
     }
     return false;
 }
@@ -193,7 +193,7 @@ static shortest shorten(double value, bool single) {
         if (value < (single ? (double)FLT_MIN : DBL_MIN)) count = 1;
         for (;; count++) {
             result = rounded(value, count);
-            if (count == enough || settle(&result, value, single)) break;
+            if (count == enough || nudge_until_exact(&result, value, single)) break;
         }
     }
     for (; result.digits % 10 == 0; result.digits /= 10) result.exponent++;

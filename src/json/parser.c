@@ -2,8 +2,6 @@
 // layout and comments, which a save keeps.
 #include "json/parser.h"
 
-#include "base/lookup.h"
-
 enum { FEW_KEYS = 16 }; // are compared pair by pair
 
 typedef struct parse {
@@ -167,26 +165,12 @@ static tide_status parse_number(parse *p) {
     return valid ? add(p, TD_JSON_NUMBER, end, p->text + p->at, end - p->at) : unexpected(p, "a value");
 }
 
-static tide_status parse_word(parse *p, const char *word, td_token_kind kind, const char *expected) {
-    size_t length = strlen(word);
-    if (p->to - p->at < length || memcmp(p->text + p->at, word, length) != 0) return unexpected(p, expected);
-    return add(p, kind, p->at + length, NULL, 0);
-}
-
-// An object that is `named` follows its own key.
-static tide_status refuse_duplicate(const td_source *source, const td_token *object, bool named, const td_token *first,
-                                    const td_token *second) {
-    return td_source_fail(source, second->at, TIDE_CORRUPT, "duplicate key '%s%s%s' (first given on line %zu)",
-                          named ? td_token_text(object - 1).text : "", named ? "." : "", td_token_text(second).text,
-                          td_source_line(source, first->at));
-}
+static uint64_t hash_key(const td_token *key) { return td_hash_bytes(0, key->text, key->length); }
 
 tide_status td_keys_index(td_heap *heap, const td_token *object, td_lookup *index) {
     if (object->length <= FEW_KEYS) return TIDE_OK;
     TD_TRY(td_lookup_reserve(heap, index, object->length));
-    TD_EACH_KEY(key, object) {
-        TD_TRY(td_lookup_insert(heap, index, td_hash_bytes(0, key->text, key->length), (uint32_t)(key - object)));
-    }
+    TD_EACH_KEY(key, object) { TD_TRY(td_lookup_insert(heap, index, hash_key(key), (uint32_t)(key - object))); }
     return TIDE_OK;
 }
 
@@ -197,45 +181,44 @@ const td_token *td_keys_find(const td_token *object, const td_lookup *index, con
         }
         return NULL;
     }
-    uint64_t hash = td_hash_bytes(0, like->text, like->length);
+    uint64_t hash = hash_key(like);
     size_t cursor = 0;
     for (uint32_t offset = 0; (offset = td_lookup_next(index, hash, &cursor)) != 0;)
         if (td_token_same_text(object + offset, like)) return object + offset;
     return NULL;
 }
 
+// Refuses a duplicate key. An object that is `named` comes straight after its own key.
 static tide_status check_keys(const td_source *source, const td_token *object, bool named, td_lookup *seen) {
     TD_EACH_KEY(key, object) {
         const td_token *first = td_keys_find(object, seen, key);
-        if (first && first != key) return refuse_duplicate(source, object, named, first, key);
-        if (object->length <= FEW_KEYS) continue;
-        TD_TRY(
-            td_lookup_insert(source->heap, seen, td_hash_bytes(0, key->text, key->length), (uint32_t)(key - object)));
+        if (first && first != key)
+            return td_source_fail(source, key->at, TIDE_CORRUPT, "duplicate key '%s%s%s' (first given on line %zu)",
+                                  named ? td_token_text(object - 1).text : "", named ? "." : "",
+                                  td_token_text(key).text, td_source_locate(source, first->at).line);
+        if (object->length > FEW_KEYS)
+            TD_TRY(td_lookup_insert(source->heap, seen, hash_key(key), (uint32_t)(key - object)));
     }
     return TIDE_OK;
 }
 
 static tide_status parse_value(parse *p, unsigned depth, bool named);
 
-static tide_status parse_key(parse *p) {
-    if (peek(p) != '"') return unexpected(p, "a key in double quotes");
-    TD_TRY(parse_string(p));
-    if (peek(p) != ':') return unexpected(p, "':'");
-    p->at++;
-    return TIDE_OK;
-}
-
-static tide_status parse_container(parse *p, td_token_kind kind, unsigned depth, bool named) {
+static tide_status parse_container(parse *p, bool object, unsigned depth, bool named) {
     td_parser *parser = p->parser;
     if (depth == TD_JSON_MAX_DEPTH)
         return td_source_fail(p->source, p->at, TIDE_LIMIT, "nested more than %d levels deep", TD_JSON_MAX_DEPTH);
     size_t index = parser->tokens.count;
-    bool object = kind == TD_JSON_OBJECT, streamed = !object && named && td_parser_streams(parser, depth);
+    bool streamed = !object && named && td_parser_streams(parser, depth);
     char close = object ? '}' : ']';
     uint32_t count = 0;
-    TD_TRY(add(p, kind, p->at + 1, NULL, 0));
+    TD_TRY(add(p, object ? TD_JSON_OBJECT : TD_JSON_ARRAY, p->at + 1, NULL, 0));
     for (; peek(p) != close; count++) {
-        if (object) TD_TRY(parse_key(p));
+        if (object) {
+            TD_TRY(peek(p) == '"' ? parse_string(p) : unexpected(p, "a key in double quotes"));
+            if (peek(p) != ':') return unexpected(p, "':'");
+            p->at++;
+        }
         TD_TRY(parse_value(p, depth + 1, object));
         if (streamed) TD_TRY(td_parser_hand_over(parser, index + 1));
         if (peek(p) == ',')
@@ -255,17 +238,15 @@ static tide_status parse_container(parse *p, td_token_kind kind, unsigned depth,
 }
 
 static tide_status parse_value(parse *p, unsigned depth, bool named) {
-    const char *expected = depth ? "a value" : "a JSON value";
     char first = peek(p);
-    switch (first) {
-    case '"': return parse_string(p);
-    case '{': return parse_container(p, TD_JSON_OBJECT, depth, named);
-    case '[': return parse_container(p, TD_JSON_ARRAY, depth, named);
-    case 't': return parse_word(p, "true", TD_JSON_TRUE, expected);
-    case 'f': return parse_word(p, "false", TD_JSON_FALSE, expected);
-    case 'n': return parse_word(p, "null", TD_JSON_NULL, expected);
-    default: return first == '-' || (first >= '0' && first <= '9') ? parse_number(p) : unexpected(p, expected);
-    }
+    if (first == '"') return parse_string(p);
+    if (first == '-' || (first >= '0' && first <= '9')) return parse_number(p);
+    if (first == '{' || first == '[') return parse_container(p, first == '{', depth, named);
+    td_token_kind kind = first == 't' ? TD_JSON_TRUE : first == 'f' ? TD_JSON_FALSE : TD_JSON_NULL;
+    const char *word = first == 't' ? "true" : first == 'f' ? "false" : "null";
+    size_t end = p->at + strlen(word);
+    if (end <= p->to && memcmp(p->text + p->at, word, end - p->at) == 0) return add(p, kind, end, NULL, 0);
+    return unexpected(p, depth ? "a value" : "a JSON value");
 }
 
 tide_status td_parse(td_parser *parser, size_t from, size_t to) {

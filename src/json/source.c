@@ -21,24 +21,15 @@ size_t td_source_start(const td_source *source) {
     return at;
 }
 
-static size_t locate(const td_source *source, size_t at, size_t *column) {
-    size_t line = 1;
-    *column = 1;
+td_position td_source_locate(const td_source *source, size_t at) {
+    td_position position = {1, 1};
     for (size_t i = td_source_start(source); i < at; i++) {
         char c = source->text[i];
-        if (c == '\n' || (c == '\r' && (i + 1 == source->length || source->text[i + 1] != '\n'))) {
-            line++;
-            *column = 1;
-        } else if (!td_utf8_is_continuation(c)) {
-            ++*column;
-        }
+        position.column += !td_utf8_is_continuation(c);
+        if (c == '\n' || (c == '\r' && (i + 1 == source->length || source->text[i + 1] != '\n')))
+            position = (td_position){position.line + 1, 1};
     }
-    return line;
-}
-
-size_t td_source_line(const td_source *source, size_t at) {
-    size_t column = 0;
-    return locate(source, at, &column);
+    return position;
 }
 
 tide_status td_source_fail(const td_source *source, size_t at, tide_status status, const char *format, ...) {
@@ -50,8 +41,8 @@ tide_status td_source_fail(const td_source *source, size_t at, tide_status statu
     if (source->from_table && source->entity)
         return td_fail(heap, status, "%s, entity %zu: %s", source->name, source->entity, heap->message);
     if (source->from_table) return td_fail(heap, status, "%s: %s", source->name, heap->message);
-    size_t column = 0, line = locate(source, at, &column);
-    return td_fail(heap, status, "%s:%zu:%zu: %s", source->name, line, column, heap->message);
+    td_position position = td_source_locate(source, at);
+    return td_fail(heap, status, "%s:%zu:%zu: %s", source->name, position.line, position.column, heap->message);
 }
 
 // convert() fills `out`, which has room enough, and cuts it to what was converted. One of the encodings is UTF-8.

@@ -38,6 +38,10 @@ tide_status td_source_check_size(const td_source *source, uint64_t size);
 tide_status td_source_fail(const td_source *source, size_t at, tide_status status, const char *format, ...)
     TIDE_PRINTF(4);
 
-size_t td_source_line(const td_source *source, size_t at);
+typedef struct td_position {
+    size_t line, column; // both count from 1
+} td_position;
+
+td_position td_source_locate(const td_source *source, size_t at);
 
 #endif

@@ -1,4 +1,4 @@
-// The comma after an entry is settled late: it is put in when another entry follows, and taken out when none does.
+// The comma after an entry is decided late: it is put in when another entry follows, and taken out when none does.
 #include "json/splice.h"
 
 enum { LOOKAHEAD = 16 }; // how far an element is looked for, to tell an insertion or a removal from a change
@@ -61,7 +61,7 @@ void td_splice_open(td_splice *splice, td_output *out, const td_source *source, 
 }
 
 // Ends the entry that the caller has written.
-static void settle(td_splice *s) {
+static void end_entry(td_splice *s) {
     if (s->state == TD_SPLICE_IDLE) return;
     s->last_end = s->out->bytes.length;
     s->comma = 0;
@@ -96,7 +96,7 @@ static void reach(td_splice *s, size_t at) {
 }
 
 void td_splice_keep(td_splice *splice, size_t at, size_t end) {
-    settle(splice);
+    end_entry(splice);
     need_comma(splice);
     if (splice->added_last && splice->cursor == at && splice->comma == splice->out->bytes.length &&
         splice->style->space_after_comma)
@@ -132,14 +132,14 @@ static void pass(td_splice *s, size_t end) {
 }
 
 void td_splice_drop(td_splice *splice, size_t at, size_t end) {
-    settle(splice);
+    end_entry(splice);
     reach(splice, at);
     pass(splice, end);
     close_gap(splice);
 }
 
 td_remarks td_splice_take(td_splice *splice, size_t at, size_t end) {
-    settle(splice);
+    end_entry(splice);
     const char *text = splice->source->text;
     size_t above = remarks_end(splice, splice->cursor), above_end = at;
     while (above < at && td_json_is_space(text[above])) above++;
@@ -155,7 +155,7 @@ td_remarks td_splice_take(td_splice *splice, size_t at, size_t end) {
 void td_splice_add(td_splice *splice) {
     td_splice *s = splice;
     const char *text = s->source->text;
-    settle(s);
+    end_entry(s);
     need_comma(s);
     size_t line = remarks_end(s, s->cursor), next = skip_blanks(s, line);
     s->state = TD_SPLICE_ADDING;
@@ -208,7 +208,7 @@ static void place_bracket(td_splice *s) {
 void td_splice_close(td_splice *splice) {
     td_splice *s = splice;
     tide_bytes *bytes = &s->out->bytes;
-    settle(s);
+    end_entry(s);
     if (s->trailing_comma) need_comma(s);
     if (s->out->status != TIDE_OK) return;
     if (s->comma && !s->trailing_comma) {

@@ -200,10 +200,8 @@ static tide_status open_rolls(td_census *census, const char *path, td_roll *roll
         TD_TRY(prefab_of(census, path, census->items.items[i], &file));
         if (!file.scene || (!file.version && roll->size != file.scene->size)) continue;
         roll->size = file.scene->size;
-        size_t size = roll->size * sizeof(tide_entity);
-        roll->members = td_arena_take(census->library.heap, &census->library.arena, size, sizeof(tide_entity));
+        roll->members = td_library_alloc(&census->library, roll->size, sizeof(tide_entity));
         if (!roll->members) return TIDE_NO_MEMORY;
-        memset(roll->members, 0, size);
     }
     return TIDE_OK;
 }

@@ -9,33 +9,15 @@
 
 static td_census *census_of(const td_scene_editor *e) { return &e->writer->census; }
 
-// The arena's memory ends with the census.
-static void *take_zero(td_scene_editor *e, size_t count, size_t size) {
-    td_library *library = &census_of(e)->library;
-    void *memory = td_arena_take(library->heap, &library->arena, count * size, TD_ALIGN);
-    return memory ? memset(memory, 0, count * size) : NULL;
-}
-
-// The origin of the entity if it is an instance of the same file as a version, which may be zero for none.
-static const td_origin *as_instance(tide_world *world, tide_entity root, uint32_t version) {
-    const td_origin *origin =
-        version && tide_alive(world, root) ? td_origin_of(&world->state.origins, td_slot(root)) : NULL;
-    if (!origin || origin->root != root || origin->index) return NULL;
-    return strcmp(origin->path, td_shelf_text(world, version)->path) == 0 ? origin : NULL;
-}
-
 // Each instance is compared with the version of its prefab that it has taken in, which a restore may have changed.
 static tide_status recall_base(td_scene_editor *e, const td_text *text) {
     td_library *library = &census_of(e)->library;
     td_text now = *text;
-    now.prefabs.items = take_zero(e, text->prefabs.count, sizeof(uint32_t));
+    now.prefabs.items = td_library_alloc(&census_of(e)->library, text->prefabs.count, sizeof(uint32_t));
     if (!now.prefabs.items) return TIDE_NO_MEMORY;
-    for (size_t i = 0; i < text->prefabs.count; i++) {
-        uint32_t version = text->prefabs.items[i];
-        const td_origin *origin = e->binding ? as_instance(library->world, e->binding->roots.items[i], version) : NULL;
-        uint32_t taken = origin ? td_origin_version(library->world, origin) : 0;
-        now.prefabs.items[i] = taken ? taken : version;
-    }
+    for (size_t i = 0; i < text->prefabs.count; i++)
+        now.prefabs.items[i] =
+            td_instance_version(library->world, e->binding ? e->binding->roots.items[i] : 0, text->prefabs.items[i]);
     library->marks = true;
     return td_scene_recall(library, &now, &e->base);
 }
@@ -53,7 +35,7 @@ static tide_status find_members(td_scene_editor *e, tide_entity instance) {
         tide_entity root = e->binding->roots.items[i];
         if (!node->prefab)
             e->members[node->first] = root;
-        else if (rolls && as_instance(world, root, node->prefab->version))
+        else if (rolls && td_instance_origin_in(world, root, node->prefab->version))
             rolls[td_slot(root)] = (td_roll){e->members + node->first, node->prefab->size};
     }
     if (rolls) td_rolls_fill(world, rolls);
@@ -124,9 +106,9 @@ static void list_item(td_scene_editor *e, tide_entity *order, tide_entity entity
 static tide_status order_items(td_scene_editor *e) {
     td_census *census = census_of(e);
     size_t count = e->base->nodes.count, next = 0;
-    uint32_t *after = take_zero(e, census->seat_count, sizeof *after);
-    bool *moved = take_zero(e, count, sizeof *moved);
-    tide_entity *order = take_zero(e, census->items.count, sizeof *order);
+    uint32_t *after = td_library_alloc(&census_of(e)->library, census->seat_count, sizeof *after);
+    bool *moved = td_library_alloc(&census_of(e)->library, count, sizeof *moved);
+    tide_entity *order = td_library_alloc(&census_of(e)->library, census->items.count, sizeof *order);
     if (!after || !moved || !order || !TD_RESERVE(census->library.heap, e->descents, census->items.count))
         return TIDE_NO_MEMORY;
     TD_TRY(find_arrivals(e, after, moved));
@@ -271,10 +253,10 @@ tide_status td_edit_scene(td_scene_editor *e, const td_text *text, tide_entity r
     e->parser.source = &base->source;
     e->values.reader = (td_value_reader){.source = &base->source, .link = read_link, .context = e};
     e->values.writer = &w->values;
-    e->members = take_zero(e, base->size, sizeof *e->members);
-    e->targets = take_zero(e, base->size, sizeof *e->targets);
-    e->changed = take_zero(e, base->nodes.count, sizeof *e->changed);
-    td_remarks *remarks = take_zero(e, base->nodes.count, sizeof *remarks);
+    e->members = td_library_alloc(&census_of(e)->library, base->size, sizeof *e->members);
+    e->targets = td_library_alloc(&census_of(e)->library, base->size, sizeof *e->targets);
+    e->changed = td_library_alloc(&census_of(e)->library, base->nodes.count, sizeof *e->changed);
+    td_remarks *remarks = td_library_alloc(&census_of(e)->library, base->nodes.count, sizeof *remarks);
     if (!e->members || !e->targets || !e->changed || !remarks) return TIDE_NO_MEMORY;
     TD_TRY(find_members(e, root));
     TD_TRY(seat_items(e));

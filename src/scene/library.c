@@ -5,6 +5,11 @@
 
 #include <stdlib.h>
 
+void *td_library_alloc(td_library *library, size_t count, size_t size) {
+    void *memory = td_arena_take(library->heap, &library->arena, count * size, TD_ALIGN);
+    return memory ? memset(memory, 0, count * size) : NULL;
+}
+
 td_scene *td_library_add(td_library *library) {
     td_scene *scene = td_arena_take(library->heap, &library->arena, sizeof *scene, _Alignof(td_scene));
     if (!scene) return NULL;

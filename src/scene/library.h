@@ -88,7 +88,8 @@ typedef struct td_library {
     td_arena arena;
 } td_library;
 
-// NULL when out of memory.
+// Both return NULL when out of memory. The first gives zeroed memory that is freed with the library.
+void *td_library_alloc(td_library *library, size_t count, size_t size);
 td_scene *td_library_add(td_library *library);
 void td_library_free(td_library *library);
 

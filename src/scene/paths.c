@@ -33,7 +33,7 @@ bool td_is_special_file(const char *path) {
 
 uint64_t td_file_size(const char *path) {
     struct stat about;
-    return stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
+    return !td_is_special_file(path) && stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
 }
 
 uint64_t td_file_stamp(const char *path, bool *settled) {

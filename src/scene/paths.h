@@ -20,7 +20,7 @@ bool td_is_special_file(const char *path);
 // clock can look the same, so `settled` is false for a file that has only just changed.
 uint64_t td_file_stamp(const char *path, bool *settled);
 
-// Zero if it cannot be told.
+// Zero for a file that is missing or special.
 uint64_t td_file_size(const char *path);
 
 #endif

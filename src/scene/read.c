@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "scene/paths.h"
 #include "serial/counterpart.h"
+#include "world/world.h"
 #include "json/hint.h"
 #include "json/number.h"
-#include "world/world.h"
 
 #include <stdio.h>
 
@@ -276,12 +276,19 @@ tide_status td_scene_read(td_library *library, td_source *source, const char *pa
     return status;
 }
 
+tide_status td_source_read(td_source *source) {
+    TD_TRY(td_source_check_size(source, td_file_size(source->name)));
+    TD_TRY(td_file_read(source->heap, source->name, &source->storage));
+    source->text = source->storage.data;
+    source->length = source->storage.length;
+    return TIDE_OK;
+}
+
 static tide_status open_file(td_library *library, const char *path, const char *real_path, td_source *source,
                              const td_scene **out) {
     *out = td_library_find(library, real_path);
     if (*out) return td_library_remember(library, path, *out);
-    TD_TRY(td_source_check_size(source, td_file_size(path)));
-    TD_TRY(td_file_read(library->heap, path, &source->storage));
+    TD_TRY(td_source_read(source));
     td_scene *scene = td_library_add(library);
     if (scene) scene->path = td_arena_text(library->heap, &library->arena, path, strlen(path));
     if (!scene || !scene->path) return TIDE_NO_MEMORY;

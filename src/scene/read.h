@@ -11,7 +11,10 @@ enum { TD_SCENE_FORMAT = 1 };
 // Reading uses the world's types, which are not for worker threads to retain.
 tide_status td_scene_allowed(tide_world *world);
 
-// Reads a source that is not yet prepared, and frees its storage. Its prefabs are relative to `path`, which may be
+// Reads the file that the source's `name` names into its `storage`, and does not decode it.
+tide_status td_source_read(td_source *source);
+
+// Reads a source that is not yet decoded, and frees its storage. Its prefabs are relative to `path`, which may be
 // NULL.
 tide_status td_scene_read(td_library *library, td_source *source, const char *path, const td_scene **out);
 

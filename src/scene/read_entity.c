@@ -76,7 +76,7 @@ static tide_status read_prefab(td_scene_reader *reader, const td_token *token) {
         // A file that was read has its own place in the message, which comes first since the fault is there.
         if (status != TIDE_OK && prefab)
             return td_fail(library->heap, status, "%s\n  in the prefab named by %s:%zu", library->heap->message,
-                           reader->source->name, td_source_line(reader->source, token->at));
+                           reader->source->name, td_source_locate(reader->source, token->at).line);
         if (status != TIDE_OK) return td_source_fail(reader->source, token->at, status, "%s", library->heap->message);
     }
     if (!prefab->complete) return refuse_prefab(reader, token, TIDE_CORRUPT, "contains itself, in a cycle");

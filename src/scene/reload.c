@@ -46,13 +46,11 @@ static void note_once(reloader *r, td_watch *watch, tide_status status) {
 // Editors pass through missing and empty files as they save, so those are not edits.
 static bool poll(td_heap *heap, td_watch *watch, const char *path) {
     bool settled = false;
-    uint64_t stamp = td_file_stamp(path, &settled), size = stamp && stamp != watch->stamp ? td_file_size(path) : 0;
-    if (!size) return watch->due;
+    uint64_t stamp = td_file_stamp(path, &settled);
+    if (!stamp || stamp == watch->stamp || !td_file_size(path)) return watch->due;
     td_source source = {.heap = heap, .name = path};
     uint64_t seen = stamp; // stands for a text that cannot be read
-    if (td_source_check_size(&source, size) == TIDE_OK && td_file_read(heap, path, &source.storage) == TIDE_OK) {
-        source.text = source.storage.data;
-        source.length = source.storage.length;
+    if (td_source_read(&source) == TIDE_OK) {
         if (td_source_decode(&source) == TIDE_OK) seen = td_hash_bytes(0, source.text, source.length);
         watch->stamp = settled ? stamp : 0;
     }
@@ -102,7 +100,7 @@ static void read_prefab(reloader *r, size_t index) {
     const char *path = path_of(r, watch);
     const td_scene *scene = NULL;
     watch->due = false;
-    if (td_is_special_file(path) || !td_file_size(path)) return;
+    if (!td_file_size(path)) return;
     tide_status status = td_prefab_open(&library, path, &scene);
     if (status == TIDE_OK) status = td_prefab_check(library.heap, scene);
     watch = &r->shelf->watches.items[index];
@@ -112,16 +110,6 @@ static void read_prefab(reloader *r, size_t index) {
         r->count++;
     }
     td_library_free(&library);
-}
-
-static tide_entity *take_entities(td_library *library, size_t count) {
-    tide_entity *entities = td_arena_take(library->heap, &library->arena, count * sizeof *entities, TD_ALIGN);
-    return entities ? memset(entities, 0, count * sizeof *entities) : NULL;
-}
-
-static const td_origin *instance_origin(const tide_world *world, tide_entity entity) {
-    const td_origin *origin = tide_alive(world, entity) ? td_origin_of(&world->state.origins, td_slot(entity)) : NULL;
-    return origin && origin->root == entity && !origin->index ? origin : NULL;
 }
 
 static bool names_old_prefab(const reloader *r, const td_text *text) {
@@ -134,17 +122,6 @@ static bool names_old_prefab(const reloader *r, const td_text *text) {
     return false;
 }
 
-// Each instance is at the version that its origin names, which is another than the binding's if the scene was broken
-// when its prefab was last edited.
-static void catch_up(const reloader *r, td_binding *binding) {
-    for (size_t i = 0; i < binding->text.prefabs.count; i++) {
-        uint32_t *version = &binding->text.prefabs.items[i];
-        const td_origin *origin = *version ? instance_origin(r->world, binding->roots.items[i]) : NULL;
-        uint32_t taken = origin ? td_origin_version(r->world, origin) : 0;
-        if (origin && taken && strcmp(origin->path, td_shelf_text(r->world, *version)->path) == 0) *version = taken;
-    }
-}
-
 static tide_status find_loaded(const reloader *r, const td_binding *binding, const td_scene *scene,
                                tide_entity *members) {
     size_t size = r->world->state.entities.records.count * sizeof(td_roll);
@@ -153,7 +130,7 @@ static tide_status find_loaded(const reloader *r, const td_binding *binding, con
     for (size_t i = 0; i < scene->nodes.count; i++) {
         const td_scene_node *node = &scene->nodes.items[i];
         tide_entity root = members[node->first] = binding->roots.items[i];
-        const td_origin *origin = node->prefab ? instance_origin(r->world, root) : NULL;
+        const td_origin *origin = node->prefab ? td_instance_origin(r->world, root) : NULL;
         if (origin && strcmp(origin->path, node->prefab->path) == 0)
             rolls[td_slot(root)] = (td_roll){members + node->first, node->prefab->size};
     }
@@ -166,10 +143,14 @@ static tide_status find_loaded(const reloader *r, const td_binding *binding, con
 static tide_status update_scene(reloader *r, size_t index, td_library *library, td_scene *now) {
     td_binding *binding = r->shelf->bindings.items[index];
     td_revision revision = {library, .now = now};
-    catch_up(r, binding);
+    // An instance is ahead of the scene's record if its prefab was edited while the scene's file was broken.
+    uint32_t *versions = binding->text.prefabs.items;
+    for (size_t i = 0; i < binding->text.prefabs.count; i++)
+        versions[i] = td_instance_version(r->world, binding->roots.items[i], versions[i]);
     TD_TRY(td_scene_recall(library, &binding->text, &revision.old));
     TD_TRY(td_revision_plan(&revision));
-    tide_entity *before = take_entities(library, revision.old->size), *after = take_entities(library, now->size);
+    tide_entity *before = td_library_alloc(library, revision.old->size, sizeof *before);
+    tide_entity *after = td_library_alloc(library, now->size, sizeof *after);
     if (!before || !after || !TD_RESERVE(library->heap, binding->roots, now->nodes.count)) return TIDE_NO_MEMORY;
     TD_TRY(find_loaded(r, binding, revision.old, before));
     const tide_bytes *old = &binding->text.bytes;
@@ -195,7 +176,7 @@ static void reload_scene(reloader *r, size_t index) {
     const char *path = binding->text.path;
     bool due = binding->watch.due || binding->watch.problem || names_old_prefab(r, &binding->text);
     binding->watch.due = false;
-    if (!due || !is_loaded(r, binding) || td_is_special_file(path) || !td_file_size(path)) return;
+    if (!due || !is_loaded(r, binding) || !td_file_size(path)) return;
     td_library library = {r->world, &r->world->heap, .skip_unknown = binding->watch.skip_unknown, .marks = true};
     const td_scene *scene = NULL;
     tide_status status = td_scene_open(&library, path, &scene);
@@ -227,13 +208,13 @@ static tide_status revision_for(reloader *r, const td_origin *origin, uint32_t *
 
 static tide_status update_instances(reloader *r, td_roll *rolls, uint32_t *numbers, size_t slots) {
     for (tide_entity entity = 0; (entity = tide_entity_next(r->world, entity)) != 0;) {
-        const td_origin *origin = instance_origin(r->world, entity);
+        const td_origin *origin = td_instance_origin(r->world, entity);
         uint32_t *number = &numbers[td_slot(entity)];
         if (origin) TD_TRY(revision_for(r, origin, number));
         if (!*number) continue;
         const td_revision *revision = &r->revisions.items[*number - 1];
-        td_roll roll = {take_entities(&r->library, (size_t)revision->old->size + revision->now->size),
-                        revision->old->size};
+        size_t count = (size_t)revision->old->size + revision->now->size;
+        td_roll roll = {td_library_alloc(&r->library, count, sizeof(tide_entity)), revision->old->size};
         if (!roll.members) return TIDE_NO_MEMORY;
         rolls[td_slot(entity)] = roll;
     }

@@ -29,12 +29,8 @@ static bool same_bytes(const tide_bytes *a, const char *text, size_t length) {
 // A file that is missing or empty has nothing to keep.
 static tide_status read_disk(saver *s) {
     td_source *disk = &s->disk;
-    uint64_t size = td_is_special_file(s->path) ? 0 : td_file_size(s->path);
-    if (!size) return TIDE_OK;
-    TD_TRY(td_source_check_size(disk, size));
-    TD_TRY(td_file_read(disk->heap, s->path, &disk->storage));
-    disk->text = disk->storage.data;
-    disk->length = disk->storage.length;
+    if (!td_file_size(s->path)) return TIDE_OK;
+    TD_TRY(td_source_read(disk));
     TD_TRY(td_source_decode(disk));
     if (same_bytes(&s->base.bytes, disk->text, disk->length)) return TIDE_OK;
     // It is read under the base's path, so that both name their prefabs alike.
@@ -188,14 +184,12 @@ static tide_status write_afresh(saver *s, bool whole) {
 // Whether a file that the world wrote, and did not load, holds anything of someone else's.
 static tide_status is_touched(const saver *s, bool *touched) {
     td_heap *heap = s->disk.heap;
-    uint64_t size = td_is_special_file(s->path) ? 0 : td_file_size(s->path);
-    *touched = size != 0;
-    if (!size || !s->binding->pristine) return TIDE_OK;
-    tide_bytes text = {0};
-    TD_TRY(td_source_check_size(&s->disk, size));
-    tide_status status = td_file_read(heap, s->path, &text);
-    *touched = status == TIDE_OK && td_hash_bytes(0, text.data, text.length) != s->binding->watch.seen;
-    tide_bytes_free(&text);
+    *touched = td_file_size(s->path) != 0;
+    if (!*touched || !s->binding->pristine) return TIDE_OK;
+    td_source file = {.heap = heap, .name = s->path};
+    tide_status status = td_source_read(&file);
+    *touched = status == TIDE_OK && td_hash_bytes(0, file.text, file.length) != s->binding->watch.seen;
+    tide_bytes_free(&file.storage);
     if (!*touched || s->binding->text.path) return status;
     return td_fail(heap, TIDE_INVALID,
                    "cannot save '%s', which has changed on disk since the world wrote it; load it or remove it first",

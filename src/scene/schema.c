@@ -1,8 +1,8 @@
 // JSON Schema 2020-12 for the form that scenes are written in. Each named type is defined once, under $defs.
 // A type's own schema enforces its `min` and `max`. A scene's only notes them, since a world may hold any value.
 #include "scene/read.h"
-#include "json/value_write.h"
 #include "world/world.h"
+#include "json/value_write.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -69,6 +69,22 @@ uint32_t td_origin_version(tide_world *world, const td_origin *origin) {
     return 0;
 }
 
+const td_origin *td_instance_origin(const tide_world *world, tide_entity entity) {
+    const td_origin *origin = tide_alive(world, entity) ? td_origin_of(&world->state.origins, td_slot(entity)) : NULL;
+    return origin && origin->root == entity && !origin->index ? origin : NULL;
+}
+
+const td_origin *td_instance_origin_in(tide_world *world, tide_entity entity, uint32_t version) {
+    const td_origin *origin = version ? td_instance_origin(world, entity) : NULL;
+    return origin && strcmp(origin->path, td_shelf_text(world, version)->path) == 0 ? origin : NULL;
+}
+
+uint32_t td_instance_version(tide_world *world, tide_entity entity, uint32_t assumed) {
+    const td_origin *origin = td_instance_origin_in(world, entity, assumed);
+    uint32_t version = origin ? td_origin_version(world, origin) : 0;
+    return version ? version : assumed;
+}
+
 td_watch *td_watch_of(tide_world *world, const char *path) {
     const td_shelf *shelf = td_shelf_of(world);
     uint64_t hash = hash_of(path);

@@ -79,7 +79,15 @@ void td_sweep_end(tide_world *world);
 // An origin names its version by digest, since a snapshot may carry it to another world. Zero if this one lacks it.
 uint32_t td_origin_version(tide_world *world, const td_origin *origin);
 
-// Of a prefab, by the path of one of its versions; else NULL.
+// The origin of an instance's first entity, or NULL for any other. The second also requires that the instance is of the
+// same file as `version`.
+const td_origin *td_instance_origin(const tide_world *world, tide_entity entity);
+const td_origin *td_instance_origin_in(tide_world *world, tide_entity entity, uint32_t version);
+
+// The version that an instance of the same file as `assumed` is at now, or `assumed` if that is not known.
+uint32_t td_instance_version(tide_world *world, tide_entity entity, uint32_t assumed);
+
+// The watch of the prefab file with this path, or NULL.
 td_watch *td_watch_of(tide_world *world, const char *path);
 
 // Gives a prefab's text its version, and has its file watched. The text is taken, even if this fails.

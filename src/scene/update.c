@@ -5,11 +5,6 @@
 #include "scene/match.h"
 #include "scene/spawn.h"
 
-static void *take_zero(td_library *library, size_t count, size_t size) {
-    void *memory = td_arena_take(library->heap, &library->arena, count * size, TD_ALIGN);
-    return memory ? memset(memory, 0, count * size) : NULL;
-}
-
 static tide_status match_members(td_revision *r, const td_scene *old, const td_scene *now, uint32_t old_first,
                                  uint32_t new_first, bool as_prefab) {
     if (old == now) {
@@ -31,9 +26,9 @@ static tide_status match_members(td_revision *r, const td_scene *old, const td_s
 }
 
 static tide_status order_members(td_revision *r) {
-    uint32_t *old_order = take_zero(r->library, r->old->size, sizeof *old_order);
-    r->turns = take_zero(r->library, r->old->size, sizeof *r->turns);
-    r->order = take_zero(r->library, r->now->size, sizeof *r->order);
+    uint32_t *old_order = td_library_alloc(r->library, r->old->size, sizeof *old_order);
+    r->turns = td_library_alloc(r->library, r->old->size, sizeof *r->turns);
+    r->order = td_library_alloc(r->library, r->now->size, sizeof *r->order);
     if (!old_order || !r->turns || !r->order) return TIDE_NO_MEMORY;
     TD_TRY(td_scene_sibling_order(r->library->heap, r->old, r->had, old_order));
     for (uint32_t i = 0; i < r->old->size; i++) r->turns[old_order[i]] = i;
@@ -42,10 +37,10 @@ static tide_status order_members(td_revision *r) {
 
 tide_status td_revision_plan(td_revision *revision) {
     td_revision *r = revision;
-    r->heirs = take_zero(r->library, r->old->size, sizeof *r->heirs);
-    r->ancestors = take_zero(r->library, r->now->size, sizeof *r->ancestors);
-    r->had = take_zero(r->library, r->old->size, sizeof *r->had);
-    r->has = take_zero(r->library, r->now->size, sizeof *r->has);
+    r->heirs = td_library_alloc(r->library, r->old->size, sizeof *r->heirs);
+    r->ancestors = td_library_alloc(r->library, r->now->size, sizeof *r->ancestors);
+    r->had = td_library_alloc(r->library, r->old->size, sizeof *r->had);
+    r->has = td_library_alloc(r->library, r->now->size, sizeof *r->has);
     if (!r->heirs || !r->ancestors || !r->had || !r->has) return TIDE_NO_MEMORY;
     TD_TRY(td_scene_presence(r->library->heap, r->old, r->had));
     TD_TRY(td_scene_presence(r->library->heap, r->now, r->has));
@@ -121,24 +116,25 @@ static bool same_value(const updater *u, const tide_type *type, const void *a, c
     return x == y || (!tide_alive(u->world, x) && !tide_alive(u->world, y));
 }
 
-// Fields are taken out of `now`, which gets the old ones in exchange.
-static bool take_fields(const updater *u, const tide_type *type, char *live, const char *old, char *now) {
+// Gives `live` the new value of each field that still has the old one, by swapping it with `now`. Sets `*any` if so.
+static tide_status take_fields(const updater *u, const tide_type *type, char *live, const char *old, char *now,
+                               bool *any) {
     if (type->kind == TIDE_KIND_STRUCT && !type->proxy && !type->hooks.equal) {
-        bool any = false;
         for (size_t i = 0; i < type->field_count; i++) {
             size_t at = type->fields[i].offset;
-            any |= take_fields(u, type->fields[i].type, live + at, old + at, now + at);
+            TD_TRY(take_fields(u, type->fields[i].type, live + at, old + at, now + at, any));
         }
-        return any;
+        return TIDE_OK;
     }
+    if (same_value(u, type, old, now) || !same_value(u, type, live, old)) return TIDE_OK;
     td_spare between;
-    if (same_value(u, type, old, now) || !same_value(u, type, live, old) || td_spare_open(&between, type) != TIDE_OK)
-        return false;
+    TD_TRY(td_spare_open(&between, type));
     tide_value_move(type, between.value, live);
     tide_value_move(type, live, now);
     tide_value_move(type, now, between.value);
     td_spare_close(&between);
-    return true;
+    *any = true;
+    return TIDE_OK;
 }
 
 static tide_status queue_value(updater *u, const tide_type *type, const void *from, void **out) {
@@ -166,7 +162,9 @@ static tide_status revise_value(updater *u, const td_piece *piece, const void *l
     TD_TRY(make_value(u, &u->now, piece, &now));
     tide_status status = queue_value(u, now.type, live ? live : now.value, &value);
     if (status == TIDE_OK && was && (status = make_value(u, &u->old, was, &old)) == TIDE_OK) {
-        if (!take_fields(u, now.type, value, old.value, now.value)) drop_value(u);
+        bool any = false;
+        status = take_fields(u, now.type, value, old.value, now.value, &any);
+        if (!any) drop_value(u);
         td_spare_destroy(&old);
     }
     td_spare_destroy(&now);

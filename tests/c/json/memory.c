@@ -82,6 +82,23 @@ Test(memory, reloading) {
     cr_assert(number_at(component(named("pet"), Pos), "x") == 2);
 }
 
+// A field too large for the stack needs memory to be updated.
+Test(memory, a_reload_that_succeeds_has_updated_every_field) {
+    for (size_t turn = 1, left = 0; !left; turn++) {
+        start_again();
+        tide_type_id Grid = STRUCT("Grid", FIELD("cells", ARRAY(TIDE_I64, 100)));
+        WRITE_ENTITIES("map.json", "{'name': 'map', 'components': {'Grid': {'cells': [1]}}}");
+        OK(tide_load_scene(world, "map.json", NULL));
+        WRITE_ENTITIES("map.json", "{'name': 'map', 'components': {'Grid': {'cells': [22]}}}");
+        size_t count = 0;
+        metered.countdown = turn;
+        tide_status status = tide_reload_scenes(world, &count);
+        left = metered.countdown;
+        metered.countdown = 0;
+        if (status == TIDE_OK && count) CHECK(*(const int64_t *)tide_get_id(world, named("map"), Grid) == 22);
+    }
+}
+
 Test(memory, prefabs) {
     tide_prefab *prefab = NULL;
     const void *base = NULL;
