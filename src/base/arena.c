@@ -1,5 +1,4 @@
-// A chain of blocks that double in size up to a cap, so that a small prefab stays small and a large scene wastes
-// little.
+// Blocks double in size up to a cap, so that a small arena stays small and a large one wastes little.
 #include "base/arena.h"
 
 enum { FIRST_BLOCK = 512, LARGEST_BLOCK = 1 << 18, BLOCK_ALIGN = 16 };

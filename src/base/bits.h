@@ -7,7 +7,7 @@
 
 static inline bool td_bit(const uint64_t *words, uint32_t at) { return words[at / 64] >> (at % 64) & 1; }
 
-// Of a word that is not zero.
+// `word` must not be zero.
 static inline uint32_t td_lowest_bit(uint64_t word) {
 #if defined(__GNUC__)
     return (uint32_t)__builtin_ctzll(word);

@@ -228,7 +228,7 @@ static int create_beside(const char *target, char *temporary, mode_t mode) {
     return file;
 }
 
-// As far as we may: only root can give a file away, and some file systems have no permissions.
+// This may fail silently: only root can change a file's owner, and some file systems have no permissions.
 static void copy_permissions(const struct stat *from, int to) {
     bool same_group = fchown(to, from->st_uid, from->st_gid) == 0 || fchown(to, (uid_t)-1, from->st_gid) == 0;
     mode_t mode = from->st_mode & 0777;

@@ -39,11 +39,11 @@ typedef struct td_heap {
     size_t used, reserved;
     struct td_reserve *reserve;
     td_slabs slabs;
-    _Atomic uint64_t failures; // how many messages there have been
+    _Atomic uint64_t failures; // counts the messages, to detect whether a call left one
     bool shared;               // workers are running, so the lock guards everything here
     atomic_flag lock;
     char message[TD_MESSAGE_SIZE];
-    char no_values; // its address stands for rows of no size
+    char no_values; // a non-NULL address for the values of tags
 } td_heap;
 
 // The C library's allocator if `allocator` is NULL or zero.
@@ -52,11 +52,11 @@ void td_heap_init(td_heap *heap, const tide_allocator *allocator);
 void td_heap_finish(td_heap *heap);
 tide_allocator td_heap_allocator(td_heap *heap);
 
-// For a short stretch that workers must not run at once. It must not allocate.
+// The lock guards a short critical section while workers run. Do not allocate while holding it.
 void td_heap_lock(td_heap *heap);
 void td_heap_unlock(td_heap *heap);
 
-// Brings the reserve up to `bytes` with a block from the allocator. It serves allocations for as long as it has room.
+// Grows the reserve to `bytes`. Allocations come from the reserve for as long as it has room.
 tide_status td_heap_reserve(td_heap *heap, size_t bytes);
 
 // NULL, with the message set, when out of memory. A free repeats the size and alignment, and may be given NULL.
@@ -76,7 +76,7 @@ char *td_arena_text(td_heap *heap, td_arena *arena, const char *text, size_t len
 tide_status td_fail(td_heap *heap, tide_status status, const char *format, ...) TIDE_PRINTF(3);
 tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_list arguments);
 
-// A growable array. Zero is empty.
+// A growable array. A zeroed one is empty.
 #define TD_ARRAY(T)                                                                                                    \
     struct {                                                                                                           \
         T *items;                                                                                                      \
@@ -86,13 +86,13 @@ tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_l
 // `items` is the address of the array's pointer. The new room is not cleared.
 bool td_array_grow(td_heap *heap, void *items, size_t *capacity, size_t needed, size_t item_size);
 
-// Whether the array now has room for `total` items.
+// Grows the array if need be to hold `total` items. False when out of memory.
 #define TD_RESERVE(heap, array, total)                                                                                 \
     ((total) <= (array).capacity ||                                                                                    \
      td_array_grow(heap, (void *)&(array).items, &(array).capacity, total, sizeof *(array).items))
 #define TD_PUSH(heap, array, ...)                                                                                      \
     (TD_RESERVE(heap, array, (array).count + 1) && ((array).items[(array).count++] = (__VA_ARGS__), true))
-// Gives back the room beyond `total` items, which is no less than the count, if memory for the move can be had.
+// Shrinks the capacity to `total`, which is at least the count. When out of memory it does nothing.
 void td_array_fit(td_heap *heap, void *items, size_t *capacity, size_t total, size_t item_size);
 #define TD_FIT(heap, array, total)                                                                                     \
     td_array_fit(heap, (void *)&(array).items, &(array).capacity, total, sizeof *(array).items)

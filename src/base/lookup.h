@@ -5,8 +5,8 @@
 #include "base/hash.h"
 #include "base/heap.h"
 
-// Maps hashes to non-zero numbers, usually indices into an array of the caller's, who tells equal hashes apart.
-// Zero is empty.
+// The numbers are not zero, and are usually indices plus one into an array of the caller's. The table holds no keys, so
+// the caller compares them to tell collisions apart. A zeroed table is empty.
 typedef struct td_lookup {
     struct td_lookup_slot {
         uint32_t hash, number;

@@ -129,7 +129,7 @@ bool td_slabs_give(td_slabs *slabs, void *memory, size_t size) {
         slab->too_long = UNITS;
         if (first < slab->first_free) slab->first_free = first;
         if (slab->free_units < UNITS) return true;
-        // A world that frees much, as a pack or a migration does, tends to want it again.
+        // Empty slabs are kept, because a world that frees a lot, as in a pack or a migration, soon allocates it again.
         if (slabs->empty <= slabs->count / 2) {
             slabs->empty++;
             return true;

@@ -70,10 +70,10 @@ static bool thread_start(thread *t, td_workers *workers) { return pthread_create
 static void thread_join(thread t) { pthread_join(t, NULL); }
 #endif
 
-// Waking a thread takes about as long as a small system runs, so each side watches for this long before it sleeps.
+// Waking a thread takes about as long as a small system runs, so a thread spins for this long before it sleeps.
 static const double SPIN_SECONDS = 50e-6;
 
-// A thread that has been watching comes to the monitor just before the other leaves it.
+// A spinning thread arrives just before the holder unlocks, so it retries for a while before it blocks.
 static void enter(monitor *m) {
     if (try_enter(m)) return;
     for (double until = td_seconds() + SPIN_SECONDS; td_seconds() < until;)
@@ -96,7 +96,7 @@ static void spin_while(const atomic_size_t *counter, bool zero) {
     while ((atomic_load((atomic_size_t *)counter) == 0) == zero && td_seconds() < until) {}
 }
 
-// Called, and returns, inside the monitor.
+// The caller holds the monitor, and holds it again on return.
 static void run_tasks(td_workers *workers) {
     while (workers->unclaimed) {
         size_t index = --workers->unclaimed;
@@ -123,7 +123,7 @@ td_workers *td_workers_new(td_heap *heap, unsigned count) {
     if (!workers) return NULL;
     if (!monitor_init(&workers->monitor)) {
         td_free(heap, workers, sizeof *workers);
-        td_fail(heap, TIDE_NO_MEMORY, "the system has no lock to spare for worker threads");
+        td_fail(heap, TIDE_NO_MEMORY, "the operating system could not create a lock for the worker threads");
         return NULL;
     }
     while (workers->started < count && thread_start(&workers->threads[workers->started], workers)) workers->started++;

@@ -15,7 +15,7 @@ static tide_status resolve(const td_registry *registry, const tide_term *term, s
         return td_fail(heap, TIDE_INVALID, "the query names %s, which is %s; only structs and tags are components",
                        type->name, tide_kind_name(type->kind));
     if ((unsigned)term->access > TIDE_ADDED)
-        return td_fail(heap, TIDE_INVALID, "the query gives %s the access %d, which is no tide_access", type->name,
+        return td_fail(heap, TIDE_INVALID, "the query gives %s the access %d, which is not a tide_access", type->name,
                        (int)term->access);
     *out = (td_term){id, term->access};
     return TIDE_OK;
@@ -72,7 +72,8 @@ static void follow_version(td_filter *filter, const td_state *state) {
     filter->version = state->clusters.version;
 }
 
-// `unknown` has a bit for each term whose type the entities may or may not have, whatever the archetype says.
+// The one test of whether a set of types matches a query. `unknown` has a bit for each term that the archetype cannot
+// answer, as when it is a cluster's and the term's type is not packed. Such a term is assumed to pass.
 static inline bool may_accept(const td_filter *filter, const td_archetype *archetype, uint32_t unknown) {
     bool wants_any = false, has_any = false;
     for (uint32_t i = 0; i < filter->term_count; i++) {

@@ -1,4 +1,10 @@
-// Which entities a query matches, with caches of the clusters and archetypes that do.
+// A *filter* is a query's terms, with caches of the clusters and archetypes that match them. A term *watches* its type
+// if it is `changed` or `added`.
+//
+// To add a kind of term, add it to tide_access (tide/query.h), allow it in `resolve` and test it in `may_accept`
+// (filter.c). That is all for a term that depends only on which types an entity has. One that depends on values must
+// also be tested for each entity, as td_filter_changed is in spans.c. Then give it a name in the macros
+// (tide/detail/access.h) and in Lua (bindings/lua/query/query.c), and check what the compiler infers from terms.
 #ifndef TIDE_QUERY_FILTER_H
 #define TIDE_QUERY_FILTER_H
 
@@ -15,7 +21,7 @@ typedef struct td_term {
 
 // Where a term's values are in one cluster. A loop over many small clusters then follows no pointers to find them.
 typedef struct td_source_column {
-    char *first;    // those of the first chunk, once the match knows that chunk; NULL with TD_NO_POOL
+    char *first;    // the first chunk's values, once located; NULL with TD_NO_POOL
     uint32_t index; // into the cluster's pools, or TD_NO_POOL
 } td_source_column;
 
@@ -29,7 +35,7 @@ typedef struct td_match {
 
 typedef struct td_filter {
     td_term terms[TIDE_MAX_TERMS]; // the columns first, then the watched types, then the rest
-    uint8_t given[TIDE_MAX_TERMS]; // their indices, with those that are no columns in the order they were given
+    uint8_t given[TIDE_MAX_TERMS]; // indices into `terms`: the columns, then the rest as they were given
     uint32_t term_count, column_count, watch_end;
     bool watches; // it has `changed` or `added` terms
     bool writes;
@@ -37,7 +43,7 @@ typedef struct td_filter {
     bool gathers;   // its callback has asked for scattered rows
     uint64_t marks; // a bit for each column whose visited rows are marked as changed
 
-    // All that follows holds for one state, and for one version of its clusters.
+    // The caches below are valid for one state, and for one version of its clusters.
     bool ready; // its types have pools, which are tracked if it watches them
     uint64_t version;
     uint32_t unpacked;                  // a bit for each term whose type is not packed
@@ -45,9 +51,9 @@ typedef struct td_filter {
     TD_ARRAY(td_source_column) sources; // for each match, one for each term below `watch_end`
     TD_ARRAY(uint32_t) archetypes;
     size_t clusters_seen, archetypes_seen;
-    size_t dead_count; // at the start of the dirty list, when it last looked
+    size_t dead_count; // how many dead ids began the dirty list at the last search; see add_dirty
     tide_entity last_dead;
-    struct td_roster *roster; // the last that it made
+    struct td_roster *roster; // the last roster made for this filter
 } td_filter;
 
 static inline bool td_term_writes(td_term term) {
@@ -57,12 +63,12 @@ static inline bool td_term_watches(td_term term) { return term.access == TIDE_CH
 
 tide_status td_filter_init(td_filter *filter, const td_registry *registry, const tide_query_desc *desc);
 
-// Drops the caches, as it must before it meets another state.
+// Frees the caches. Call it before using the filter with another state.
 void td_filter_reset(td_heap *heap, td_filter *filter);
 
 bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype);
 
-// Whether the watched types of an entity that it accepts have all changed after the tick `since`.
+// Whether all the watched types of an accepted entity have changed after the tick `since`.
 bool td_filter_changed(const td_filter *filter, const td_state *state, uint32_t slot, uint64_t since);
 
 static inline bool td_filter_is_ready(const td_filter *filter, const td_state *state) {

@@ -37,7 +37,7 @@ tide_status td_roster_reserve_ends(td_heap *heap, td_roster *roster) {
     return TIDE_OK;
 }
 
-// Works on copies of the pool's members, which the stores cannot alias.
+// The pool's members are copied to locals, so that the compiler knows that writing `rows` cannot change them.
 static void look_up(const td_pool *pool, bool optional, const tide_entity *entities, size_t count, void **rows) {
     const td_sparse index = pool->index;
     const td_page *pages = pool->pages.items;
@@ -97,7 +97,7 @@ size_t td_roster_adjacent(const td_roster *roster, const td_filter *filter, cons
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
         void *const *values = td_roster_rows(roster, i) + first;
         if (!*values || !pool->size) continue;
-        // A run stays within a page, as two pages are two objects however close they lie.
+        // An array must stay within one page, even if the next page happens to follow it in memory.
         uint32_t row = td_pool_row(pool, td_slot(roster->entities.items[first]));
         size_t room = td_pool_page(pool, row)->capacity - td_row_offset(row), size = pool->size, count = 1;
         if (reach > room) reach = room;
@@ -128,8 +128,8 @@ size_t td_roster_current(const td_roster *roster, const td_filter *filter, const
 
 // Orders a roster's entities parents first, in time linear in their number and that of their ancestors.
 
-// A batch ends with a level of the tree, so that no entity shares one with its parent and a kernel can take its rows
-// together. Levels narrower than this are not worth a batch each.
+// A batch ends with each level of the tree, so that no entity is in a batch with its parent and a kernel can run the
+// rows together. Levels narrower than this are not worth a batch each.
 enum { WIDE_LEVEL = 8 };
 
 // The depths found so far, counted from one. Only entities that have a parent need an entry.

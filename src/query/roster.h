@@ -1,8 +1,13 @@
-// A roster lists, one by one, the entities of a loop that do not simply fill stretches of chunks: those that wait for
-// a pack, those of a query that names a transient type, and those that come parents first. It holds the address of each
-// of their values, so that a batch can gather them wherever they lie.
+// A *roster* lists, one *entry* each, the entities of a loop that spans cannot cover: those that are dirty, or all of
+// them if the query names an unpacked type or asks for parents first. It holds the address of each of their values, so
+// that a batch can *gather* them wherever they lie.
 //
-// A filter keeps its last roster, and uses it again for as long as none of its entities has come, gone or moved.
+//     entities     e4   e9   e2   e7
+//     rows         &p4  &p9  &p2  &p7  |  &v4  &v9  NULL NULL       one column after another
+//     ends         0    1    0    1                                 where a batch must end
+//
+// A batch has an optional column in all of its rows or in none, and never crosses a multiple of TD_PAGE_ROWS entries. A
+// filter reuses its last roster until one of its entities comes, goes or moves. A roster is a cache and not state.
 #ifndef TIDE_QUERY_ROSTER_H
 #define TIDE_QUERY_ROSTER_H
 
@@ -19,11 +24,11 @@ typedef struct td_stretch {
 typedef struct td_roster {
     size_t references; // its filter's, and one for each loop over it
     bool whole;        // it lists all that the filter matched at `stamp`, and so can be used again
-    bool everything;   // it also lists the entities that fill stretches of chunks
+    bool everything;   // it also lists the entities that spans could have covered
     bool located;      // `rows` and `ends` are filled in
     uint64_t stamp;
     TD_ARRAY(tide_entity) entities;
-    TD_ARRAY(td_stretch) stretches; // some of those that there are, ascending
+    TD_ARRAY(td_stretch) stretches; // only the long ones, ascending
     TD_ARRAY(uint64_t) ends;        // a bit for each entry that must be the last of its batch; empty until there is one
     TD_ARRAY(uint16_t) adjacent;    // for each entry, what td_roster_adjacent has found, or zero
     TD_ARRAY(void *) rows; // for each column in turn, each entity's value, or NULL if it lacks an optional type
@@ -52,13 +57,13 @@ static inline void td_roster_end_batch(td_roster *roster, size_t last) {
 // Finds the entities' values.
 tide_status td_roster_locate(td_roster *roster, const td_filter *filter, const td_state *state);
 
-// How many entries from `first` on can be one batch, through their addresses. The roster is located.
+// How many entries from `first` on can be one gathered batch. The roster must have been located.
 static inline size_t td_roster_reach(const td_roster *roster, size_t first) {
     return td_bit_find(roster->ends.items, (uint32_t)first, (uint32_t)roster->entities.count, true) + 1 - first;
 }
 
-// How many of those `reach` entries can be one batch of plain arrays. The first is up to date. Threads may ask at once
-// about different entries.
+// How many of those `reach` entries can be one batch of plain arrays. Entry `first` must be up to date. Threads may
+// call this at the same time for different entries.
 size_t td_roster_adjacent(const td_roster *roster, const td_filter *filter, const td_state *state, size_t first,
                           size_t reach);
 

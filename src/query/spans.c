@@ -2,7 +2,7 @@
 
 enum { LONG_DIRTY_LIST = 64 };
 
-// A callback that gathers is better served by a roster than by at least this many spans that are this short on average.
+// A callback that can gather gets a roster instead of spans if there are this many, and they are this short on average.
 enum { MANY_SPANS = 16, SHORT_SPAN = 4 };
 
 // A roster notes a stretch of at least this many entries, whose packed values it then need not look up.
@@ -15,8 +15,8 @@ typedef struct search {
     td_state *state;
     uint64_t since;
     size_t count, enough;
-    size_t unseen;      // accepted entities that are dirty and not yet met, or more
-    uint64_t number;    // which the accepted archetypes bear, or zero if they have not been numbered
+    size_t unseen;      // at least as many as the accepted dirty entities not yet found
+    uint64_t number;    // the `accepted` of the matching archetypes, or zero if it is not set
     uint32_t archetype; // otherwise the last one tested, since neighbours are often alike
     bool accepted;
 } search;
@@ -28,7 +28,7 @@ static inline bool add_run(search *s, td_chunk *chunk, const td_match *match, ui
     return TD_PUSH(s->state->heap, *s->spans, (td_span){chunk, match->sources, (uint16_t)from, (uint16_t)to});
 }
 
-// A run for each stretch of clear bits.
+// Adds a span for each run of clear bits in `skipped`.
 static bool add_runs(search *s, td_chunk *chunk, const td_match *match, const uint64_t *skipped) {
     for (uint32_t from = 0, to = 0; (from = td_bit_find(skipped, to, chunk->count, false)) < chunk->count;) {
         to = td_bit_find(skipped, from, chunk->count, true);
@@ -37,7 +37,7 @@ static bool add_runs(search *s, td_chunk *chunk, const td_match *match, const ui
     return true;
 }
 
-// Which of a word's rows were stored to, or added, after `since`. Its bits for rows from `count` on mean nothing.
+// A bit for each of 64 rows that was written, or added, after `since`. Bits for rows from `count` on mean nothing.
 static uint64_t changed_rows(const td_marks *marks, uint32_t word, uint32_t count, bool added, uint64_t since) {
     if (!added && marks->recent[word].others <= since) return marks->recent[word].rows;
     uint64_t bits = 0;
@@ -63,7 +63,7 @@ static bool add_changed(search *s, td_chunk *chunk, const td_match *match) {
     return add_runs(s, chunk, match, skipped);
 }
 
-// Passes over a chunk at the cost of one comparison, if the type that `term` watches is unchanged in it.
+// A chunk in which the type of `term` is unchanged is skipped with one comparison.
 static bool add_changed_chunks(search *s, const td_match *match, uint32_t term, size_t enough) {
     uint32_t column = s->filter->sources.items[match->sources + term].index;
     const td_pool *pool = match->cluster->pools[column];
@@ -76,7 +76,7 @@ static bool add_changed_chunks(search *s, const td_match *match, uint32_t term, 
     return true;
 }
 
-// A chunk that is not full is the last in use, so a small cluster costs a look at its first chunk and no more.
+// A chunk that is not full is the last in use, so for a small cluster only the first chunk is read.
 static inline bool add_chunks(search *s, const td_match *match, size_t enough) {
     td_chunk *chunk = match->first;
     for (size_t next = 1; chunk->count; chunk = match->cluster->chunks.items[next++]) {
@@ -87,7 +87,7 @@ static inline bool add_chunks(search *s, const td_match *match, size_t enough) {
     return true;
 }
 
-// Goes by packed types alone.
+// Adds the spans of all matching clusters. It tests only packed types.
 static bool add_clusters(search *s, size_t enough) {
     td_filter *filter = s->filter;
     uint32_t watched = filter->column_count;
@@ -107,7 +107,7 @@ static bool add_clusters(search *s, size_t enough) {
 
 // The roster.
 
-// Spares testing the terms for each entity. The filter's archetypes are up to date.
+// Marks the accepted archetypes, so that the terms need not be tested for each entity. Call td_filter_count first.
 static void number_archetypes(search *s) {
     td_archetypes *index = &s->state->archetypes;
     s->number = ++index->searches;
@@ -128,8 +128,8 @@ static inline bool has_changed(const search *s, tide_entity entity) {
     return !s->filter->watches || td_filter_changed(s->filter, s->state, td_slot(entity), s->since);
 }
 
-// Counts, for each cluster, the entities that belong there and that the filter accepts. A query for a rare transient
-// type then passes over the clusters without one, and over the rest of a cluster once it has found them all.
+// Sets each cluster's `wanted` to the number of accepted entities that belong there. A query for a rare unpacked type
+// can then skip the clusters that have none, and leave a cluster once it has found them all.
 static tide_status count_wanted(td_filter *filter, td_state *state) {
     for (size_t i = 0; i < filter->archetypes.count; i++) {
         uint32_t number = filter->archetypes.items[i];
@@ -144,7 +144,7 @@ static tide_status count_wanted(td_filter *filter, td_state *state) {
     return TIDE_OK;
 }
 
-// Returns how many of the span's entities it wrote, having tested the types that the span knows nothing of.
+// Tests a span's entities for the unpacked types, and writes those that pass to `out`. Returns how many it wrote.
 static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
     const td_record *records = s->state->entities.records.items;
     const td_archetype *archetypes = s->state->archetypes.all.items;
@@ -163,7 +163,7 @@ static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
     return count;
 }
 
-// Whether all of a span's entities are known to match, though it went by packed types alone.
+// Whether all of a cluster's entities are known to match, so that its spans need no sifting.
 static bool is_all_wanted(const search *s, const td_cluster *cluster) {
     if (!s->filter->unpacked) return true;
     return !s->filter->watches && !s->state->dirty.count && cluster->wanted == cluster->count - cluster->hole_count;
@@ -192,7 +192,7 @@ static bool enrol_spans(search *s, size_t first) {
     return true;
 }
 
-// Moves the dead of a stretch of the dirty list to its start. Only the order of the living is state.
+// Moves the dead ids in a range of the dirty list to its start. That is safe, as only the order of live ids is state.
 static void gather_dead(const td_state *state, size_t from, size_t to) {
     tide_entity *dirty = state->dirty.items;
     for (size_t at = to; at-- > from;) {
@@ -203,9 +203,9 @@ static void gather_dead(const td_state *state, size_t from, size_t to) {
     }
 }
 
-// A loop that changes many entities may run a small query for each, so a long list is not searched further than it
-// must be, and the dead are gathered at its start and passed over once. A dead id leaves the list for good when that
-// is rewritten, so finding the last of them in its place shows that those before it are the same.
+// Adds the matching dirty entities. A loop that changes many entities may run a small query for each, so this must not
+// read the whole list each time. It stops once it has found them all, and it moves dead ids to the front and remembers
+// how many there are. If the list has been rebuilt since, `last_dead` is no longer in it, and the count is discarded.
 static bool add_dirty(search *s) {
     const tide_entity *dirty = s->state->dirty.items;
     size_t count = s->state->dirty.count, at = s->filter->dead_count, dead = 0;
@@ -225,8 +225,8 @@ static bool add_dirty(search *s) {
     return true;
 }
 
-// How many of the accepted entities, of which there are `total`, are dirty. The listing so far has the others, unless
-// it left out those that are unchanged.
+// How many of the `total` accepted entities are dirty, or more. The spans so far hold all the clean ones, unless a
+// change filter left some out.
 static size_t count_unseen(const search *s, size_t total) {
     const td_filter *filter = s->filter;
     if (!filter->watches) return total - s->count;
@@ -238,7 +238,7 @@ static size_t count_unseen(const search *s, size_t total) {
     return total;
 }
 
-// A number that grows whenever an entity that the filter accepts comes, goes or moves, while its caches last.
+// A number that grows whenever an accepted entity comes, goes or moves. It is comparable while the caches are valid.
 static uint64_t stamp_of(const td_filter *filter, const td_state *state) {
     uint64_t stamp = filter->parents_first ? state->tree.changes : 0;
     for (size_t i = 0; i < filter->archetypes.count; i++) {
@@ -249,7 +249,7 @@ static uint64_t stamp_of(const td_filter *filter, const td_state *state) {
     return stamp;
 }
 
-// Whether no value of some watched type that is not packed has changed, which spares testing each entity.
+// Whether some watched, unpacked type has no changed value at all. If so, no entity needs to be tested.
 static bool is_all_unchanged(const search *s) {
     for (uint32_t i = s->filter->column_count; i < s->filter->watch_end; i++) {
         if (!(s->filter->unpacked >> i & 1)) continue;
@@ -301,7 +301,7 @@ static tide_status search_all(search *s, size_t first) {
     size_t spans = s->spans->count - first;
     bool fragmented = filter->gathers && spans >= MANY_SPANS && s->count < spans * SHORT_SPAN;
     if (fragmented || s->state->dirty.count) return make_roster(s, first, true, fragmented);
-    // A roster that was made before a large pack has served its purpose.
+    // A large roster, left from before a pack, is no longer needed.
     if (filter->roster && filter->roster->entities.capacity > TD_KEPT_ENTRIES) {
         td_roster_release(s->state->heap, filter->roster);
         s->filter->roster = NULL;
@@ -340,8 +340,7 @@ static bool enrol_pending(td_roster *roster, const td_filter *filter, const td_s
     return true;
 }
 
-// After a run that failed: sifts all that match for those that have changed or were left unfinished, in their usual
-// order.
+// After a failed run, lists the matching entities that have changed or were left unfinished, in their usual order.
 static TD_NOINLINE tide_status list_pending(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
                                             uint64_t since) {
     td_listing all;

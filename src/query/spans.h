@@ -1,6 +1,6 @@
-// A loop lists what it will visit before it starts: spans of chunks, and then a roster of the entities that are
-// scattered. Nothing is packed while a loop runs, so a span stays true but for the places that turn stale, whose
-// entities the loop then checks one by one.
+// A loop makes a *listing* of its entities before it starts: first *spans*, which are ranges of a chunk with no stale
+// place, and then a roster of the rest. Nothing is packed while a loop runs, so a span stays valid, except for places
+// that turn stale. The loop tests the entities of those one by one.
 #ifndef TIDE_QUERY_SPANS_H
 #define TIDE_QUERY_SPANS_H
 
@@ -23,8 +23,7 @@ typedef struct td_listing {
     size_t count;      // of entities in both
 } td_listing;
 
-// Lists the entities that a ready filter matches. It may stop once it has `enough`. If it fails there is nothing to
-// end.
+// Lists the entities that a ready filter matches, and may stop once it has `enough`. Call td_listing_end on success.
 tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
                              size_t enough);
 

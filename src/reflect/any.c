@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-// Tables that share their parts can stand for far more data than there is memory.
+// A table that is shared is written each time it is held, so the output could far exceed memory without this limit.
 enum { MOST_BYTES = 1 << 30 };
 
 static const char no_memory[] = "out of memory";
@@ -29,7 +29,7 @@ static bool read_number(reader *self, size_t bytes, uint64_t *number) {
     return true;
 }
 
-// Each of these returns what is wrong, or NULL.
+// Each of these functions returns a description of the fault, or NULL on success.
 
 static const char *read_value(reader *self, unsigned depth, tide_datum *out);
 
@@ -113,9 +113,10 @@ static tide_status read_whole(td_any_stream *stream, const void *data, size_t le
     const char *fault = stream->graph ? read_value(&input, 0, value) : no_memory;
     while (!fault && next < stream->numbered.count) fault = read_entries(&input, 0, stream->numbered.items[next++]);
     if (!fault && input.at != length) fault = "more follows the value";
-    if (fault == no_memory) return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an any");
+    if (fault == no_memory) return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an `any` value");
     if (!fault) return TIDE_OK;
-    return td_fail(stream->heap, TIDE_CORRUPT, "the data of an any is malformed at byte %zu: %s", input.at, fault);
+    return td_fail(stream->heap, TIDE_CORRUPT, "the data of an `any` value is malformed at byte %zu: %s", input.at,
+                   fault);
 }
 
 tide_status td_any_read(td_any_stream *stream, const tide_type *type, tide_any *any, const void *data, size_t length) {
@@ -124,7 +125,7 @@ tide_status td_any_read(td_any_stream *stream, const tide_type *type, tide_any *
     if (!stream->graph) stream->graph = td_graph_open(stream->heap->allocator, TIDE_TO_COPY);
     TD_TRY(read_whole(stream, data, length, &value));
     if (value.tag != TIDE_DATA_NIL && !(made.box = td_graph_new_box(stream->graph, value)))
-        return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an any");
+        return td_fail(stream->heap, TIDE_NO_MEMORY, "out of memory reading an `any` value");
     tide_value_destroy(type, any);
     *any = made;
     return TIDE_OK;
@@ -144,7 +145,7 @@ tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *
     return status;
 }
 
-// Writing. A table's mark is its number plus one in a stream, and otherwise says that it is being written.
+// Writing. In a stream, a table's `mark` is its number plus one. Otherwise it is set while the table is being written.
 
 typedef struct writer {
     td_any_stream *stream; // NULL writes each table where it is held
@@ -177,7 +178,7 @@ static bool put_tagged(writer *self, tide_data_tag tag, uint64_t bits, size_t si
     return put_number(self, tag, 1) && put_number(self, bits, size);
 }
 
-// Every NaN is alike.
+// All NaNs are written with the same bits.
 static uint64_t float_bits(double number) {
     uint64_t bits = UINT64_C(0x7ff8) << 48;
     if (number == number) memcpy(&bits, &number, sizeof bits);
@@ -246,7 +247,7 @@ static bool put_table(writer *self, size_t table, unsigned depth) {
     return done;
 }
 
-// A hash takes the digest of a long string, which may be held in many places.
+// A long string may be held many times, so a hash takes its digest instead of its bytes.
 static bool put_string(writer *self, tide_datum string) {
     if (!put_tagged(self, TIDE_DATA_STRING, string.length, 4)) return false;
     if (string.length <= 64 || !self->stream || !self->stream->hashing) return put(self, string.as.text, string.length);
@@ -283,7 +284,7 @@ tide_status tide_any_encode(const tide_any_box *box, tide_bytes *data, const cha
     return output.status;
 }
 
-// A box with no `freeze` is as good as the frozen box that a load would make of it.
+// A box that has no `freeze` is encoded and read back, which gives what a load would make of it.
 static tide_status freeze_encoded(td_any_stream *stream, const tide_any_box *box, tide_datum *value) {
     tide_bytes data = {.allocator = stream->heap->allocator};
     *value = (tide_datum){TIDE_DATA_HANDLE, 0, {.why = "its value is not plain data"}};
@@ -318,7 +319,7 @@ tide_status td_any_write(td_any_stream *stream, tide_any_box *box, tide_bytes *o
     return put_whole(&output, value) ? TIDE_OK : td_fail(stream->heap, output.status, "%s", output.why);
 }
 
-// It counts no reference to the box, so workers may do this.
+// This takes no reference to the box, so a worker thread may call it.
 static bool write_alone(td_heap *heap, const tide_any_box *box, tide_bytes *out) {
     td_any_stream stream = {.heap = heap, .graph = td_graph_open(heap->allocator, TIDE_TO_ENCODE)};
     tide_datum value;
@@ -408,7 +409,7 @@ tide_status td_separate(void *separator, tide_any *any) {
     tide_any_box *copy = status != TIDE_OK               ? NULL
                          : value.tag == TIDE_DATA_HANDLE ? value.as.handle
                                                          : td_graph_new_box(self->graph, value);
-    if (!copy) return td_fail(self->heap, TIDE_NO_MEMORY, "out of memory copying the data of an any");
+    if (!copy) return td_fail(self->heap, TIDE_NO_MEMORY, "out of memory copying the data of an `any` value");
     td_box_release(any->box);
     any->box = copy;
     return TIDE_OK;

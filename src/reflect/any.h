@@ -26,8 +26,8 @@ void td_any_stream_end(td_any_stream *stream);
 typedef tide_status (*td_any_fn)(void *context, tide_any *any);
 tide_status td_any_each(const tide_type *type, void *value, td_any_fn visit, void *context);
 
-// Gives values copies of their plain data. Tables that were one among all the values that it is given are still one.
-// Start from {heap, purpose}.
+// A separator gives values their own copies of their plain data. A table that several of those values shared is copied
+// once, and they share the copy. Start from {heap, purpose}.
 typedef struct td_separator {
     td_heap *heap;
     tide_freeze purpose;

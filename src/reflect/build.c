@@ -9,7 +9,7 @@
 
 enum { FEW_NAMES = 8 }; // are searched faster without a table
 
-// With `memory` NULL it only measures.
+// Hands out the parts of a type's block. With `memory` NULL it only adds up their sizes.
 typedef struct block {
     char *memory;
     size_t used;
@@ -40,7 +40,7 @@ static tide_attributes put_attributes(block *into, tide_attributes attributes) {
     return attributes;
 }
 
-// Copies all that a type points to but other types and its defaults, and gives the type that points at the copies.
+// Copies what a type points to, except for other types and defaults. Returns the type, pointing at the copies.
 static tide_type put_parts(block *into, const tide_type *given) {
     tide_type type = *given;
     tide_field *fields = put(into, type.field_count ? type.fields : NULL, type.field_count * sizeof *fields, TD_ALIGN);
@@ -68,7 +68,7 @@ static tide_type put_parts(block *into, const tide_type *given) {
     return type;
 }
 
-// Works out what a type is like from what is inside it.
+// Derives flags such as `plain` and `has_entities` from the types inside.
 static void derive_traits(td_type *self) {
     tide_type *type = &self->type;
     tide_kind kind = type->kind;
@@ -132,7 +132,7 @@ static tide_status index_names(td_type *self) {
     return TIDE_OK;
 }
 
-// A new field must not take a key that a renamed one carried off.
+// A new field's key must differ from that of a field which once had its name and was renamed.
 static uint64_t fresh_key(const char *name, const tide_type *previous) {
     uint64_t key = tide_name_hash(name);
     for (size_t i = 0; previous && i < previous->field_count;) {
@@ -149,7 +149,8 @@ static bool is_key_taken(const td_type *self, size_t count, uint64_t key) {
     return false;
 }
 
-// A field keeps the key of the one it replaces. A new one goes by its former name, under which values may lie dormant.
+// A field keeps the key of the field that it replaces. A new field's key comes from its `was`, if it has one, since
+// dormant values may be kept under that name.
 static void inherit_keys(td_type *self, const tide_type *previous) {
     const tide_type *type = &self->type;
     for (size_t i = 0; i < type->field_count; i++) {

@@ -1,4 +1,4 @@
-// Judges a declaration as untrusted input, and lays its type out. Every message names the type, and the field if any.
+// Checks a declaration as untrusted input, and lays its type out. Every message names the type, and the field if any.
 #include "reflect/declare.h"
 #include "reflect/value.h"
 
@@ -9,7 +9,8 @@
 static tide_status check_count(td_heap *heap, const char *name, const char *what, const void *items, size_t count) {
     if (count > TIDE_MAX_FIELDS)
         return td_fail(heap, TIDE_LIMIT, "%s has %zu %ss; the limit is %d", name, count, what, TIDE_MAX_FIELDS);
-    if (count && !items) return td_fail(heap, TIDE_INVALID, "%s counts %zu %ss but gives none", name, count, what);
+    if (count && !items)
+        return td_fail(heap, TIDE_INVALID, "%s declares %zu %ss, but their array is NULL", name, count, what);
     return TIDE_OK;
 }
 
@@ -39,7 +40,7 @@ static tide_status check_part(td_heap *heap, const char *type, const char *what,
 
 static bool is_given(tide_type_ref ref) { return ref.desc || ref.id || ref.name; }
 
-// Something that the descriptor has and its kind has no use for, or NULL.
+// Names a member of the descriptor that is set but does not apply to its kind, or gives NULL.
 static const char *stray_part(const tide_type_desc *desc, tide_kind kind) {
     bool has_members = kind == TIDE_KIND_ENUM || kind == TIDE_KIND_FLAGS;
     bool has_keys = kind == TIDE_KIND_MAP || kind == TIDE_KIND_SET;
@@ -57,7 +58,7 @@ static const char *stray_part(const tide_type_desc *desc, tide_kind kind) {
     return has_hooks && !takes_hooks ? "hooks" : NULL;
 }
 
-// Something that the descriptor needs and lacks, or NULL.
+// Names what the descriptor needs and lacks, or gives NULL.
 static const char *missing_part(const tide_type_desc *desc, tide_kind kind) {
     const tide_list_ops *list = desc->list_ops;
     const tide_map_ops *map = desc->map_ops;

@@ -44,7 +44,7 @@ static bool equal_maps(const tide_type *type, const void *a, const void *b, bool
     return true;
 }
 
-// Whether only the proxy says what a value is.
+// Whether the type has no fields to compare by, and so is compared through its proxy.
 static bool goes_by_proxy(const tide_type *type) {
     return type->proxy && (type->kind == TIDE_KIND_OPAQUE || (type->kind == TIDE_KIND_STRUCT && !type->field_count));
 }

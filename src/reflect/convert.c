@@ -7,24 +7,24 @@
 #include <stdio.h>
 #include <string.h>
 
-// One application of a plan. The path to an inexact value is put together on the way back out.
+// One application of a plan. If a value does not fit, its path is built for the message as the calls return.
 typedef struct run {
     const td_plan *plan;
     uint64_t owner;
-    const void *skipped; // where the last enum or variant lies that was given its type's default for want of a member
+    const void *skipped; // the last enum or variant that took its default because its member is gone
     bool inexact;
-    unsigned steps;
+    unsigned segments;
     const char *parent, *field; // the innermost field on the path
     char path[512];
     char value[96];
     const td_rule *refused;
 } run;
 
-static tide_status convert(run *self, const td_rule *rule, char *to, const char *from, uint64_t place);
+static tide_status convert(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator);
 
 static tide_status refuse(run *self, const td_rule *rule, const void *from) {
     self->inexact = true;
-    self->steps = 0;
+    self->segments = 0;
     self->field = NULL;
     self->path[0] = '\0';
     self->refused = rule;
@@ -36,7 +36,7 @@ static void prepend(run *self, const char *before, const char *text, const char 
     char path[sizeof self->path];
     if (snprintf(path, sizeof path, "%s%s%s%s", before, text, after, self->path) < 0) return;
     memcpy(self->path, path, sizeof path);
-    self->steps++;
+    self->segments++;
 }
 
 static tide_status in_field(run *self, tide_status status, const tide_type *type, const tide_field *field) {
@@ -59,11 +59,12 @@ static tide_status report(const run *self, const tide_type *root, tide_status st
     if (!self->inexact) return status;
     td_heap *heap = td_type_heap(root);
     const tide_type *to = self->refused->to, *from = self->refused->from;
-    if (!self->steps) return td_fail(heap, status, "%s cannot hold %s (%s)", to->name, self->value, from->name);
+    const char *source = strcmp(to->name, from->name) ? from->name : "a value from before the type was changed";
+    if (!self->segments) return td_fail(heap, status, "%s cannot hold %s (%s)", to->name, self->value, source);
     bool nested = self->field && self->parent != root->name;
     return td_fail(heap, status, "%s%s%s%s%s%s%s is %s and cannot hold %s (%s)", root->name, self->path,
                    nested ? " (" : "", nested ? self->parent : "", nested ? "." : "", nested ? self->field : "",
-                   nested ? ")" : "", to->name, self->value, from->name);
+                   nested ? ")" : "", to->name, self->value, source);
 }
 
 static bool convert_from_float(tide_kind kind, void *to, double number) {
@@ -142,31 +143,31 @@ static tide_status convert_members(run *self, const td_rule *rule, void *to, con
     return TIDE_OK;
 }
 
-static uint64_t place_of_field(uint64_t place, const tide_type *type, size_t index) {
-    return td_hash_mix(place, td_type_of(type)->field_keys[index]);
+static uint64_t locator_of_field(uint64_t locator, const tide_type *type, size_t index) {
+    return td_hash_mix(locator, td_type_of(type)->field_keys[index]);
 }
 
 // Makes one field of the target: from its partner, else from a dormant value, else as its default.
 static tide_status make_field(run *self, const td_rule *rule, size_t index, char *to, const char *from,
-                              uint64_t place) {
+                              uint64_t locator) {
     const tide_field *field = &rule->to->fields[index];
     const td_pairing *match = &rule->targets[index];
     const td_rule *inner = match->rule;
     const char *source = inner ? from + rule->from->fields[match->partner - 1].offset : NULL;
     for (size_t i = 0; !source && i < match->revivals.count; i++) {
         inner = match->revivals.items[i].rule;
-        source = td_dormant_find(match->revivals.items[i].column, self->owner, place);
+        source = td_dormant_find(match->revivals.items[i].column, self->owner, locator);
     }
     if (!source) return td_field_construct(field, to);
-    tide_status status = convert(self, inner, to, source, place_of_field(place, rule->to, index));
+    tide_status status = convert(self, inner, to, source, locator_of_field(locator, rule->to, index));
     if (status != TIDE_OK) return in_field(self, status, rule->to, field);
     if (!take_skipped(self, inner, to)) return TIDE_OK;
     tide_value_destroy(field->type, to);
     return td_field_construct(field, to);
 }
 
-// Only its hooks can make such a struct, so it is constructed whole and its fields are then replaced.
-static tide_status overwrite_fields(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+// A struct with lifecycle hooks must be constructed whole, and its fields are then replaced.
+static tide_status overwrite_fields(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator) {
     const tide_type *type = rule->to;
     TD_TRY(tide_value_construct(type, to));
     tide_status status = TIDE_OK;
@@ -175,7 +176,7 @@ static tide_status overwrite_fields(run *self, const td_rule *rule, char *to, co
         td_spare spare;
         status = td_spare_open(&spare, type->fields[i].type);
         if (status != TIDE_OK) break;
-        status = make_field(self, rule, i, spare.value, from, place);
+        status = make_field(self, rule, i, spare.value, from, locator);
         if (status == TIDE_OK)
             td_spare_replace(&spare, to + type->fields[i].offset);
         else
@@ -185,15 +186,16 @@ static tide_status overwrite_fields(run *self, const td_rule *rule, char *to, co
     return status;
 }
 
-static tide_status convert_struct(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+static tide_status convert_struct(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator) {
     const tide_type *type = rule->to;
     for (size_t i = 0; i < rule->from->field_count; i++)
         if (rule->sources[i].dormant)
-            TD_TRY(td_dormant_keep(rule->sources[i].dormant, self->owner, place, from + rule->from->fields[i].offset));
-    if (td_has_lifecycle_hooks(type)) return overwrite_fields(self, rule, to, from, place);
+            TD_TRY(
+                td_dormant_keep(rule->sources[i].dormant, self->owner, locator, from + rule->from->fields[i].offset));
+    if (td_has_lifecycle_hooks(type)) return overwrite_fields(self, rule, to, from, locator);
     memset(to, 0, type->size);
     for (size_t i = 0; i < type->field_count; i++) {
-        tide_status status = make_field(self, rule, i, to + type->fields[i].offset, from, place);
+        tide_status status = make_field(self, rule, i, to + type->fields[i].offset, from, locator);
         if (status == TIDE_OK) continue;
         while (i-- > 0) tide_value_destroy(type->fields[i].type, to + type->fields[i].offset);
         return status;
@@ -201,7 +203,7 @@ static tide_status convert_struct(run *self, const td_rule *rule, char *to, cons
     return TIDE_OK;
 }
 
-static tide_status convert_variant(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+static tide_status convert_variant(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator) {
     const tide_field *held = tide_variant_case(rule->from, from);
     const td_pairing *match = held ? &rule->sources[held - rule->from->fields] : NULL;
     if (match && !match->partner && self->plan->options.skip) {
@@ -213,17 +215,17 @@ static tide_status convert_variant(run *self, const td_rule *rule, char *to, con
     const tide_field *chosen = &rule->to->fields[index];
     memset(to, 0, rule->to->size);
     memcpy(to, &index, sizeof index);
-    tide_status status =
-        convert(self, match->rule, to + chosen->offset, from + held->offset, place_of_field(place, rule->to, index));
+    tide_status status = convert(self, match->rule, to + chosen->offset, from + held->offset,
+                                 locator_of_field(locator, rule->to, index));
     self->skipped = NULL;
     return status == TIDE_OK ? status : in_field(self, status, rule->to, chosen);
 }
 
-static tide_status convert_to_array(run *self, const td_rule *rule, char *to, const char *from, uint64_t place,
+static tide_status convert_to_array(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator,
                                     const td_lineup *lineup) {
     const tide_type *element = rule->to->element, *source = rule->from->element;
     size_t count = tide_list_count(rule->from, from);
-    // An array loses nothing with slots that still hold the default.
+    // A shorter array loses nothing if the elements that are cut off still hold the default.
     for (size_t i = rule->to->length; i < count; i++)
         if (rule->from->kind == TIDE_KIND_LIST ||
             !tide_value_equal(source, tide_list_at(rule->from, from, i), td_type_default(source)))
@@ -231,7 +233,7 @@ static tide_status convert_to_array(run *self, const td_rule *rule, char *to, co
     for (size_t i = 0; i < rule->to->length; i++) {
         char *slot = to + i * element->size;
         tide_status status = i < count ? convert(self, rule->inner, slot, tide_list_at(rule->from, from, i),
-                                                 td_hash_mix(place, td_lineup_number(lineup, i)))
+                                                 td_hash_mix(locator, td_lineup_number(lineup, i)))
                                        : tide_value_construct(element, slot);
         if (status == TIDE_OK) continue;
         td_values_destroy(element, to, i);
@@ -242,47 +244,48 @@ static tide_status convert_to_array(run *self, const td_rule *rule, char *to, co
 
 // Adds one converted element to the end of a list, or under `key` to a map.
 static tide_status convert_into(run *self, const td_rule *rule, void *to, const void *key, const void *from,
-                                uint64_t place) {
+                                uint64_t locator) {
     td_spare spare;
     TD_TRY(td_spare_open(&spare, rule->to->element));
-    tide_status status = convert(self, rule->inner, spare.value, from, place);
+    tide_status status = convert(self, rule->inner, spare.value, from, locator);
     if (status == TIDE_OK) return td_container_add(rule->to, to, key, &spare);
     td_spare_close(&spare);
     return in_element(self, status);
 }
 
-static tide_status fill_list(run *self, const td_rule *rule, void *to, const void *from, uint64_t place,
+static tide_status fill_list(run *self, const td_rule *rule, void *to, const void *from, uint64_t locator,
                              const td_lineup *lineup) {
     size_t count = tide_list_count(rule->from, from);
     TD_TRY(td_list_reserve(rule->to, to, count));
     for (size_t i = 0; i < count; i++)
         TD_TRY(convert_into(self, rule, to, NULL, tide_list_at(rule->from, from, i),
-                            td_hash_mix(place, td_lineup_number(lineup, i))));
+                            td_hash_mix(locator, td_lineup_number(lineup, i))));
     return TIDE_OK;
 }
 
-static tide_status convert_sequence(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+static tide_status convert_sequence(run *self, const td_rule *rule, void *to, const void *from, uint64_t locator) {
     bool is_array = rule->to->kind == TIDE_KIND_ARRAY;
     td_lineup lineup;
-    tide_status status = td_lineup_recognise(&lineup, self->plan, rule, from, self->owner, place);
+    tide_status status = td_lineup_recognise(&lineup, self->plan, rule, from, self->owner, locator);
     if (status == TIDE_OK)
-        status = is_array ? convert_to_array(self, rule, to, from, place, &lineup) : tide_value_construct(rule->to, to);
+        status =
+            is_array ? convert_to_array(self, rule, to, from, locator, &lineup) : tide_value_construct(rule->to, to);
     if (status == TIDE_OK) {
-        if (!is_array) status = fill_list(self, rule, to, from, place, &lineup);
-        if (status == TIDE_OK) status = td_lineup_keep(&lineup, rule, to, from, self->owner, place);
+        if (!is_array) status = fill_list(self, rule, to, from, locator, &lineup);
+        if (status == TIDE_OK) status = td_lineup_keep(&lineup, rule, to, from, self->owner, locator);
         if (status != TIDE_OK) tide_value_destroy(rule->to, to);
     }
     TD_RELEASE(self->plan->heap, lineup.numbers);
     return status;
 }
 
-// An enum goes by its name, which outlasts its number.
-static uint64_t place_of_entry(uint64_t place, const tide_type *type, const void *key) {
+// The locator of a map's entry. An enum key counts by its name, since its number may change.
+static uint64_t locator_of_entry(uint64_t locator, const tide_type *type, const void *key) {
     const tide_member *member = tide_member_of(type, tide_integer_get(type, key));
-    return td_hash_mix(place, member ? tide_name_hash(member->name) : tide_value_hash(type, key));
+    return td_hash_mix(locator, member ? tide_name_hash(member->name) : tide_value_hash(type, key));
 }
 
-static tide_status fill_map(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+static tide_status fill_map(run *self, const td_rule *rule, void *to, const void *from, uint64_t locator) {
     TD_TRY(td_map_reserve(rule->to, to, tide_map_count(rule->from, from)));
     for (tide_map_entry entry = {0}; tide_map_next(rule->from, from, &entry);) {
         union {
@@ -295,7 +298,7 @@ static tide_status fill_map(run *self, const td_rule *rule, void *to, const void
         if (tide_map_find(rule->to, to, &key)) // two members became one
             status = in_element(self, refuse(self, rule->key, entry.key));
         else if (rule->inner)
-            status = convert_into(self, rule, to, &key, entry.value, place_of_entry(place, rule->to->key, &key));
+            status = convert_into(self, rule, to, &key, entry.value, locator_of_entry(locator, rule->to->key, &key));
         else
             status = td_map_adopt(rule->to, to, &key, NULL);
         tide_value_destroy(rule->to->key, &key);
@@ -304,10 +307,10 @@ static tide_status fill_map(run *self, const td_rule *rule, void *to, const void
     return TIDE_OK;
 }
 
-static tide_status fill_by_proxy(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+static tide_status fill_by_proxy(run *self, const td_rule *rule, void *to, const void *from, uint64_t locator) {
     td_spare proxy;
     TD_TRY(td_spare_open(&proxy, rule->to->proxy));
-    tide_status status = convert(self, rule->inner, proxy.value, from, place);
+    tide_status status = convert(self, rule->inner, proxy.value, from, locator);
     if (status == TIDE_OK) {
         status = td_proxy_write(rule->to, to, proxy.value);
         tide_value_destroy(proxy.type, proxy.value);
@@ -316,18 +319,18 @@ static tide_status fill_by_proxy(run *self, const td_rule *rule, void *to, const
     return status;
 }
 
-static tide_status convert_proxy(run *self, const td_rule *rule, void *to, const void *from, uint64_t place) {
+static tide_status convert_proxy(run *self, const td_rule *rule, void *to, const void *from, uint64_t locator) {
     td_spare proxy;
     TD_TRY(td_proxy_read(&proxy, rule->from, from));
-    tide_status status = convert(self, rule->inner, to, proxy.value, place);
+    tide_status status = convert(self, rule->inner, to, proxy.value, locator);
     td_spare_destroy(&proxy);
     return status;
 }
 
-// Tags, and types made of nothing else, take no room however many they hold, and must take no time either.
+// A type of size zero can have any number of values in no memory, so converting them must take no time either.
 static bool is_empty(const td_rule *rule) { return !rule->to->size && !rule->from->size; }
 
-static tide_status convert(run *self, const td_rule *rule, char *to, const char *from, uint64_t place) {
+static tide_status convert(run *self, const td_rule *rule, char *to, const char *from, uint64_t locator) {
     if (is_empty(rule)) return TIDE_OK;
     switch (rule->method) {
     case TD_CONVERT_NEVER: return refuse(self, rule, from);
@@ -335,15 +338,15 @@ static tide_status convert(run *self, const td_rule *rule, char *to, const char 
     case TD_CONVERT_NUMBER:
         return convert_number(rule->to->kind, to, rule->from->kind, from) ? TIDE_OK : refuse(self, rule, from);
     case TD_CONVERT_MEMBERS: return convert_members(self, rule, to, from);
-    case TD_CONVERT_STRUCT: return convert_struct(self, rule, to, from, place);
-    case TD_CONVERT_VARIANT: return convert_variant(self, rule, to, from, place);
-    case TD_CONVERT_READ_PROXY: return convert_proxy(self, rule, to, from, place);
-    case TD_CONVERT_SEQUENCE: return convert_sequence(self, rule, to, from, place);
+    case TD_CONVERT_STRUCT: return convert_struct(self, rule, to, from, locator);
+    case TD_CONVERT_VARIANT: return convert_variant(self, rule, to, from, locator);
+    case TD_CONVERT_READ_PROXY: return convert_proxy(self, rule, to, from, locator);
+    case TD_CONVERT_SEQUENCE: return convert_sequence(self, rule, to, from, locator);
     default: break;
     }
     TD_TRY(tide_value_construct(rule->to, to));
-    tide_status status = rule->method == TD_CONVERT_MAP ? fill_map(self, rule, to, from, place)
-                                                        : fill_by_proxy(self, rule, to, from, place);
+    tide_status status = rule->method == TD_CONVERT_MAP ? fill_map(self, rule, to, from, locator)
+                                                        : fill_by_proxy(self, rule, to, from, locator);
     if (status != TIDE_OK) tide_value_destroy(rule->to, to);
     return status;
 }
@@ -425,7 +428,7 @@ static tide_status convert_columns(run *self, const td_rule *rule, columns at) {
     return TIDE_OK;
 }
 
-// How many values to convert by columns in one go: few enough to stay in the cache.
+// How many values to convert a field at a time: few enough to stay in the cache.
 static size_t batch_limit(const tide_type *type) { return 8192 / (type->size + 1) + 1; }
 
 void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count) {

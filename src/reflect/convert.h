@@ -17,14 +17,14 @@ typedef struct td_plan_options {
     bool reset_transient;  // fields that are transient in either type take their default
     td_dormancy *dormancy; // for migration: keeps the values of dropped fields, and gives them back
 
-    // If given, a member or case that is gone is no error, and is reported when a value first holds it. That value
-    // takes its default, but flags only lose the bit, and a map or set loses the entry that has it as its key.
+    // If this is given, a member or case that is gone is no error, and is reported when a value first holds it. That
+    // value takes its default. Flags only lose the bit, and a map or set loses the entry that has it as its key.
     td_dropped_fn skip;
     void *context;
 } td_plan_options;
 
-// The types may belong to different registries, and must outlive the plan. Memory and messages are those of `to`.
-// `options` may be NULL.
+// A *plan* is the conversion between two types, worked out once. The types may belong to different registries, and must
+// outlive the plan. It uses the heap of `to` for memory and messages. `options` may be NULL.
 tide_status td_plan_new(const tide_type *to, const tide_type *from, const td_plan_options *options, td_plan **out);
 void td_plan_free(td_plan *plan);
 
@@ -32,16 +32,16 @@ void td_plan_free(td_plan *plan);
 // to destroy; an inexact value is TIDE_INVALID, with a message that gives its "Type.field" and the value.
 tide_status td_plan_apply(td_plan *plan, void *to, const void *from, size_t count);
 
-// The same for values with owners, by which a dormancy knows them. A value whose owner is zero is a hole: it is not
-// read, and its place in `to` stays raw.
+// The same for values that have owners (see dormancy.h). A value whose owner is zero is a hole: it is not read, and its
+// memory in `to` stays raw.
 tide_status td_plan_apply_owned(td_plan *plan, void *to, const void *from, size_t count, const uint64_t *owners);
 
-// Whether the plan only rearranges bytes. td_plan_shuffle then converts values, or holes, without copying what they
-// own: it belongs to both sides afterwards, so only one of them may be destroyed.
+// Whether the plan only rearranges bytes. td_plan_shuffle then converts values, or holes, without copying the memory
+// that they own. Both sides share that memory afterwards, so only one of them may be destroyed.
 bool td_plan_shuffles(const td_plan *plan);
 void td_plan_shuffle(const td_plan *plan, void *to, const void *from, size_t count);
 
-// Calls `report` for each field of `from`, nested ones too, that has no place in `to`, and stops if it fails.
+// Calls `report` for each field of `from`, nested ones too, that `to` lacks, and stops if it fails.
 tide_status td_plan_dropped(const td_plan *plan, td_dropped_fn report, void *context);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct declaration {
     TD_ARRAY(declared) done; // so that a descriptor is read once, however often it is used
     td_lookup done_index;    // by name, or by address if it has none
     bool renames;            // a `was` may take over a type
-    bool placed;             // the message names a field by now
+    bool names_field;        // the error message already names a field
 } declaration;
 
 static tide_status declare(declaration *self, const tide_type_desc *desc, const tide_type **out);
@@ -64,10 +64,10 @@ static tide_status resolve_children(declaration *self, const tide_type_desc *des
         draft->fields[i] = (tide_field){field->name, NULL, field->offset, field->default_value, field->attributes};
         tide_status status = resolve(self, field->type, &draft->fields[i].type);
         if (status == TIDE_OK) continue;
-        // The innermost field and the outermost say enough, where the whole chain might not fit.
-        if (!self->placed || self->depth == 1)
+        // The message names only the innermost and the outermost field, since the whole chain might not fit.
+        if (!self->names_field || self->depth == 1)
             td_fail(self->heap, status, "%s.%s: %s", desc->name, field->name, self->heap->message);
-        self->placed = true;
+        self->names_field = true;
         return status;
     }
     tide_status status = resolve_given(self, desc->element, &type->element);
@@ -132,7 +132,7 @@ static tide_status declare_named(td_registry *registry, td_draft *draft, const t
         return td_fail(registry->heap, TIDE_INVALID, "%s is the name of a built-in type", type->name);
     bool over_native = old && !old->scripted;
     TD_TRY(td_draft_lay_out(registry->heap, draft));
-    // Live values were made by the first hooks, and a plugin's copies of them may be unloaded.
+    // The first declaration's hooks stay: they made the live values, and a plugin's copies may be unloaded.
     if (over_native && !type->scripted && same_frame(old, type)) {
         type->hooks = old->hooks;
         type->list_ops = old->list_ops;
@@ -166,7 +166,7 @@ tide_status td_registry_declare_draft(td_registry *registry, td_draft *draft, co
     return status;
 }
 
-// The scripted type that a declaration renames: the one of its former name, while its own name is new.
+// The scripted type that a declaration renames: the one named by its `was`, provided that its new name is not in use.
 static const tide_type *former_of(const td_registry *registry, const tide_type_desc *desc) {
     const tide_type *former = td_registry_get(registry, td_registry_find(registry, desc->attributes.was));
     if (!former || !former->scripted || !desc->name || td_registry_find(registry, desc->name)) return NULL;

@@ -1,10 +1,20 @@
-// The steps of a declaration, shared by the files of this folder.
+// The stages of declaring a type, shared by the files of this folder.
+//
+// To add a kind of field type, add it to tide_kind (tide/type.h) and name it in type.c. Saves store kinds by number.
+// Then follow an existing kind, such as TIDE_KIND_SET, through:
+//   check.c, build.c      what its descriptor needs, its layout, and its flags
+//   value.c, compare.c    constructing, copying, destroying, comparing and hashing a value; remap.c if it holds
+//   entities plan.c, convert.c     converting it when a type migrates serial/, json/        codec.c, encode.c, decode.c
+//   and type_table*.c for saves; value_*.c and scene/schema.c for JSON bindings/             lua/api/declare.c,
+//   lua/value/, lua/access/, lua/host/annotations.c, and inspector/show.c
+// A type that can be stored as an existing one needs none of that: declare it with a `proxy`.
 #ifndef TIDE_REFLECT_DECLARE_H
 #define TIDE_REFLECT_DECLARE_H
 
 #include "reflect/registry.h"
 
-// A type before it is checked and built. It borrows all it points to. With `type.size` zero it is yet to be laid out.
+// A *draft* is a type before it is checked and built. It borrows all that it points to. While `type.size` is zero, it
+// has not been laid out.
 typedef struct td_draft {
     tide_type type;
     tide_field *fields; // the same as `type.fields`
@@ -32,7 +42,7 @@ static inline const tide_type *td_child(const tide_type *type, size_t index) {
     return index == 0 ? type->element : index == 1 ? type->key : type->proxy;
 }
 
-// check.c: what can be told from a descriptor alone, and from a draft, which the second also lays out.
+// check.c: the first checks a descriptor alone. The second checks a draft and lays it out.
 tide_status td_desc_check(td_heap *heap, const tide_type_desc *desc);
 tide_status td_draft_lay_out(td_heap *heap, td_draft *draft);
 
@@ -51,15 +61,15 @@ tide_status td_type_check_stand_in(const tide_type *native, const tide_type *dec
 // The error for a native declaration that does not have the layout of the first.
 tide_status td_type_fail_layout(const tide_type *native, const tide_type *declared);
 
-// registry.c: puts `type` under `id`, or with zero under the id of its name. The id then goes by the type's name.
-// Takes the reference, even if it fails.
+// registry.c: installs `type` under `id`, or with zero under the id of its name, and gives that id the type's name. It
+// takes over the reference, even if it fails.
 tide_status td_registry_install(td_registry *registry, tide_type_id id, td_type *type);
-// The unnamed container with the shape of `draft`, which has its name by now, or NULL.
+// The unnamed container that has the shape and the generated name of `draft`, or NULL.
 const tide_type *td_registry_find_container(const td_registry *registry, const tide_type *draft);
 
 // declare.c: appends the name that an unnamed container has by its shape.
 tide_status td_name_container(td_heap *heap, const tide_type *type, tide_bytes *name);
-// Declares a draft, or finds the type that it amounts to.
+// Declares a draft, or finds an existing type that is the same.
 tide_status td_registry_declare_draft(td_registry *registry, td_draft *draft, const tide_type **out);
 
 // rebuild.c: replaces every type that nests one replaced since the journal had `mark` changes.

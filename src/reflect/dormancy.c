@@ -25,7 +25,7 @@ static void release(td_heap *heap, td_dormant_column *column) {
     TD_RELEASE(heap, column->records);
     TD_RELEASE(heap, column->groups);
     td_lookup_free(heap, &column->by_key);
-    td_lookup_free(heap, &column->by_place);
+    td_lookup_free(heap, &column->by_locator);
     td_text_free(heap, column->name);
     td_type_release(type);
     td_free(heap, column, sizeof *column);
@@ -73,8 +73,7 @@ void td_dormancy_remove(td_heap *heap, td_dormancy *dormancy, const td_dormant_c
     dormancy->columns.count = kept;
 }
 
-// Whether `type` has inside it the column's struct, without the column's field. `seen` spares walking a shared type
-// again.
+// Whether `type` contains the column's struct, still without the column's field. `seen` avoids walking a type twice.
 static bool awaits(const tide_type *type, const td_dormant_column *column, const tide_type **seen) {
     if (!type || seen[type->id % SEEN_TYPES] == type) return false;
     if (type->id == column->parent && !tide_field_find(type, column->name)) return true;
@@ -103,7 +102,7 @@ static tide_status index_last_record(td_heap *heap, td_dormant_column *column) {
     uint32_t number = (uint32_t)column->records.count;
     const td_dormant_record *record = &column->records.items[number - 1];
     if (number > 1 && record[-1].owner == record->owner)
-        return td_lookup_insert(heap, &column->by_place, record->place, number);
+        return td_lookup_insert(heap, &column->by_locator, record->locator, number);
 
     uint32_t key = key_of(record->owner);
     td_dormant_group *group = find_group(column, key);
@@ -116,7 +115,7 @@ static tide_status index_last_record(td_heap *heap, td_dormant_column *column) {
     return TIDE_OK;
 }
 
-tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t place, const void *value) {
+tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t locator, const void *value) {
     const tide_type *type = column->type;
     td_heap *heap = td_type_heap(type);
     size_t count = column->records.count;
@@ -131,7 +130,7 @@ tide_status td_dormant_keep(td_dormant_column *column, uint64_t owner, uint64_t 
         column->pages.items[column->pages.count++] = page;
     }
     TD_TRY(tide_value_copy(type, value_at(column, count), value));
-    column->records.items[column->records.count++] = (td_dormant_record){owner, place, 0};
+    column->records.items[column->records.count++] = (td_dormant_record){owner, locator, 0};
     return index_last_record(heap, column);
 }
 
@@ -141,12 +140,12 @@ static td_dormant_record *first_record(const td_dormant_column *column, uint64_t
     return number && column->records.items[number - 1].owner == owner ? &column->records.items[number - 1] : NULL;
 }
 
-const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t place) {
+const void *td_dormant_find(const td_dormant_column *column, uint64_t owner, uint64_t locator) {
     const td_dormant_record *records = column->records.items, *first = first_record(column, owner);
     if (!first || first->forgotten) return NULL;
-    if (first->place == place) return value_at(column, (size_t)(first - records));
-    for (size_t cursor = 0, at; (at = td_lookup_next(&column->by_place, place, &cursor));)
-        if (records[at - 1].owner == owner && records[at - 1].place == place) return value_at(column, at - 1);
+    if (first->locator == locator) return value_at(column, (size_t)(first - records));
+    for (size_t cursor = 0, at; (at = td_lookup_next(&column->by_locator, locator, &cursor));)
+        if (records[at - 1].owner == owner && records[at - 1].locator == locator) return value_at(column, at - 1);
     return NULL;
 }
 

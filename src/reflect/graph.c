@@ -86,7 +86,7 @@ static sighting *probe(sighting *seen, size_t capacity, const void *address, con
     }
 }
 
-// What the addresses stand for, which is nil the first time. NULL when out of memory.
+// The table or string already recorded for these addresses, or nil the first time. NULL when out of memory.
 static tide_datum *sight(tide_graph *graph, const void *address, const void *scope) {
     if (graph->seen_count * 2 >= graph->seen_capacity) {
         size_t capacity = graph->seen_capacity ? graph->seen_capacity * 2 : 8;
@@ -184,8 +184,7 @@ static void free_frozen(tide_any_box *box) {
     release(((frozen_box *)box)->allocator, box, sizeof(frozen_box));
 }
 
-// Turns a datum of one graph into one of another. A new table is marked with its number in the first until it is
-// filled.
+// Copies a datum from one graph to another. Until a new table is filled, its `mark` is its number in `from`.
 static bool carry(tide_graph *to, const tide_graph *from, tide_datum *datum) {
     if (datum->tag == TIDE_DATA_HANDLE && to->purpose == TIDE_TO_ENCODE)
         datum->as.why =
@@ -218,7 +217,7 @@ static tide_status freeze_frozen(const tide_any_box *box, tide_freeze purpose, t
     return TIDE_OK;
 }
 
-// A binding makes one table of each box, so the users of a default cannot share theirs.
+// A binding thaws each box into one table, so each user of a default needs a box of its own.
 static tide_status duplicate_frozen(const tide_any_box *box, tide_any *out, const char **why) {
     tide_graph *graph = td_graph_open(((const frozen_box *)box)->allocator, TIDE_TO_COPY);
     tide_datum value;

@@ -22,7 +22,8 @@ struct tide_graph {
     struct td_text_block *text;
     size_t text_bytes;
 
-    // While it is open: what each address stands for, and the boxes that keep those addresses from being used again.
+    // While the graph is open: the datum for each address seen, and the boxes that keep those addresses from being
+    // reused.
     struct td_sighting *seen;
     size_t seen_count, seen_capacity;
     tide_bytes sources;
@@ -46,7 +47,7 @@ static inline void td_box_release(tide_any_box *box) {
 tide_graph *td_graph_open(tide_allocator allocator, tide_freeze purpose);
 void td_graph_close(tide_graph *graph);
 
-// A table with no entries, which stands for no address.
+// Adds an empty table that has no address in a script.
 bool td_graph_new_table(tide_graph *graph, tide_datum *table);
 
 // Points a string at a copy that the graph owns.

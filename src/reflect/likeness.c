@@ -19,7 +19,7 @@ bool td_type_same_hooks(const tide_type *a, const tide_type *b) {
     return same_bytes(&a->hooks, &b->hooks, sizeof a->hooks) && same_ops(a, b) && a->context == b->context;
 }
 
-// Pairs that are known to be alike. Without it, types that share what they nest would take exponential time.
+// A cache of pairs known to be alike. Without it, types that nest the same type many times would take exponential time.
 enum { MEMO_SIZE = 128 };
 typedef struct memo {
     const tide_type *a[MEMO_SIZE], *b[MEMO_SIZE];
@@ -93,7 +93,7 @@ bool td_type_same_declaration(const tide_type *a, const tide_type *b) {
     return same_attributes(&a->attributes, &b->attributes);
 }
 
-// A script cannot spell a host's container, so to it any list of the same elements is the same type.
+// A script cannot declare a host's container, so any list of the same elements stands in for one.
 static bool stands_in(const tide_type *native, const tide_type *declared) {
     if (!native || !declared) return native == declared;
     if (native->id == declared->id) return true;

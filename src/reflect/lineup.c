@@ -67,7 +67,7 @@ static void describe(const tide_type *type, const void *sequence, size_t count, 
 }
 
 tide_status td_lineup_keep(const td_lineup *lineup, const td_rule *rule, const void *to, const void *from,
-                           uint64_t owner, uint64_t place) {
+                           uint64_t owner, uint64_t locator) {
     if (!rule->lineups) return TIDE_OK;
     td_heap *heap = td_type_heap(rule->to);
     size_t count = tide_list_count(rule->to, to), known = tide_list_count(rule->from, from);
@@ -79,7 +79,7 @@ tide_status td_lineup_keep(const td_lineup *lineup, const td_rule *rule, const v
     for (size_t i = 0; i < count; i++)
         kept[1 + i * width + NUMBER] = i < known ? td_lineup_number(lineup, i) : kept[0]++;
     tide_string text = {(const char *)kept, size};
-    tide_status status = td_dormant_keep(rule->lineups, owner, place, &text);
+    tide_status status = td_dormant_keep(rule->lineups, owner, locator, &text);
     td_free(heap, kept, size);
     return status;
 }
@@ -104,7 +104,7 @@ static bool is_text(const comparison *self, size_t key) {
     return key >= FIELDS && self->element->fields[key - FIELDS].type->kind == TIDE_STRING;
 }
 
-// Fills in the twins of the old rows. Only the first old row with each key gets one.
+// Finds each old row's twin: the one new row that has the same key. Only the first old row with each key gets one.
 static tide_status find_twins(comparison *self, size_t key) {
     td_lookup firsts = {0};
     TD_TRY(td_lookup_reserve(self->heap, &firsts, self->old));
@@ -131,8 +131,8 @@ static void pair(comparison *self, size_t old, size_t new) {
     partners[new] = old + 1;
 }
 
-// Pairs the rows that alone have their key. Numbers may agree by chance, so such a field counts only if it acts as an
-// id, by accounting for every element of the shorter side.
+// Pairs the rows whose key is unique on both sides. Numbers may agree by chance, so a numeric field counts only if it
+// acts as an id, by pairing every element of the shorter side.
 static tide_status pair_by(comparison *self, size_t key) {
     TD_TRY(find_twins(self, key));
     const uint64_t *twins = self->twins.items;
@@ -145,7 +145,7 @@ static tide_status pair_by(comparison *self, size_t key) {
     return TIDE_OK;
 }
 
-// With no sign that anything has moved, the elements left over were edited in place, unless their strings differ.
+// If nothing shows that elements have moved, those left over are paired by index, unless their strings differ.
 static void pair_by_index(comparison *self) {
     if (self->total - self->old < self->old) return;
     for (size_t row = 0; row < self->old; row++)
@@ -184,13 +184,13 @@ static tide_status compare(comparison *self, td_lineup *lineup, const char *kept
 }
 
 tide_status td_lineup_recognise(td_lineup *lineup, const td_plan *plan, const td_rule *rule, const void *from,
-                                uint64_t owner, uint64_t place) {
+                                uint64_t owner, uint64_t locator) {
     size_t count = tide_list_count(rule->from, from);
     *lineup = (td_lineup){.next = count};
     const tide_string *kept = NULL;
     for (size_t i = plan->before.columns.count; !kept && i-- > 0;)
         if (is_lineup_of(plan->before.columns.items[i], rule))
-            kept = td_dormant_find(plan->before.columns.items[i], owner, place);
+            kept = td_dormant_find(plan->before.columns.items[i], owner, locator);
     if (!kept) return TIDE_OK;
     memcpy(&lineup->next, kept->data, sizeof lineup->next);
     if (!count) return TIDE_OK;

@@ -1,8 +1,8 @@
-// Which element of a list or an array is which, from one migration to the next, so that dormant values follow them.
+// Recognises the elements of a list or an array from one migration to the next, so that dormant values follow them.
 //
 // An element has no identity of its own, and scripts move it by copying it. So a migration that leaves dormant values
-// also leaves a lineup of each sequence that it converts: a number for each element, and hashes of its fields. The next
-// one recognises the elements by those. It is the numbers, and not the indices, that go into a value's place.
+// also leaves a *lineup* of each sequence: a number for each element, and hashes of its fields. The next migration
+// recognises the elements by those hashes. A dormant value's locator uses the element's number and not its index.
 #ifndef TIDE_REFLECT_LINEUP_H
 #define TIDE_REFLECT_LINEUP_H
 
@@ -22,9 +22,9 @@ tide_status td_lineups_plan(td_plan *plan);
 
 // Numbers the elements of `from`, which `rule` is about to convert. The caller releases `numbers`, after a failure too.
 tide_status td_lineup_recognise(td_lineup *lineup, const td_plan *plan, const td_rule *rule, const void *from,
-                                uint64_t owner, uint64_t place);
-// Leaves the lineup of `to`, which `rule` has made of `from`.
+                                uint64_t owner, uint64_t locator);
+// Records the lineup of `to`, which `rule` has just converted from `from`.
 tide_status td_lineup_keep(const td_lineup *lineup, const td_rule *rule, const void *to, const void *from,
-                           uint64_t owner, uint64_t place);
+                           uint64_t owner, uint64_t locator);
 
 #endif

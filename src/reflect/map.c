@@ -1,11 +1,11 @@
 // Maps and sets, Tide's own and a host's.
 //
 // Tide's own is one block: entries in insertion order, and an open-addressed index with twice their capacity. Removing
-// an entry only marks it dead, so nothing moves under a walk; the dead are squeezed out when an insertion needs room.
+// an entry only marks it dead, so nothing moves during iteration. Dead entries go when an insertion needs room.
 //
-// An entry's word is its hash, with the bit LIVE. The first and last words of a run of dead entries are the run's
-// length, so that a walk can jump it. Each entry also has a serial number, by which a walk finds its place again
-// after entries have moved.
+// Each entry has a word, which is its hash with the bit LIVE. In a run of dead entries, the first and last words hold
+// the run's length, so that iteration can skip it. Each entry also has a serial number, by which an iteration finds its
+// position again after entries have moved.
 #include "reflect/declare.h"
 #include "reflect/value.h"
 
@@ -38,7 +38,7 @@ static size_t entry_align(const tide_type *type) {
     return type->element && type->element->align > type->key->align ? type->element->align : type->key->align;
 }
 
-// Of any key but a string.
+// The key must not be a string.
 static inline uint64_t key_bits(const tide_type *type, const void *key) {
     uint64_t wide = 0;
     uint32_t narrow = 0;
@@ -59,7 +59,7 @@ static bool same_key(const tide_type *type, const void *a, const void *b) {
     return type->key->kind == TIDE_STRING ? tide_value_equal(type->key, a, b) : key_bits(type, a) == key_bits(type, b);
 }
 
-// The place in the index that holds the key, or else the empty one where it would go.
+// The slot of the index that holds the key, or else the empty slot where it would go.
 static uint32_t *probe(const tide_type *type, table *self, const void *key, uint32_t hash) {
     uint32_t *index = self->words + self->capacity;
     for (size_t mask = (size_t)self->capacity * 2 - 1, at = hash & mask;; at = (at + 1) & mask) {
@@ -74,7 +74,7 @@ static void destroy_entry(const tide_type *type, const table *self, size_t entry
     tide_value_destroy(type->element, key_at(self, entry) + self->value_offset);
 }
 
-// Moves an entry to the end of a table that has room, where `slot` is its empty place in the index.
+// Moves an entry to the end of a table that has room. `slot` is the empty slot of the index for its key.
 static void append(const tide_type *type, table *self, uint32_t *slot, uint32_t hash, uint64_t serial, void *key,
                    void *value) {
     tide_value_move(type->key, key_at(self, self->used), key);
@@ -186,7 +186,7 @@ size_t tide_map_count(const tide_type *type, const void *map) {
     return table_of(map) ? table_of(map)->count : 0;
 }
 
-// Counting from one, or zero.
+// The entry's index plus one, or zero if the key is missing.
 static uint32_t find_entry(const tide_type *type, table *self, const void *key) {
     return self ? *probe(type, self, key, hash_key(type, key)) : 0;
 }
@@ -222,7 +222,7 @@ static tide_status remove_from_host(const tide_type *type, void *map, const void
     return TIDE_OK;
 }
 
-// Empties a place in the index, and moves up the entries whose probes passed through it.
+// Empties a slot of the index, and moves back the entries whose probes passed through it.
 static void unindex(table *self, const uint32_t *slot) {
     uint32_t *index = self->words + self->capacity;
     size_t mask = (size_t)self->capacity * 2 - 1, hole = (size_t)(slot - index);
@@ -234,7 +234,7 @@ static void unindex(table *self, const uint32_t *slot) {
     index[hole] = 0;
 }
 
-// Marks an entry dead, which joins the runs on either side of it. A run at the end is room again at once.
+// Marks an entry dead, and joins it to the dead runs on either side. A dead run at the end is reclaimed at once.
 static void bury(table *self, size_t entry) {
     uint32_t before = entry && !is_live(self, entry - 1) ? self->words[entry - 1] : 0;
     uint32_t after = entry + 1 < self->used && !is_live(self, entry + 1) ? self->words[entry + 1] : 0;

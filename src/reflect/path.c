@@ -70,7 +70,7 @@ static tide_status enter_element(tide_place *place, const char *text) {
     return TIDE_OK;
 }
 
-// Takes the step at `*path`, and moves past it.
+// Follows the field name or index at `*path`, and moves `*path` past it.
 static tide_status enter_segment(tide_place *place, const char **path, bool first) {
     td_heap *heap = td_type_heap(place->type);
     const char *at = *path;

@@ -8,13 +8,13 @@
 
 static tide_status rule_for(td_plan *plan, const tide_type *to, const tide_type *from, const td_rule **out);
 
-// A type's own fields serve better than its proxy when the other side has such fields, and no proxy to match.
+// A type converts by its own fields, and not its proxy, if the other type has such fields and no proxy.
 static bool uses_proxy(const tide_type *type, const tide_type *other) {
     return type->proxy && (other->proxy || type->kind != other->kind || type->proxy->kind == other->kind ||
                            type->kind == TIDE_KIND_OPAQUE);
 }
 
-// For two types that differ in shape.
+// The two types differ in shape.
 static td_method method_between(const tide_type *to, const tide_type *from) {
     if (uses_proxy(from, to)) return TD_CONVERT_READ_PROXY;
     if (uses_proxy(to, from)) return TD_CONVERT_WRITE_PROXY;
@@ -63,7 +63,7 @@ static bool is_column_of(const td_rule *rule, const td_dormant_column *column, c
            strcmp(column->name, name) == 0;
 }
 
-// Whether the types are related at all. If not, a field of the same name is another field, and starts afresh.
+// Whether the types are related at all. If not, a field that keeps its name counts as new, and takes its default.
 static bool can_convert(const tide_type *to, const tide_type *from) {
     if (!to || !from || td_type_same_shape(to, from)) return true;
     td_method method = method_between(to, from);
@@ -76,7 +76,7 @@ static tide_status match_dormant(td_plan *plan, td_rule *rule, size_t index, con
     for (size_t i = plan->before.columns.count; i-- > 0;) {
         td_revival revival = {plan->before.columns.items[i], NULL};
         if (!is_column_of(rule, revival.column, name) || !can_convert(type, revival.column->type)) continue;
-        // First, so that the columns of fields inside it do not wait for it.
+        // The column is retired first, so that the columns of the fields inside it do not wait for it.
         td_dormancy_retire(plan->heap, plan->options.dormancy, revival.column);
         plan->reviving++;
         TD_TRY(rule_for(plan, type, revival.column->type, &revival.rule));
@@ -87,7 +87,7 @@ static tide_status match_dormant(td_plan *plan, td_rule *rule, size_t index, con
     return TIDE_OK;
 }
 
-// For a value that has missed some declarations of its type, in which a field may have had several names.
+// Matches a field by key, for a dormant value that has missed declarations in which the field was renamed.
 static size_t number_by_key(const td_rule *rule, size_t index) {
     const td_type *to = td_type_of(rule->to), *from = td_type_of(rule->from);
     if (to->registry != from->registry || to->type.id != from->type.id) return 0;
@@ -120,7 +120,7 @@ static tide_status drop_source(td_plan *plan, td_rule *rule, size_t index) {
     td_pairing *match = &rule->sources[index];
     match->dropped = !(plan->options.reset_transient && td_field_transient(field));
     if (!plan->options.dormancy || !field->type->size) return TIDE_OK;
-    // Live values supersede older ones. Those inside a value that is itself waking up lie beside them.
+    // Live values replace older dormant ones. Values inside a struct that is itself being restored are kept as well.
     for (size_t i = 0; !plan->reviving && i < plan->before.columns.count; i++)
         if (is_column_of(rule, plan->before.columns.items[i], field->name))
             td_dormancy_retire(plan->heap, plan->options.dormancy, plan->before.columns.items[i]);
@@ -209,7 +209,7 @@ void td_plan_free(td_plan *plan) {
     td_free(heap, plan, sizeof *plan);
 }
 
-// Whether every field that owns something moves to exactly one place, and no new field owns anything.
+// Whether each field that owns memory moves to exactly one field, and no new field owns any.
 static bool shuffles_fields(const td_rule *rule) {
     if (td_has_lifecycle_hooks(rule->to) || td_has_lifecycle_hooks(rule->from)) return false;
     for (size_t i = 0; i < rule->from->field_count; i++)

@@ -32,14 +32,14 @@ typedef struct td_pairing {
     const td_rule *rule;           // for a field or case with a partner
     TD_ARRAY(td_revival) revivals; // for a field without one, newest first
     td_dormant_column *dormant;    // for a dropped field
-    bool dropped;                  // a field that has no place; a member or case that has been skipped
+    bool dropped;                  // a field with no partner, or a member or case that was skipped
 } td_pairing;
 
 // How one type converts to another. A plan has one rule for each pair, however often the pair occurs.
 struct td_rule {
     const tide_type *to, *from;
     td_method method;
-    bool by_columns;            // it needs no cleaning up and knows no places, so it can go a field at a time
+    bool by_columns;            // it needs no clean-up and no locators, so it can go a field at a time
     const td_rule *inner, *key; // for elements or a proxy, and for keys
     td_pairing *targets;        // for each field of a struct `to`
     td_pairing *sources;        // for each field, case or member of `from`

@@ -1,4 +1,4 @@
-// Makes a type again around other versions of the types inside it: after those were declared anew, or to copy it into
+// Rebuilds a type around other versions of the types inside it, after those were declared again or to copy it into
 // another registry.
 #include "reflect/declare.h"
 #include "reflect/value.h"
@@ -95,8 +95,8 @@ static tide_status rebuild(td_registry *registry, const tide_type *old) {
     return status == TIDE_OK ? td_registry_install(registry, old->id, built) : status;
 }
 
-// A slot's `visit` is the registry's `visits` once it is up to date, and one less while the types inside it are seen
-// to. `owner` and `field` are the nearest field on the way here.
+// A slot's `visit` equals the registry's `visits` once it is up to date, and is one less while the types inside it are
+// being refreshed. `owner` and `field` name the nearest enclosing field, for messages.
 static tide_status refresh(td_registry *registry, tide_type_id id, unsigned depth, const char *owner,
                            const char *field) {
     td_type_slot *slot = &registry->slots.items[id];

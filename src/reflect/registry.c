@@ -15,7 +15,7 @@ static void join_order(td_type_slot *slots, tide_type_id id, tide_type_id previo
     slots[previous].next = id;
 }
 
-// Changes a slot, where `previous` is its place in the order if it has none yet.
+// Sets a slot's type. If the slot is not in the declaration order yet, it goes after `previous`.
 static void set_slot(td_registry *registry, tide_type_id id, const tide_type *type, tide_type_id previous) {
     td_type_slot *slots = registry->slots.items;
     bool ordered = id >= TIDE_FIRST_TYPE && !slots[id].unnamed;
@@ -26,7 +26,7 @@ static void set_slot(td_registry *registry, tide_type_id id, const tide_type *ty
     slots[id].type = type;
 }
 
-// The journal has room.
+// The caller has reserved room in the journal.
 static void change(td_registry *registry, tide_type_id id, const tide_type *type, bool new_id) {
     td_type_slot *slots = registry->slots.items;
     registry->journal.items[registry->journal.count++] =

@@ -1,8 +1,11 @@
-// The types of one world, by id and by name.
+// The *registry* holds the types of one world. Each id has a *slot*, which points at the current version of its type.
+// The *journal* lists the changes to slots, and keeps the old versions alive so that the changes can be undone.
 //
-// A tide_type never changes. Declaring a name again installs a new one under the same id, and so for every type that
-// nests it; the journal keeps the old ones alive, so that the change can be undone. An id belongs to its name, until a
-// type with that name as its `was` takes it over.
+//     ids (by name) --> slots[id] --> tide_type, the current version
+//     journal           {id, before} --> tide_type, a replaced version
+//
+// A tide_type never changes. Declaring a name again installs a new version under the same id, and a new version of
+// every type that nests it. An id belongs to its name, until a type with that name as its `was` takes it over.
 #ifndef TIDE_REFLECT_REGISTRY_H
 #define TIDE_REFLECT_REGISTRY_H
 
@@ -12,7 +15,7 @@
 
 typedef struct td_registry td_registry;
 
-// What every tide_type is the head of.
+// Every tide_type is the first member of one of these.
 typedef struct td_type {
     tide_type type;
     td_heap *heap;
@@ -41,12 +44,12 @@ typedef struct td_type_slot {
     tide_type_id next_renamed;   // in the registry's `renamed`
     bool renamed;                // it is in that list
     bool unnamed;
-    bool resource; // the program has declared a resource of it, which a state that never knew the type is given
+    bool resource; // it is a declared resource, so loading an older state adds its default
 } td_type_slot;
 
 typedef struct td_type_change {
     tide_type_id id;
-    tide_type_id previous;   // its place in the order
+    tide_type_id previous;   // the id before it in the declaration order
     const tide_type *before; // NULL if it was not declared
     const char *old_name;    // owned; NULL unless this change renamed the slot
     bool new_id;             // this change took the id
@@ -70,8 +73,8 @@ struct td_registry {
 tide_status td_registry_init(td_registry *registry, td_heap *heap);
 void td_registry_finish(td_registry *registry);
 
-// For a new registry: leaves the ids below TD_FIRST_UNLISTED unused. In a world without a typelist, a list's constant
-// ids then name nothing, rather than other types.
+// Leaves the ids below TD_FIRST_UNLISTED unused in a new registry. In a world made without its typelist, a constant
+// TIDE_ID then names no type, instead of the wrong one.
 enum { TD_FIRST_UNLISTED = 2 * TIDE_FIRST_TYPE };
 void td_registry_skip_listed(td_registry *registry);
 
@@ -81,9 +84,9 @@ static inline const tide_type *td_registry_get(const td_registry *registry, tide
 }
 tide_type_id td_registry_find(const td_registry *registry, const char *name);
 
-// tide_type_declare without the values: it changes types alone, and checks the descriptor as bad input. A descriptor
-// with a size gives explicit offsets. Names may refer to the descriptors in `list`, which may be empty. The second is
-// for types that were stored, and not declared by the program, so their `was` renames nothing.
+// These declare a type as tide_type_declare does, but migrate no values. A descriptor with a size gives explicit
+// offsets, and names may refer to the descriptors in `list`. The second is for types that were read from a save, so
+// their `was` renames nothing.
 tide_status td_registry_declare_among(td_registry *registry, const tide_type_desc *desc,
                                       const tide_type_desc *const *list, size_t count, tide_type_id *id);
 tide_status td_registry_declare(td_registry *registry, const tide_type_desc *desc, tide_type_id *id);
@@ -114,8 +117,8 @@ static inline const void *td_type_default(const tide_type *type) { return td_typ
 const tide_type *td_type_retain(const tide_type *type);
 void td_type_release(const tide_type *type);
 
-// Whether the values of one type are values of the other as they lie, so that either may copy them. The types may
-// belong to different registries.
+// Whether the two types have the same layout and meaning, so that either can copy the other's values. They may belong
+// to different registries.
 bool td_type_same_shape(const tide_type *a, const tide_type *b);
 
 static inline bool td_field_transient(const tide_field *field) {

@@ -13,7 +13,7 @@ static tide_status copy(const tide_type *type, void *to, const void *from, bool 
 
 static tide_status hook_result(const tide_type *type, const char *hook, tide_status status) {
     if (status == TIDE_OK) return status;
-    // tide_fail has left the hook's own message. Its status would tell our caller that the call was carried out.
+    // tide_fail has left the hook's message. TIDE_FAILED would tell the caller that the call was carried out.
     if (status == TIDE_FAILED) return TIDE_INVALID;
     return td_fail(td_type_heap(type), status == TIDE_ABSENT ? TIDE_INVALID : status, "the %s hook of %s failed%s",
                    hook, type->name, status == TIDE_NO_MEMORY ? ": out of memory" : "");
@@ -103,7 +103,7 @@ tide_status td_value_construct_parts(const tide_type *type, void *value) {
 tide_status tide_value_construct(const tide_type *type, void *value) {
     if (!type) return TIDE_INVALID;
     if (!type->size) return TIDE_OK;
-    if (!value) return td_fail(td_type_heap(type), TIDE_INVALID, "there is no place to construct %s in", type->name);
+    if (!value) return td_fail(td_type_heap(type), TIDE_INVALID, "cannot construct %s at a NULL address", type->name);
     if (!td_type_of(type)->bitwise_default) return td_value_construct_parts(type, value);
     memcpy(value, td_type_default(type), type->size);
     return TIDE_OK;
@@ -129,7 +129,8 @@ static tide_status copy_any(const tide_type *type, tide_any *to, tide_any from, 
     if (from.box && of_default && from.box->of->duplicate) {
         const char *why = "it cannot be copied";
         tide_status status = from.box->of->duplicate(from.box, to, &why);
-        return status == TIDE_OK ? status : td_fail(td_type_heap(type), status, "the default of an any: %s", why);
+        return status == TIDE_OK ? status
+                                 : td_fail(td_type_heap(type), status, "the default of an `any` value: %s", why);
     }
     if (from.box) count_reference(type, from.box, true);
     *to = from;
@@ -159,7 +160,7 @@ static tide_status copy_variant(const tide_type *type, char *to, const char *fro
 static tide_status copy_own_list(const tide_type *type, tide_list *to, const tide_list *from, bool of_default) {
     if (!from->count) return TIDE_OK;
     if (!from->items)
-        return td_fail(td_type_heap(type), TIDE_INVALID, "a %s counts %u elements but has none", type->name,
+        return td_fail(td_type_heap(type), TIDE_INVALID, "a %s has a count of %u, but its items are NULL", type->name,
                        (unsigned)from->count);
     TD_TRY(td_list_reserve(type, to, from->count));
     TD_TRY(fill_elements(type->element, to->items, from->items, from->count, of_default));

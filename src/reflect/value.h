@@ -6,7 +6,7 @@
 
 #include <tide/value.h>
 
-// Room for one value: on the stack if it is small. It must stay at its address.
+// A *spare* is a temporary value, on the stack if it is small. It must not be moved.
 typedef struct td_spare {
     const tide_type *type;
     void *value;
@@ -16,7 +16,8 @@ typedef struct td_spare {
 // The first gives raw memory, and the second a copy of `from`, or the default if that is NULL.
 tide_status td_spare_open(td_spare *spare, const tide_type *type);
 tide_status td_spare_make(td_spare *spare, const tide_type *type, const void *from);
-// Each ends the spare: one that is raw, one that holds a value, and one whose value moves over a constructed `to`.
+// Each of these ends a spare. The first takes a raw one, the second destroys its value, and the third moves its value
+// over a constructed `to`.
 void td_spare_close(td_spare *spare);
 void td_spare_destroy(td_spare *spare);
 void td_spare_replace(td_spare *spare, void *to);
@@ -24,7 +25,8 @@ void td_spare_replace(td_spare *spare, void *to);
 // tide_value_new, with the reason if it fails.
 tide_status td_value_new(const tide_type *type, const void *from, void **out);
 
-// Into raw memory: a copy of `from`, or the default if that is NULL; and the default of a field.
+// Both write to raw memory. The first copies `from`, or the default if that is NULL. The second gives a field's
+// default.
 tide_status td_value_make(const tide_type *type, void *to, const void *from);
 tide_status td_field_construct(const tide_field *field, void *value);
 

@@ -89,7 +89,7 @@ static void name_systems(const td_systems *systems, bool present) {
         systems->items[i].definition->label->system = present ? systems->items[i].handle : 0;
 }
 
-// The checkpoint takes what is being given up.
+// Swaps the recorded systems with the current ones, so that freeing the checkpoint frees those being discarded.
 static void exchange(tide_world *world, td_checkpoint *checkpoint) {
     td_schedule *schedule = world->schedule;
     td_state *state = &world->state;

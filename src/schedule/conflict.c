@@ -41,7 +41,7 @@ static verdict expand(walk *w, const td_system *system) {
     return found;
 }
 
-// With `deep` false it looks only at the start's own constraints, which is where phases can disagree.
+// With `deep` false this checks only the starting system's own constraints, which is enough to find a phase conflict.
 static verdict search(walk w, bool deep) {
     td_schedule *schedule = w.world->schedule;
     schedule->visits++;

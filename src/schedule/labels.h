@@ -1,5 +1,5 @@
-// The names that declarations of systems use, as their own or in `after` and `before`. A label leads to the system that
-// has the name and to the constraints that mention it, so neither has to be searched for.
+// A *label* is a name that a system has, or that a system mentions in `after` or `before`. It points to the system of
+// that name and to the constraints that mention it, so neither has to be searched for.
 #ifndef TIDE_SCHEDULE_LABELS_H
 #define TIDE_SCHEDULE_LABELS_H
 

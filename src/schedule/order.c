@@ -1,4 +1,4 @@
-// Orders systems: by phase, and within one in declaration order, each after first placing those that must precede it.
+// Orders systems by phase, and then by declaration, except that a system's predecessors are pulled in front of it.
 #include "schedule/systems.h"
 #include "world/observers.h"
 
@@ -148,7 +148,7 @@ tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t
     return TIDE_OK;
 }
 
-// Goes by the step's turns, since a warning's handler may declare or remove systems.
+// This iterates over the step's turns and not the systems, since a warning's handler may declare or remove systems.
 void td_schedule_check_names(tide_world *world) {
     world->schedule->unchecked = false;
     for (size_t i = 0; i < world->schedule->turns.count; i++) {

@@ -71,13 +71,13 @@ static tide_status check(tide_world *world, const tide_system_desc *desc) {
     if (!desc || !desc->name || !desc->name[0]) return td_fail(heap, TIDE_INVALID, "a system needs a name");
     if (!desc->run && !desc->each) return td_fail(heap, TIDE_INVALID, "system '%s' needs `run` or `each`", desc->name);
     if (!tide_phase_name(desc->phase))
-        return td_fail(heap, TIDE_INVALID, "system '%s' has the phase %d, which is no tide_phase", desc->name,
+        return td_fail(heap, TIDE_INVALID, "system '%s' has the phase %d, which is not a tide_phase", desc->name,
                        desc->phase);
     if (!isfinite(desc->every) || desc->every < 0)
         return td_fail(heap, TIDE_INVALID, "system '%s' cannot run every %g seconds", desc->name, desc->every);
     if (desc->on && !td_require_struct(world, desc->on, "event"))
         return td_fail(heap, TIDE_INVALID, "system '%s': %s", desc->name, tide_error(world));
-    // A script's system goes when its line does, and would take the host's with it.
+    // A reload removes a system whose line is deleted, so a script that replaced a native system could lose it.
     const td_system *old = td_system_of(world, tide_system_find(world, desc->name));
     if (old && desc->describe && !old->definition->desc.describe)
         return td_fail(heap, TIDE_INVALID,
@@ -103,7 +103,7 @@ static tide_status add_mentions(tide_world *world, td_definition *definition, co
     return TIDE_OK;
 }
 
-// It does not release the context until the declaration has succeeded. `*out` may be set though it fails.
+// The definition does not own the context until the declaration succeeds. `*out` may be set even on failure.
 static tide_status new_definition(tide_world *world, const tide_system_desc *desc, td_definition **out) {
     size_t bytes = sizeof **out + (count_names(desc->after) + count_names(desc->before)) * sizeof(td_mention);
     td_definition *definition = *out = td_alloc(&world->heap, bytes);
@@ -164,7 +164,7 @@ void td_count_readers(tide_world *world) {
         if (systems->items[i].definition->desc.on) world->readers.items[systems->items[i].definition->desc.on]++;
 }
 
-// Forgets what a system that is gone had done, but for having started.
+// Forgets a removed system's progress, except that it has started.
 static void drop_progress(td_state *state, td_progress *progress) {
     TD_RELEASE(state->heap, progress->pauses);
     *progress = (td_progress){.name = progress->name, .started = progress->started};
@@ -179,8 +179,7 @@ static bool same_constraints(const td_definition *a, const td_definition *b) {
     return true;
 }
 
-// Fails if the system, which had the definition `old`, now leaves the systems with no order. Only then are they all
-// ordered, for the sake of the message.
+// Fails if the system's new definition makes the order impossible. Only then are all systems sorted, for the message.
 static tide_status check_order(tide_world *world, td_system *system, const td_definition *old) {
     td_schedule *schedule = world->schedule;
     if (!schedule->doubtful) {
@@ -192,7 +191,7 @@ static tide_status check_order(tide_world *world, td_system *system, const td_de
     return td_schedule_order(world, schedule->lenient_since);
 }
 
-// Puts the definition in its place if the systems then have an order. `*old` is the one it replaces.
+// Installs the definition, unless that makes the order impossible. `*old` takes the definition that it replaces.
 static tide_status install(tide_world *world, td_definition *definition, td_definition **old) {
     td_schedule *schedule = world->schedule;
     td_state *state = &world->state;
@@ -303,7 +302,7 @@ bool tide_system_get(const tide_world *world, tide_system system, tide_system_in
 
 tide_system tide_system_next(const tide_world *world, tide_system system) {
     const td_schedule *schedule = world->schedule;
-    // The order is a cache, which is fresh whenever other threads may be reading it.
+    // The order is a cache. It is always up to date while other threads run, so they never write to it here.
     if (schedule) td_schedule_refresh((tide_world *)world);
     const td_system *found = td_system_of(world, system);
     if (!schedule || (system && !found)) return 0;

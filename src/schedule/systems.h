@@ -75,10 +75,10 @@ typedef struct td_schedule {
     bool unchecked;
     struct td_checkpoint *checkpoint; // the innermost
 
-    // During a transaction, only the declarations made after this serial must agree with each other, as the others may
-    // be about to change. Zero outside one.
+    // During a transaction, only declarations made after this serial must agree with each other, since the older ones
+    // may be about to change. It is zero outside a transaction.
     uint64_t lenient_since;
-    bool doubtful; // a declaration has disagreed with those others
+    bool doubtful; // a new declaration has conflicted with an older one
 
     // Each declaration reserves what ordering needs, so that the order can wait until it is asked for.
     TD_ARRAY(td_order_node) nodes;

@@ -42,7 +42,7 @@ static tide_status record(void *context, tide_any *any) {
     tide_datum value;
     if (!undo->tables) undo->tables = td_graph_open(heap->allocator, TIDE_TO_REVERT);
     tide_status status = undo->tables ? td_graph_freeze(undo->tables, any->box, &value) : TIDE_NO_MEMORY;
-    if (status == TIDE_NO_MEMORY) return td_fail(heap, status, "out of memory recording the data of an any");
+    if (status == TIDE_NO_MEMORY) return td_fail(heap, status, "out of memory recording the data of an `any` value");
     if (status == TIDE_OK || stand_in_for(undo, any->box)) return TIDE_OK;
 
     if (!TD_RESERVE(heap, undo->stand_ins, undo->stand_ins.count + 1)) return TIDE_NO_MEMORY;

@@ -1,4 +1,10 @@
-// The archetype index: interned sets of types, linked by cached edges. It holds no component data.
+// The archetype index. An *archetype* is a set of component types, stored once and shared by all the entities that have
+// exactly those types. It holds no component data. An *edge* caches the result of adding or removing one type.
+//
+//     {} <--Pos--> {Pos} <--Vel--> {Pos, Vel}
+//
+// validate.c checks that each archetype's `types` ascend and are set in its `bits`, that each is in `by_types`, that
+// its cluster points back at it, and that the entity counts add up to the number of live entities.
 #ifndef TIDE_STORAGE_ARCHETYPE_H
 #define TIDE_STORAGE_ARCHETYPE_H
 
@@ -19,21 +25,21 @@ typedef struct td_archetype {
     td_edge *edges;      // a hash table of edge_mask + 1
     uint32_t type_count, word_count, edge_mask, edge_count;
     size_t entity_count;
-    uint64_t departures;        // how many entities have left, which with the count shows whether any came or went
-    uint64_t accepted;          // the number of the last search that found its filter to accept these types
-    struct td_cluster *cluster; // whose packed types are exactly these, if it exists
-    struct td_cluster *home;    // where these entities belong, if known
+    uint64_t departures;        // counts the entities that have left, so rosters can detect a change
+    uint64_t accepted;          // the number of the last search whose filter accepted these types
+    struct td_cluster *cluster; // the cluster whose packed types are exactly these, or NULL
+    struct td_cluster *home;    // caches the cluster that these entities are packed into
     uint64_t hash;              // of the types
 } td_archetype;
 
-// An archetype's number is its index, and zero is the empty set. Adding one moves the others. One that is freed is all
-// zero, but for the next free number in its `edge_count`.
+// An archetype's number is its index in `all`, and number zero is the empty set. Adding an archetype may move the
+// array. A freed one is zeroed, except that its `edge_count` holds the next free number.
 typedef struct td_archetypes {
     TD_ARRAY(td_archetype) all;
     TD_ARRAY(uint32_t) used; // the numbers of those that are not free, oldest first
     td_lookup by_types;
     uint32_t free_number;
-    uint64_t searches;  // how many have numbered the archetypes that they accept
+    uint64_t searches;  // the last number given to a search; see `accepted`
     size_t swept_count; // how many the last sweep left
 } td_archetypes;
 

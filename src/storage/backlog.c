@@ -1,6 +1,6 @@
 #include "storage/backlog.h"
 
-// A queue this short is not worth squeezing.
+// A queue this short is not worth compacting.
 enum { SHORT_QUEUE = 16 };
 
 uint64_t td_backlog_awaited(const td_state *state, const td_progress *progress) {
@@ -29,7 +29,7 @@ void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_
     if (!on) progress->held = false;
 }
 
-// Settles the fate of the events that no pause has yet: they are dropped if the system was paused when they came.
+// Decides about the events that no pause covers yet. They are dropped if they were sent while the system was paused.
 static tide_status assign_to_pause(const td_state *state, td_progress *progress) {
     uint64_t backlog = td_progress_backlog(state, progress), rest = backlog;
     for (size_t i = 0; i < progress->pauses.count; i++)
@@ -67,8 +67,8 @@ void td_backlog_range(const td_queue *queue, const td_progress *progress, size_t
     range->end = index < progress->pauses.count ? range->first + pauses[index].kept : queue->next;
 }
 
-// Fills `ranks`, which is zero and has an entry for each pending event and one for the end, with how many awaited
-// events come before each. It first holds the change, at each event, in the number of systems that await it.
+// Sets `ranks[i]` to the number of awaited events before pending event `i`. The array starts zeroed, and has one extra
+// entry for the end. A first pass stores how the number of awaiting systems changes at each event.
 static void rank_awaited(const td_state *state, const td_queue *queue, int64_t *ranks) {
     for (size_t i = 0; i < state->progress.count; i++) {
         const td_progress *progress = state->progress.items[i];
@@ -87,7 +87,7 @@ static void rank_awaited(const td_state *state, const td_queue *queue, int64_t *
     }
 }
 
-// The numbers go on from those of the old queue, so that one which a script has kept means no other event.
+// The copies get new, higher numbers, so that a number which a script has kept never names a different event.
 static td_queue *copy_awaited(td_heap *heap, const td_queue *old, const int64_t *ranks) {
     td_queue *queue = td_queue_new(heap, old->type, old->next);
     for (uint64_t number = old->first; queue && number < old->next; number++, ranks++) {

@@ -22,7 +22,7 @@ static void free_chunk(td_heap *heap, td_chunk *chunk, bool with_pages) {
     td_free(heap, chunk, td_chunk_size(cluster));
 }
 
-// Leaves a number on the free list, which has room for all numbers so that freeing a chunk cannot fail.
+// Makes sure that a chunk number is free. The free list has room for every number, so freeing a chunk cannot fail.
 static tide_status reserve_number(td_heap *heap, td_clusters *clusters) {
     if (clusters->free_chunks.count) return TIDE_OK;
     if (!clusters->chunks.count && !TD_PUSH(heap, clusters->chunks, NULL)) return TIDE_NO_MEMORY;
@@ -34,7 +34,7 @@ static tide_status reserve_number(td_heap *heap, td_clusters *clusters) {
     return TIDE_OK;
 }
 
-// The chunk has no arrays yet.
+// The new chunk has no entity array and no pages yet.
 static tide_status add_chunk(td_heap *heap, td_clusters *clusters, td_cluster *cluster) {
     TD_TRY(reserve_number(heap, clusters));
     if (!TD_RESERVE(heap, cluster->chunks, cluster->chunks.count + 1)) return TIDE_NO_MEMORY;

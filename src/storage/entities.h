@@ -1,17 +1,19 @@
-// The id allocator. An id is a generation above a 32-bit slot; slot zero is never used.
+// The id allocator. An id has a 32-bit *slot*, which indexes the records, in its low half. Its high half is the slot's
+// *generation*, which counts how often the slot has been reused. Slot zero is never used. validate.c checks that every
+// dead slot is on the free list, unless its generations have run out.
 #ifndef TIDE_STORAGE_ENTITIES_H
 #define TIDE_STORAGE_ENTITIES_H
 
 #include "base/heap.h"
 
-// A dead slot holds the generation it will give next. One that reaches TD_GENERATIONS is never used again.
+// A dead slot holds the generation that it will give next. A slot that reaches TD_GENERATIONS is never used again.
 enum { TD_GENERATIONS = 1 << 21 };
 
 // The low bits of a record's `stamp`; the generation lies above them.
 enum {
     TD_DIRTY = 1, // listed in td_state.dirty
     TD_DYING = 2, // its remove observers are running
-    TD_EXTRA = 4, // it may have a name, an origin or a place in the tree
+    TD_EXTRA = 4, // it may have a name, an origin, a parent or children
     TD_ALIVE = 8,
     TD_STAMP_BITS = 4,
 };
@@ -22,10 +24,10 @@ typedef struct td_record {
     uint32_t place; // alive: its place in a cluster, or zero; dead: the next free slot, or zero
 } td_record;
 
-// New slots are taken in order, so only an entity in a slot that is used again needs to say when it was made.
+// When an entity was spawned, relative to the others. New slots are taken in order, so only a reused slot needs this.
 typedef struct td_birth {
-    uint32_t slots; // how many there were; zero if it is not known
-    uint32_t reuse; // what `reuses` became
+    uint32_t slots; // how many slots there were then; zero if that is not known
+    uint32_t reuse; // the value of `reuses` just after the spawn
 } td_birth;
 
 typedef struct td_entities {

@@ -1,4 +1,4 @@
-// Which prefab each entity of an instance came from, so that a scene can hold the instance as its differences.
+// An entity's *origin* says which prefab it came from, so that a scene can save only how an instance differs.
 #ifndef TIDE_STORAGE_ORIGINS_H
 #define TIDE_STORAGE_ORIGINS_H
 

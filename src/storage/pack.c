@@ -2,7 +2,7 @@
 // The outcome depends only on the state, so it replays. All memory is taken before anything moves.
 #include "storage/upkeep.h"
 
-// Loose rows up to this share are kept, since the next frame is likely to want them again.
+// Free loose rows are kept up to this amount, since the next frame is likely to need them again.
 enum { KEPT_ROWS = 4096, KEPT_SHARE = 8 };
 
 // How far ahead in the dirty list to fetch records.
@@ -17,8 +17,8 @@ static inline void look_ahead(const td_state *state, size_t at) {
         TD_PREFETCH(&state->entities.records.items[td_slot(state->dirty.items[at + LOOKAHEAD])]);
 }
 
-// Where the entities end, from `first` on in the dirty list, that have this archetype and no place yet. Spawning makes
-// long runs of them.
+// A *newcomer* is a dirty entity that has no place yet. This finds the end of the run of newcomers of one archetype
+// that starts at `first` in the dirty list. Spawning makes long runs.
 static inline size_t newcomers_end(const td_state *state, size_t first, size_t end, uint32_t archetype) {
     for (; first < end; first++) {
         const td_record *record = td_record_of(&state->entities, state->dirty.items[first]);
@@ -69,7 +69,7 @@ static tide_status make_room(td_state *state) {
     return TIDE_OK;
 }
 
-// During a pack a cluster's holes form a list, each holding the next in place of an entity.
+// During a pack, a cluster's holes form a linked list, with each link stored where the entity's id was.
 static void push_hole(td_chunk *chunk, uint32_t offset) {
     chunk->entities[offset] = chunk->cluster->free_place;
     chunk->cluster->free_place = chunk->place + offset;
@@ -102,7 +102,7 @@ static void freshen(td_chunk *chunk, uint32_t offset) {
 
 static bool is_bytes(const td_pool *pool) { return pool->type->plain && !pool->tracked; }
 
-// Short loops of one job each keep the most loads under way at once.
+// Several short loops let the processor overlap more cache misses than one long loop would.
 static void move_bytes(td_pool *pool) {
     size_t size = pool->size;
     const td_page *pages = pool->pages.items;
@@ -136,14 +136,14 @@ static void move_values(td_pool *pool) {
     }
 }
 
-// Makes the pool's moves in order, so a row that one leaves is empty by the time another fills it.
+// Carries out the pool's queued moves in order, so a row that one move leaves is empty before another fills it.
 static void flush_moves(td_pool *pool) {
     if (!pool->move_count) return;
     (is_bytes(pool) ? move_bytes : move_values)(pool);
     pool->move_count = 0;
 }
 
-// Entities that change at random lie far apart. Their moves wait in each pool, so that the cache misses overlap.
+// Entities that change at random lie far apart, so their moves are queued and done together to overlap cache misses.
 static inline void queue_move(td_pool *pool, tide_entity entity, uint32_t to) {
     uint32_t *entry = td_pool_entry(pool, td_slot(entity)), waiting = pool->move_count++;
     TD_PREFETCH(entry);
@@ -151,7 +151,7 @@ static inline void queue_move(td_pool *pool, tide_entity entity, uint32_t to) {
     if (waiting + 1 == TD_MOVES) flush_moves(pool);
 }
 
-// Moves loose values to the unused rows from `to` on. Those of new entities lie side by side, and need not wait.
+// Moves loose values to the unused rows from `to` on. Newcomers' values are adjacent, so they need no queue.
 static void move_newcomers(td_pool *pool, const tide_entity *entities, uint32_t count, uint32_t to) {
     if (!is_bytes(pool)) {
         for (uint32_t i = 0; i < count; i++) queue_move(pool, entities[i], to + i);
@@ -224,7 +224,7 @@ static void move_dirty(td_state *state) {
     state->dirty.count = 0;
 }
 
-// The holes past the final count fall away; each of the others takes the last entity.
+// Holes beyond the cluster's final size are dropped, and each other hole is filled with the last entity.
 static void close_holes(td_state *state, td_cluster *cluster) {
     uint32_t count = cluster->count - cluster->hole_count;
     while (cluster->count > count) {

@@ -1,5 +1,14 @@
-// One component type's sparse set: an index from entity slot to row, and rows in pages that never move.
-// A page either is a column of a cluster's chunk, or holds loose rows in no order. Tags have rows too, of no size.
+// A *pool* is the sparse set of one component type. Its index maps an entity's slot to a *row*, which holds one value.
+// Rows lie in *pages*, which never move. A page either is a column of a cluster's chunk, or holds *loose* rows in no
+// order. A tag has rows too, of size zero.
+//
+//     index (by slot)        pages
+//     slot 2 -> row 1:0      1, of a chunk  | v2 | v7 |    |
+//     slot 7 -> row 1:1      2, loose       |free| v5 |free|
+//     slot 5 -> row 2:1
+//
+// validate.c checks that `count` is the number of index entries, that each loose row either holds a value or is in
+// `free_rows`, that an unpacked pool has only loose values, and that pages have marks exactly if the pool is tracked.
 #ifndef TIDE_STORAGE_POOL_H
 #define TIDE_STORAGE_POOL_H
 
@@ -9,15 +18,15 @@
 #include <string.h>
 #include <tide/value.h>
 
-// A row is a page's number above an offset in it. Page zero is not used, so row zero is none.
+// A row has the page's number in its high bits and the offset in its low. Page zero is not used, so row zero is none.
 enum { TD_ROW_BITS = 10, TD_PAGE_ROWS = 1 << TD_ROW_BITS, TD_PAGE_WORDS = TD_PAGE_ROWS / 64 };
 
-// The ticks at which a row was last stored to, and was added.
+// A change *mark*: the ticks at which a row's value was last written, and was added.
 typedef struct td_mark {
     uint64_t changed, added;
 } td_mark;
 
-// Rows are summed up 64 to a word, which usually tells a query what changed without its reading their marks.
+// A page's marks, with a summary of each 64 rows, which usually tells a query what changed without reading each mark.
 typedef struct td_marks {
     uint64_t newest[TD_PAGE_WORDS]; // no row of the word changed later
     struct td_recent {
@@ -39,7 +48,7 @@ typedef struct td_page {
 
 enum { TD_MOVES = 32 };
 
-// The value that an index entry leads to is bound for another row.
+// Packing has queued this value to move to the row `to`. Until then the index entry still points at its old row.
 typedef struct td_move {
     uint32_t *entry;
     uint32_t to;
@@ -54,11 +63,12 @@ typedef struct td_pool {
     size_t count;                 // of values
     size_t loose_capacity;
     uint32_t free_page;
-    // While a batch holds loose rows, those that are given back go to the bottom of `free_rows` and are not used again.
+    // A running batch may point at loose rows, and `pins` counts such batches. A row that is freed meanwhile must not
+    // be reused, so it joins the `held` rows at the bottom of `free_rows`.
     uint32_t pins, held;
     bool packed;         // its values lie in clusters; see td_clusters_take
     bool tracked;        // a query has filtered by its changes
-    uint64_t watched_at; // the tick at which a system of the simulation first did so, or zero
+    uint64_t watched_at; // the tick at which a non-render system first did, or zero
     uint32_t move_count; // zero but during a pack
     td_move moves[TD_MOVES];
 } td_pool;
@@ -163,7 +173,7 @@ static inline uint32_t td_pool_take_loose(td_pool *pool) {
     return pool->free_rows.items[--pool->free_rows.count];
 }
 
-// Gives back a row that holds no value. One in a cluster stays with its place.
+// Frees a row that holds no value. Only loose rows are reused; a row of a chunk belongs to its place.
 static inline void td_pool_release(td_pool *pool, uint32_t row) {
     if (!td_pool_page(pool, row)->loose) return;
     TD_ASSERT(pool->free_rows.count < pool->loose_capacity);
@@ -182,8 +192,8 @@ static inline void td_pool_link(td_pool *pool, uint32_t slot, uint32_t row, uint
     if (TD_UNLIKELY(pool->tracked)) td_pool_set_mark(pool, row, (td_mark){tick, tick});
 }
 
-// Takes away the slot's row, whose value needs no destroying. `clean` says that the entity is not dirty, so that
-// its row in a packed pool is known to stay with its place, and the index is written without waiting to read it.
+// Removes the slot's value without destroying it. `clean` says that the entity is not dirty. Its packed value is then
+// known not to be loose, so the index need not be read, which saves a cache miss.
 static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool clean) {
     uint32_t *entry = td_pool_entry(pool, slot);
     TD_ASSERT(*entry && pool->count);
@@ -192,7 +202,7 @@ static inline void td_pool_unlink(td_pool *pool, uint32_t slot, bool clean) {
     pool->count--;
 }
 
-// Destroys the slot's value. What owned memory is zeroed, since a raw batch may still read the row.
+// Destroys the slot's value. A value that owned memory is zeroed, since a running batch may still read the row.
 void td_pool_erase(td_pool *pool, uint32_t slot);
 
 // Raw memory for `rows` values of a type. It is not NULL for a tag.

@@ -1,4 +1,8 @@
-// The pending events of one type, numbered as they are sent. An event does not move while it is pending.
+// A *queue* holds the pending events of one type, numbered as they are sent. They lie in blocks of `block_rows`, so an
+// event does not move while it is pending. validate.c checks that base <= first <= next.
+//
+//     | freed  freed  event  event | event  event  unused |
+//       ^base         ^first                       ^next
 #ifndef TIDE_STORAGE_QUEUE_H
 #define TIDE_STORAGE_QUEUE_H
 
@@ -18,8 +22,8 @@ typedef struct td_queue {
     uint32_t block_rows;
     TD_ARRAY(td_queue_block) blocks;
     struct td_demand {
-        uint64_t oldest;  // the lowest of its readers' cursors
-        uint64_t awaited; // the sum of how many events each will read
+        uint64_t oldest;  // the number of the oldest event that a reader still needs
+        uint64_t awaited; // how many events will be read, summed over the readers
     } demand;             // while a frame's events are being freed
 } td_queue;
 
@@ -31,7 +35,7 @@ size_t td_queue_memory(const td_queue *queue);
 // Appends a copy of `value`, or the default if that is NULL.
 tide_status td_queue_push(td_heap *heap, td_queue *queue, const void *value, tide_entity target);
 
-// Of a pending event.
+// `number` must be that of a pending event.
 void *td_queue_value(const td_queue *queue, uint64_t number);
 tide_entity td_queue_target(const td_queue *queue, uint64_t number);
 

@@ -6,7 +6,7 @@
 
 enum { TD_SPARSE_BITS = 10, TD_SPARSE_PAGE = 1 << TD_SPARSE_BITS };
 
-// Zero is empty. Every call gives the same `item_size`.
+// A zeroed one is empty. Every call must give the same `item_size`.
 typedef struct td_sparse {
     TD_ARRAY(char *) pages;
 } td_sparse;
@@ -18,7 +18,7 @@ static inline void *td_sparse_find(const td_sparse *sparse, uint32_t slot, size_
     return sparse->pages.items[page] + (slot & (TD_SPARSE_PAGE - 1)) * item_size;
 }
 
-// The item's page exists.
+// The item's page must exist.
 static inline void *td_sparse_at(const td_sparse *sparse, uint32_t slot, size_t item_size) {
     return sparse->pages.items[slot >> TD_SPARSE_BITS] + (slot & (TD_SPARSE_PAGE - 1)) * item_size;
 }

@@ -100,8 +100,8 @@ td_cluster *td_state_find_home(td_state *state, uint32_t archetype) {
     return state->archetypes.all.items[archetype].home = home ? home : new_cluster(state, key);
 }
 
-// A list longer than the live entities drops its dead before it grows, so that a world that is never packed does not
-// grow for ever.
+// If the list is longer than the number of live entities, its dead ids are removed first. Otherwise a world that is
+// never packed would grow for ever.
 tide_status td_state_grow_dirty(td_state *state, size_t count) {
     size_t kept = state->dirty.count <= state->entities.alive ? state->dirty.count : 0;
     for (size_t i = kept; i < state->dirty.count; i++)

@@ -1,18 +1,25 @@
-// All that decides a world's next frame. Nothing points at this struct, so a restore builds another and swaps it in.
+// The *state* is all that decides a world's next frame. Nothing points at it, so a restore builds another and swaps it
+// in.
 //
-// What is state, to be saved and hashed:
+//     entity id -> record -+-> archetype: which types it has            (entities.h, archetype.h)
+//                          +-> place: where it is in its cluster        (cluster.h)
+//     type id -> by_type --+-> pool: slot -> row -> value               (pool.h)
+//                          +-> resource, and queue of events            (resource.h, queue.h)
+//
+// A type is *packed* if its values belong in clusters. An entity is *dirty* from when its packed types change until the
+// next pack (pack.c), and *clean* otherwise. validate.c checks that a clean entity is in the cluster of its packed
+// types, with those values in its place's rows; and that a dirty one is listed once, and has a stale place or none.
+//
+// These are saved and hashed:
 // - each slot's generation and whether it is alive, and the order of the free list;
 // - each entity's types and values;
-// - for each cluster that is not empty, the entity or hole at each place; and the order of the live dirty entities.
-//   A live entity has a place or is dirty, or both. One that is not dirty is in the cluster of its packed types, with
-//   those values in its place's rows. Any other value may lie in any loose row;
-// - whether tags are loose;
+// - the entity or hole at each place of each cluster, the order of the live dirty entities, and whether tags are loose;
 // - resources, pending events, names in the order given, children in order, origins;
-// - the clock, and the progress of each system that td_progress_blank does not pass over;
+// - the clock, and each system's progress, unless td_progress_blank says that it has none;
 // - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
-// The hash leaves out what only those who look at the game depend on: `cursors`, the progress of render systems, the
-// events that only they await, and the marks of types that no other system watches. Ticks count only by their order.
-// All else is derived: numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
+// Looking at a game must not change its hash. So the hash leaves out `cursors`, the progress of render systems, the
+// events that only they await, and the marks of types that only they watch. It covers only the order of ticks. All else
+// is derived: the numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
 #ifndef TIDE_STORAGE_STATE_H
 #define TIDE_STORAGE_STATE_H
 
@@ -30,11 +37,12 @@ typedef struct td_clock {
     double time, dt;
     double fixed_time; // not yet used up by fixed steps
     uint64_t frame;
-    uint64_t tick; // stamps stores; it starts at 1 and moves when a query consumes changes
+    uint64_t tick; // goes into change marks; from 1, and advances as a query consumes changes
     uint64_t random[4];
 } td_clock;
 
-// Consecutive events of a system's backlog: at least one that was waiting as a pause began, then those sent during it.
+// One pause of a system that reads events: `kept` events, at least one, were waiting as it began, and the `dropped`
+// events after them were sent during it.
 typedef struct td_pause {
     uint64_t kept, dropped;
 } td_pause;
@@ -48,20 +56,20 @@ typedef struct td_progress {
     tide_type_id on;           // the events it reads, if any
     uint64_t event;            // the number of the next it will read; only td_progress_backlog is state
     TD_ARRAY(td_pause) pauses; // from `event` on; see backlog.h
-    bool held;                 // it reads events, and its last turn was refused
-    bool disabled;             // as its system last was, which a hash leaves out
+    bool held;                 // it reads events, and its `when` refused its last turn
+    bool disabled;             // its system was disabled; the hash leaves this out
     bool started;
     bool renders; // the system was last declared in the render phase
 } td_progress;
 
-// An array, in no order, with an index by name. Zero is empty.
+// An unordered array with an index by name. A zeroed one is empty.
 typedef struct td_progress_table {
     td_progress **items;
     size_t count, capacity;
     td_lookup by_name;
 } td_progress_table;
 
-// The last tick seen by a query that filters by change and belongs to no system.
+// A *cursor* is the last tick seen by a query that filters by change and belongs to no system.
 typedef struct td_cursor {
     uint64_t key, since;
     bool lasting; // see world/cursors.c
@@ -91,8 +99,8 @@ typedef struct td_state {
     td_unfinished unfinished;
 } td_state;
 
-// td_state_finish is safe after a failure here, and on a state that is half built, if every row that a pool's index
-// leads to holds a value.
+// td_state_finish is safe after a failed init. It is also safe on a half-built state, provided that every row in a
+// pool's index holds a value.
 tide_status td_state_init(td_state *state, td_heap *heap);
 void td_state_finish(td_state *state);
 
@@ -118,11 +126,11 @@ td_progress *td_state_progress(td_state *state, const char *name);
 td_cursor *td_state_cursor(const td_state *state, uint64_t key);
 tide_status td_state_add_cursor(td_state *state, td_cursor cursor);
 
-// Frees the stores of a type that no entity has, so that it can be removed. False if an entity that has lost it
-// is still to be packed.
+// Frees the pool, resource and queue of a type that no entity has, so that the type can be removed. False if an entity
+// that has lost the type is still waiting for a pack.
 bool td_state_forget(td_state *state, tide_type_id type);
 
-// Follows a change to which clusters there are, or to which types are packed.
+// Clears each archetype's `home`. Call it when clusters are freed, or when the set of packed types changes.
 void td_state_forget_homes(td_state *state);
 
 // Orders the clusters anew, after a type has been renamed.
@@ -150,11 +158,11 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
     if (record->place) td_place_stale(&state->clusters, record->place);
 }
 
-// Takes away the name, the origin and the place in the tree of an entity that has no children.
+// Clears the name, the origin and the parent of an entity that has no children.
 void td_state_drop_extras(td_state *state, uint32_t slot);
 
-// Whether so many clusters or archetypes may be unused that looking at them all is paid for by having made or emptied
-// them.
+// A sweep visits every cluster and archetype. So it is due only once enough of them have been made or emptied to pay
+// for that.
 static inline bool td_state_needs_sweep(const td_state *state) {
     enum { KEPT_CLUSTERS = 64, KEPT_ARCHETYPES = 256 };
     return state->archetypes.used.count > KEPT_ARCHETYPES + state->archetypes.swept_count * 2 ||
@@ -179,10 +187,10 @@ void td_state_loosen_tags(td_state *state);
 // Frees what is not in use. No entity is dirty.
 void td_state_shrink(td_state *state);
 
-// How many pending events it has still to read or to pass over.
+// How many pending events the system has yet to read or to skip.
 uint64_t td_progress_backlog(const td_state *state, const td_progress *progress);
 
-// Whether it is the same as a new system's.
+// Whether the progress is the same as a new system's.
 bool td_progress_blank(const td_state *state, const td_progress *progress);
 
 // NULL if the table has none of that name.
@@ -192,8 +200,8 @@ td_progress *td_progress_find(const td_progress_table *table, const char *name);
 td_progress *td_progress_copy(td_heap *heap, td_progress_table *table, const td_progress *source);
 void td_progress_remove(td_heap *heap, td_progress_table *table, td_progress *progress);
 
-// Gives `heir` a blank progress for each name that only `old` has, by taking over that one's memory. After it, `old` is
-// fit only to be freed. If it fails, nothing is taken.
+// Gives `heir` a blank progress for each name that only `old` has, reusing the memory of `old`, which can then only be
+// freed. A failure changes neither table.
 tide_status td_progress_inherit(td_heap *heap, td_progress_table *heir, td_progress_table *old);
 void td_progress_table_free(td_heap *heap, td_progress_table *table);
 

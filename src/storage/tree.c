@@ -35,8 +35,8 @@ uint32_t td_tree_next(const td_tree *tree, uint32_t root, uint32_t slot) {
     return slot == root ? 0 : node.next;
 }
 
-// Climbing from `slot` would make building a deep chain quadratic. The subtree is walked in step with the climb: if
-// `slot` is in it, the climb ends first. So the cost is the smaller of the depth and the subtree's size.
+// Climbing from `slot` alone would make building a deep chain quadratic. So the subtree is walked alongside the climb:
+// if `slot` is in it, the climb ends first. The cost is the smaller of the depth and the subtree's size.
 bool td_tree_contains(const td_tree *tree, uint32_t root, uint32_t slot) {
     for (uint32_t below = root; slot && below; below = td_tree_next(tree, root, below)) {
         if (slot == root) return true;

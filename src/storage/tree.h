@@ -1,4 +1,11 @@
-// The ordered tree of entities, as links between slots.
+// The ordered tree of entities. Each slot has a *node*, whose links are slots, with zero for none.
+//
+//         +--first-- parent --last--+
+//         v                         v
+//       child  <--previous/next-->  child       each child also links to its `parent`
+//
+// validate.c checks that the links agree in both directions, that a root has no siblings, and that an entity in the
+// tree is alive and has TD_EXTRA.
 #ifndef TIDE_STORAGE_TREE_H
 #define TIDE_STORAGE_TREE_H
 

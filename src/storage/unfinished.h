@@ -1,8 +1,8 @@
-// The changes that a failed run left for the next.
+// The changes that a failed run left for the next run.
 //
-// Such a run still moves its reader's cursor, so that the reader sees neither what it finished nor what it wrote. The
-// entities that it did not finish are listed under the cursor's new tick, which no other reader has, and count as
-// changed for as long as the cursor stays there.
+// A failed run still advances its query's last seen tick, so that the next run sees neither the entities that were
+// finished nor the run's own writes. The unfinished entities are listed under that new tick, which no other query has.
+// They count as changed until the query advances again.
 #ifndef TIDE_STORAGE_UNFINISHED_H
 #define TIDE_STORAGE_UNFINISHED_H
 

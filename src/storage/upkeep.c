@@ -7,7 +7,7 @@ static bool has_misgrouped_type(const td_state *state, const td_record *record) 
     return false;
 }
 
-// There are enough free loose rows for all of the pool's values.
+// The caller has reserved enough free loose rows for all of the pool's values.
 static void loosen(td_pool *pool) {
     for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot)) {
         uint32_t *entry = td_pool_entry(pool, slot);

@@ -5,8 +5,8 @@
 
 #include "storage/state.h"
 
-// Packs exactly the types that clusters take, and makes the entities dirty whose cluster that changes.
-// If it fails, nothing has changed.
+// Updates each pool's `packed` to what td_clusters_take says, and makes dirty the entities that must change cluster as
+// a result. If it fails, nothing has changed.
 tide_status td_state_regroup(td_state *state);
 
 // Frees the empty clusters, and the archetypes that nothing uses. No entity is dirty. It allocates nothing.

@@ -28,7 +28,7 @@ struct tide_commands {
     bool listed, applying, freed;
     TD_ARRAY(command) recorded;
     TD_ARRAY(tide_entity) spawned; // by the last apply
-    // Stand-ins are numbered on from one apply to the next, so an old one names nothing.
+    // Stand-in numbers keep rising from one apply to the next, so that an old stand-in names no new entity.
     uint32_t first_spawned, first_pending, next_stand_in;
 };
 

@@ -37,13 +37,13 @@ tide_status td_add(tide_world *world, tide_entity entity, td_record *record, td_
     return TIDE_OK;
 }
 
-// Whether changing a pool's values is a matter of bytes: nothing owns memory, and nothing needs to be told.
+// Whether changing a pool's values only takes copying bytes: they own no memory, and nothing observes or tracks them.
 static inline bool is_quiet(const tide_world *world, const td_pool *pool) {
     return pool && pool->type->plain && !world->read_only && !world->backup_due && !pool->tracked &&
            !td_watched(world, pool->type->id);
 }
 
-// Where adding or removing the type leads. NULL if going there would take memory.
+// The cached edge for adding or removing the type. NULL if the change would have to allocate.
 static inline const td_edge *free_edge(const td_state *state, const td_archetype *from, tide_type_id type) {
     return state->dirty.count < state->dirty.capacity ? td_archetype_edge(from, type) : NULL;
 }
@@ -52,8 +52,8 @@ static TD_NOINLINE tide_status set_slowly(tide_world *world, tide_entity entity,
     return tide_set_many(world, entity, &(tide_component){type, value}, 1);
 }
 
-// The usual case is spelt out with no call but the last, which halves its cost. It reads all it needs before it
-// writes, and does not read the index to add, since that is likely to miss the cache.
+// The usual case is written out with no calls, which halves its cost. It reads all that it needs before it writes. When
+// adding, it does not read the pool's index, since that would probably miss the cache.
 tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type, const void *value) {
     td_state *state = &world->state;
     td_pool *pool = td_pool_of(state, type);
@@ -78,7 +78,7 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
     return TIDE_OK;
 }
 
-// Every value is built in a loose row before any is put in place, since one may fail, or be a copy of another.
+// All the values are built in free loose rows before any is committed, since one may fail or be a copy of another.
 static tide_status build(tide_world *world, uint32_t slot, const tide_component *components, size_t count) {
     for (size_t i = 0; i < count; i++)
         TD_TRY(td_pool_reserve(&world->heap, td_pool_of(&world->state, components[i].type), slot, true));

@@ -1,14 +1,14 @@
-// A query that filters by change and belongs to no system keeps a cursor in the state, under a key that the same query
-// has in another run of the program. The key comes from its name if it has one. Otherwise it comes from its terms, from
-// the system that made it, and from its number among the queries that have both in common. Declaring a system again
-// starts those numbers again, as a fresh run would.
+// How far each query has come in the changes. A query that filters by change and belongs to no system keeps a cursor in
+// the state, under a key that is the same in another run of the program. The key comes from the query's name, if it has
+// one. Otherwise it comes from the query's *family*, which is its terms and the system that made it, and from its
+// number in that family. Declaring a system again restarts those numbers, as a fresh run would.
 //
-// A query that is made and used within one frame is a different one each time. Its cursor is not `lasting`, and is
-// never handed to a query that is made later.
+// A query that is made and used within one frame is a new query each time. Its cursor is not `lasting`, and is never
+// handed on to a later query.
 #include "world/query.h"
 
-// The top bits of a key. One without a name has a hash of its family below them, and its number in the low half.
-// In a save of version 1 a key has none of these bits: it is a serial number above a hash of the terms.
+// The top bits of a key are flags. An unnamed query's key has its family's hash below them, and its number in the low
+// half. In a save of version 1 a key has no flags: it is a serial number above a hash of the terms.
 static const uint64_t KEY = UINT64_C(1) << 63, NAMED = UINT64_C(1) << 62, IN_SYSTEM = UINT64_C(1) << 61;
 enum { FLAG_BITS = 3, OLD_TERM_BITS = 20 };
 
@@ -46,8 +46,8 @@ static td_family *ensure_family(td_heap *heap, td_families *families, uint64_t k
     return &families->all.items[count];
 }
 
-// A named query may be made again, and so are those that a system makes when the system is. Their cursors stay, so that
-// it makes no difference when the old query is freed.
+// Whether a later query may take this cursor over. A named query may be made again, and so may a system's queries when
+// the system is declared again. Their cursors stay, so it does not matter when the old query is freed.
 static bool is_awaited(const td_cursor *cursor) {
     if (cursor->key & NAMED) return true;
     return cursor->lasting && (cursor->key & (KEY | NAMED | IN_SYSTEM)) == (KEY | IN_SYSTEM) &&
@@ -71,8 +71,8 @@ tide_status td_cursor_name(tide_query *query, const char *name) {
     }
     query->old_key = ++world->query_serial << OLD_TERM_BITS | terms >> (64 - OLD_TERM_BITS);
     query->made = name || !world->state.clock.frame ? UINT64_MAX : world->state.clock.frame;
-    // The numbers start again with a system, while a query that had this one may still await collection. A cursor that
-    // would have gone with that query is not handed on.
+    // A system that is declared again restarts its numbers, so an old query with this key may not have been collected
+    // yet. If freeing that query would have dropped its cursor, the new query must start afresh.
     td_cursor *left = query->key & IN_SYSTEM && !name ? td_cursor_find(query) : NULL;
     if (left && !is_awaited(left)) *left = (td_cursor){.key = left->key};
     return TIDE_OK;
@@ -144,8 +144,7 @@ void td_drop_dead_cursors(tide_world *world) {
     while (state->cursors.count > kept) drop_last(state);
 }
 
-// What a run that failed leaves of its changes: finding those entities in its loop, and keeping them for the next run.
-// See storage/unfinished.h.
+// The *remainder* of a failed run: the entities that it did not finish, which storage/unfinished.h keeps for the next.
 
 void td_remainder_add(tide_world *world, td_remainder *remainder, const tide_entity *entities, size_t count) {
     if (!TD_RESERVE(&world->heap, remainder->entities, remainder->entities.count + count)) {
@@ -156,7 +155,7 @@ void td_remainder_add(tide_world *world, td_remainder *remainder, const tide_ent
         if (tide_alive(world, entities[i])) remainder->entities.items[remainder->entities.count++] = entities[i];
 }
 
-// Adds the entities from `*from` on if that lies among them, and all of them once it has been passed and is NULL.
+// If `*from` points into `entities`, adds those from there on and sets it to NULL. If it is NULL, adds them all.
 static void add_from(tide_world *world, td_remainder *remainder, const tide_entity *entities, size_t count,
                      const tide_entity **from) {
     size_t skipped = *from ? ((uintptr_t)*from - (uintptr_t)entities) / sizeof *entities : 0;

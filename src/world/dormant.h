@@ -1,4 +1,4 @@
-// A world's dormant values: those of dropped fields, which are not state and wait for their fields to return.
+// A world's dormant values (see reflect/dormancy.h). They are not state, so they are neither saved nor hashed.
 #ifndef TIDE_WORLD_DORMANT_H
 #define TIDE_WORLD_DORMANT_H
 
@@ -30,7 +30,7 @@ td_dormancy *td_dormant_of(td_heap *heap, td_dormant *dormant, tide_type_id type
 void td_dormant_install(tide_world *world, td_dormant *dormant);
 static inline void td_dormant_clear(tide_world *world) { td_dormant_install(world, NULL); }
 
-// For when an entity loses a component, or with zero the world a resource. The world has dormant values.
+// Call this when an entity loses a component, or with zero when a resource is removed. `world->dormant` must be set.
 void td_dormant_forget(tide_world *world, tide_type_id type, tide_entity entity);
 // For when a type is removed.
 void td_dormant_forget_type(tide_world *world, tide_type_id type);

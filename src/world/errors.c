@@ -38,7 +38,7 @@ void tide_warn(tide_world *world, const char *format, ...) {
     }
 }
 
-// An error raised while the handler runs is kept instead, or a handler that set one off would never end.
+// An error raised while the handler runs is kept for the caller. Otherwise a failing handler would recurse for ever.
 void td_report_error(tide_world *world) {
     td_errors *errors = &world->errors;
     if (errors->handler && !errors->handling) {

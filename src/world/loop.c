@@ -4,10 +4,10 @@
 // A thread is worth waking for about this many entities.
 enum { ENTITIES_FOR_A_WORKER = 1024 };
 
-// A batch of plain arrays is worth having from this length on, even for a callback that can gather.
+// A batch of plain arrays this long is better than a gathered one.
 enum { LONG_BATCH = 32 };
 
-// What `done` is after an error, until the callback says how far it came.
+// The value of `done` after tide_batch_fail, until the callback sets it.
 static const size_t UNTOLD = SIZE_MAX;
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }
@@ -31,8 +31,8 @@ void tide_batch_fail(tide_batch *batch, const char *format, ...) {
     if (loop->remainder && batch->done == batch->count) batch->done = UNTOLD;
 }
 
-// How many of the next `most` entries are up to date. After a change they must be checked, which is done only a little
-// further ahead than the callback came last time, so that a loop that makes a change in each row stays linear.
+// How many of the next `most` entries are up to date. After a change they must be checked. The check looks only a
+// little further ahead than the callback got last time, so a loop that makes a change in each row stays linear.
 static inline size_t current_entries(const td_loop *loop, size_t first, size_t most) {
     if (!loop->disturbed) return most;
     return td_roster_current(loop->roster, loop->filter, &loop->batch.world->state, first, least(most, loop->window));
@@ -82,7 +82,7 @@ bool tide_batch_gather(tide_batch *batch) {
     return true;
 }
 
-// Keeps all that marking these rows of one page may change.
+// Journals all that marking these rows of one page may change, so that it can be undone.
 static bool keep_marks(tide_batch *batch, const td_pool *pool, uint32_t row, size_t count) {
     td_page *page = td_pool_page(pool, row);
     td_marks *marks = page->marks;
@@ -123,7 +123,7 @@ tide_commands *tide_batch_commands(tide_batch *batch) {
     return NULL;
 }
 
-// The last row that the callback dealt with is the one that failed. If it has not said which that is, none is finished.
+// The last of the `done` rows is the one that failed. If the callback has not set `done`, no row counts as finished.
 static void note_unfinished(td_loop *loop, size_t done) {
     tide_batch *batch = &loop->batch;
     size_t finished = loop->status == TIDE_FAILED && batch->done != UNTOLD ? done - 1 : 0;
@@ -134,7 +134,7 @@ static void note_unfinished(td_loop *loop, size_t done) {
     }
 }
 
-// What few batches need once their callback has returned. A type may have come to be tracked during a disturbance.
+// The uncommon work after a callback returns. A query may have started to track one of the types during the batch.
 static TD_NOINLINE void close_batch(td_loop *loop, size_t done) {
     uint64_t marks = loop->disturbed ? loop->filter->marks : loop->marks;
     for (uint32_t i = 0; marks >> i; i++)
@@ -174,7 +174,7 @@ static TD_NOINLINE void visit_entity(td_loop *loop, const tide_entity *listed) {
     if (loop->stopped) loop->stopped = listed;
 }
 
-// The next chunk's page is likely to be the next of its pool.
+// Also prefetches the record of the pool's next page, which is likely to be the next chunk's.
 static inline void *column_at(const td_chunk *chunk, uint32_t index, uint32_t offset) {
     if (index == TD_NO_POOL) return NULL;
     const td_pool *pool = chunk->cluster->pools[index];
@@ -182,7 +182,7 @@ static inline void *column_at(const td_chunk *chunk, uint32_t index, uint32_t of
     return td_pool_value(pool, chunk->rows[index] + offset);
 }
 
-// Returns the place that the callback came to.
+// Runs one batch over places of a chunk. Returns the offset that the callback got to.
 static inline uint32_t visit_places(td_loop *loop, td_span span, uint32_t from, uint32_t to) {
     const td_source_column *sources = loop->filter->sources.items + span.sources;
     uint32_t count = loop->filter->column_count;
@@ -222,9 +222,9 @@ void td_loop_visit_spans(td_loop *loop, size_t first, size_t end) {
     }
 }
 
-// Whether a callback that does not gather may be given the entries from this one on as arrays. Such a callback works
-// through all of a batch whatever becomes of its entities, so the batches of the simulation must not depend on where
-// waiting entities' values happen to lie, which a save does not record.
+// Whether entries from this one on may be joined into arrays, for a callback that does not gather. Such a callback runs
+// all of a batch even if its entities change, so where batches end affects the game. That must not depend on where
+// dirty entities' values happen to lie, which a save does not record.
 static bool may_join(const td_loop *loop, tide_entity entity) {
     const tide_world *world = loop->batch.world;
     const td_filter *filter = loop->filter;
@@ -265,7 +265,7 @@ void td_loop_visit_roster(td_loop *loop, size_t first, size_t end) {
     }
 }
 
-// The columns are left as they are, since there are many and few are used.
+// `batch.columns` is not cleared, since it is large and few of its entries are used.
 void td_loop_start(td_loop *loop, tide_query *query, const td_loop_desc *desc, const td_roster *roster) {
     tide_batch *batch = &loop->batch;
     batch->world = query->world;
@@ -328,7 +328,7 @@ static inline tide_status run_here(tide_query *query, const td_loop_desc *desc, 
     return td_loop_finish(&loop, failed ? td_fail(&world->heap, TIDE_FAILED, "%s", error->message) : TIDE_OK, visited);
 }
 
-// Apart, so that loops that nest do not each have room for a message on the stack.
+// This is a separate function so that other loops, which may nest deeply, have no message buffer on their stack.
 static TD_NOINLINE tide_status run_read_only(tide_query *query, const td_loop_desc *desc, const td_listing *listing,
                                              size_t *visited) {
     td_first_error error;

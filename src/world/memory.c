@@ -11,8 +11,8 @@ size_t tide_memory(const tide_world *world, tide_type_id type) {
            (data.queue ? td_queue_memory(data.queue) : 0);
 }
 
-// The worst case, in bytes. A value may have a loose row and a packed one, both with marks, in chunks that are partly
-// empty; arrays leave their smaller selves behind as they double; and the reserve rounds sizes up to a power of two.
+// The worst case, in bytes. A value may have both a loose row and a packed one, with marks, in partly empty chunks.
+// Arrays leave their old blocks behind as they double, and the reserve rounds sizes up to a power of two.
 enum { FOR_EACH_ENTITY = 200, FOR_EACH_VALUE = 84, SLACK = 5, SPARE_ROWS = 4 * TD_PAGE_ROWS, SPARE_BYTES = 1 << 20 };
 
 tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes) {

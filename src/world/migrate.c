@@ -6,10 +6,10 @@
 #include "world/backup.h"
 
 // NULL if the type has no such holder.
-static const tide_type **type_of_holder(td_type_data store, td_holder holder) {
-    if (holder == TD_HOLDER_POOL) return store.pool ? &store.pool->type : NULL;
-    if (holder == TD_HOLDER_RESOURCE) return store.resource ? &store.resource->type : NULL;
-    return store.queue ? &store.queue->type : NULL;
+static const tide_type **type_of_holder(td_type_data data, td_holder holder) {
+    if (holder == TD_HOLDER_POOL) return data.pool ? &data.pool->type : NULL;
+    if (holder == TD_HOLDER_RESOURCE) return data.resource ? &data.resource->type : NULL;
+    return data.queue ? &data.queue->type : NULL;
 }
 
 // Destroys the values in the alternate's pages below `end`.
@@ -133,8 +133,8 @@ typedef struct migration {
 
 static tide_status prepare(migration *self, const tide_type *type, td_holder holder) {
     td_heap *heap = &self->world->heap;
-    td_type_data store = td_type_data_of(&self->world->state, type->id);
-    const tide_type **held = type_of_holder(store, holder);
+    td_type_data data = td_type_data_of(&self->world->state, type->id);
+    const tide_type **held = type_of_holder(data, holder);
     if (!held || td_type_same_shape(*held, type)) return TIDE_OK;
     if (!self->dormant) TD_TRY(td_dormant_fork(heap, self->world->dormant, &self->dormant));
     td_plan_options options = {.dormancy = td_dormant_of(heap, self->dormant, type->id, holder)};
@@ -142,31 +142,31 @@ static tide_status prepare(migration *self, const tide_type *type, td_holder hol
     td_plan *plan = NULL;
     TD_TRY(td_plan_new(type, *held, &options, &plan));
     td_alternate made = {.holder = holder, .type = type};
-    tide_status status = holder == TD_HOLDER_POOL       ? convert_pool(&self->world->state, store.pool, plan, &made)
-                         : holder == TD_HOLDER_RESOURCE ? convert_resource(heap, store.resource, plan, &made)
-                                                        : convert_queue(heap, store.queue, plan, &made);
+    tide_status status = holder == TD_HOLDER_POOL       ? convert_pool(&self->world->state, data.pool, plan, &made)
+                         : holder == TD_HOLDER_RESOURCE ? convert_resource(heap, data.resource, plan, &made)
+                                                        : convert_queue(heap, data.queue, plan, &made);
     td_plan_free(plan);
     if (status == TIDE_OK) self->made.items[self->made.count++] = made;
     return status;
 }
 
-static void exchange(td_type_data *store, td_alternate *alternate) {
+static void exchange(td_type_data *data, td_alternate *alternate) {
     const tide_type *incoming = alternate->type;
-    alternate->type = *type_of_holder(*store, alternate->holder);
+    alternate->type = *type_of_holder(*data, alternate->holder);
     if (alternate->holder == TD_HOLDER_RESOURCE) {
-        td_resource *resource = store->resource;
-        store->resource = alternate->resource;
+        td_resource *resource = data->resource;
+        data->resource = alternate->resource;
         alternate->resource = resource;
     } else if (alternate->holder == TD_HOLDER_QUEUE) {
-        td_queue *queue = store->queue;
-        store->queue = alternate->queue;
+        td_queue *queue = data->queue;
+        data->queue = alternate->queue;
         alternate->queue = queue;
     } else {
-        store->pool->type = incoming;
-        store->pool->size = incoming->size;
+        data->pool->type = incoming;
+        data->pool->size = incoming->size;
         for (size_t i = 0; i < alternate->page_count; i++) {
-            char *values = store->pool->pages.items[i].values;
-            store->pool->pages.items[i].values = alternate->pages[i];
+            char *values = data->pool->pages.items[i].values;
+            data->pool->pages.items[i].values = alternate->pages[i];
             alternate->pages[i] = values;
         }
     }
@@ -212,7 +212,8 @@ static tide_status prepare_all(migration *self, size_t mark) {
     return TIDE_OK;
 }
 
-// The order of iteration comes from the types' names, so that it is the same in a world that never knew the old ones.
+// Iteration order comes from the types' names, so a rename reorders the clusters, as in a world that never had the old
+// name.
 static void follow_names(tide_world *world, size_t mark) {
     for (size_t i = mark; i < world->registry.journal.count; i++) {
         if (!world->registry.journal.items[i].old_name) continue;
@@ -249,22 +250,22 @@ tide_status td_migrate(tide_world *world, size_t mark) {
     return TIDE_OK;
 }
 
-// A holder that has another shape than `type` was made since, and has never held a value.
+// A holder whose shape differs from `type` was made after the declaration that is being undone, and is empty.
 static void return_to(td_state *state, const tide_type *type) {
     if (type->id >= state->by_type.count) return;
-    td_type_data *store = &state->by_type.items[type->id];
-    if (store->resource && !td_type_same_shape(store->resource->type, type)) {
-        td_resource_free(state->heap, store->resource);
-        store->resource = NULL;
+    td_type_data *data = &state->by_type.items[type->id];
+    if (data->resource && !td_type_same_shape(data->resource->type, type)) {
+        td_resource_free(state->heap, data->resource);
+        data->resource = NULL;
     }
-    if (store->queue && store->queue->block_rows > td_page_rows(type) && !store->queue->blocks.count)
-        store->queue->block_rows = td_page_rows(type);
+    if (data->queue && data->queue->block_rows > td_page_rows(type) && !data->queue->blocks.count)
+        data->queue->block_rows = td_page_rows(type);
     for (int holder = 0; holder < TD_HOLDERS; holder++) {
-        const tide_type **held = type_of_holder(*store, (td_holder)holder);
+        const tide_type **held = type_of_holder(*data, (td_holder)holder);
         if (held) *held = type;
     }
-    if (store->pool) store->pool->size = type->size;
-    td_clusters_note(&state->clusters, store->pool);
+    if (data->pool) data->pool->size = type->size;
+    td_clusters_note(&state->clusters, data->pool);
 }
 
 void td_undo_types(tide_world *world, size_t mark) {

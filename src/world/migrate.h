@@ -8,13 +8,13 @@
 #include "world/dormant.h"
 #include "world/world.h"
 
-// The values of one pool, resource or queue, in another version of its type than the world has in use.
+// An *alternate* holds the values of one pool, resource or queue in a version of its type that is not in use.
 typedef struct td_alternate {
     td_holder holder;
     const tide_type *type;
     char **pages; // of a pool: the values, for each of its pages
     size_t page_count;
-    bool borrowed; // what those values own is the pool's
+    bool borrowed; // the pool's values own the memory that these point to
     td_resource *resource;
     td_queue *queue;
 } td_alternate;
@@ -24,13 +24,13 @@ typedef TD_ARRAY(td_alternate) td_alternates;
 // Migrates the values of the types that were replaced since the registry's journal had `mark` changes.
 tide_status td_migrate(tide_world *world, size_t mark);
 
-// Exchange each with what the world has in use: the last first to go back, and the first first to go forward.
+// Swaps each alternate with the values in use. `back` undoes the migrations, newest first; otherwise it redoes them.
 void td_alternates_exchange(tide_world *world, td_alternates *alternates, bool back);
 
 // Destroys their values, and leaves the array empty.
 void td_alternates_free(tide_world *world, td_alternates *alternates);
 
-// Undoes the registry's changes since `mark`. All values have the shapes of that time again.
+// Undoes the registry's changes since `mark`. The values must already have been migrated back.
 void td_undo_types(tide_world *world, size_t mark);
 
 #endif

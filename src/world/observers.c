@@ -72,7 +72,7 @@ static tide_status observe(tide_world *world, const tide_observer_desc *desc, bo
     if (!desc || !desc->call) return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
     if (!td_require_struct(world, desc->type, "component")) return TIDE_INVALID;
     if ((unsigned)desc->on > TIDE_ON_REMOVE)
-        return td_fail(&world->heap, TIDE_INVALID, "an observer cannot be on %d, which is no tide_change", desc->on);
+        return td_fail(&world->heap, TIDE_INVALID, "an observer's `on` is %d, which is not a tide_change", desc->on);
     td_observer observer = {*desc, world->serial + 1, {world->serial + 1, 0}, .scripted = scripted};
     TD_TRY(td_lookup_reserve(&world->heap, &observers->by_handle, observers->by_handle.count + 1));
     if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
@@ -119,7 +119,8 @@ bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change ch
     return false;
 }
 
-// The observers that may hear of one change, in their order. Whoever tells them still tests each one's type and kind.
+// An *audience* is the observers that may be called for one change, in declaration order. The caller still tests each
+// one's type and kind.
 typedef struct audience {
     size_t base, at; // where its indices begin in `called`, and the next of them
     size_t from;     // the next index, if it is everyone
@@ -176,7 +177,8 @@ static void leave(tide_world *world, const audience *a) {
     tidy(world);
 }
 
-// Whether the observer is to be called. During a transaction, what a host's observer hears is logged for amends.c.
+// Whether to call the observer. During a transaction this logs the calls of a host's observers, for a rollback to
+// reverse.
 static bool may_hear(tide_world *world, const td_observer *observer, tide_entity entity) {
     td_observers *observers = &world->observers;
     const tide_observer_desc *desc = &observer->desc;

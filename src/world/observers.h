@@ -15,7 +15,7 @@ static inline bool td_observed(const tide_world *world, tide_type_id type, tide_
     return type < world->observers.watched.count && (world->observers.watched.items[type] >> change & 1);
 }
 
-// Whether any of an archetype's types is.
+// Whether any of an archetype's types is observed for this kind of change.
 bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change change);
 
 // After a set of several components, of which those in the archetype `before` were replaced and the others added.
@@ -25,7 +25,8 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
 // After a spawn with the types of an archetype.
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype);
 
-// Before a type is removed, or with zero all of them. Each observer hears of it once, however they re-enter.
+// Call this before removing a type, or with zero all types. Each observer is called once, even if it repeats the
+// removal.
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);
 
 // Whether td_notify_remove is under way for exactly this.

@@ -50,7 +50,8 @@ void td_queries_reset(tide_world *world) {
 tide_status td_query_prepare_slowly(tide_query *query) {
     tide_world *world = query->world;
     TD_TRY(td_require_writable(world));
-    // The callbacks of open loops may have been told that stores need no marks.
+    // tide_batch_mark may have told the callbacks of open loops that their writes need no marks, so they are
+    // interrupted.
     if (td_filter_starts_tracking(&query->filter, &world->state)) {
         TD_TRY(td_before_change(world));
         td_loops_interrupt(world, true);
@@ -90,7 +91,8 @@ tide_status tide_query_consume(tide_query *query) {
 tide_status tide_query_keep(tide_query *query, const tide_entity *entities, size_t count) {
     if (!query) return TIDE_INVALID;
     tide_world *world = query->world;
-    if (count && !entities) return td_fail(&world->heap, TIDE_INVALID, "tide_query_keep is given no entities");
+    if (count && !entities)
+        return td_fail(&world->heap, TIDE_INVALID, "tide_query_keep was given a count, but NULL for `entities`");
     if (!since(query)) return TIDE_OK;
     TD_TRY(td_before_change(world));
     return td_unfinished_add(&world->heap, &world->state.unfinished, since(query), entities, count);
@@ -145,7 +147,7 @@ static tide_status list(tide_query *query, tide_entity *out, size_t capacity, si
 
 tide_status tide_query_count(tide_query *query, size_t *count) {
     if (!query) return TIDE_INVALID;
-    if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count has nowhere to write");
+    if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count was given NULL for `count`");
     TD_TRY(td_require_writable(query->world));
     if (since(query)) return list(query, NULL, SIZE_MAX, count);
     return td_filter_count(&query->filter, &query->world->state, count);
@@ -154,7 +156,7 @@ tide_status tide_query_count(tide_query *query, size_t *count) {
 tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
     if (!query) return TIDE_INVALID;
     if (!count || (capacity && !out))
-        return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_entities has nowhere to write");
+        return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_entities was given NULL for `out` or `count`");
     return list(query, out, capacity, count);
 }
 

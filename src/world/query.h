@@ -29,10 +29,10 @@ static inline tide_status td_query_prepare(tide_query *query) {
 // Drops what all queries remember of the state.
 void td_queries_reset(tide_world *world);
 
-// Notes that a system of the simulation filters by this prepared query's changes, so that the hash covers their marks.
+// Call this for a prepared query of a non-render system. The hash then covers the marks of the types that it watches.
 void td_query_watch(const tide_query *query);
 
-// cursors.c: where in the changes a query that belongs to no system has come to.
+// cursors.c: how far a query that belongs to no system has come in the changes.
 
 // Gives a new query that watches changes its key. `name` may be NULL.
 tide_status td_cursor_name(tide_query *query, const char *name);
@@ -44,7 +44,7 @@ tide_status td_cursor_ensure(tide_query *query);
 // Drops the cursor of a query that is being freed, unless another will go on from it.
 void td_cursor_drop(tide_query *query);
 
-// After a change of state: keeps only the cursors of the queries that there are, and of those still to be made.
+// After the state is replaced, this keeps only the cursors of existing queries and of queries that may still be made.
 void td_drop_dead_cursors(tide_world *world);
 
 // The entities whose changes a run did not finish with.
@@ -104,8 +104,9 @@ typedef struct td_loop {
     bool pinned;    // the batch has pinned its columns' loose rows
     bool halted;    // by td_loop_halt
 
-    // The batch is places of `chunk` from `offset` on; or else entries of the roster from `entry` on, of which up to
-    // `reach` may be gathered; or else, with a `reach` of zero, the entity `single`.
+    // The current batch is one of three things. With `chunk` set, it is that chunk's places from `offset` on. Otherwise
+    // it is the roster's entries from `entry` on, of which `reach` may be gathered; or, if `reach` is zero, the entity
+    // `single`.
     td_chunk *chunk;
     uint32_t offset, sources;
     size_t entry, reach;
@@ -117,8 +118,8 @@ typedef struct td_loop {
 // Adds how many entities it visited to `*visited`. It consumes no changes. The query is prepared.
 tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *visited);
 
-// Tells the open loops that an entity has changed its types or died. With `stale`, its place has just turned stale;
-// otherwise a batch of a chunk's places is not concerned.
+// Tells the open loops that an entity has changed its types or died. `stale` says that its place has just turned stale.
+// If not, a batch over a chunk is unaffected.
 static inline void td_loops_interrupt(tide_world *world, bool stale) {
     world->counters.structure++;
     world->counters.changes++;
@@ -139,9 +140,9 @@ tide_status td_apply_commands(tide_world *world, tide_commands *commands, tide_s
 tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_listing *listing, size_t count,
                           size_t *visited);
 
-// A split loop can be made to stop at one row, as a loop on one thread does, although later rows may have run already.
-// Before it changes memory the callback has td_loop_keep copy it, and it calls td_loop_halt at the row. What later
-// shares kept is then put back. If td_loop_keep returns false the loop has failed for want of memory.
+// A split loop can stop at one row, as a loop on one thread does, although later rows may already have run. The
+// callback journals memory with td_loop_keep before it writes there, and calls td_loop_halt at the row. The writes of
+// later shares are then undone. If td_loop_keep returns false, the loop has run out of memory and failed.
 bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size);
 void td_loop_halt(tide_batch *batch, size_t row);
 

@@ -2,7 +2,8 @@
 #include "world/dormant.h"
 #include "world/world.h"
 
-// What a step does is part of the game. What is done outside one sets up the program, which an older state must suit.
+// A resource that is set outside a step is part of the program's set-up, so loading an older state must add it. One
+// that is set during a step is only part of the game.
 static void note_declared(tide_world *world, tide_type_id type, bool declared) {
     if (!world->stepping) world->registry.slots.items[type].resource = declared;
 }

@@ -50,36 +50,36 @@ void td_unspawn(tide_world *world, tide_entity entity) {
     td_entity_untake(&state->entities, entity);
 }
 
-// What is the same for every entity of a spawn.
+// One component of a spawn, which is the same for all its entities.
 typedef struct value_template {
     td_pool *pool;
     const void *value;
     uint32_t column; // in the cluster, or TD_NO_POOL for a loose row
 } value_template;
 
-// Links the values of entities that lie side by side from `place`. Those it does not reach lack the value.
-static tide_status fill(tide_world *world, const value_template *m, const tide_entity *entities, size_t count,
+// Gives a value to each of the entities, which hold consecutive places from `place`. After a failure, the rest lack it.
+static tide_status fill(tide_world *world, const value_template *t, const tide_entity *entities, size_t count,
                         uint32_t place) {
-    td_pool *pool = m->pool;
-    bool loose = m->column == TD_NO_POOL;
-    uint32_t first = loose ? 0 : td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
+    td_pool *pool = t->pool;
+    bool loose = t->column == TD_NO_POOL;
+    uint32_t first = loose ? 0 : td_chunk_at(&world->state.clusters, place)->rows[t->column] + td_row_offset(place);
     for (uint32_t i = 0; i < count; i++) {
         TD_TRY(td_pool_reserve(&world->heap, pool, td_slot(entities[i]), loose));
         uint32_t row = loose ? td_pool_next_loose(pool) : first + i;
-        TD_TRY(td_value_init(pool->type, td_pool_value(pool, row), m->value));
+        TD_TRY(td_value_init(pool->type, td_pool_value(pool, row), t->value));
         pool->free_rows.count -= loose;
         td_pool_link(pool, td_slot(entities[i]), row, world->state.clock.tick);
     }
     return TIDE_OK;
 }
 
-// The same, for many plain values in a chunk without marks: copied by doubling, and linked in a bare loop.
-static tide_status fill_plain(tide_world *world, const value_template *m, const tide_entity *entities, size_t count,
+// The same, for many plain values in a pool without marks. It copies them in blocks that double in size.
+static tide_status fill_plain(tide_world *world, const value_template *t, const tide_entity *entities, size_t count,
                               uint32_t place) {
-    td_pool *pool = m->pool;
-    uint32_t first = td_chunk_at(&world->state.clusters, place)->rows[m->column] + td_row_offset(place);
+    td_pool *pool = t->pool;
+    uint32_t first = td_chunk_at(&world->state.clusters, place)->rows[t->column] + td_row_offset(place);
     char *values = td_pool_value(pool, first);
-    td_value_init(pool->type, values, m->value);
+    td_value_init(pool->type, values, t->value);
     for (size_t done = 1; done < count; done *= 2)
         memcpy(values + done * pool->size, values, (count - done < done ? count - done : done) * pool->size);
     size_t linked = 0;
@@ -92,7 +92,7 @@ static tide_status fill_plain(tide_world *world, const value_template *m, const 
     return linked == count ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
-// Takes ids for as many as fit in the cluster's next chunk, or with no cluster for a page's worth of dirty ones.
+// Takes as many ids as fit in the cluster's next chunk. With no cluster, it takes a page's worth, as dirty entities.
 static size_t take_ids(td_state *state, td_cluster *home, uint32_t archetype, tide_entity *entities, size_t count) {
     const td_chunk *chunk = home ? home->chunks.items[home->filling] : NULL;
     size_t room = chunk ? chunk->capacity - chunk->count : TD_PAGE_ROWS;
@@ -110,8 +110,8 @@ static size_t take_ids(td_state *state, td_cluster *home, uint32_t archetype, ti
     return count;
 }
 
-// New entities go straight to the end of their cluster, which spares moving them later. Only a pack closes holes, so
-// once those are half of the cluster the newcomers stay loose, where rows are used again without one.
+// New entities go straight to the end of their cluster, which saves moving them later. But only a pack closes holes, so
+// once half of the cluster is holes, new entities take loose rows, which are reused without a pack.
 static bool takes_newcomers(const td_cluster *home) { return home->hole_count <= home->count / 2; }
 
 // TD_NO_POOL if the pool is not packed.
@@ -121,7 +121,7 @@ static uint32_t column_of(const td_cluster *home, const td_pool *pool) {
     return column;
 }
 
-// The commonest spawn: one entity of plain values, for which there is room everywhere. Otherwise zero, with no change.
+// The fast path for one entity of plain values that needs no allocation. Otherwise it returns zero and changes nothing.
 static tide_entity spawn_plain(td_state *state, uint32_t archetype, const tide_component *components, size_t count) {
     td_cluster *home = state->archetypes.all.items[archetype].home;
     if (!home || home->count == home->capacity || !takes_newcomers(home)) return 0;
@@ -164,10 +164,10 @@ static tide_status separate(td_heap *heap, const value_template *templates, size
     td_separator separator = {heap, TIDE_TO_SPAWN, NULL};
     tide_status status = TIDE_OK;
     for (size_t i = 0; templates < end && i < count && status == TIDE_OK; i++) {
-        for (const value_template *m = templates; m < end && status == TIDE_OK; m++) {
-            if (!m->value || !m->pool->type->has_any) continue;
-            void *value = td_pool_value(m->pool, td_pool_row(m->pool, td_slot(entities[i])));
-            status = td_any_each(m->pool->type, value, td_separate, &separator);
+        for (const value_template *t = templates; t < end && status == TIDE_OK; t++) {
+            if (!t->value || !t->pool->type->has_any) continue;
+            void *value = td_pool_value(t->pool, td_pool_row(t->pool, td_slot(entities[i])));
+            status = td_any_each(t->pool->type, value, td_separate, &separator);
         }
         td_separator_end(&separator);
     }
@@ -189,9 +189,9 @@ static tide_status spawn_all(tide_world *world, uint32_t archetype, value_templa
     for (size_t taken = 0; made < count && status == TIDE_OK; made += taken) {
         taken = take_ids(state, direct ? home : NULL, archetype, entities + made, count - made);
         uint32_t place = state->entities.records.items[td_slot(entities[made])].place;
-        for (const value_template *m = templates; m < templates + template_count && status == TIDE_OK; m++) {
-            bool plain = taken > 1 && m->column != TD_NO_POOL && m->pool->type->plain && !m->pool->tracked;
-            status = (plain ? fill_plain : fill)(world, m, entities + made, taken, place);
+        for (const value_template *t = templates; t < templates + template_count && status == TIDE_OK; t++) {
+            bool plain = taken > 1 && t->column != TD_NO_POOL && t->pool->type->plain && !t->pool->tracked;
+            status = (plain ? fill_plain : fill)(world, t, entities + made, taken, place);
         }
     }
     if (status == TIDE_OK && count > 1) status = separate(&world->heap, templates, template_count, entities, count);

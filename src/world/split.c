@@ -10,7 +10,7 @@
 
 enum { SHARES_FOR_A_WORKER = 8 };
 
-// The bytes that one worker's shares have overwritten, oldest first. Each stretch of them is followed by its entry.
+// A *journal* holds the bytes that one worker has overwritten, oldest first. Each range is followed by its description.
 typedef struct td_journal {
     _Alignas(64) TD_ARRAY(char) bytes;
 } td_journal;
@@ -20,7 +20,7 @@ typedef struct entry {
     size_t size, share;
 } entry;
 
-// Spans, and then entries of the roster.
+// A *share* is one piece of work: a range of spans, and then a range of the roster's entries.
 typedef struct share {
     size_t first, end;
     size_t first_entry, end_entry;
@@ -41,8 +41,8 @@ typedef struct split {
     td_journal *journals; // NULL unless the loop may be halted
     size_t share_count;
     fenv_t mode;         // the caller's rounding, and its treatment of tiny numbers
-    atomic_size_t taken; // each worker begins with the share of its own number
-    atomic_size_t last;  // the first share that has stopped, after which none counts; or else `share_count`
+    atomic_size_t taken; // counts the shares taken; worker N begins with share N
+    atomic_size_t last;  // the first share that stopped, or `share_count`; later ones are undone
 } split;
 
 bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size) {
@@ -117,7 +117,7 @@ static void run_worker(void *data, size_t index) {
     fesetenv(&own);
 }
 
-// The roster's entries may lie in any page, so they are shared out only if no column that they write has marks.
+// A roster's entries may lie in any page, so threads share them only if no written column has change marks.
 static size_t entries_to_share(const tide_query *query, const td_roster *roster) {
     for (uint32_t i = 0; i < query->filter.column_count; i++) {
         td_term term = query->filter.terms[i];

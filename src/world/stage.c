@@ -3,7 +3,7 @@
 #include "world/observers.h"
 #include "world/structure.h"
 
-// After the entities comes room for the archetype each had at the commit, so that the commit cannot fail.
+// The block also has room for each entity's archetype at the commit, so that the commit need not allocate.
 static size_t block_size(size_t count) { return count * (sizeof(tide_entity) + sizeof(uint32_t)); }
 
 static void undo(td_stage *stage, size_t made) {

@@ -1,7 +1,7 @@
-// Spawns a group of entities, all or none: what scenes, prefabs, clones and commands spawn with.
+// A *stage* spawns a group of entities, all or none. Scenes, prefabs, clones and command buffers all spawn through one.
 //
-// Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with
-// td_stage_put, td_stage_origin, tide_set_name and tide_set_parent. No observer runs until the commit.
+// Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with td_stage_put,
+// td_stage_origin, tide_set_name and tide_set_parent. No observer runs until the commit.
 #ifndef TIDE_WORLD_STAGE_H
 #define TIDE_WORLD_STAGE_H
 

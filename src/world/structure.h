@@ -1,4 +1,4 @@
-// The steps that every structural change is made of. None of them tells observers.
+// The operations that every structural change is made of. None of them calls observers.
 #ifndef TIDE_WORLD_STRUCTURE_H
 #define TIDE_WORLD_STRUCTURE_H
 
@@ -15,7 +15,8 @@ static inline tide_status td_find_pool(tide_world *world, tide_type_id type, td_
 // Checks a list of components, and gives the archetype of exactly their types.
 tide_status td_check_components(tide_world *world, const tide_component *components, size_t count, uint32_t *archetype);
 
-// With `packed`, a packed type came or went, and there is room for one more dirty entity.
+// Moves an entity to another archetype. `packed` says that a packed type came or went, and the caller has then reserved
+// room for one more dirty entity.
 static inline void td_retype(tide_world *world, tide_entity entity, td_record *record, uint32_t archetype,
                              bool packed) {
     td_state *state = &world->state;

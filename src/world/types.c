@@ -4,9 +4,9 @@
 #include "world/migrate.h"
 
 static bool has_values(const tide_world *world, tide_type_id id) {
-    td_type_data store = td_type_data_of(&world->state, id);
-    return (store.pool && store.pool->count) || (store.resource && store.resource->present) ||
-           (store.queue && store.queue->first != store.queue->next);
+    td_type_data data = td_type_data_of(&world->state, id);
+    return (data.pool && data.pool->count) || (data.resource && data.resource->present) ||
+           (data.queue && data.queue->first != data.queue->next);
 }
 
 // `fate` completes "Position cannot ...".
@@ -17,8 +17,8 @@ static tide_status require_unused(tide_world *world, const tide_type *type, cons
 
 // For a type that has no values.
 static tide_status drop_type_data(tide_world *world, tide_type_id id) {
-    td_type_data store = td_type_data_of(&world->state, id);
-    if (!store.pool && !store.resource && !store.queue) return TIDE_OK;
+    td_type_data data = td_type_data_of(&world->state, id);
+    if (!data.pool && !data.resource && !data.queue) return TIDE_OK;
     TD_TRY(td_before_change(world));
     if (!td_state_forget(&world->state, id)) {
         TD_TRY(tide_pack(world));
@@ -122,7 +122,7 @@ tide_type_id tide_type_find_hash(const tide_world *world, uint64_t name_hash) {
 
 tide_type_id tide_type_next(const tide_world *world, tide_type_id id) {
     if (!world || id >= world->registry.slots.count) return 0;
-    // A type that was removed during the walk still knows what followed it.
+    // A type that was removed during the iteration keeps its link to the next.
     const td_type_slot *slots = world->registry.slots.items;
     return slots[slots[id].next].type ? slots[id].next : 0;
 }

@@ -10,13 +10,13 @@
 #include <tide/query.h>
 #include <tide/world.h>
 
-// Where a system or an observer comes in the declaration order: at its own handle, until tide_rearrange moves it.
+// A system's or an observer's position in the declaration order. `serial` is its handle, until tide_rearrange moves it.
 typedef struct td_rank {
-    uint64_t place, index;
+    uint64_t serial, index;
 } td_rank;
 
 static inline int td_rank_compare(td_rank a, td_rank b) {
-    if (a.place != b.place) return a.place < b.place ? -1 : 1;
+    if (a.serial != b.serial) return a.serial < b.serial ? -1 : 1;
     return (a.index > b.index) - (a.index < b.index);
 }
 
@@ -81,7 +81,7 @@ typedef struct td_attachment {
 // The queries without a name that have the same terms and were made by the same system. See cursors.c.
 typedef struct td_family {
     uint64_t key;
-    uint64_t maker; // the serial of the system's declaration that made the last
+    uint64_t maker; // the serial of the system declaration that made the newest query
     uint32_t count; // how many it has made
 } td_family;
 
@@ -119,7 +119,7 @@ struct tide_world {
     td_families families;
     td_maker maker;
     tide_commands *buffers; // a list of all
-    uint64_t serial; // the last number given to a system, an observer, a place or a checkpoint; it orders them in time
+    uint64_t serial;        // the last number given to a system, an observer or a checkpoint, or by tide_serial_next
     td_observers observers;
     TD_ARRAY(uint32_t) readers; // by type id, how many systems read its events
     TD_ARRAY(td_attachment) attachments;
@@ -168,7 +168,7 @@ const char *td_type_user(const tide_world *world, tide_type_id type);
 // Whether a command buffer has a command for the type.
 bool td_commands_hold(const tide_world *world, tide_type_id type);
 
-// Replaces the message, which is an old one, if a callback failed and the heap's `failures` has not moved.
+// If a callback failed without leaving a message, as the heap's `failures` shows, this replaces the stale message.
 void td_explain_status(tide_world *world, tide_status status, uint64_t failures);
 
 // Calls a user's `release`, if there is one, as a callback: it cannot step, restore or free the world.

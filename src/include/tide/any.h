@@ -40,14 +40,14 @@ typedef struct tide_datum {
         const char *text;
         size_t table;         // its number in the graph
         tide_any_box *handle; // with a reference counted
-        const char *why;      // in place of that, to encode: a constant string that says why it is not plain data
+        const char *why;      // replaces `handle` when encoding: a constant string that says why it is not plain data
     } as;
 } tide_datum;
 
 // What a value is frozen for.
 typedef enum tide_freeze {
     TIDE_TO_COPY,
-    TIDE_TO_SPAWN,  // a copy for a new entity, to which a default that no script has read is still a default
+    TIDE_TO_SPAWN,  // a copy for a new entity; a default that no script has read stays a default
     TIDE_TO_ENCODE, // to hash or save it
     TIDE_TO_REVERT, // the entries of each table are for `revert`; the value of the first is a handle of the table
 } tide_freeze;
@@ -56,7 +56,7 @@ typedef enum tide_freeze {
 typedef struct tide_any_class {
     void (*free)(tide_any_box *box);
     tide_status (*encode)(const tide_any_box *box, tide_bytes *data, const char **why); // appends plain data
-    // Makes the value for one more user of a default. NULL shares the box.
+    // Makes a copy of a default value for one more user. If this is NULL, they share the box.
     tide_status (*duplicate)(const tide_any_box *box, tide_any *out, const char **why);
     // Adds the value's new tables to the graph. TIDE_ABSENT says that there is nothing to copy or to revert, and the
     // only failure is TIDE_NO_MEMORY. NULL means that the value never changes.
@@ -65,7 +65,8 @@ typedef struct tide_any_class {
     void (*revert)(const tide_datum *entries, size_t count);
 } tide_any_class;
 
-// The head of a binding's own struct. Copying a tide_any counts a reference, and the last one frees the box.
+// The first member of a binding's own struct. Copying a tide_any takes a reference, and dropping the last frees the
+// box.
 struct tide_any_box {
     const tide_any_class *of;
     size_t references;
@@ -74,15 +75,15 @@ struct tide_any_box {
 // Writes over `any` with a frozen box that holds a copy of plain data, once checked. `type` is the built-in `any`.
 TIDE_API tide_status tide_any_set_data(const tide_type *type, tide_any *any, const void *data, size_t length);
 
-// An `encode` for any class that has `freeze`. A table that is held twice is written twice.
+// A ready-made `encode` for any class that has `freeze`. A table that is held twice is written twice.
 TIDE_API tide_status tide_any_encode(const tide_any_box *box, tide_bytes *data, const char **why);
 
 // Gives these values, which must be writable, copies of their plain data, as each entity of tide_spawn_many has.
 TIDE_API tide_status tide_any_separate(tide_world *world, const tide_component *components, size_t count);
 
-// For `freeze`; each returns false when out of memory. The first gives the table that the two addresses stand for. New
-// tables are numbered one after another, and must be filled in that order. The second takes over the handles, even if
-// it fails, and copies the strings.
+// These are for `freeze`, and return false when out of memory. tide_graph_table gives the graph's table for a pair of
+// addresses. New tables are numbered in sequence, and must be filled in that order. Filling a table copies its strings,
+// and takes over its handles even if it fails.
 TIDE_API bool tide_graph_table(tide_graph *graph, const void *address, const void *scope, tide_datum *table,
                                bool *is_new);
 TIDE_API bool tide_graph_add(tide_graph *graph, size_t table, tide_datum key, tide_datum value);
@@ -96,8 +97,8 @@ TIDE_API const tide_datum *tide_graph_entries(const tide_graph *graph, size_t ta
 // The graph's next box, or NULL. `*cursor` starts at zero.
 TIDE_API tide_any_box *tide_graph_box(const tide_graph *graph, size_t *cursor);
 
-// Takes a frozen box out of its graph, which goes with its last box. The binding must then take the box over by
-// changing its `of`, and end it with the `free` that it had.
+// Detaches a frozen box from its graph, which is freed with its last box. The binding must then adopt the box by
+// changing its `of`, and finally free it with the original `free`.
 TIDE_API void tide_any_thaw(tide_any_box *box);
 
 TIDE_END_DECLS

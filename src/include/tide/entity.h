@@ -70,9 +70,9 @@ TIDE_API tide_entity tide_first_child(const tide_world *world, tide_entity entit
 TIDE_API tide_entity tide_next_sibling(const tide_world *world, tide_entity entity);
 
 // A resource is the world's one value of a struct type. Its address lasts until it is removed, migrated or restored.
-// One that is set outside a step is declared, until it is removed outside one: after a restore or a load of a state
-// that never knew its type, it has its default. The first call declares one, and sets it to its default only if it is
-// absent.
+// Setting a resource outside a step also *declares* it, until it is removed outside a step. A declared resource takes
+// its default when the world loads or restores a state that is older than its type. tide_declare_resource_id declares
+// one, and sets it to its default only if it is absent.
 TIDE_API tide_status tide_declare_resource_id(tide_world *world, tide_type_id type);
 TIDE_API tide_status tide_set_resource_id(tide_world *world, tide_type_id type, const void *value);
 TIDE_API tide_status tide_remove_resource_id(tide_world *world, tide_type_id type);

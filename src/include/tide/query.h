@@ -38,8 +38,8 @@ typedef struct tide_query_desc {
     bool parents_first;
     bool manual_marks; // a write term does not mark all it visits as changed; the callback calls tide_batch_mark
     bool peek;         // it consumes no changes, so its change filters pass every entity
-    // Queries of one name and the same terms share their place in the changes, in saves too. One without a name is
-    // known by its terms, by the system that made it, and by how many like it were made before.
+    // Queries with the same name and terms share a record of which changes they have seen, and saves keep it. An
+    // unnamed query is identified by its terms, the system that made it, and how many like it were made before.
     const char *name;
 } tide_query_desc;
 

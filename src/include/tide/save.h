@@ -15,7 +15,7 @@ TIDE_API tide_status tide_snapshot_take(tide_world *world, tide_snapshot **snaps
 TIDE_API void tide_snapshot_free(tide_snapshot *snapshot);
 TIDE_API size_t tide_snapshot_memory(const tide_snapshot *snapshot); // in bytes
 
-// Into any world. Values migrate to its declarations.
+// Restores into any world, and migrates the values to that world's declarations.
 TIDE_API tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot);
 
 // A counter, at an address that lasts as long as the world, that moves with each restore and load.
@@ -24,12 +24,12 @@ TIDE_API const uint64_t *tide_state_version(const tide_world *world);
 // A digest of the state, without transient fields and `any` values. It may differ between releases.
 TIDE_API tide_status tide_hash(tide_world *world, uint64_t *hash);
 
-// The first replaces the file atomically and durably; the second writes over `out`.
+// tide_save replaces the file atomically and durably. Saving to memory writes over `out`.
 TIDE_API tide_status tide_save(tide_world *world, const char *path);
 TIDE_API tide_status tide_save_bytes(tide_world *world, tide_bytes *out);
 
-// Replace the state, migrate it, and declare the types that the world lacks. `dropped` may be NULL, or takes the
-// "Type.field" names that had no place, sorted, each followed by a newline.
+// These replace the state, migrate it, and declare the types that the world lacks. `dropped` may be NULL. Otherwise it
+// takes the sorted "Type.field" names that the world no longer has, each followed by a newline.
 TIDE_API tide_status tide_load(tide_world *world, const char *path, tide_bytes *dropped);
 TIDE_API tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped);
 
@@ -42,7 +42,7 @@ typedef struct tide_load_desc {
     tide_bytes *added;   // may be NULL, or takes the resources that are newer than the save, each followed by a newline
 } tide_load_desc;
 
-// Either of those, with options.
+// Loads from a file or from memory, with options.
 TIDE_API tide_status tide_load_with(tide_world *world, const tide_load_desc *desc);
 
 TIDE_END_DECLS

@@ -11,7 +11,7 @@ TIDE_BEGIN_DECLS
 // A scene that is read once and spawned often. It follows migrations. The world frees those that are left.
 typedef struct tide_prefab tide_prefab;
 
-// Told of each entity that has an id in the scene, once all are in place and before the observers.
+// Called for each entity that has an id in the scene, after all are complete and before the observers run.
 typedef void (*tide_id_fn)(void *context, const char *id, size_t length, tide_entity entity);
 
 typedef struct tide_scene_options {
@@ -41,7 +41,7 @@ TIDE_API tide_status tide_prefab_from_json(tide_world *world, const char *text, 
 // needed, and `false` in place of a component removes it. Its instances are saved in full.
 TIDE_API tide_status tide_prefab_from_data(tide_world *world, const void *data, size_t length,
                                            const tide_scene_options *options, tide_prefab **out);
-// Of one entity, with copies of these components. Its instances are saved in full.
+// Makes a prefab of one entity, with copies of these components. Its instances are saved in full.
 TIDE_API tide_status tide_prefab_new(tide_world *world, const tide_component *components, size_t count,
                                      tide_prefab **out);
 TIDE_API void tide_prefab_free(tide_prefab *prefab);
@@ -58,7 +58,8 @@ TIDE_API tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, con
 
 // How one instance's first entity differs from the prefab's.
 typedef struct tide_instance_desc {
-    // In place of its own, or added. Links that are still as tide_prefab_get gave them lead into the instance.
+    // These replace the prefab's components, or are added. An entity field that still has the value which
+    // tide_prefab_get gave it is mapped to the instance's own entity.
     const tide_component *components;
     size_t count;
     const tide_type_id *without; // left out

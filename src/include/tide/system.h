@@ -93,9 +93,8 @@ typedef struct tide_system_info {
     tide_system_total total;
 } tide_system_info;
 
-// Declaring a name again replaces that system in place, though only a native one replaces a native one.
-// During a step, it takes effect with the next. `out` may be
-// NULL.
+// Declaring a name again replaces that system and keeps its position, but a script cannot replace a native system.
+// During a step, a declaration takes effect in the next one. `out` may be NULL.
 TIDE_API tide_status tide_system_declare(tide_world *world, const tide_system_desc *desc, tide_system *out);
 TIDE_API tide_status tide_system_remove(tide_world *world, tide_system system); // TIDE_ABSENT if it is gone
 TIDE_API tide_status tide_system_enable(tide_world *world, tide_system system, bool enabled);
@@ -110,9 +109,10 @@ typedef struct tide_placement {
     tide_serial place;
 } tide_placement;
 
-// For whatever reloads code. The first marks the present end of the declaration order. The second orders each system or
-// observer as if it had been declared at its place, and those of one place as they are listed, so the list must have
-// all that share a place. It needs no memory, and is TIDE_BUSY inside a callback or a transaction.
+// These are for code that reloads scripts. tide_serial_next marks the present end of the declaration order.
+// tide_rearrange orders each system or observer as if it had been declared at the serial in its `place`. Those with the
+// same `place` go in list order, so the list must have all of them. It allocates nothing, and is TIDE_BUSY inside a
+// callback or a transaction.
 TIDE_API tide_serial tide_serial_next(tide_world *world);
 TIDE_API tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t count);
 

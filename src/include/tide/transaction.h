@@ -6,11 +6,11 @@
 
 TIDE_BEGIN_DECLS
 
-// Costs nothing that depends on the number of entities, until one of them is changed, except that it records the
-// plain data in `any` values. Transactions do not nest, and all three calls are TIDE_BUSY inside a callback.
+// Beginning takes no time per entity, except to record the plain data in `any` values. The state is copied at the first
+// change to it. Transactions do not nest, and all three calls are TIDE_BUSY inside a callback.
 TIDE_API tide_status tide_transaction_begin(tide_world *world);
 
-// Fails, leaving the transaction open, if the systems now have no order.
+// Fails, and leaves the transaction open, if the systems' `after` and `before` now contradict each other.
 TIDE_API tide_status tide_transaction_commit(tide_world *world);
 
 // Puts back the state, types, systems and observers, and needs no memory to do so. The id of a type declared since

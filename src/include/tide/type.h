@@ -6,7 +6,8 @@
 
 TIDE_BEGIN_DECLS
 
-// Each kind up to TIDE_ANY is also the id of the built-in type of that kind, in every world.
+// Each kind up to TIDE_ANY is also the id of the built-in type of that kind, in every world. To add a kind, see
+// reflect/declare.h in Tide's source.
 typedef enum tide_kind {
     TIDE_BOOL = 1,
     TIDE_I8,
@@ -143,7 +144,7 @@ typedef struct tide_list_ops {
 typedef struct tide_map_entry {
     size_t cursor;
     const void *key;
-    void *value; // for a set, only not NULL
+    void *value; // for a set, some pointer that is not NULL
 } tide_map_entry;
 
 // A host's map or set. It owns its keys; Tide constructs and destroys the values.
@@ -211,11 +212,10 @@ struct tide_type {
     void *context;
 };
 
-// Declares a type and those it describes inside, or nothing at all. A name may be declared again and keeps its id:
-// the same shape changes at most defaults and attributes, and another shape migrates a scripted type's live values,
-// which is TIDE_BUSY inside a callback. A scripted declaration that has a native type's field names and types, in
-// any order, gives that type. A native one must match the layout exactly, which is how a plugin finds its host's
-// types. `id` may be NULL.
+// Declares a type and those that it describes inside, all or none. `id` may be NULL. A name may be declared again, and
+// keeps its id. With the same shape, only defaults and attributes change. With another shape, a scripted type's live
+// values migrate, which is TIDE_BUSY inside a callback. Over a native type, a scripted declaration must have the same
+// field names and types in any order, and a native one the exact layout, which is how a plugin finds its host's types.
 TIDE_API tide_status tide_type_declare(tide_world *world, const tide_type_desc *desc, tide_type_id *id);
 
 // Removes a scripted type that no value, type, query, system or observer uses.
@@ -232,8 +232,8 @@ TIDE_API tide_type_id tide_type_next(const tide_world *world, tide_type_id id);
 // A counter, at an address that lasts as long as the world, that moves whenever a tide_type is replaced or removed.
 TIDE_API const uint64_t *tide_types_version(const tide_world *world);
 
-// Keep a tide_type usable after it is replaced, as a value of it that lies outside the world needs. Release it before
-// the world is freed.
+// Retaining keeps a tide_type usable after a migration replaces it, for values that are kept outside the world. Release
+// it before the world is freed.
 TIDE_API void tide_type_retain(const tide_type *type);
 TIDE_API void tide_type_release(const tide_type *type);
 

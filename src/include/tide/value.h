@@ -76,8 +76,8 @@ TIDE_API tide_status tide_map_set(const tide_type *type, void *map, const void *
 TIDE_API tide_status tide_map_remove(const tide_type *type, void *map, const void *key);
 TIDE_API bool tide_map_next(const tide_type *type, const void *map, tide_map_entry *entry);
 
-// A walk over one of Tide's own maps that outlasts insertions. It gives the entries that the map had at its first step
-// and has kept since. Start from zero.
+// An iterator over one of Tide's own maps that survives insertions. It gives the entries that were in the map when it
+// started and have not been removed since. Start from zero.
 typedef struct tide_map_walk {
     tide_map_entry entry;
     uint64_t last, end; // private

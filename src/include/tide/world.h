@@ -40,8 +40,8 @@ TIDE_API const char *tide_error(const tide_world *world);
 // For callbacks: sets the message and returns TIDE_FAILED. The old message may be an argument.
 TIDE_API tide_status tide_fail(tide_world *world, const char *format, ...) TIDE_PRINTF(2);
 
-// Takes the errors of systems and observers, which the call that set them off then does not report. If the handler
-// itself fails, its message is reported in their place. NULL removes it.
+// Sets a handler for the errors of systems and observers. The call that ran them then no longer reports those errors.
+// If the handler itself fails, that call reports the handler's message. NULL removes it.
 typedef tide_status (*tide_error_fn)(void *context, tide_world *world, const char *message);
 TIDE_API void tide_on_error(tide_world *world, tide_error_fn handler, void *context);
 
@@ -72,8 +72,8 @@ TIDE_API tide_status tide_reserve(tide_world *world, size_t entities, size_t byt
 // Packs, then gives back the memory that destroyed entities left behind.
 TIDE_API tide_status tide_shrink(tide_world *world);
 
-// Moves the entities that changed into the rows where queries read them fastest, which ends all pointers to
-// components. tide_step does this around each system. TIDE_BUSY inside a callback.
+// Moves changed entities to the rows where queries read them fastest, which invalidates all pointers to components.
+// tide_step does this around each system. TIDE_BUSY inside a callback.
 TIDE_API tide_status tide_pack(tide_world *world);
 
 // The world's generator, xoshiro256**, is part of its state. Its sequence for a seed, 0 at first, never changes.
