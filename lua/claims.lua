@@ -1,7 +1,6 @@
--- An index of which units declare each system and each type, so that finding a clash does not compare every pair.
---
--- Declarations that agree share a variant: a type's is its shape written out, and no two of a system agree. Entries are
--- only ever added, so one counts only while its unit still makes that declaration.
+-- An index of which units (scripts and modules) declare each system and each type, so that finding a clash does not
+-- compare every pair. Declarations that agree share a variant: types agree if their shapes do, and systems never do.
+-- Entries are never removed, so an entry counts only while its unit still makes that declaration.
 
 local tables = require "tables"
 

@@ -84,7 +84,7 @@ local function find_private(exported, paths, file, is_own)
             meet(holder, "<metatable>", getmetatable(holder))
         end
     end
-    -- A local's name outlasts edits to the functions that use it, but will only do if no other local has it.
+    -- A local's name survives edits to the functions that use it, but it identifies the class only if it is unique.
     local found = {}
     for _, link in ipairs(links) do
         if link.name and named[link.name] then paths[link.held][1] = paths[link.held][1] or link.step end
@@ -117,7 +117,7 @@ function classes.find(unit, value, is_foreign)
         end
         table.insert(paths[held], paths[holder][1] .. step)
     end
-    -- A place in a list shifts with an edit, so it counts only for a table that no named field leads to.
+    -- An edit may shift a list's indices, so an index identifies only a table that no named field leads to.
     local named, listed = 0, 0
     while listed < #queue do
         while named < #queue do
@@ -155,8 +155,8 @@ function classes.find(unit, value, is_foreign)
     return found
 end
 
----The new class for one that had these paths. They disagree once an alias, such as `default = Idle`, leads elsewhere.
----The class that is found by all of its own paths, or else by most of them, is then the one.
+---Finds the new class for an old one that had these paths. They may lead to different classes, once an alias such as
+---`default = Idle` has changed. Then the class that all of its own paths lead to wins, or else the one with the most.
 ---@param unit tide.Unit
 ---@param paths string[]
 ---@return table?
@@ -196,7 +196,7 @@ function classes.renew(ran)
             local new = successor(unit, paths)
             if new and not rawequal(new, old) then
                 forward(old, new, unit.path)
-                -- The search for objects is spared where a module is only a table of functions.
+                -- A module that is only a table of functions has no objects, so there is no need to search for them.
                 if is_class(old) then successors[old] = new end
             end
         end

@@ -63,7 +63,7 @@ local function locate(scripts, name, script)
     return path, text
 end
 
----The run that made what `package.loaded` holds, unless Lua's own `require` did.
+---Returns the run that made the value in `package.loaded`, or nil if Lua's own `require` made it.
 ---@param name string
 ---@return tide.Origin?
 local function origin_of(name)

@@ -126,8 +126,8 @@ function Scripts:note_type(name, shape)
     end
 end
 
----A change query goes on from where the one of the same name has come to, across reloads and saves. The name has no
----folder in it, since those differ between machines, so scripts of one file name are numbered as they first ask.
+---Names a change query, which resumes by that name across reloads and saves. The name has no folder in it, since
+---folders differ between machines. Scripts with the same file name are numbered in the order they first ask.
 ---@param terms integer a hash of them
 ---@return string
 function Scripts:name_query(terms)
@@ -190,7 +190,7 @@ function Scripts:retire(unit)
     end
 end
 
----Comes before the attempt first replaces a unit.
+---Copies the table of units. Call it before the attempt first replaces a unit.
 function Scripts:preserve()
     local attempt = self.attempt
     if not attempt or attempt.before then return end
@@ -283,9 +283,9 @@ function Scripts:placements()
     return native.placements(list)
 end
 
----Once all have run: drops the units and systems that nothing wants any more, and judges clashes.
+---Runs after all the units have. It drops the units and systems that nothing wants any more, and checks for clashes.
 ---@return userdata? placements unless units were only added, which leaves everything in its place
-function Scripts:settle()
+function Scripts:drop_unused_and_check()
     local attempt = self.attempt --[[@as tide.Attempt]]
     if attempt.doomed then error(attempt.doomed, 0) end
     if attempt.before then
@@ -352,7 +352,7 @@ function Scripts:try(body, argument, reloading)
     local ok, problem = native.transact(self.world, function()
         self.attempt = attempt
         body(self, argument)
-        return self:settle()
+        return self:drop_unused_and_check()
     end)
     self.attempt, self.current = nil, current
     if ok then return attempt end
@@ -365,8 +365,8 @@ function Scripts:try(body, argument, reloading)
     return nil, attempt.hint and attempt.hint .. "\n" .. problem or problem
 end
 
----What follows an attempt that worked. Its callers ignore its errors: the world has changed, so running out of memory
----here must not read as a failure.
+---Tidies up after a successful attempt. Callers ignore its errors: the world has already changed, so running out of
+---memory here must not be reported as a failed reload.
 ---@param attempt tide.Attempt
 ---@param started number? when a reload began
 function Scripts:conclude(attempt, started)

@@ -105,7 +105,7 @@ int tc_dump(const tc_options *options) {
 
 #else
 
-// Which says that this build has no JSON.
+// This build has no JSON, and the call's error says so.
 int tc_dump(const tc_options *options) { return tc_schema(options); }
 
 #endif

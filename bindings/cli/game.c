@@ -20,7 +20,8 @@ static const char prelude[] =
     "local nowhere = discard and io.open(package.config:find '^/' and '/dev/null' or 'NUL', 'w')\n"
     "if quiet_print then print, io.stdout = quiet_print, io.output(nowhere or io.stderr) end\n";
 
-// In C like Lua's own, so that systems compile as they do under `tide run`. Its upvalue is whether to discard.
+// This `print` is a C function like Lua's own, so that systems compile as they do under `tide run`. Its upvalue says
+// whether to discard the text.
 static int print_to_stderr(lua_State *L) {
     bool shown = !lua_toboolean(L, lua_upvalueindex(1));
     for (int i = 1, count = lua_gettop(L); i <= count; i++) {
@@ -32,8 +33,8 @@ static int print_to_stderr(lua_State *L) {
     return 0;
 }
 
-// Errors that differ only in a number or an address count as one: the digest is of the traceback, and of the rest
-// without those. The time budget stops a loop at any of its lines, so there it is only of whose error it is.
+// Hashes an error, so that repeats are not printed. Numbers and addresses count only in the traceback. The time budget
+// can stop a loop at any line, so for that error only the owner counts.
 static uint64_t digest(const char *message) {
     const char *traceback = strstr(message, "\nstack traceback:");
     if (!traceback) return tide_name_hash(message);
@@ -120,4 +121,26 @@ int tc_output(const char *text, size_t length) {
     if (written && fflush(stdout) == 0 && !ferror(stdout)) return TC_OK;
     fprintf(stderr, "tide: cannot write the output: %s\n", strerror(errno));
     return TC_FAILED;
+}
+
+// Warns of each line of `names`, between the two texts.
+static void warn_of_each(tide_world *world, const char *path, const char *before, const tide_bytes *names,
+                         const char *after) {
+    for (size_t at = 0; at < names->length;) {
+        int length = (int)strcspn(names->data + at, "\n");
+        tide_warn(world, "%s: %s%.*s%s", path, before, length, names->data + at, after);
+        at += (size_t)length + 1;
+    }
+}
+
+// For --load: puts a save in place of the state that the script's top level made.
+bool tc_game_load(tc_game *game, const char *path) {
+    tide_bytes dropped = {0}, added = {0};
+    tide_status status =
+        tide_load_with(game->world, &(tide_load_desc){.path = path, .dropped = &dropped, .added = &added});
+    warn_of_each(game->world, path, "", &dropped, " is no longer declared, and was dropped");
+    warn_of_each(game->world, path, "the resource ", &added, " is not in it, and takes its defaults");
+    tide_bytes_free(&dropped);
+    tide_bytes_free(&added);
+    return tc_game_check(game, status);
 }

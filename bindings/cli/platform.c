@@ -20,7 +20,8 @@ static volatile sig_atomic_t interrupted;
 static volatile double interrupted_at;
 static lua_State *volatile stoppable;
 
-// Then raises at every instruction, so that `pcall` cannot keep the script going.
+// Stops a script that is still running a second after Ctrl-C. From then on it raises at every instruction, so that
+// `pcall` cannot keep the script going.
 static void stop_script(lua_State *L, lua_Debug *at) {
     if (td_seconds() - interrupted_at < patience_seconds) return;
     lua_sethook(L, stop_script, LUA_MASKCOUNT, 1);

@@ -10,7 +10,7 @@
 
 // A run that falls further behind the clock than this gives up that time, and does not race to win it back.
 static const double longest_lag = 0.25;
-// Between two answers to the inspector while it has paused the world, whatever --fps is.
+// The time between two polls of the inspector while it has paused the world, whatever --fps is.
 static const double paused_seconds = 1.0 / 60;
 
 static bool open_inspector(tc_game *game, const tc_options *options) {
@@ -26,7 +26,7 @@ static bool open_inspector(tc_game *game, const tc_options *options) {
 #endif
 }
 
-// Finds out now, and not after an hour's play, whether there can be a file beside the save, as saving needs.
+// Checks that a temporary file can be made beside the save, so that a bad path is found before an hour's play.
 static bool can_save(const char *path) {
     char probe[FILENAME_MAX];
     if (!path || snprintf(probe, sizeof probe, "%s.probe", path) >= (int)sizeof probe) return true;

@@ -1,6 +1,5 @@
 // Routes that list, spawn, name and destroy entities. Listing walks the entities and uses no query, since running a
 // query would pack its types and so change the order of iteration.
-#include "platform.h"
 #include "value.h"
 
 #include <inttypes.h>

@@ -1,7 +1,6 @@
 // HTTP, through libmicrohttpd with no threads and sockets that never block. Nothing reaches a route or a file of the
 // page until its Host, Origin, token and size have passed `admit`.
 #include "inspector_files.h"
-#include "platform.h"
 #include "request.h"
 
 #include <microhttpd.h>
@@ -80,7 +79,7 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, ti_request *
     return send_reply(connection, request);
 }
 
-// Another name that resolves to this machine is how a foreign page would get to count as this one's origin.
+// Other host names are refused, because a foreign page could point one at this machine and so pass as our origin.
 static bool is_own_host(const tide_inspector *inspector, const char *host) {
     tide_string name = {host, strcspn(host, ":")};
     const char *digits = host[name.length] ? host + name.length + 1 : "80";
@@ -128,7 +127,7 @@ static enum MHD_Result take_argument(void *context, enum MHD_ValueKind kind, con
     return MHD_YES;
 }
 
-// A body of white space is none, and one that an editor or `echo` ended with a newline is the same without.
+// Trims the body, so that a newline from an editor or `echo` makes no difference and a blank body counts as none.
 static tide_string trimmed(const tide_bytes *body) {
     tide_string text = {body->data, body->length};
     while (text.length && text.data[text.length - 1] && strchr(" \t\r\n", text.data[text.length - 1])) text.length--;

@@ -1,5 +1,4 @@
 // The public calls: an inspector's life, and what it does once a frame.
-#include "platform.h"
 #include "state.h"
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #ifndef TIDE_INSPECTOR_STATE_H
 #define TIDE_INSPECTOR_STATE_H
 
+#include "base/clock.h"
 #include <tide/inspector.h>
 #include <tide/tide.h>
 
@@ -41,5 +42,8 @@ struct tide_inspector {
 bool ti_http_start(tide_inspector *inspector, uint16_t port);
 void ti_http_run(tide_inspector *inspector);
 void ti_http_stop(tide_inspector *inspector);
+
+// Unpredictable bytes, at most 256. The world's generator is neither secret nor ours to advance.
+bool ti_random(unsigned char *out, size_t length);
 
 #endif

@@ -15,7 +15,7 @@ typedef struct ti_walk {
 
 bool ti_follow(const ti_walk *walk, tide_place place, tide_string pointer);
 
-// A step as what it names in `place`. The index is below `end`; the key is the caller's to free.
+// These read one segment of a pointer as a field, an index below `end`, or a key that the caller frees.
 const tide_field *ti_step_field(ti_request *request, const tide_type *type, tide_string step);
 bool ti_step_index(ti_request *request, tide_place place, tide_string step, size_t end, size_t *index);
 void *ti_step_key(ti_request *request, const tide_type *map, tide_string step);

@@ -38,7 +38,7 @@ static void put_head(td_output *out, tide_data_tag tag, uint64_t bits, size_t si
     td_put_bytes(out, bytes, 1 + size);
 }
 
-// A scalar is held as the key it would be, with its tag as its rank, which is the order of plain data.
+// A scalar is held as a sort key whose rank is its tag, because plain data is ordered by tag first.
 static void put_scalar(td_output *out, const td_key *scalar) {
     tide_data_tag tag = (tide_data_tag)scalar->rank;
     uint64_t bits = (uint64_t)scalar->integer;
@@ -63,7 +63,7 @@ static td_key number_scalar(const td_token *token) {
     return (td_key){.rank = TIDE_DATA_FLOAT, .number = td_token_float(token, false)};
 }
 
-// The rank is TIDE_DATA_TABLE if the token is no scalar.
+// The sort key of a token. Its rank is TIDE_DATA_TABLE if the token is no scalar.
 static tide_status read_scalar(const data_reader *reader, const td_token *token, td_key *out) {
     const td_token *special = escape(reader, token, "$float");
     *out = (td_key){.rank = TIDE_DATA_TABLE};

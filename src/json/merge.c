@@ -54,7 +54,7 @@ bool td_tokens_equal(td_output *out, const td_token *a, const td_token *b) {
 
 void td_merge_conflict(const td_merger *merger, size_t at, const char *what, const char *how) {
     if (merger->out->status != TIDE_OK) return;
-    merger->out->status = td_source_fail(merger->theirs, at, TIDE_INVALID, "%s %s", what, how);
+    merger->out->status = td_source_fail(merger->told_to_new, at, TIDE_INVALID, "%s %s", what, how);
 }
 
 static void conflict_at_key(const td_merger *m, size_t at, const td_token *key, const char *how) {
@@ -63,11 +63,11 @@ static void conflict_at_key(const td_merger *m, size_t at, const td_token *key, 
     td_merge_conflict(m, at, name.text, how);
 }
 
-static bool merges(const td_merger *m, const td_token *base, const td_token *ours, const td_token *theirs) {
-    if (ours->kind == TD_JSON_OBJECT && theirs->kind == TD_JSON_OBJECT && (!base || base->kind == TD_JSON_OBJECT))
+static bool merges(const td_merger *m, const td_token *base, const td_token *ours, const td_token *told_to_new) {
+    if (ours->kind == TD_JSON_OBJECT && told_to_new->kind == TD_JSON_OBJECT && (!base || base->kind == TD_JSON_OBJECT))
         return true;
-    return td_tokens_equal(m->out, ours, theirs) ||
-           (base && (td_tokens_equal(m->out, base, ours) || td_tokens_equal(m->out, base, theirs)));
+    return td_tokens_equal(m->out, ours, told_to_new) ||
+           (base && (td_tokens_equal(m->out, base, ours) || td_tokens_equal(m->out, base, told_to_new)));
 }
 
 void td_merge_entry(const td_merger *merger, td_splice *splice, const td_token *base, const td_token *our_key,
@@ -98,12 +98,12 @@ void td_merge_entry(const td_merger *merger, td_splice *splice, const td_token *
 
 static unsigned deeper(unsigned depth) { return depth + 1 < TD_STYLE_DEPTHS ? depth + 1 : depth; }
 
-static void merge_objects(const td_merger *m, const td_token *base, const td_token *ours, const td_token *theirs,
+static void merge_objects(const td_merger *m, const td_token *base, const td_token *ours, const td_token *told_to_new,
                           unsigned depth) {
-    keyed sides[] = {open_keys(m->out, base), open_keys(m->out, ours), open_keys(m->out, theirs)};
+    keyed sides[] = {open_keys(m->out, base), open_keys(m->out, ours), open_keys(m->out, told_to_new)};
     td_splice splice;
-    td_splice_open(&splice, m->out, m->theirs, m->style, theirs->at, theirs->end, false);
-    TD_EACH_KEY(key, theirs) {
+    td_splice_open(&splice, m->out, m->told_to_new, m->style, told_to_new->at, told_to_new->end, false);
+    TD_EACH_KEY(key, told_to_new) {
         const td_token *old = key_in(&sides[0], key);
         td_merge_entry(m, &splice, old ? old + 1 : NULL, key_in(&sides[1], key), key, deeper(depth));
     }
@@ -122,23 +122,23 @@ typedef struct elements {
     size_t ours;
 } elements;
 
-static bool same_element(void *context, size_t theirs, size_t ours) {
+static bool same_element(void *context, size_t told_to_new, size_t ours) {
     const elements *e = context;
-    return td_tokens_equal(e->out, e->all.items[theirs], e->all.items[e->ours + ours]);
+    return td_tokens_equal(e->out, e->all.items[told_to_new], e->all.items[e->ours + ours]);
 }
 
-// Their array has the elements of the base.
-static void merge_arrays(const td_merger *m, const td_token *ours, const td_token *theirs, unsigned depth) {
-    elements e = {m->out, .ours = theirs->length};
-    if (!TD_RESERVE(m->out->heap, e.all, (size_t)theirs->length + ours->length + 1) || !e.all.items) {
+// Merges an array whose elements they have not changed.
+static void merge_arrays(const td_merger *m, const td_token *ours, const td_token *told_to_new, unsigned depth) {
+    elements e = {m->out, .ours = told_to_new->length};
+    if (!TD_RESERVE(m->out->heap, e.all, (size_t)told_to_new->length + ours->length + 1) || !e.all.items) {
         td_output_check(m->out, TIDE_NO_MEMORY);
         return;
     }
-    TD_EACH_ELEMENT(element, theirs) e.all.items[e.all.count++] = element;
+    TD_EACH_ELEMENT(element, told_to_new) e.all.items[e.all.count++] = element;
     TD_EACH_ELEMENT(element, ours) e.all.items[e.all.count++] = element;
-    td_aligner aligner = {theirs->length, ours->length, same_element, .context = &e};
+    td_aligner aligner = {told_to_new->length, ours->length, same_element, .context = &e};
     td_splice splice;
-    td_splice_open(&splice, m->out, m->theirs, m->style, theirs->at, theirs->end, false);
+    td_splice_open(&splice, m->out, m->told_to_new, m->style, told_to_new->at, told_to_new->end, false);
     for (td_step step; (step = td_align(&aligner)) != TD_STEP_DONE;) {
         const td_token *old = step == TD_STEP_ADD ? NULL : e.all.items[aligner.old_at++];
         const td_token *now = step == TD_STEP_DROP ? NULL : e.all.items[e.ours + aligner.new_at++];
@@ -156,16 +156,17 @@ static void merge_arrays(const td_merger *m, const td_token *ours, const td_toke
     TD_RELEASE(m->out->heap, e.all);
 }
 
-void td_merge(const td_merger *merger, const td_token *base, const td_token *ours, const td_token *theirs,
+void td_merge(const td_merger *merger, const td_token *base, const td_token *ours, const td_token *told_to_new,
               unsigned depth) {
     const td_merger *m = merger;
     if (m->out->status != TIDE_OK) return;
-    if (td_tokens_equal(m->out, ours, theirs) || (base && td_tokens_equal(m->out, base, ours)))
-        td_put_range(m->out, m->theirs, theirs->at, theirs->end);
-    else if (ours->kind == TD_JSON_OBJECT && theirs->kind == TD_JSON_OBJECT)
-        merge_objects(m, base && base->kind == TD_JSON_OBJECT ? base : NULL, ours, theirs, depth);
-    else if (ours->kind == TD_JSON_ARRAY && theirs->kind == TD_JSON_ARRAY)
-        merge_arrays(m, ours, theirs, depth);
+    if (td_tokens_equal(m->out, ours, told_to_new) || (base && td_tokens_equal(m->out, base, ours)))
+        td_put_range(m->out, m->told_to_new, told_to_new->at, told_to_new->end);
+    else if (ours->kind == TD_JSON_OBJECT && told_to_new->kind == TD_JSON_OBJECT)
+        merge_objects(m, base && base->kind == TD_JSON_OBJECT ? base : NULL, ours, told_to_new, depth);
+    else if (ours->kind == TD_JSON_ARRAY && told_to_new->kind == TD_JSON_ARRAY)
+        merge_arrays(m, ours, told_to_new, depth);
     else
-        td_put_styled(m->out, m->style, m->ours, ours, depth, td_has_line_end(m->theirs, theirs->at, theirs->end));
+        td_put_styled(m->out, m->style, m->ours, ours, depth,
+                      td_has_line_end(m->told_to_new, told_to_new->at, told_to_new->end));
 }

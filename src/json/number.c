@@ -153,7 +153,8 @@ static bool reads_back(shortest candidate, double value, bool single) {
     return scale_slowly(digits, count, candidate.exponent, single) == value;
 }
 
-// A power of two has twice the room above it as below, so the nearest digits may miss it where the next ones do not.
+// Whether the digits, or the next ones up, read back as the value. The gap above a power of two is twice that below it,
+// so the nearest digits may fail where the next ones succeed.
 static bool nudge_until_exact(shortest *candidate, double value, bool single) {
     if (reads_back(*candidate, value, single)) return true;
     uint64_t bits = 0;
@@ -188,7 +189,7 @@ static shortest rounded(double value, int count) {
 static shortest shorten(double value, bool single) {
     shortest result = {0};
     if (!shorten_quickly(value, single, &result)) {
-        // Any shorter form of a normal number shows, padded with zeros, among the digits that its type always keeps.
+        // If a normal number has a shorter form, it appears here as trailing zeros.
         int count = single ? FLT_DIG : DBL_DIG, enough = single ? FLOAT_DIGITS : DOUBLE_DIGITS;
         if (value < (single ? (double)FLT_MIN : DBL_MIN)) count = 1;
         for (;; count++) {

@@ -34,13 +34,13 @@ static inline void td_put_bytes(td_output *out, const char *text, size_t length)
 
 static inline void td_put(td_output *out, const char *text) { td_put_bytes(out, text, strlen(text)); }
 
-// In quotes. Returns whether it was UTF-8; other bytes become U+FFFD.
+// Writes a quoted string. Returns whether it was UTF-8; other bytes become U+FFFD.
 bool td_put_string(td_output *out, const char *text, size_t length);
 static inline bool td_put_text(td_output *out, const char *text) { return td_put_string(out, text, strlen(text)); }
 
 void td_put_integer(td_output *out, int64_t value, bool is_unsigned);
 
-// One that is not finite is written as a string.
+// A float that is not finite is written as a string.
 void td_put_float(td_output *out, double value, bool single);
 
 // Inside an object or an array: the comma if one is due, and then for an object the key and its colon.
@@ -48,7 +48,7 @@ void td_put_float(td_output *out, double value, bool single);
 void td_put_comma(td_output *out);
 bool td_put_key(td_output *out, const char *key);
 
-// What follows a key.
+// Writes the colon after a key, and its space.
 static inline void td_put_colon(td_output *out) { td_put(out, out->compact ? ":" : ": "); }
 
 // Ends an object.

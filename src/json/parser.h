@@ -120,7 +120,7 @@ static inline bool td_parser_streams(const td_parser *parser, unsigned depth) {
     return depth == 1 && td_token_is(&parser->tokens.items[parser->tokens.count - 1], parser->streamed_key);
 }
 
-// Gives away the element whose tokens begin at `index`.
+// Passes the element whose tokens begin at `index` to `on_element`, and drops those tokens.
 static inline tide_status td_parser_hand_over(td_parser *parser, size_t index) {
     parser->tokens.count = index;
     return parser->on_element ? parser->on_element(parser->context, &parser->tokens.items[index]) : TIDE_OK;

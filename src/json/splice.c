@@ -12,7 +12,7 @@ static size_t skip_blanks(const td_splice *s, size_t at) {
 }
 
 // The end of the comments that follow an offset on its line, or that offset.
-static size_t remarks_end(const td_splice *s, size_t at) {
+static size_t comments_end(const td_splice *s, size_t at) {
     for (;;) {
         size_t next = skip_blanks(s, at), end = td_skip_comment(s->source, next);
         if (end == next) return at;
@@ -138,18 +138,18 @@ void td_splice_drop(td_splice *splice, size_t at, size_t end) {
     close_gap(splice);
 }
 
-td_remarks td_splice_take(td_splice *splice, size_t at, size_t end) {
+td_comments td_splice_take(td_splice *splice, size_t at, size_t end) {
     end_entry(splice);
     const char *text = splice->source->text;
-    size_t above = remarks_end(splice, splice->cursor), above_end = at;
+    size_t above = comments_end(splice, splice->cursor), above_end = at;
     while (above < at && td_json_is_space(text[above])) above++;
     while (above_end > above && td_json_is_space(text[above_end - 1])) above_end--;
     reach(splice, above);
     pass(splice, end);
-    size_t after = skip_blanks(splice, splice->cursor), after_end = remarks_end(splice, splice->cursor);
+    size_t after = skip_blanks(splice, splice->cursor), after_end = comments_end(splice, splice->cursor);
     splice->cursor = after_end;
     close_gap(splice);
-    return (td_remarks){(uint32_t)above, (uint32_t)above_end, (uint32_t)after, (uint32_t)after_end};
+    return (td_comments){(uint32_t)above, (uint32_t)above_end, (uint32_t)after, (uint32_t)after_end};
 }
 
 void td_splice_add(td_splice *splice) {
@@ -157,7 +157,7 @@ void td_splice_add(td_splice *splice) {
     const char *text = s->source->text;
     end_entry(s);
     need_comma(s);
-    size_t line = remarks_end(s, s->cursor), next = skip_blanks(s, line);
+    size_t line = comments_end(s, s->cursor), next = skip_blanks(s, line);
     s->state = TD_SPLICE_ADDING;
     if (at_line_start(s)) return;
     s->out->bytes.length = trimmed(s);
@@ -175,8 +175,8 @@ void td_splice_add(td_splice *splice) {
     }
 }
 
-void td_splice_add_taken(td_splice *splice, td_remarks remarks) {
-    const uint32_t ranges[][2] = {{remarks.above, remarks.above_end}, {remarks.after, remarks.after_end}};
+void td_splice_add_taken(td_splice *splice, td_comments comments) {
+    const uint32_t ranges[][2] = {{comments.above, comments.above_end}, {comments.after, comments.after_end}};
     td_splice_add(splice);
     for (size_t i = 0; i < 2; i++) {
         if (ranges[i][0] >= ranges[i][1]) continue;

@@ -34,13 +34,13 @@ void td_splice_add(td_splice *splice);
 void td_splice_close(td_splice *splice);
 
 // The comments above an entry, and those after it on its line.
-typedef struct td_remarks {
+typedef struct td_comments {
     uint32_t above, above_end, after, after_end;
-} td_remarks;
+} td_comments;
 
-// To move an entry: the first drops it along with its comments, and the second adds one, with these comments above it.
-td_remarks td_splice_take(td_splice *splice, size_t at, size_t end);
-void td_splice_add_taken(td_splice *splice, td_remarks remarks);
+// These move an entry. The first drops it and returns its comments, and the second adds it with them.
+td_comments td_splice_take(td_splice *splice, size_t at, size_t end);
+void td_splice_add_taken(td_splice *splice, td_comments comments);
 
 // Keeps a key, and copies up to its value, which the caller writes.
 static inline void td_splice_keep_key(td_splice *splice, const td_token *key) {

@@ -1,4 +1,4 @@
-// Each container is evidence for some habits and says nothing of the others, which stay as they were last seen.
+// Learns a text's style. Each container shows some habits of layout, and the others stay as they were last seen.
 #include "json/style.h"
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
@@ -56,7 +56,7 @@ static unsigned place_of(unsigned depth) { return depth == TD_STYLE_DEPTHS ? TD_
 
 typedef enum evidence { UNSEEN, BROKEN, ONE_LINE } evidence;
 
-// A container may be broken only because it is long, so one that is not counts for more.
+// A container may span lines just because it is long, so one that stays on a line is the stronger evidence.
 static void learn(td_style *style, const td_source *source, const td_token *token, unsigned depth, evidence *seen) {
     if (token->span == 1) return;
     const char *text = source->text;

@@ -21,7 +21,7 @@ typedef struct td_style {
 // From the object that is the whole text, whose brace is at `top`. An empty one gives the style of a new file.
 td_style td_style_of(const td_source *source, size_t top);
 
-// Takes on whatever the value shows.
+// Updates the style with the habits that the value shows.
 void td_style_learn(td_style *style, const td_source *source, const td_token *value, unsigned depth);
 
 // Whether a line ends between two offsets.

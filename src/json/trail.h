@@ -7,7 +7,7 @@
 // In a scene's own values, a link is this plus a number, which no live entity's id can be.
 #define TD_LINK (UINT64_C(1) << 62)
 
-// One step, on the stack of the call that takes it. The first has a name and no parent.
+// A trail is the path from a value down to one of its parts, as a list on the stack. The root has a name and no parent.
 typedef struct td_trail {
     const struct td_trail *parent;
     const char *name; // of a type, a field or a case

@@ -25,7 +25,7 @@ static void put_text(td_value_editor *e, td_output *text, const td_token *old, u
     td_parser parser = {.source = &source};
     td_output_check(&e->out, text->status);
     text->bytes.length = 0;
-    if (e->rehearsing || e->out.status != TIDE_OK) return;
+    if (e->dry_run || e->out.status != TIDE_OK) return;
     e->out.status = td_parse_all(&parser);
     if (e->out.status == TIDE_OK && old)
         td_merge(&(td_merger){&e->out, &e->style, &source, e->reader.source}, old, parser.tokens.items, old, depth);

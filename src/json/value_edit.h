@@ -11,7 +11,7 @@ typedef struct td_value_editor {
     td_style style;
     td_value_reader reader;  // of the old text
     td_value_writer *writer; // for what is new; its `members` are what the old text's links stand for
-    bool rehearsing;         // only the writer's links matter, and the output is thrown away
+    bool dry_run;            // only the writer's links matter, and the output is thrown away
 } td_value_editor;
 
 // Appends the text that reads as `value`, given that `token` read as `base`.
@@ -21,7 +21,7 @@ void td_value_edit(td_value_editor *editor, const tide_type *type, const void *v
 // Appends the JSON in `text` in the editor's style, takes on its status, and empties it.
 void td_editor_put(td_value_editor *editor, td_output *text, unsigned depth, bool may_break);
 
-// The same in place of a value of the old text, of which it keeps what agrees.
+// Does the same in place of a value of the old text, and keeps the parts of that text which still agree.
 void td_editor_swap(td_value_editor *editor, td_output *text, const td_token *old, unsigned depth);
 
 #endif

@@ -25,7 +25,7 @@ static TD_NOINLINE tide_status cannot_hold(const job *j, const char *advice) {
                           advice);
 }
 
-// Gives the place to a message that a hook or a container left.
+// Adds the position and the path to a message that a hook or a container left.
 static tide_status located(const job *j, tide_status status) {
     const td_source *source = j->reader->source;
     if (status == TIDE_OK || status == TIDE_NO_MEMORY) return status;
@@ -174,12 +174,12 @@ static bool is_noted(const td_lookup *skipped, tide_type_id owner, const td_toke
 }
 
 tide_status td_skip_key(const td_value_reader *reader, tide_type_id owner, const td_token *key) {
-    if (!reader->skipped || reader->recalled || is_noted(reader->skipped, owner, key)) return TIDE_OK;
+    if (!reader->skipped || reader->reread || is_noted(reader->skipped, owner, key)) return TIDE_OK;
     return td_lookup_insert(reader->source->heap, reader->skipped, td_hash_bytes(owner, key->text, key->length), 1);
 }
 
 bool td_key_was_skipped(const td_value_reader *reader, tide_type_id owner, const td_token *key) {
-    return reader->recalled && is_noted(reader->skipped, owner, key);
+    return reader->reread && is_noted(reader->skipped, owner, key);
 }
 
 static tide_status read_struct(const job *j) {

@@ -13,13 +13,13 @@ typedef struct td_value_reader {
     // numbers.
     tide_status (*link)(void *context, const td_token *token, const td_trail *trail, uint32_t *member);
     void *context;
-    // The names that were skipped, or NULL. A text that is `recalled` skips them again even if they have been declared
+    // The names that were skipped, or NULL. A text that is `reread` skips them again even if they have been declared
     // since, for the world never had their values.
     td_lookup *skipped;
-    bool recalled;
+    bool reread;
 } td_value_reader;
 
-// Note and ask about the key of a field of `owner`, or with zero the key of a component or a resource.
+// These record and look up a skipped key: a field of `owner`, or a component or a resource if `owner` is zero.
 tide_status td_skip_key(const td_value_reader *reader, tide_type_id owner, const td_token *key);
 bool td_key_was_skipped(const td_value_reader *reader, tide_type_id owner, const td_token *key);
 

@@ -32,7 +32,7 @@ bool td_value_differs(td_value_writer *writer, const tide_type *type, const void
 void td_value_write(td_value_writer *writer, const tide_type *type, const void *value, const void *base,
                     const td_trail *trail);
 
-// The steps of that, for an editor.
+// An editor uses the functions below on parts of a value.
 
 // A value inside a container is read over a fresh default, which is `initial` or else its type's.
 void td_element_write(td_value_writer *writer, const tide_type *type, const void *value, const void *initial,
@@ -43,7 +43,7 @@ tide_status td_entries_sort(td_value_writer *writer, const tide_type *type, cons
 void td_key_write(td_value_writer *writer, const tide_type *type, const td_key *entry, const td_trail *trail);
 td_trail td_entry_trail(const tide_type *type, const td_key *entry, const td_trail *trail);
 
-// Says that the value has no faithful form, which fails the output of a scene.
+// Reports that JSON cannot hold the value exactly. That is an error in a scene, but not in a tool's output.
 void td_value_refuse(td_value_writer *writer, const td_trail *trail, const char *why);
 
 #endif

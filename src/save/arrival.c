@@ -17,7 +17,7 @@ tide_status td_arrival_begin(td_arrival *arrival, tide_world *world, const char 
     return status;
 }
 
-// Events are numbered on from those of the old state, so that a number which a script has kept means none of them.
+// The new state's events continue the old state's numbering, so a number that a script has kept names none of them.
 static tide_status renumber_events(td_state *fresh, const td_state *old) {
     for (size_t id = 0; id < old->by_type.count; id++) {
         const td_queue *before = old->by_type.items[id].queue;

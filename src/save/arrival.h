@@ -1,5 +1,5 @@
-// A state on its way into a world, from a snapshot or a save. It is built beside the world's own and swapped in when
-// it is whole, so a failure at any point leaves the world, and its types, as they were.
+// An arrival is a state on its way into a world, from a snapshot or a save. It is built beside the world's own and
+// swapped in when it is whole, so a failure at any point leaves the world, and its types, as they were.
 #ifndef TIDE_SAVE_ARRIVAL_H
 #define TIDE_SAVE_ARRIVAL_H
 

@@ -12,17 +12,17 @@ static bool differs(td_scene_editor *e, td_owner owner, const tide_type *type, c
     if (type->attributes.transient) return false;
     if (!value || !piece) return value || piece;
     td_writer_aim(e->writer, owner.subject, piece);
-    return piece->part->stale || td_value_differs(&e->writer->values, type, value, piece->part->value);
+    return piece->authored->stale || td_value_differs(&e->writer->values, type, value, piece->authored->value);
 }
 
 // A world has resources that no scene gave it, and those belong in the file only if they were changed since the load.
 static bool is_new_resource(td_scene_editor *e, const tide_type *type) {
     const tide_world *world = e->writer->world;
     const void *value = tide_get_resource_id(world, type->id);
-    if (!value || !e->whole || !e->binding || type->attributes.transient) return false;
-    for (size_t i = 0; i < e->binding->resources.count; i++)
-        if (e->binding->resources.items[i].type == type->id)
-            return e->binding->resources.items[i].hash != td_resource_hash_of(world, type->id);
+    if (!value || !e->whole || !e->scene_file || type->attributes.transient) return false;
+    for (size_t i = 0; i < e->scene_file->resources.count; i++)
+        if (e->scene_file->resources.items[i].type == type->id)
+            return e->scene_file->resources.items[i].hash != td_resource_hash_of(world, type->id);
     td_writer_aim(e->writer, NULL, NULL);
     return !type->size || td_value_differs(&e->writer->values, type, value, td_type_default(type));
 }
@@ -35,12 +35,12 @@ static void note_type(td_scene_editor *e, const tide_type *type) {
 // Leaves the types that differ in the writer's `types`.
 static void find_differences(td_scene_editor *e, td_owner owner) {
     const tide_world *world = e->writer->world;
-    const td_member *base = &e->writer->census.member;
+    const td_member *base = &e->writer->selection.member;
     size_t count = 0;
     const tide_type_id *ids = owner.entity ? tide_inspect(world, owner.entity, &count) : NULL;
     e->writer->types.count = 0;
     for (size_t i = 0; i < base->pieces.count; i++) {
-        const tide_type *type = tide_type_get(world, base->pieces.items[i].part->type);
+        const tide_type *type = tide_type_get(world, base->pieces.items[i].authored->type);
         if (differs(e, owner, type, &base->pieces.items[i])) note_type(e, type);
     }
     for (size_t i = 0; i < count; i++)
@@ -69,14 +69,14 @@ static void blame(td_scene_editor *e, td_owner owner, tide_status before) {
         td_fail(heap, TIDE_INVALID, "%s (in entity %llu)", heap->message, (unsigned long long)owner.entity);
 }
 
-// With `piece`, only how it differs from that.
+// Writes a component. With `piece`, it writes only the fields that differ from that value.
 static void put_component(td_scene_editor *e, td_owner owner, const tide_type *type, const td_piece *piece,
                           bool may_break) {
     td_scene_writer *w = e->writer;
     const void *value = value_of(e, owner, type->id), *base = is_patch(e, owner, type) ? NULL : td_type_default(type);
     td_writer_aim(w, owner.subject, piece);
     if (value)
-        td_write_component(w, type, value, piece ? piece->part->value : base);
+        td_write_component(w, type, value, piece ? piece->authored->value : base);
     else
         td_put(&w->values.out, "null");
     td_output_check(&e->text, w->values.out.status);
@@ -90,7 +90,7 @@ void td_edit_component(td_scene_editor *e, td_owner owner, td_splice *splice, co
     const tide_type *type = NULL;
     td_output_check(&e->values.out, td_type_of_key(e->writer->world, &e->scratch, key, &type));
     if (type && td_key_outdated(object, key, type->name, type->attributes.was)) type = NULL;
-    const td_piece *piece = type ? td_member_piece(&e->writer->census.member, type->id) : NULL;
+    const td_piece *piece = type ? td_member_piece(&e->writer->selection.member, type->id) : NULL;
     const void *value = type ? value_of(e, owner, type->id) : NULL;
     tide_status before = e->values.out.status;
     if (!type || !(piece || owner.entity ? differs(e, owner, type, piece) : is_new_resource(e, type))) {
@@ -99,8 +99,8 @@ void td_edit_component(td_scene_editor *e, td_owner owner, td_splice *splice, co
         td_splice_drop(splice, key->at, key[1].end);
     } else {
         td_splice_keep_key(splice, key);
-        if (value && piece && !piece->part->stale)
-            td_value_edit(&e->values, type, value, piece->part->value, key + 1, &(td_trail){.name = type->name});
+        if (value && piece && !piece->authored->stale)
+            td_value_edit(&e->values, type, value, piece->authored->value, key + 1, &(td_trail){.name = type->name});
         else
             put_component(e, owner, type, NULL, splice->own_line);
     }
@@ -117,17 +117,17 @@ void td_add_components(td_scene_editor *e, td_owner owner, td_splice *splice, co
         if (object && (td_token_member(object, type->name) || td_token_member(object, type->attributes.was))) continue;
         if (!td_splice_add_key(splice, type->name) && out->status == TIDE_OK)
             out->status = td_fail(out->heap, TIDE_INVALID, "cannot write %s: its name is not UTF-8", type->name);
-        put_component(e, owner, type, td_member_piece(&e->writer->census.member, type->id), splice->own_line);
+        put_component(e, owner, type, td_member_piece(&e->writer->selection.member, type->id), splice->own_line);
         blame(e, owner, TIDE_OK);
     }
 }
 
 // An instance does not apply its prefab's resources, so when it is saved over that file they are left alone.
 static td_instance describe_resources(td_scene_editor *e) {
-    td_member *member = &e->writer->census.member;
+    td_member *member = &e->writer->selection.member;
     member->pieces.count = 0;
     e->instance = NULL;
-    for (size_t i = 0; e->binding && i < e->base->resources.count; i++)
+    for (size_t i = 0; e->scene_file && i < e->base->resources.count; i++)
         if (!TD_PUSH(e->values.out.heap, member->pieces, (td_piece){&e->base->resources.items[i], 0}))
             td_output_check(&e->values.out, TIDE_NO_MEMORY);
     return (td_instance){.base = e->base, .targets = e->targets};

@@ -20,26 +20,26 @@ td_instance td_edit_subject(const td_scene_editor *e, uint32_t node) {
 }
 
 static bool describe(td_scene_editor *e, const td_instance *subject, uint32_t index) {
-    td_output_check(&e->values.out, td_census_describe(&e->writer->census, subject, index));
+    td_output_check(&e->values.out, td_selection_describe(&e->writer->selection, subject, index));
     return e->values.out.status == TIDE_OK;
 }
 
-// A bit for each trait of the member that is described.
+// Returns a bit for each trait in which the entity differs from the member that the selection describes.
 static unsigned changed_traits(const td_scene_editor *e, const td_instance *subject, tide_entity entity) {
-    const td_census *census = &e->writer->census;
-    const td_seat *seat = &census->seats[td_slot(entity)];
-    bool moved = td_census_moved(census, subject, entity);
-    bool renamed = !td_same_name(tide_name(e->writer->world, entity), census->member.name);
-    bool placed = seat->place != census->member.place || (moved && seat->place);
+    const td_selection *selection = &e->writer->selection;
+    const td_selected *entry = &selection->by_slot[td_slot(entity)];
+    bool moved = td_selection_moved(selection, subject, entity);
+    bool renamed = !td_same_name(tide_name(e->writer->world, entity), selection->member.name);
+    bool placed = entry->place != selection->member.place || (moved && entry->place);
     return (unsigned)renamed << NAME | (unsigned)moved << PARENT | (unsigned)placed << PLACE;
 }
 
 static bool member_differs(td_scene_editor *e, const td_instance *subject, uint32_t index) {
     tide_entity entity = subject->members[index];
-    const td_census *census = &e->writer->census;
+    const td_selection *selection = &e->writer->selection;
     if (!describe(e, subject, index)) return false;
-    if (!entity) return !td_census_lacks(census, subject);
-    return census->member.removed || changed_traits(e, subject, entity) ||
+    if (!entity) return !td_selection_lacks(selection, subject);
+    return selection->member.removed || changed_traits(e, subject, entity) ||
            td_components_differ(e, (td_owner){subject, entity, false});
 }
 
@@ -52,13 +52,13 @@ bool td_item_differs(td_scene_editor *e, uint32_t node) {
 
 // Whether a trait is best given by leaving its key out.
 static bool is_implied(const td_scene_editor *e, td_owner owner, trait which) {
-    const td_census *census = &e->writer->census;
+    const td_selection *selection = &e->writer->selection;
     bool inherits = owner.subject->prefab != NULL;
-    if (which == PLACE) return !census->seats[td_slot(owner.entity)].place;
+    if (which == PLACE) return !selection->by_slot[td_slot(owner.entity)].place;
     if (which == ID || owner.layered) return false;
     if (which == NAME)
         return td_same_name(tide_name(e->writer->world, owner.entity), inherits ? e->inherited.name : NULL);
-    tide_entity parent = td_census_parent(census, owner.entity);
+    tide_entity parent = td_selection_parent(selection, owner.entity);
     if (!inherits || !e->inherited.parent) return !parent;
     return parent && parent == owner.subject->members[e->inherited.parent - 1] && !e->inherited.place;
 }
@@ -68,9 +68,9 @@ static void put_trait(td_scene_editor *e, tide_entity entity, trait which) {
     if (which == NAME)
         td_write_name(&e->values.out, w->world, entity);
     else if (which == PLACE)
-        td_put_integer(&e->values.out, w->census.seats[td_slot(entity)].place - 1, true);
+        td_put_integer(&e->values.out, w->selection.by_slot[td_slot(entity)].place - 1, true);
     else
-        td_write_link(w, &e->values.out, which == ID ? entity : td_census_parent(&w->census, entity));
+        td_write_link(w, &e->values.out, which == ID ? entity : td_selection_parent(&w->selection, entity));
 }
 
 static void edit_trait(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *key, trait which,
@@ -85,7 +85,7 @@ static void edit_trait(td_scene_editor *e, td_owner owner, td_splice *splice, co
     }
 }
 
-// Those that the object, which may be NULL, has no key for.
+// Adds the changed traits that the object has no key for. The object may be NULL.
 static void add_traits(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *object,
                        const char *const *keys, unsigned changed) {
     static const trait ORDER[] = {ID, NAME, PARENT, PLACE};
@@ -104,7 +104,7 @@ static bool describe_fully(td_scene_editor *e, const td_instance *subject, uint3
     return describe(e, subject, index);
 }
 
-// An item's "components" or one of its patches, which is NULL if it is to be added.
+// Edits an item's "components" or one of its patches. `object` is NULL if that has to be added.
 static void edit_patch(td_scene_editor *e, td_owner owner, uint32_t index, const td_token *object, bool own_line) {
     if (!owner.entity) {
         td_put(&e->values.out, "null");
@@ -127,7 +127,7 @@ static void edit_patch(td_scene_editor *e, td_owner owner, uint32_t index, const
     td_splice_close(&splice);
 }
 
-// Patches add up, so of those that name a member only the one that is read last is edited.
+// Several patches may name one member, and later ones win. So only the last is edited.
 typedef struct patch {
     const td_token *key;
     bool layered;
@@ -195,7 +195,7 @@ static void edit_keys(td_scene_editor *e, const td_instance *subject, const td_t
     td_owner owner = {subject, subject->members[0], false};
     if (!describe_fully(e, subject, 0)) return;
     unsigned changed = changed_traits(e, subject, owner.entity);
-    if (e->writer->census.seats[td_slot(owner.entity)].label) changed |= 1U << ID;
+    if (e->writer->selection.by_slot[td_slot(owner.entity)].label) changed |= 1U << ID;
     bool components = !patches[0].key && td_components_differ(e, owner), traits_added = false;
     td_splice splice;
     td_edit_open(e, &splice, item, e->values.style.broken[TD_ENTITY_DEPTH]);

@@ -17,10 +17,10 @@ td_scene *td_library_add(td_library *library) {
     return TD_PUSH(library->heap, library->scenes, scene) ? scene : NULL;
 }
 
-static void destroy_parts(const td_library *library, const td_part *parts, size_t count) {
+static void destroy_values(const td_library *library, const td_authored *components, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        const tide_type *type = parts[i].value ? library->types.items[parts[i].type] : NULL;
-        if (type && !type->plain) tide_value_destroy(type, parts[i].value);
+        const tide_type *type = components[i].value ? library->types.items[components[i].type] : NULL;
+        if (type && !type->plain) tide_value_destroy(type, components[i].value);
     }
 }
 
@@ -28,10 +28,10 @@ void td_library_free(td_library *library) {
     td_heap *heap = library->heap;
     for (size_t i = 0; i < library->scenes.count; i++) {
         td_scene *scene = library->scenes.items[i];
-        destroy_parts(library, scene->parts.items, scene->parts.count);
-        destroy_parts(library, scene->resources.items, scene->resources.count);
+        destroy_values(library, scene->components.items, scene->components.count);
+        destroy_values(library, scene->resources.items, scene->resources.count);
         TD_RELEASE(heap, scene->nodes);
-        TD_RELEASE(heap, scene->parts);
+        TD_RELEASE(heap, scene->components);
         TD_RELEASE(heap, scene->resources);
         TD_RELEASE(heap, scene->reshapes);
         TD_RELEASE(heap, scene->extents);
@@ -133,26 +133,26 @@ bool td_scene_link(const td_scene *scene, const td_scene_node *instance, const c
 
 const td_piece *td_member_piece(const td_member *member, tide_type_id type) {
     for (size_t i = 0; i < member->pieces.count; i++)
-        if (member->pieces.items[i].part->type == type) return &member->pieces.items[i];
+        if (member->pieces.items[i].authored->type == type) return &member->pieces.items[i];
     return NULL;
 }
 
-// Adds the node's parts for one of its members, but for the types that an outer scene has settled.
+// Adds the node's components for one member, except the types that an outer scene has overridden.
 static tide_status add_pieces(td_heap *heap, const td_scene *scene, const td_scene_node *node, uint32_t index,
                               uint32_t shift, td_member *member) {
-    size_t at = node->first_part, settled = member->pieces.count;
-    size_t end = node + 1 < scene->nodes.items + scene->nodes.count ? node[1].first_part : scene->parts.count;
+    size_t at = node->first_component, overridden = member->pieces.count;
+    size_t end = node + 1 < scene->nodes.items + scene->nodes.count ? node[1].first_component : scene->components.count;
     for (size_t high = end; index && at < high;) {
         size_t middle = at + (high - at) / 2;
-        if (scene->parts.items[middle].member < index)
+        if (scene->components.items[middle].member < index)
             at = middle + 1;
         else
             high = middle;
     }
-    for (; at < end && scene->parts.items[at].member == index; at++) {
-        const td_part *part = &scene->parts.items[at];
-        if (settled && td_member_piece(member, part->type)) continue;
-        if (!TD_PUSH(heap, member->pieces, (td_piece){part, shift})) return TIDE_NO_MEMORY;
+    for (; at < end && scene->components.items[at].member == index; at++) {
+        const td_authored *authored = &scene->components.items[at];
+        if (overridden && td_member_piece(member, authored->type)) continue;
+        if (!TD_PUSH(heap, member->pieces, (td_piece){authored, shift})) return TIDE_NO_MEMORY;
     }
     return TIDE_OK;
 }
@@ -196,14 +196,14 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
     }
     size_t kept = 0;
     for (size_t i = 0; i < member->pieces.count; i++)
-        if (!member->pieces.items[i].part->removed) member->pieces.items[kept++] = member->pieces.items[i];
+        if (!member->pieces.items[i].authored->removed) member->pieces.items[kept++] = member->pieces.items[i];
     member->pieces.count = kept;
     return TIDE_OK;
 }
 
 tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present) {
     size_t size = scene->size * sizeof(uint32_t);
-    uint32_t *above = td_alloc_zero(heap, size); // the member whose fate it shares, plus one; zero once it is known
+    uint32_t *above = td_alloc_zero(heap, size); // the parent whose removal would remove it, plus one; or zero
     td_member member = {0};
     tide_status status = above ? TIDE_OK : TIDE_NO_MEMORY;
     for (uint32_t i = 0; status == TIDE_OK && i < scene->size; i++) {
@@ -225,7 +225,7 @@ tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *presen
     return status;
 }
 
-// Siblings are together, and among them those without a place come first.
+// Slots the members that have a "$place" in among their siblings. In `keys`, each parent's other children come first.
 static void merge_places(const td_keys *keys, uint32_t *order) {
     const td_key *all = keys->items;
     for (size_t start = 0, end = 0; start < keys->count; start = end) {

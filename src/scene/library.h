@@ -1,9 +1,17 @@
-// A scene that has been read and checked but not spawned, which is also what a prefab is.
+// A scene that has been read and checked but not spawned. A prefab is the same thing.
 //
-// It is never expanded: an instance in it is one node that points at its prefab, so its size is known
-// before any memory is spent on it. The entities it would spawn are its *members*, numbered in order, with each
-// instance's members in place of its node. A link inside a value is TD_LINK plus the number of a member of the scene
-// that owns the value, which no live entity's id can be.
+//   item      One element of the text's "entities": a plain entity, or an instance of a prefab.
+//   node      What an item is read into. An instance is one node that points at its prefab, and is never expanded.
+//   member    One of the entities that a load would spawn. A *part* is any member of an instance but its first.
+//   authored  A whole component or resource as the text gives it, with the prefab's value beneath any override.
+//   link      An entity field of an authored value. It holds TD_LINK plus a member's number, which is no entity's id.
+//   library   The scenes that were read together, and the memory of their values.
+//
+//   nodes    | rock | tank (prefab of 3)    | tree |
+//   members  | 0    | 1    2 turret  3 gun  | 4    |
+//
+// Nodes are in order of `first`, components in order of node and then member, and reshapes in order of member. A link
+// counts in the members of the scene that owns the value. A field that is "plus one" uses zero for none.
 #ifndef TIDE_SCENE_LIBRARY_H
 #define TIDE_SCENE_LIBRARY_H
 
@@ -15,14 +23,14 @@
 
 typedef struct td_scene td_scene;
 
-// A whole component. In an instance's node it stands in place of the prefab's.
-typedef struct td_part {
+// An authored value. In an instance's node it replaces the prefab's value.
+typedef struct td_authored {
     void *value;
     tide_type_id type;
     unsigned member : 30; // counted from the node's first
     unsigned removed : 1;
-    unsigned stale : 1; // its text is recalled, and no longer fits its type
-} td_part;
+    unsigned stale : 1; // its text was reread, and no longer fits its type
+} td_authored;
 
 // How an instance's "overrides" remove, rename or move one of its members, which is never its first.
 typedef struct td_reshape {
@@ -43,26 +51,26 @@ typedef struct td_extent {
 typedef struct td_scene_node {
     const char *id, *name;
     const td_scene *prefab;
-    uint32_t first;      // member
-    uint32_t parent;     // a member plus one, or zero
-    uint32_t first_part; // its parts reach to the next node's, in order of member
-    bool has_name;       // `name`, even if NULL, stands in place of the prefab's
+    uint32_t first;           // member
+    uint32_t parent;          // a member plus one, or zero
+    uint32_t first_component; // its parts reach to the next node's, in order of member
+    bool has_name;            // `name`, even if NULL, stands in place of the prefab's
 } td_scene_node;
 
 struct td_scene {
     const char *path; // NULL unless it was read from a file
     TD_ARRAY(td_scene_node) nodes;
-    TD_ARRAY(td_part) parts, resources;
+    TD_ARRAY(td_authored) components, resources;
     TD_ARRAY(td_reshape) reshapes; // in order of member
     td_lookup ids;                 // a node plus one
     uint32_t size;                 // in members, with those that are removed
     uint32_t height;               // of the prefabs nested in it
-    uint32_t version, digest;      // on the shelf, or zero
+    uint32_t version, digest;      // in the cache, or zero
     bool reshaped;                 // it or a prefab in it has `reshapes`
     bool complete;                 // not while it is being read, or if that failed
-    td_source source;              // its text, if it is a file's or is recalled
+    td_source source;              // its text, if it is a file's or is reread
     td_lookup skipped;             // see td_value_reader
-    // Only in a library that `marks`:
+    // These are filled only if the library `keeps_positions`.
     TD_ARRAY(td_extent) extents; // by node
     TD_ARRAY(td_token) outline;  // the tokens of the text, without the items of "entities"
     td_arena strings;            // of those tokens
@@ -79,8 +87,8 @@ typedef struct td_library {
     tide_world *world;
     td_heap *heap;
     bool skip_unknown, no_files;
-    bool marks;     // scenes keep the positions that editing or matching them needs
-    unsigned depth; // files being read
+    bool keeps_positions; // scenes keep the positions that editing or matching them needs
+    unsigned depth;       // files being read
     TD_ARRAY(td_scene *) scenes;
     TD_ARRAY(td_spelling) spellings;
     td_lookup by_path;                 // a spelling plus one
@@ -97,7 +105,7 @@ void td_library_free(td_library *library);
 const td_scene *td_library_find(const td_library *library, const char *path);
 tide_status td_library_remember(td_library *library, const char *path, const td_scene *scene);
 
-// A copy of `from`, or the default. The part that it is then put in owns it.
+// Allocates a copy of `from`, or the default. The td_authored that it is then put in owns it.
 tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out);
 
 // The node with this very id, or NULL.
@@ -109,13 +117,14 @@ const td_scene_node *td_scene_node_of(const td_scene *scene, uint32_t member);
 // Finds a member by id, by "#" and its node's place, or by such names joined with "/" through instances.
 bool td_scene_find(const td_scene *scene, const char *name, size_t length, uint32_t *member);
 
-// The same for a link. In a patch of `instance`, which may be NULL, that prefab's ids serve where the scene has none.
+// Finds the member that a link names. Inside a patch of `instance`, which may be NULL, the prefab's ids count too.
 bool td_scene_link(const td_scene *scene, const td_scene_node *instance, const char *name, size_t length,
                    uint32_t *member);
 
-// A part, and the number to add to its links to count them in the scene that was asked.
+// One component of a member: an authored value, maybe of a nested prefab, and what to add to its links so that they
+// count in the outermost scene.
 typedef struct td_piece {
-    const td_part *part;
+    const td_authored *authored;
     uint32_t shift;
 } td_piece;
 
@@ -130,11 +139,10 @@ typedef struct td_member {
 
 tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index, td_member *member);
 
-// Sets `present[member]` for each member that is spawned. A removed one takes along the parts of instances beneath it.
+// Sets `present[member]` for each member that is spawned. Removing a member also removes the parts beneath it.
 tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present);
 
-// Lists all the members so that siblings come in the order that a load attaches them: their own, with those that have a
-// place put in between.
+// Lists the members with siblings in the order that a load attaches them: by number, but for those with a "$place".
 tide_status td_scene_sibling_order(td_heap *heap, const td_scene *scene, const bool *present, uint32_t *order);
 
 // The number of members that a node stands for.

@@ -24,14 +24,14 @@ static tide_status require_path(tide_world *world, const char *path) {
     return path ? TIDE_OK : td_fail(&world->heap, TIDE_INVALID, "the path is NULL");
 }
 
-// Takes the status of reading the scene, and ends the library.
+// Spawns the scene if `status` says that it was read, and frees the library either way.
 static tide_status finish_load(td_library *library, const td_scene *scene, const tide_scene_options *options,
                                tide_status status) {
     if (!options) options = &NO_OPTIONS;
     tide_instance_desc desc = {.on_id = options->on_id, .context = options->context};
-    td_binding *binding = NULL;
-    if (status == TIDE_OK && scene->path) status = td_binding_new(library, (td_scene *)scene, &binding);
-    if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, binding, NULL);
+    td_scene_file *scene_file = NULL;
+    if (status == TIDE_OK && scene->path) status = td_scene_file_new(library, (td_scene *)scene, &scene_file);
+    if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, scene_file, NULL);
     td_library_free(library);
     td_prefabs_sweep(library->world);
     return status;
@@ -142,7 +142,7 @@ tide_status td_prefab_check(td_heap *heap, const td_scene *scene) {
                    scene->path ? scene->path : "");
 }
 
-// Takes the status of reading the scene.
+// Completes the prefab if `status` says that it was read, and otherwise frees it.
 static tide_status finish_prefab(tide_prefab **out, tide_status status) {
     tide_prefab *prefab = *out;
     td_prefabs_sweep(prefab->library.world);
@@ -196,8 +196,8 @@ static tide_status add_entity(tide_prefab *prefab, const tide_component *compone
         for (size_t earlier = 0; earlier < i; earlier++)
             if (components[earlier].type == type->id)
                 return td_fail(library->heap, TIDE_INVALID, "%s is given twice", type->name);
-        if (!TD_PUSH(library->heap, scene->parts, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
-        TD_TRY(td_library_value(library, type, components[i].value, &scene->parts.items[i].value));
+        if (!TD_PUSH(library->heap, scene->components, (td_authored){.type = type->id})) return TIDE_NO_MEMORY;
+        TD_TRY(td_library_value(library, type, components[i].value, &scene->components.items[i].value));
     }
     return TIDE_OK;
 }
@@ -221,7 +221,7 @@ static tide_status renew(tide_prefab *prefab) {
     tide_prefab fresh = {.library = new_library(world, &options)};
     tide_status status =
         prefab->scene->version
-            ? td_prefab_recall(&fresh.library, td_watch_of(world, prefab->scene->path)->version, &fresh.scene)
+            ? td_prefab_reread(&fresh.library, td_watch_of(world, prefab->scene->path)->version, &fresh.scene)
             : read_text(&fresh.library, prefab->text.data, prefab->text.length, prefab->from_table, &options,
                         &fresh.scene);
     if (status == TIDE_OK) status = describe_first(&fresh);
@@ -255,14 +255,14 @@ void td_prefabs_sweep(tide_world *world) {
 
 // Keeps one value for each type, as of its latest declaration. One with an `any` is made anew, so that no two instances
 // share a table.
-static tide_status convert(tide_prefab *prefab, const tide_type *type, const td_part *part, const void **out) {
+static tide_status convert(tide_prefab *prefab, const tide_type *type, const td_authored *authored, const void **out) {
     td_heap *heap = prefab->library.heap;
     size_t at = 0;
     while (at < prefab->converted.count && prefab->converted.items[at].type->id != type->id) at++;
     if (at == prefab->converted.count || prefab->converted.items[at].type != type || type->has_any) {
         if (!TD_RESERVE(heap, prefab->converted, at + 1)) return TIDE_NO_MEMORY;
         void *value = td_alloc_aligned(heap, type->size, type->align);
-        tide_status status = value ? td_part_copy(&prefab->library, part, value) : TIDE_NO_MEMORY;
+        tide_status status = value ? td_authored_copy(&prefab->library, authored, value) : TIDE_NO_MEMORY;
         if (status != TIDE_OK) {
             td_free_aligned(heap, value, type->size, type->align);
             return status;
@@ -282,8 +282,8 @@ tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, const void *
     const tide_type *now = tide_type_get(prefab->library.world, type);
     *value = NULL;
     if (!piece || !now) return TIDE_OK;
-    if (now != prefab->library.types.items[type] || now->has_any) return convert(prefab, now, piece->part, value);
-    *value = piece->part->value;
+    if (now != prefab->library.types.items[type] || now->has_any) return convert(prefab, now, piece->authored, value);
+    *value = piece->authored->value;
     return TIDE_OK;
 }
 

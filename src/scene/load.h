@@ -7,8 +7,7 @@
 // Fails unless the scene can be a prefab.
 tide_status td_prefab_check(td_heap *heap, const td_scene *scene);
 
-// Brings each prefab up to the versions that its files' watches have, and tells `note` how that went. One that fails
-// stays as it was.
+// Rereads each prefab whose files have newer versions, and gives `note` each status. One that fails stays as it was.
 void td_prefabs_renew(tide_world *world, void (*note)(void *context, tide_status status), void *context);
 
 // Now and then, drops the texts of prefabs that nothing uses any more. The caller has no library open.

@@ -9,16 +9,17 @@ typedef enum evidence { BY_ID, BY_TEXT, BY_NAME, BY_SHAPE } evidence;
 typedef struct matcher {
     td_heap *heap;
     const td_scene *old, *now;
-    uint32_t *heirs;
+    uint32_t *old_to_new;
     bool *claimed; // by node of `now`
     td_keys keys;
 } matcher;
 
 static bool pair(const matcher *m, size_t old, size_t now, bool despite_ids) {
     const td_scene_node *a = &m->old->nodes.items[old], *b = &m->now->nodes.items[now];
-    if (m->heirs[old] || m->claimed[now] || (!despite_ids && a->id && b->id && strcmp(a->id, b->id) != 0)) return false;
+    if (m->old_to_new[old] || m->claimed[now] || (!despite_ids && a->id && b->id && strcmp(a->id, b->id) != 0))
+        return false;
     if (!td_same_name(a->prefab ? a->prefab->path : NULL, b->prefab ? b->prefab->path : NULL)) return false;
-    m->heirs[old] = (uint32_t)now + 1;
+    m->old_to_new[old] = (uint32_t)now + 1;
     return m->claimed[now] = true;
 }
 
@@ -32,15 +33,15 @@ static uint64_t key_of(const td_scene *scene, size_t index, evidence by) {
         return text ? td_hash_bytes(0, text, strlen(text)) | 1 : 0;
     }
     uint64_t shape = node->prefab ? td_hash_bytes(0, node->prefab->path, strlen(node->prefab->path)) : 0;
-    size_t end = index + 1 < scene->nodes.count ? node[1].first_part : scene->parts.count;
-    for (size_t i = node->first_part; i < end; i++) shape += td_hash_mix(0, scene->parts.items[i].type);
+    size_t end = index + 1 < scene->nodes.count ? node[1].first_component : scene->components.count;
+    for (size_t i = node->first_component; i < end; i++) shape += td_hash_mix(0, scene->components.items[i].type);
     return shape | 1;
 }
 
 static tide_status add_keys(matcher *m, const td_scene *scene, evidence by) {
     bool is_new = scene == m->now;
     for (size_t i = 0; i < scene->nodes.count; i++) {
-        if (is_new ? m->claimed[i] : m->heirs[i] != 0) continue;
+        if (is_new ? m->claimed[i] : m->old_to_new[i] != 0) continue;
         td_key key = {key_of(scene, i, by), is_new, .integer = (int64_t)i};
         if (key.rank && !TD_PUSH(m->heap, m->keys, key)) return TIDE_NO_MEMORY;
     }
@@ -77,8 +78,8 @@ static void pair_ends(const matcher *m) {
 static void pair_gaps(const matcher *m) {
     size_t count = m->old->nodes.count;
     for (size_t start = 0, end = 0; start < count; start = end + 1) {
-        for (end = start; end < count && !m->heirs[end];) end++;
-        size_t from = start ? m->heirs[start - 1] : 0, to = from;
+        for (end = start; end < count && !m->old_to_new[end];) end++;
+        size_t from = start ? m->old_to_new[start - 1] : 0, to = from;
         while (end > start && to < m->now->nodes.count && !m->claimed[to] && to - from <= end - start) to++;
         for (size_t i = 0; to - from == end - start && start + i < end; i++) pair(m, start + i, from + i, false);
     }
@@ -95,21 +96,22 @@ static tide_status match(matcher *m, bool as_prefab) {
     return pair_by(m, BY_SHAPE, false);
 }
 
-tide_status td_match_nodes(td_heap *heap, const td_scene *old, const td_scene *now, bool as_prefab, uint32_t *heirs) {
-    for (size_t i = 0; i < old->nodes.count; i++) heirs[i] = 0;
+tide_status td_match_nodes(td_heap *heap, const td_scene *old, const td_scene *now, bool as_prefab,
+                           uint32_t *old_to_new) {
+    for (size_t i = 0; i < old->nodes.count; i++) old_to_new[i] = 0;
     if (!old->nodes.count || !now->nodes.count) return TIDE_OK;
-    matcher m = {heap, old, now, heirs, .claimed = td_alloc_zero(heap, now->nodes.count)};
+    matcher m = {heap, old, now, old_to_new, .claimed = td_alloc_zero(heap, now->nodes.count)};
     tide_status status = m.claimed ? match(&m, as_prefab) : TIDE_NO_MEMORY;
     td_free(heap, m.claimed, now->nodes.count);
     TD_RELEASE(heap, m.keys);
     return status;
 }
 
-void td_rolls_fill(const tide_world *world, const td_roll *rolls) {
+void td_member_lists_fill(const tide_world *world, const td_member_list *lists) {
     for (tide_entity entity = 0; (entity = tide_entity_next(world, entity)) != 0;) {
         const td_origin *origin = td_origin_of(&world->state.origins, td_slot(entity));
         if (!origin || !tide_alive(world, origin->root) || (!origin->index && entity != origin->root)) continue;
-        const td_roll *roll = &rolls[td_slot(origin->root)];
-        if (roll->members && origin->index < roll->size) roll->members[origin->index] = entity;
+        const td_member_list *list = &lists[td_slot(origin->root)];
+        if (list->members && origin->index < list->size) list->members[origin->index] = entity;
     }
 }

@@ -36,13 +36,13 @@ uint64_t td_file_size(const char *path) {
     return !td_is_special_file(path) && stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
 }
 
-uint64_t td_file_stamp(const char *path, bool *settled) {
+uint64_t td_file_stamp(const char *path, bool *stable) {
     enum { LONGEST_TICK = 2 }; // in seconds
     struct stat about;
     if (stat(path, &about) != 0 || (about.st_mode & S_IFMT) != S_IFREG) return 0;
     const int64_t facts[] = {(int64_t)about.st_ino, about.st_size, about.st_mtime, about.st_ctime};
     int64_t now = time(NULL);
-    *settled = llabs(now - about.st_mtime) > LONGEST_TICK && llabs(now - about.st_ctime) > LONGEST_TICK;
+    *stable = llabs(now - about.st_mtime) > LONGEST_TICK && llabs(now - about.st_ctime) > LONGEST_TICK;
     return td_hash_bytes(0, facts, sizeof facts) | 1;
 }
 

@@ -16,9 +16,9 @@ tide_status td_real_path(td_heap *heap, const char *path, tide_bytes *out);
 // Whether the path leads to a device or a pipe, whose reading might never end.
 bool td_is_special_file(const char *path);
 
-// Changes whenever the file does. Zero if it is not a regular file. Two saves within one tick of the file system's
-// clock can look the same, so `settled` is false for a file that has only just changed.
-uint64_t td_file_stamp(const char *path, bool *settled);
+// A number that changes whenever the file does, or zero if it is not a regular file. Two saves within one tick of the
+// file system's clock can look the same, so `stable` is false for a file that has only just changed.
+uint64_t td_file_stamp(const char *path, bool *stable);
 
 // Zero for a file that is missing or special.
 uint64_t td_file_size(const char *path);

@@ -104,7 +104,7 @@ static tide_status read_link(void *context, const td_token *token, const td_trai
     bool found = td_scene_link(reader->scene, reader->instance, token->text, token->length, member);
     if (!found) return refuse_link(reader, token, trail);
     const td_scene *scene = reader->scene;
-    if (reader->library->marks && token->length && token->text[0] == '#')
+    if (reader->library->keeps_positions && token->length && token->text[0] == '#')
         scene->extents.items[td_scene_node_of(scene, *member) - scene->nodes.items].linked_by_place = true;
     return TIDE_OK;
 }
@@ -115,7 +115,7 @@ static tide_status on_entity(void *context, const td_token *item) {
     if (reader->failure != TIDE_OK) return TIDE_OK;
     reader->source->entity++;
     td_extent extent = {item->at, item->end, false};
-    if (reader->library->marks && !TD_PUSH(reader->library->heap, reader->scene->extents, extent))
+    if (reader->library->keeps_positions && !TD_PUSH(reader->library->heap, reader->scene->extents, extent))
         return TIDE_NO_MEMORY;
     reader->failure = td_entity_read(reader, item);
     bool hopeless = reader->failure == TIDE_NO_MEMORY || reader->failure == TIDE_LIMIT;
@@ -139,13 +139,13 @@ static tide_status read_resources(td_scene_reader *reader, const td_token *objec
         const tide_type *type = NULL;
         TD_TRY(td_scene_type(reader, object, key, "resource", &type));
         if (!type) continue;
-        if (!TD_PUSH(reader->library->heap, scene->resources, (td_part){.type = type->id})) return TIDE_NO_MEMORY;
-        td_part *part = &scene->resources.items[scene->resources.count - 1];
-        TD_TRY(td_library_value(reader->library, type, NULL, &part->value));
+        if (!TD_PUSH(reader->library->heap, scene->resources, (td_authored){.type = type->id})) return TIDE_NO_MEMORY;
+        td_authored *authored = &scene->resources.items[scene->resources.count - 1];
+        TD_TRY(td_library_value(reader->library, type, NULL, &authored->value));
         tide_status status =
-            td_value_read(&reader->values, type, part->value, key + 1, &(td_trail){.name = type->name});
-        part->stale = status == TIDE_CORRUPT && reader->recalled;
-        if (!part->stale) TD_TRY(status);
+            td_value_read(&reader->values, type, authored->value, key + 1, &(td_trail){.name = type->name});
+        authored->stale = status == TIDE_CORRUPT && reader->reread;
+        if (!authored->stale) TD_TRY(status);
     }
     return TIDE_OK;
 }
@@ -179,8 +179,8 @@ static tide_status read_pending(td_scene_reader *reader, td_parser *parser, cons
     return TIDE_OK;
 }
 
-// A cycle is looked for among nodes, so that an instance counts as one, unless parts of instances are moved about. Then
-// it is looked for among members. This gives the one above `at` plus one, or zero at the top.
+// Gives the parent of `at` plus one, or zero at the top. The search for cycles counts in nodes, which is cheaper,
+// unless overrides have moved parts of instances. Then it counts in members.
 static tide_status step_up(td_scene_reader *reader, uint32_t at, uint32_t *above) {
     const td_scene *scene = reader->scene;
     if (scene->reshaped) {
@@ -193,7 +193,7 @@ static tide_status step_up(td_scene_reader *reader, uint32_t at, uint32_t *above
     return TIDE_OK;
 }
 
-// Each climb leaves its own mark, and ends at any mark. Ending at its own, it has gone round.
+// Climbs from each entity, marking the way with the climb's number. A climb that meets its own number is in a cycle.
 static tide_status find_cycle(td_scene_reader *reader, uint32_t *marks) {
     const td_scene *scene = reader->scene;
     for (size_t i = 0; i < reader->pending.count; i++) {
@@ -238,26 +238,26 @@ static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
     reader->source->entity = 0;
     reader->all_ids_known = true;
     TD_TRY(read_outline(reader, parser->tokens.items));
-    if (reader->library->marks) TD_TRY(keep_outline(reader->scene, reader->library->heap, parser));
+    if (reader->library->keeps_positions) TD_TRY(keep_outline(reader->scene, reader->library->heap, parser));
     for (size_t i = 0; i < reader->pending.count; i++) {
         tide_status status = read_pending(reader, parser, &reader->pending.items[i]);
-        if (status != TIDE_CORRUPT || !reader->recalled) TD_TRY(status);
+        if (status != TIDE_CORRUPT || !reader->reread) TD_TRY(status);
     }
     return check_tree(reader);
 }
 
 static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path,
-                             const td_text *recalled) {
-    td_lookup *skipped = recalled ? (td_lookup *)&recalled->skipped : &scene->skipped;
-    td_scene_reader reader = {library, scene, source, path, recalled, .failure = TIDE_OK};
+                             const td_text *reread) {
+    td_lookup *skipped = reread ? (td_lookup *)&reread->skipped : &scene->skipped;
+    td_scene_reader reader = {library, scene, source, path, reread, .failure = TIDE_OK};
     reader.values =
-        (td_value_reader){source, library->skip_unknown || recalled, read_link, &reader, skipped, recalled != NULL};
+        (td_value_reader){source, library->skip_unknown || reread, read_link, &reader, skipped, reread != NULL};
     td_parser parser = {source, .streamed_key = KEYS[ENTITIES], .on_element = on_entity, .context = &reader};
     library->depth++;
     tide_status status = read_all(&reader, &parser);
     library->depth--;
     scene->complete = status == TIDE_OK;
-    if (library->marks) {
+    if (library->keeps_positions) {
         scene->strings = parser.strings;
         parser.strings = (td_arena){0};
     }
@@ -316,10 +316,10 @@ tide_status td_scene_open(td_library *library, const char *path, const td_scene 
 
 tide_status td_prefab_open(td_library *library, const char *path, const td_scene **out) {
     TD_TRY(td_scene_open(library, path, out));
-    return (*out)->complete && !(*out)->version ? td_shelve_scene(library, (td_scene *)*out) : TIDE_OK;
+    return (*out)->complete && !(*out)->version ? td_cache_add_scene(library, (td_scene *)*out) : TIDE_OK;
 }
 
-tide_status td_scene_recall(td_library *library, const td_text *text, const td_scene **out) {
+tide_status td_scene_reread(td_library *library, const td_text *text, const td_scene **out) {
     td_scene *scene = td_library_add(library);
     if (scene) scene->path = td_arena_text(library->heap, &library->arena, text->path, strlen(text->path));
     if (!scene || !scene->path) return TIDE_NO_MEMORY;
@@ -329,13 +329,13 @@ tide_status td_scene_recall(td_library *library, const td_text *text, const td_s
 }
 
 // The library knows a version by a name that no path has.
-tide_status td_prefab_recall(td_library *library, uint32_t version, const td_scene **out) {
+tide_status td_prefab_reread(td_library *library, uint32_t version, const td_scene **out) {
     char name[16];
     snprintf(name, sizeof name, "\1%lx", (unsigned long)version);
     *out = td_library_find(library, name);
     if (*out) return TIDE_OK;
-    TD_TRY(td_scene_recall(library, td_shelf_text(library->world, version), out));
+    TD_TRY(td_scene_reread(library, td_cache_text(library->world, version), out));
     ((td_scene *)*out)->version = version;
-    ((td_scene *)*out)->digest = td_shelf_text(library->world, version)->digest;
+    ((td_scene *)*out)->digest = td_cache_text(library->world, version)->digest;
     return td_library_remember(library, name, *out);
 }

@@ -2,13 +2,13 @@
 #ifndef TIDE_SCENE_READ_H
 #define TIDE_SCENE_READ_H
 
-#include "scene/shelf.h"
+#include "scene/cache.h"
 #include "json/hint.h"
 #include "json/value_read.h"
 
 enum { TD_SCENE_FORMAT = 1 };
 
-// Reading uses the world's types, which are not for worker threads to retain.
+// Fails inside a parallel system, because reading retains the world's types, which worker threads must not do.
 tide_status td_scene_allowed(tide_world *world);
 
 // Reads the file that the source's `name` names into its `storage`, and does not decode it.
@@ -18,18 +18,18 @@ tide_status td_source_read(td_source *source);
 // NULL.
 tide_status td_scene_read(td_library *library, td_source *source, const char *path, const td_scene **out);
 
-// Reads a file, unless the library has it. Then it may be incomplete, which the caller checks.
+// Reads a file, unless the library has it already. The caller checks `complete`, which is false in a cycle of files.
 tide_status td_scene_open(td_library *library, const char *path, const td_scene **out);
 
-// The same for a prefab, which is also put on the shelf.
+// Reads a prefab's file likewise, and caches its text as a version.
 tide_status td_prefab_open(td_library *library, const char *path, const td_scene **out);
 
-// Reads a text again, with the prefabs that it had, whatever their files hold now. The types may have changed since, so
-// what no longer reads is passed over. The scene's `source` points into the text.
-tide_status td_scene_recall(td_library *library, const td_text *text, const td_scene **out);
+// Reads a cached text again, with the versions of prefabs that it had then. Whatever no longer fits the world's types
+// is skipped. The scene's `source` points into the text.
+tide_status td_scene_reread(td_library *library, const td_text *text, const td_scene **out);
 
-// The same for a prefab on the shelf, unless the library has it.
-tide_status td_prefab_recall(td_library *library, uint32_t version, const td_scene **out);
+// Rereads a version of a prefab, unless the library has it already.
+tide_status td_prefab_reread(td_library *library, uint32_t version, const td_scene **out);
 
 // The struct that a key names, or once named, or else NULL.
 tide_status td_type_of_key(tide_world *world, tide_bytes *scratch, const td_token *key, const tide_type **out);
@@ -38,7 +38,7 @@ tide_status td_type_of_key(tide_world *world, tide_bytes *scratch, const td_toke
 enum { TD_NEW_NAME, TD_NEW_PARENT, TD_NEW_PLACE, TD_RESHAPE_KEY_COUNT };
 extern const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT];
 
-// One of those, or their count.
+// The index of the key among those, or TD_RESHAPE_KEY_COUNT if it is none of them.
 size_t td_reshape_key(const td_token *key);
 
 // What read.c and read_entity.c share.
@@ -57,7 +57,7 @@ typedef struct td_scene_reader {
     td_scene *scene;
     td_source *source;
     const char *path;
-    const td_text *recalled; // or NULL
+    const td_text *reread; // or NULL
     td_value_reader values;
     const td_scene_node *instance; // whose own ids serve for links where the scene has none
     bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT

@@ -66,14 +66,14 @@ static tide_status read_prefab(td_scene_reader *reader, const td_token *token) {
     TD_TRY(check_text(reader, token, "a prefab"));
     TD_TRY(td_prefab_path(library->heap, reader->path, token->text, token->length, &reader->scratch));
     const td_scene *prefab = td_library_find(library, reader->scratch.data);
-    if (reader->recalled) {
-        TD_TRY(td_prefab_recall(library, reader->recalled->prefabs.items[reader->scene->nodes.count - 1], &prefab));
+    if (reader->reread) {
+        TD_TRY(td_prefab_reread(library, reader->reread->prefabs.items[reader->scene->nodes.count - 1], &prefab));
     } else if (!prefab || !prefab->version) {
         if (library->depth > TD_JSON_MAX_DEPTH) return refuse_prefab(reader, token, TIDE_LIMIT, TOO_DEEP);
         if (!token->length || td_is_special_file(reader->scratch.data))
             return refuse_prefab(reader, token, TIDE_IO, "is not a file");
         tide_status status = td_prefab_open(library, reader->scratch.data, &prefab);
-        // A file that was read has its own place in the message, which comes first since the fault is there.
+        // If the prefab's file was opened, the fault is in there, so its position comes first in the message.
         if (status != TIDE_OK && prefab)
             return td_fail(library->heap, status, "%s\n  in the prefab named by %s:%zu", library->heap->message,
                            reader->source->name, td_source_locate(reader->source, token->at).line);
@@ -93,23 +93,25 @@ static tide_entity shift_link(void *shift, tide_entity entity) {
 }
 
 // A patch starts from the prefab's own value, with its links counted in this scene.
-static tide_status start_value(td_scene_reader *reader, const tide_type *type, td_part *part) {
+static tide_status start_value(td_scene_reader *reader, const tide_type *type, td_authored *authored) {
     const td_scene_node *node = current(reader);
     const td_piece *base = node->prefab ? td_member_piece(&reader->base, type->id) : NULL;
-    TD_TRY(td_library_value(reader->library, type, base ? base->part->value : NULL, &part->value));
+    TD_TRY(td_library_value(reader->library, type, base ? base->authored->value : NULL, &authored->value));
     if (!base || !type->has_entities) return TIDE_OK;
-    return tide_value_remap(type, part->value, shift_link, &(uint32_t){node->first + base->shift});
+    return tide_value_remap(type, authored->value, shift_link, &(uint32_t){node->first + base->shift});
 }
 
 // Two patches may name one member, so its part may be there already. NULL when out of memory.
-static td_part *part_for(td_scene_reader *reader, uint32_t member, tide_type_id type) {
+static td_authored *authored_for(td_scene_reader *reader, uint32_t member, tide_type_id type) {
     td_scene *scene = reader->scene;
     const td_scene_node *node = current(reader);
-    for (size_t i = scene->parts.count;
-         node->prefab && i-- > node->first_part && scene->parts.items[i].member == member;)
-        if (scene->parts.items[i].type == type) return &scene->parts.items[i];
-    td_part part = {.type = type, .member = member & (INT32_MAX >> 1)};
-    return TD_PUSH(reader->library->heap, scene->parts, part) ? &scene->parts.items[scene->parts.count - 1] : NULL;
+    for (size_t i = scene->components.count;
+         node->prefab && i-- > node->first_component && scene->components.items[i].member == member;)
+        if (scene->components.items[i].type == type) return &scene->components.items[i];
+    td_authored authored = {.type = type, .member = member & (INT32_MAX >> 1)};
+    return TD_PUSH(reader->library->heap, scene->components, authored)
+               ? &scene->components.items[scene->components.count - 1]
+               : NULL;
 }
 
 // Whether an earlier patch of this node, to the same value, waits for its links. Later ones must then wait behind it.
@@ -121,18 +123,18 @@ static bool is_pending(const td_scene_reader *reader, const void *value) {
 
 static tide_status read_component(td_scene_reader *reader, uint32_t member, const tide_type *type,
                                   const td_token *token) {
-    td_part *part = part_for(reader, member, type->id);
-    if (!part) return TIDE_NO_MEMORY;
-    part->removed =
+    td_authored *authored = authored_for(reader, member, type->id);
+    if (!authored) return TIDE_NO_MEMORY;
+    authored->removed =
         token->kind == TD_JSON_NULL ||
         (token->kind == TD_JSON_FALSE && ((!type->field_count && !type->proxy) || reader->source->from_table));
-    if (part->removed) return TIDE_OK;
-    if (part->value && is_pending(reader, part->value)) return defer(reader, token, part->value, type->id);
-    if (!part->value) TD_TRY(start_value(reader, type, part));
-    tide_status status = td_value_read(&reader->values, type, part->value, token, &(td_trail){.name = type->name});
-    if (status == TIDE_ABSENT) return defer(reader, token, part->value, type->id);
-    if (status != TIDE_CORRUPT || !reader->recalled) return status;
-    part->stale = true;
+    if (authored->removed) return TIDE_OK;
+    if (authored->value && is_pending(reader, authored->value)) return defer(reader, token, authored->value, type->id);
+    if (!authored->value) TD_TRY(start_value(reader, type, authored));
+    tide_status status = td_value_read(&reader->values, type, authored->value, token, &(td_trail){.name = type->name});
+    if (status == TIDE_ABSENT) return defer(reader, token, authored->value, type->id);
+    if (status != TIDE_CORRUPT || !reader->reread) return status;
+    authored->stale = true;
     return TIDE_OK;
 }
 
@@ -207,12 +209,12 @@ static tide_status refuse_override(const td_scene_reader *reader, const td_token
                           prefab->path, td_token_text(key).text, td_hint_text(&hint));
 }
 
-// In order of member, as a node's parts must be.
+// Reads the patches in order of member, which is the order that a node's components must have.
 static tide_status read_patches(td_scene_reader *reader, const td_token *object, td_keys *patches) {
     TD_EACH_KEY(key, object) {
         uint32_t member = 0;
         if (key->kind != TD_JSON_STRING || !td_scene_find(current(reader)->prefab, key->text, key->length, &member)) {
-            if (reader->recalled) continue;
+            if (reader->reread) continue;
             return refuse_override(reader, key);
         }
         td_key patch = {.rank = member, .text = {key->text, key->length}, .value = key + 1};
@@ -238,9 +240,10 @@ tide_status td_entity_read(td_scene_reader *reader, const td_token *item) {
     td_scene *scene = reader->scene;
     const td_token *given[KEY_COUNT];
     TD_TRY(td_scene_keys(reader->source, item, "an entity", KEYS, KEY_COUNT, given));
-    if (scene->parts.count > INT32_MAX) return td_source_fail(reader->source, item->at, TIDE_LIMIT, "too many values");
+    if (scene->components.count > INT32_MAX)
+        return td_source_fail(reader->source, item->at, TIDE_LIMIT, "too many values");
     td_scene_node node = {
-        .first = scene->size, .first_part = (uint32_t)scene->parts.count, .has_name = given[NAME] != NULL};
+        .first = scene->size, .first_component = (uint32_t)scene->components.count, .has_name = given[NAME] != NULL};
     if (is_given(given[NAME])) TD_TRY(keep_text(reader, given[NAME], "a name", &node.name));
     if (!TD_PUSH(reader->library->heap, scene->nodes, node)) return TIDE_NO_MEMORY;
     if (is_given(given[ID])) TD_TRY(read_id(reader, given[ID]));

@@ -12,8 +12,8 @@ typedef struct saver {
     td_scene_writer *writer;
     td_scene_editor editor;
     const char *path;
-    td_binding *binding;
-    tide_entity instance; // that is saved over its own prefab, if there is no binding
+    td_scene_file *scene_file;
+    tide_entity instance; // that is saved over its own prefab, if there is no scene file
     td_text base;         // borrowed
     td_text ours;         // the base with the world's changes
     td_source disk;
@@ -40,14 +40,14 @@ static tide_status read_disk(saver *s) {
     return TIDE_OK;
 }
 
-// All that the shelf is to keep is made before the file is written, so that nothing can fail afterwards.
+// Prepares all that the cache will keep before the file is written, so that no allocation can fail afterwards.
 static tide_status take_ours(saver *s, tide_bytes *text, const char *path) {
     td_heap *heap = s->disk.heap;
-    const td_census *census = &s->writer->census;
+    const td_selection *selection = &s->writer->selection;
     s->ours.bytes = *text;
     *text = (tide_bytes){0};
     s->ours.path = td_text_copy(heap, path);
-    if (!s->ours.path || !TD_RESERVE(heap, s->roots, census->items.count)) return TIDE_NO_MEMORY;
+    if (!s->ours.path || !TD_RESERVE(heap, s->roots, selection->items.count)) return TIDE_NO_MEMORY;
     if (s->base.skipped.count) {
         size_t size = s->base.skipped.capacity * sizeof *s->base.skipped.slots;
         void *slots = td_alloc(heap, size);
@@ -55,9 +55,9 @@ static tide_status take_ours(saver *s, tide_bytes *text, const char *path) {
         s->ours.skipped = s->base.skipped;
         s->ours.skipped.slots = memcpy(slots, s->base.skipped.slots, size);
     }
-    for (size_t i = 0; i < census->items.count; i++) {
-        tide_entity entity = s->roots.items[s->roots.count++] = census->items.items[i];
-        const td_instance *instance = td_instance_of(census, &census->seats[td_slot(entity)]);
+    for (size_t i = 0; i < selection->items.count; i++) {
+        tide_entity entity = s->roots.items[s->roots.count++] = selection->items.items[i];
+        const td_instance *instance = td_instance_of(selection, &selection->by_slot[td_slot(entity)]);
         if (instance) TD_TRY(td_text_set_prefab(heap, &s->ours, i, instance->prefab->version));
     }
     return TIDE_OK;
@@ -65,7 +65,7 @@ static tide_status take_ours(saver *s, tide_bytes *text, const char *path) {
 
 // Whether the file of a prefab has an edit that its instances have not taken in. One that is broken has none yet.
 static tide_status find_edited_prefab(saver *s, bool *found) {
-    const td_library *library = &s->writer->census.library;
+    const td_library *library = &s->writer->selection.library;
     for (size_t i = 0; i < library->scenes.count && !*found; i++) {
         const td_scene *then = library->scenes.items[i], *now = NULL;
         if (!then->version || td_is_special_file(then->path)) continue;
@@ -89,16 +89,16 @@ static tide_status check_loads(saver *s, const tide_bytes *text) {
 }
 
 static tide_status reconcile(saver *s) {
-    const td_scene *theirs = s->writer->on_disk, *ours = NULL;
+    const td_scene *told_to_new = s->writer->on_disk, *ours = NULL;
     bool edited = false;
     if (same_bytes(&s->ours.bytes, s->base.bytes.data, s->base.bytes.length) && s->disk.length)
-        return td_bytes_append(s->disk.heap, &s->merged.bytes, s->disk.text, theirs ? s->disk.length : 0);
-    if (!theirs) {
+        return td_bytes_append(s->disk.heap, &s->merged.bytes, s->disk.text, told_to_new ? s->disk.length : 0);
+    if (!told_to_new) {
         TD_TRY(find_edited_prefab(s, &edited));
         return edited ? check_loads(s, &s->ours.bytes) : TIDE_OK;
     }
-    TD_TRY(td_scene_recall(&s->writer->census.library, &s->ours, &ours));
-    td_merge_scenes(&s->merged, s->editor.base, ours, s->editor.descents.items, theirs);
+    TD_TRY(td_scene_reread(&s->writer->selection.library, &s->ours, &ours));
+    td_merge_scenes(&s->merged, s->editor.base, ours, s->editor.sources.items, told_to_new);
     TD_TRY(s->merged.status);
     return check_loads(s, &s->merged.bytes);
 }
@@ -120,35 +120,36 @@ static tide_status write_file(saver *s) {
     return td_file_replace(heap, s->path, text->data, text->length);
 }
 
-static void rebind(saver *s) {
-    td_binding *binding = s->binding;
+static void update_scene_file(saver *s) {
+    td_scene_file *scene_file = s->scene_file;
     td_heap *heap = s->disk.heap;
-    td_text old = binding->text;
-    binding->text = s->ours;
+    td_text old = scene_file->text;
+    scene_file->text = s->ours;
     s->ours = old;
-    TD_RELEASE(heap, binding->roots);
-    binding->roots.items = s->roots.items;
-    binding->roots.count = s->roots.count;
-    binding->roots.capacity = s->roots.capacity;
+    TD_RELEASE(heap, scene_file->roots);
+    scene_file->roots.items = s->roots.items;
+    scene_file->roots.count = s->roots.count;
+    scene_file->roots.capacity = s->roots.capacity;
     memset(&s->roots, 0, sizeof s->roots);
     // If the file is as the world now knows it, a reload need not read it as a scene.
-    binding->watch.seen =
-        s->writer->on_disk ? 0 : td_hash_bytes(0, binding->text.bytes.data, binding->text.bytes.length);
-    binding->watch.stamp = 0;
-    binding->pristine = false;
+    scene_file->watch.seen =
+        s->writer->on_disk ? 0 : td_hash_bytes(0, scene_file->text.bytes.data, scene_file->text.bytes.length);
+    scene_file->watch.stamp = 0;
+    scene_file->pristine = false;
 }
 
 // The entities that were saved are now an instance of the new version, with the ones that it gained as its parts.
 static tide_status renew_instance(saver *s) {
     tide_world *world = s->writer->world;
-    const td_census *census = &s->writer->census;
+    const td_selection *selection = &s->writer->selection;
     uint32_t version = 0;
-    if (census->items.items[0] != s->instance) return TIDE_OK;
-    TD_TRY(td_shelve_text(world, &s->ours, true, &version));
-    const td_text *text = td_shelf_text(world, version);
-    for (uint32_t slot = 1; slot < census->seat_count; slot++) {
-        td_origin origin = {text->path, s->instance, census->seats[slot].rank - 1, text->digest};
-        if (census->seats[slot].rank) TD_TRY(td_origin_give(world, td_entity_at(&world->state.entities, slot), origin));
+    if (selection->items.items[0] != s->instance) return TIDE_OK;
+    TD_TRY(td_cache_add_text(world, &s->ours, true, &version));
+    const td_text *text = td_cache_text(world, version);
+    for (uint32_t slot = 1; slot < selection->slot_count; slot++) {
+        td_origin origin = {text->path, s->instance, selection->by_slot[slot].rank - 1, text->digest};
+        if (selection->by_slot[slot].rank)
+            TD_TRY(td_origin_give(world, td_entity_at(&world->state.entities, slot), origin));
     }
     return TIDE_OK;
 }
@@ -159,25 +160,25 @@ static tide_status edit_file(saver *s) {
     TD_TRY(take_ours(s, &s->editor.values.out.bytes, s->base.path));
     TD_TRY(refuse(s, reconcile(s), ""));
     TD_TRY(write_file(s));
-    if (!s->binding) return renew_instance(s);
-    rebind(s);
+    if (!s->scene_file) return renew_instance(s);
+    update_scene_file(s);
     return TIDE_OK;
 }
 
-// The file is bound too, so that the next save can tell what someone has done to it since.
+// Writes a new file, and caches its text so that the next save can tell whether someone has edited it since.
 static tide_status write_afresh(saver *s, bool whole) {
     tide_world *world = s->writer->world;
     TD_TRY(td_write_scene(s->writer, s->path, whole));
     TD_TRY(take_ours(s, &s->writer->out.bytes, s->path));
-    TD_TRY(td_binding_open(world, s->path, &s->binding));
+    TD_TRY(td_scene_file_open(world, s->path, &s->scene_file));
     tide_status status = td_file_replace(&world->heap, s->path, s->ours.bytes.data, s->ours.bytes.length);
     if (status != TIDE_OK) {
-        td_binding_free(&world->heap, s->binding);
+        td_scene_file_free(&world->heap, s->scene_file);
         return status;
     }
-    rebind(s);
-    s->binding->written = s->binding->pristine = true;
-    td_binding_shelve(world, s->binding);
+    update_scene_file(s);
+    s->scene_file->written = s->scene_file->pristine = true;
+    td_cache_add_file(world, s->scene_file);
     return TIDE_OK;
 }
 
@@ -185,12 +186,12 @@ static tide_status write_afresh(saver *s, bool whole) {
 static tide_status is_touched(const saver *s, bool *touched) {
     td_heap *heap = s->disk.heap;
     *touched = td_file_size(s->path) != 0;
-    if (!*touched || !s->binding->pristine) return TIDE_OK;
+    if (!*touched || !s->scene_file->pristine) return TIDE_OK;
     td_source file = {.heap = heap, .name = s->path};
     tide_status status = td_source_read(&file);
-    *touched = status == TIDE_OK && td_hash_bytes(0, file.text, file.length) != s->binding->watch.seen;
+    *touched = status == TIDE_OK && td_hash_bytes(0, file.text, file.length) != s->scene_file->watch.seen;
     tide_bytes_free(&file.storage);
-    if (!*touched || s->binding->text.path) return status;
+    if (!*touched || s->scene_file->text.path) return status;
     return td_fail(heap, TIDE_INVALID,
                    "cannot save '%s', which has changed on disk since the world wrote it; load it or remove it first",
                    s->path);
@@ -199,21 +200,21 @@ static tide_status is_touched(const saver *s, bool *touched) {
 // Finds the text that the file had when the world read it: as a scene, or as the prefab of the first entity.
 static tide_status find_base(saver *s, tide_bytes *real_path, tide_bytes *other) {
     tide_world *world = s->writer->world;
-    const td_census *census = &s->writer->census;
+    const td_selection *selection = &s->writer->selection;
     TD_TRY(td_real_path(&world->heap, s->path, real_path));
-    s->binding = td_binding_of(world, real_path->data);
-    tide_entity first = census->items.count ? census->items.items[0] : 0;
+    s->scene_file = td_scene_file_of(world, real_path->data);
+    tide_entity first = selection->items.count ? selection->items.items[0] : 0;
     const td_origin *origin = first ? td_origin_of(&world->state.origins, td_slot(first)) : NULL;
     uint32_t version = origin && origin->root == first ? td_origin_version(world, origin) : 0;
     if (origin && version) TD_TRY(td_real_path(&world->heap, origin->path, other));
     if (other->length && strcmp(other->data, real_path->data) == 0) {
-        s->binding = NULL;
+        s->scene_file = NULL;
         s->instance = first;
-        s->base = *td_shelf_text(world, version);
-    } else if (s->binding) {
+        s->base = *td_cache_text(world, version);
+    } else if (s->scene_file) {
         bool edits = true;
-        if (s->binding->written) TD_TRY(is_touched(s, &edits));
-        if (edits) s->base = s->binding->text;
+        if (s->scene_file->written) TD_TRY(is_touched(s, &edits));
+        if (edits) s->base = s->scene_file->text;
     }
     return TIDE_OK;
 }
@@ -221,10 +222,10 @@ static tide_status find_base(saver *s, tide_bytes *real_path, tide_bytes *other)
 static tide_status save(td_scene_writer *w, const char *path, bool whole) {
     td_heap *heap = &w->world->heap;
     saver s = {w, .path = path, .disk = {.heap = heap, .name = path}, .merged.heap = heap,
-               .files = {w->world, heap, .skip_unknown = true, .marks = true}};
+               .files = {w->world, heap, .skip_unknown = true, .keeps_positions = true}};
     tide_bytes paths[2] = {{0}};
-    tide_status status = td_shelf_of(w->world) ? find_base(&s, &paths[0], &paths[1]) : TIDE_OK;
-    s.editor = (td_scene_editor){w, s.binding, .whole = whole};
+    tide_status status = td_cache_of(w->world) ? find_base(&s, &paths[0], &paths[1]) : TIDE_OK;
+    s.editor = (td_scene_editor){w, s.scene_file, .whole = whole};
     if (status == TIDE_OK) status = s.base.path ? edit_file(&s) : write_afresh(&s, whole);
     for (size_t i = 0; i < 2; i++) tide_bytes_free(&paths[i]);
     td_editor_free(&s.editor);
@@ -242,7 +243,7 @@ static tide_status write_scene(tide_world *world, const tide_entity *entities, s
     TD_TRY(td_scene_allowed(world));
     td_scene_writer w;
     td_writer_open(&w, world);
-    tide_status status = td_census_list(&w.census, entities, count);
+    tide_status status = td_selection_list(&w.selection, entities, count);
     if (status == TIDE_OK) status = path ? save(&w, path, !entities) : td_write_scene(&w, NULL, !entities);
     if (status == TIDE_OK) status = td_output_finish(&w.out, out);
     td_writer_close(&w);

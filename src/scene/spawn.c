@@ -14,16 +14,16 @@ typedef struct spawner {
     bool as_instance;
     td_stage stage;
     td_member member;
-    uint32_t shift;  // of the links being remapped
-    uint32_t *seats; // by member, its index in the stage plus one, or zero; NULL if the scene is not reshaped
-    uint32_t seat;   // of the member being spawned
-    uint32_t *order; // in which members are attached, if the scene is reshaped
+    uint32_t shift;   // of the links being remapped
+    uint32_t *staged; // by member, its index in the stage plus one, or zero; NULL if the scene is not reshaped
+    uint32_t at;      // of the member being spawned
+    uint32_t *order;  // in which members are attached, if the scene is reshaped
 } spawner;
 
 static tide_entity entity_of(const spawner *s, uint64_t member) {
     if (member >= s->scene->size) return 0;
-    if (!s->seats) return s->stage.entities[member];
-    return s->seats[member] ? s->stage.entities[s->seats[member] - 1] : 0;
+    if (!s->staged) return s->stage.entities[member];
+    return s->staged[member] ? s->stage.entities[s->staged[member] - 1] : 0;
 }
 
 // The id of a live entity, from a default or from the caller, stays as it is.
@@ -48,9 +48,9 @@ static tide_status migrate(const tide_type *now, void *to, const tide_type *then
     return td_fail(heap, status, "the prefab was read before %s changed: %s", now->name, heap->message);
 }
 
-tide_status td_part_copy(const td_library *library, const td_part *part, void *to) {
-    const tide_type *then = library->types.items[part->type], *now = tide_type_get(library->world, part->type);
-    const tide_field as_default = {.name = then->name, .type = then, .default_value = part->value};
+tide_status td_authored_copy(const td_library *library, const td_authored *authored, void *to) {
+    const tide_type *then = library->types.items[authored->type], *now = tide_type_get(library->world, authored->type);
+    const tide_field as_default = {.name = then->name, .type = then, .default_value = authored->value};
     if (now == then) return td_field_construct(&as_default, to);
     td_spare own;
     TD_TRY(td_spare_open(&own, then));
@@ -63,11 +63,11 @@ tide_status td_part_copy(const td_library *library, const td_part *part, void *t
     return status;
 }
 
-static TD_NOINLINE tide_status put_own_copy(spawner *s, uint32_t index, const tide_type *type, const td_part *part,
-                                            void **stored) {
+static TD_NOINLINE tide_status put_own_copy(spawner *s, uint32_t index, const tide_type *type,
+                                            const td_authored *authored, void **stored) {
     td_spare copy;
     TD_TRY(td_spare_open(&copy, type));
-    tide_status status = td_part_copy(s->library, part, copy.value);
+    tide_status status = td_authored_copy(s->library, authored, copy.value);
     if (status == TIDE_OK) {
         status = td_stage_put(&s->stage, index, type->id, copy.value, stored);
         tide_value_destroy(type, copy.value);
@@ -77,20 +77,20 @@ static TD_NOINLINE tide_status put_own_copy(spawner *s, uint32_t index, const ti
 }
 
 static tide_status put_piece(spawner *s, uint32_t index, td_piece piece) {
-    const tide_type *then = s->library->types.items[piece.part->type];
+    const tide_type *then = s->library->types.items[piece.authored->type];
     const tide_type *type = tide_type_get(s->library->world, then->id);
     void *stored = NULL;
     if (!type || type->kind != TIDE_KIND_STRUCT)
         return td_fail(s->library->heap, TIDE_INVALID, "the prefab has a %s, which is no longer declared", then->name);
     if (type == then && !type->has_any)
-        TD_TRY(td_stage_put(&s->stage, index, type->id, piece.part->value, &stored));
+        TD_TRY(td_stage_put(&s->stage, index, type->id, piece.authored->value, &stored));
     else
-        TD_TRY(put_own_copy(s, index, type, piece.part, &stored));
+        TD_TRY(put_own_copy(s, index, type, piece.authored, &stored));
     return remap(s, type, stored, piece.shift);
 }
 
-// Whether the caller has something to say about a type, from one of its components on.
-static bool is_settled(const tide_instance_desc *desc, tide_type_id type, size_t from) {
+// Whether the caller leaves the type out, or gives it among the components from index `from` on.
+static bool is_overridden(const tide_instance_desc *desc, tide_type_id type, size_t from) {
     for (size_t i = from; i < desc->count; i++)
         if (desc->components[i].type == type) return true;
     for (size_t i = 0; i < desc->without_count; i++)
@@ -104,7 +104,7 @@ static tide_status put_given(spawner *s) {
         const tide_type *type = td_require_struct(s->library->world, given.type, "component");
         void *stored = NULL;
         if (!type) return TIDE_INVALID;
-        if (is_settled(s->desc, given.type, i + 1)) continue;
+        if (is_overridden(s->desc, given.type, i + 1)) continue;
         TD_TRY(td_stage_put(&s->stage, 0, given.type, given.value, &stored));
         TD_TRY(remap(s, type, stored, 0));
     }
@@ -116,13 +116,13 @@ static tide_status put_origin(spawner *s, uint32_t index) {
     const td_scene_node *inner = s->member.instance;
     const td_scene *scene = s->scene;
     if (s->as_instance && scene->version)
-        return td_stage_origin(&s->stage, s->seat, (td_origin){scene->path, entity_of(s, 0), index, scene->digest});
+        return td_stage_origin(&s->stage, s->at, (td_origin){scene->path, entity_of(s, 0), index, scene->digest});
     if (!inner || !entity_of(s, inner->first)) return TIDE_OK;
     td_origin origin = {inner->prefab->path, entity_of(s, inner->first), index - inner->first, inner->prefab->digest};
-    return td_stage_origin(&s->stage, s->seat, origin);
+    return td_stage_origin(&s->stage, s->at, origin);
 }
 
-// The entity is the member that is described.
+// Gives the entity the parent that `s->member` describes.
 static tide_status attach(const spawner *s, tide_entity entity) {
     tide_entity parent = entity && s->member.parent ? entity_of(s, s->member.parent - 1) : 0;
     return parent ? tide_set_parent(s->library->world, entity, parent) : TIDE_OK;
@@ -133,11 +133,11 @@ static tide_status put_member(spawner *s, uint32_t index) {
     const td_member *member = &s->member;
     tide_entity entity = entity_of(s, index);
     if (!entity) return TIDE_OK;
-    s->seat = s->seats ? s->seats[index] - 1 : index;
+    s->at = s->staged ? s->staged[index] - 1 : index;
     TD_TRY(td_scene_member(s->library->heap, s->scene, index, &s->member));
     for (size_t i = 0; i < member->pieces.count; i++)
-        if (index || !is_settled(s->desc, member->pieces.items[i].part->type, 0))
-            TD_TRY(put_piece(s, s->seat, member->pieces.items[i]));
+        if (index || !is_overridden(s->desc, member->pieces.items[i].authored->type, 0))
+            TD_TRY(put_piece(s, s->at, member->pieces.items[i]));
     if (!index) TD_TRY(put_given(s));
     if (member->name) TD_TRY(tide_set_name(world, entity, member->name));
     if (!s->order) TD_TRY(attach(s, entity));
@@ -148,11 +148,11 @@ static tide_status begin(spawner *s) {
     td_heap *heap = s->library->heap;
     uint32_t size = s->scene->size, count = 0;
     if (!s->scene->reshaped) return td_stage_begin(s->library->world, size, &s->stage);
-    s->seats = td_alloc(heap, size * sizeof *s->seats);
-    s->order = s->seats ? td_alloc(heap, size * sizeof *s->order) : NULL;
+    s->staged = td_alloc(heap, size * sizeof *s->staged);
+    s->order = s->staged ? td_alloc(heap, size * sizeof *s->order) : NULL;
     bool *present = s->order ? td_alloc(heap, size) : NULL;
     tide_status status = present ? td_scene_presence(heap, s->scene, present) : TIDE_NO_MEMORY;
-    for (uint32_t i = 0; status == TIDE_OK && i < size; i++) s->seats[i] = present[i] ? ++count : 0;
+    for (uint32_t i = 0; status == TIDE_OK && i < size; i++) s->staged[i] = present[i] ? ++count : 0;
     if (status == TIDE_OK) status = td_scene_sibling_order(heap, s->scene, present, s->order);
     td_free(heap, present, size);
     return status == TIDE_OK ? td_stage_begin(s->library->world, count, &s->stage) : status;
@@ -160,22 +160,22 @@ static tide_status begin(spawner *s) {
 
 static tide_status prepare_resources(spawner *s) {
     for (size_t i = 0; i < s->scene->resources.count; i++) {
-        const td_part *part = &s->scene->resources.items[i];
-        const tide_type *type = s->library->types.items[part->type];
+        const td_authored *authored = &s->scene->resources.items[i];
+        const tide_type *type = s->library->types.items[authored->type];
         if (!td_state_resource(&s->library->world->state, type)) return TIDE_NO_MEMORY;
-        TD_TRY(remap(s, type, part->value, 0));
+        TD_TRY(remap(s, type, authored->value, 0));
     }
     return TIDE_OK;
 }
 
 static void move_resources(const spawner *s) {
     for (size_t i = 0; i < s->scene->resources.count; i++) {
-        td_part *part = &s->scene->resources.items[i];
-        td_resource *resource = td_type_data_of(&s->library->world->state, part->type).resource;
+        td_authored *authored = &s->scene->resources.items[i];
+        td_resource *resource = td_type_data_of(&s->library->world->state, authored->type).resource;
         td_resource_clear(resource);
-        tide_value_move(resource->type, resource->value, part->value);
+        tide_value_move(resource->type, resource->value, authored->value);
         resource->present = true;
-        part->value = NULL;
+        authored->value = NULL;
     }
 }
 
@@ -196,22 +196,22 @@ static tide_status fill(spawner *s) {
 }
 
 tide_status td_scene_spawn(const td_library *library, const td_scene *scene, bool as_instance,
-                           const tide_instance_desc *desc, td_binding *binding, tide_entity *first) {
+                           const tide_instance_desc *desc, td_scene_file *scene_file, tide_entity *first) {
     spawner s = {library, scene, desc, .as_instance = as_instance};
     tide_status status = begin(&s);
     if (status == TIDE_OK && (status = fill(&s)) != TIDE_OK) td_stage_abort(&s.stage);
     if (status == TIDE_OK) {
         if (!as_instance) move_resources(&s);
         if (first) *first = entity_of(&s, 0);
-        for (size_t i = 0; binding && i < scene->nodes.count; i++)
-            binding->roots.items[binding->roots.count++] = entity_of(&s, scene->nodes.items[i].first);
-        if (binding) td_binding_shelve(library->world, binding);
+        for (size_t i = 0; scene_file && i < scene->nodes.count; i++)
+            scene_file->roots.items[scene_file->roots.count++] = entity_of(&s, scene->nodes.items[i].first);
+        if (scene_file) td_cache_add_file(library->world, scene_file);
         report_ids(&s);
-    } else if (binding) {
-        td_binding_free(library->heap, binding);
+    } else if (scene_file) {
+        td_scene_file_free(library->heap, scene_file);
     }
     TD_RELEASE(library->heap, s.member.pieces);
     td_free(library->heap, s.order, scene->size * sizeof *s.order);
-    td_free(library->heap, s.seats, scene->size * sizeof *s.seats);
+    td_free(library->heap, s.staged, scene->size * sizeof *s.staged);
     return status == TIDE_OK ? td_stage_commit(&s.stage) : status;
 }

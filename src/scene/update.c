@@ -8,20 +8,21 @@
 static tide_status match_members(td_revision *r, const td_scene *old, const td_scene *now, uint32_t old_first,
                                  uint32_t new_first, bool as_prefab) {
     if (old == now) {
-        for (uint32_t i = 0; i < old->size; i++) r->heirs[old_first + i] = new_first + i + 1;
+        for (uint32_t i = 0; i < old->size; i++) r->old_to_new[old_first + i] = new_first + i + 1;
         return TIDE_OK;
     }
     size_t size = old->nodes.count * sizeof(uint32_t);
-    uint32_t *heirs = td_alloc(r->library->heap, size);
-    tide_status status = heirs ? td_match_nodes(r->library->heap, old, now, as_prefab, heirs) : TIDE_NO_MEMORY;
+    uint32_t *old_to_new = td_alloc(r->library->heap, size);
+    tide_status status =
+        old_to_new ? td_match_nodes(r->library->heap, old, now, as_prefab, old_to_new) : TIDE_NO_MEMORY;
     for (size_t i = 0; status == TIDE_OK && i < old->nodes.count; i++) {
-        const td_scene_node *a = &old->nodes.items[i], *b = heirs[i] ? &now->nodes.items[heirs[i] - 1] : NULL;
+        const td_scene_node *a = &old->nodes.items[i], *b = old_to_new[i] ? &now->nodes.items[old_to_new[i] - 1] : NULL;
         if (b && a->prefab && b->prefab)
             status = match_members(r, a->prefab, b->prefab, old_first + a->first, new_first + b->first, true);
         else if (b)
-            r->heirs[old_first + a->first] = new_first + b->first + 1;
+            r->old_to_new[old_first + a->first] = new_first + b->first + 1;
     }
-    td_free(r->library->heap, heirs, size);
+    td_free(r->library->heap, old_to_new, size);
     return status;
 }
 
@@ -35,25 +36,25 @@ static tide_status order_members(td_revision *r) {
     return td_scene_sibling_order(r->library->heap, r->now, r->has, r->order);
 }
 
-tide_status td_revision_plan(td_revision *revision) {
+tide_status td_revision_match(td_revision *revision) {
     td_revision *r = revision;
-    r->heirs = td_library_alloc(r->library, r->old->size, sizeof *r->heirs);
-    r->ancestors = td_library_alloc(r->library, r->now->size, sizeof *r->ancestors);
+    r->old_to_new = td_library_alloc(r->library, r->old->size, sizeof *r->old_to_new);
+    r->new_to_old = td_library_alloc(r->library, r->now->size, sizeof *r->new_to_old);
     r->had = td_library_alloc(r->library, r->old->size, sizeof *r->had);
     r->has = td_library_alloc(r->library, r->now->size, sizeof *r->has);
-    if (!r->heirs || !r->ancestors || !r->had || !r->has) return TIDE_NO_MEMORY;
+    if (!r->old_to_new || !r->new_to_old || !r->had || !r->has) return TIDE_NO_MEMORY;
     TD_TRY(td_scene_presence(r->library->heap, r->old, r->had));
     TD_TRY(td_scene_presence(r->library->heap, r->now, r->has));
     TD_TRY(order_members(r));
     TD_TRY(match_members(r, r->old, r->now, 0, 0, r->as_prefab));
     // The game holds an instance by its first entity, even if that has become an instance of another prefab.
-    if (r->as_prefab) r->heirs[0] = 1;
+    if (r->as_prefab) r->old_to_new[0] = 1;
     for (uint32_t i = 0; i < r->old->size; i++) {
-        uint32_t heir = r->heirs[i];
-        if (heir && r->had[i] && r->has[heir - 1] && !r->ancestors[heir - 1])
-            r->ancestors[heir - 1] = i + 1;
+        uint32_t in_new = r->old_to_new[i];
+        if (in_new && r->had[i] && r->has[in_new - 1] && !r->new_to_old[in_new - 1])
+            r->new_to_old[in_new - 1] = i + 1;
         else
-            r->heirs[i] = 0;
+            r->old_to_new[i] = 0;
     }
     return TIDE_OK;
 }
@@ -96,9 +97,9 @@ static tide_entity to_entity(void *context, tide_entity link) {
 }
 
 static tide_status make_value(const updater *u, side *of, const td_piece *piece, td_spare *out) {
-    const tide_type *type = tide_type_get(u->world, piece->part->type);
+    const tide_type *type = tide_type_get(u->world, piece->authored->type);
     TD_TRY(td_spare_open(out, type));
-    tide_status status = td_part_copy(u->revision->library, piece->part, out->value);
+    tide_status status = td_authored_copy(u->revision->library, piece->authored, out->value);
     if (status != TIDE_OK) {
         td_spare_close(out);
         return status;
@@ -155,8 +156,8 @@ static void drop_value(updater *u) {
 
 // A component that the game has removed stays away, and one that it has added keeps its values.
 static tide_status revise_value(updater *u, const td_piece *piece, const void *live) {
-    const td_piece *was = td_member_piece(&u->old.member, piece->part->type);
-    if (!was != !live || !tide_type_get(u->world, piece->part->type)) return TIDE_OK;
+    const td_piece *was = td_member_piece(&u->old.member, piece->authored->type);
+    if (!was != !live || !tide_type_get(u->world, piece->authored->type)) return TIDE_OK;
     td_spare old, now;
     void *value = NULL;
     TD_TRY(make_value(u, &u->now, piece, &now));
@@ -175,7 +176,7 @@ static tide_status revise_value(updater *u, const td_piece *piece, const void *l
 static tide_status is_lost(updater *u, const td_piece *was, const void *live, bool *lost) {
     td_spare old;
     *lost = false;
-    if (!live || td_member_piece(&u->now.member, was->part->type)) return TIDE_OK;
+    if (!live || td_member_piece(&u->now.member, was->authored->type)) return TIDE_OK;
     TD_TRY(make_value(u, &u->old, was, &old));
     *lost = same_value(u, old.type, live, old.value);
     td_spare_destroy(&old);
@@ -183,16 +184,17 @@ static tide_status is_lost(updater *u, const td_piece *was, const void *live, bo
 }
 
 static const void *value_of(const updater *u, tide_entity entity, const td_piece *piece) {
-    return entity ? tide_get_id(u->world, entity, piece->part->type)
-                  : tide_get_resource_id(u->world, piece->part->type);
+    return entity ? tide_get_id(u->world, entity, piece->authored->type)
+                  : tide_get_resource_id(u->world, piece->authored->type);
 }
 
-// With zero for `entity`, the resources. One that is still at its default counts as not given.
+// Updates an entity's components, or the resources if `entity` is zero. A resource that still has its default value
+// counts as missing, so that the new text can set it.
 static tide_status revise_components(updater *u, tide_entity entity) {
     for (size_t i = 0; i < u->now.member.pieces.count; i++) {
         const td_piece *piece = &u->now.member.pieces.items[i];
         const void *live = value_of(u, entity, piece);
-        const tide_type *type = tide_type_get(u->world, piece->part->type);
+        const tide_type *type = tide_type_get(u->world, piece->authored->type);
         if (!entity && live && !td_member_piece(&u->old.member, type->id) &&
             same_value(u, type, live, td_type_default(type)))
             live = NULL;
@@ -206,31 +208,31 @@ static tide_status revise_components(updater *u, tide_entity entity) {
         const td_piece *was = &u->old.member.pieces.items[i];
         bool lost = false;
         TD_TRY(is_lost(u, was, value_of(u, entity, was), &lost));
-        if (lost) TD_TRY(heard(u, tide_remove_id(u->world, entity, was->part->type)));
+        if (lost) TD_TRY(heard(u, tide_remove_id(u->world, entity, was->authored->type)));
     }
     return TIDE_OK;
 }
 
-// A new member is described as one that had nothing.
+// Describes a member in both texts. If it is new, its old description is empty.
 static tide_status describe(updater *u, uint32_t index) {
-    uint32_t ancestor = u->revision->ancestors[index];
+    uint32_t in_old = u->revision->new_to_old[index];
     u->old.member.pieces.count = u->old.member.parent = 0;
     u->old.member.name = NULL;
-    if (ancestor) TD_TRY(td_scene_member(&u->world->heap, u->old.scene, ancestor - 1, &u->old.member));
+    if (in_old) TD_TRY(td_scene_member(&u->world->heap, u->old.scene, in_old - 1, &u->old.member));
     return td_scene_member(&u->world->heap, u->now.scene, index, &u->now.member);
 }
 
-// A new part is not spawned beneath one that the game has destroyed, nor for an instance that it has.
+// Spawns the new members, except those whose parent or instance the game has destroyed.
 static tide_status spawn_new(updater *u, tide_entity *after) {
     const td_revision *r = u->revision;
-    for (uint32_t i = 0; i < r->now->size; i++) after[i] = r->ancestors[i] ? u->old.entities[r->ancestors[i] - 1] : 0;
+    for (uint32_t i = 0; i < r->now->size; i++) after[i] = r->new_to_old[i] ? u->old.entities[r->new_to_old[i] - 1] : 0;
     for (uint32_t i = 0; i < r->now->size; i++) {
-        if (r->ancestors[i] || !r->has[i]) continue;
+        if (r->new_to_old[i] || !r->has[i]) continue;
         TD_TRY(describe(u, i));
         const td_scene_node *node = u->now.member.instance;
         uint32_t parent = u->now.member.parent;
-        bool settled = parent && r->has[parent - 1] && (parent <= i || r->ancestors[parent - 1]);
-        if (settled && !tide_alive(u->world, after[parent - 1])) continue;
+        bool parent_known = parent && r->has[parent - 1] && (parent <= i || r->new_to_old[parent - 1]);
+        if (parent_known && !tide_alive(u->world, after[parent - 1])) continue;
         if (!r->as_prefab && node && node->first != i && !tide_alive(u->world, after[node->first])) continue;
         if (!(after[i] = tide_spawn(u->world))) return TIDE_NO_MEMORY;
     }
@@ -243,20 +245,20 @@ static bool is_within(const tide_world *world, tide_entity entity, tide_entity t
     return entity != 0;
 }
 
-// What the members so far have done to the children of one.
-typedef struct brood {
-    uint32_t last;  // the old turn of the latest
-    bool disturbed; // one has been put last, so all that follow it must be too
-} brood;
+// Tracks the children of one parent while they are put in their new order.
+typedef struct family {
+    uint32_t last;  // the old sibling index of the latest child
+    bool disturbed; // a child has moved to the end, so all that follow it must too
+} family;
 
-static tide_status revise_place(updater *u, uint32_t index, brood *broods) {
+static tide_status revise_parent(updater *u, uint32_t index, family *families) {
     tide_entity entity = u->now.entities[index], parent = member_entity(&u->now, u->now.member.parent);
     tide_entity present = tide_parent(u->world, entity);
-    uint32_t ancestor = u->revision->ancestors[index], turn = ancestor ? u->revision->turns[ancestor - 1] : 0;
+    uint32_t in_old = u->revision->new_to_old[index], turn = in_old ? u->revision->turns[in_old - 1] : 0;
     if (present != member_entity(&u->old, u->old.member.parent)) return TIDE_OK;
     if (!parent) return present && !u->now.member.parent ? heard(u, tide_set_parent(u->world, entity, 0)) : TIDE_OK;
     if (!tide_alive(u->world, parent) || (present != parent && is_within(u->world, parent, entity))) return TIDE_OK;
-    brood *siblings = &broods[u->now.member.parent - 1];
+    family *siblings = &families[u->now.member.parent - 1];
     siblings->disturbed |= present != parent || turn < siblings->last;
     siblings->last = turn;
     return siblings->disturbed ? heard(u, tide_set_parent(u->world, entity, parent)) : TIDE_OK;
@@ -272,7 +274,7 @@ static tide_status revise_origin(updater *u, uint32_t index) {
 }
 
 // Two rounds let a member take as its parent one that was beneath it, once that has moved away.
-static tide_status revise_tree(updater *u, brood *broods) {
+static tide_status revise_tree(updater *u, family *families) {
     for (uint32_t turn = 0; turn < u->now.scene->size; turn++) {
         uint32_t i = u->revision->order[turn];
         tide_entity entity = u->now.entities[i];
@@ -282,22 +284,22 @@ static tide_status revise_tree(updater *u, brood *broods) {
         const char *name = u->now.member.name, *old_name = u->old.member.name;
         if (!td_same_name(name, old_name) && td_same_name(tide_name(u->world, entity), old_name))
             TD_TRY(tide_set_name(u->world, entity, name));
-        TD_TRY(revise_place(u, i, broods));
+        TD_TRY(revise_parent(u, i, families));
     }
     for (uint32_t i = 0; i < u->now.scene->size; i++) {
         if (!tide_alive(u->world, u->now.entities[i])) continue;
         TD_TRY(describe(u, i));
         if (tide_parent(u->world, u->now.entities[i]) != member_entity(&u->now, u->now.member.parent))
-            TD_TRY(revise_place(u, i, broods));
+            TD_TRY(revise_parent(u, i, families));
     }
     return TIDE_OK;
 }
 
-// Whatever else is still beneath a member that the text has lost moves up, so that only the member goes.
+// Destroys the members that the new text lacks. Their remaining children first move up to the grandparent.
 static tide_status destroy_lost(updater *u) {
     for (uint32_t i = u->old.scene->size; i--;) {
         tide_entity entity = u->old.entities[i];
-        if (u->revision->heirs[i] || !tide_alive(u->world, entity)) continue;
+        if (u->revision->old_to_new[i] || !tide_alive(u->world, entity)) continue;
         for (tide_entity child = 0; (child = tide_first_child(u->world, entity)) != 0;)
             TD_TRY(heard(u, tide_set_parent(u->world, child, tide_parent(u->world, entity))));
         TD_TRY(heard(u, tide_destroy(u->world, entity)));
@@ -312,9 +314,9 @@ static tide_status list_resources(td_heap *heap, side *of) {
     return TIDE_OK;
 }
 
-static tide_status apply(updater *u, tide_entity *after, brood *broods) {
+static tide_status apply(updater *u, tide_entity *after, family *families) {
     TD_TRY(spawn_new(u, after));
-    TD_TRY(revise_tree(u, broods));
+    TD_TRY(revise_tree(u, families));
     for (uint32_t i = 0; i < u->now.scene->size; i++) {
         if (!tide_alive(u->world, after[i])) continue;
         TD_TRY(describe(u, i));
@@ -332,14 +334,14 @@ tide_status td_revision_apply(const td_revision *revision, const tide_entity *be
     td_heap *heap = revision->library->heap;
     updater u = {revision, revision->library->world, .old = {.scene = revision->old, .entities = before},
                  .now = {.scene = revision->now, .entities = after}};
-    size_t size = revision->now->size * sizeof(brood);
-    brood *broods = td_alloc_zero(heap, size);
-    tide_status status = broods ? apply(&u, after, broods) : TIDE_NO_MEMORY;
+    size_t size = revision->now->size * sizeof(family);
+    family *families = td_alloc_zero(heap, size);
+    tide_status status = families ? apply(&u, after, families) : TIDE_NO_MEMORY;
     while (u.values.count) drop_value(&u);
     TD_RELEASE(heap, u.values);
     TD_RELEASE(heap, u.types);
     TD_RELEASE(heap, u.old.member.pieces);
     TD_RELEASE(heap, u.now.member.pieces);
-    td_free(heap, broods, size);
+    td_free(heap, families, size);
     return status == TIDE_OK && u.failed ? TIDE_FAILED : status;
 }

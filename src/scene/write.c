@@ -1,18 +1,18 @@
 // Writing a scene. Only entities that something links to get an id, so that the rest of a file does not change when
-// one is added. A rehearsal over the values with links finds out which those are.
+// one is added. A dry run over the values with links finds out which those are.
 #include "scene/write.h"
 
 #include "scene/read.h"
 
-// A seat's label is zero, one of these, or the n of the id "e<n>".
+// An entity's label is zero, one of these, or the n of the id "e<n>".
 #define WANTED UINT32_MAX
 #define BY_NAME (UINT32_MAX - 1)
 
 enum { ITEM_LEVEL = 2, KEY_LEVEL = 3 }; // of indentation
 
 static uint32_t rank_of(void *context, tide_entity entity) {
-    const td_seat *seat = td_seat_of(&((td_scene_writer *)context)->census, entity);
-    return seat ? seat->rank : 0;
+    const td_selected *entry = td_selected_of(&((td_scene_writer *)context)->selection, entity);
+    return entry ? entry->rank : 0;
 }
 
 static void put_id(td_scene_writer *w, td_output *out) {
@@ -22,18 +22,18 @@ static void put_id(td_scene_writer *w, td_output *out) {
 }
 
 // The id that an item has in the text being edited.
-static const char *given_id(const td_scene_writer *w, const td_seat *seat) {
-    return seat->node ? w->edited->nodes.items[seat->node - 1].id : NULL;
+static const char *given_id(const td_scene_writer *w, const td_selected *entry) {
+    return entry->node ? w->edited->nodes.items[entry->node - 1].id : NULL;
 }
 
 static void put_link(void *context, td_output *out, tide_entity entity) {
     td_scene_writer *w = context;
-    const td_seat *seat = &w->census.seats[td_slot(entity)];
-    const td_instance *instance = td_instance_of(&w->census, seat);
+    const td_selected *entry = &w->selection.by_slot[td_slot(entity)];
+    const td_instance *instance = td_instance_of(&w->selection, entry);
     tide_entity item = instance ? instance->members[0] : entity;
-    td_seat *named = &w->census.seats[td_slot(item)];
+    td_selected *named = &w->selection.by_slot[td_slot(item)];
     const char *id = named->label == BY_NAME ? tide_name(w->world, item) : given_id(w, named);
-    if (w->rehearsing) {
+    if (w->dry_run) {
         if (!id) named->label = WANTED;
         td_put(out, "null");
         return;
@@ -42,7 +42,7 @@ static void put_link(void *context, td_output *out, tide_entity entity) {
     if (!id) td_put_integer(&w->id, named->label, true);
     if (item != entity) {
         td_put(&w->id, "/");
-        td_put_member_name(&w->id, instance->prefab, seat->member);
+        td_put_member_name(&w->id, instance->prefab, entry->member);
     }
     put_id(w, out);
 }
@@ -103,13 +103,13 @@ static void close_object(td_scene_writer *w, unsigned level, size_t start) {
 static void put_value(td_scene_writer *w, unsigned level, const tide_type *type, const void *value,
                       const void *inherited) {
     td_value_writer *values = &w->values;
-    if (w->out.status != TIDE_OK || (w->rehearsing && !type->has_entities)) return;
+    if (w->out.status != TIDE_OK || (w->dry_run && !type->has_entities)) return;
     values->out.bytes.length = 0;
     values->depth = level;
     if (!inherited || td_value_differs(values, type, value, inherited))
         td_write_component(w, type, value, inherited ? inherited : td_type_default(type));
     td_output_check(&w->out, values->out.status);
-    if (w->rehearsing || w->out.status != TIDE_OK || !values->out.bytes.length) return;
+    if (w->dry_run || w->out.status != TIDE_OK || !values->out.bytes.length) return;
     put_line_key(w, level, type->name);
     td_put_folded(&w->out, values->out.bytes.data, values->out.bytes.length, level);
 }
@@ -120,23 +120,23 @@ static void add_type(td_scene_writer *w, tide_type_id id, const void *value) {
     if (!type->attributes.transient && !TD_PUSH(w->out.heap, w->types, key)) td_output_check(&w->out, TIDE_NO_MEMORY);
 }
 
-// With `instance`, only how they differ from those of `w->census.member`.
+// Writes the components. With `instance`, it writes only how they differ from those of `w->selection.member`.
 static void put_components(td_scene_writer *w, unsigned level, tide_entity entity, const td_instance *instance) {
-    const td_member *base = &w->census.member;
+    const td_member *base = &w->selection.member;
     size_t count = 0;
     const tide_type_id *ids = tide_inspect(w->world, entity, &count);
     w->types.count = 0;
     for (size_t i = 0; i < count; i++) add_type(w, ids[i], tide_get_id(w->world, entity, ids[i]));
     for (size_t i = 0; instance && i < base->pieces.count; i++)
-        if (!tide_has_id(w->world, entity, base->pieces.items[i].part->type))
-            add_type(w, base->pieces.items[i].part->type, NULL);
+        if (!tide_has_id(w->world, entity, base->pieces.items[i].authored->type))
+            add_type(w, base->pieces.items[i].authored->type, NULL);
     td_keys_sort(&w->types);
     for (size_t i = 0; i < w->types.count && w->out.status == TIDE_OK; i++) {
         const tide_type *type = w->types.items[i].key;
         const td_piece *piece = instance ? td_member_piece(base, type->id) : NULL;
         td_writer_aim(w, instance, piece);
         if (w->types.items[i].value) {
-            put_value(w, level + 1, type, w->types.items[i].value, piece ? piece->part->value : NULL);
+            put_value(w, level + 1, type, w->types.items[i].value, piece ? piece->authored->value : NULL);
         } else {
             put_line_key(w, level + 1, type->name);
             td_put(&w->out, "null");
@@ -148,25 +148,25 @@ static void put_components(td_scene_writer *w, unsigned level, tide_entity entit
 
 static void put_patch(td_scene_writer *w, const td_instance *instance, const char *key, tide_entity entity) {
     enum { LEVEL = KEY_LEVEL + 2 };
-    const td_census *census = &w->census;
+    const td_selection *selection = &w->selection;
     if (!entity) {
-        if (td_census_lacks(census, instance)) return;
+        if (td_selection_lacks(selection, instance)) return;
         put_line_key(w, LEVEL - 1, key);
         td_put(&w->out, "null");
         return;
     }
     size_t start = open_object(w, LEVEL - 1, key);
-    uint32_t place = census->seats[td_slot(entity)].place;
-    bool moved = td_census_moved(census, instance, entity);
-    if (!td_same_name(tide_name(w->world, entity), census->member.name)) {
+    uint32_t place = selection->by_slot[td_slot(entity)].place;
+    bool moved = td_selection_moved(selection, instance, entity);
+    if (!td_same_name(tide_name(w->world, entity), selection->member.name)) {
         put_line_key(w, LEVEL, td_reshape_keys[TD_NEW_NAME]);
         td_write_name(&w->out, w->world, entity);
     }
     if (moved) {
         put_line_key(w, LEVEL, td_reshape_keys[TD_NEW_PARENT]);
-        td_write_link(w, &w->out, td_census_parent(census, entity));
+        td_write_link(w, &w->out, td_selection_parent(selection, entity));
     }
-    if (place && (moved || place != census->member.place)) {
+    if (place && (moved || place != selection->member.place)) {
         put_line_key(w, LEVEL, td_reshape_keys[TD_NEW_PLACE]);
         td_put_integer(&w->out, place - 1, true);
     }
@@ -182,7 +182,7 @@ static void put_overrides(td_scene_writer *w, const td_instance *instance) {
         td_put_member_name(&name, instance->prefab, i);
         td_put_bytes(&name, "", 1);
         td_output_check(&w->out, name.status);
-        td_output_check(&w->out, td_census_describe(&w->census, instance, i));
+        td_output_check(&w->out, td_selection_describe(&w->selection, instance, i));
         if (w->out.status != TIDE_OK) break;
         put_patch(w, instance, name.bytes.data, instance->members[i]);
     }
@@ -191,21 +191,21 @@ static void put_overrides(td_scene_writer *w, const td_instance *instance) {
 }
 
 void td_write_item(td_scene_writer *w, tide_entity entity) {
-    const td_seat *seat = &w->census.seats[td_slot(entity)];
-    const td_instance *instance = td_instance_of(&w->census, seat);
-    if (instance) td_output_check(&w->out, td_census_describe(&w->census, instance, 0));
+    const td_selected *entry = &w->selection.by_slot[td_slot(entity)];
+    const td_instance *instance = td_instance_of(&w->selection, entry);
+    if (instance) td_output_check(&w->out, td_selection_describe(&w->selection, instance, 0));
     if (w->out.status != TIDE_OK) return;
     td_put(&w->out, "{");
-    if (seat->label && !w->rehearsing) {
+    if (entry->label && !w->dry_run) {
         put_line_key(w, KEY_LEVEL, "id");
         put_link(w, &w->out, entity);
     }
-    if (!td_same_name(tide_name(w->world, entity), instance ? w->census.member.name : NULL)) {
+    if (!td_same_name(tide_name(w->world, entity), instance ? w->selection.member.name : NULL)) {
         put_line_key(w, KEY_LEVEL, "name");
         td_write_name(&w->out, w->world, entity);
     }
-    tide_entity parent = td_census_parent(&w->census, entity);
-    if (instance ? td_census_moved(&w->census, instance, entity) : parent != 0) {
+    tide_entity parent = td_selection_parent(&w->selection, entity);
+    if (instance ? td_selection_moved(&w->selection, instance, entity) : parent != 0) {
         put_line_key(w, KEY_LEVEL, "parent");
         put_link(w, &w->out, parent);
     }
@@ -241,19 +241,19 @@ static void put_scene(td_scene_writer *w, bool with_resources) {
     if (with_resources) put_resources(w);
     put_line_key(w, 1, "entities");
     td_put(&w->out, "[");
-    for (size_t i = 0; i < w->census.items.count && w->out.status == TIDE_OK; i++) {
-        if (w->rehearsing) w->out.bytes.length = 0;
+    for (size_t i = 0; i < w->selection.items.count && w->out.status == TIDE_OK; i++) {
+        if (w->dry_run) w->out.bytes.length = 0;
         td_put_line(&w->out, ITEM_LEVEL);
-        td_write_item(w, w->census.items.items[i]);
+        td_write_item(w, w->selection.items.items[i]);
     }
     td_put_last_line(&w->out, 1, "]");
     td_put(&w->out, "\n}\n");
 }
 
-// In an edit, an id that an item has lost is not given to another. Nor is one of a prefab's, which a link in a patch
-// may be using, or one that the file has gained on disk.
+// Whether an id must not be given out. That includes the id of a removed item, an id in a prefab, which a link in a
+// patch may be using, and an id that the file has gained on disk.
 static bool is_taken(const td_scene_writer *w, const char *id) {
-    const td_library *library = &w->census.library;
+    const td_library *library = &w->selection.library;
     for (size_t i = 0; w->edited && i < library->scenes.count; i++)
         if (td_scene_node_named(library->scenes.items[i], id, strlen(id))) return true;
     if (w->on_disk && td_scene_node_named(w->on_disk, id, strlen(id))) return true;
@@ -264,24 +264,24 @@ static bool is_taken(const td_scene_writer *w, const char *id) {
     return false;
 }
 
-// A name is the id that lasts best. The others are numbered.
+// An entity's name becomes its id where it can, since that survives edits best. Other ids are numbered.
 tide_status td_writer_choose_ids(td_scene_writer *w) {
-    w->rehearsing = false;
-    const td_census *census = &w->census;
-    for (size_t i = 0; i < census->items.count; i++) {
-        uint32_t slot = td_slot(census->items.items[i]);
-        const char *name = census->seats[slot].label ? tide_name(w->world, census->items.items[i]) : NULL;
+    w->dry_run = false;
+    const td_selection *selection = &w->selection;
+    for (size_t i = 0; i < selection->items.count; i++) {
+        uint32_t slot = td_slot(selection->items.items[i]);
+        const char *name = selection->by_slot[slot].label ? tide_name(w->world, selection->items.items[i]) : NULL;
         if (!name || !*name || strpbrk(name, "/#") || is_taken(w, name)) continue;
         TD_TRY(td_lookup_insert(w->out.heap, &w->names, td_hash_bytes(0, name, strlen(name)), slot));
-        census->seats[slot].label = BY_NAME;
+        selection->by_slot[slot].label = BY_NAME;
     }
     uint32_t number = 0;
-    for (size_t i = 0; i < census->items.count; i++) {
-        td_seat *seat = &census->seats[td_slot(census->items.items[i])];
-        while (seat->label == WANTED) {
+    for (size_t i = 0; i < selection->items.count; i++) {
+        td_selected *entry = &selection->by_slot[td_slot(selection->items.items[i])];
+        while (entry->label == WANTED) {
             char id[TD_NUMBER_SIZE] = "e";
             td_whole_format(id + 1, (td_whole){++number, false});
-            if (!is_taken(w, id)) seat->label = number;
+            if (!is_taken(w, id)) entry->label = number;
         }
     }
     return TIDE_OK;
@@ -290,11 +290,11 @@ tide_status td_writer_choose_ids(td_scene_writer *w) {
 void td_writer_open(td_scene_writer *w, tide_world *world) {
     td_heap *heap = &world->heap;
     *w = (td_scene_writer){world,
-                           .census.library = {world, heap, .skip_unknown = true},
+                           .selection.library = {world, heap, .skip_unknown = true},
                            .out.heap = heap,
                            .id.heap = heap,
                            .linker = {rank_of, put_link, w},
-                           .rehearsing = true};
+                           .dry_run = true};
     w->values = (td_value_writer){.out.heap = heap, .linker = &w->linker};
 }
 
@@ -304,12 +304,12 @@ void td_writer_close(td_scene_writer *w) {
     tide_bytes_free(&w->id.bytes);
     TD_RELEASE(w->out.heap, w->types);
     td_lookup_free(w->out.heap, &w->names);
-    td_census_free(&w->census);
+    td_selection_free(&w->selection);
 }
 
 tide_status td_write_scene(td_scene_writer *w, const char *path, bool with_resources) {
-    TD_TRY(td_census_fold(&w->census, path));
-    TD_TRY(td_census_rank(&w->census));
+    TD_TRY(td_selection_fold(&w->selection, path));
+    TD_TRY(td_selection_rank(&w->selection));
     put_scene(w, with_resources);
     TD_TRY(w->out.status);
     TD_TRY(td_writer_choose_ids(w));

@@ -4,7 +4,7 @@
 // once. So damage within one aligned 8-byte word, and thus any single flipped bit, always changes the result.
 #include "serial/checksum.h"
 
-#include "serial/endian.h"
+#include "serial/scalars.h"
 
 static inline uint64_t absorb(uint64_t state, uint64_t word) {
     state += (word + 1) * 0x9E3779B97F4A7C15U;

@@ -7,7 +7,7 @@ enum { COUNT_SIZE = 4 };
 
 static size_t block_size(const tide_type *type) { return sizeof(td_codec) + type->field_count * sizeof(td_codec_part); }
 
-// Proxies can make a stored value far larger than the value. A lower bound may stop short.
+// Proxies can make a stored value huge. `least` is only a lower bound, so it may be clamped.
 static size_t bounded(uint64_t size) { return size < INT32_MAX ? (size_t)size : INT32_MAX; }
 
 static void sign(td_codec *codec, uint64_t word) { codec->signature = td_hash_mix(codec->signature, word); }

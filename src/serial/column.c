@@ -1,5 +1,5 @@
-// Stored values into the world's. If the type has not changed they are read in place; otherwise they are read as the
-// save's own type, a few at a time, and converted as in a migration.
+// Reads a save's values as the world's types. If a type has not changed they are read in place. Otherwise they are read
+// as the save's own type, a few at a time, and converted as in a migration.
 #include "reflect/value.h"
 #include "serial/counterpart.h"
 #include "serial/loader.h"

@@ -1,7 +1,7 @@
 // Copies a whole state, with its rows, pages and places numbered as they were, so that plain data is only memcpy.
 //
-// New memory can cost more in page faults than the memcpy. So blocks are taken over from the state that the copy is
-// about to replace, the donor. That ruins the donor, and is therefore put off until nothing can fail any more.
+// Page faults on new memory can cost more than the memcpy. So the copy takes blocks from the *donor*, the state that it
+// is about to replace. That ruins the donor, so each block is only listed as a *loan* until nothing can fail.
 #ifndef TIDE_SERIAL_COPY_H
 #define TIDE_SERIAL_COPY_H
 
@@ -25,10 +25,10 @@ typedef struct td_copy {
     size_t data_bytes; // of the plain data in `any` values, which is copied only if `to` has `types`
 } td_copy;
 
-// Does all that can fail. Whatever it returns, `to` may be finished and the donor is as it was.
+// Does the part of the copy that can fail. Whatever it returns, `to` can be finished and the donor is unchanged.
 tide_status td_copy_prepare(td_copy *copy);
 
-// Makes the copy whole, and leaves the donor fit only to be finished. The two states may have moved in between.
+// Takes the donor's blocks and fills them. The donor can then only be finished. Both states may have moved in memory.
 void td_copy_complete(const td_copy *copy, td_state *to, td_state *donor);
 
 void td_copy_free(td_heap *heap, td_copy *copy);

@@ -1,4 +1,4 @@
-// Values out of their stored form. Everything goes through the operations on values, so whatever the bytes are, the
+// Decodes stored values. It builds them through the ordinary operations on values, so whatever the bytes are, the
 // result is a value that a host could have made. A count is checked before anything is allocated for it.
 #include "serial/codec.h"
 

@@ -1,4 +1,4 @@
-// Values into their stored form. Only what a codec lists is read, so padding and transient fields never get out.
+// Encodes values for a save or a hash. Only what a codec lists is read, so padding and transient fields never get out.
 #include "serial/codec.h"
 
 #include "reflect/any.h"

@@ -1,7 +1,7 @@
 // Reads the entities and their components, as save_entities.c wrote them.
 //
-// It upholds the rules in storage/state.h: each live entity is dirty, or settled in exactly one place, and only a
-// dirty one has a loose value of a packed type. A pool's index leads to a row only once the row holds a value.
+// It checks the invariants of storage/state.h: each live entity is either dirty or packed in exactly one cluster, and
+// only a dirty one has a loose value of a packed type. A pool's index points at a row only once that holds a value.
 #include "reflect/value.h"
 #include "serial/counterpart.h"
 #include "serial/format.h"

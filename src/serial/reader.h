@@ -4,7 +4,7 @@
 #define TIDE_SERIAL_READER_H
 
 #include "base/heap.h"
-#include "serial/endian.h"
+#include "serial/scalars.h"
 
 typedef struct td_reader {
     td_heap *heap;

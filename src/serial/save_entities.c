@@ -1,7 +1,7 @@
 // Writes the entities and their components.
 //
-// A cluster is written as a group: its places in order, then a column for each of its types, which holds the values
-// of the entities that are settled there. Every other value is loose, and is written with its slot.
+// A cluster is written as a group: the slots of its entities in order, then a column for each of its types, with the
+// values of the entities that are not dirty. Every other value is loose, and is written with its slot.
 #include "serial/format.h"
 #include "serial/sections.h"
 #include "serial/walks.h"
@@ -59,8 +59,8 @@ static tide_status failed_on(const td_saver *saver, tide_status status, tide_ent
     return td_fail(saver->heap, status, "%s (in entity %llu)", saver->heap->message, (unsigned long long)entity);
 }
 
-// Marks from before the simulation watched the type are there only if something else looked first, so a hash takes
-// them all to be from that moment.
+// Change marks from before a system watched the type exist only if a tool or a render system watched it first. So a
+// hash treats all such marks as made at the moment when the system began to watch.
 static void write_marks(td_saver *saver, const td_pool *pool, uint32_t row, size_t count) {
     _Static_assert(sizeof(td_mark) == 2 * sizeof(uint64_t) && offsetof(td_mark, changed) == 0,
                    "a mark is stored as it is");

@@ -55,8 +55,8 @@ uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick) {
     return low;
 }
 
-// Begins `stores` with an entry for each type id, which has a `number` if a cluster with places has the type, and the
-// first event that is to be written: for a hash, the oldest that a system of the simulation awaits.
+// Makes an entry for each type id. Its `number` is nonzero if a cluster in use has the type. Its `first_event` is the
+// first to write, which for a hash is the oldest that a system other than a render system has yet to read.
 static tide_status survey_stores(td_saver *saver) {
     const td_state *state = saver->state;
     if (!TD_RESERVE(saver->heap, saver->stores, state->by_type.count)) return TIDE_NO_MEMORY;
@@ -80,7 +80,8 @@ static tide_status survey_stores(td_saver *saver) {
     return TIDE_OK;
 }
 
-// Leaves out the parts that are the same as if they had never been made, and the values of transient types.
+// Lists the types to write, in order of name. Empty pools, resources and queues are left out, and so are transient
+// values.
 static tide_status list_stores(td_saver *saver, const td_registry *registry) {
     TD_TRY(survey_stores(saver));
     if (!TD_RESERVE(saver->heap, saver->indices, saver->state->by_type.count)) return TIDE_NO_MEMORY;

@@ -32,8 +32,8 @@ tide_status td_state_write(const td_state *state, const td_registry *registry, t
 // A save refers to its type table, and a hash takes the name.
 void td_save_type(td_saver *saver, const tide_type *type);
 
-// What a hash takes for a tick: how many systems have still to see it. Those who only look also move the clock's tick,
-// but cannot change that.
+// A tick as it is hashed: the number of systems that have not seen it yet. Render systems and tools advance the clock's
+// tick too, but cannot change that number.
 uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick);
 
 // The codec for a type that has values to be written. Fails if a save cannot hold them.

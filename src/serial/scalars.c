@@ -1,8 +1,6 @@
 // The inner loops of saving, loading and hashing. Floats are handled as bits, which no FPU mode can disturb.
 #include "serial/scalars.h"
 
-#include "serial/endian.h"
-
 static inline uint32_t canonical_f32(uint32_t bits) {
     return (int32_t)(bits & 0x7FFFFFFFU) > 0x7F800000 ? 0x7FC00000U : bits;
 }

@@ -53,8 +53,8 @@ static tide_status copy_systems(td_copy *copy) {
     return TIDE_OK;
 }
 
-// Which dropped events still lie between those that a paused system awaits depends on other readers, who may only be
-// looking. So a hash takes its events one by one, apart from the queue.
+// Hashes the events that a paused system has yet to read, range by range. The queue itself cannot be used, because
+// which other events are still in it depends on render systems.
 static tide_status hash_awaited(td_saver *saver, const td_progress *progress) {
     const td_queue *queue = td_type_data_of(saver->state, progress->on).queue;
     td_event_range range = {0};

@@ -69,8 +69,8 @@ static tide_status write_field(td_writer *writer, td_codecs *codecs, const td_ty
     return tried == TIDE_OK ? td_encode(writer, codec, field->default_value, 1, NULL) : TIDE_OK;
 }
 
-// A field of a type that cannot be stored is left out. Such a case is transient, and stays, as a bool, to hold its
-// index.
+// A field whose type cannot be stored is left out. A variant's case of such a type is written as a transient bool, so
+// that later cases keep their indices.
 static tide_status write_fields(td_writer *writer, td_codecs *codecs, const td_type_numbers *numbers,
                                 const tide_type *type) {
     bool all = type->kind == TIDE_KIND_VARIANT;

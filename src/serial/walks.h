@@ -4,7 +4,7 @@
 
 #include "storage/state.h"
 
-// The next slot whose page exists. Here and below, zero starts and ends the walk.
+// The next slot whose page exists. Pass zero to start; zero is returned at the end.
 static inline uint32_t td_paged_next(const td_sparse *sparse, uint32_t slot) {
     for (size_t at = (size_t)slot + 1; at >> TD_SPARSE_BITS < sparse->pages.count; at = (at | (TD_SPARSE_PAGE - 1)) + 1)
         if (sparse->pages.items[at >> TD_SPARSE_BITS]) return (uint32_t)at;
@@ -17,7 +17,7 @@ static inline uint32_t td_origin_next(const td_origins *origins, uint32_t slot) 
     return slot;
 }
 
-// The settled entities of a cluster, those whose places are not stale, in runs whose rows lie side by side.
+// Walks the entities of a cluster that are packed and not dirty, in runs whose rows lie side by side.
 typedef struct td_packed_run {
     const td_cluster *cluster;
     uint32_t column, chunk, end;

@@ -5,7 +5,6 @@
 
 #include "base/heap.h"
 #include "serial/checksum.h"
-#include "serial/endian.h"
 #include "serial/scalars.h"
 
 enum { TD_MAX_ROOM = 4096 };

@@ -1,8 +1,8 @@
 // Keeps a host's observers in step when a transaction is rolled back.
 //
-// A host's observer mirrors components in something that no rollback reaches, such as a physics engine. So what such
-// observers hear during a transaction is logged, and on a rollback they hear the opposite: of the removal of what was
-// added, while its value is still there, and then of the addition of what has come back.
+// A host's observer may mirror components in something that a rollback cannot reach, such as a physics engine. So each
+// call to it during a transaction is logged, and a rollback makes *amends* by reporting the opposite: first the removal
+// of what was added, while its value is still there, and then the addition of what has come back.
 #include "transaction/transaction.h"
 #include "world/observers.h"
 
@@ -26,7 +26,7 @@ void td_amends_withdraw(tide_world *world, size_t first, const td_state *before)
     observers->amending = TD_NOT_AMENDING;
 }
 
-// A removal sorts first among what was heard of one component, and then the earliest.
+// Sorts by entity and type. Among the entries for one component, removals come first, and then the earliest.
 static int by_component(const void *first, const void *second) {
     const td_heard *a = first, *b = second;
     if (a->entity != b->entity) return a->entity < b->entity ? -1 : 1;

@@ -1,12 +1,14 @@
 // What a world remembers of the files that it has read, so that a save or a reload can tell what changed in the world
-// from what changed on disk.
+// from what changed on disk. The cache keeps texts, not values, and *rereads* them when they are needed.
 //
-// It keeps texts, not values, and reads them again when they are needed. Each text that a prefab has had is a
-// *version*, which the origins of its instances name. Versions last as long as the world, since a snapshot may bring
-// back an instance of any of them. A scene that was loaded has a *binding*, which gives the entity of each of its
-// items.
-#ifndef TIDE_SCENE_SHELF_H
-#define TIDE_SCENE_SHELF_H
+//   version     One text that a prefab file has had, numbered from one. Each instance's origin names its version.
+//   watch       What a reload last saw of a file.
+//   scene file  A scene that the world loaded or wrote: its text, and the first entity of each of its items.
+//   sweep       Drops the versions that nothing has used since before the previous sweep.
+//
+// A version is kept for as long as any version or scene file that has an instance of it.
+#ifndef TIDE_SCENE_CACHE_H
+#define TIDE_SCENE_CACHE_H
 
 #include "scene/library.h"
 #include "world/world.h"
@@ -34,7 +36,7 @@ typedef struct td_resource_hash {
     uint64_t hash;
 } td_resource_hash;
 
-typedef struct td_binding {
+typedef struct td_scene_file {
     tide_bytes real_path;
     td_text text;                         // as the world last loaded or saved it; the file may have more by now
     TD_ARRAY(tide_entity) roots;          // by node; they may be dead
@@ -44,10 +46,10 @@ typedef struct td_binding {
     // A file that the world wrote afresh, and has not loaded, is not watched.
     bool written;
     bool pristine;       // nobody else has been seen to change it, so `watch.seen` is the hash of all of it
-    uint64_t written_at; // the shelf's `written` just after it; long after, a pristine one loses its text and roots
-} td_binding;
+    uint64_t written_at; // the cache's `written` just after it; long after, a pristine one loses its text and roots
+} td_scene_file;
 
-typedef struct td_shelf {
+typedef struct td_scene_cache {
     td_heap *heap;
     TD_ARRAY(td_text) versions; // from one
     uint32_t vacant;            // a version that was dropped, or zero
@@ -55,23 +57,23 @@ typedef struct td_shelf {
     td_lookup by_text;          // a version, by its digest
     TD_ARRAY(td_watch) watches; // of prefabs
     td_lookup by_path;          // a watch plus one
-    TD_ARRAY(td_binding *) bindings;
-    td_lookup by_real_path; // a binding plus one
-    uint64_t serial;        // of the last binding
-    size_t weight, limit;   // of the bindings' texts; at the limit, those whose entities are all dead are dropped
+    TD_ARRAY(td_scene_file *) files;
+    td_lookup by_real_path; // a scene file plus one
+    uint64_t serial;        // of the last scene file
+    size_t weight, limit;   // of the scene files' texts; at the limit, those whose entities are all dead are dropped
     uint64_t written;       // the bytes of all the files that were written afresh
     uint64_t types;         // a hash of the world's types, as a broken file was last tried
-    bool reloading;         // so no binding or version is dropped
-} td_shelf;
+    bool reloading;         // so no scene file or version is dropped
+} td_scene_cache;
 
 // NULL if the world has read no file.
-td_shelf *td_shelf_of(tide_world *world);
+td_scene_cache *td_cache_of(tide_world *world);
 
 // The pointer lasts until the next version is added, and what it points to as long as the version is in use.
-const td_text *td_shelf_text(tide_world *world, uint32_t version);
+const td_text *td_cache_text(tide_world *world, uint32_t version);
 
-// A sweep drops the versions that have not been held since before the last one, which leaves a snapshot the recent
-// ones. Beginning tells whether one is due. If so, the caller holds the versions of its prefabs and then ends it.
+// td_sweep_begin returns whether a sweep is due. If so, the caller holds the versions that its prefabs use, and calls
+// td_sweep_end. A version survives one sweep unused, because a recent snapshot may still have instances of it.
 bool td_sweep_begin(tide_world *world);
 void td_version_hold(tide_world *world, uint32_t version);
 void td_sweep_end(tide_world *world);
@@ -90,11 +92,11 @@ uint32_t td_instance_version(tide_world *world, tide_entity entity, uint32_t ass
 // The watch of the prefab file with this path, or NULL.
 td_watch *td_watch_of(tide_world *world, const char *path);
 
-// Gives a prefab's text its version, and has its file watched. The text is taken, even if this fails.
-tide_status td_shelve_text(tide_world *world, td_text *text, bool skip_unknown, uint32_t *version);
+// Caches a prefab's text as a version, and starts to watch its file. It takes the text, even if it fails.
+tide_status td_cache_add_text(tide_world *world, td_text *text, bool skip_unknown, uint32_t *version);
 
 // The same for a scene that was read from a file.
-tide_status td_shelve_scene(td_library *library, td_scene *scene);
+tide_status td_cache_add_scene(td_library *library, td_scene *scene);
 
 // Moves the text out of a scene that was read from a file. Free it even if this fails.
 tide_status td_text_take(td_heap *heap, td_scene *scene, td_text *text);
@@ -105,20 +107,20 @@ static inline uint32_t td_text_prefab(const td_text *text, size_t node) {
     return node < text->prefabs.count ? text->prefabs.items[node] : 0;
 }
 
-// Takes the scene's text, and makes room for its roots and for td_binding_shelve, which replaces the file's last one.
-tide_status td_binding_new(td_library *library, td_scene *scene, td_binding **out);
-// Makes the same room for a file that is about to be written afresh, but leaves the text to the caller.
-tide_status td_binding_open(tide_world *world, const char *path, td_binding **out);
-void td_binding_shelve(tide_world *world, td_binding *binding);
-void td_binding_free(td_heap *heap, td_binding *binding);
+// The first two make a scene file, from a scene that was read or for a file that is about to be written. They reserve
+// memory so that td_cache_add_file, which replaces any earlier one for the same file, cannot fail.
+tide_status td_scene_file_new(td_library *library, td_scene *scene, td_scene_file **out);
+tide_status td_scene_file_open(tide_world *world, const char *path, td_scene_file **out);
+void td_cache_add_file(tide_world *world, td_scene_file *scene_file);
+void td_scene_file_free(td_heap *heap, td_scene_file *scene_file);
 
 // NULL if the file has none.
-td_binding *td_binding_of(tide_world *world, const char *real_path);
+td_scene_file *td_scene_file_of(tide_world *world, const char *real_path);
 
-// Whether it had entities, and all are dead.
-bool td_binding_is_spent(const tide_world *world, const td_binding *binding);
+// Whether the scene had entities, and all of them are now dead.
+bool td_scene_file_is_dead(const tide_world *world, const td_scene_file *scene_file);
 
-// Of the resource's value, or zero if the world lacks it.
+// The hash of the resource's value, or zero if the world lacks it.
 uint64_t td_resource_hash_of(const tide_world *world, tide_type_id type);
 
 #endif

@@ -1,11 +1,11 @@
-// The clock and the source of the token, on Windows and on POSIX systems.
+// The source of the token's random bytes, on Windows and on POSIX systems.
 #ifdef _WIN32
 #define _CRT_RAND_S
 #else
 #define _DEFAULT_SOURCE
 #endif
 
-#include "platform.h"
+#include "state.h"
 
 #ifdef _WIN32
 
