@@ -15,6 +15,7 @@
 #include <tide/type.h>
 #include <tide/typed.h>
 #include <tide/value.h>
+#include <tide/vector.h>
 #include <tide/world.h>
 
 #endif
