@@ -135,6 +135,7 @@ void td_definition_release(tide_world *world, td_definition *definition) {
         td_mention_release(&world->heap, &schedule->labels, &definition->mentions[i]);
     schedule->mention_count -= definition->mention_count;
     td_label_release(&world->heap, &schedule->labels, definition->label);
+    if (definition->error) td_free(&world->heap, definition->error, TD_MESSAGE_SIZE);
     td_free(&world->heap, definition, definition->bytes);
 }
 
@@ -287,13 +288,19 @@ tide_status tide_system_enable(tide_world *world, tide_system system, bool enabl
 bool tide_system_get(const tide_world *world, tide_system system, tide_system_info *info) {
     const td_system *found = td_system_of(world, system);
     if (!found || !info) return found;
-    const tide_system_desc *desc = &found->definition->desc;
+    const td_definition *definition = found->definition;
+    const tide_system_desc *desc = &definition->desc;
+    // During a step, a system may still have its turn to come, so the step before counts too.
+    bool recent = world->schedule->steps - found->billed_step <= (world->stepping ? 1 : 0);
+    const char *error = definition->error ? definition->error : "out of memory";
     *info = (tide_system_info){.name = desc->name,
                                .phase = desc->phase,
                                .enabled = found->enabled,
                                .native = !desc->describe,
                                .entities = found->entities,
-                               .seconds = found->seconds,
+                               .seconds = recent ? found->frame.seconds : 0,
+                               .runs = recent ? (size_t)found->frame.runs : 0,
+                               .error = definition->erring ? error : NULL,
                                .total = found->total,
                                .context = desc->context};
     if (desc->describe) desc->describe(desc->context, &info->script);

@@ -19,6 +19,8 @@ typedef struct td_definition {
     bool warned;  // of changing the world in parallel
     bool checked; // for unknown names in its constraints
     bool failed;  // as a startup system, so it waits to be replaced
+    bool erring;  // its last turn ended in `error`
+    char *error;  // TD_MESSAGE_SIZE bytes, or NULL until the first
 } td_definition;
 
 typedef struct td_system {
@@ -31,8 +33,9 @@ typedef struct td_system {
     uint32_t node;     // while the order is worked out
     bool enabled;
     size_t entities;
-    double seconds;
     tide_system_total total;
+    tide_system_total frame; // its part of the step that `billed_step` numbers
+    uint64_t billed_step;
 } td_system;
 
 typedef TD_ARRAY(td_system) td_systems;
@@ -70,7 +73,8 @@ typedef struct td_schedule {
     td_labels labels;
     TD_ARRAY(td_turn) turns;
     td_pace fixed;
-    double dt; // of the running system
+    double dt;      // of the running system
+    uint64_t steps; // how many have begun; unlike the frame number, a restore leaves it alone
     bool stale;
     bool unchecked;
     struct td_checkpoint *checkpoint; // the innermost

@@ -27,6 +27,7 @@ typedef struct running {
     tide_run run;
     size_t entities;
     td_remainder remainder;
+    bool due; // it has had its turn, even if `when` refused it
     bool ran;
 } running;
 
@@ -153,6 +154,8 @@ static tide_status take_turn(running *r, td_progress *progress) {
     } else if (r->turn->over) {
         return TIDE_OK;
     }
+    r->due = true;
+    r->turn->definition->erring = false;
     r->world->schedule->dt = r->run.dt;
     tide_status status = r->desc->when ? outcome(r->desc->when(&r->run, &open)) : TIDE_OK;
     td_system *system = system_of(r);
@@ -174,9 +177,31 @@ static void warn_of_refusal(tide_world *world, td_definition *definition) {
 }
 
 static void report(tide_world *world, td_turn *turn, tide_status status) {
+    td_definition *definition = turn->definition;
+    char message[TD_MESSAGE_SIZE];
     turn->over = true;
-    td_fail(&world->heap, status, "system '%s': %s", turn->definition->desc.name, tide_error(world));
+    td_fail(&world->heap, status, "system '%s': %s", definition->desc.name, tide_error(world));
+    memcpy(message, tide_error(world), sizeof message);
     td_report_error(world);
+    definition->erring = true;
+    if (!definition->error) definition->error = td_alloc(&world->heap, sizeof message);
+    if (definition->error) memcpy(definition->error, message, sizeof message);
+}
+
+static void add_turn(tide_system_total *sum, const running *r, double seconds) {
+    sum->runs += r->ran;
+    sum->entities += r->entities;
+    sum->seconds += seconds;
+}
+
+// A turn that `when` refused takes time too, which belongs to this system and not to the next.
+static void bill(const running *r, td_system *system, double seconds) {
+    uint64_t step = r->world->schedule->steps;
+    if (system->billed_step != step) system->frame = (tide_system_total){0};
+    system->billed_step = step;
+    add_turn(&system->frame, r, seconds);
+    add_turn(&system->total, r, seconds);
+    if (r->ran) system->entities = r->entities;
 }
 
 // `*clock` is when the system before it ended, which spares reading the clock twice.
@@ -204,15 +229,10 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     // comes between two others.
     if (td_state_needs_pack(&world->state) && (status = td_state_pack(&world->state)) != TIDE_OK)
         report(world, turn, status);
-    if (!r.ran && !desc->when) return;
+    if (!r.due) return;
     double now = td_seconds(), seconds = now - *clock;
     *clock = now;
-    if (!(system = system_of(&r))) return;
-    system->total.seconds += seconds;
-    if (!r.ran) return;
-    system->total.runs++;
-    system->total.entities += system->entities = r.entities;
-    system->seconds = seconds;
+    if ((system = system_of(&r))) bill(&r, system, seconds);
 }
 
 static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {
@@ -312,6 +332,7 @@ tide_status tide_step(tide_world *world, double dt) {
     clock->time += dt;
     clock->dt = schedule->dt = dt;
     clock->frame++;
+    schedule->steps++;
     world->stepping = true;
     world->busy++;
     if (schedule->unchecked) td_schedule_check_names(world);

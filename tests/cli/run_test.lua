@@ -72,7 +72,7 @@ function T.test_stats()
     local out = tide "run game.lua --frames 30 --stats"
     contains(out, "^30 frames, [%d.]+ ms each.* 500 entities", true)
     contains(out, "drift +update +blocks +500 ", true)
-    contains(out, "rare +update +interpreter +500 ", true)
+    contains(out, "rare +update +interpreter +500 +[%d.]+ +0.17 +[%d.]+ +[%d.]+%%", true)
 end
 
 function T.test_ctrl_c_stops_between_frames_and_saves()

@@ -87,10 +87,12 @@ typedef struct tide_system_info {
     bool enabled;
     bool native;
     size_t entities; // in the last run
-    double seconds;
+    double seconds;  // in the latest frame: the sum of its fixed steps, and zero if it had no turn
     tide_script_info script;
     void *context;
     tide_system_total total;
+    size_t runs;       // in the latest frame
+    const char *error; // what ended its last turn, or NULL
 } tide_system_info;
 
 // Declaring a name again replaces that system and keeps its position, but a script cannot replace a native system.
