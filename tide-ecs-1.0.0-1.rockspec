@@ -11,11 +11,12 @@ description = {
 }
 
 supported_platforms = { "unix" }
-dependencies = { "lua >= 5.4, < 5.5" }
+dependencies = { "lua >= 5.4, < 5.6" }
 
 build = {
     type = "command",
-    -- The module takes Lua's functions from the interpreter, so there need be no library to find.
+    -- The module takes Lua's functions from the interpreter, so there need be no library to find. The headers say
+    -- which version it is for.
     build_command = 'cmake -S . -B build.luarocks -DCMAKE_BUILD_TYPE=Release -DLUA_INCLUDE_DIR="$(LUA_INCDIR)"'
         .. " -DLUA_LIBRARY=unused"
         .. " -DTIDE_INSPECTOR=OFF -DTIDE_CLI=OFF -DTIDE_SAMPLES=OFF -DTIDE_TESTS=OFF -DTIDE_INSTALL=OFF"

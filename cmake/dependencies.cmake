@@ -10,11 +10,25 @@ if(APPLE OR CYGWIN OR CMAKE_SYSTEM_NAME STREQUAL OpenBSD)
   set(iconv_library -liconv)
 endif()
 
+tide_lua_version_in("${LUA_INCLUDE_DIR}" given_lua_version)
+if(NOT TIDE_LUA_VERSION AND given_lua_version)
+  set(TIDE_LUA_VERSION ${given_lua_version})
+elseif(NOT TIDE_LUA_VERSION)
+  set(TIDE_LUA_VERSION 5.4)
+endif()
+
 if(TIDE_LUA)
-  tide_find_lua()
+  if(NOT TIDE_LUA_VERSION MATCHES "^5\\.[45]$")
+    message(FATAL_ERROR "Tide's scripts need Lua 5.4 or 5.5, not ${TIDE_LUA_VERSION}.")
+  elseif(given_lua_version AND NOT given_lua_version STREQUAL TIDE_LUA_VERSION AND NOT TIDE_LUA_TARGET)
+    message(FATAL_ERROR "TIDE_LUA_VERSION is ${TIDE_LUA_VERSION}, but LUA_INCLUDE_DIR has Lua ${given_lua_version}: "
+                        "${LUA_INCLUDE_DIR}. Give each version of Lua a build folder of its own.")
+  endif()
+  tide_find_lua(${TIDE_LUA_VERSION})
   if(NOT TARGET tide::lua_runtime)
-    message(FATAL_ERROR "Tide's scripts need Lua 5.4. Install it (Debian: liblua5.4-dev), name your own target with "
-                        "TIDE_LUA_TARGET, or pass -DTIDE_LUA=OFF.")
+    message(FATAL_ERROR "Tide's scripts need Lua ${TIDE_LUA_VERSION}. Install it (Debian: liblua${TIDE_LUA_VERSION}-dev), "
+                        "add its prefix to CMAKE_PREFIX_PATH, pick another with TIDE_LUA_VERSION, name your own target "
+                        "with TIDE_LUA_TARGET, or pass -DTIDE_LUA=OFF.")
   endif()
 endif()
 

@@ -5,8 +5,18 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
 
-if(NOT MSVC)
-  # A fused multiply-add rounds differently, which would break both replays and a kernel's match with Lua.
+# What Tide's headers and exact results need, which every target that links Tide gets too. A fused multiply-add rounds
+# differently, which would break both replays and a kernel's match with Lua.
+if(MSVC)
+  set(tide_exported_flags
+      "$<$<COMPILE_LANG_AND_ID:C,MSVC>:/Zc:preprocessor;/fp:precise>"
+      "$<$<COMPILE_LANG_AND_ID:CXX,MSVC>:/Zc:preprocessor;/fp:precise>"
+      "$<$<COMPILE_LANG_AND_ID:C,Clang>:SHELL:-Xclang -ffp-contract=off>"
+      "$<$<COMPILE_LANG_AND_ID:CXX,Clang>:SHELL:-Xclang -ffp-contract=off>")
+  add_compile_options(/utf-8)
+  add_compile_definitions(_CRT_SECURE_NO_WARNINGS)
+else()
+  set(tide_exported_flags "$<$<COMPILE_LANGUAGE:C,CXX>:-ffp-contract=off>")
   add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off -fno-math-errno)
   if(TIDE_WERROR)
     add_compile_options(-Werror)

@@ -6,7 +6,8 @@ add_compile_definitions(TIDE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data" TIDE_S
 set(TIDE_TEST_ENVIRONMENT ASAN_OPTIONS=abort_on_error=1:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1)
 
 # TIDE_LUA_COMMAND is build/tests/lua-env: a stock interpreter that finds this build's module and the tests' helpers.
-find_program(TIDE_LUA_PROGRAM NAMES lua5.4 lua54 lua)
+string(REPLACE . "" digits ${TIDE_LUA_VERSION})
+find_program(TIDE_LUA_PROGRAM NAMES lua${TIDE_LUA_VERSION} lua${digits} lua HINTS ${LUA_INCLUDE_DIR}/../bin)
 if(TARGET ecs AND TIDE_LUA_PROGRAM)
   set(exports ${TIDE_TEST_ENVIRONMENT})
   if(TIDE_SANITIZE MATCHES address AND CMAKE_C_COMPILER_ID STREQUAL GNU)

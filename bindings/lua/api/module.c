@@ -11,8 +11,8 @@
 #include "reload/script.h"
 #include "query/query.h"
 
-#if LUA_VERSION_NUM != 504
-#error "Tide needs Lua 5.4, whose bytecode it compiles"
+#if LUA_VERSION_NUM != 504 && LUA_VERSION_NUM != 505
+#error "Tide needs Lua 5.4 or 5.5, whose bytecode it compiles"
 #endif
 _Static_assert(sizeof(lua_Integer) == 8 && LUA_FLOAT_TYPE == LUA_FLOAT_DOUBLE,
                "Tide needs a Lua with 64-bit integers and double floats; it cannot be built with LUA_32BITS");

@@ -112,7 +112,7 @@ static void find_joins(tlb_function *function) {
 void tlb_analyse(tlb_function *function) {
     find_joins(function);
     find_loops(function);
-    for (bool changed = true; changed;) {
+    for (bool changed = !function->unreadable; changed;) {
         changed = false;
         for (int pc = function->code_count - 1; pc >= 0; pc--) changed |= update_liveness(function, pc);
     }
@@ -124,6 +124,7 @@ void tlb_analyse(tlb_function *function) {
 // A parameter has its register to itself for the whole function, and Lua copies a value before passing it on, so one
 // look at each instruction is enough. What the function returns is dropped.
 bool tlb_argument_escapes(const tlb_function *function, int position) {
+    if (function->unreadable) return true;
     if (position >= function->parameters) return function->vararg;
     for (const tlb_code *code = function->code; code < function->code + function->code_count; code++) {
         tlb_registers captured = {{0}};

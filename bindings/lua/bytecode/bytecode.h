@@ -1,4 +1,4 @@
-// A Lua function in Tide's own form, which both compilers read. Only decode.c and encode.c know Lua's own format.
+// A Lua function in Tide's own form, which both compilers read. Only this folder knows Lua's own formats.
 //
 // There is one instruction for each of Lua's, at the same position. Where Lua spends two on one job, the first does
 // all of it and the second is TLB_NOTHING. `R[n]` below is a register, and `x`, `y` and `z` are operands.
@@ -110,6 +110,7 @@ typedef struct tlb_capture {
 
 typedef struct tlb_function {
     const char *where; // the source, as Lua's messages name it
+    const char *unreadable; // what it has that this form cannot express, which leaves it to Lua; or NULL
     int first_line;
     int parameters, registers;
     bool vararg;
@@ -123,13 +124,18 @@ typedef struct tlb_function {
     const struct tlb_dump *dump;
 } tlb_function;
 
-// decode.c
+// dump.c
 
 // Pushes the dump of the Lua function at `index`, as a string.
 void tlb_dump_push(lua_State *L, int index, bool strip);
 
+// decode.c
+
 // NULL for a C function, or a Lua whose format or number types are not the stock ones. Raises if out of memory.
 const tlb_function *tlb_read(lua_State *L, int index, td_arena *arena);
+
+// How many values `pairs` returns. Lua 5.5 adds one for the loop to close.
+enum { TLB_PAIRS_RESULTS = LUA_VERSION_NUM == 504 ? 3 : 4 };
 
 // analyse.c
 

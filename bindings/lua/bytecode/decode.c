@@ -1,72 +1,18 @@
-// Reads lua_dump's output into Tide's form. It comes from the running Lua itself, so only the header is checked.
+// Turns Lua's instructions into Tide's form.
+//
+// Lua 5.5 keeps a loop's control in the register of its first variable, so a loop takes one register fewer than in
+// Lua 5.4 and in Tide's form. Within a loop's body, the registers from that variable on are therefore numbered one up.
 #include "format.h"
 
 #include <string.h>
 
-enum { TAG_TRUE = 17, TAG_FLOAT = 19, OPERAND_VALUES = 256 };
-
-typedef struct reader {
-    lua_State *L;
-    td_arena *arena;
-    const char *at;
-    tide_string header;
-    const char *where;
-} reader;
-
-typedef struct output {
-    luaL_Buffer buffer;
-    bool begun;
-} output;
-
-// The buffer takes a stack slot, and lua_dump must first have found the function on top.
-static int append(lua_State *L, const void *data, size_t size, void *context) {
-    output *out = context;
-    if (!out->begun) luaL_buffinit(L, &out->buffer);
-    out->begun = true;
-    luaL_addlstring(&out->buffer, data, size);
-    return 0;
-}
-
-void tlb_dump_push(lua_State *L, int index, bool strip) {
-    output out;
-    out.begun = false;
-    lua_pushvalue(L, index);
-    lua_dump(L, append, &out, strip);
-    luaL_pushresult(&out.buffer);
-    lua_remove(L, -2);
-}
-
-static int read_byte(reader *r) { return (unsigned char)*r->at++; }
-
-static void read_bytes(reader *r, void *to, size_t size) {
-    memcpy(to, r->at, size);
-    r->at += size;
-}
-
-static size_t read_size(reader *r) {
-    size_t size = 0;
-    for (int byte = 0; !(byte & 0x80);) {
-        byte = read_byte(r);
-        size = size << 7 | (size_t)(byte & 0x7F);
-    }
-    return size;
-}
-
-static int read_int(reader *r) { return (int)read_size(r); }
-
-static tide_string read_string(reader *r) {
-    size_t size = read_size(r);
-    tide_string string = {r->at, size ? size - 1 : 0};
-    r->at += string.length;
-    return string;
-}
-
-static tide_string since(const reader *r, const char *start) { return (tide_string){start, (size_t)(r->at - start)}; }
+static const char NAMED_VARARGS[] = "a named `...`";
 
 // One of Lua's instructions, with its operands read in each of the ways that some opcode reads them.
 typedef struct word {
     tlb_lua_op op;
     int a, b, c, bx, ax;
+    int table_b, table_c;
     bool k;
 } word;
 
@@ -78,6 +24,8 @@ static word word_at(const tlb_function *function, int pc) {
                   .c = (int)(bits >> TLB_AT_C),
                   .bx = (int)(bits >> TLB_AT_K),
                   .ax = (int)(bits >> TLB_AT_A),
+                  .table_b = (int)(bits % (1u << TLB_AT_TABLE_C) >> TLB_AT_B),
+                  .table_c = (int)(bits >> TLB_AT_TABLE_C),
                   .k = bits >> TLB_AT_K & 1};
 }
 
@@ -132,7 +80,8 @@ static tlb_code test_immediate(tlb_function *function, tlb_op op, bool flipped, 
 static tlb_code translate(tlb_function *function, int pc) {
     const word w = word_at(function, pc), next = word_at(function, pc + 1);
     const tlb_operand a = in_register(w.a), b = in_register(w.b), none = {0};
-    const int after = pc + 1, wide = w.c + (w.k && next.op == OP_EXTRAARG ? next.ax * OPERAND_VALUES : 0);
+    const int after = pc + 1;
+    const int wide = w.table_c + (w.k && next.op == OP_EXTRAARG ? next.ax << (32 - TLB_AT_TABLE_C) : 0);
     if (next.op == OP_MMBIN || next.op == OP_MMBINI || next.op == OP_MMBINK) return arithmetic(function, w, next);
     switch (w.op) {
     case OP_MOVE: return move(b);
@@ -155,14 +104,14 @@ static tlb_code translate(tlb_function *function, int pc) {
     case OP_SETTABLE: return set(a, b, w);
     case OP_SETI: return set(a, integer(function, w.b), w);
     case OP_SETFIELD: return set(a, constant(w.b), w);
-    case OP_NEWTABLE: return (tlb_code){.op = TLB_NEW_TABLE, .index = wide, .keys = w.b ? 1 << (w.b - 1) : 0};
-    case OP_SELF: return (tlb_code){.op = TLB_SELF, .x = b, .y = last_operand(w)};
+    case OP_NEWTABLE: return (tlb_code){.op = TLB_NEW_TABLE, .index = wide, .keys = w.table_b ? 1 << (w.table_b - 1) : 0};
+    case OP_SELF: return (tlb_code){.op = TLB_SELF, .x = b, .y = TLB_LUA_55 ? constant(w.c) : last_operand(w)};
     case OP_UNM: return unary(LUA_OPUNM, w);
     case OP_BNOT: return unary(LUA_OPBNOT, w);
     case OP_NOT: return (tlb_code){.op = TLB_NOT, .x = b};
     case OP_LEN: return (tlb_code){.op = TLB_LENGTH, .x = b};
     case OP_CONCAT: return (tlb_code){.op = TLB_CONCAT, .count = w.b};
-    case OP_CLOSE: return (tlb_code){.op = TLB_CLOSE};
+    case OP_CLOSE: return (tlb_code){.op = w.b ? TLB_NOTHING : TLB_CLOSE}; // B marks one that cannot be reached
     case OP_TBC: return (tlb_code){.op = TLB_TO_CLOSE, .x = a};
     case OP_JMP: return (tlb_code){.op = TLB_JUMP, .target = after + 1 + w.ax - TLB_EXCESS_JUMP};
     case OP_EQ: return test(TLB_EQUAL, a, b, w, after);
@@ -186,113 +135,116 @@ static tlb_code translate(tlb_function *function, int pc) {
     case OP_TFORPREP: return (tlb_code){.op = TLB_ITER_BEGIN, .target = after + 1 + w.bx};
     case OP_TFORCALL: return (tlb_code){.op = TLB_ITER_CALL, .results = w.c};
     case OP_TFORLOOP: return (tlb_code){.op = TLB_ITER_NEXT, .target = after + 1 - w.bx};
-    case OP_SETLIST: return (tlb_code){.op = TLB_SET_LIST, .count = w.b ? w.b : TLB_OPEN, .index = wide};
+    case OP_SETLIST: return (tlb_code){.op = TLB_SET_LIST, .count = w.table_b ? w.table_b : TLB_OPEN, .index = wide};
     case OP_CLOSURE: return (tlb_code){.op = TLB_CLOSURE, .index = w.bx};
     case OP_VARARG: return (tlb_code){.op = TLB_VARARG, .results = w.c - 1};
-    default: return (tlb_code){.op = TLB_NOTHING};
+    case OP_GETVARG: function->unreadable = NAMED_VARARGS; break;
+    case OP_ERRNNIL: function->unreadable = "a `global` declaration with a value"; break;
+    default: break;
     }
+    return (tlb_code){.op = TLB_NOTHING};
 }
 
-static void decode(reader *r, tlb_function *function) {
-    function->code = TL_TAKE(r->L, r->arena, tlb_code, function->code_count);
+static bool begins_loop(const tlb_code *code) { return code->op == TLB_FOR_BEGIN || code->op == TLB_ITER_BEGIN; }
+
+// The position after the last instruction of the loop's body.
+static int body_end(const tlb_code *loop) { return loop->op == TLB_FOR_BEGIN ? loop->target - 1 : loop->target; }
+
+static int first_variable(const tlb_code *loop) { return loop->a + (loop->op == TLB_FOR_BEGIN ? 3 : 4); }
+
+int tlb_lua_register(const tlb_function *function, int pc, int index) {
+    int own = index;
+    for (const tlb_code *code = function->code; TLB_LUA_55 && code < function->code + pc; code++)
+        own -= begins_loop(code) && pc < body_end(code) && index >= first_variable(code);
+    return own;
+}
+
+// The loops whose bodies hold an instruction, from the outermost in.
+typedef struct nest {
+    const tlb_code *loops[TLB_MAX_REGISTERS / 3 + 1];
+    int depth;
+} nest;
+
+static void renumber(const nest *around, int *index) {
+    for (int i = 0; i < around->depth; i++) *index += *index + 1 >= first_variable(around->loops[i]);
+}
+
+static void renumber_all(tlb_function *function) {
+    nest around = {.depth = 0};
+    int deepest = 0;
     for (int pc = 0; pc < function->code_count; pc++) {
+        tlb_code *code = &function->code[pc];
+        while (around.depth && pc >= body_end(around.loops[around.depth - 1])) around.depth--;
+        renumber(&around, &code->a);
+        tlb_operand *operands[] = {&code->x, &code->y, &code->z};
+        for (int i = 0; i < 3; i++)
+            if (operands[i]->source == TLB_REGISTER) renumber(&around, &operands[i]->index);
+        tlb_function *child = code->op == TLB_CLOSURE ? &function->children[code->index] : NULL;
+        for (int i = 0; child && i < child->capture_count; i++)
+            if (child->captures[i].local) renumber(&around, &child->captures[i].index);
+        if (begins_loop(code)) around.loops[around.depth++] = code;
+        if (deepest < around.depth) deepest = around.depth;
+    }
+    function->registers += deepest;
+    if (function->registers >= TLB_MAX_REGISTERS) function->unreadable = "so many local variables";
+}
+
+static void decode_code(tlb_function *function) {
+    const tlb_dump *dump = function->dump;
+    const tlb_line *absolute = dump->lines;
+    for (int pc = 0, line = dump->first_line; pc < function->code_count; pc++) {
         tlb_code *code = &function->code[pc];
         *code = translate(function, pc);
         code->target--;
         code->a = word_at(function, pc).a;
+        if (pc >= dump->step_count) continue;
+        code->line = line = dump->steps[pc] == TLB_ABSOLUTE_LINE ? absolute++->line : line + dump->steps[pc];
+    }
+    if (TLB_LUA_55) renumber_all(function);
+    for (tlb_code *code = function->code; code < function->code + function->code_count; code++)
         if (code->count == TLB_OPEN) code->open = code[-1].a;
-    }
 }
 
-static void read_constant(reader *r, tlb_constant *constant) {
-    int tag = read_byte(r);
-    *constant = (tlb_constant){.type = tag & 0xF, .is_float = tag == TAG_FLOAT, .integer = tag == TAG_TRUE};
-    if (tag == TAG_FLOAT) read_bytes(r, &constant->number, sizeof constant->number);
-    if (tag == LUA_TNUMBER) read_bytes(r, &constant->integer, sizeof constant->integer);
-    if (constant->type == LUA_TSTRING) constant->string = read_string(r);
-}
-
-static void read_debug(reader *r, tlb_function *function, tlb_dump *dump) {
-    int count = read_int(r), line = dump->first_line;
-    const signed char *steps = (const signed char *)r->at;
-    r->at += count;
-    read_int(r); // how many absolute lines follow, one for each marked step
-    for (int pc = 0; pc < count; pc++) {
-        if (steps[pc] == TLB_ABSOLUTE_LINE) read_int(r);
-        line = steps[pc] == TLB_ABSOLUTE_LINE ? read_int(r) : line + steps[pc];
-        function->code[pc].line = line;
+static void decode_function(lua_State *L, td_arena *arena, const tlb_dump *dump, const char *where,
+                            tlb_function *function) {
+    *function = (tlb_function){
+        .where = where,
+        .unreadable = dump->flags & TLB_VARARGS_IN_TABLE ? NAMED_VARARGS : NULL,
+        .first_line = dump->first_line,
+        .parameters = dump->parameters,
+        .registers = dump->registers,
+        .vararg = dump->flags != 0,
+        .code_count = dump->word_count,
+        .constant_count = dump->constant_count,
+        .capture_count = dump->upvalue_count,
+        .child_count = dump->child_count,
+        .dump = dump,
+    };
+    function->code = TL_TAKE(L, arena, tlb_code, dump->word_count);
+    function->constants = TL_TAKE(L, arena, tlb_constant, dump->constant_count + dump->word_count);
+    for (int i = 0; i < dump->constant_count; i++) function->constants[i] = dump->constants[i];
+    function->captures = TL_TAKE(L, arena, tlb_capture, dump->upvalue_count);
+    for (int i = 0; i < dump->upvalue_count; i++) {
+        tide_string name = i < dump->name_count && dump->names[i].data ? dump->names[i] : (tide_string){"?", 1};
+        function->captures[i] = (tlb_capture){dump->upvalues[i].local != 0, dump->upvalues[i].index, name};
     }
-    dump->local_count = read_int(r);
-    tlb_local *locals = TL_TAKE(r->L, r->arena, tlb_local, dump->local_count);
-    for (int i = 0; i < dump->local_count; i++) {
-        locals[i].name = read_string(r);
-        locals[i].start = read_int(r);
-        locals[i].end = read_int(r);
-    }
-    dump->locals = locals;
-    count = read_int(r);
-    for (int i = 0; i < count; i++) function->captures[i].name = read_string(r);
-}
-
-static void read_function(reader *r, tlb_function *function, tide_string source) {
-    tlb_dump *dump = TL_TAKE(r->L, r->arena, tlb_dump, 1);
-    const char *start = r->at;
-    *function = (tlb_function){.where = r->where, .dump = dump};
-    dump->header = r->header;
-    dump->source = read_string(r);
-    if (!dump->source.length) dump->source = source;
-    function->first_line = dump->first_line = read_int(r);
-    dump->last_line = read_int(r);
-    function->parameters = read_byte(r);
-    function->vararg = read_byte(r);
-    function->registers = read_byte(r);
-    function->code_count = read_int(r);
-    uint32_t *words = TL_TAKE(r->L, r->arena, uint32_t, function->code_count);
-    read_bytes(r, words, (size_t)function->code_count * sizeof *words);
-    dump->words = words;
-
-    const char *part = r->at;
-    function->constant_count = read_int(r);
-    function->constants = TL_TAKE(r->L, r->arena, tlb_constant, function->constant_count + function->code_count);
-    for (int i = 0; i < function->constant_count; i++) read_constant(r, &function->constants[i]);
-    dump->constants = since(r, part);
-    decode(r, function);
-
-    part = r->at;
-    function->capture_count = read_int(r);
-    function->captures = TL_TAKE(r->L, r->arena, tlb_capture, function->capture_count);
-    for (int i = 0; i < function->capture_count; i++, r->at += 3)
-        function->captures[i] = (tlb_capture){r->at[0] != 0, (unsigned char)r->at[1], {"?", 1}};
-    dump->captures = since(r, part);
-
-    part = r->at;
-    function->child_count = read_int(r);
-    function->children = TL_TAKE(r->L, r->arena, tlb_function, function->child_count);
-    for (int i = 0; i < function->child_count; i++) read_function(r, &function->children[i], dump->source);
-    dump->children = since(r, part);
-    read_debug(r, function, dump);
-    dump->whole = since(r, start);
+    function->children = TL_TAKE(L, arena, tlb_function, dump->child_count);
+    for (int i = 0; i < dump->child_count; i++)
+        decode_function(L, arena, &dump->children[i], where, &function->children[i]);
+    decode_code(function);
     tlb_analyse(function);
 }
 
 const tlb_function *tlb_read(lua_State *L, int index, td_arena *arena) {
-    static const char header[] = "\x1bLua\x54\x00\x19\x93\r\n\x1a\n\x04\x08\x08";
     if (lua_iscfunction(L, index)) return NULL;
+    const tlb_dump *dump = tlb_dump_read(L, index, arena);
+    if (!dump) return NULL;
     lua_Debug info;
     lua_pushvalue(L, index);
     lua_getinfo(L, ">S", &info);
-    size_t size, where_size = strlen(info.short_src) + 1;
-    tlb_dump_push(L, index, false);
-    const char *text = lua_tolstring(L, -1, &size);
-    const char *bytes = memcpy(tl_arena_take(L, arena, size), text, size);
-    lua_pop(L, 1);
-    if (size < sizeof header || memcmp(bytes, header, sizeof header - 1) != 0) return NULL;
-
-    // A sample integer and a sample float end the header. The number of upvalues follows it.
-    size_t header_size = sizeof header - 1 + sizeof(lua_Integer) + sizeof(lua_Number);
-    reader r = {L, arena, bytes + header_size + 1, {bytes, header_size}, NULL};
-    r.where = memcpy(tl_arena_take(L, arena, where_size), info.short_src, where_size);
+    size_t size = strlen(info.short_src) + 1;
+    const char *where = memcpy(tl_arena_take(L, arena, size), info.short_src, size);
     tlb_function *function = TL_TAKE(L, arena, tlb_function, 1);
-    read_function(&r, function, (tide_string){"", 0});
+    decode_function(L, arena, dump, where, function);
     return function;
 }

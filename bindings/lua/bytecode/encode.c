@@ -1,10 +1,15 @@
-// Writes small Lua functions in lua_dump's format, and loads them.
+// Makes small Lua functions from parts of another. The instructions that are copied use Lua's own numbers for the
+// registers, so those that are added must too.
 #include "format.h"
-
-#include <string.h>
 
 // How many instructions an encoded function has beside those that it copies: two for each register, and a few more.
 enum { MOST_ADDED = 2 * TLB_MAX_REGISTERS + 8 };
+
+// The lists of an encoded function. Those of its instructions, lines and locals follow this.
+typedef struct draft_lists {
+    tlb_upvalue upvalues[TLB_MAX_REGISTERS];
+    tide_string names[TLB_MAX_REGISTERS];
+} draft_lists;
 
 // A function as it is put together.
 typedef struct draft {
@@ -12,6 +17,10 @@ typedef struct draft {
     int parameters, registers;
     bool vararg;
     int first, end, shift; // the instructions that are copied, and how far they move
+    draft_lists *lists;
+    tlb_local *locals;
+    tlb_line *lines;
+    signed char *steps;
     uint32_t *words;
     int count;
     const tlb_registers *captured; // registers that become further upvalues, or NULL
@@ -29,40 +38,6 @@ static void add_return(draft *d, int first, int count) {
     add(d, abc(OP_RETURN, first, count + 1, d->vararg ? d->parameters + 1 : 0));
 }
 
-static void put_size(luaL_Buffer *out, size_t size) {
-    int shift = 0;
-    while (size >> shift >> 7) shift += 7;
-    for (; shift >= 0; shift -= 7) luaL_addchar(out, (char)((size >> shift & 0x7F) | (shift ? 0 : 0x80)));
-}
-
-static void put_int(luaL_Buffer *out, int value) { put_size(out, (size_t)value); }
-static void put_bytes(luaL_Buffer *out, tide_string bytes) { luaL_addlstring(out, bytes.data, bytes.length); }
-
-static void put_string(luaL_Buffer *out, tide_string string) {
-    put_size(out, string.length ? string.length + 1 : 0);
-    put_bytes(out, string);
-}
-
-static void put_capture(luaL_Buffer *out, int local) { luaL_addlstring(out, (char[]){1, (char)local, 0}, 3); }
-
-static int capture_count(const draft *d) {
-    int count = d->from->capture_count;
-    for (int i = 0; d->captured && i < TLB_MAX_REGISTERS; i++) count += tlb_has(d->captured, i);
-    return count;
-}
-
-static void put_head(luaL_Buffer *out, const draft *d, int captures) {
-    const tlb_dump *dump = d->from->dump;
-    put_bytes(out, dump->header);
-    luaL_addchar(out, (char)captures);
-    put_string(out, dump->source);
-    put_int(out, dump->first_line);
-    put_int(out, dump->last_line);
-    luaL_addlstring(out, (char[]){(char)d->parameters, (char)d->vararg, (char)d->registers}, 3);
-    put_int(out, d->count);
-    luaL_addlstring(out, (const char *)d->words, (size_t)d->count * sizeof *d->words);
-}
-
 static int clamp(int value, int low, int high) { return value < low ? low : value > high ? high : value; }
 
 // The name of the local variable that is in the register at `pc`.
@@ -73,45 +48,50 @@ static tide_string local_name(const tlb_dump *dump, int pc, int index) {
 }
 
 // What is added takes the line of the nearest instruction that was copied, and has the same locals.
-static void put_debug(luaL_Buffer *out, const draft *d) {
-    const tlb_dump *dump = d->from->dump;
-    int last = d->end - 1, lines = d->from->code[last].line ? d->count : 0;
-    put_int(out, lines);
-    for (int pc = 0; pc < lines; pc++) luaL_addchar(out, (char)TLB_ABSOLUTE_LINE);
-    put_int(out, lines);
-    for (int pc = 0; pc < lines; pc++) {
-        put_int(out, pc);
-        put_int(out, d->from->code[clamp(pc - d->shift, d->first, last)].line);
+static void describe_code(const draft *d, tlb_dump *made) {
+    int last = d->end - 1;
+    made->step_count = made->line_count = d->from->code[last].line ? d->count : 0;
+    for (int pc = 0; pc < made->line_count; pc++) {
+        d->steps[pc] = TLB_ABSOLUTE_LINE;
+        d->lines[pc] = (tlb_line){pc, d->from->code[clamp(pc - d->shift, d->first, last)].line};
     }
-    put_int(out, dump->local_count);
-    for (const tlb_local *local = dump->locals; local < dump->locals + dump->local_count; local++) {
-        put_string(out, local->name);
-        put_int(out, local->start <= d->first ? 0 : local->start > last ? d->count : local->start + d->shift);
-        put_int(out, local->end <= d->first ? 0 : local->end > last ? d->count : local->end + d->shift);
+    for (int i = 0; i < made->local_count; i++) {
+        tlb_local local = made->locals[i];
+        local.start = local.start <= d->first ? 0 : local.start > last ? d->count : local.start + d->shift;
+        local.end = local.end <= d->first ? 0 : local.end > last ? d->count : local.end + d->shift;
+        d->locals[i] = local;
     }
-    put_int(out, lines ? capture_count(d) : 0);
-    for (int i = 0; lines && i < d->from->capture_count; i++) put_string(out, d->from->captures[i].name);
-    for (int i = 0; lines && d->captured && i < TLB_MAX_REGISTERS; i++)
-        if (tlb_has(d->captured, i)) put_string(out, local_name(dump, d->first, i));
+    made->steps = d->steps;
+    made->lines = d->lines;
+    made->locals = d->locals;
 }
 
-// Replaces the buffer with the function.
-static void load(lua_State *L, luaL_Buffer *out) {
-    size_t size;
-    luaL_pushresult(out);
-    const char *bytes = lua_tolstring(L, -1, &size);
-    if (luaL_loadbufferx(L, bytes, size, "=?", "b") != LUA_OK) lua_error(L);
-    lua_remove(L, -2);
-    // Loading puts the globals in the first upvalue.
-    lua_pushnil(L);
-    if (!lua_setupvalue(L, -2, 1)) lua_pop(L, 1);
+static void describe_upvalues(const draft *d, tlb_dump *made) {
+    const tlb_function *from = d->from;
+    int count = 0;
+    for (; count < from->capture_count; count++) d->lists->names[count] = from->captures[count].name;
+    for (int i = 0; d->captured && i < TLB_MAX_REGISTERS; i++)
+        if (tlb_has(d->captured, i))
+            d->lists->names[count++] = local_name(from->dump, d->first, tlb_lua_register(from, d->first, i));
+    for (int i = 0; i < count; i++) d->lists->upvalues[i] = (tlb_upvalue){true, (uint8_t)i, 0};
+    made->upvalue_count = count;
+    made->name_count = made->line_count ? count : 0;
+    made->upvalues = d->lists->upvalues;
+    made->names = d->lists->names;
 }
 
-// Pushes the memory for the draft's code, which `finish` replaces with the function.
+// Pushes the memory for the draft, which `finish` replaces with the function.
 static draft start(lua_State *L, const tlb_function *from, int first, int end) {
-    tl_check_stack(L, LUA_MINSTACK);
-    uint32_t *words = lua_newuserdatauv(L, (size_t)(end - first + MOST_ADDED) * sizeof *words, 0);
-    return (draft){.from = from, .registers = from->registers, .first = first, .end = end, .words = words};
+    size_t room = (size_t)(end - first + MOST_ADDED), locals = (size_t)from->dump->local_count;
+    draft d = {.from = from, .registers = from->registers, .first = first, .end = end};
+    size_t size = sizeof *d.lists + locals * sizeof *d.locals + room * (sizeof *d.lines + sizeof *d.words + 1);
+    tl_check_stack(L, 1);
+    d.lists = lua_newuserdatauv(L, size, 0);
+    d.locals = (tlb_local *)(d.lists + 1);
+    d.lines = (tlb_line *)(d.locals + locals);
+    d.words = (uint32_t *)(d.lines + room);
+    d.steps = (signed char *)(d.words + room);
+    return d;
 }
 
 static void copy_code(draft *d, int end) {
@@ -120,33 +100,40 @@ static void copy_code(draft *d, int end) {
 }
 
 static void finish(lua_State *L, const draft *d) {
-    luaL_Buffer out;
-    int captures = capture_count(d);
-    luaL_buffinit(L, &out);
-    put_head(&out, d, captures);
-    put_bytes(&out, d->from->dump->constants);
-    put_int(&out, captures);
-    for (int i = 0; i < captures; i++) put_capture(&out, i);
-    put_int(&out, 0);
-    put_debug(&out, d);
-    load(L, &out);
+    tlb_dump made = *d->from->dump;
+    made.parameters = d->parameters;
+    made.flags = d->vararg ? TLB_VARARGS_ON_STACK : 0;
+    made.registers = d->registers;
+    made.words = d->words;
+    made.word_count = d->count;
+    made.child_count = 0;
+    describe_code(d, &made);
+    describe_upvalues(d, &made);
+    tlb_dump_load(L, &made);
     lua_remove(L, -2);
 }
 
-static void add_call(draft *d, const tlb_code *code, int arguments) {
-    if (d->vararg) add(d, abc(OP_VARARG, code->a + 1, 0, 0));
-    add(d, abc(OP_CALL, code->a, arguments == TLB_OPEN ? 0 : arguments + 1, code->results + 1));
-    add_return(d, code->a, code->results);
+static void add_move(draft *d, int to, int from) {
+    if (to != from) add(d, abc(OP_MOVE, to, from, 0));
+}
+
+// From here on, `a` is Lua's number for the instruction's R[a].
+static void add_call(draft *d, const tlb_code *code, int a, int arguments) {
+    if (d->vararg) add(d, abc(OP_VARARG, a + 1, 0, 0));
+    add(d, abc(OP_CALL, a, arguments == TLB_OPEN ? 0 : arguments + 1, code->results + 1));
+    add_return(d, a, code->results);
 }
 
 // The instruction jumps over the first of two endings, and that of a test over one instruction only.
-static void add_branch(draft *d, const tlb_code *code, uint32_t word) {
-    int flag = code->op == TLB_FOR_BEGIN ? code->a + 4 : 0, count = code->op == TLB_FOR_BEGIN ? 4 : 0;
-    add(d, code->op == TLB_FOR_BEGIN ? abx(OP_FORPREP, code->a, 0) : word);
+static void add_branch(draft *d, const tlb_code *code, int a, uint32_t word) {
+    // Where each Lua leaves a numeric loop's index, limit, step and variable.
+    static const int places[2][4] = {{0, 1, 2, 3}, {2, 0, 1, 2}};
+    int flag = code->op == TLB_FOR_BEGIN ? a + 4 : 0, count = code->op == TLB_FOR_BEGIN ? 4 : 0;
+    add(d, code->op == TLB_FOR_BEGIN ? abx(OP_FORPREP, a, 0) : word);
     add(d, jump(0, count + 3));
     for (int jumps = 1; jumps >= 0; jumps--) {
         add(d, abc(jumps ? OP_LOADTRUE : OP_LOADFALSE, flag, 0, 0));
-        for (int i = 0; i < count; i++) add(d, abc(OP_MOVE, flag + 1 + i, code->a + i, 0));
+        for (int i = 0; i < count; i++) add_move(d, flag + 1 + i, a + places[TLB_LUA_55][i]);
         add_return(d, flag, count + 1);
     }
 }
@@ -161,25 +148,33 @@ static void add_spin(draft *d) {
 }
 
 static void add_instruction(draft *d, int pc, int arguments) {
+    // Where Lua keeps what a generic loop closes, its control, and its first variable.
+    enum { CLOSING = TLB_LUA_55 ? 2 : 3, CONTROL = TLB_LUA_55 ? 3 : 2, VARIABLE = TLB_LUA_55 ? 3 : 4 };
     const tlb_code *code = &d->from->code[pc];
     const uint32_t *word = &d->from->dump->words[pc];
+    const tlb_traits *traits = &tlb_traits_of[code->op];
+    int a = tlb_lua_register(d->from, pc, code->a), first_result = a + traits->first_write;
     switch (code->op) {
-    case TLB_CALL: add_call(d, code, arguments); return;
+    case TLB_CALL: add_call(d, code, a, arguments); return;
     case TLB_EQUAL:
     case TLB_LESS:
     case TLB_LESS_EQUAL:
-    case TLB_FOR_BEGIN: add_branch(d, code, *word); return;
-    case TLB_ITER_BEGIN: add(d, abc(OP_TBC, code->a + 3, 0, 0)); break;
+    case TLB_FOR_BEGIN: add_branch(d, code, a, *word); return;
+    case TLB_ITER_BEGIN:
+        add_move(d, a + CLOSING, a + 3);
+        add(d, abc(OP_TBC, a + CLOSING, 0, 0));
+        break;
     case TLB_ITER_CALL:
+        add_move(d, a + CONTROL, a + 2);
         add(d, *word);
-        add(d, abx(OP_TFORLOOP, code->a, 0));
+        add(d, abx(OP_TFORLOOP, a, 0));
+        first_result = a + VARIABLE;
         break;
     default:
         add(d, *word);
         if (code[1].op == TLB_NOTHING) add(d, word[1]);
     }
-    const tlb_traits *traits = &tlb_traits_of[code->op];
-    add_return(d, code->a + traits->first_write, traits->writes + code->results);
+    add_return(d, first_result, traits->writes + code->results);
 }
 
 // Lua names a value in a message after the last instruction before the faulty one that wrote its register, so all of
@@ -205,6 +200,9 @@ void tlb_push_excerpt(lua_State *L, const tlb_function *function, int pc, int ar
     }
     if (d.vararg) add(&d, abc(OP_VARARGPREP, d.parameters, 0, 0));
     if (code->x.source == TLB_UPVALUE) add(&d, abc(OP_SETUPVAL, d.parameters++, code->x.index, 0));
+    for (int i = 0; i < d.parameters - (code->x.source == TLB_UPVALUE); i++)
+        if (tlb_has(&read, i) || (code->op == TLB_CALL && i >= code->a))
+            add_move(&d, tlb_lua_register(function, pc, i), i);
     int way_in = d.count++;
     copy_code(&d, pc);
     int entry = d.count;
@@ -217,24 +215,22 @@ void tlb_push_excerpt(lua_State *L, const tlb_function *function, int pc, int ar
 }
 
 void tlb_push_factory(lua_State *L, const tlb_function *function) {
-    const tlb_dump *dump = function->dump;
-    const char *after_captures = dump->captures.data + dump->captures.length;
+    tlb_dump made = *function->dump;
     int count = function->capture_count;
-    uint32_t words[] = {abx(OP_CLOSURE, count, 0), abc(OP_RETURN, count, 2, 0) | 1u << TLB_AT_K};
-    luaL_Buffer out;
-    tl_check_stack(L, LUA_MINSTACK);
-    luaL_buffinit(L, &out);
-    put_head(&out, &(draft){.from = function, .parameters = count, .registers = count + 2, .words = words, .count = 2},
-             0);
-    put_int(&out, 0); // constants
-    put_int(&out, 0); // upvalues
-    put_int(&out, 1); // functions
-    luaL_addlstring(&out, dump->whole.data, (size_t)(dump->captures.data - dump->whole.data));
-    put_int(&out, count);
-    for (int i = 0; i < count; i++) put_capture(&out, i);
-    luaL_addlstring(&out, after_captures, dump->whole.length - (size_t)(after_captures - dump->whole.data));
-    for (int list = 0; list < 4; list++) put_int(&out, 0); // of lines and names
-    load(L, &out);
+    tlb_upvalue upvalues[TLB_MAX_REGISTERS];
+    for (int i = 0; i < count; i++) upvalues[i] = (tlb_upvalue){true, (uint8_t)i, 0};
+    made.upvalues = upvalues;
+    const uint32_t words[] = {abx(OP_CLOSURE, count, 0), abc(OP_RETURN, count, 2, 0) | 1u << TLB_AT_K};
+    tlb_dump_load(L, &(tlb_dump){.header = made.header,
+                                 .source = made.source,
+                                 .first_line = made.first_line,
+                                 .last_line = made.last_line,
+                                 .parameters = count,
+                                 .registers = count + 2,
+                                 .word_count = 2,
+                                 .words = words,
+                                 .child_count = 1,
+                                 .children = &made});
 }
 
 void tlb_push_loop_body(lua_State *L, const tlb_function *function, int begin) {
@@ -245,12 +241,13 @@ void tlb_push_loop_body(lua_State *L, const tlb_function *function, int begin) {
     draft d = start(L, function, begin + 1, loop->target + 1);
     d.parameters = function->code[loop->target].results;
     d.captured = &needed;
-    for (int i = d.parameters - 1; i >= 0; i--) add(&d, abc(OP_MOVE, loop->a + 4 + i, i, 0));
+    int variables = tlb_lua_register(function, begin, loop->a) + (TLB_LUA_55 ? 3 : 4);
+    for (int i = d.parameters - 1; i >= 0; i--) add_move(&d, variables + i, i);
     for (int i = 0, upvalue = function->capture_count; i < loop->a; i++)
-        if (tlb_has(&needed, i)) add(&d, abc(OP_GETUPVAL, i, upvalue++, 0));
+        if (tlb_has(&needed, i)) add(&d, abc(OP_GETUPVAL, tlb_lua_register(function, begin, i), upvalue++, 0));
     copy_code(&d, loop->target);
     for (int i = 0, upvalue = function->capture_count; i < loop->a; upvalue += tlb_has(&needed, i++))
-        if (tlb_has(&written, i)) add(&d, abc(OP_SETUPVAL, i, upvalue, 0));
+        if (tlb_has(&written, i)) add(&d, abc(OP_SETUPVAL, tlb_lua_register(function, begin, i), upvalue, 0));
     add_return(&d, 0, 0);
     finish(L, &d);
 }

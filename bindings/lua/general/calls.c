@@ -9,7 +9,7 @@ bool tlg_can_translate(const tlb_function *function) {
         for (int i = 0; i < child->capture_count; i++) locals += child->captures[i].local;
         if (locals >= TLG_MAX_PARTS || child->capture_count > TLB_MOST_ENCODED_REGISTERS) return false;
     }
-    return function->registers <= MOST_REGISTERS && function->code_count <= MOST_INSTRUCTIONS;
+    return !function->unreadable && function->registers <= MOST_REGISTERS && function->code_count <= MOST_INSTRUCTIONS;
 }
 
 const tlb_function *tlg_read_function(tlg_translator *t, tlg_value function) {

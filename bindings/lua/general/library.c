@@ -77,7 +77,8 @@ TLG_BUILTIN(base_pairs) {
     if (tlg_reference(t, arguments)) return tlg_begin_pairs(t, arguments[0]);
     if (tlg_lua_type(t, arguments[0]) != LUA_TTABLE || tlg_metafield(t, arguments, "__pairs").kind != TLG_NIL)
         return false;
-    return tlg_give_all(t, (tlg_value[]){standard_function(t, "next"), arguments[0], TLG_IS(TLG_NIL)}, 3);
+    const tlg_value results[] = {standard_function(t, "next"), arguments[0], TLG_IS(TLG_NIL), TLG_IS(TLG_NIL)};
+    return tlg_give_all(t, results, TLB_PAIRS_RESULTS);
 }
 
 TLG_BUILTIN(base_next) { return count && tlg_give_next(t, arguments, count > 1 ? &arguments[1] : &TLG_IS(TLG_NIL)); }

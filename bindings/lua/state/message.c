@@ -1,6 +1,7 @@
 // Error messages, raising them, and the checks on simple arguments.
 #include "state/message.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -177,7 +178,7 @@ void tl_raise_value(lua_State *L, int index, const char *what, const char *wante
 void tl_raise_no_memory(lua_State *L) { tl_raise(L, "not enough memory"); }
 
 void tl_need_stack(lua_State *L, size_t slots) {
-    if (slots > LUAI_MAXSTACK || !lua_checkstack(L, (int)slots + LUA_MINSTACK))
+    if (slots > INT_MAX / 2 || !lua_checkstack(L, (int)slots + LUA_MINSTACK))
         tl_raise(L, "not enough memory on Lua's stack");
 }
 

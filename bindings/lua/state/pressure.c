@@ -46,7 +46,11 @@ static size_t take_census(lua_State *L, ledger *books) {
 void tl_report_memory(lua_State *L, size_t bytes) {
     if (lua_gc(L, LUA_GCISRUNNING) != 1) return;
     int kilobytes = bytes >> 10 < 1 << 20 ? (int)(bytes >> 10) : 1 << 20;
+#if LUA_VERSION_NUM == 504
     if (kilobytes) lua_gc(L, LUA_GCSTEP, kilobytes);
+#else
+    if (kilobytes) lua_gc(L, LUA_GCSTEP, (size_t)kilobytes << 10);
+#endif
     luaL_checkstack(L, 2, NULL);
     ledger *books = find_ledger(L);
     books->estimate += bytes;

@@ -61,6 +61,7 @@ static void inline_call(tlc_compiler *c, const tlc_function *function, const tlc
     const tlb_function *proto = function->proto;
     if (is_too_deep(c, function)) tlc_exit(c, TLC_EXIT_SIZE, NULL);
     if (function->stale) tlc_exit(c, TLC_EXIT_OTHER, "a closure outside the block that made it");
+    if (proto->unreadable) tlc_exit(c, TLC_EXIT_OTHER, proto->unreadable);
     if (ragged && proto->vararg) tlc_exit(c, TLC_EXIT_OTHER, "a varying number of arguments");
     if (!tlc_is_live(c)) return;
 
@@ -98,7 +99,7 @@ static const tlc_function *function_of(tlc_compiler *c, tlc_object *object) {
     lua_xmove(c->mirrors->thread, L, 1);
     const tlb_function *proto = tlb_read(L, -1, &c->arena);
     lua_pop(L, 1);
-    if (!proto) tl_raise(L, "this Lua's bytecode is not that of stock Lua 5.4");
+    if (!proto) tl_raise(L, "this Lua's bytecode is not that of stock " LUA_VERSION);
 
     tlc_function *function = TL_TAKE(L, &c->arena, tlc_function, 1);
     *function = (tlc_function){.proto = proto, .source = tlc_lasting_text(c, "%s", proto->where)};

@@ -109,7 +109,8 @@ TLC_BUILTIN(get_metatable) {
 // Iterators.
 
 static void give_iterator(tlc_compiler *c, const tlc_builtin *step, tlc_value subject, tlc_value start) {
-    tlc_give_all(c, (tlc_value[]){tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = step}), subject, start}, 3);
+    tlc_value results[] = {tlc_single(c, (tlc_atom){.kind = TLC_NATIVE, .about = step}), subject, start, c->pass.nil};
+    tlc_give_all(c, results, step == &tlc_pairs_iterator ? TLB_PAIRS_RESULTS : 3);
 }
 
 // Lua gives one nil at the end, where this gives two.
