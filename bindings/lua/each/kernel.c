@@ -80,6 +80,8 @@ static bool refresh(tl_each *each) {
     tl_blocks *blocks = &each->blocks;
     tlc_program *program = blocks->program;
     if (program->types_version != *each->routine.signature.world->types_version) return false;
+    for (int i = 0; i < TL_ROOT_WORDS; i++)
+        if (program->unreferenced[i] & each->routine.signature.world->parts.roots[i]) return false;
     if (blocks->new_root) {
         lua_pushvalue(each->routine.keeper, 1);
         lua_xmove(each->routine.keeper, program->mirrors.thread, 1);

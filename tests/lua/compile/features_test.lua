@@ -17,6 +17,31 @@ function blocks.helpers_with_several_results_and_early_returns()
     end
 end
 
+function blocks.whole_structs_from_a_vector_class_and_from_references()
+    local Vec = {}
+    Vec.__index = Vec
+    local function vec(x, y) return setmetatable({ x = x, y = y }, Vec) end
+    function Vec.__add(a, b) return vec(a.x + b.x, a.y + b.y) end
+    return function(_, c, dt)
+        c.pos = c.pos + vec(c.vel.x * dt, c.vel.y * dt)
+        c.vel = c.on and c.pos or { x = c.vel.y, y = c.vel.x }
+    end
+end
+
+function general.references_to_a_struct_that_is_then_replaced(world, ids)
+    local kept = {}
+    return function(_, c)
+        if c.k % 3 == 0 then
+            c.pos, c.vel = c.vel, c.pos
+        else
+            c.pos = { x = c.pos.x + 1, y = 2 }
+        end
+    end, function(frame)
+        kept[frame] = world:get(ids[1], "C").pos
+        return { kept[1].x, kept[frame].x }
+    end
+end
+
 function blocks.varargs_and_closures_made_inside()
     local function sum(...)
         local total = 0

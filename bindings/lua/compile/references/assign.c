@@ -43,7 +43,7 @@ static bool has_pending(tlc_value value) {
     return false;
 }
 
-static tlc_ssa encode_value(tlc_compiler *c, const tide_type *type, tlc_value value) {
+tlc_ssa tlc_encode_value(tlc_compiler *c, const tide_type *type, tlc_value value) {
     value = tlc_use_value(c, value);
     if ((type->kind == TIDE_F32 || type->kind == TIDE_F64) && tlc_is_number(value)) return tlc_as_float(c, value);
     TLC_CASES(c, each, value) tlc_give(c, tlc_scalar_value(c, tlc_encode(c, type, each.atom, TLC_EXIT_ERROR)));
@@ -54,10 +54,10 @@ static void store_scalar(tlc_compiler *c, const tlc_location *at, tlc_value valu
     if (has_pending(value)) {
         TLC_RAW_CASES(c, each, value) {
             if (!tlc_store_pending(c, at, each.atom))
-                tlc_store(c, at, encode_value(c, at->spot.type, tlc_single(c, each.atom)));
+                tlc_store(c, at, tlc_encode_value(c, at->spot.type, tlc_single(c, each.atom)));
         }
     } else {
-        tlc_store(c, at, encode_value(c, at->spot.type, value));
+        tlc_store(c, at, tlc_encode_value(c, at->spot.type, value));
     }
     tlc_usage_at(c, &at->spot)->stores++;
 }
@@ -70,8 +70,8 @@ static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value va
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
     else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
         store_scalar(c, child, value);
-    else // only the binding can cut loose the references to it
-        tlc_exit(c, TLC_EXIT_OTHER, "replacing a whole value");
+    else
+        tlc_replace(c, child, value);
 }
 
 // Past an array's end there is nothing to append to.

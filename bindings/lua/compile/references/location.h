@@ -56,6 +56,10 @@ void tlc_mark_changed(tlc_compiler *c, const tlc_location *at);
 
 // assign.c: converts the atom to a word of that type. Rows whose value does not fit exit.
 tlc_ssa tlc_encode(tlc_compiler *c, const tide_type *type, tlc_atom atom, tlc_cause cause);
+tlc_ssa tlc_encode_value(tlc_compiler *c, const tide_type *type, tlc_value value);
+
+// replace.c: stores a whole struct.
+void tlc_replace(tlc_compiler *c, const tlc_location *at, tlc_value value);
 
 // pairs.c
 tlc_ssa tlc_map_count(tlc_compiler *c, const tlc_location *map);

@@ -12,7 +12,6 @@ void tlc_assign(tlc_compiler *c, tlc_value table, tlc_value key, tlc_value value
 tlc_value tlc_length(tlc_compiler *c, tlc_value value, bool raw);
 tlc_value tlc_raw_index(tlc_compiler *c, tlc_atom table, tlc_atom key);
 tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom);
-tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name);
 
 // temporary.c. All access here is raw.
 

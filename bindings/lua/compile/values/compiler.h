@@ -123,10 +123,11 @@ tlc_value tlc_usually(tlc_compiler *c, tlc_ssa mask, tlc_atom usual, tlc_atom ot
 void tlc_refuse(tlc_compiler *c, tlc_atom atom, const char *detail);
 const char *tlc_lasting_text(tlc_compiler *c, const char *format, ...) TIDE_PRINTF(2);
 
-// A metamethod is a call, so compiling is recursive. These two are the only functions that a lower folder calls in a
-// higher one: the first is in flow/calls.c, and the second in tables/index.c.
+// A metamethod is a call, so compiling is recursive. These are the only functions that a lower folder calls in a
+// higher one: the first is in flow/calls.c, and the others are in tables/index.c.
 
 void tlc_call_value(tlc_compiler *c, tlc_value callee, const tlc_value *arguments, int count, bool ragged);
+tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name);
 // Calls the metamethod of `a`, or else of `b`. Rows with neither get `otherwise`, or if that is NULL exit.
 tlc_value tlc_call_metamethod(tlc_compiler *c, const char *name, tlc_atom a, tlc_atom b, tlc_value otherwise);
 
