@@ -429,6 +429,14 @@ function World:reload_scripts() end
 ---@return table
 function World:state(name) end
 
+---The host's functions by name. `tide_lua_annotations` writes their signatures.
+---@class ecs.Host
+---@field [string] function
+
+---The functions that the host has declared so far. It is empty if there is no host.
+---@return ecs.Host
+function World:host() end
+
 ---An immutable copy of the state, in memory.
 ---@return ecs.Snapshot
 function World:snapshot() end

@@ -2,7 +2,7 @@
 #ifndef TIDE_PRIVATE_DIRECT_H
 #define TIDE_PRIVATE_DIRECT_H
 
-#include <tide/type.h>
+#include <tide/function.h>
 
 // While `structure` stands still no entity has died or changed its types, and while `changes` does, no memory that a
 // value owns has been freed either. The address lasts as long as the world.
@@ -20,5 +20,11 @@ TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
 
 // The default of a type that has no `construct` hook inside it.
 TIDE_API const void *tide_type_default(const tide_type *type);
+
+// Compiled code leaves errors to the interpreter, which calls a host function again to raise its failure. After
+// tide_function_retry, that next call fails with the same message and does not run. A kernel does the like for a row
+// whose call fails, and passes over the effects that the row has made. tide_function_settle forgets what is left of that.
+TIDE_API void tide_function_retry(const tide_function *function);
+TIDE_API void tide_function_settle(tide_world *world);
 
 #endif

@@ -1,5 +1,5 @@
 // Checks on the user that many calls share, and where errors and warnings go.
-#include "world/world.h"
+#include "world/functions.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -79,6 +79,7 @@ tide_status td_require_idle(tide_world *world, const char *call) {
 }
 
 tide_status td_refuse_write(tide_world *world) {
+    if (world->functions && world->functions->sealing) return td_function_refuse_write(world);
     world->refused = true;
     return td_fail(&world->heap, TIDE_BUSY,
                    "a parallel system may only read the world; use tide_batch_commands, or make it not parallel");

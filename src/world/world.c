@@ -1,6 +1,7 @@
 // A world's life, and what is attached to it.
 #include "base/threads.h"
 #include "world/backup.h"
+#include "world/functions.h"
 #include "world/observers.h"
 #include "world/query.h"
 #include "world/types.h"
@@ -52,6 +53,7 @@ tide_status tide_world_free(tide_world *world) {
         td_attachment attachment = world->attachments.items[--world->attachments.count];
         if (attachment.release) attachment.release(attachment.data);
     }
+    td_functions_free(world);
     if (world->transaction) td_backup_drop(world);
     while (world->buffers) tide_commands_free(world->buffers);
     while (world->queries) tide_query_free(world->queries);

@@ -105,7 +105,7 @@ struct tide_world {
     bool profiling;
 
     bool backup_due;     // a transaction is open, and `state` must be copied before it changes
-    bool read_only;      // a parallel system is running
+    bool read_only;      // a parallel system, a pure function or an effect is running
     atomic_bool refused; // and has tried to change the world
     bool stepping;
     bool closing;
@@ -132,6 +132,7 @@ struct tide_world {
     struct td_schedule *schedule; // made by the layer above, when first needed
     void (*free_schedule)(tide_world *world);
     struct td_dormant *dormant;    // NULL while no dropped field has values
+    struct td_functions *functions; // NULL until the host declares one
     struct td_backup *transaction; // NULL unless one is open
 
     td_errors errors;

@@ -58,6 +58,12 @@ TIDE_SYSTEM(every_term, (without, Frozen), (optional_read, Velocity, v), (any_of
 
 TIDE_SYSTEM(never_added, (with, Frozen)) {}
 
+TIDE_FUNCTION(void, quit) {}
+TIDE_FUNCTION(unsigned int, shove, (write, Position, p), (read, Velocity, v), (unsigned int, times), (bool, twice)) {
+    p->x += v->x;
+    return twice ? 2 * times : times;
+}
+
 bool use(tide_world *world, tide_entity entity, Position here, Position there) {
     switch (tide_type_find(world, "Position")) {
     case TIDE_ID(Position): break;
@@ -65,6 +71,11 @@ bool use(tide_world *world, tide_entity entity, Position here, Position there) {
     }
     tide_add_system(world, move);
     tide_add_system(world, every_term, .phase = TIDE_RENDER, .query.parents_first = true);
+    tide_add_system(world, move, .after = TIDE_NAMES("every_term", "other"), .before = TIDE_NAMES("last"));
+    tide_add_function(world, quit, .kind = TIDE_EFFECT);
+    tide_add_function(world, shove);
+    tide_lookup positions = tide_lookup_of(world, Position);
+    if (!tide_lookup_get(&positions, entity, Position)) return false;
     tide_set(world, entity, Velocity, {2, 0});
     tide_set(world, entity, Position, entity ? here : there);
     tide_set(world, entity, Frozen);

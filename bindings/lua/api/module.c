@@ -4,6 +4,7 @@
 
 #include "access/access.h"
 #include "api/api.h"
+#include "function/function.h"
 #include "value/box.h"
 #include "type/type.h"
 #include "state/object.h"
@@ -37,6 +38,7 @@ static const luaL_Reg script_methods[] = {
     {"load_script", tl_world_load_script},
     {"reload_scripts", tl_world_reload_scripts},
     {"state", tl_world_state},
+    {"host", tl_world_host},
     {NULL, NULL},
 };
 

@@ -1,6 +1,7 @@
-// Writes a world's types as LuaCATS classes and aliases, which lua/meta/ecs.lua leads to by name.
+// Writes a world's types and host functions as LuaCATS classes and aliases, which lua/meta/ecs.lua leads to by name.
 #include <stdio.h>
 #include <string.h>
+#include <tide/function.h>
 #include <tide/lua.h>
 #include <tide/world.h>
 
@@ -134,6 +135,23 @@ static void put_declaration(writer *to, const tide_type *type) {
     }
 }
 
+static void put_function(writer *to, const tide_function *function) {
+    static const char *const kinds[] = {"host function", "pure", "effect"};
+    put_field_name(to, function->name);
+    put(to, "fun(");
+    for (size_t i = 0; i < function->parameter_count; i++) {
+        const tide_parameter *parameter = &function->parameters[i];
+        char unnamed[32];
+        snprintf(unnamed, sizeof unnamed, "argument%zu", i + 1);
+        put(to, i ? ", " : "");
+        put_class_name(to, parameter->name ? parameter->name : unnamed);
+        put_around(to, ": ", parameter->type, "");
+    }
+    put(to, ")");
+    if (function->result) put_around(to, ": ", function->result, "");
+    put_remark(to, kinds[function->kind], &(tide_attributes){.tooltip = function->tooltip});
+}
+
 tide_status tide_lua_annotations(tide_world *world, tide_bytes *out) {
     if (!world) return TIDE_INVALID;
     if (!out) {
@@ -147,6 +165,9 @@ tide_status tide_lua_annotations(tide_world *world, tide_bytes *out) {
         const tide_type *type = tide_type_get(world, id);
         if (type->kind >= TIDE_KIND_STRUCT && type->kind <= TIDE_KIND_VARIANT) put_declaration(&to, type);
     }
+    const tide_function *function = tide_function_next(world, NULL);
+    if (function) put(&to, "\n---@class ecs.Host\n");
+    for (; function; function = tide_function_next(world, function)) put_function(&to, function);
     if (!to.failed) return TIDE_OK;
     out->length = 0;
     tide_fail(world, "not enough memory for the annotations");

@@ -7,6 +7,8 @@
 #include <tide/commands.h>
 #include <tide/entity.h>
 #include <tide/event.h>
+#include <tide/function.h>
+#include <tide/lookup.h>
 #include <tide/query.h>
 #include <tide/save.h>
 #include <tide/scene.h>

@@ -6,8 +6,10 @@
 #define TIDE_TYPED_H
 
 #include <tide/detail/access.h>
+#include <tide/detail/function.h>
 #include <tide/entity.h>
 #include <tide/event.h>
+#include <tide/lookup.h>
 #include <tide/world.h>
 
 // A field is (type, name, attributes...). Its type is a number type, bool, tide_string, tide_entity, tide_any, or one
@@ -51,7 +53,8 @@
     TIDE_PP_DESCRIPTOR(Name, TIDE_KIND_SET, TIDE_PP_REF(key, Key))
 
 // Reflects a struct that is declared elsewhere, or some of its fields. A field's type is checked, and a built-in one
-// may be left out: TIDE_REFLECT(Body, mass, (Vec2, centre)).
+// may be left out: TIDE_REFLECT(Body, mass, (Vec2, centre)). In C++, a struct that cannot be copied as bytes needs
+// hooks, or TIDE_CLASS of tide/tide.hpp.
 #define TIDE_REFLECT(head, ...) TIDE_PP_TYPE(TIDE_PP_REFLECT, head, __VA_ARGS__)
 
 // Reflects an enum that is declared elsewhere, from its constants.
@@ -104,6 +107,10 @@
 #define tide_remove_resource(world, T) tide_remove_resource_id(world, TIDE_ID(T))
 #define tide_send(world, target, ...) TIDE_PP_STORE(tide_send_id, (world, target), __VA_ARGS__)
 
+// The calls of tide/lookup.h for a listed type. `lookup` points at the handle.
+#define tide_lookup_of(world, T) tide_lookup_id(world, TIDE_ID(T))
+#define tide_lookup_get(lookup, entity, T) ((const T *)tide_detail_lookup(lookup, entity, TIDE_ID(T), sizeof(T)))
+
 // Begins a function that is run for each matching entity, and that sees `world`, `entity`, `dt` and `batch`. A term is
 // (read, T, name), (write, T, name), (optional_read, T, name), (optional_write, T, name), (with, T), (without, T),
 // (any_of, T), (changed, T) or (added, T). A name is a pointer: const if it reads, and NULL if optional and missing.
@@ -112,6 +119,17 @@
 // tide_add_system(world, name, .phase = TIDE_RENDER, ...) declares it, with any other members of tide_system_desc.
 // It needs no typelist: it finds its types by name, checks their layout, and declares those that the world lacks.
 #define tide_add_system(world, ...) TIDE_PP_ADD_SYSTEM(world, __VA_ARGS__, )
+
+// A list for `.after` or `.before`, in C and in C++: TIDE_NAMES("move", "hurt"). The names are string literals.
+#define TIDE_NAMES(...) TIDE_PP_NAMES(__VA_ARGS__, NULL)
+
+// TIDE_FUNCTION(float, noise, (float, x), (read, Terrain, terrain)) begins a host function with that result, which may
+// be void. A parameter is (T, name) for a value, or (read, T, name) or (write, T, name) for a pointer. The body also
+// sees `call`, a tide_call. A result that holds strings or containers is copied, so it may point anywhere.
+#define TIDE_FUNCTION(T, ...) TIDE_PP_FUNCTION(T, __VA_ARGS__, TIDE_PP_END)
+
+// tide_add_function(world, noise, .kind = TIDE_PURE, ...) declares it, with any other members of tide_function_desc.
+#define tide_add_function(world, ...) TIDE_PP_ADD_FUNCTION(world, __VA_ARGS__, )
 
 // clang-format on
 

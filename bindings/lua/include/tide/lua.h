@@ -55,7 +55,23 @@ TIDE_API tide_status tide_lua_reload(tide_lua *lua);
 // module "ai.path". Providing a path again is an edit for the next reload. NULL `text` goes back to the disk.
 TIDE_API tide_status tide_lua_provide(tide_lua *lua, const char *path, const char *text, size_t length);
 
-// Writes over `out` with LuaCATS annotations for the world's types, native and scripted, for editors.
+// These are for the host's own lua_CFunctions and for binding libraries; tide/function.h is the easier way. Types and
+// entities are those of the world that the state's tide_lua has, which is NULL if there is none.
+TIDE_API tide_world *tide_lua_world(struct lua_State *state);
+
+// The value that the reference at `index` leads to, be it a whole component, a resource, an event or a part of one.
+// The address lasts until Lua code or its collector runs, or the world changes. If it is no live reference to that type,
+// tide_lua_test returns NULL, and the others raise a Lua error. tide_lua_edit also refuses a readonly reference, and
+// marks the component as changed.
+TIDE_API const void *tide_lua_test(struct lua_State *state, int index, tide_type_id type);
+TIDE_API const void *tide_lua_check(struct lua_State *state, int index, tide_type_id type);
+TIDE_API void *tide_lua_edit(struct lua_State *state, int index, tide_type_id type);
+
+// Push what world:get and world:resource give: a reference, or nil if there is no such value. They may raise.
+TIDE_API void tide_lua_push(struct lua_State *state, tide_entity entity, tide_type_id type);
+TIDE_API void tide_lua_push_resource(struct lua_State *state, tide_type_id type);
+
+// Writes over `out` with LuaCATS annotations for the world's types, native and scripted, and its host functions.
 TIDE_API tide_status tide_lua_annotations(tide_world *world, tide_bytes *out);
 
 // Opens the module with no host's world, as `require "ecs"` does in stock Lua. For luaL_requiref.

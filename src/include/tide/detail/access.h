@@ -107,13 +107,15 @@
 
 #define TIDE_PP_ADD_SYSTEM(world, name, ...) \
     tide_detail_add_system(world, #name, tide_terms_of_##name, TIDE_PP_LENGTH(tide_terms_of_##name), \
-                           TIDE_PP_OPTIONS(.each = tide_each_of_##name, __VA_ARGS__))
+                           TIDE_PP_OPTIONS(tide_system_desc, .each = tide_each_of_##name, __VA_ARGS__))
 #ifdef __cplusplus
 #define TIDE_PP_OPTION(c, option) tide_object option;
-#define TIDE_PP_OPTIONS(...) [&] { tide_system_desc tide_object{}; \
+#define TIDE_PP_NAMES(...) ([] { static constexpr const char *tide_names[] = {__VA_ARGS__}; return +tide_names; }())
+#define TIDE_PP_OPTIONS(T, ...) [&] { T tide_object{}; \
         TIDE_PP_EACH(TIDE_PP_OPTION, ~, __VA_ARGS__ TIDE_PP_END) return tide_object; }()
 #else
-#define TIDE_PP_OPTIONS(...) (tide_system_desc){__VA_ARGS__}
+#define TIDE_PP_NAMES(...) ((const char *const[]){__VA_ARGS__})
+#define TIDE_PP_OPTIONS(T, ...) (T){__VA_ARGS__}
 #endif
 
 // clang-format on

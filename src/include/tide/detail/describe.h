@@ -6,6 +6,7 @@
 #define TIDE_DETAIL_DESCRIBE_H
 
 #include <tide/detail/preprocess.h>
+#include <tide/detail/trivial.h>
 
 // clang-format off
 
@@ -164,6 +165,7 @@
     TIDE_PP_WITH_FIELDS(S, TIDE_KIND_STRUCT, (TIDE_PP_EACH_IN(TIDE_PP_FIELD_DESCRIBE, S, items)), __VA_ARGS__)
 
 #define TIDE_PP_REFLECT(items, S, ...) \
+    TIDE_PP_REQUIRE_COPYABLE_STRUCT(items, S, __VA_ARGS__) \
     TIDE_PP_EACH(TIDE_PP_OLD_CHECK, S, TIDE_PP_OPEN items) \
     TIDE_PP_WITH_FIELDS(S, TIDE_KIND_STRUCT, (TIDE_PP_EACH(TIDE_PP_OLD_DESCRIBE, S, TIDE_PP_OPEN items)), __VA_ARGS__)
 
@@ -211,6 +213,7 @@
     TIDE_PP_WITH_MEMBERS(E, TIDE_KIND_FLAGS, TIDE_U32, TIDE_PP_BIT_DESCRIBE, items, __VA_ARGS__)
 
 #define TIDE_PP_CUSTOM(T, of_kind, ...) \
+    TIDE_PP_REQUIRE_COPYABLE(T, __VA_ARGS__) \
     TIDE_PP_DESCRIPTOR(T, of_kind, TIDE_PP_NAMED(#T, TIDE_PP_ON_TYPE, ~, __VA_ARGS__) TIDE_PP_LAYOUT(T))
 
 // clang-format on
