@@ -23,7 +23,7 @@ void tc_stats_print(const tc_stats *stats, const tide_world *world) {
         if (!tide_system_get(world, system, &info)) continue;
         tide_system_total totals = info.total;
         double runs = totals.runs ? (double)totals.runs : 1;
-        printf("%-24s %-12s %-11s %12.0f %12.4f %12.2f %12.4f %6.1f%%\n", info.name, tide_phase_name(info.phase),
+        printf("%-24s %-12s %-11s %12.0f %12.4f %12.2f %12.4f %6.1f%%\n", info.name, info.phase_name,
                tc_system_kind(&info), (double)totals.entities / runs, totals.runs ? totals.seconds * 1e3 / runs : 0,
                (double)totals.runs / frames, totals.seconds * 1e3 / frames,
                stats->seconds > 0 ? 100 * totals.seconds / stats->seconds : 0);

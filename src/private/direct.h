@@ -23,8 +23,14 @@ TIDE_API const void *tide_type_default(const tide_type *type);
 
 // Compiled code leaves errors to the interpreter, which calls a host function again to raise its failure. After
 // tide_function_retry, that next call fails with the same message and does not run. A kernel does the like for a row
-// whose call fails, and passes over the effects that the row has made. tide_function_settle forgets what is left of that.
+// whose call fails, and passes over the effects that the row has made. tide_function_settle forgets what is left of
+// that.
 TIDE_API void tide_function_retry(const tide_function *function);
 TIDE_API void tide_function_settle(tide_world *world);
+
+// Between these two, tide_defer queues its calls even while no callback is running, so that several calls into the
+// world count as one. The second makes the queued calls, and returns `status` or else their first error.
+TIDE_API void tide_deferred_hold(tide_world *world);
+TIDE_API tide_status tide_deferred_release(tide_world *world, tide_status status);
 
 #endif

@@ -69,7 +69,9 @@ static tide_status adopt(tide_world *world, td_state *fresh) {
         if (system->progress->disabled == system->enabled)
             (void)td_backlog_follow(fresh, system->progress, system->enabled);
         if (system->progress->on != on || !on) td_backlog_restart(fresh, system->progress, on);
-        system->progress->renders = system->definition->desc.phase == TIDE_RENDER;
+        system->progress->renders = td_phase_of(world, system->definition->desc.phase)->presentation;
+        system->progress->foreign = false;
+        td_passing_restart(world, fresh, system);
     }
     td_world_swap(world, fresh);
     return TIDE_OK;

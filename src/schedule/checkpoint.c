@@ -11,6 +11,7 @@ typedef struct td_checkpoint {
     struct td_checkpoint *outer;
     uint64_t mark;         // the world's serial as it began
     size_t progress_count; // those after them in the state's table belong to new systems, until it is preserved
+    size_t phase_changes;  // the length of the phases' journal as it began
     td_pace fixed;
     bool preserved;
     td_systems systems;         // whose progress is among the copies
@@ -24,6 +25,7 @@ tide_status td_schedule_checkpoint(tide_world *world, bool lenient) {
     *checkpoint = (td_checkpoint){.outer = schedule->checkpoint,
                                   .mark = ++world->serial,
                                   .progress_count = world->state.progress.count,
+                                  .phase_changes = schedule->phases.journal.count,
                                   .fixed = schedule->fixed};
     schedule->checkpoint = checkpoint;
     if (lenient) schedule->lenient_since = checkpoint->mark;
@@ -80,6 +82,7 @@ tide_status td_schedule_commit(tide_world *world) {
     if (!schedule) return TIDE_OK;
     if (schedule->doubtful && !schedule->checkpoint->outer) TD_TRY(td_schedule_order(world, 0));
     td_schedule_abandon(world);
+    if (!schedule->checkpoint) td_phases_commit(world);
     td_observers_end_checkpoint(world);
     return TIDE_OK;
 }
@@ -133,6 +136,7 @@ void td_schedule_rollback(tide_world *world) {
     td_observers_undo(world, checkpoint->mark);
     if (checkpoint->preserved) exchange(world, checkpoint);
     for (td_system *system; (system = newest_between(schedule, checkpoint->mark, end));) td_system_drop(world, system);
+    td_phases_undo(world, checkpoint->phase_changes);
     free_checkpoint(world, checkpoint);
     td_observers_end_checkpoint(world);
 }

@@ -1,5 +1,5 @@
 // A checkpoint is what the schedule records while a transaction is open: the systems, their progress and `enabled`,
-// the fixed step, and the observers. No loop or observer is running when one begins or ends.
+// the phases, the fixed step, and the observers. No loop or observer is running when one begins or ends.
 #ifndef TIDE_SCHEDULE_CHECKPOINT_H
 #define TIDE_SCHEDULE_CHECKPOINT_H
 

@@ -19,7 +19,8 @@ static verdict follow(walk *w, const td_system *from, td_system *to) {
     td_schedule *schedule = w->world->schedule;
     if (!w->budget--) return UNDECIDED;
     if (!to || to->definition->serial <= w->since) return CLEAR;
-    int step = td_phase_rank(to->definition->desc.phase) - td_phase_rank(from->definition->desc.phase);
+    int step =
+        td_phase_rank(schedule, to->definition->desc.phase) - td_phase_rank(schedule, from->definition->desc.phase);
     if (to == w->start || (w->relation == TD_AFTER ? step > 0 : step < 0)) return CONFLICT;
     if (step || to->visit == schedule->visits) return CLEAR;
     to->visit = schedule->visits;

@@ -5,12 +5,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-int td_phase_rank(tide_phase phase) {
-    static const int ranks[] = {[TIDE_STARTUP] = 0, [TIDE_PRE_UPDATE] = 1,  [TIDE_FIXED_UPDATE] = 2,
-                                [TIDE_UPDATE] = 3,  [TIDE_POST_UPDATE] = 4, [TIDE_RENDER] = 5};
-    return ranks[phase];
-}
-
 static td_system *system_at(const td_schedule *schedule, uint32_t node) {
     return &schedule->systems.items[schedule->nodes.items[node].index];
 }
@@ -30,14 +24,19 @@ tide_status td_order_reserve(tide_world *world) {
 }
 
 static int compare_nodes(const void *a, const void *b) {
-    return td_rank_compare(((const td_order_node *)a)->rank, ((const td_order_node *)b)->rank);
+    const td_order_node *x = a, *y = b;
+    if (x->phase != y->phase) return x->phase < y->phase ? -1 : 1;
+    return td_rank_compare(x->rank, y->rank);
 }
 
 static void list_nodes(td_schedule *schedule) {
     const td_systems *systems = td_live_systems(schedule);
     td_order_node *nodes = schedule->nodes.items;
     uint32_t count = (uint32_t)(schedule->nodes.count = systems->count);
-    for (uint32_t i = 0; i < count; i++) nodes[i] = (td_order_node){systems->items[i].rank, SIZE_MAX, i, TD_NODE_NEW};
+    for (uint32_t i = 0; i < count; i++) {
+        int phase = td_phase_rank(schedule, systems->items[i].definition->desc.phase);
+        nodes[i] = (td_order_node){(uint32_t)phase, systems->items[i].rank, SIZE_MAX, i, TD_NODE_NEW};
+    }
     if (count) qsort(nodes, count, sizeof *nodes, compare_nodes);
     for (uint32_t i = 0; i < count; i++) system_at(schedule, i)->node = i;
 }
@@ -49,9 +48,10 @@ static tide_status constrain(tide_world *world, uint32_t node, const td_mention 
     bool after = mention->relation == TD_AFTER;
     td_constraint c = {after ? node : other->node, after ? other->node : node};
     const tide_system_desc *later = desc_at(schedule, c.later), *earlier = desc_at(schedule, c.earlier);
-    if (td_phase_rank(earlier->phase) > td_phase_rank(later->phase))
+    if (td_phase_rank(schedule, earlier->phase) > td_phase_rank(schedule, later->phase))
         return td_fail(&world->heap, TIDE_INVALID, "system '%s' cannot run after '%s': its phase %s comes before %s",
-                       later->name, earlier->name, tide_phase_name(later->phase), tide_phase_name(earlier->phase));
+                       later->name, earlier->name, td_phase_of(world, later->phase)->name,
+                       td_phase_of(world, earlier->phase)->name);
     if (earlier->phase == later->phase) schedule->constraints.items[schedule->constraints.count++] = c;
     return TIDE_OK;
 }
@@ -115,10 +115,8 @@ tide_status td_schedule_order(tide_world *world, uint64_t since) {
     schedule->order.count = schedule->open.count = 0;
     list_nodes(schedule);
     TD_TRY(list_constraints(world, since));
-    for (int rank = 0; rank <= td_phase_rank(TIDE_RENDER); rank++)
-        for (uint32_t i = 0; i < schedule->nodes.count; i++)
-            if (schedule->nodes.items[i].state == TD_NODE_NEW && td_phase_rank(desc_at(schedule, i)->phase) == rank)
-                TD_TRY(sort_from(&world->heap, schedule, i));
+    for (uint32_t i = 0; i < schedule->nodes.count; i++)
+        if (schedule->nodes.items[i].state == TD_NODE_NEW) TD_TRY(sort_from(&world->heap, schedule, i));
     schedule->stale = false;
     return TIDE_OK;
 }
@@ -144,6 +142,7 @@ tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t
         system->rank = (td_rank){list[i].place, i + 1};
         world->schedule->stale = true;
     }
+    if (world->schedule) td_phases_rearrange(world, list, count);
     td_observers_rearrange(world, list, count);
     return TIDE_OK;
 }

@@ -12,6 +12,8 @@ static void free_schedule(tide_world *world) {
     if (schedule->checkpoint) td_schedule_abandon(world);
     for (td_systems *systems = &schedule->systems; td_live_systems(schedule)->count;)
         td_system_drop(world, &systems->items[systems->count - 1]);
+    td_phases_free(world);
+    TD_RELEASE(&world->heap, schedule->stints);
     td_labels_free(&world->heap, &schedule->labels);
     TD_RELEASE(&world->heap, schedule->nodes);
     TD_RELEASE(&world->heap, schedule->constraints);
@@ -32,6 +34,7 @@ td_schedule *td_schedule_of(tide_world *world) {
     world->schedule = td_alloc_zero(&world->heap, sizeof(td_schedule));
     if (!world->schedule) return NULL;
     world->schedule->fixed = TD_DEFAULT_PACE;
+    td_phases_init(&world->schedule->phases);
     world->free_schedule = free_schedule;
     return world->schedule;
 }
@@ -70,7 +73,7 @@ static tide_status check(tide_world *world, const tide_system_desc *desc) {
     td_heap *heap = &world->heap;
     if (!desc || !desc->name || !desc->name[0]) return td_fail(heap, TIDE_INVALID, "a system needs a name");
     if (!desc->run && !desc->each) return td_fail(heap, TIDE_INVALID, "system '%s' needs `run` or `each`", desc->name);
-    if (!tide_phase_name(desc->phase))
+    if (!td_phase_of(world, desc->phase))
         return td_fail(heap, TIDE_INVALID, "system '%s' has the phase %d, which is not a tide_phase", desc->name,
                        desc->phase);
     if (!isfinite(desc->every) || desc->every < 0)
@@ -222,9 +225,12 @@ static tide_status install(tide_world *world, td_definition *definition, td_defi
         if (!known) drop_progress(state, progress);
     }
     TD_TRY(status);
-    progress->renders = definition->desc.phase == TIDE_RENDER;
+    progress->renders = td_phase_of(world, definition->desc.phase)->presentation;
+    progress->foreign = false;
+    bool afresh = !*old || progress->on != definition->desc.on || (*old)->desc.phase != definition->desc.phase;
     if (progress->on != definition->desc.on) td_backlog_restart(state, progress, definition->desc.on);
     if (!*old) (void)td_backlog_follow(state, progress, true);
+    if (afresh) td_passing_restart(world, state, td_system_of(world, label->system));
     if (*old && !td_watch_alike(*old, definition)) progress->since = 0;
     return TIDE_OK;
 }
@@ -281,7 +287,17 @@ tide_status tide_system_enable(tide_world *world, tide_system system, bool enabl
     td_system *found = td_system_of(world, system);
     if (!found) return td_fail(&world->heap, TIDE_INVALID, "system %" PRIu64 " was removed, or never declared", system);
     TD_TRY(td_backlog_follow(&world->state, found->progress, enabled));
+    if (found->enabled != enabled) td_passing_restart(world, &world->state, found);
     found->enabled = enabled;
+    return TIDE_OK;
+}
+
+tide_status tide_system_restart(tide_world *world, tide_system system) {
+    TD_TRY(td_require_writable(world));
+    TD_TRY(td_schedule_preserve(world));
+    td_system *found = td_system_of(world, system);
+    if (!found) return td_fail(&world->heap, TIDE_INVALID, "system %" PRIu64 " was removed, or never declared", system);
+    found->progress->started = found->definition->failed = false;
     return TIDE_OK;
 }
 
@@ -295,6 +311,7 @@ bool tide_system_get(const tide_world *world, tide_system system, tide_system_in
     const char *error = definition->error ? definition->error : "out of memory";
     *info = (tide_system_info){.name = desc->name,
                                .phase = desc->phase,
+                               .phase_name = td_phase_of(world, desc->phase)->name,
                                .enabled = found->enabled,
                                .native = !desc->describe,
                                .entities = found->entities,
@@ -315,9 +332,4 @@ tide_system tide_system_next(const tide_world *world, tide_system system) {
     if (!schedule || (system && !found)) return 0;
     size_t position = found ? (size_t)found->position + 1 : 0;
     return position < schedule->order.count ? schedule->systems.items[schedule->order.items[position]].handle : 0;
-}
-
-const char *tide_phase_name(tide_phase phase) {
-    static const char *const names[] = {"update", "startup", "pre_update", "fixed_update", "post_update", "render"};
-    return (unsigned)phase <= TIDE_RENDER ? names[phase] : NULL;
 }

@@ -3,6 +3,8 @@
 #define TIDE_SCHEDULE_SYSTEMS_H
 
 #include "schedule/labels.h"
+#include "schedule/passing.h"
+#include "schedule/phases.h"
 #include "world/query.h"
 
 #include <tide/system.h>
@@ -36,6 +38,7 @@ typedef struct td_system {
     tide_system_total total;
     tide_system_total frame; // its part of the step that `billed_step` numbers
     uint64_t billed_step;
+    td_passing passing;
 } td_system;
 
 typedef TD_ARRAY(td_system) td_systems;
@@ -48,6 +51,15 @@ typedef struct td_turn {
     bool over; // its period has fired, or it has failed, in an earlier pass of the fixed step
 } td_turn;
 
+// A phase's part of the running step: the turns from `first` up to `end`.
+typedef struct td_stint {
+    tide_phase phase;
+    td_gate *gate;
+    size_t first, end;
+    bool fixed;
+    bool over; // its `when` has failed in an earlier pass of the fixed step
+} td_stint;
+
 typedef struct td_pace {
     double seconds;
     unsigned max_steps;
@@ -58,8 +70,9 @@ typedef struct td_constraint {
     uint32_t later, earlier;
 } td_constraint;
 
-// A system while the order is worked out. Nodes are in declaration order.
+// A system while the order is worked out. Nodes are in order of phase, and then of declaration.
 typedef struct td_order_node {
+    uint32_t phase; // its position
     td_rank rank;
     size_t next;    // its first constraint that is still to be met
     uint32_t index; // of the system
@@ -71,7 +84,10 @@ typedef struct td_schedule {
     size_t removed;           // how many of them are gaps
     TD_ARRAY(uint32_t) order; // indices of systems; it means nothing while `stale`
     td_labels labels;
+    td_phases phases;
     TD_ARRAY(td_turn) turns;
+    TD_ARRAY(td_stint) stints;
+    bool looking; // tide_phase_run is running a presentation phase, so nothing may be packed
     td_pace fixed;
     double dt;      // of the running system
     uint64_t steps; // how many have begun; unlike the frame number, a restore leaves it alone
@@ -118,7 +134,9 @@ uint64_t td_next_event(const td_state *state, tide_type_id type);
 void td_count_readers(tide_world *world);
 
 // Where a phase comes in a frame.
-int td_phase_rank(tide_phase phase);
+static inline int td_phase_rank(const td_schedule *schedule, tide_phase phase) {
+    return (int)td_phase_at(&schedule->phases, phase)->position;
+}
 
 // Makes room to order one more system.
 tide_status td_order_reserve(tide_world *world);

@@ -117,9 +117,11 @@ static tide_status copy_stores(td_copy *copy) {
         td_type_data store = from->by_type.items[id];
         if (store.resource && !store.resource->present) store.resource = NULL;
         if (store.queue && copy->to.types && store.queue->first == store.queue->next) store.queue = NULL;
+        if (store.parcels && !store.parcels->count) store.parcels = NULL;
         const tide_type *foreign = store.pool       ? store.pool->type
                                    : store.resource ? store.resource->type
                                    : store.queue    ? store.queue->type
+                                   : store.parcels  ? store.parcels->type
                                                     : NULL;
         const tide_type *type = foreign;
         if (foreign && copy->to.types) TD_TRY(td_counterpart_struct(copy->to.types, foreign, foreign->name, &type));

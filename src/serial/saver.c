@@ -56,7 +56,8 @@ uint64_t td_hashed_tick(const td_saver *saver, uint64_t tick) {
 }
 
 // Makes an entry for each type id. Its `number` is nonzero if a cluster in use has the type. Its `first_event` is the
-// first to write, which for a hash is the oldest that a system other than a render system has yet to read.
+// first to write, the oldest that a system outside the presentation phases has yet to read. A hash takes the events of
+// a system with pauses separately.
 static tide_status survey_stores(td_saver *saver) {
     const td_state *state = saver->state;
     if (!TD_RESERVE(saver->heap, saver->stores, state->by_type.count)) return TIDE_NO_MEMORY;
@@ -64,7 +65,7 @@ static tide_status survey_stores(td_saver *saver) {
     for (size_t id = 0; id < state->by_type.count; id++) {
         const td_queue *queue = state->by_type.items[id].queue;
         all[id] = (td_named_store){.store = state->by_type.items[id]};
-        if (queue) all[id].first_event = saver->codecs.hashing ? queue->next : queue->first;
+        if (queue) all[id].first_event = queue->next;
     }
     for (size_t i = 0; i < state->clusters.all.count; i++) {
         const td_cluster *cluster = state->clusters.all.items[i];
@@ -73,7 +74,9 @@ static tide_status survey_stores(td_saver *saver) {
     }
     for (size_t i = 0; i < state->progress.count; i++) {
         const td_progress *progress = state->progress.items[i];
-        uint64_t backlog = progress->renders || progress->pauses.count ? 0 : td_progress_backlog(state, progress);
+        bool left_out = saver->codecs.hashing ? progress->renders || progress->pauses.count
+                                              : progress->renders && !progress->foreign;
+        uint64_t backlog = left_out ? 0 : td_progress_backlog(state, progress);
         uint64_t first = backlog ? all[progress->on].store.queue->next - backlog : UINT64_MAX;
         if (backlog && first < all[progress->on].first_event) all[progress->on].first_event = first;
     }

@@ -102,7 +102,7 @@ static tide_status write_systems(td_saver *saver) {
     if (!TD_RESERVE(saver->heap, systems, state->progress.count)) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < state->progress.count; i++) {
         td_progress progress = *state->progress.items[i];
-        if (progress.renders && saver->codecs.hashing) continue;
+        if (progress.renders && (saver->codecs.hashing || !progress.foreign)) continue;
         const td_queue *queue = td_type_data_of(state, progress.on).queue;
         if (queue && td_struct_transient(queue->type)) {
             progress.on = 0;
@@ -138,6 +138,7 @@ static tide_status read_progress(td_loader *loader, td_progress *progress) {
     if (flags > TD_STORED_SYSTEM_FLAGS) return td_read_fail(reader, "system '%s' has unknown flags", progress->name);
     progress->started = flags & TD_STORED_STARTED;
     progress->renders = flags & TD_STORED_RENDERS;
+    progress->foreign = true;
     progress->held = flags & TD_STORED_HELD;
     progress->disabled = flags & TD_STORED_DISABLED;
     progress->timer = read_seconds(reader);

@@ -25,7 +25,7 @@ static const td_state_section loose_tags = {NULL,           write_loose_tags,   
 static const td_state_section *const SECTIONS[] = {
     &entities,           &td_tree_section,    &td_names_section,  &td_resources_section,
     &td_events_section,  &td_systems_section, &td_clock_section,  &td_cursors_section,
-    &td_origins_section, &loose_tags,         &td_births_section,
+    &td_origins_section, &loose_tags,         &td_births_section, &td_timers_section,
 };
 enum { COUNT = sizeof SECTIONS / sizeof(const td_state_section *) };
 
@@ -40,6 +40,7 @@ static tide_status write_named(td_saver *saver, const td_state_section *section)
     td_writer outer = saver->writer;
     tide_bytes body = {0};
     td_writer_init(&saver->writer, saver->heap, &body);
+    if (section->needed) saver->writer.data = outer.data; // so that its `any` values may share tables
     tide_status status = section->write(saver);
     td_writer_finish(&saver->writer);
     if (status == TIDE_OK) status = saver->writer.status;
@@ -77,6 +78,7 @@ static tide_status read_named(td_loader *loader, const char *name) {
         if (!SECTIONS[i]->name || strcmp(SECTIONS[i]->name, name) != 0) continue;
         td_reader outer = *reader;
         *reader = (td_reader){outer.heap, outer.start, length ? body : outer.at, .end = outer.at};
+        if (SECTIONS[i]->needed) reader->data = outer.data;
         TD_TRY(SECTIONS[i]->read(loader));
         *reader = outer;
         return TIDE_OK;

@@ -6,6 +6,7 @@
 #include "schedule/systems.h"
 #include "storage/backlog.h"
 #include "transaction/transaction.h"
+#include "world/timers.h"
 #include "world/types.h"
 
 #include <math.h>
@@ -32,12 +33,14 @@ typedef struct running {
 } running;
 
 // NULL if it has been removed.
-static td_system *system_of(const running *r) {
-    const td_systems *systems = &r->world->schedule->systems;
-    if (r->turn->index < systems->count && systems->items[r->turn->index].handle == r->turn->handle)
-        return systems->items[r->turn->index].definition ? &systems->items[r->turn->index] : NULL;
-    return td_system_of(r->world, r->turn->handle);
+static td_system *system_of_turn(const tide_world *world, const td_turn *turn) {
+    const td_systems *systems = &world->schedule->systems;
+    if (turn->index < systems->count && systems->items[turn->index].handle == turn->handle)
+        return systems->items[turn->index].definition ? &systems->items[turn->index] : NULL;
+    return td_system_of(world, turn->handle);
 }
+
+static td_system *system_of(const running *r) { return system_of_turn(r->world, r->turn); }
 
 // A callback may end with a call that found nothing to remove, which is no error.
 static tide_status outcome(tide_status status) { return status == TIDE_ABSENT ? TIDE_OK : status; }
@@ -108,12 +111,16 @@ static bool is_due(td_turn *turn, td_progress *progress, double every, double dt
     return turn->over = true;
 }
 
+// When entities are packed decides the order of later loops. So running a presentation phase by itself packs none.
+static tide_status pack_changes(tide_world *world) {
+    return td_state_needs_pack(&world->state) && !world->schedule->looking ? td_state_pack(&world->state) : TIDE_OK;
+}
+
 static tide_status work(running *r) {
-    td_state *state = &r->world->state;
     td_system *system = system_of(r);
-    if (td_state_needs_pack(state)) TD_TRY(td_state_pack(state));
+    TD_TRY(pack_changes(r->world));
     if (r->query) TD_TRY(td_query_prepare(r->query));
-    if (r->query && r->query->filter.watches && r->desc->phase != TIDE_RENDER) td_query_watch(r->query);
+    if (r->query && r->query->filter.watches && !system->progress->renders) td_query_watch(r->query);
     r->ran = true;
     r->remainder.everything = !r->desc->on; // until its loop begins
     system->progress->held = false;
@@ -133,12 +140,14 @@ static tide_status work_or_undo(running *r) {
     tide_world *world = r->world;
     tide_serial since = ++world->serial;
     uint64_t failures = world->heap.failures;
+    size_t deferred = world->deferred.queue.count;
     TD_TRY(td_startup_begin(world));
     tide_status status = work(r);
     if (status == TIDE_OK) return td_transaction_commit(world);
     char message[TD_MESSAGE_SIZE];
     td_explain_status(world, status, failures);
     memcpy(message, tide_error(world), sizeof message);
+    td_deferred_drop(world, deferred);
     td_transaction_rollback(world);
     r->turn->definition->failed = true;
     if (r->desc->undone) r->desc->undone(r->desc->context, since);
@@ -147,6 +156,7 @@ static tide_status work_or_undo(running *r) {
 
 static tide_status take_turn(running *r, td_progress *progress) {
     bool open = true;
+    if (!r->desc->when) progress->held = false; // its phase was passed over, and no longer is
     if (r->desc->every > 0) {
         if (!is_due(r->turn, progress, r->desc->every, r->run.dt)) return TIDE_OK;
         r->run.dt = progress->elapsed;
@@ -227,8 +237,7 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     }
     // Each system's changes are packed by themselves, so that it makes no difference whether a system that only looks
     // comes between two others.
-    if (td_state_needs_pack(&world->state) && (status = td_state_pack(&world->state)) != TIDE_OK)
-        report(world, turn, status);
+    if ((status = pack_changes(world)) != TIDE_OK) report(world, turn, status);
     if (!r.due) return;
     double now = td_seconds(), seconds = now - *clock;
     *clock = now;
@@ -244,18 +253,56 @@ static unsigned take_fixed_steps(td_clock *clock, td_pace pace) {
     return steps;
 }
 
+// An error in the phase's `when` closes it for the rest of the frame.
+static bool phase_is_open(tide_world *world, td_stint *stint, double dt, double *clock) {
+    td_schedule *schedule = world->schedule;
+    if (stint->over || td_phase_at(&schedule->phases, stint->phase)->disabled) return false;
+    if (!stint->gate || !stint->gate->when) return true;
+    bool open = true;
+    uint64_t failures = world->heap.failures;
+    schedule->dt = dt;
+    tide_run run = {.world = world, .context = stint->gate->context, .dt = dt};
+    tide_status status = outcome(stint->gate->when(&run, &open));
+    if (status == TIDE_OK) status = pack_changes(world);
+    *clock = td_seconds();
+    if (status == TIDE_OK) return open;
+    stint->over = true;
+    td_explain_status(world, status, failures);
+    td_fail(&world->heap, status, "phase '%s': %s", td_phase_at(&schedule->phases, stint->phase)->name,
+            tide_error(world));
+    td_report_error(world);
+    return false;
+}
+
+// `forced` is for tide_phase_run.
+static void run_stint(tide_world *world, td_stint *stint, double dt, bool forced, double *clock) {
+    bool open = forced || phase_is_open(world, stint, dt, clock);
+    for (size_t i = stint->first; i < stint->end; i++) {
+        td_turn *turn = &world->schedule->turns.items[i];
+        td_system *reader = turn->definition->desc.on ? system_of_turn(world, turn) : NULL;
+        if (!open) {
+            if (reader && td_passing_hold(world, reader) != TIDE_OK) report(world, turn, TIDE_NO_MEMORY);
+            continue;
+        }
+        if (reader && !forced && reader->passing.graced) td_passing_resume(world, reader);
+        run_system(world, turn, dt, clock);
+        if (reader && (forced || td_phase_at(&world->schedule->phases, stint->phase)->disabled) &&
+            (reader = system_of_turn(world, turn)))
+            td_passing_restart(world, &world->state, reader);
+    }
+}
+
 static void run_phases(tide_world *world, double dt) {
     td_schedule *schedule = world->schedule;
     td_pace pace = schedule->fixed;
     unsigned fixed_steps = take_fixed_steps(&world->state.clock, pace);
-    td_turn *turns = schedule->turns.items;
+    td_stint *stints = schedule->stints.items;
     double clock = td_seconds();
-    for (size_t first = 0, end = 0; first < schedule->turns.count; first = end) {
-        tide_phase phase = turns[first].definition->desc.phase;
-        while (end < schedule->turns.count && turns[end].definition->desc.phase == phase) end++;
-        bool fixed = phase == TIDE_FIXED_UPDATE;
+    for (size_t first = 0, end = 0; first < schedule->stints.count; first = end) {
+        bool fixed = stints[first].fixed;
+        while (end < schedule->stints.count && stints[end].fixed == fixed) end++;
         for (unsigned pass = 0; pass < (fixed ? fixed_steps : 1); pass++)
-            for (size_t i = first; i < end; i++) run_system(world, &turns[i], fixed ? pace.seconds : dt, &clock);
+            for (size_t i = first; i < end; i++) run_stint(world, &stints[i], fixed ? pace.seconds : dt, false, &clock);
     }
 }
 
@@ -280,17 +327,16 @@ static void pass_over_events(tide_world *world, const td_systems *systems) {
 // Frees the events that every system has seen, or never will.
 static void drop_events(tide_world *world) {
     td_state *state = &world->state;
-    const td_systems *systems = td_live_systems(world->schedule);
-    pass_over_events(world, systems);
+    if (!world->schedule->looking) pass_over_events(world, td_live_systems(world->schedule));
     // Only a restore brings events of a type that no system has ever read.
     size_t types = world->may_have_events ? state->by_type.count : world->readers.count;
-    world->may_have_events = false;
+    world->may_have_events &= world->schedule->looking;
     for (tide_type_id type = 0; type < types; type++) {
         td_queue *queue = td_type_data_of(state, type).queue;
         if (queue) queue->demand = (struct td_demand){queue->next, 0};
     }
-    for (size_t i = 0; i < systems->count; i++) {
-        const td_progress *progress = systems->items[i].progress;
+    for (size_t i = 0; i < state->progress.count; i++) {
+        const td_progress *progress = state->progress.items[i];
         td_queue *queue = td_type_data_of(state, progress->on).queue;
         if (!queue) continue;
         if (progress->event < queue->demand.oldest) queue->demand.oldest = progress->event;
@@ -304,20 +350,58 @@ static void drop_events(tide_world *world) {
     }
 }
 
-// All that may fail before a frame, with the pack last, since it alone changes the state.
-static tide_status list_turns(tide_world *world) {
-    td_schedule *schedule = td_schedule_of(world);
-    if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count)) return TIDE_NO_MEMORY;
-    td_schedule_refresh(world);
-    td_state_limit_clusters(&world->state); // since spawning fills clusters without a pack
-    if (td_state_needs_pack(&world->state)) TD_TRY(td_state_pack(&world->state));
-    for (size_t i = 0; i < schedule->order.count; i++) {
-        const td_system *system = &schedule->systems.items[schedule->order.items[i]];
-        schedule->turns.items[i] = (td_turn){system->handle, schedule->order.items[i], system->definition, false};
-        system->definition->references++;
+// Lists the turns of one phase, or with TIDE_NO_PHASE of all. A phase with neither systems nor `when` gets no stint.
+static void list_turns(td_schedule *schedule, tide_phase only) {
+    size_t at = 0;
+    for (tide_phase id = TIDE_STARTUP; id != TIDE_NO_PHASE; id = td_phase_at(&schedule->phases, id)->next) {
+        const td_phase *phase = td_phase_at(&schedule->phases, id);
+        bool wanted = only == TIDE_NO_PHASE || only == id;
+        size_t first = schedule->turns.count;
+        for (; at < schedule->order.count; at++) {
+            const td_system *system = &schedule->systems.items[schedule->order.items[at]];
+            if (system->definition->desc.phase != id) break;
+            if (!wanted) continue;
+            schedule->turns.items[schedule->turns.count++] =
+                (td_turn){system->handle, schedule->order.items[at], system->definition, false};
+            system->definition->references++;
+        }
+        if (!wanted || (first == schedule->turns.count && !phase->gate)) continue;
+        if (phase->gate) phase->gate->references++;
+        schedule->stints.items[schedule->stints.count++] =
+            (td_stint){id, phase->gate, first, schedule->turns.count, phase->fixed, false};
     }
-    schedule->turns.count = schedule->order.count;
+}
+
+// Does all that may fail before a step, or a run of one phase. The pack comes last, since it alone changes the state.
+static tide_status begin_turns(tide_world *world, tide_phase only, double dt) {
+    TD_TRY(td_schedule_preserve(world));
+    TD_TRY(td_before_change(world));
+    td_schedule *schedule = td_schedule_of(world);
+    if (!schedule || !TD_RESERVE(&world->heap, schedule->turns, schedule->systems.count) ||
+        !TD_RESERVE(&world->heap, schedule->stints, TD_BUILT_IN_PHASES + schedule->phases.declared.count))
+        return TIDE_NO_MEMORY;
+    td_schedule_refresh(world);
+    schedule->looking = only != TIDE_NO_PHASE && td_phase_at(&schedule->phases, only)->presentation;
+    if (!schedule->looking) td_state_limit_clusters(&world->state); // since spawning fills clusters without a pack
+    TD_TRY(pack_changes(world));
+    list_turns(schedule, only);
+    schedule->dt = dt;
+    world->stepping = true;
+    world->busy++;
     return TIDE_OK;
+}
+
+static tide_status end_turns(tide_world *world) {
+    td_schedule *schedule = world->schedule;
+    if (world->readers.count || world->may_have_events) drop_events(world);
+    if (TD_UNLIKELY(world->state.unfinished.items)) td_drop_unclaimed_changes(&world->state);
+    while (schedule->turns.count)
+        td_definition_release(world, schedule->turns.items[--schedule->turns.count].definition);
+    while (schedule->stints.count) td_gate_release(world, schedule->stints.items[--schedule->stints.count].gate);
+    world->busy--;
+    world->stepping = false;
+    td_world_collect_types(world);
+    return td_take_error(world);
 }
 
 tide_status tide_step(tide_world *world, double dt) {
@@ -325,26 +409,30 @@ tide_status tide_step(tide_world *world, double dt) {
     TD_TRY(td_require_idle(world, "step"));
     if (!isfinite(clock->time + dt) || dt < 0)
         return td_fail(&world->heap, TIDE_INVALID, "cannot step by %g: dt must be finite, and not negative", dt);
-    TD_TRY(td_schedule_preserve(world));
-    TD_TRY(td_before_change(world));
-    TD_TRY(list_turns(world));
-    td_schedule *schedule = world->schedule;
+    TD_TRY(begin_turns(world, TIDE_NO_PHASE, dt));
     clock->time += dt;
-    clock->dt = schedule->dt = dt;
+    clock->dt = dt;
     clock->frame++;
-    schedule->steps++;
-    world->stepping = true;
-    world->busy++;
-    if (schedule->unchecked) td_schedule_check_names(world);
+    world->schedule->steps++;
+    if (world->schedule->unchecked) td_schedule_check_names(world);
+    if (world->state.timers.agenda.count) {
+        td_fire_timers(world);
+        if (pack_changes(world) != TIDE_OK) td_report_error(world);
+    }
     run_phases(world, dt);
-    if (world->readers.count || world->may_have_events) drop_events(world);
-    if (TD_UNLIKELY(world->state.unfinished.items)) td_drop_unclaimed_changes(&world->state);
-    while (schedule->turns.count)
-        td_definition_release(world, schedule->turns.items[--schedule->turns.count].definition);
-    world->busy--;
-    world->stepping = false;
-    td_world_collect_types(world);
-    return td_take_error(world);
+    return end_turns(world);
+}
+
+tide_status tide_phase_run(tide_world *world, tide_phase phase, double dt) {
+    TD_TRY(td_require_idle(world, "running a phase"));
+    if (!td_require_phase(world, phase, "tide_phase_run")) return TIDE_INVALID;
+    if (!isfinite(dt) || dt < 0)
+        return td_fail(&world->heap, TIDE_INVALID, "cannot run a phase for %g: dt must be finite, and not negative",
+                       dt);
+    TD_TRY(begin_turns(world, phase, dt));
+    double clock = td_seconds();
+    if (world->schedule->stints.count) run_stint(world, world->schedule->stints.items, dt, true, &clock);
+    return end_turns(world);
 }
 
 double tide_time(const tide_world *world) { return world->state.clock.time; }

@@ -16,6 +16,10 @@ static tide_status each_in_state(td_state *state, td_any_fn visit, void *context
         if (queue && queue->type->has_any)
             for (uint64_t number = queue->first; number < queue->next; number++)
                 TD_TRY(td_any_each(queue->type, td_queue_value(queue, number), visit, context));
+        const td_parcels *parcels = state->by_type.items[id].parcels;
+        for (size_t i = 0; parcels && parcels->type->has_any && i < parcels->all.count; i++)
+            if (parcels->all.items[i].value)
+                TD_TRY(td_any_each(parcels->type, parcels->all.items[i].value, visit, context));
     }
     return TIDE_OK;
 }

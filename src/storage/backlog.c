@@ -29,22 +29,35 @@ void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_
     if (!on) progress->held = false;
 }
 
-// Decides about the events that no pause covers yet. They are dropped if they were sent while the system was paused.
-static tide_status assign_to_pause(const td_state *state, td_progress *progress) {
-    uint64_t backlog = td_progress_backlog(state, progress), rest = backlog;
+uint64_t td_backlog_undecided(const td_state *state, const td_progress *progress) {
+    uint64_t count = td_progress_backlog(state, progress);
     for (size_t i = 0; i < progress->pauses.count; i++)
-        rest -= progress->pauses.items[i].kept + progress->pauses.items[i].dropped;
-    if (!rest) return TIDE_OK;
-    uint64_t next = td_type_data_of(state, progress->on).queue->next;
-    if (!progress->held && !progress->disabled) {
-        progress->event = next - backlog;
-        return TD_PUSH(state->heap, progress->pauses, (td_pause){rest, 0}) ? TIDE_OK : TIDE_NO_MEMORY;
-    }
-    if (progress->pauses.count) {
-        progress->pauses.items[progress->pauses.count - 1].dropped += rest;
-    } else {
-        progress->event = next;
-    }
+        count -= progress->pauses.items[i].kept + progress->pauses.items[i].dropped;
+    return count;
+}
+
+// Limits `count` to the undecided events. If any are left, `event` then points at a pending event.
+static uint64_t take_undecided(const td_state *state, td_progress *progress, uint64_t count) {
+    uint64_t undecided = td_backlog_undecided(state, progress);
+    if (!undecided) return 0;
+    progress->event = td_type_data_of(state, progress->on).queue->next - td_progress_backlog(state, progress);
+    return count < undecided ? count : undecided;
+}
+
+tide_status td_backlog_keep(const td_state *state, td_progress *progress, uint64_t count) {
+    count = take_undecided(state, progress, count);
+    return !count || TD_PUSH(state->heap, progress->pauses, (td_pause){count, 0}) ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+void td_backlog_drop(const td_state *state, td_progress *progress, uint64_t count) {
+    count = take_undecided(state, progress, count);
+    *(progress->pauses.count ? &progress->pauses.items[progress->pauses.count - 1].dropped : &progress->event) += count;
+}
+
+// The undecided events are dropped if they were sent while the system was paused.
+static tide_status assign_to_pause(const td_state *state, td_progress *progress) {
+    if (!progress->held && !progress->disabled) return td_backlog_keep(state, progress, UINT64_MAX);
+    td_backlog_drop(state, progress, UINT64_MAX);
     return TIDE_OK;
 }
 

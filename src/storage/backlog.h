@@ -17,6 +17,11 @@ bool td_backlog_take(const td_state *state, td_progress *progress, uint64_t end,
 // Empties the backlog, so that the system waits for the next event of the type `on`, which may be zero.
 void td_backlog_restart(const td_state *state, td_progress *progress, tide_type_id on);
 
+// The events after the last pause are *undecided*. The other two keep or drop up to `count` of them, the oldest first.
+uint64_t td_backlog_undecided(const td_state *state, const td_progress *progress);
+tide_status td_backlog_keep(const td_state *state, td_progress *progress, uint64_t count);
+void td_backlog_drop(const td_state *state, td_progress *progress, uint64_t count);
+
 // Call this when the system's `when` refuses a turn. The first refusal keeps the waiting events, and each later one
 // drops those sent since.
 tide_status td_backlog_hold(const td_state *state, td_progress *progress);

@@ -12,6 +12,7 @@ static void free_type_data(td_heap *heap, td_type_data *data) {
     td_pool_free(heap, data->pool);
     td_resource_free(heap, data->resource);
     td_queue_free(heap, data->queue);
+    td_parcels_free(heap, data->parcels);
     *data = (td_type_data){0};
 }
 
@@ -25,6 +26,7 @@ void td_state_finish(td_state *state) {
     td_sparse_free(heap, &state->tree.nodes, sizeof(td_node));
     td_names_free(heap, &state->names);
     td_origins_free(heap, &state->origins);
+    td_timers_free(heap, &state->timers);
     TD_RELEASE(heap, state->entities.records);
     TD_RELEASE(heap, state->entities.births);
     TD_RELEASE(heap, state->by_type);
@@ -57,6 +59,12 @@ td_queue *td_state_queue(td_state *state, const tide_type *type) {
     td_type_data *data = type_data_for(state, type);
     if (data && !data->queue) data->queue = td_queue_new(state->heap, type, 1);
     return data ? data->queue : NULL;
+}
+
+td_parcels *td_state_parcels(td_state *state, const tide_type *type) {
+    td_type_data *data = type_data_for(state, type);
+    if (data && !data->parcels) data->parcels = td_parcels_new(state->heap, type);
+    return data ? data->parcels : NULL;
 }
 
 static void rank_cluster(td_cluster *cluster) {
@@ -114,6 +122,7 @@ void td_state_drop_extras(td_state *state, uint32_t slot) {
     td_tree_detach(&state->tree, slot);
     td_name_clear(state->heap, &state->names, slot);
     td_origin_clear(&state->origins, slot);
+    if (state->timers.agenda.count) td_timers_cancel_entity(state, slot);
 }
 
 void td_state_forget_homes(td_state *state) {
@@ -164,6 +173,7 @@ void td_state_shrink(td_state *state) {
     td_sparse_shrink(heap, &state->origins.by_slot, sizeof(td_origin));
     TD_FIT(heap, state->entities.records, state->entities.records.count);
     TD_RELEASE(heap, state->dirty);
+    td_timers_shrink(heap, &state->timers);
     state->clusters.version++;
 }
 

@@ -14,7 +14,7 @@
 // - each slot's generation and whether it is alive, and the order of the free list;
 // - each entity's types and values;
 // - the entity or hole at each place of each cluster, the order of the live dirty entities, and whether tags are loose;
-// - resources, pending events, names in the order given, children in order, origins;
+// - resources, pending events, timers, names in the order given, children in order, origins;
 // - the clock, and each system's progress, unless td_progress_blank says that it has none;
 // - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
 // Looking at a game must not change its hash. So the hash leaves out `cursors`, the progress of render systems, the
@@ -30,6 +30,7 @@
 #include "storage/origins.h"
 #include "storage/queue.h"
 #include "storage/resource.h"
+#include "storage/timers.h"
 #include "storage/tree.h"
 #include "storage/unfinished.h"
 
@@ -59,7 +60,8 @@ typedef struct td_progress {
     bool held;                 // it reads events, and its `when` refused its last turn
     bool disabled;             // its system was disabled; the hash leaves this out
     bool started;
-    bool renders; // the system was last declared in the render phase
+    bool renders; // the system was last declared in a presentation phase, such as render
+    bool foreign; // it came from a save and no system has taken it, so the next save passes it on as it is
 } td_progress;
 
 // An unordered array with an index by name. A zeroed one is empty.
@@ -80,6 +82,7 @@ typedef struct td_type_data {
     td_pool *pool;
     td_resource *resource;
     td_queue *queue;
+    td_parcels *parcels; // the events that timers will send
 } td_type_data;
 
 typedef struct td_state {
@@ -93,6 +96,7 @@ typedef struct td_state {
     td_names names;
     td_origins origins;
     td_clock clock;
+    td_timers timers;
     td_progress_table progress;
     TD_ARRAY(td_cursor) cursors; // add one with td_state_add_cursor
     td_lookup cursors_by_key;
@@ -120,6 +124,7 @@ static inline td_archetype *td_archetype_of(const td_state *state, const td_reco
 td_pool *td_state_pool(td_state *state, const tide_type *type);
 td_resource *td_state_resource(td_state *state, const tide_type *type);
 td_queue *td_state_queue(td_state *state, const tide_type *type);
+td_parcels *td_state_parcels(td_state *state, const tide_type *type);
 td_progress *td_state_progress(td_state *state, const char *name);
 
 // NULL if no cursor has the key. Adding a cursor whose key is taken does nothing.
@@ -158,7 +163,7 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
     if (record->place) td_place_stale(&state->clusters, record->place);
 }
 
-// Clears the name, the origin and the parent of an entity that has no children.
+// Clears the name, the timers, the origin and the parent of an entity that has no children.
 void td_state_drop_extras(td_state *state, uint32_t slot);
 
 // A sweep visits every cluster and archetype. So it is due only once enough of them have been made or emptied to pay

@@ -166,6 +166,7 @@ void td_state_validate(const td_state *state) {
         values -= data.pool->count;
     }
     TD_ASSERT(!placed && !values);
+    td_timers_validate(state);
 }
 
 // NOLINTEND(clang-analyzer-deadcode.DeadStores)

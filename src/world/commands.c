@@ -221,6 +221,7 @@ tide_status td_commands_apply(tide_commands *commands) {
     if (commands->applying) return td_fail(&world->heap, TIDE_BUSY, "this command buffer is already being applied");
     TD_TRY(td_before_change(world));
     commands->applying = true;
+    tide_deferred_hold(world);
     commands->spawned.count = 0;
     commands->first_spawned = commands->first_pending;
     for (size_t i = 0; i < commands->recorded.count; i++) {
@@ -235,7 +236,7 @@ tide_status td_commands_apply(tide_commands *commands) {
     commands->first_pending = commands->next_stand_in;
     commands->applying = false;
     if (commands->freed) tide_commands_free(commands);
-    return first == TIDE_OK ? TIDE_OK : td_fail(&world->heap, first, "%s", message);
+    return tide_deferred_release(world, first == TIDE_OK ? TIDE_OK : td_fail(&world->heap, first, "%s", message));
 }
 
 tide_status tide_commands_apply(tide_commands *commands) {

@@ -145,6 +145,7 @@ static tide_status erase(tide_world *world, tide_entity entity, td_record *recor
     uint32_t archetype = record->archetype;
     TD_TRY(reserve_removal(world, pool, &archetype));
     if (world->dormant) td_dormant_forget(world, pool->type->id, entity);
+    if (world->state.timers.agenda.count) td_timers_cancel_removal(&world->state, td_slot(entity), pool->type->id);
     td_pool_erase(pool, td_slot(entity));
     td_retype(world, entity, record, archetype, pool->packed);
     return TIDE_OK;
@@ -175,7 +176,8 @@ tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id t
     const td_archetype *archetype = td_archetype_of(&world->state, record);
     if (!td_archetype_has(archetype, type)) return TIDE_ABSENT;
     const td_edge *edge = free_edge(&world->state, archetype, type);
-    if (!edge) return remove_slowly(world, entity, type);
+    if (!edge || (record->stamp & TD_EXTRA && world->state.timers.agenda.count))
+        return remove_slowly(world, entity, type);
     uint32_t after = edge->to;
     td_pool_unlink(pool, td_slot(entity), !(record->stamp & TD_DIRTY));
     td_retype(world, entity, record, after, pool->packed);

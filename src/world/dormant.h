@@ -4,8 +4,9 @@
 
 #include "reflect/dormancy.h"
 
-// What holds a type's values. Their owners are entities, TD_RESOURCE_OWNER, and the numbers of events plus one.
-typedef enum td_holder { TD_HOLDER_POOL, TD_HOLDER_RESOURCE, TD_HOLDER_QUEUE, TD_HOLDERS } td_holder;
+// What holds a type's values. Their owners are entities, TD_RESOURCE_OWNER, the numbers of events plus one, and
+// the `order` of timers.
+typedef enum td_holder { TD_HOLDER_POOL, TD_HOLDER_RESOURCE, TD_HOLDER_QUEUE, TD_HOLDER_PARCELS, TD_HOLDERS } td_holder;
 enum { TD_RESOURCE_OWNER = 1 };
 
 typedef struct td_dormant_type {

@@ -55,9 +55,9 @@ void td_report_error(tide_world *world) {
 
 tide_status td_take_error(tide_world *world) {
     if (!world->errors.pending || world->observers.depth || world->observers.amending || world->stepping)
-        return TIDE_OK;
+        return td_finish_call(world, TIDE_OK);
     world->errors.pending = false;
-    return td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first);
+    return td_finish_call(world, td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first));
 }
 
 void td_explain_status(tide_world *world, tide_status status, uint64_t failures) {

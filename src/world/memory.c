@@ -8,7 +8,7 @@ size_t tide_memory(const tide_world *world, tide_type_id type) {
     if (!type) return sizeof *world + world->heap.used;
     td_type_data data = td_type_data_of(&world->state, type);
     return (data.pool ? td_pool_memory(data.pool) : 0) + (data.resource ? td_resource_memory(data.resource) : 0) +
-           (data.queue ? td_queue_memory(data.queue) : 0);
+           (data.queue ? td_queue_memory(data.queue) : 0) + (data.parcels ? td_parcels_memory(data.parcels) : 0);
 }
 
 // The worst case, in bytes. A value may have both a loose row and a packed one, with marks, in partly empty chunks.

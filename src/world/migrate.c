@@ -9,6 +9,7 @@
 static const tide_type **type_of_holder(td_type_data data, td_holder holder) {
     if (holder == TD_HOLDER_POOL) return data.pool ? &data.pool->type : NULL;
     if (holder == TD_HOLDER_RESOURCE) return data.resource ? &data.resource->type : NULL;
+    if (holder == TD_HOLDER_PARCELS) return data.parcels ? &data.parcels->type : NULL;
     return data.queue ? &data.queue->type : NULL;
 }
 
@@ -124,6 +125,16 @@ static tide_status convert_queue(td_heap *heap, const td_queue *old, td_plan *pl
     return status;
 }
 
+static tide_status convert_parcels(td_heap *heap, const td_parcels *old, td_plan *plan, td_alternate *out) {
+    td_parcels *parcels = td_parcels_new(heap, out->type);
+    tide_status status = parcels ? td_parcels_convert(heap, parcels, old, plan) : TIDE_NO_MEMORY;
+    if (status == TIDE_OK)
+        out->parcels = parcels;
+    else
+        td_parcels_free(heap, parcels);
+    return status;
+}
+
 // One declaration's migration, while it can still be abandoned.
 typedef struct migration {
     tide_world *world;
@@ -144,6 +155,7 @@ static tide_status prepare(migration *self, const tide_type *type, td_holder hol
     td_alternate made = {.holder = holder, .type = type};
     tide_status status = holder == TD_HOLDER_POOL       ? convert_pool(&self->world->state, data.pool, plan, &made)
                          : holder == TD_HOLDER_RESOURCE ? convert_resource(heap, data.resource, plan, &made)
+                         : holder == TD_HOLDER_PARCELS  ? convert_parcels(heap, data.parcels, plan, &made)
                                                         : convert_queue(heap, data.queue, plan, &made);
     td_plan_free(plan);
     if (status == TIDE_OK) self->made.items[self->made.count++] = made;
@@ -161,6 +173,10 @@ static void exchange(td_type_data *data, td_alternate *alternate) {
         td_queue *queue = data->queue;
         data->queue = alternate->queue;
         alternate->queue = queue;
+    } else if (alternate->holder == TD_HOLDER_PARCELS) {
+        td_parcels *parcels = data->parcels;
+        data->parcels = alternate->parcels;
+        alternate->parcels = parcels;
     } else {
         data->pool->type = incoming;
         data->pool->size = incoming->size;
@@ -185,6 +201,7 @@ void td_alternates_free(tide_world *world, td_alternates *alternates) {
         const td_alternate *alternate = &alternates->items[i];
         td_resource_free(&world->heap, alternate->resource);
         td_queue_free(&world->heap, alternate->queue);
+        td_parcels_free(&world->heap, alternate->parcels);
         if (alternate->holder != TD_HOLDER_POOL) continue;
         const td_pool *pool = td_pool_of(&world->state, alternate->type->id);
         destroy_rows(pool, alternate, alternate->page_count);

@@ -17,6 +17,7 @@ typedef struct td_alternate {
     bool borrowed; // the pool's values own the memory that these point to
     td_resource *resource;
     td_queue *queue;
+    td_parcels *parcels;
 } td_alternate;
 
 typedef TD_ARRAY(td_alternate) td_alternates;

@@ -114,8 +114,9 @@ tide_status tide_query_each(tide_query *query, tide_batch_fn each, void *context
         TD_RELEASE(&query->world->heap, remainder.entities);
     }
     query->running--;
+    tide_world *world = query->world;
     if (query->freed) tide_query_free(query);
-    return status;
+    return td_finish_call(world, status);
 }
 
 static size_t take(tide_entity *out, size_t room, const tide_entity *entities, size_t count) {

@@ -6,7 +6,7 @@
 static bool has_values(const tide_world *world, tide_type_id id) {
     td_type_data data = td_type_data_of(&world->state, id);
     return (data.pool && data.pool->count) || (data.resource && data.resource->present) ||
-           (data.queue && data.queue->first != data.queue->next);
+           (data.queue && data.queue->first != data.queue->next) || (data.parcels && data.parcels->count);
 }
 
 // `fate` completes "Position cannot ...".
@@ -18,7 +18,7 @@ static tide_status require_unused(tide_world *world, const tide_type *type, cons
 // For a type that has no values.
 static tide_status drop_type_data(tide_world *world, tide_type_id id) {
     td_type_data data = td_type_data_of(&world->state, id);
-    if (!data.pool && !data.resource && !data.queue) return TIDE_OK;
+    if (!data.pool && !data.resource && !data.queue && !data.parcels) return TIDE_OK;
     TD_TRY(td_before_change(world));
     if (!td_state_forget(&world->state, id)) {
         TD_TRY(tide_pack(world));
@@ -95,8 +95,9 @@ tide_status tide_type_remove(tide_world *world, tide_type_id id) {
     return status;
 }
 
+// A deferred call may migrate a type while the call that it waited for still holds a value of the old one.
 void td_world_collect_types(tide_world *world) {
-    if (world->registry.journal.count && !world->transaction && !tide_busy(world))
+    if (world->registry.journal.count && !world->transaction && !tide_busy(world) && !world->deferred.depth)
         td_registry_collect(&world->registry);
 }
 

@@ -46,7 +46,11 @@ tide_world *tide_world_new(const tide_world_desc *desc) {
 tide_status tide_world_free(tide_world *world) {
     if (!world || world->closing) return TIDE_OK;
     TD_TRY(td_require_idle(world, "freeing the world"));
+    if (world->deferred.depth || world->deferred.holds)
+        return td_fail(&world->heap, TIDE_BUSY, "freeing the world is not allowed inside a deferred call");
     world->closing = true;
+    td_deferred_drop(world, 0);
+    TD_RELEASE(&world->heap, world->deferred.queue);
     td_observers_free(world);
     if (world->free_schedule) world->free_schedule(world);
     while (world->attachments.count) {

@@ -7,6 +7,7 @@
 #include "private/direct.h"
 #include <tide/entity.h>
 #include <tide/event.h>
+#include <tide/phase.h>
 #include <tide/query.h>
 #include <tide/world.h>
 
@@ -97,6 +98,15 @@ typedef struct td_maker {
     const char *name;
 } td_maker;
 
+// The calls of tide_defer. One that is being made may call into the world, and what is deferred meanwhile then waits
+// only for that inner call.
+typedef struct td_deferred_calls {
+    TD_ARRAY(tide_deferred) queue;
+    size_t taken;   // those before this one belong to outer calls
+    unsigned holds; // see tide_deferred_hold
+    unsigned depth; // how many are being made
+} td_deferred_calls;
+
 struct tide_world {
     td_state state;
     td_registry registry;
@@ -131,10 +141,11 @@ struct tide_world {
 
     struct td_schedule *schedule; // made by the layer above, when first needed
     void (*free_schedule)(tide_world *world);
-    struct td_dormant *dormant;    // NULL while no dropped field has values
+    struct td_dormant *dormant;     // NULL while no dropped field has values
     struct td_functions *functions; // NULL until the host declares one
-    struct td_backup *transaction; // NULL unless one is open
+    struct td_backup *transaction;  // NULL unless one is open
 
+    td_deferred_calls deferred;
     td_errors errors;
     td_heap heap;
 };
@@ -178,7 +189,19 @@ void td_call_release(tide_world *world, void (*release)(void *context), void *co
 // Sends the current message to the error handler, or keeps it for td_take_error if it is the first.
 void td_report_error(tide_world *world);
 
-// TIDE_FAILED with the kept error, if there is one and no observer or step is still running.
+// TIDE_FAILED with the kept error, if there is one and no observer or step is still running. It ends with
+// td_finish_call.
 tide_status td_take_error(tide_world *world);
+
+tide_status td_deferred_run(tide_world *world, tide_status status);
+
+// Makes the deferred calls, if this is the outermost call, and returns `status` or else their first error. They may
+// replace the state. So a caller that has more to do afterwards goes between tide_deferred_hold and its release.
+static inline tide_status td_finish_call(tide_world *world, tide_status status) {
+    return TD_UNLIKELY(world->deferred.queue.count > world->deferred.taken) ? td_deferred_run(world, status) : status;
+}
+
+// Releases the deferred calls after the first `kept`, without making them.
+void td_deferred_drop(tide_world *world, size_t kept);
 
 #endif

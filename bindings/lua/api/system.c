@@ -295,7 +295,7 @@ static int show_info(lua_State *L) {
     lua_setfield(L, -2, "tier");
     lua_pushinteger(L, (lua_Integer)info.script.general);
     lua_setfield(L, -2, "general");
-    lua_pushstring(L, tide_phase_name(info.phase));
+    lua_pushstring(L, info.phase_name);
     lua_setfield(L, -2, "phase");
     lua_pushboolean(L, info.enabled);
     lua_setfield(L, -2, "enabled");

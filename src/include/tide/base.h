@@ -61,6 +61,8 @@ enum {
     TIDE_MAX_TERMS = 32,          // in one query
     TIDE_MAX_OBSERVER_DEPTH = 64, // observers set off by observers
     TIDE_MAX_FIXED_STEPS = 10000, // in one frame
+    TIDE_MAX_TIMERS = 1 << 30,    // waiting at once
+    TIDE_MAX_PHASES = 1024,       // in one world
     TIDE_MAX_THREADS = 256,
 };
 

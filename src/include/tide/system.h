@@ -13,7 +13,8 @@ typedef uint64_t tide_system;
 // sequence, so the lower of two came first.
 typedef uint64_t tide_serial;
 
-// A frame runs startup, pre_update, fixed_update, update, post_update and render, in that order.
+// A frame runs startup, pre_update, fixed_update, update, post_update and render, in that order. The phases that
+// tide_phase_declare adds have the values after these.
 typedef enum tide_phase {
     TIDE_UPDATE,
     TIDE_STARTUP,
@@ -21,6 +22,7 @@ typedef enum tide_phase {
     TIDE_FIXED_UPDATE,
     TIDE_POST_UPDATE,
     TIDE_RENDER,
+    TIDE_NO_PHASE = 0xFFFF,
 } tide_phase;
 
 typedef struct tide_run {
@@ -93,6 +95,7 @@ typedef struct tide_system_info {
     tide_system_total total;
     size_t runs;       // in the latest frame
     const char *error; // what ended its last turn, or NULL
+    const char *phase_name;
 } tide_system_info;
 
 // Declaring a name again replaces that system and keeps its position, but a script cannot replace a native system.
@@ -100,6 +103,8 @@ typedef struct tide_system_info {
 TIDE_API tide_status tide_system_declare(tide_world *world, const tide_system_desc *desc, tide_system *out);
 TIDE_API tide_status tide_system_remove(tide_world *world, tide_system system); // TIDE_ABSENT if it is gone
 TIDE_API tide_status tide_system_enable(tide_world *world, tide_system system, bool enabled);
+// Forgets that a startup system has run, so that it runs again, even if it is first removed and declared anew.
+TIDE_API tide_status tide_system_restart(tide_world *world, tide_system system);
 TIDE_API tide_system tide_system_find(const tide_world *world, const char *name);
 TIDE_API bool tide_system_get(const tide_world *world, tide_system system, tide_system_info *info);
 
@@ -107,7 +112,7 @@ TIDE_API bool tide_system_get(const tide_world *world, tide_system system, tide_
 TIDE_API tide_system tide_system_next(const tide_world *world, tide_system system);
 
 typedef struct tide_placement {
-    uint64_t handle; // of a system or an observer; one that is gone is passed over
+    uint64_t handle; // of a system, an observer or a phase; one that is gone is passed over
     tide_serial place;
 } tide_placement;
 
@@ -122,7 +127,7 @@ TIDE_API tide_status tide_rearrange(tide_world *world, const tide_placement *lis
 TIDE_API void tide_profile(tide_world *world, bool on);
 TIDE_API bool tide_is_profiling(const tide_world *world);
 
-// "startup", "pre_update" and so on; NULL for what is no phase.
+// "startup", "pre_update" and so on; NULL for what is no built-in phase. tide_phase_get names any.
 TIDE_API const char *tide_phase_name(tide_phase phase);
 
 // Runs one frame of `dt` seconds. Every system runs whatever the others do; the first error is then returned.

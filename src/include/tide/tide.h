@@ -9,10 +9,12 @@
 #include <tide/event.h>
 #include <tide/function.h>
 #include <tide/lookup.h>
+#include <tide/phase.h>
 #include <tide/query.h>
 #include <tide/save.h>
 #include <tide/scene.h>
 #include <tide/system.h>
+#include <tide/timer.h>
 #include <tide/transaction.h>
 #include <tide/type.h>
 #include <tide/typed.h>

@@ -10,6 +10,7 @@
 #include <tide/entity.h>
 #include <tide/event.h>
 #include <tide/lookup.h>
+#include <tide/timer.h>
 #include <tide/world.h>
 
 // A field is (type, name, attributes...). Its type is a number type, bool, tide_string, tide_entity, tide_any, or one
@@ -106,6 +107,9 @@
 #define tide_edit_resource(world, T) ((T *)tide_edit_resource_id(world, TIDE_ID(T)))
 #define tide_remove_resource(world, T) tide_remove_resource_id(world, TIDE_ID(T))
 #define tide_send(world, target, ...) TIDE_PP_STORE(tide_send_id, (world, target), __VA_ARGS__)
+#define tide_send_after(world, seconds, target, ...) \
+    TIDE_PP_STORE(tide_send_after_id, (world, seconds, target), __VA_ARGS__)
+#define tide_remove_after(world, seconds, entity, T) tide_remove_after_id(world, seconds, entity, TIDE_ID(T))
 
 // The calls of tide/lookup.h for a listed type. `lookup` points at the handle.
 #define tide_lookup_of(world, T) tide_lookup_id(world, TIDE_ID(T))
