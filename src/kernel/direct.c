@@ -5,7 +5,8 @@ const tide_counters *tide_world_counters(const tide_world *world) { return &worl
 
 bool tide_needs_marks(const tide_world *world, tide_type_id type) {
     const td_pool *pool = td_pool_of(&world->state, type);
-    return world->backup_due || world->read_only || (pool && pool->tracked);
+    return world->backup_due || world->read_only || (pool && pool->tracked) ||
+           td_moves_follow(&world->moves, type);
 }
 
 bool tide_observed(const tide_world *world, tide_type_id type) {

@@ -227,7 +227,7 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
         (desc->phase == TIDE_STARTUP && (system->progress->started || turn->definition->failed)))
         return;
     uint64_t failures = world->heap.failures;
-    world->maker = (td_maker){turn->definition->serial, desc->name};
+    world->maker = (td_maker){turn->definition->serial, desc->name, ++world->turns};
     tide_status status = take_turn(&r, system->progress);
     world->maker = (td_maker){0};
     if (world->refused) warn_of_refusal(world, turn->definition);

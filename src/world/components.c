@@ -65,6 +65,7 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
     void *to = NULL;
     if (td_archetype_has(archetype, type)) {
         to = td_pool_value(pool, *entry);
+        td_moves_note_write(&world->moves, type, entity);
     } else {
         const td_edge *edge = free_edge(state, archetype, type);
         if (!entry || !edge || !td_pool_has_loose(pool)) return set_slowly(world, entity, type, value);
@@ -205,6 +206,7 @@ void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
     uint32_t row = row_of(world, entity, pool);
     if (!row || td_before_change(world) != TIDE_OK) return NULL;
     td_pool_touch(pool, row, world->state.clock.tick);
+    td_moves_note_write(&world->moves, type, entity);
     return td_pool_value(pool, row);
 }
 

@@ -15,6 +15,7 @@ static inline void erase(tide_world *world, tide_entity entity, const td_record 
     bool clean = !(record->stamp & TD_DIRTY);
     td_archetype_leave(archetype);
     if (place) td_place_vacate(&state->clusters, place);
+    td_moves_note_retype(&world->moves, entity);
     td_loops_interrupt(world, place != 0);
     td_entity_release(&state->entities, entity);
     for (const tide_type_id *type = archetype->types, *end = type + archetype->type_count; type < end; type++) {

@@ -93,11 +93,22 @@ static bool keep_marks(tide_batch *batch, const td_pool *pool, uint32_t row, siz
            td_loop_keep(batch, &marks->rows[offset], &marks->rows[offset], count * sizeof *marks->rows);
 }
 
+static void note_moved_rows(tide_batch *batch, size_t row, size_t count) {
+    td_moves *moves = &batch->world->moves;
+    if (row >= batch->count || !count) return;
+    if (!batch->parallel)
+        td_moves_note(moves, batch->entities + row, least(count, batch->count - row));
+    else if (!atomic_load_explicit(&moves->missed, memory_order_relaxed))
+        moves->missed = true;
+}
+
 bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count) {
     const td_loop *loop = (td_loop *)batch;
     td_state *state = &batch->world->state;
     td_pool *pool = column < loop->filter->column_count ? td_pool_of(state, loop->filter->terms[column].type) : NULL;
-    if (!pool || !pool->tracked) return false;
+    bool followed = pool && td_moves_follow(&batch->world->moves, pool->type->id);
+    if (followed) note_moved_rows(batch, row, count);
+    if (!pool || !pool->tracked) return followed;
     if (!batch->columns[column] || row >= batch->count || !count) return true;
     size_t end = row + least(count, batch->count - row);
     if (loop->chunk) {
@@ -291,7 +302,8 @@ void td_loop_start(td_loop *loop, tide_query *query, const td_loop_desc *desc, c
     loop->status = TIDE_OK;
     loop->disturbed = loop->pinned = loop->halted = false;
     for (uint32_t i = 0; query->filter.marks >> i; i++)
-        if (td_pool_of(&query->world->state, query->filter.terms[i].type)->tracked)
+        if (td_pool_of(&query->world->state, query->filter.terms[i].type)->tracked ||
+            td_moves_follow(&query->world->moves, query->filter.terms[i].type))
             loop->marks |= query->filter.marks & UINT64_C(1) << i;
 }
 
@@ -351,10 +363,12 @@ tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *vis
     size_t workers = desc->may_split && !filter->parents_first ? listing.count / ENTITIES_FOR_A_WORKER : 1;
     workers = least(workers, world->threads);
     world->busy++;
+    if (desc->read_only) world->moves.writers = filter;
     if (status == TIDE_OK)
         status = workers > 1       ? td_loop_split(query, desc, &listing, workers, visited)
                  : desc->read_only ? run_read_only(query, desc, &listing, visited)
                                    : run_here(query, desc, &listing, NULL, visited);
+    world->moves.writers = NULL;
     world->busy--;
     td_listing_end(&listing, &world->spans, &world->heap);
     return status;

@@ -1,6 +1,8 @@
 // Making queries, and asking them things without running a loop.
 #include "world/query.h"
 
+#include "world/places.h"
+
 tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_status *status) {
     td_filter filter;
     *status = td_require_writable(world);
@@ -13,7 +15,10 @@ tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_st
     }
     *query = (tide_query){.filter = filter, .world = world, .next = world->queries};
     if (query->next) query->next->previous = query;
-    return world->queries = query;
+    world->queries = query;
+    if ((*status = td_places_new(query, desc)) == TIDE_OK) return query;
+    tide_query_free(query);
+    return NULL;
 }
 
 tide_query *tide_query_new(tide_world *world, const tide_query_desc *desc) {
@@ -40,10 +45,14 @@ void tide_query_free(tide_query *query) {
     *(query->previous ? &query->previous->next : &world->queries) = query->next;
     if (query->next) query->next->previous = query->previous;
     td_filter_reset(&world->heap, &query->filter);
+    td_places_free(&world->heap, query->places);
+    if (!world->queries) td_moves_free(&world->heap, &world->moves);
     td_free(&world->heap, query, sizeof *query);
 }
 
 void td_queries_reset(tide_world *world) {
+    td_moves_free(&world->heap, &world->moves);
+    for (tide_query *query = world->queries; query; query = query->next) td_places_reset(&world->heap, query->places);
     for (tide_query *query = world->queries; query; query = query->next) td_filter_reset(&world->heap, &query->filter);
 }
 

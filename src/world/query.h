@@ -11,6 +11,7 @@ struct tide_query {
     uint64_t key;     // of its td_cursor, if it watches changes and belongs to no system
     uint64_t old_key; // what saves of version 1 call it
     uint64_t made;    // the frame in which it was made, or UINT64_MAX if the game was still being set up
+    struct td_places *places; // NULL unless it has `at`
     unsigned running;
     bool freed; // while it was running
 };

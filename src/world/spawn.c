@@ -222,6 +222,7 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
             templates[i] = (value_template){td_pool_of(&world->state, components[i].type), components[i].value, 0};
         status = spawn_all(world, archetype, templates, component_count, entities, count);
     }
+    if (status == TIDE_OK) td_moves_note(&world->moves, entities, count);
     if (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD)) {
         for (size_t i = 0; i < count; i++) td_notify_spawn(world, entities[i], archetype);
         status = td_take_error(world);

@@ -26,6 +26,7 @@ static inline void td_retype(tide_world *world, tide_entity entity, td_record *r
     td_archetype_leave(from);
     to->entity_count++;
     if (dirties) td_state_mark_dirty(state, entity, record);
+    td_moves_note_retype(&world->moves, entity);
     td_loops_interrupt(world, dirties);
 }
 

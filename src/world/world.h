@@ -3,6 +3,7 @@
 #define TIDE_WORLD_WORLD_H
 
 #include "query/spans.h"
+#include "world/moves.h"
 
 #include "private/direct.h"
 #include <tide/entity.h>
@@ -96,6 +97,7 @@ typedef struct td_families {
 typedef struct td_maker {
     uint64_t serial;
     const char *name;
+    uint64_t turn; // no two turns have the same number
 } td_maker;
 
 // The calls of tide_defer. One that is being made may call into the world, and what is deferred meanwhile then waits
@@ -128,6 +130,8 @@ struct tide_world {
     uint64_t query_serial;
     td_families families;
     td_maker maker;
+    uint64_t turns; // that systems have had
+    td_moves moves;
     tide_commands *buffers; // a list of all
     uint64_t serial;        // the last number given to a system, an observer or a checkpoint, or by tide_serial_next
     td_observers observers;

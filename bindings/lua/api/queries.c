@@ -110,6 +110,7 @@ static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with 
 const luaL_Reg tl_query_object_methods[] = {
     {"iter", iter},   {"each", each},         {"count", count},
     {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
+    {"near", tl_query_near}, {"inside", tl_query_inside}, {"nearest", tl_query_nearest},
     {NULL, NULL},
 };
 

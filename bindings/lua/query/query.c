@@ -16,6 +16,7 @@ typedef struct term {
 
 static void release_query(void *owner) {
     tl_query *q = owner;
+    tide_found_free(&q->found);
     tide_query_free(q->core);
     q->core = NULL;
 }
@@ -69,7 +70,7 @@ static void add_column(lua_State *L, tl_world *world, tl_terms *terms) {
 
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
     // The filters are in the order of tide_access.
-    static const char *const keys[] = {"with", "without", "any", "changed", "added", "order", NULL};
+    static const char *const keys[] = {"with", "without", "any", "changed", "added", "order", "at", NULL};
     const tl_query *given = tl_test(L, index, &tl_query_class);
     if (given && given->world != world) tl_raise(L, "this query belongs to another world");
     if (given) {
@@ -83,6 +84,7 @@ void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
         lua_rawgeti(L, index, (lua_Integer)i);
         add_column(L, world, terms);
     }
+    tl_terms_read_at(L, world, index, terms);
     for (int access = TIDE_WITH; access <= TIDE_ADDED; access++) {
         if (!tl_option(L, index, keys[access - TIDE_WITH])) continue;
         tl_text what;
@@ -215,9 +217,11 @@ void tl_end_open_loops(tl_world *world, bool failed) {
     }
 }
 
+void tl_iterator_close(lua_State *L) { lua_pushcclosure(L, next_row, 2); }
+
 void tl_iterator_push(lua_State *L, const tl_query *q) {
     tl_loop_push(L, q);
-    lua_pushcclosure(L, next_row, 2);
+    tl_iterator_close(L);
     if (tl_watches_changes(&q->terms) && q->world->protected_calls) list_open_loop(L, q);
     tl_check(L, q->world, tide_query_consume(tl_query_core(L, q)));
 }

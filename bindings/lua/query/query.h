@@ -9,13 +9,16 @@ typedef struct tl_terms {
     tide_term terms[TIDE_MAX_TERMS];
     size_t count, columns;
     bool parents_first;
+    tide_type_id at; // or zero
+    char at_path[128];
 } tl_terms;
 
 // Reads the query, or the description of one, at `index`, and may replace it there.
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms);
 
 static inline tide_query_desc tl_terms_desc(const tl_terms *terms) {
-    return (tide_query_desc){terms->terms, terms->count, terms->parents_first, .manual_marks = true};
+    return (tide_query_desc){terms->terms, terms->count, terms->parents_first, .manual_marks = true,
+                             .at = {terms->at, terms->at_path[0] ? terms->at_path : NULL, NULL}};
 }
 
 // The change filters come last.
@@ -29,6 +32,8 @@ typedef struct tl_query {
     tide_query *core;  // NULL once released
     bool suits_blocks; // its last q:each ran in a kernel, or may come to
     tl_terms terms;
+    tide_found found;  // by its last search
+    uint64_t searches; // so far
 } tl_query;
 
 extern const tl_class tl_query_class, tl_term_class;
@@ -57,6 +62,15 @@ int tl_row_push(lua_State *L, const tl_query *q, tide_entity entity);
 
 // Replaces the query, which is on top of the stack, with the iterator that q:iter returns.
 void tl_iterator_push(lua_State *L, const tl_query *q);
+
+// Replaces a query and a loop on top of the stack with an iterator over that loop.
+void tl_iterator_close(lua_State *L);
+
+// search.c: reads a description's `at`; and the methods that search.
+void tl_terms_read_at(lua_State *L, tl_world *world, int index, tl_terms *terms);
+int tl_query_near(lua_State *L);
+int tl_query_inside(lua_State *L);
+int tl_query_nearest(lua_State *L);
 
 // For compiled code: the query of the value at `index` if that is an iterator from q:iter, or else NULL; and its next
 // entity, or zero.

@@ -32,6 +32,13 @@ typedef struct tide_term {
     const char *name; // of the type, when `type` is zero
 } tide_term;
 
+// A field of a component.
+typedef struct tide_field_path {
+    tide_type_id type;
+    const char *path; // through structs, such as "body.pos"; NULL for the component itself
+    const char *name; // of the type, when `type` is zero
+} tide_field_path;
+
 typedef struct tide_query_desc {
     const tide_term *terms;
     size_t term_count;
@@ -41,6 +48,9 @@ typedef struct tide_query_desc {
     // Queries with the same name and terms share a record of which changes they have seen, and saves keep it. An
     // unnamed query is identified by its terms, the system that made it, and how many like it were made before.
     const char *name;
+    // For tide/search.h: where an entity is, as a struct with numbers x, y and perhaps z. The query then also requires
+    // that component, and cannot have a change filter.
+    tide_field_path at;
 } tide_query_desc;
 
 // Entities whose components lie side by side. A raw callback works through all `count` rows, as they were when the

@@ -13,6 +13,7 @@
 #include <tide/query.h>
 #include <tide/save.h>
 #include <tide/scene.h>
+#include <tide/search.h>
 #include <tide/system.h>
 #include <tide/timer.h>
 #include <tide/transaction.h>
