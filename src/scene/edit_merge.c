@@ -143,7 +143,7 @@ static void merge_outline(scene_merger *m) {
     TD_EACH_KEY(key, top) {
         if (td_token_is(key, "resources")) {
             td_merge_entry(&m->json, &splice, base, ours ? ours - 1 : NULL, key, TD_COMPONENTS_DEPTH);
-        } else if (key + 1 == entities) {
+        } else if (entities && key + 1 == entities) {
             td_splice_keep_key(&splice, key);
             merge_entities(m, entities, splice.own_line);
         } else {

@@ -189,6 +189,7 @@ bool tlg_container_set(tlg_translator *t, tlg_value target, tlg_value *key, tlg_
     tlg_narrow(t, value);
     if (!can_index(t, type, key) || (element && element->attributes.readonly)) return false;
     if (is_keyed(type)) return set_in_map(t, container, *key, value);
+    if (!element) return false;
     if (is_list && value->kind == TLG_NIL)
         return key->kind == TLG_INT && element->kind != TIDE_ENTITY && element->kind != TIDE_ANY &&
                pop(t, container, *key);

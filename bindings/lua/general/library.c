@@ -182,7 +182,7 @@ static bool insert_at(tlg_program *p, const tlg_step *step) {
 }
 
 TLG_BUILTIN(table_insert) {
-    if (count != 2 && count != 3) return false;
+    if (!arguments || (count != 2 && count != 3)) return false;
     tlg_value *position = count == 3 ? &arguments[1] : NULL, *value = &arguments[count - 1];
     const tlg_virtual *reference = tlg_reference(t, arguments);
     if (reference) {
@@ -220,13 +220,14 @@ static bool remove_at(tlg_program *p, const tlg_step *step) {
 }
 
 TLG_BUILTIN(table_remove) {
+    if (!arguments || !count) return false;
     tlg_value *position = count > 1 ? &arguments[1] : NULL, removed;
-    const tlg_virtual *reference = count ? tlg_reference(t, arguments) : NULL;
+    const tlg_virtual *reference = tlg_reference(t, arguments);
     if (reference) {
         const tide_type *element = tlg_type_of(t, reference)->element;
         return element && element->kind <= TIDE_STRING && tlg_list_remove(t, arguments, position);
     }
-    if (!count || (position && tlg_narrow(t, position) != TLG_INT) || !tlg_is_plain(t, arguments)) return false;
+    if ((position && tlg_narrow(t, position) != TLG_INT) || !tlg_is_plain(t, arguments)) return false;
     tlg_step step = {TLG_HELP_PUSH, .a = tlg_use(t, arguments[0]), .b = position ? position->word : 0,
                      .as.helper = remove_at};
     tlg_or_generic(t, tlg_emit_value(t, step, TLG_UNKNOWN, &removed));

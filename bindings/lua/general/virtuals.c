@@ -56,7 +56,8 @@ void tlg_check_addresses(tlg_translator *t) {
     tlg_state *s = &t->s;
     tlg_value addresses[TLG_MAX_VIRTUALS];
     bool marks[TLG_MAX_VIRTUALS], any = false;
-    for (int i = 0; s->allocated && i < s->virtual_count; i++) {
+    int count = s->allocated ? s->virtual_count : 0;
+    for (int i = 0; i < count; i++) {
         addresses[i] = s->virtuals[i].parts[TLG_ADDRESS];
         marks[i] = s->virtuals[i].marked;
         any |= s->virtuals[i].form >= TLG_COMPONENT && addresses[i].kind != TLG_DEAD;
@@ -65,7 +66,7 @@ void tlg_check_addresses(tlg_translator *t) {
     if (!any) return;
     tlg_drop_addresses(t);
     tlg_or_resume(t, tlg_emit(t, (tlg_step){TLG_STEADY, .n = 0}), (tlg_phase)s->phase);
-    for (int i = 0; i < s->virtual_count; i++) {
+    for (int i = 0; i < count; i++) {
         s->virtuals[i].parts[TLG_ADDRESS] = addresses[i];
         s->virtuals[i].marked = marks[i];
     }

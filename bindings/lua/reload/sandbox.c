@@ -97,7 +97,7 @@ static void push_environment(lua_State *L) {
 static void run_file(lua_State *L, const char *name) {
     const char *chunk = lua_pushfstring(L, TL_OWN_CHUNK "%s.lua", name);
     const char *source = tl_own_source(chunk + strlen(TL_OWN_CHUNK));
-    if (!source) luaL_error(L, "this build of Tide lacks lua/%s.lua", name);
+    if (!source) tl_raise(L, "this build of Tide lacks lua/%s.lua", name);
     if (luaL_loadbufferx(L, source, strlen(source), chunk, "t") != LUA_OK) lua_error(L);
     lua_remove(L, -2);
     push_environment(L);

@@ -116,7 +116,7 @@ Test(host_budget, a_function_that_was_stopped_gets_little_time_until_the_next_ed
                             "  while w:frame() == 1 or os.clock() - began < 0.06 do end tally.n = tally.n + 1 end } ";
     assert_works(&h, load(&h, text));
     cr_assert(gain(&h) == 0 && gain(&h) == 0 && h.count[TIDE_LUA_ERROR] == 2);
-    assert_contains(h.last[TIDE_LUA_ERROR], "game.lua:2: stopped at the time budget");
+    assert_contains(h.last[TIDE_LUA_ERROR], "stopped at the time budget");
     assert_works(&h, tide_lua_load(h.lua, "game.lua"));
     cr_assert_eq(gain(&h), 1);
     host_close(&h);

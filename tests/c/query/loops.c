@@ -127,7 +127,7 @@ Test(loops, queries_that_differ_only_in_access_keep_their_own_changes) {
 
 Test(loops, a_query_that_failed_keeps_its_message) {
     FAILS(TIDE_INVALID, "'Hpp'", tide_query_each(QUERY({.name = "Hpp"}), note_columns, NULL));
-    FAILS(TIDE_INVALID, "nowhere", tide_query_count(QUERY(TERM(READ, Hp)), NULL));
+    FAILS(TIDE_INVALID, "NULL for `count`", tide_query_count(QUERY(TERM(READ, Hp)), NULL));
 }
 
 // Searching all the changed entities each time would take minutes.

@@ -60,7 +60,7 @@ Test(bad_declaration, sizes_and_counts_past_the_limits) {
     REFUSED(TIDE_LIMIT, "Bad has size", .size = SIZE_MAX);
     REFUSED(TIDE_LIMIT, "fields; the limit", .field_count = SIZE_MAX);
     REFUSED(TIDE_LIMIT, "traits; the limit", .attributes.trait_count = SIZE_MAX);
-    REFUSED(TIDE_INVALID, "gives none", .field_count = 1);
+    REFUSED(TIDE_INVALID, "their array is NULL", .field_count = 1);
 }
 
 Test(bad_declaration, one_type_too_many) {

@@ -160,7 +160,7 @@ static tide_status random_edit(generator *random, tide_type_id unit, tide_entity
     tide_type_id number = generate_below(random, 2) ? TIDE_F32 : TIDE_F64, other = tide_type_find(world, "Other");
     tide_term terms[] = {{.type = unit}, {.type = other, .access = TIDE_CHANGED}};
     tide_system_desc system = {
-        .name = "each", .query = {terms, other ? 2 : 1, false, false, false}, .each = ignore_batch};
+        .name = "each", .query = {.terms = terms, .term_count = other ? 2 : 1}, .each = ignore_batch};
     switch (generate_below(random, 14)) {
     case 0: return rough_unit();
     case 1: return DECLARE_SCRIPTED("Unit", FIELDS(FIELD("note", TIDE_STRING), FIELD("hp", number)));

@@ -1,37 +1,18 @@
 -- The `changed` filter: what counts as a change, and who sees it.
 local ecs = require "ecs"
+local log = require "log"
 local lu = require "luaunit"
 local support = require "support"
 
 local eq = lu.assertEquals
+local note, drain, frame, marker = log.note, log.drain, log.frame, log.marker
 local T = {}
-local w, Num, Hp, log
+local w, Num, Hp
 
 function T.setUp()
-    w = ecs.new_world()
+    w = log.new_world()
     Num = w:component("Num", { n = "i32" })
     Hp = w:component("Hp", { n = "i32" })
-    log = {}
-end
-
-local function note(value) log[#log + 1] = value end
-
-local function drain()
-    local taken = log
-    log = {}
-    return taken
-end
-
-local function frame(dt)
-    w:step(dt or 1)
-    return drain()
-end
-
--- A system that logs its name.
-local function marker(name, spec)
-    spec = spec or {}
-    spec.name, spec.run = name, spec.run or function() note(name) end
-    return w:system(spec)
 end
 
 local function visited(q)

@@ -1,43 +1,17 @@
 -- Declaring, replacing and removing systems, and what becomes of their errors.
 local ecs = require "ecs"
+local log = require "log"
 local lu = require "luaunit"
 local support = require "support"
 
 local eq, raises = lu.assertEquals, support.raises
+local note, frame, fresh_frame, marker = log.note, log.frame, log.fresh_frame, log.marker
 local T = {}
-local w, Num, log
+local w, Num
 
 function T.setUp()
-    w = ecs.new_world()
+    w = log.new_world()
     Num = w:component("Num", { n = "i32" })
-    log = {}
-end
-
-local function note(value) log[#log + 1] = value end
-
-local function drain()
-    local taken = log
-    log = {}
-    return taken
-end
-
-local function frame(dt)
-    w:step(dt or 1)
-    return drain()
-end
-
--- A system that logs its name.
-local function marker(name, spec)
-    spec = spec or {}
-    spec.name, spec.run = name, spec.run or function() note(name) end
-    return w:system(spec)
-end
-
--- Steps with an empty log, and returns the log.
-local function fresh_frame(dt)
-    log = {}
-    w:step(dt or 1)
-    return log
 end
 
 function T.test_systems_are_replaced_in_place_disabled_and_removed()

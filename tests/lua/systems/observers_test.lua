@@ -1,26 +1,18 @@
 -- When observers run, how they nest, and what their errors do.
-local ecs = require "ecs"
+local log = require "log"
 local lu = require "luaunit"
 local support = require "support"
 
 local eq, raises = lu.assertEquals, support.raises
+local note, drain = log.note, log.drain
 local T = {}
-local w, Num, Hp, Mark, log
+local w, Num, Hp, Mark
 
 function T.setUp()
-    w = ecs.new_world()
+    w = log.new_world()
     Num = w:component("Num", { n = "i32" })
     Hp = w:component("Hp", { n = "i32" })
     Mark = w:tag "Mark"
-    log = {}
-end
-
-local function note(value) log[#log + 1] = value end
-
-local function drain()
-    local taken = log
-    log = {}
-    return taken
 end
 
 function T.test_remove_fires_once_however_observers_re_enter()
@@ -65,7 +57,7 @@ function T.test_an_observer_error_neither_undoes_nor_interrupts()
     eq(drain(), { 8, true })
     w:on_error(function() note "handled" end)
     lu.assertTrue(w:alive(w:spawn { Hp = { n = 9 } }))
-    lu.assertItemsEquals(log, { "handled", 9 })
+    lu.assertItemsEquals(log.entries(), { "handled", 9 })
 end
 
 function T.test_observers_of_each_change()
@@ -80,7 +72,7 @@ function T.test_observers_of_each_change()
     w:set(e, Num, { n = 3 })
     eq({ marks:remove(), marks:remove() }, { true, false })
     w:remove(w:clone(e), Num)
-    eq(log, { "add1", true, "replace2", "replace3", "add3", "remove3" })
+    eq(log.entries(), { "add1", true, "replace2", "replace3", "add3", "remove3" })
     raises("'add', 'replace' or 'remove'", w.observe, w, Num, "set", print)
 end
 

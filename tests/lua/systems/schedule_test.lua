@@ -1,44 +1,18 @@
 -- The order of systems, the fixed step, and conditions on running.
 local ecs = require "ecs"
+local log = require "log"
 local lu = require "luaunit"
 local support = require "support"
 
 local eq, raises = lu.assertEquals, support.raises
+local note, drain, frame, fresh_frame, marker = log.note, log.drain, log.frame, log.fresh_frame, log.marker
 local T = {}
-local w, Num, Mark, log
+local w, Num, Mark
 
 function T.setUp()
-    w = ecs.new_world()
+    w = log.new_world()
     Num = w:component("Num", { n = "i32" })
     Mark = w:tag "Mark"
-    log = {}
-end
-
-local function note(value) log[#log + 1] = value end
-
-local function drain()
-    local taken = log
-    log = {}
-    return taken
-end
-
-local function frame(dt)
-    w:step(dt or 1)
-    return drain()
-end
-
--- A system that logs its name.
-local function marker(name, spec)
-    spec = spec or {}
-    spec.name, spec.run = name, spec.run or function() note(name) end
-    return w:system(spec)
-end
-
--- Steps with an empty log, and returns the log.
-local function fresh_frame(dt)
-    log = {}
-    w:step(dt or 1)
-    return log
 end
 
 function T.test_phases_and_constraints_order_systems()
@@ -73,9 +47,9 @@ function T.test_every_and_when()
     for _ = 1, 13 do
         w:step(0.25)
     end
-    lu.assertTrue(#log >= 4)
-    for i = 3, #log do
-        eq(log[i], { log[i - 1][1] + 3, 0.75 })
+    lu.assertTrue(#log.entries() >= 4)
+    for i = 3, #log.entries() do
+        eq(log.entries()[i], { log.entries()[i - 1][1] + 3, 0.75 })
     end
     drain()
     w:find_system("slow"):remove()
@@ -93,7 +67,7 @@ function T.test_each_follows_run_and_a_list_stops_for_what_stops_matching()
         each = {
             function(e)
                 note "first"
-                if #log == 1 then w:set(e, Mark) end
+                if #log.entries() == 1 then w:set(e, Mark) end
                 return false
             end,
             function() note "second" end,
