@@ -28,7 +28,7 @@
 ---@field meta? table attributes of your own
 
 ---`{ hp = "i32", speed = { "f32", default = 1 } }`, or to keep an order `{ { "r", "u8" }, { "g", "u8" } }`.
----@alias ecs.Fields table<string|integer, ecs.Primitive|string|table>
+---@alias ecs.Fields table<string|integer, ecs.Primitive|ecs.Type|string|table>
 
 ---Component values by name or handle: `{ Position = { x = 1 }, [Frozen] = true }`.
 ---@alias ecs.Values table<string|ecs.Type, any>
@@ -244,6 +244,11 @@ function World:flags(name, members, attributes) end
 ---@param attributes? ecs.Attributes
 ---@return ecs.Type|{ __reads_as: T }
 function World:variant(name, cases, attributes) end
+
+---Gives references to a struct these methods and operators, in place of any that they had.
+---@param type ecs.TypeName
+---@param methods table<string, function>|ecs.Vec2Type|ecs.Vec3Type|ecs.QuatType a vector's type gives its own
+function World:methods(type, methods) end
 
 ---A declared type, or nil.
 ---@generic T
@@ -500,6 +505,10 @@ function World:schema(type) end
 
 ---@class ecs
 ---@field version string
+---@field vec2 ecs.Vec2Type
+---@field vec3 ecs.Vec3Type
+---@field quat ecs.QuatType
+---@field math ecs.Math
 local ecs = {}
 
 ---The world whose script, system or observer is running, else the host's, else one made on first use.

@@ -190,6 +190,9 @@ td_loop_fn td_loop_once;    // for a step that is uniform within the block
 td_loop_fn td_loop_get_own; // for a GET of the row's own entity, which is alive
 bool td_has_avx2(void);
 
+// loops_math.c: the loop for a function of tide/math.h, or NULL.
+td_loop_fn *td_math_loop(const td_step *step, bool avx2);
+
 // gathered.c: runs a step that reaches the rows' own values, for a gathered batch. False for any other step.
 bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows);
 

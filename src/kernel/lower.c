@@ -229,6 +229,7 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         int op = step->op;
         if (op != TIDE_OP_LOOP && step->guard && step[1].guard == step->guard && step[1].span < UINT16_MAX)
             step->span = (uint16_t)(step[1].span + 1);
+        if (!step->loop) step->loop = td_math_loop(step, kernel->vector);
         if (!step->loop && kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= td_op_has(op, TIDE_OPS_LOGGED);

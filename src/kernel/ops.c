@@ -47,6 +47,16 @@ const tide_op_info td_ops[TD_OP_COUNT] = {
     [TIDE_OP_LOG] = {"log", "ff", PURE},
     [TIDE_OP_LOG2] = {"log2", "ff", PURE},
     [TIDE_OP_LOG10] = {"log10", "ff", PURE},
+    [TIDE_OP_PORTABLE_SIN] = {"tide_sin", "ff", PURE},
+    [TIDE_OP_PORTABLE_COS] = {"tide_cos", "ff", PURE},
+    [TIDE_OP_PORTABLE_TAN] = {"tide_tan", "ff", PURE},
+    [TIDE_OP_PORTABLE_ASIN] = {"tide_asin", "ff", PURE},
+    [TIDE_OP_PORTABLE_ACOS] = {"tide_acos", "ff", PURE},
+    [TIDE_OP_PORTABLE_ATAN2] = {"tide_atan2", "fff", PURE},
+    [TIDE_OP_PORTABLE_EXP] = {"tide_exp", "ff", PURE},
+    [TIDE_OP_PORTABLE_LOG] = {"tide_log", "ff", PURE},
+    [TIDE_OP_PORTABLE_LOG_BASE] = {"tide_log_base", "fff", PURE},
+    [TIDE_OP_PORTABLE_POW] = {"tide_pow", "fff", PURE},
     [TIDE_OP_IADD] = {"iadd", "iii", PURE | COMMUTES},
     [TIDE_OP_ISUB] = {"isub", "iii", PURE},
     [TIDE_OP_IMUL] = {"imul", "iii", PURE | COMMUTES},
@@ -119,6 +129,7 @@ tide_word tide_kernel_evaluate(tide_op op, tide_word a, tide_word b, tide_word c
 #define COMPARE(op, condition) VALUE(op, i, -(int64_t)(condition))
         TD_DENSE_OPS(VALUE)
         TD_SPARSE_OPS(VALUE)
+        TD_MATH_OPS(VALUE)
         TD_MASK_OPS(VALUE)
         TD_COMPARE_OPS(COMPARE)
     case TIDE_OP_SELECT: result = c.u ? a : b; break;

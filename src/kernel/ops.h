@@ -7,6 +7,7 @@
 #include "private/numbers.h"
 
 #include <string.h>
+#include <tide/math.h>
 
 // Steps that lowering makes of several instructions. A product is rounded before it is added.
 enum {
@@ -75,10 +76,23 @@ static inline bool td_mixed_greater(int64_t a, double b) {
     X(TIDE_OP_LOG, f, log(a.f))                                                                                        \
     X(TIDE_OP_LOG2, f, log2(a.f))                                                                                      \
     X(TIDE_OP_LOG10, f, log10(a.f))                                                                                    \
+    X(TIDE_OP_PORTABLE_LOG_BASE, f, tide_log_base(a.f, b.f))                                                           \
     X(TIDE_OP_IDIV, i, td_integer_div(a.i, b.i))                                                                       \
     X(TIDE_OP_IMOD, i, td_integer_mod(a.i, b.i))                                                                       \
     X(TIDE_OP_IREM, i, td_integer_rem(a.i, b.i))                                                                       \
     X(TIDE_OP_TO_INT, i, td_fits_integer(a.f) ? (int64_t)a.f : 0)
+
+// These have loops of their own, in loops_math.c.
+#define TD_MATH_OPS(X)                                                                                                 \
+    X(TIDE_OP_PORTABLE_SIN, f, tide_sin(a.f))                                                                          \
+    X(TIDE_OP_PORTABLE_COS, f, tide_cos(a.f))                                                                          \
+    X(TIDE_OP_PORTABLE_TAN, f, tide_tan(a.f))                                                                          \
+    X(TIDE_OP_PORTABLE_ASIN, f, tide_asin(a.f))                                                                        \
+    X(TIDE_OP_PORTABLE_ACOS, f, tide_acos(a.f))                                                                        \
+    X(TIDE_OP_PORTABLE_ATAN2, f, tide_atan2(a.f, b.f))                                                                 \
+    X(TIDE_OP_PORTABLE_EXP, f, tide_exp(a.f))                                                                          \
+    X(TIDE_OP_PORTABLE_LOG, f, tide_log(a.f))                                                                          \
+    X(TIDE_OP_PORTABLE_POW, f, tide_pow(a.f, b.f))
 
 // X(op, condition).
 #define TD_COMPARE_OPS(X)                                                                                              \

@@ -2,6 +2,7 @@
 // there, so those have short paths here. All else, and every error, is left to child.c and store.c.
 #include "access/access.h"
 
+#include "ref/methods.h"
 #include "value/read.h"
 #include "state/scalar.h"
 
@@ -78,6 +79,7 @@ static bool ends_ipairs(lua_State *L, const tide_type *type) {
 
 TL_NOINLINE static int index_slowly(lua_State *L) {
     lua_settop(L, 2);
+    if (tl_method_push(L, tl_check_ref(L), 2)) return 1;
     const tl_ref *ref = check_and_prepare(L);
     const tide_type *type = cached_type(ref);
     if (type && type->kind == TIDE_KIND_LIST && lua_type(L, 2) == LUA_TSTRING) {
@@ -85,7 +87,7 @@ TL_NOINLINE static int index_slowly(lua_State *L) {
         if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
     }
     if (type && ends_ipairs(L, type)) return 0;
-    tl_ref_get(L, ref, 2);
+    tl_ref_get(L, 1, 2);
     return 1;
 }
 
@@ -132,6 +134,10 @@ static bool push_field(lua_State *L, const tl_ref *ref, const tl_field *field) {
     value += field->offset;
     if (tl_scalar_push(L, field->kind, value)) return true;
     const tide_type *type = field->field->type;
+    if (tide_vector_size(type)) {
+        tl_ref_push_vector(L, 1, 2, type, value);
+        return true;
+    }
     if (!tl_reads_as_reference(type)) return tl_push_simple(L, ref->world, type, value);
     tl_segment segment = {TL_SEGMENT_FIELD, 0, field->path_key, field->field, {field->name}};
     tl_ref_push_child(L, ref, &(tl_child){segment, NULL, type, value, ref->readonly || field->readonly, true});

@@ -10,8 +10,9 @@ void tl_ref_metatable_push(lua_State *L, int index);
 // The reference that is the first argument, or raises.
 const tl_ref *tl_check_ref(lua_State *L);
 
-// Pushes ref[key] for the key at the absolute index `key`. False if a map has no such key or a variant another case.
-bool tl_ref_get(lua_State *L, const tl_ref *ref, int key);
+// Pushes ref[key] for the reference and the key at those absolute indices. False if a map has no such key or a variant
+// another case.
+bool tl_ref_get(lua_State *L, int index, int key);
 
 // Pushes a plain copy of ref[key].
 void tl_ref_get_copy(lua_State *L, const tl_ref *ref, int key);
@@ -21,6 +22,15 @@ void tl_ref_set(lua_State *L, const tl_ref *ref, int key, int value);
 
 // Finds the child that the key names in the reference's place, or raises if it can name none.
 void tl_child_find(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child);
+
+// The same for a field or a case, but for its segment.
+void tl_child_of_field(tl_location location, const tide_field *field, tl_child *child);
+
+// Pushes the vector at `value`, which is owner[key]. `owner` is the reference at the absolute index `index`.
+void tl_ref_push_vector(lua_State *L, int index, int key, const tide_type *type, const void *value);
+
+// The C functions of lua/vector.lua.
+extern const luaL_Reg tl_vector_functions[];
 
 // The bit that the key names in flags, or raises.
 int64_t tl_flag_find(lua_State *L, const tl_ref *ref, const tide_type *type, int key);

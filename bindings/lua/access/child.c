@@ -12,6 +12,13 @@ TL_COLD TL_NORETURN static void raise_unknown(lua_State *L, const tl_ref *ref, c
     tl_raise_at(L, &(tl_trail){&(tl_trail){.ref = ref}, .name = tl_to_name(L, key), .key = key}, "%s", text.data);
 }
 
+void tl_child_of_field(tl_location location, const tide_field *field, tl_child *child) {
+    child->type = field->type;
+    child->readonly = location.readonly || field->attributes.readonly;
+    if (location.type->kind != TIDE_KIND_VARIANT || tide_variant_case(location.type, location.value) == field)
+        child->value = (char *)location.value + field->offset;
+}
+
 static void find_field(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
     bool is_case = location.type->kind == TIDE_KIND_VARIANT;
     const tl_field *cached = tl_field_by_key(ref->handle, lua_topointer(L, key));
@@ -21,10 +28,7 @@ static void find_field(lua_State *L, const tl_ref *ref, tl_location location, in
     uint64_t path_key = cached ? cached->path_key : tl_field_path_key(location.type, field);
     child->segment = (tl_segment){is_case ? TL_SEGMENT_CASE : TL_SEGMENT_FIELD, 0, path_key, field, {name}};
     child->interned = cached;
-    child->type = field->type;
-    child->readonly = field->attributes.readonly;
-    if (!is_case || tide_variant_case(location.type, location.value) == field)
-        child->value = (char *)location.value + field->offset;
+    tl_child_of_field(location, field, child);
 }
 
 static void find_element(lua_State *L, const tl_ref *ref, tl_location location, int key, tl_child *child) {
@@ -116,14 +120,15 @@ void tl_ref_get_copy(lua_State *L, const tl_ref *ref, int key) {
 }
 
 // An enum's name must be Lua's before a reference can be made with it, since the type may go meanwhile.
-static bool get_by_name(lua_State *L, const tl_ref *ref, const char *name) {
+static bool get_by_name(lua_State *L, int index, const char *name) {
     lua_pushstring(L, name);
-    bool found = tl_ref_get(L, ref, lua_gettop(L));
+    bool found = tl_ref_get(L, index, lua_gettop(L));
     lua_remove(L, -2);
     return found;
 }
 
-bool tl_ref_get(lua_State *L, const tl_ref *ref, int key) {
+bool tl_ref_get(lua_State *L, int index, int key) {
+    const tl_ref *ref = lua_touserdata(L, index);
     tl_location location = tl_ref_read(L, ref);
     if (location.type->kind == TIDE_KIND_FLAGS) {
         lua_pushboolean(L, (tide_integer_get(location.type, location.value) & tl_flag_find(L, ref, location.type, key)) != 0);
@@ -138,9 +143,11 @@ bool tl_ref_get(lua_State *L, const tl_ref *ref, int key) {
     if (location.type->kind == TIDE_KIND_SET) {
         lua_pushboolean(L, true);
     } else if (tl_reads_as_reference(child.type)) {
-        if (child.key && lua_type(L, key) != LUA_TSTRING) return get_by_name(L, ref, child.key);
+        if (child.key && lua_type(L, key) != LUA_TSTRING) return get_by_name(L, index, child.key);
         if (child.key) child.key = lua_tostring(L, key);
         tl_ref_push_child(L, ref, &child);
+    } else if (tide_vector_size(child.type)) {
+        tl_ref_push_vector(L, index, key, child.type, child.value);
     } else if (!tl_push_simple(L, ref->world, child.type, child.value)) {
         tl_ref_get_copy(L, ref, key);
     }

@@ -182,7 +182,7 @@ static int sort(lua_State *L) {
     lua_settop(L, ORDER);
     if (!lua_isnil(L, ORDER))
         tl_check_function(L, ORDER, "the order of sort");
-    else if (count > 1 && tl_reads_as_reference(list.type->element))
+    else if (count > 1 && (tl_reads_as_reference(list.type->element) || tide_vector_size(list.type->element)))
         tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which needs an order function to be sorted", list.type->name);
 
     lua_createtable(L, count < 1 << 28 ? (int)count : 0, 0);
@@ -190,7 +190,7 @@ static int sort(lua_State *L) {
     for (size_t i = 0; i < count; i++) {
         order[i] = i;
         lua_pushinteger(L, (lua_Integer)i + 1);
-        tl_ref_get(L, ref, ELEMENTS + 2);
+        tl_ref_get(L, 1, ELEMENTS + 2);
         lua_rawset(L, ELEMENTS);
     }
     merge_sort(L, order, order + count, count);

@@ -21,7 +21,7 @@ static int next_position(lua_State *L) {
     lua_settop(L, 0);
     lua_pushinteger(L, lua_tointeger(L, LOOP) + 1);
     lua_copy(L, 1, LOOP);
-    return tl_ref_get(L, lua_touserdata(L, REFERENCE), 1) ? 2 : 0;
+    return tl_ref_get(L, REFERENCE, 1) ? 2 : 0;
 }
 
 // Goes on with a list of the keys that the map has now, less those that have been given.
@@ -70,7 +70,7 @@ static int next_key(lua_State *L) {
         lua_settop(L, 0);
         push_key(L, ref, lua_touserdata(L, LOOP));
         if (lua_isnil(L, 1)) return 0;
-    } while (!tl_ref_get(L, ref, 1));
+    } while (!tl_ref_get(L, REFERENCE, 1));
     return 2;
 }
 

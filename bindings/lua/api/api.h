@@ -15,6 +15,16 @@ void tl_observers_open(lua_State *L);
 void tl_saves_open(lua_State *L);
 void tl_scenes_open(lua_State *L);
 
+// The first runs lua/vector.lua. The second adds the vector types and `math` to the table on top of the stack.
+void tl_vectors_open(lua_State *L);
+void tl_vectors_export(lua_State *L);
+
+// world:methods.
+int tl_world_give_methods(lua_State *L);
+
+// Raises if the struct that is about to be declared has a method with the name of one of its fields.
+void tl_check_not_methods(lua_State *L, tl_world *world, const tide_type_desc *desc);
+
 int tl_ecs_world(lua_State *L);
 int tl_ecs_new_world(lua_State *L);
 

@@ -147,7 +147,6 @@ static bool convert_defaults(const declaration *d, tide_field_desc *fields, tl_s
     for (size_t i = 0; i < d->count; i++) {
         const part *p = &d->parts[i];
         const tide_type *type = tide_type_get(core, p->field.type.id);
-        fields[i] = p->field;
         if (!p->initial || !type) continue;
         fields[i].default_value =
             tl_convert(scratch, type, NULL, p->initial, &(tl_trail){&d->trail, .name = p->field.name});
@@ -191,9 +190,12 @@ static int declare(lua_State *L, tide_kind kind) {
         describe_members(&d);
     } else {
         tide_field_desc *fields = lua_newuserdatauv(L, d.count * sizeof *fields, 0);
-        while (!convert_defaults(&d, fields, &scratch)) {}
         d.desc.fields = fields;
         d.desc.field_count = d.count;
+        for (size_t i = 0; i < d.count; i++) fields[i] = d.parts[i].field;
+        // A script that is reloading has yet to replace the methods that it gave before.
+        if (kind == TIDE_KIND_STRUCT && !d.world->loading) tl_check_not_methods(L, d.world, &d.desc);
+        while (!convert_defaults(&d, fields, &scratch)) {}
     }
     tide_type_id id = 0;
     tide_status status = tide_type_declare(tl_core(L, d.world), &d.desc, &id);
@@ -261,6 +263,7 @@ const luaL_Reg tl_declare_methods[] = {
     {"enum", declare_enum},
     {"flags", declare_flags},
     {"variant", declare_variant},
+    {"methods", tl_world_give_methods},
     {"type", find_type},
     {"types", list_types},
     {NULL, NULL},

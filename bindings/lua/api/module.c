@@ -4,6 +4,7 @@
 
 #include "access/access.h"
 #include "api/api.h"
+#include "general/general.h"
 #include "function/function.h"
 #include "value/box.h"
 #include "type/type.h"
@@ -72,6 +73,7 @@ static void register_classes(lua_State *L) {
     tl_observers_open(L);
     tl_saves_open(L);
     tl_scenes_open(L);
+    tl_vectors_open(L);
 }
 
 tl_module *tl_module_open(lua_State *L) {
@@ -82,7 +84,7 @@ tl_module *tl_module_open(lua_State *L) {
     register_classes(L);
     module = lua_newuserdatauv(L, sizeof *module, 0);
     lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    *module = (tl_module){.main = lua_tothread(L, -1), .functions = functions, .world_methods = methods, .query_methods = tl_query_object_methods};
+    *module = (tl_module){.main = lua_tothread(L, -1), .functions = functions, .world_methods = methods, .query_methods = tl_query_object_methods, .push_compiled_line = tlg_push_line};
     lua_pop(L, 1);
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, close_module);
@@ -97,6 +99,7 @@ int luaopen_ecs(lua_State *state) {
     luaL_checkversion(state);
     tl_module_open(state);
     luaL_newlib(state, functions);
+    tl_vectors_export(state);
     lua_pushliteral(state, TIDE_VERSION);
     lua_setfield(state, -2, "version");
     return 1;

@@ -197,7 +197,10 @@ static void make_plain(lua_State *L, tl_world *world, int copies, int depth, rol
     if (depth > TIDE_MAX_DATA_DEPTH)
         tl_raise(L, "a prefab's tables cannot nest more than %d deep", TIDE_MAX_DATA_DEPTH);
     if (tl_test(L, given, &tl_type_class)) lua_pushstring(L, tl_check_type(L, world, given)->name);
-    if (tl_to_ref(L, given)) tl_ref_push_copy(L, tl_to_ref(L, given), TL_WRITTEN);
+    if (tl_to_ref(L, given)) {
+        tl_ref_push_copy(L, tl_to_ref(L, given), TL_WRITTEN);
+        lua_replace(L, given); // its vectors have metatables
+    }
     if (lua_istable(L, given) && (lua_pushvalue(L, given), lua_rawget(L, copies)) == LUA_TNIL) {
         tl_push_pairs(L, given);
         lua_newtable(L);

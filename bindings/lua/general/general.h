@@ -30,6 +30,9 @@ void tlg_replace_function(lua_State *L, int index);
 // inlined call that led to its last call out, and returns true.
 bool tlg_trace(lua_State *L, int level, luaL_Buffer *out);
 
+// The module's `push_compiled_line`, for an error in Tide's own Lua that the last call out ran or was part of.
+bool tlg_push_line(lua_State *L, int level);
+
 typedef enum tlg_topic {
     TLG_CALLS_C,   // the detail names the function, as it does for the next three
     TLG_CALLS_LUA, // that is not inlined, since it is one of many, or is called too deep

@@ -161,14 +161,34 @@ void tlg_replace_function(lua_State *L, int index) {
     lua_settop(L, function - 1);
 }
 
-bool tlg_trace(lua_State *L, int level, luaL_Buffer *out) {
+static const tlg_program *program_at_level(lua_State *L, int level) {
     lua_Debug frame;
-    if (!lua_getstack(L, level, &frame) || !lua_getinfo(L, "f", &frame)) return false;
+    if (!lua_getstack(L, level, &frame) || !lua_getinfo(L, "f", &frame)) return NULL;
     bool is_program = lua_tocfunction(L, -1) == run;
     lua_pop(L, 1);
-    if (!is_program || !lua_getlocal(L, &frame, 1)) return false;
+    if (!is_program || !lua_getlocal(L, &frame, 1)) return NULL;
     const tlg_program *p = lua_touserdata(L, -1);
     lua_pop(L, 1);
+    return p;
+}
+
+// In the interpreter a function that made a tail call is no longer on the stack.
+bool tlg_push_line(lua_State *L, int level) {
+    const tlg_program *p = program_at_level(L, level);
+    for (const tlg_site *site = p && p->calling ? p->calling->site : NULL; site && site->caller->function;
+         site = site->caller) {
+        const tlb_function *caller = site->caller->function;
+        const tlb_code *call = &caller->code[site->caller_pc];
+        if (!caller->where[0] || call->tail || !call->line) continue;
+        lua_pushfstring(L, "%s:%d: ", caller->where, call->line);
+        return true;
+    }
+    return false;
+}
+
+bool tlg_trace(lua_State *L, int level, luaL_Buffer *out) {
+    const tlg_program *p = program_at_level(L, level);
+    if (!p) return false;
     for (const tlg_site *site = p->calling ? p->calling->site : NULL; site && site->caller->function;
          site = site->caller) {
         const tlb_function *caller = site->caller->function;

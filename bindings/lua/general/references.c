@@ -101,7 +101,7 @@ static bool push_root(tlg_program *p, const tlg_step *step) {
 
 static bool push_child(tlg_program *p, const tlg_step *step) {
     tlg_push_value(p, (tlg_value){(uint8_t)step->n, false, step->b});
-    tl_ref_get(p->L, ref_at(p, step->a), lua_gettop(p->L));
+    tl_ref_get(p->L, tlg_index(p, step->a), lua_gettop(p->L));
     return tlg_take_top(p, step);
 }
 

@@ -312,7 +312,7 @@ void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child
 static void end_in_field(lua_State *L, const tl_ref *parent, const tide_type *type, const tide_field *field,
                          bool patch) {
     tl_world *world = parent->world;
-    if (!field->type->has_elements) return;
+    if (!field || !field->type->has_elements) return; // a vector's raw keys name no field
     bool merges = patch && field->type->kind == TIDE_KIND_STRUCT && lua_istable(L, -1) && lua_checkstack(L, 4);
     tl_segment segment = {.kind = TL_SEGMENT_FIELD, .path_key = tl_field_path_key(type, field)};
     for (int locked = 0; locked <= 1; locked++) {

@@ -26,7 +26,7 @@ tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner,
     return ref;
 }
 
-static const tide_field *field_or_heir(const tide_type *type, const char *name) {
+const tide_field *tl_field_or_heir(const tide_type *type, const char *name) {
     const tide_field *field = tide_field_find(type, name);
     for (size_t i = 0; !field && i < type->field_count; i++) {
         const char *was = type->fields[i].attributes.was;
@@ -41,7 +41,7 @@ static const tide_type *bind_segment(tl_segment *segment, const tide_type *type)
     case TL_SEGMENT_FIELD:
     case TL_SEGMENT_CASE:
         if (type->kind != (segment->kind == TL_SEGMENT_FIELD ? TIDE_KIND_STRUCT : TIDE_KIND_VARIANT)) return NULL;
-        if (!(segment->field = field_or_heir(type, segment->as.name))) return NULL;
+        if (!(segment->field = tl_field_or_heir(type, segment->as.name))) return NULL;
         segment->path_key = tl_field_path_key(type, segment->field);
         return segment->field->type;
     case TL_SEGMENT_SLOT:
@@ -79,7 +79,7 @@ TL_COLD static bool bind(tl_ref *ref) {
             ref->direct = false;
         if (type->attributes.readonly || (segment->field && segment->field->attributes.readonly)) ref->readonly = true;
     }
-    if (!tl_reads_as_reference(type)) return false;
+    if (ref->depth && !tl_reads_as_reference(type)) return false;
     const tl_type *handle = tl_handle_cached(ref->world, type->id);
     ref->handle = handle ? handle : &tl_blank_handle;
     ref->type = type;

@@ -48,8 +48,12 @@ bool tl_ref_mark(const tl_ref *ref, tl_location *location);
 
 bool tl_ref_same_location(const tl_ref *a, const tl_ref *b);
 
+// The field with that name, or else the one that was renamed from it, or NULL.
+const tide_field *tl_field_or_heir(const tide_type *type, const char *name);
+
 // Whether a script gets a reference to a value of this type, and not a copy.
 static inline bool tl_reads_as_reference(const tide_type *type) {
+    if (type->kind == TIDE_KIND_STRUCT) return !tide_vector_size(type);
     return type->kind > TIDE_ANY && type->kind != TIDE_KIND_ENUM && !(type->kind == TIDE_KIND_OPAQUE && type->proxy);
 }
 

@@ -89,7 +89,7 @@ static int serial(lua_State *L) {
 }
 
 // Pushes the state that the binding keeps outside the core and that a rollback must restore: on_error, the `meta`
-// attributes and the epoch. May raise.
+// attributes, the methods and the epoch. May raise.
 static void push_checkpoint(lua_State *L, tl_world *world) {
     lua_createtable(L, 3, 0);
     tl_core(L, world);
@@ -101,6 +101,10 @@ static void push_checkpoint(lua_State *L, tl_world *world) {
     lua_pop(L, 1);
     lua_pushinteger(L, (lua_Integer)tl_epoch(world));
     lua_rawseti(L, -2, 3);
+    tl_push_slot(L, world, TL_METHODS);
+    tl_push_pairs(L, -1);
+    lua_setfield(L, -3, "methods");
+    lua_pop(L, 1);
     if (!world->loading) tl_parts_checkpoint(world);
 }
 
@@ -111,6 +115,8 @@ static void restore_checkpoint(lua_State *L, tl_world *world, int checkpoint) {
     tl_set_on_error(L, world);
     lua_rawgeti(L, checkpoint, 2);
     tl_set_slot(L, world, TL_META);
+    lua_getfield(L, checkpoint, "methods");
+    tl_set_slot(L, world, TL_METHODS);
     lua_rawgeti(L, checkpoint, 3);
     world->undone = *world->state_version - (uint64_t)lua_tointeger(L, -1);
     lua_pop(L, 1);

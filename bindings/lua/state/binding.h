@@ -70,6 +70,9 @@ typedef struct tl_module {
 
     // The compilers recognise a call of the API by looking its function up in these lists.
     const luaL_Reg *functions, *const *world_methods, *query_methods;
+
+    // If the function at `level` of the stack is compiled code, pushes the script's position in it, as luaL_where does.
+    bool (*push_compiled_line)(lua_State *L, int level);
 } tl_module;
 
 extern const char tl_module_key; // its address is the module's key in the registry
@@ -83,6 +86,7 @@ typedef enum tl_slot {
     TL_HANDLES,       // table: type id to handle
     TL_NAMES,         // table: the names that handles and references point to
     TL_META,          // table: type id to its `meta` attributes
+    TL_METHODS,       // table: see ref/methods.h
     TL_SYSTEMS,       // weak table: system to handle
     TL_BOX_POOLS,    // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
@@ -185,6 +189,10 @@ static inline void tl_leave(tl_world *world, lua_State *outer) { world->L = oute
 
 // The text of the file in lua/ with that name, or NULL.
 const char *tl_own_source(const char *name);
+
+// Pushes one of those files that scripts call as they would C, and that the compilers inline. Its source has no name,
+// by which errors, tracebacks and profiles tell it from a script and pass over it. May raise.
+void tl_push_inlined_chunk(lua_State *L, const char *name);
 
 // The state's module, or NULL until `ecs` has been opened.
 tl_module *tl_module_get(lua_State *L);

@@ -55,7 +55,7 @@ static void check_time(lua_State *L, lua_Debug *at) {
 
     // Our own Lua always ends, and has to, to keep its books.
     lua_getinfo(L, "Sl", at);
-    if (strncmp(at->source, TL_OWN_CHUNK, strlen(TL_OWN_CHUNK)) == 0) return;
+    if (!at->short_src[0] || strncmp(at->source, TL_OWN_CHUNK, strlen(TL_OWN_CHUNK)) == 0) return;
     lua_pushfstring(L, "%s:%d: stopped at the time budget of %f s; is there an endless loop?", at->short_src,
                     at->currentline, (lua_Number)limit->seconds);
     lua_error(L);

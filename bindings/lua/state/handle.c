@@ -153,7 +153,7 @@ void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, in
         tl_text_add(text, "the type %s %s", handle->name,
                     handle->world == world ? "no longer exists" : "belongs to another world");
     } else if (tl_test(L, index, &tl_container_class)) {
-        tl_text_add(text, "an array, a list, a map or a set can only be the type of a field");
+        tl_text_add(text, "an array, a list, a map, a set or a vector can only be the type of a field");
     } else {
         tl_text_add(text,
                     lua_type(L, index) == LUA_TSTRING ? "no type is named " : "a type is a handle or a name, not ");

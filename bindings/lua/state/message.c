@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "state/scalar.h"
+#include "state/vector.h"
 
 enum { LONGEST_QUOTE = 60, MOST_NAMES = 24 };
 
@@ -81,7 +82,10 @@ void tl_text_add_value(tl_text *text, lua_State *L, int index) {
         else
             add_float(text, lua_tonumber(L, index));
         break;
-    default: tl_text_add(text, "a %s", luaL_typename(L, index));
+    default: {
+        int size = lua_checkstack(L, 3) ? tl_vector_size(L, index) : 0;
+        tl_text_add(text, "a %s", size ? tl_vector_desc(size)->name + strlen("ecs.") : luaL_typename(L, index));
+    }
     }
 }
 
@@ -112,13 +116,17 @@ void tl_text_add_trail(tl_text *text, lua_State *L, const tl_trail *trail) {
     }
 }
 
-// Raises the string on top of the stack. The caller may be pcall or table.sort, which have no line to give.
+// Raises the string on top of the stack. The caller may be pcall or table.sort, which have no line to give, or
+// Tide's own Lua, whose caller may have been inlined.
 TL_NORETURN static void raise_with_line(lua_State *L) {
     lua_Debug frame;
+    bool after_own = false;
     for (int level = 1; lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "l", &frame);
-        if (frame.currentline <= 0) continue;
-        luaL_where(L, level);
+        lua_getinfo(L, "Sl", &frame);
+        bool is_compiled = after_own && tl_module_get(L)->push_compiled_line(L, level);
+        after_own = !frame.short_src[0];
+        if (!is_compiled && (after_own || frame.currentline <= 0)) continue;
+        if (!is_compiled) luaL_where(L, level);
         lua_insert(L, -2);
         lua_concat(L, 2);
         break;

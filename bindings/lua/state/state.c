@@ -34,6 +34,11 @@ const char *tl_own_source(const char *name) {
     return file->data;
 }
 
+void tl_push_inlined_chunk(lua_State *L, const char *name) {
+    const char *source = tl_own_source(name);
+    if (luaL_loadbufferx(L, source, strlen(source), "=", "t") != LUA_OK) lua_error(L);
+}
+
 const uint64_t tl_closed_version = TL_CLOSED;
 
 // Leaves the core's world without a trace of Lua, and `world` closed.

@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "state/object.h"
+#include "state/table.h"
+#include "state/vector.h"
 
 enum { ELEMENT = 1, KEY, NAME };
 
-// Also stands for a primitive, as the element or key that a container shows.
+// Also stands for a primitive, as the element or key that a container shows; and for a vector, as a struct
+// whose `length` is its size.
 typedef struct container {
     const tl_class *of;
     tide_kind kind;
@@ -115,6 +118,7 @@ tide_type_id tl_resolve_type(lua_State *L, tl_world *world, int index, const tl_
     tide_type_id id;
     desc.key.id = resolve_part(L, world, index, KEY, trail);
     desc.element.id = resolve_part(L, world, index, ELEMENT, trail);
+    if (given->kind == TIDE_KIND_STRUCT) desc = *tl_vector_desc((int)given->length);
     if (tide_type_declare(core, &desc, &id) != TIDE_OK) tl_raise_at(L, trail, ": %s", tide_error(core));
     return id;
 }
@@ -147,6 +151,40 @@ static int equals(lua_State *L) {
     bool both_handles = tl_test(L, 1, &tl_type_class) && tl_test(L, 2, &tl_type_class);
     lua_pushboolean(L, a && b && !both_handles && strcmp(a, b) == 0);
     return 1;
+}
+
+void tl_vector_type_push(lua_State *L, int size) {
+    const tide_type_desc *desc = tl_vector_desc(size);
+    int properties = lua_gettop(L), constructor = properties - 1;
+    push_container(L, TIDE_KIND_STRUCT)->length = (size_t)size;
+    lua_pushstring(L, desc->name);
+    lua_pushvalue(L, -1);
+    lua_setfield(L, properties, "name");
+    lua_setiuservalue(L, -2, NAME);
+    lua_pushstring(L, tide_kind_name(TIDE_KIND_STRUCT));
+    lua_setfield(L, properties, "kind");
+    lua_pushboolean(L, true);
+    lua_setfield(L, properties, "native");
+    lua_pushinteger(L, (lua_Integer)desc->size);
+    lua_setfield(L, properties, "size");
+    lua_pushinteger(L, (lua_Integer)desc->align);
+    lua_setfield(L, properties, "align");
+
+    // It has a metatable of its own, so that the compilers find its functions as they do a class's.
+    lua_getmetatable(L, -1);
+    tl_push_pairs(L, -1);
+    lua_pushvalue(L, constructor);
+    lua_setfield(L, -2, "__call");
+    lua_pushvalue(L, properties);
+    lua_setfield(L, -2, "__index");
+    lua_setmetatable(L, properties + 1);
+    lua_copy(L, properties + 1, constructor);
+    lua_settop(L, constructor);
+}
+
+int tl_vector_type_size(lua_State *L, int index) {
+    const container *given = tl_test(L, index, &tl_container_class);
+    return given && given->kind == TIDE_KIND_STRUCT ? (int)given->length : 0;
 }
 
 void tl_types_open(lua_State *L) {

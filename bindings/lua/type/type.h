@@ -13,6 +13,12 @@ int tl_ecs_list(lua_State *L);
 int tl_ecs_map(lua_State *L);
 int tl_ecs_set(lua_State *L);
 
+// Pops a constructor and a table of properties, and pushes the type of the vectors of that size, which has both.
+void tl_vector_type_push(lua_State *L, int size);
+
+// The size of ecs.vec2, ecs.vec3 or ecs.quat at `index`; zero for any other value.
+int tl_vector_type_size(lua_State *L, int index);
+
 // The type that the name, handle or container at `index` stands for, which is declared if need be.
 tide_type_id tl_resolve_type(lua_State *L, tl_world *world, int index, const tl_trail *trail);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "state/vector.h"
 #include "value/box_private.h"
 
 tide_status tl_data_encode(lua_State *L, tide_bytes *out, const char **why) {
@@ -11,6 +12,29 @@ tide_status tl_data_encode(lua_State *L, tide_bytes *out, const char **why) {
     tl_box_release(box);
     lua_pop(L, 1);
     return status;
+}
+
+static unsigned char *put_key(unsigned char *to, const char *key) {
+    *to = TIDE_DATA_STRING;
+    tl_data_put(to + 1, strlen(key), 4);
+    for (to += 5; *key; key++) *to++ = (unsigned char)*key;
+    return to;
+}
+
+// The keys go in order, so `w` comes before `x`.
+tide_status tl_any_set_vector(const tide_type *type, tide_any *any, const tl_vector *vector) {
+    unsigned char data[128] = {TIDE_DATA_TABLE, (unsigned char)(vector->size + 1)};
+    unsigned char *end = put_key(data + 5, TL_VECTOR_MARK);
+    *end++ = TIDE_DATA_TRUE;
+    for (int i = 0; i < vector->size; i++, end += 9) {
+        int coordinate = vector->size == 4 ? (i + 3) % 4 : i;
+        uint64_t bits;
+        memcpy(&bits, &vector->at[coordinate], sizeof bits);
+        end = put_key(end, tl_coordinate_names[coordinate]);
+        *end = TIDE_DATA_FLOAT;
+        tl_data_put(end + 1, bits, sizeof bits);
+    }
+    return tide_any_set_data(type, any, data, (size_t)(end - data));
 }
 
 static uint64_t take(tl_decoder *decoder, size_t size) {
@@ -24,6 +48,8 @@ static void decode_table(tl_decoder *decoder, bool sequence) {
     lua_Integer count = (lua_Integer)take(decoder, 4);
     int hint = count < 1 << 28 ? (int)count : 0;
     bool array = sequence || (count && *decoder->at == TIDE_DATA_INTEGER);
+    bool may_be_vector = count > 2 && count <= 5 && *decoder->at == TIDE_DATA_STRING &&
+                         decoder->at[1] == strlen(TL_VECTOR_MARK) && decoder->at[5] == '_';
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_createtable(L, sequence ? hint : 0, array ? 0 : hint);
     for (lua_Integer i = 1; i <= count; i++) {
@@ -34,6 +60,7 @@ static void decode_table(tl_decoder *decoder, bool sequence) {
         tl_data_decode(decoder);
         lua_rawset(L, -3);
     }
+    if (may_be_vector) tl_vector_revive(L);
 }
 
 void tl_data_decode(tl_decoder *decoder) {
@@ -55,6 +82,13 @@ void tl_data_decode(tl_decoder *decoder) {
         size_t length = (size_t)take(decoder, 4);
         lua_pushlstring(L, (const char *)decoder->at, length);
         decoder->at += length;
+        break;
+    }
+    case TL_DATA_VECTOR: {
+        tl_vector vector;
+        memcpy(&vector, decoder->at, sizeof vector);
+        decoder->at += sizeof vector;
+        tl_vector_push(L, &vector, false);
         break;
     }
     case TL_DATA_BOX: {

@@ -2,16 +2,20 @@
 #ifndef TL_DATA_H
 #define TL_DATA_H
 
-#include "state/binding.h"
+#include "state/vector.h"
 
 // Tags that only tapes (see read.c) add to those of plain data.
 enum {
     TL_DATA_SEQUENCE = 64, // a 4-byte count, then that many values
+    TL_DATA_VECTOR,        // a tl_vector
     TL_DATA_BOX,           // a tide_any_box pointer
 };
 
 // Appends the value on top of the stack. May run finalizers.
 tide_status tl_data_encode(lua_State *L, tide_bytes *out, const char **why);
+
+// Writes over `any` with a copy of the vector, which becomes Lua's when it is first read. Makes no Lua object.
+tide_status tl_any_set_vector(const tide_type *type, tide_any *any, const tl_vector *vector);
 
 typedef struct tl_decoder {
     lua_State *L;

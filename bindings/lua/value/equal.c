@@ -3,6 +3,7 @@
 #include "ref/part.h"
 #include "value/read.h"
 #include "state/table.h"
+#include "state/vector.h"
 #include "value/write.h"
 
 enum { FIRST = 1, SECOND, PENDING, SEEN, A, B };
@@ -121,6 +122,11 @@ static bool compare_pair(lua_State *L, lua_Integer *pending) {
     if (seen_before(L)) return true;
     verdict result = compare_references(L, A, B);
     if (result != UNDECIDED) return result == SAME;
+    for (int index = A; index <= B; index++) {
+        if (!tl_vector_size(L, index)) continue;
+        tl_push_pairs(L, index);
+        lua_replace(L, index);
+    }
     return lua_istable(L, A) && lua_istable(L, B) && compare_tables(L, pending);
 }
 

@@ -2,6 +2,7 @@
 // types are kept by id. What is wrong with a value is left in it, for the conversion to report.
 #include "value/read.h"
 #include "state/table.h"
+#include "state/vector.h"
 #include "value/write.h"
 
 // What __len may claim.
@@ -104,6 +105,7 @@ static void flatten(const flattener *outer, tide_type_id id, int index) {
         tl_ref_push_copy(L, ref, TL_WRITTEN);
         lua_replace(L, index);
     }
+    if (kind == TIDE_KIND_STRUCT && tl_vector_size(L, index)) return;
     if (kind == TIDE_KIND_STRUCT || kind == TIDE_KIND_VARIANT) {
         push_fields(f, id, index);
     } else {

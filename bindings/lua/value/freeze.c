@@ -2,6 +2,9 @@
 //
 // The core asks for both in the midst of its work, so no finalizer may run. They make no Lua object, which is what
 // would let the collector take a step, and they only grow tables, in a protected call on the store's keeper.
+#include <string.h>
+
+#include "state/vector.h"
 #include "value/box_private.h"
 
 typedef struct freezer {
@@ -34,11 +37,13 @@ TL_NORETURN static void give_up(lua_State *L) {
     for (;;) {}
 }
 
+// A vector counts as one.
 static bool is_plain_table(lua_State *L, int index) {
+    tl_vector vector;
     if (!lua_istable(L, index)) return false;
     if (!lua_getmetatable(L, index)) return true;
     lua_pop(L, 1);
-    return false;
+    return tl_to_vector(L, index, &vector);
 }
 
 static const char *why_not_plain(int type) {
@@ -106,6 +111,16 @@ static tide_datum describe(lua_State *L, freezer *f, int index) {
     return datum.tag == TIDE_DATA_HANDLE && f->purpose != TIDE_TO_ENCODE ? make_handle(L, f, index) : datum;
 }
 
+static tide_datum name_datum(const char *name) { return (tide_datum){TIDE_DATA_STRING, strlen(name), {.text = name}}; }
+
+static void freeze_vector(lua_State *L, const freezer *f, size_t table, const tl_vector *vector) {
+    if (!tide_graph_add(f->graph, table, name_datum(TL_VECTOR_MARK), (tide_datum){TIDE_DATA_TRUE, 0, {0}})) give_up(L);
+    for (int i = 0; i < vector->size; i++) {
+        tide_datum number = {TIDE_DATA_FLOAT, 0, {.number = vector->at[i]}};
+        if (!tide_graph_add(f->graph, table, name_datum(tl_coordinate_names[i]), number)) give_up(L);
+    }
+}
+
 static int freeze_tables(lua_State *L) {
     freezer *f = lua_touserdata(L, CONTEXT);
     tl_lua_box_push(L, f->lua_box);
@@ -114,6 +129,11 @@ static int freeze_tables(lua_State *L) {
         size_t table = f->value->as.table + (size_t)next;
         lua_settop(L, CONTEXT);
         lua_rawgeti(L, TL_QUEUE, next + 1);
+        tl_vector vector;
+        if (f->purpose != TIDE_TO_REVERT && tl_to_vector(L, TABLE, &vector)) {
+            freeze_vector(L, f, table, &vector);
+            continue;
+        }
         if (f->purpose == TIDE_TO_REVERT &&
             !tide_graph_add(f->graph, table, (tide_datum){TIDE_DATA_NIL, 0, {0}}, make_handle(L, f, TABLE)))
             give_up(L);
@@ -175,8 +195,10 @@ static void push_recorded(lua_State *L, tide_datum datum) {
 static int revert_table(lua_State *L) {
     const reversion *r = lua_touserdata(L, CONTEXT);
     push_recorded(L, r->entries[1]);
-    lua_pushnil(L);
-    lua_setmetatable(L, TABLE);
+    if (!tl_vector_size(L, TABLE)) {
+        lua_pushnil(L);
+        lua_setmetatable(L, TABLE);
+    }
     size_t present = 1, kept = 1;
     for (lua_pushnil(L); lua_next(L, TABLE); lua_pop(L, 1)) present++;
     for (size_t i = 1; i < r->count; i++, lua_pop(L, 1)) {

@@ -100,6 +100,16 @@ static void record_fields(tape *t, const tide_field *fields, size_t count, const
     }
 }
 
+static void record_struct(tape *t, const tide_type *type, const void *value) {
+    if (t->form == TL_KEYS || !tide_vector_size(type)) {
+        record_fields(t, type->fields, type->field_count, value);
+        return;
+    }
+    tl_vector vector = tl_vector_at(type, value);
+    put_tagged(t, TL_DATA_VECTOR, 0, 0);
+    put(t, &vector, sizeof vector);
+}
+
 static void record_variant(tape *t, const tide_type *type, const char *value) {
     const tide_field *held = tide_variant_case(type, value);
     const void *location = value + held->offset;
@@ -141,7 +151,7 @@ static void record(tape *t, const tide_type *type, const void *value) {
     switch (type->kind) {
     case TIDE_STRING: put_string(t, ((const tide_string *)value)->data, ((const tide_string *)value)->length); break;
     case TIDE_ANY: record_box(t, ((const tide_any *)value)->box); break;
-    case TIDE_KIND_STRUCT: record_fields(t, type->fields, type->field_count, value); break;
+    case TIDE_KIND_STRUCT: record_struct(t, type, value); break;
     case TIDE_KIND_VARIANT: record_variant(t, type, value); break;
     case TIDE_KIND_FLAGS: record_flags(t, type, value); break;
     case TIDE_KIND_MAP:
@@ -221,6 +231,8 @@ bool tl_push_simple(lua_State *L, const tl_world *world, const tide_type *type, 
 int tl_ecs_copy(lua_State *L) {
     const tl_ref *ref = tl_to_ref(L, 1);
     lua_settop(L, 1);
+    tl_vector vector;
+    if (tl_to_vector(L, 1, &vector)) tl_vector_push(L, &vector, false);
     if (ref) tl_ref_push_copy(L, ref, TL_WRITTEN);
     return 1;
 }

@@ -63,10 +63,12 @@ static bool make_tables(const thawing *t) {
     }
     for (size_t table = 0; still_frozen(t) && (entry = tide_graph_entries(t->graph, table, &count)); table++) {
         lua_rawgeti(t->L, t->tables, (lua_Integer)table + 1);
+        bool may_be_vector = count > 2 && count <= 5;
         for (; count--; entry += 2) {
             if (!push(t, entry[0]) || !push(t, entry[1])) return false;
             lua_rawset(t->L, -3);
         }
+        if (may_be_vector) tl_vector_revive(t->L);
         lua_pop(t->L, 1);
     }
     return still_frozen(t);

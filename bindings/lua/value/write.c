@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "value/box.h"
+#include "value/data.h"
 #include "state/scalar.h"
 #include "state/table.h"
 
@@ -40,7 +41,9 @@ static bool succeeded(writer *w, tide_status status, const tl_trail *trail) {
 static const char *written_form(const tide_type *type) {
     switch (type->kind) {
     case TIDE_ENTITY: return "an id or nil";
-    case TIDE_KIND_STRUCT: return type->field_count ? "a table of fields" : "true";
+    case TIDE_KIND_STRUCT:
+        if (tide_vector_size(type)) return "a vector of that size, or a table of its coordinates";
+        return type->field_count ? "a table of fields" : "true";
     case TIDE_KIND_FLAGS: return "a list of names";
     case TIDE_KIND_VARIANT: return "a table with one case";
     case TIDE_KIND_MAP: return "a table";
@@ -120,7 +123,10 @@ TL_COLD static bool refuse_key(writer *w, const tide_type *type, int index, cons
     return false;
 }
 
-static bool write_any(writer *w, tide_any *any, int index, const tl_trail *trail) {
+static bool write_any(writer *w, const tide_type *type, tide_any *any, int index, const tl_trail *trail) {
+    tl_vector vector;
+    if (!lua_checkstack(w->L, 3)) return broken(w, trail, "not enough memory");
+    if (tl_to_vector(w->L, index, &vector)) return succeeded(w, tl_any_set_vector(type, any, &vector), trail);
     tide_any_box *box = NULL;
     tide_status status = lua_isnil(w->L, index) ? TIDE_OK : tl_box_new(w->L, w->world->pool, index, &box);
     if (status == TIDE_LIMIT) w->needs_slots = true;
@@ -348,9 +354,30 @@ static bool needs_no_metamethod(const writer *w, const tide_type *type, int inde
     return type->kind == TIDE_KIND_STRUCT && !has_pairs && count_entries(w->L, index) == type->field_count;
 }
 
+// Any struct but a vector of another size takes it as it would a table of the coordinates.
+static bool write_vector(writer *w, const tide_type *type, char *value, int index, const tl_trail *trail) {
+    tl_vector vector;
+    int size = tide_vector_size(type);
+    if (!tl_to_vector(w->L, index, &vector) || (size && size != vector.size)) return refuse(w, type, index, trail);
+    bool done = true;
+    for (int i = 0; done && i < vector.size; i++) {
+        const tl_trail inner = {trail, .name = tl_coordinate_names[i]};
+        const tide_field *field = size ? &type->fields[i] : tide_field_find(type, inner.name);
+        if (!field) {
+            tl_text_add(complain(w, &inner), ": %s has no field '%s'", type->name, inner.name);
+            return false;
+        }
+        lua_pushnumber(w->L, vector.at[i]);
+        done = write_value(w, field->type, value + field->offset, lua_gettop(w->L), PATCH, &inner);
+        lua_pop(w->L, 1);
+    }
+    return done;
+}
+
 static bool write_table(writer *w, const tide_type *type, void *value, int index, mode how, const tl_trail *trail) {
     lua_State *L = w->L;
     if (!lua_checkstack(L, 6)) return broken(w, trail, "not enough memory");
+    if (type->kind == TIDE_KIND_STRUCT && tl_vector_size(L, index)) return write_vector(w, type, value, index, trail);
     if (lua_getmetatable(L, index) && !needs_no_metamethod(w, type, index)) {
         w->needs_flattening = true;
         return false;
@@ -395,7 +422,7 @@ static bool write_value(writer *w, const tide_type *type, void *value, int index
     lua_State *L = w->L;
     if (tl_is_scalar_kind(type->kind) || type->kind == TIDE_KIND_ENUM)
         return store_simple(L, index, type, value) || refuse(w, type, index, trail);
-    if (type->kind == TIDE_ANY) return write_any(w, value, index, trail);
+    if (type->kind == TIDE_ANY) return write_any(w, type, value, index, trail);
     if (type->kind == TIDE_KIND_OPAQUE && type->proxy) return write_proxy(w, type, value, index, how, trail);
 
     int given = lua_type(L, index);

@@ -1,0 +1,122 @@
+// Recognising, reading and making vectors. Each metatable also holds the names of the raw fields at its positions, and
+// its size under an address, so that C can use them without making a string.
+#include "state/vector.h"
+
+#include <string.h>
+
+const char *const tl_vector_fields[] = {"_x", "_y", "_z", "_w", "_owner", "_key"};
+const char *const tl_coordinate_names[] = {"x", "y", "z", "w"};
+
+// The address at a size is the key of its metatable in the registry. The first is the key of the size in the metatable.
+static const char vector_keys[5] = {0};
+
+const tide_type_desc *tl_vector_desc(int size) {
+    return size == 2 ? TIDE_DESC(tide_vec2) : size == 3 ? TIDE_DESC(tide_vec3) : TIDE_DESC(tide_quat);
+}
+
+void tl_vector_register(lua_State *L, int size) {
+    for (int i = 0; i < TL_VECTOR_FIELDS; i++) {
+        lua_pushstring(L, tl_vector_fields[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_pushinteger(L, size);
+    lua_rawsetp(L, -2, vector_keys);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &vector_keys[size]);
+}
+
+void tl_vector_metatable_push(lua_State *L, int size) { lua_rawgetp(L, LUA_REGISTRYINDEX, &vector_keys[size]); }
+
+int tl_vector_metatable_size(lua_State *L, int index) {
+    int size = lua_rawgetp(L, index, vector_keys) == LUA_TNUMBER ? (int)lua_tointeger(L, -1) : 0;
+    lua_pop(L, 1);
+    return size;
+}
+
+int tl_vector_size(lua_State *L, int index) {
+    if (!lua_istable(L, index) || !lua_getmetatable(L, index)) return 0;
+    int size = tl_vector_metatable_size(L, -1);
+    lua_pop(L, 1);
+    return size;
+}
+
+bool tl_to_vector(lua_State *L, int index, tl_vector *vector) {
+    if (!lua_istable(L, index) || !lua_getmetatable(L, index)) return false;
+    if (index < 0) index--;
+    bool sound = (vector->size = tl_vector_metatable_size(L, -1)) != 0;
+    for (int i = 0; i < vector->size; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        sound &= lua_rawget(L, index < 0 ? index - 1 : index) == LUA_TNUMBER;
+        vector->at[i] = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return sound;
+}
+
+tl_vector tl_vector_at(const tide_type *type, const void *value) {
+    tl_vector vector = {(int)type->field_count, {0}};
+    for (int i = 0; i < vector.size; i++) {
+        float coordinate;
+        memcpy(&coordinate, (const char *)value + (size_t)i * sizeof coordinate, sizeof coordinate);
+        vector.at[i] = coordinate;
+    }
+    return vector;
+}
+
+int tl_coordinate_named(const char *name, int size) {
+    for (int i = 0; name && i < size; i++)
+        if (name[0] == tl_coordinate_names[i][0] && !name[1]) return i;
+    return -1;
+}
+
+int tl_vector_size_like(const tide_type *type) {
+    if (type->kind != TIDE_KIND_STRUCT || type->field_count < 2 || type->field_count > 4) return 0;
+    int size = (int)type->field_count;
+    for (const tide_field *field = type->fields; field < type->fields + size; field++)
+        if (tl_coordinate_named(field->name, size) < 0 || field->type->kind < TIDE_I8 || field->type->kind > TIDE_F64)
+            return 0;
+    return size;
+}
+
+// The table and its metatable are on top of the stack.
+static void set_coordinates(lua_State *L, const tl_vector *vector) {
+    for (int i = 0; i < vector->size; i++) {
+        lua_rawgeti(L, -1, i + 1);
+        lua_pushnumber(L, vector->at[i]);
+        lua_rawset(L, -4);
+    }
+}
+
+void tl_vector_push(lua_State *L, const tl_vector *vector, bool bound) {
+    lua_createtable(L, 0, vector->size + (bound ? 2 : 0));
+    tl_vector_metatable_push(L, vector->size);
+    set_coordinates(L, vector);
+    for (int field = TL_VECTOR_OWNER; bound && field <= TL_VECTOR_KEY; field++) {
+        lua_rawgeti(L, -1, field + 1);
+        lua_pushvalue(L, field - TL_VECTOR_OWNER - 5);
+        lua_rawset(L, -4);
+    }
+    lua_setmetatable(L, -2);
+    if (!bound) return;
+    lua_replace(L, -3);
+    lua_pop(L, 1);
+}
+
+void tl_vector_revive(lua_State *L) {
+    int table = lua_gettop(L), keys = 0;
+    tl_vector vector = {0};
+    bool marked = lua_getfield(L, table, TL_VECTOR_MARK) == LUA_TBOOLEAN && lua_toboolean(L, -1);
+    while (marked && vector.size < 4 && lua_getfield(L, table, tl_coordinate_names[vector.size]) == LUA_TNUMBER)
+        vector.at[vector.size++] = lua_tonumber(L, -1);
+    lua_settop(L, table);
+    if (vector.size < 2) return;
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) keys++;
+    if (keys != vector.size + 1) return;
+    for (int i = 0; i < keys; i++) {
+        lua_pushnil(L);
+        lua_setfield(L, table, i < vector.size ? tl_coordinate_names[i] : TL_VECTOR_MARK);
+    }
+    tl_vector_metatable_push(L, vector.size);
+    set_coordinates(L, &vector);
+    lua_setmetatable(L, table);
+}
