@@ -14,7 +14,7 @@ local LAYERS = {
                                  "compile.c" },
 }
 -- The parts of src/base that need no world, which the bindings may include too.
-local SHARED = { arena = true, assert = true, bits = true, clock = true, hash = true, utf8 = true }
+local SHARED = { arena = true, assert = true, bits = true, clock = true, disk = true, hash = true, utf8 = true }
 
 ---@param path string
 ---@return string? path without its `..` steps, if there is such a file

@@ -12,7 +12,13 @@
 #include <tide/tide.h>
 #include <tide/typed.h>
 #include <time.h>
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <io.h>
+#include <windows.h>
+#else
 #include <unistd.h>
+#endif
 
 enum { FPS = 60 };
 
@@ -79,12 +85,26 @@ static void stop(int number) {
     stopping = 1;
 }
 
-static void wait_for_frame(struct timespec *due) {
+#ifdef _WIN32
+static bool is_terminal(void) { return _isatty(_fileno(stdout)); }
+static double seconds_now(void) { return (double)clock() / CLOCKS_PER_SEC; } // there, the time on the wall
+static void rest(double seconds) { Sleep((DWORD)(seconds * 1000)); }
+#else
+static bool is_terminal(void) { return isatty(STDOUT_FILENO); }
+
+static double seconds_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    double left = (double)(due->tv_sec - now.tv_sec) + (double)(due->tv_nsec - now.tv_nsec) / 1e9 + 1.0 / FPS;
-    if (left > 0) nanosleep(&(struct timespec){.tv_nsec = (long)(left * 1e9)}, NULL);
-    clock_gettime(CLOCK_MONOTONIC, due);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static void rest(double seconds) { nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL); }
+#endif
+
+static void wait_for_frame(double *began) {
+    double left = *began + 1.0 / FPS - seconds_now();
+    if (left > 0) rest(left);
+    *began = seconds_now();
 }
 
 static bool play(tide_world *world, const char *script, long long frames) {
@@ -93,15 +113,15 @@ static bool play(tide_world *world, const char *script, long long frames) {
     if (!lua) fprintf(stderr, "%s\n", tide_error(world));
     bool loaded = lua && tide_lua_load(lua, script) == TIDE_OK;
 
-    bool real_time = frames < 0, terminal = isatty(STDOUT_FILENO);
+    bool real_time = frames < 0, terminal = is_terminal();
     if (real_time && !terminal) frames = 10LL * FPS;
     if (real_time && loaded) printf("Edit %s and save it. Ctrl-C stops.\n", script);
-    struct timespec due = {0};
+    double began = 0;
     for (long long frame = 0; loaded && frame != frames && !stopping; frame++) {
         tide_lua_reload(lua);
         tide_step(world, 1.0 / FPS);
         print_summary(world, real_time && terminal ? "\r" : "\n");
-        if (real_time) wait_for_frame(&due);
+        if (real_time) wait_for_frame(&began);
     }
     if (real_time && terminal) puts("");
     tide_lua_free(lua);

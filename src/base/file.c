@@ -6,6 +6,8 @@
 
 #include "base/file.h"
 
+#include "base/disk.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -39,21 +41,16 @@ static size_t make_room(td_heap *heap, tide_bytes *out, uint64_t hint) {
 #include <wchar.h>
 #include <windows.h>
 
-enum { PATH_SIZE = 4096 };
-
 static tide_status refuse_code(td_heap *heap, const char *verb, const char *path, DWORD code) {
-    char cause[256];
-    DWORD length = FormatMessageA(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, NULL, code, 0, cause,
-                                  sizeof cause, NULL);
+    wchar_t wide[256];
+    char cause[3 * 256];
+    DWORD flags = FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS;
+    int length = (int)FormatMessageW(flags, NULL, code, 0, wide, sizeof wide / sizeof *wide, NULL);
+    length = WideCharToMultiByte(CP_UTF8, 0, wide, length, cause, sizeof cause - 1, NULL, NULL);
+    cause[length] = '\0';
     while (length && strchr(". \r\n", cause[length - 1])) cause[--length] = '\0';
     if (!length) snprintf(cause, sizeof cause, "Windows error %lu", (unsigned long)code);
     return refuse(heap, verb, path, cause);
-}
-
-// What is not UTF-8 is taken in the local code page, which is what Lua's own functions hand out.
-static bool widen(const char *path, wchar_t *wide) {
-    return MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, path, -1, wide, PATH_SIZE) ||
-           MultiByteToWideChar(CP_ACP, 0, path, -1, wide, PATH_SIZE);
 }
 
 static HANDLE open_existing(const wchar_t *path, DWORD access) {
@@ -62,8 +59,8 @@ static HANDLE open_existing(const wchar_t *path, DWORD access) {
 }
 
 static tide_status read_file(td_heap *heap, const char *path, tide_bytes *out) {
-    wchar_t wide[PATH_SIZE];
-    HANDLE file = widen(path, wide) ? open_existing(wide, GENERIC_READ) : INVALID_HANDLE_VALUE;
+    wchar_t wide[TD_PATH_SIZE];
+    HANDLE file = td_widen_path(path, wide) ? open_existing(wide, GENERIC_READ) : INVALID_HANDLE_VALUE;
     if (file == INVALID_HANDLE_VALUE) return refuse_code(heap, "read", path, GetLastError());
     LARGE_INTEGER size;
     if (!GetFileSizeEx(file, &size)) size.QuadPart = 0;
@@ -117,10 +114,10 @@ static DWORD write_over(wchar_t *target, const void *data, size_t length) {
     if (!exists && GetLastError() != ERROR_FILE_NOT_FOUND) return GetLastError();
     if (exists && GetFileType(old) != FILE_TYPE_DISK) return write_and_close(old, data, length, false);
 
-    wchar_t temporary[PATH_SIZE + TEMPORARY_NAME_SIZE];
+    wchar_t temporary[TD_PATH_SIZE + TEMPORARY_NAME_SIZE];
     if (exists) {
-        DWORD resolved = GetFinalPathNameByHandleW(old, temporary, PATH_SIZE, FILE_NAME_NORMALIZED);
-        if (resolved && resolved < PATH_SIZE) wmemcpy(target, temporary, resolved + 1);
+        DWORD resolved = GetFinalPathNameByHandleW(old, temporary, TD_PATH_SIZE, FILE_NAME_NORMALIZED);
+        if (resolved && resolved < TD_PATH_SIZE) wmemcpy(target, temporary, resolved + 1);
         CloseHandle(old);
     }
     HANDLE file = create_beside(target, temporary);
@@ -134,8 +131,8 @@ static DWORD write_over(wchar_t *target, const void *data, size_t length) {
 }
 
 static tide_status replace_file(td_heap *heap, const char *path, const void *data, size_t length) {
-    wchar_t target[PATH_SIZE];
-    DWORD code = widen(path, target) ? write_over(target, data, length) : ERROR_FILENAME_EXCED_RANGE;
+    wchar_t target[TD_PATH_SIZE];
+    DWORD code = td_widen_path(path, target) ? write_over(target, data, length) : ERROR_FILENAME_EXCED_RANGE;
     return code ? refuse_code(heap, "write", path, code) : TIDE_OK;
 }
 
@@ -146,7 +143,7 @@ static tide_status replace_file(td_heap *heap, const char *path, const void *dat
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATH_SIZE = 4096, MAX_LINKS = 40 };
+enum { MAX_LINKS = 40 };
 
 static tide_status read_file(td_heap *heap, const char *path, tide_bytes *out) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -201,14 +198,14 @@ static size_t folder_length(const char *path) {
 
 // Unlike realpath, this follows a link to a file that is not there yet.
 static int follow_links(const char *path, char *target) {
-    if (strlen(path) >= PATH_SIZE) return ENAMETOOLONG;
+    if (strlen(path) >= TD_PATH_SIZE) return ENAMETOOLONG;
     memcpy(target, path, strlen(path) + 1);
     for (int links = 0; links < MAX_LINKS; links++) {
-        char link[PATH_SIZE];
+        char link[TD_PATH_SIZE];
         ssize_t length = readlink(target, link, sizeof link);
         if (length <= 0) return 0;
         size_t folder = link[0] == '/' ? 0 : folder_length(target);
-        if (folder + (size_t)length >= PATH_SIZE) return ENAMETOOLONG;
+        if (folder + (size_t)length >= TD_PATH_SIZE) return ENAMETOOLONG;
         memcpy(target + folder, link, (size_t)length);
         target[folder + (size_t)length] = '\0';
     }
@@ -254,7 +251,7 @@ static int write_over(const char *path, const void *data, size_t length) {
     }
     if (exists && access(path, W_OK) != 0) return errno; // a rename would ignore that the file is read-only
 
-    char target[PATH_SIZE], temporary[PATH_SIZE + TEMPORARY_NAME_SIZE];
+    char target[TD_PATH_SIZE], temporary[TD_PATH_SIZE + TEMPORARY_NAME_SIZE];
     int code = follow_links(path, target);
     if (code) return code;
     int file = create_beside(target, temporary, exists ? 0600 : 0666);

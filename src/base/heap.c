@@ -9,10 +9,13 @@
 // Below this many bytes in use, a slab would be mostly empty.
 enum { LARGE_WORLD = 1 << 19 };
 
+// What malloc promises. Microsoft's C has no max_align_t, and Emscripten's malloc gives less than that type needs.
+enum { MALLOC_ALIGN = 2 * sizeof(void *) };
+
 // Over-aligned blocks keep malloc's pointer just below themselves, since not every C library has aligned_alloc.
 static void *system_allocate(void *context, size_t size, size_t align) {
     (void)context;
-    if (align <= _Alignof(max_align_t)) return malloc(size);
+    if (align <= MALLOC_ALIGN) return malloc(size);
     char *block = malloc(size + align);
     if (!block) return NULL;
     char *memory = block + (align - ((uintptr_t)block & (align - 1)));
@@ -22,7 +25,7 @@ static void *system_allocate(void *context, size_t size, size_t align) {
 
 static void system_release(void *context, void *memory, size_t size, size_t align) {
     (void)context, (void)size;
-    if (align > _Alignof(max_align_t)) memcpy((void *)&memory, (char *)memory - sizeof memory, sizeof memory);
+    if (align > MALLOC_ALIGN) memcpy((void *)&memory, (char *)memory - sizeof memory, sizeof memory);
     free(memory);
 }
 
@@ -34,7 +37,6 @@ tide_allocator td_allocator_or_default(const tide_allocator *allocator) {
 void td_heap_init(td_heap *heap, const tide_allocator *allocator) {
     memset(heap, 0, sizeof *heap);
     heap->allocator = td_allocator_or_default(allocator);
-    atomic_flag_clear(&heap->lock);
 }
 
 void td_heap_finish(td_heap *heap) {
@@ -44,11 +46,11 @@ void td_heap_finish(td_heap *heap) {
 
 void td_heap_lock(td_heap *heap) {
     if (!heap->shared) return;
-    while (atomic_flag_test_and_set_explicit(&heap->lock, memory_order_acquire)) {}
+    while (td_atomic_replace(&heap->lock, 0, 1)) {}
 }
 
 void td_heap_unlock(td_heap *heap) {
-    if (heap->shared) atomic_flag_clear_explicit(&heap->lock, memory_order_release);
+    if (heap->shared) td_atomic_set(&heap->lock, 0);
 }
 
 tide_status td_heap_reserve(td_heap *heap, size_t bytes) {

@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/assert.h"
+#include "base/atomic.h"
 #include "base/slabs.h"
 
 #include <stdarg.h>
@@ -41,7 +42,7 @@ typedef struct td_heap {
     td_slabs slabs;
     _Atomic uint64_t failures; // counts the messages, to detect whether a call left one
     bool shared;               // workers are running, so the lock guards everything here
-    atomic_flag lock;
+    td_atomic lock;
     char message[TD_MESSAGE_SIZE];
     char no_values; // a non-NULL address for the values of tags
 } td_heap;

@@ -38,6 +38,7 @@ static void thread_join(thread t) {
 }
 #else
 #include <pthread.h>
+#include <signal.h>
 
 typedef pthread_t thread;
 typedef struct monitor {
@@ -66,7 +67,23 @@ static void *thread_main(void *workers) {
     serve(workers);
     return NULL;
 }
-static bool thread_start(thread *t, td_workers *workers) { return pthread_create(t, NULL, thread_main, workers) == 0; }
+// A thread inherits its mask, so the host's signals are never delivered to a worker, even as it starts. Those that a
+// fault raises stay open, or a crash in a system would pass by the host's handler.
+static bool thread_start(thread *t, td_workers *workers) {
+#if defined(__EMSCRIPTEN__) && !defined(__EMSCRIPTEN_PTHREADS__)
+    (void)t, (void)workers, (void)thread_main;
+    return false;
+#else
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(t, NULL, thread_main, workers) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+#endif
+}
 static void thread_join(thread t) { pthread_join(t, NULL); }
 #endif
 
@@ -85,25 +102,25 @@ struct td_workers {
     monitor monitor; // guards all that follows; the atomics are also read without it
     td_task_fn task;
     void *data;
-    atomic_size_t unclaimed, unfinished;
+    td_atomic unclaimed, unfinished;
     bool stopping;
     unsigned started;
     thread threads[TIDE_MAX_THREADS];
 };
 
-static void spin_while(const atomic_size_t *counter, bool zero) {
+static void spin_while(const td_atomic *counter, bool zero) {
     double until = td_seconds() + SPIN_SECONDS;
-    while ((atomic_load((atomic_size_t *)counter) == 0) == zero && td_seconds() < until) {}
+    while ((td_atomic_get(counter) == 0) == zero && td_seconds() < until) {}
 }
 
 // The caller holds the monitor, and holds it again on return.
 static void run_tasks(td_workers *workers) {
-    while (workers->unclaimed) {
-        size_t index = --workers->unclaimed;
+    while (td_atomic_get(&workers->unclaimed)) {
+        size_t index = td_atomic_add(&workers->unclaimed, -1);
         leave(&workers->monitor);
         workers->task(workers->data, index);
         enter(&workers->monitor);
-        if (--workers->unfinished == 0) announce(&workers->monitor);
+        if (td_atomic_add(&workers->unfinished, -1) == 0) announce(&workers->monitor);
     }
 }
 
@@ -111,7 +128,7 @@ static void serve(td_workers *workers) {
     for (bool stopping = false; !stopping;) {
         spin_while(&workers->unclaimed, true);
         enter(&workers->monitor);
-        while (!workers->unclaimed && !workers->stopping) await(&workers->monitor);
+        while (!td_atomic_get(&workers->unclaimed) && !workers->stopping) await(&workers->monitor);
         run_tasks(workers);
         stopping = workers->stopping;
         leave(&workers->monitor);
@@ -145,13 +162,13 @@ void td_workers_run(td_workers *workers, td_task_fn task, void *data, size_t cou
     enter(&workers->monitor);
     workers->task = task;
     workers->data = data;
-    workers->unfinished = count;
-    workers->unclaimed = count;
+    td_atomic_set(&workers->unfinished, count);
+    td_atomic_set(&workers->unclaimed, count);
     announce(&workers->monitor);
     run_tasks(workers);
     leave(&workers->monitor);
     spin_while(&workers->unfinished, false);
     enter(&workers->monitor);
-    while (workers->unfinished) await(&workers->monitor);
+    while (td_atomic_get(&workers->unfinished)) await(&workers->monitor);
     leave(&workers->monitor);
 }

@@ -200,7 +200,7 @@ tide_status td_type_build(td_registry *registry, const td_draft *draft, const ti
                       .heap = registry->heap,
                       .registry = registry,
                       .field_keys = (uint64_t *)(self + 1),
-                      .references = 1,
+                      .references = {1},
                       .bytes = measure.used,
                       .given_align = draft->given_align,
                       .unnamed = draft->unnamed};
@@ -220,13 +220,13 @@ tide_status td_type_build(td_registry *registry, const td_draft *draft, const ti
 }
 
 const tide_type *td_type_retain(const tide_type *type) {
-    if (type) ((td_type *)type)->references++;
+    if (type) td_atomic_add(&((td_type *)type)->references, 1);
     return type;
 }
 
 void td_type_release(const tide_type *type) {
     td_type *self = (td_type *)type;
-    if (!self || --self->references) return;
+    if (!self || td_atomic_add(&self->references, -1)) return;
     tide_value_free(type, self->initial);
     for (size_t i = 0; i < type->field_count; i++)
         tide_value_free(type->fields[i].type, (void *)type->fields[i].default_value);

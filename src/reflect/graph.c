@@ -40,7 +40,7 @@ tide_graph *td_graph_open(tide_allocator allocator, tide_freeze purpose) {
     allocator = td_allocator_or_default(&allocator);
     tide_graph *graph = allocator.allocate(allocator.context, sizeof *graph, TD_ALIGN);
     if (!graph) return NULL;
-    *graph = (tide_graph){.allocator = allocator, .purpose = purpose, .references = 1};
+    *graph = (tide_graph){.allocator = allocator, .purpose = purpose, .references = {1}};
     graph->tables = graph->entries = graph->boxes = graph->sources = (tide_bytes){.allocator = allocator};
     return graph;
 }
@@ -50,7 +50,7 @@ static bool owns_handle(const tide_graph *graph, tide_datum datum) {
 }
 
 static void release_graph(tide_graph *graph) {
-    if (--graph->references) return;
+    if (td_atomic_add(&graph->references, -1)) return;
     for (size_t i = 0; i < graph->entries.length / sizeof(tide_datum); i++)
         if (owns_handle(graph, *td_graph_entry(graph, i))) td_box_release(td_graph_entry(graph, i)->as.handle);
     for (text_block *block; (block = graph->text);) {
@@ -244,7 +244,7 @@ tide_any_box *td_graph_new_box(tide_graph *graph, tide_datum value) {
         release(graph->allocator, self, sizeof *self);
         return NULL;
     }
-    graph->references++;
+    td_atomic_add(&graph->references, 1);
     return &self->box;
 }
 

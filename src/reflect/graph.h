@@ -17,7 +17,7 @@ typedef struct td_graph_table {
 struct tide_graph {
     tide_allocator allocator;
     tide_freeze purpose;
-    _Atomic size_t references; // by its boxes, which workers may free, and by its builder
+    td_atomic references; // by its boxes, which workers may free, and by its builder
     tide_bytes tables, entries, boxes;
     struct td_text_block *text;
     size_t text_bytes;

@@ -135,7 +135,7 @@ tide_status td_registry_refresh(td_registry *registry, size_t mark) {
     bool nested = false;
     for (size_t i = mark; i < registry->journal.count; i++) {
         const tide_type *before = registry->journal.items[i].before;
-        nested |= before && td_type_of(before)->references > 1;
+        nested |= before && td_atomic_get(&td_type_of(before)->references) > 1;
     }
     if (!nested) return TIDE_OK;
     registry->visits += 2;

@@ -22,7 +22,7 @@ typedef struct td_type {
     td_registry *registry;
     void *initial;             // the default value, constructed
     uint64_t *field_keys;      // one for each field, which it keeps when renamed
-    _Atomic size_t references; // by the registry, its journal, the types that nest it, and td_type_retain
+    td_atomic references; // by the registry, its journal, the types that nest it, and td_type_retain
     size_t bytes;              // of the block that holds all this
     size_t given_align;        // as declared, or zero
     td_lookup names;           // of the fields or members, if there are many

@@ -1,49 +1,37 @@
 // ".." is never taken out of a path by hand, since it means something else after a symbolic link.
-#if !defined(_WIN32) && !defined(__APPLE__) && !defined(_XOPEN_SOURCE)
-#define _XOPEN_SOURCE 700 // NOLINT(bugprone-reserved-identifier)
-#endif
-
 #include "scene/paths.h"
 
+#include "base/disk.h"
 #include "base/lookup.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #ifdef _WIN32
-enum { REAL_SIZE = 4096 };
 static bool is_separator(char c) { return c == '/' || c == '\\'; }
 static bool is_absolute(const char *path) { return is_separator(path[0]) || (path[0] && path[1] == ':'); }
-static bool resolve(const char *path, char *real) { return _fullpath(real, path, REAL_SIZE) != NULL; }
-bool td_is_special_file(const char *path) { return strncmp(path, "//./", strlen("//./")) == 0; }
 #else
-enum { REAL_SIZE = PATH_MAX };
 static bool is_separator(char c) { return c == '/'; }
 static bool is_absolute(const char *path) { return path[0] == '/'; }
-static bool resolve(const char *path, char *real) { return realpath(path, real) != NULL; }
-
-bool td_is_special_file(const char *path) {
-    struct stat about;
-    return stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode);
-}
 #endif
 
+bool td_is_special_file(const char *path) { return td_file_look(path, NULL) == TD_FILE_SPECIAL; }
+
 uint64_t td_file_size(const char *path) {
-    struct stat about;
-    return !td_is_special_file(path) && stat(path, &about) == 0 && about.st_size > 0 ? (uint64_t)about.st_size : 0;
+    td_file_facts facts;
+    td_file_kind kind = td_file_look(path, &facts);
+    // A folder is not empty, so that a caller goes on to read it, and reports why that fails.
+    return kind == TD_FILE_REGULAR ? (uint64_t)facts.size : kind == TD_FILE_FOLDER;
 }
 
 uint64_t td_file_stamp(const char *path, bool *stable) {
     enum { LONGEST_TICK = 2 }; // in seconds
-    struct stat about;
-    if (stat(path, &about) != 0 || (about.st_mode & S_IFMT) != S_IFREG) return 0;
-    const int64_t facts[] = {(int64_t)about.st_ino, about.st_size, about.st_mtime, about.st_ctime};
+    td_file_facts facts;
+    if (td_file_look(path, &facts) != TD_FILE_REGULAR) return 0;
     int64_t now = time(NULL);
-    *stable = llabs(now - about.st_mtime) > LONGEST_TICK && llabs(now - about.st_ctime) > LONGEST_TICK;
-    return td_hash_bytes(0, facts, sizeof facts) | 1;
+    *stable = llabs(now - facts.modified) > LONGEST_TICK && llabs(now - facts.changed) > LONGEST_TICK;
+    return td_hash_bytes(0, &facts, sizeof facts) | 1;
 }
 
 // Up to and with the last separator.
@@ -74,12 +62,12 @@ tide_status td_prefab_path(td_heap *heap, const char *from, const char *name, si
 }
 
 tide_status td_real_path(td_heap *heap, const char *path, tide_bytes *out) {
-    char real[REAL_SIZE];
+    char real[TD_PATH_SIZE];
     out->length = 0;
-    if (resolve(path, real)) return append(heap, out, real, strlen(real));
+    if (td_full_path(path, real)) return append(heap, out, real, strlen(real));
     // A file that is missing has the path that it will have once it is written.
     TD_TRY(td_prefab_path(heap, path, ".", 1, out));
-    bool in_folder = resolve(out->data, real);
+    bool in_folder = td_full_path(out->data, real);
     out->length = 0;
     if (!in_folder) return append(heap, out, path, strlen(path));
     TD_TRY(append(heap, out, real, strlen(real)));

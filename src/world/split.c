@@ -41,8 +41,8 @@ typedef struct split {
     td_journal *journals; // NULL unless the loop may be halted
     size_t share_count;
     fenv_t mode;         // the caller's rounding, and its treatment of tiny numbers
-    atomic_size_t taken; // counts the shares taken; worker N begins with share N
-    atomic_size_t last;  // the first share that stopped, or `share_count`; later ones are undone
+    td_atomic taken; // counts the shares taken; worker N begins with share N
+    td_atomic last;  // the first share that stopped, or `share_count`; later ones are undone
 } split;
 
 bool td_loop_keep(tide_batch *batch, void *address, const void *old, size_t size) {
@@ -91,8 +91,7 @@ static share *share_at(const split *s, size_t index) {
 }
 
 static void stop_after(split *s, size_t index) {
-    size_t last = s->last;
-    while (index < last && !atomic_compare_exchange_weak(&s->last, &last, index)) {}
+    for (size_t last; index < (last = td_atomic_get(&s->last));) td_atomic_replace(&s->last, last, index);
 }
 
 static void run_worker(void *data, size_t index) {
@@ -101,7 +100,7 @@ static void run_worker(void *data, size_t index) {
     fenv_t own;
     fegetenv(&own);
     fesetenv(&s->mode);
-    for (size_t next = index; next < s->last; next = s->taken++) {
+    for (size_t next = index; next < td_atomic_get(&s->last); next = td_atomic_add(&s->taken, 1) - 1) {
         share *mine = share_at(s, next);
         loop->batch.share = (unsigned)next;
         loop->journal = s->journals && next ? &s->journals[index] : NULL;
@@ -156,7 +155,7 @@ static tide_status first_error(tide_world *world, const split *s, size_t count) 
     const td_first_error *first = NULL;
     for (size_t i = 0; i < count; i++) {
         td_loop *loop = &s->workers[i].loop;
-        if (loop->halted || loop->batch.share > s->last) loop->status = TIDE_OK;
+        if (loop->halted || loop->batch.share > td_atomic_get(&s->last)) loop->status = TIDE_OK;
         if (loop->status != TIDE_OK) return loop->status;
         if (loop->error && loop->error->happened && (!first || loop->error->share < first->share)) first = loop->error;
     }
@@ -194,7 +193,7 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
     worker *workers = td_alloc_aligned(&world->heap, count * sizeof *workers, _Alignof(worker));
     if (!workers) return TIDE_NO_MEMORY;
     size_t shares = count * SHARES_FOR_A_WORKER, entries = entries_to_share(query, listing->roster);
-    split s = {workers, desc->read_only ? NULL : world->journals, shares, .taken = count, .last = shares};
+    split s = {workers, desc->read_only ? NULL : world->journals, shares, .taken = {count}, .last = {shares}};
     fegetenv(&s.mode);
     divide(&s, world->spans.items, listing, entries);
     for (size_t i = 0; i < count; i++) {
@@ -213,21 +212,21 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
     } else {
         td_workers_run(world->workers, run_worker, &s, count);
     }
-    if (listing->roster && s.last == shares) {
+    if (listing->roster && td_atomic_get(&s.last) == shares) {
         workers[0].loop.batch.share = (unsigned)shares;
         td_loop_visit_roster(&workers[0].loop, entries, listing->roster->entities.count);
     }
     world->read_only = world->heap.shared = false;
     if (atomic_exchange(&world->moves.missed, false)) td_moves_lose(&world->moves);
 
-    for (size_t i = 0; s.journals && i < count; i++) undo(&s.journals[i], s.last);
+    for (size_t i = 0; s.journals && i < count; i++) undo(&s.journals[i], td_atomic_get(&s.last));
     if (desc->remainder) gather_remainder(world, workers, count, listing, desc->remainder);
     tide_status status = first_error(world, &s, count);
     for (size_t i = 0; i < shares; i++) {
         const share *done = share_at(&s, i);
-        if (i <= s.last) *visited += done->visited;
-        if (done->commands && i > s.last) td_commands_free(done->commands);
-        if (done->commands && i <= s.last) status = td_apply_commands(world, done->commands, status);
+        if (i <= td_atomic_get(&s.last)) *visited += done->visited;
+        if (done->commands && i > td_atomic_get(&s.last)) td_commands_free(done->commands);
+        if (done->commands && i <= td_atomic_get(&s.last)) status = td_apply_commands(world, done->commands, status);
     }
     status = td_loop_finish(&workers[0].loop, status, visited);
     td_free_aligned(&world->heap, workers, count * sizeof *workers, _Alignof(worker));

@@ -3,51 +3,27 @@
 // Two saves within one tick of the file system's clock can leave a file's size and times as they were. So a stamp is
 // not trusted, and the text is read at every check, until one read has come a whole tick after the stamp was first
 // seen. From then on a check is one stat call.
-#define _POSIX_C_SOURCE 200809L
-#define _DARWIN_C_SOURCE
+#include "base/disk.h"
 #include "state/host.h"
 #include "reload/script.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { MAX_SCRIPT_BYTES = 1 << 28 };
 
 // The longest tick of a kernel's file clock, and of a file system that keeps no fractions of a second.
 static const double fine_tick = 0.02, coarse_tick = 2.0;
 
-typedef struct file_facts {
-    int64_t device, inode, size;
-    int64_t modified, changed; // seconds
-    int64_t modified_fraction, changed_fraction;
-} file_facts;
-
 typedef struct stamp {
-    file_facts facts;
+    td_file_facts facts;
     double first_seen;
     bool trusted;
 } stamp;
 
 // False unless it is a regular file: reading a pipe again could block.
-static bool look_at(const char *path, file_facts *facts) {
-    struct stat info;
-    if (stat(path, &info) != 0 || !S_ISREG(info.st_mode)) return false;
-    *facts = (file_facts){.device = (int64_t)info.st_dev,
-                          .inode = (int64_t)info.st_ino,
-                          .size = info.st_size,
-                          .modified = info.st_mtime,
-                          .changed = info.st_ctime};
-#if defined(__APPLE__)
-    facts->modified_fraction = info.st_mtimespec.tv_nsec;
-    facts->changed_fraction = info.st_ctimespec.tv_nsec;
-#elif !defined(_WIN32)
-    facts->modified_fraction = info.st_mtim.tv_nsec;
-    facts->changed_fraction = info.st_ctim.tv_nsec;
-#endif
-    return true;
-}
+static bool look_at(const char *path, td_file_facts *facts) { return td_file_look(path, facts) == TD_FILE_REGULAR; }
 
 static int new_stamp(lua_State *L) {
     *(stamp *)lua_newuserdatauv(L, sizeof(stamp), 0) = (stamp){.facts.size = -1};
@@ -57,7 +33,7 @@ static int new_stamp(lua_State *L) {
 // stale(stamp, path): whether the file may differ from when it was last read.
 static int stale(lua_State *L) {
     stamp *last = (stamp *)lua_touserdata(L, 1);
-    file_facts facts;
+    td_file_facts facts;
     bool there = look_at(luaL_checkstring(L, 2), &facts);
     bool same = there && memcmp(&facts, &last->facts, sizeof facts) == 0;
     lua_pushboolean(L, there && !(same && last->trusted));
@@ -71,8 +47,7 @@ static int stale(lua_State *L) {
 }
 
 static int exists(lua_State *L) {
-    file_facts facts;
-    lua_pushboolean(L, look_at(luaL_checkstring(L, 1), &facts));
+    lua_pushboolean(L, look_at(luaL_checkstring(L, 1), NULL));
     return 1;
 }
 
@@ -109,7 +84,7 @@ static int read_text(lua_State *L) {
     last->trusted = false;
 
     FILE **file = push_file_holder(L);
-    *file = fopen(path, "rb");
+    *file = td_file_open(path);
     if (!*file) return fail_to_read(L, "open", path, errno);
     luaL_Buffer text;
     luaL_buffinit(L, &text);
