@@ -1,8 +1,8 @@
 // Scenes, prefabs and schemas. In a build without JSON, each method raises and says so.
 #include <string.h>
-#include <sys/stat.h>
 
 #include "api/api.h"
+#include "base/disk.h"
 #include "value/data.h"
 #include "state/host.h"
 #include "state/object.h"
@@ -53,7 +53,7 @@ static const tide_entity *take_entities(lua_State *L, int index, size_t *count) 
     return entities;
 }
 
-static bool exists(const char *path) { return stat(path, &(struct stat){0}) == 0; }
+static bool exists(const char *path) { return td_file_look(path, NULL) != TD_FILE_MISSING; }
 
 // The path at an index. If there is no such file, but there is one beside the nearest script that is running, that
 // takes its place.
