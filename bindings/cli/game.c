@@ -63,12 +63,12 @@ static void report(void *context, tide_lua_news news, const char *message) {
     tc_game *game = (tc_game *)context;
     if (news == TIDE_LUA_RELOADED) game->errors = game->printed_count = 0;
     if (news == TIDE_LUA_ERROR) game->errors++;
-    // A failed reload is told only once, so one that comes again follows another edit.
-    bool repeats = news == TIDE_LUA_ERROR && tide_busy(game->world);
-    if (repeats && !is_new_error(game, message)) return;
 #ifdef TIDE_INSPECTOR
     if (news != TIDE_LUA_WARNING) tide_inspector_show_error(game->inspector, news == TIDE_LUA_ERROR ? message : NULL);
 #endif
+    // A failed reload is told only once, so one that comes again follows another edit.
+    bool repeats = news == TIDE_LUA_ERROR && tide_busy(game->world);
+    if (repeats && !is_new_error(game, message)) return;
     fflush(stdout);
     fprintf(stderr, "tide: %s%s\n", news == TIDE_LUA_WARNING ? "warning: " : "", message);
 }

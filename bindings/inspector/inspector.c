@@ -8,6 +8,11 @@
 // How long one poll may go on searching, and taking further requests.
 #define POLL_SECONDS 0.002
 
+// A gap between polls is a stall if it is longer than this, and several times the gap before it.
+#define STALL_SECONDS 1.0
+
+enum { DEFAULT_RECORDING_BUDGET = 256 << 20 };
+
 static bool make_token(tide_inspector *inspector) {
     unsigned char secret[TI_TOKEN_LENGTH / 2];
     if (!ti_random(secret, sizeof secret)) {
@@ -22,7 +27,13 @@ static void release(void *data) {
     tide_inspector *inspector = data;
     ti_http_stop(inspector);
     tide_snapshot_free(inspector->snapshot);
-    tide_bytes_free(&inspector->error);
+    ti_free_recording(inspector);
+    ti_free_undos(inspector);
+    if (inspector->times.to_profile) tide_profile(inspector->world, false);
+    tide_bytes_free(&inspector->times.systems);
+    tide_bytes_free(&inspector->plots);
+    tide_bytes_free(&inspector->errors.reload.text);
+    tide_bytes_free(&inspector->errors.run.text);
     free(inspector);
 }
 
@@ -36,6 +47,7 @@ tide_inspector *tide_inspector_new(tide_world *world, const tide_inspector_desc 
     }
     inspector->world = world;
     inspector->paused = given.paused;
+    inspector->recording.budget = DEFAULT_RECORDING_BUDGET;
     inspector->polled_at = td_seconds();
     inspector->last_frame = tide_frame(world);
     if (!make_token(inspector) || !ti_http_start(inspector, given.port) ||
@@ -44,6 +56,7 @@ tide_inspector *tide_inspector_new(tide_world *world, const tide_inspector_desc 
         return NULL;
     }
     snprintf(inspector->url, sizeof inspector->url, "http://127.0.0.1:%u/%s/", inspector->port, inspector->token);
+    ti_read_times(inspector, false);
     if (!given.quiet) fprintf(stderr, "Inspector: %s\n", inspector->url);
     return inspector;
 }
@@ -54,39 +67,60 @@ void tide_inspector_free(tide_inspector *inspector) {
     release(inspector);
 }
 
-// A startup system keeps the time of its one run, which is no part of later frames.
-static void record_frame(tide_inspector *inspector, double seconds) {
-    double systems = 0;
-    tide_system_info info;
-    for (tide_system system = 0; (system = tide_system_next(inspector->world, system));)
-        if (tide_system_get(inspector->world, system, &info) && info.enabled && info.phase != TIDE_STARTUP)
-            systems += info.seconds;
-    inspector->frame_times[inspector->frames_timed++ % TI_FRAME_HISTORY] =
-        (ti_frame_time){(uint64_t)(seconds * 1e6), (uint64_t)(systems * 1e6)};
+double ti_patience(const tide_inspector *inspector) {
+    return 3 * inspector->gap > STALL_SECONDS ? 3 * inspector->gap : STALL_SECONDS;
+}
+
+static void end_frame(tide_inspector *inspector) {
+    ti_sample_plots(inspector);
+    ti_record(inspector);
+    if (inspector->errors.raised && inspector->recording.pause_on_error) ti_rewind_error(inspector);
 }
 
 bool tide_inspector_poll(tide_inspector *inspector) {
     if (!inspector) return true;
     if (tide_busy(inspector->world)) return !inspector->paused;
 
-    double now = td_seconds();
-    if (tide_frame(inspector->world) != inspector->last_frame) record_frame(inspector, now - inspector->polled_at);
+    double now = td_seconds(), gap = now - inspector->polled_at;
+    inspector->stalls += gap > ti_patience(inspector);
+    inspector->gap = gap;
     inspector->polled_at = now;
-    inspector->deadline = now + POLL_SECONDS;
+    bool stepped = tide_frame(inspector->world) != inspector->last_frame;
+    ti_read_times(inspector, stepped);
+    if (stepped) end_frame(inspector);
+
+    inspector->deadline = td_seconds() + POLL_SECONDS;
     ti_http_run(inspector);
     inspector->last_frame = tide_frame(inspector->world); // after a restore, which is no frame
+    inspector->errors.raised = false;
 
-    if (!inspector->paused) return true;
-    if (!inspector->steps) return false;
-    inspector->steps--;
-    return true;
+    bool steps = !inspector->paused || inspector->steps;
+    if (inspector->steps) inspector->steps--;
+    // The next frame starts from whatever was edited or reloaded during the pause, so that is what to come back to.
+    if (steps && (inspector->held || inspector->recording.rewound)) ti_record(inspector);
+    inspector->held = !steps;
+    return steps;
 }
 
 const char *tide_inspector_url(const tide_inspector *inspector) { return inspector ? inspector->url : NULL; }
 
+// The Lua binding ends its report of a failed reload with these words.
+static bool is_of_reload(const char *message) {
+    static const char ending[] = "the reload failed, and the last good version is still running";
+    size_t length = strlen(message);
+    return length >= sizeof ending - 1 && strcmp(message + length - (sizeof ending - 1), ending) == 0;
+}
+
 void tide_inspector_show_error(tide_inspector *inspector, const char *message) {
     if (!inspector) return;
-    inspector->error.length = 0;
-    inspector->error_frame = tide_frame(inspector->world);
-    if (message) tide_bytes_append(&inspector->error, message, strlen(message));
+    ti_errors *errors = &inspector->errors;
+    if (!message) {
+        errors->reload.text.length = errors->run.text.length = 0;
+        return;
+    }
+    ti_error *error = is_of_reload(message) ? &errors->reload : &errors->run;
+    errors->raised |= error == &errors->run;
+    error->frame = tide_frame(inspector->world);
+    error->text.length = 0;
+    tide_bytes_append(&error->text, message, strlen(message));
 }

@@ -4,6 +4,20 @@
 
 #include <string.h>
 
+tide_place ti_stored(const tide_world *world, tide_entity entity, const tide_type *type) {
+    const void *value = entity ? tide_get_id(world, entity, type->id) : tide_get_resource_id(world, type->id);
+    return (tide_place){type, (void *)value};
+}
+
+bool ti_is_number(const tide_type *type) { return type->kind >= TIDE_I8 && type->kind <= TIDE_F64; }
+
+double ti_number(tide_place place) {
+    if (place.type->kind == TIDE_F32) return *(const float *)place.value;
+    if (place.type->kind == TIDE_F64) return *(const double *)place.value;
+    int64_t integer = tide_integer_get(place.type, place.value);
+    return place.type->kind == TIDE_U64 ? (double)(uint64_t)integer : (double)integer;
+}
+
 void *ti_value_new(ti_request *request, const tide_type *type, const void *from) {
     void *value = tide_value_new(type, from);
     if (!value) ti_check(request, TIDE_NO_MEMORY);
@@ -121,13 +135,13 @@ static bool follow_proxy(const ti_walk *walk, tide_place place, tide_string poin
 bool ti_follow(const ti_walk *walk, tide_place place, tide_string pointer) {
     if (walk->writing && !ti_expect_writable(walk->request, &place.type->attributes, place.type->name)) return false;
     if (place.type->proxy) return follow_proxy(walk, place, pointer);
-    if (!pointer.length) return walk->arrive(walk->request, place, (tide_string){0});
+    if (!pointer.length) return walk->arrive(walk, place, (tide_string){0});
 
     tide_bytes bytes = {0};
     bool done = take_step(walk->request, &pointer, &bytes);
     tide_string step = {bytes.data, bytes.length};
     if (done && walk->to_parent && !pointer.length)
-        done = walk->arrive(walk->request, place, step);
+        done = walk->arrive(walk, place, step);
     else if (done)
         done = enter(walk, &place, step) && ti_follow(walk, place, pointer);
     tide_bytes_free(&bytes);

@@ -22,7 +22,9 @@ bool ti_random(unsigned char *out, size_t length) {
 
 #else
 
+// macOS declares getentropy in the first of these, and musl in the second.
 #include <sys/random.h>
+#include <unistd.h>
 
 bool ti_random(unsigned char *out, size_t length) { return getentropy(out, length) == 0; }
 

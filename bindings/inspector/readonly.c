@@ -6,6 +6,12 @@ bool ti_expect_writable(ti_request *request, const tide_attributes *attributes, 
     return !attributes->readonly || ti_refuse(request, TI_FORBIDDEN, "%s is read-only", name);
 }
 
+// Lua reads entity 0 as nil, which ends a loop over the keys.
+bool ti_expect_usable_key(ti_request *request, const tide_type *map, const void *key) {
+    return map->key->kind != TIDE_ENTITY || *(const tide_entity *)key ||
+           ti_refuse(request, TI_REJECTED, "a key must be an entity, and 0 is none");
+}
+
 static bool field_kept(ti_request *request, const tide_field *field, const void *before, const void *after) {
     const char *old = (const char *)before + field->offset;
     const char *now = (const char *)after + field->offset;
@@ -26,6 +32,20 @@ static bool flags_kept(ti_request *request, const tide_type *type, const void *b
     for (const tide_member *member = type->members; member < type->members + type->member_count; member++)
         if (changed & (uint64_t)member->value && !ti_expect_writable(request, &member->attributes, member->name))
             return false;
+    return true;
+}
+
+static bool member_allowed(ti_request *request, const tide_type *type, const void *after) {
+    const tide_member *member = tide_member_of(type, tide_integer_get(type, after));
+    return !member || ti_expect_writable(request, &member->attributes, member->name);
+}
+
+static bool entries_kept(ti_request *request, const tide_type *type, const void *before, const void *after) {
+    for (tide_map_entry entry = {0}; tide_map_next(type, after, &entry);) {
+        const void *old = tide_map_find(type, before, entry.key);
+        if (!old && !ti_expect_usable_key(request, type, entry.key)) return false;
+        if (type->element && !ti_expect_readonly_kept(request, type->element, old, entry.value)) return false;
+    }
     return true;
 }
 
@@ -52,9 +72,8 @@ static bool parts_kept(ti_request *request, const tide_type *type, const void *b
                                            tide_list_at(type, after, i));
         return kept;
     case TIDE_KIND_MAP:
-        for (tide_map_entry entry = {0}; kept && tide_map_next(type, after, &entry);)
-            kept = ti_expect_readonly_kept(request, type->element, tide_map_find(type, before, entry.key), entry.value);
-        return kept;
+    case TIDE_KIND_SET: return entries_kept(request, type, before, after);
+    case TIDE_KIND_ENUM: return member_allowed(request, type, after);
     case TIDE_KIND_VARIANT: return case_kept(request, type, before, after);
     case TIDE_KIND_FLAGS: return flags_kept(request, type, before, after);
     default: return true;

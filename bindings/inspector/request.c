@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-// In a pattern, '#' is an entity, '@' a system, and '*' a type's name, which takes the rest of the route.
+// In a pattern, '#' is an entity, '@' another id, and '*' a type's name, which takes the rest of the route.
 static const struct route {
     const char *method, *pattern;
     void (*run)(ti_request *request);
@@ -23,10 +23,23 @@ static const struct route {
     {"POST", "snapshot", ti_take_snapshot},
     {"POST", "restore", ti_restore_snapshot},
     {"DELETE", "error", ti_clear_error},
+    {"DELETE", "error/run", ti_clear_run_error},
+    {"DELETE", "error/reload", ti_clear_reload_error},
+    {"POST", "profile", ti_profile},
+    {"PUT", "recording/on", ti_set_recording},
+    {"PUT", "recording/budget", ti_set_recording_budget},
+    {"PUT", "recording/pause_on_error", ti_set_pause_on_error},
+    {"POST", "rewind", ti_rewind},
+    {"POST", "undo", ti_undo_last},
+    {"GET", "plots", ti_get_plots},
+    {"POST", "plots", ti_add_plot},
+    {"DELETE", "plots/@", ti_remove_plot},
+    {"GET", "map", ti_get_map},
     {"GET", "entities", ti_list_entities},
     {"POST", "entities", ti_spawn},
     {"GET", "entities/#", ti_get_entity},
     {"DELETE", "entities/#", ti_destroy},
+    {"GET", "entities/#/lineage", ti_get_lineage},
     {"POST", "entities/#/clone", ti_clone},
     {"PUT", "entities/#/name", ti_set_name},
     {"PUT", "entities/#/parent", ti_set_parent},
@@ -58,8 +71,16 @@ static bool matches(const char *pattern, const char *route, uint64_t *id, const 
     return !*route;
 }
 
+static bool expect_no_stall(ti_request *request) {
+    uint64_t known = request->inspector->stalls;
+    if (!ti_argument_number(request, "stalls", &known)) return false;
+    return known == request->inspector->stalls ||
+           ti_refuse(request, TI_CONFLICT, "the game was not responding when this was asked, so it was not done");
+}
+
 static void run(ti_request *request, const struct route *route, uint64_t id, const char *name) {
-    if (strchr(route->pattern, '@')) request->system = id;
+    if (!expect_no_stall(request)) return;
+    request->id = id;
     if (strchr(route->pattern, '#')) {
         if (!ti_expect_alive(request, id)) return;
         request->entity = id;
@@ -67,7 +88,7 @@ static void run(ti_request *request, const struct route *route, uint64_t id, con
     if (name) {
         request->type = ti_expect_struct(request, name);
         // With `path` misspelt, a DELETE would remove the whole component.
-        if (!request->type || !ti_expect_arguments(request, "path, offset, limit")) return;
+        if (!request->type || !ti_expect_arguments(request, "path, offset, limit, stamps, seen, gesture")) return;
     }
     tide_json_open(&request->reply, NULL, '{');
     route->run(request);
@@ -116,6 +137,10 @@ bool ti_check_change(ti_request *request, tide_status status) {
     return true;
 }
 
+bool ti_append(ti_request *request, tide_bytes *bytes, tide_string text) {
+    return tide_bytes_append(bytes, text.data, text.length) || ti_refuse(request, TI_NO_MEMORY, "out of memory");
+}
+
 tide_string ti_text(const char *string) { return (tide_string){string, strlen(string)}; }
 
 bool ti_text_is(tide_string text, const char *string) {
@@ -142,6 +167,7 @@ tide_string ti_argument_text(const ti_request *request, const char *name) {
 bool ti_expect_arguments(ti_request *request, const char *known) {
     for (size_t i = 0; i < request->argument_count; i++) {
         const char *name = request->arguments[i].name, *word = known;
+        if (strcmp(name, "stalls") == 0) continue; // which every route takes
         while (*word && !ti_text_is((tide_string){word, strcspn(word, ",")}, name)) {
             word += strcspn(word, ",");
             word += strspn(word, ", ");
@@ -167,6 +193,10 @@ bool ti_argument_limit(ti_request *request, uint64_t *limit) {
 bool ti_read_body(ti_request *request, const tide_type *type, void *value) {
     if (!request->body.length) return ti_refuse(request, TI_BAD_REQUEST, "the body must hold a %s", type->name);
     return ti_check(request, tide_value_from_json(type, value, request->body.data, request->body.length));
+}
+
+bool ti_read_bool(ti_request *request, bool *value) {
+    return ti_read_body(request, tide_type_get(request->world, TIDE_BOOL), value);
 }
 
 bool ti_expect_alive(ti_request *request, tide_entity entity) {

@@ -35,7 +35,7 @@ typedef struct ti_request {
 
     // Taken from the route. The entity is alive and the type is a struct.
     tide_entity entity;
-    tide_system system;
+    uint64_t id; // of a system or a plot
     const tide_type *type;
 
     ti_code code;
@@ -63,8 +63,12 @@ bool ti_argument_number(ti_request *request, const char *name, uint64_t *number)
 bool ti_expect_arguments(ti_request *request, const char *known); // "a, b": none but these
 bool ti_argument_limit(ti_request *request, uint64_t *limit);
 bool ti_read_body(ti_request *request, const tide_type *type, void *value);
+bool ti_read_bool(ti_request *request, bool *value);
 bool ti_expect_alive(ti_request *request, tide_entity entity);
 const tide_type *ti_expect_struct(ti_request *request, const char *name);
+
+// Refuses the request when out of memory.
+bool ti_append(ti_request *request, tide_bytes *bytes, tide_string text);
 
 // Decimal digits only.
 bool ti_parse_number(tide_string text, uint64_t *number);
@@ -74,9 +78,6 @@ bool ti_text_is(tide_string text, const char *string);
 
 // Routes, by the file that has them.
 void ti_get_status(ti_request *request);
-void ti_get_frames(ti_request *request);
-void ti_get_systems(ti_request *request);
-void ti_enable_system(ti_request *request);
 void ti_get_memory(ti_request *request);
 void ti_pause(ti_request *request);
 void ti_resume(ti_request *request);
@@ -84,16 +85,39 @@ void ti_step(ti_request *request);
 void ti_take_snapshot(ti_request *request);
 void ti_restore_snapshot(ti_request *request);
 void ti_clear_error(ti_request *request);
+void ti_clear_run_error(ti_request *request);
+void ti_clear_reload_error(ti_request *request);
+
+void ti_get_frames(ti_request *request);
+void ti_get_systems(ti_request *request);
+void ti_enable_system(ti_request *request);
+void ti_profile(ti_request *request);
+
+void ti_write_recording(ti_request *request); // a member of the status
+void ti_set_recording(ti_request *request);
+void ti_set_recording_budget(ti_request *request);
+void ti_set_pause_on_error(ti_request *request);
+void ti_rewind(ti_request *request);
+
+void ti_get_plots(ti_request *request);
+void ti_add_plot(ti_request *request);
+void ti_remove_plot(ti_request *request);
+
+void ti_get_map(ti_request *request);
+
+void ti_undo_last(ti_request *request);
 
 void ti_get_types(ti_request *request);
 
 void ti_list_entities(ti_request *request);
+void ti_get_lineage(ti_request *request);
 void ti_get_entity(ti_request *request);
 void ti_spawn(ti_request *request);
 void ti_clone(ti_request *request);
-void ti_destroy(ti_request *request);
 void ti_set_name(ti_request *request);
 void ti_set_parent(ti_request *request);
+
+void ti_destroy(ti_request *request);
 
 // These serve a component, or with no entity a resource.
 void ti_get_resources(ti_request *request);

@@ -1,7 +1,7 @@
 // Writes a value as tide_value_to_json does, but in bounded time and space: the structure is walked here, and only the
 // leaves go through that function. Beside the value it lists what was cut short or left out, by JSON Pointer, and the
 // entities that the value links to.
-#include "value.h"
+#include "stamps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,8 @@ enum { MAX_PARTS = 4000, MAX_LEAF_BYTES = 16 << 10, BYTES_PER_PART = 64 };
 typedef struct view {
     ti_request *request;
     tide_json *json;
-    tide_json omitted, links;
+    tide_json omitted, links, stamps;
+    bool stamped;
     tide_bytes pointer; // of the part being written
     tide_bytes scratch;
     ptrdiff_t parts_left;
@@ -93,6 +94,13 @@ static void show_fields(view *v, const tide_field *fields, size_t count, const v
     tide_json_close(v->json, '}');
 }
 
+static void note_stamps(view *v, tide_place list, size_t first, size_t count) {
+    tide_json_open(&v->stamps, NULL, '{');
+    tide_json_string(&v->stamps, "path", v->pointer.data, v->pointer.length);
+    ti_write_stamps(&v->stamps, "items", list, first, count);
+    tide_json_close(&v->stamps, '}');
+}
+
 static void show_items(view *v, const tide_type *type, const void *value, page items) {
     size_t count = tide_list_count(type, value), shown = 0;
     tide_json_open(v->json, NULL, '[');
@@ -103,6 +111,8 @@ static void show_items(view *v, const tide_type *type, const void *value, page i
     }
     tide_json_close(v->json, ']');
     note_count(v, shown, count);
+    if (v->stamped && shown && type->kind == TIDE_KIND_LIST)
+        note_stamps(v, (tide_place){type, (void *)value}, (size_t)items.offset, shown);
 }
 
 static tide_string key_text(const tide_type *type, const void *key, char digits[24]) {
@@ -173,7 +183,9 @@ static void write_notes(tide_json *json, const char *key, tide_json *notes) {
 
 void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit) {
     view v = {.request = request, .json = &request->reply, .parts_left = MAX_PARTS};
-    v.omitted.compact = v.links.compact = true;
+    v.omitted.compact = v.links.compact = v.stamps.compact = true;
+    v.stamped = ti_argument_text(request, "stamps").data != NULL;
+    if (v.stamped) tide_json_open(&v.stamps, NULL, '[');
     extend_pointer(&v, pointer.data, pointer.length);
     tide_json_open(&v.omitted, NULL, '[');
     tide_json_open(&v.links, NULL, '[');
@@ -181,6 +193,7 @@ void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_
     show(&v, place.type, place.value, (page){offset, limit});
     write_notes(v.json, "omitted", &v.omitted);
     write_notes(v.json, "links", &v.links);
+    if (v.stamped) write_notes(v.json, "stamps", &v.stamps);
     tide_bytes_free(&v.pointer);
     tide_bytes_free(&v.scratch);
 }

@@ -1,5 +1,5 @@
-// Routes about the world as a whole: its status, timings, systems and memory, and pausing and snapshots.
-#include "request.h"
+// Routes about the world as a whole: its status, errors and memory, and pausing and snapshots.
+#include "undo.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,6 +11,17 @@ static void write_types_version(ti_request *request) {
     char version[48];
     snprintf(version, sizeof version, "%" PRIu64 ".%zu", *tide_types_version(request->world), count);
     ti_json_string(&request->reply, "types_version", version);
+}
+
+static void write_error(tide_json *json, const char *key, const ti_error *error) {
+    if (!error->text.length) {
+        tide_json_raw(json, key, "null");
+        return;
+    }
+    tide_json_open(json, key, '{');
+    ti_json_unsigned(json, "frame", error->frame);
+    ti_json_string(json, "message", error->text.data);
+    tide_json_close(json, '}');
 }
 
 void ti_get_status(ti_request *request) {
@@ -29,63 +40,14 @@ void ti_get_status(ti_request *request) {
     } else {
         tide_json_raw(json, "snapshot", "null");
     }
-    if (inspector->error.length) {
-        tide_json_open(json, "latest_error", '{');
-        ti_json_unsigned(json, "frame", inspector->error_frame);
-        ti_json_string(json, "message", inspector->error.data);
-        tide_json_close(json, '}');
-    } else {
-        tide_json_raw(json, "latest_error", "null");
-    }
-}
-
-void ti_get_frames(ti_request *request) {
-    const tide_inspector *inspector = request->inspector;
-    tide_json *json = &request->reply;
-    uint64_t end = inspector->frames_timed;
-    tide_json_open(json, "frames", '[');
-    for (uint64_t i = end > TI_FRAME_HISTORY ? end - TI_FRAME_HISTORY : 0; i < end; i++) {
-        tide_json_open(json, NULL, '{');
-        ti_json_unsigned(json, "total_us", inspector->frame_times[i % TI_FRAME_HISTORY].frame);
-        ti_json_unsigned(json, "systems_us", inspector->frame_times[i % TI_FRAME_HISTORY].systems);
-        tide_json_close(json, '}');
-    }
-    tide_json_close(json, ']');
-}
-
-static const char *mode_of(const tide_system_info *info) {
-    if (info->native) return "native";
-    return info->script.compiled ? "compiled" : "interpreted";
-}
-
-void ti_get_systems(ti_request *request) {
-    tide_json *json = &request->reply;
-    tide_system_info info;
-    tide_json_open(json, "systems", '[');
-    for (tide_system system = 0; (system = tide_system_next(request->world, system));) {
-        if (!tide_system_get(request->world, system, &info)) continue;
-        tide_json_open(json, NULL, '{');
-        ti_json_unsigned(json, "id", system);
-        ti_json_string(json, "name", info.name);
-        ti_json_string(json, "phase", tide_phase_name(info.phase));
-        ti_json_bool(json, "enabled", info.enabled);
-        ti_json_string(json, "mode", mode_of(&info));
-        ti_json_string(json, "reason", info.script.reason);
-        ti_json_unsigned(json, "entities", info.entities);
-        ti_json_unsigned(json, "interpreted", info.script.interpreted);
-        tide_json_float(json, "seconds", info.seconds);
-        tide_json_close(json, '}');
-    }
-    tide_json_close(json, ']');
-}
-
-void ti_enable_system(ti_request *request) {
-    tide_system_info info;
-    bool enabled = false;
-    if (!tide_system_get(request->world, request->system, &info))
-        ti_refuse(request, TI_NOT_FOUND, "there is no system %" PRIu64, request->system);
-    else if (ti_read_body(request, tide_type_get(request->world, TIDE_BOOL), &enabled))
-        ti_check(request, tide_system_enable(request->world, request->system, enabled));
+    const ti_errors *errors = &inspector->errors;
+    write_error(json, "latest_error", errors->reload.text.length ? &errors->reload : &errors->run);
+    write_error(json, "reload_error", &errors->reload);
+    write_error(json, "run_error", &errors->run);
+    ti_json_unsigned(json, "stalls", inspector->stalls);
+    tide_json_float(json, "patience", ti_patience(inspector));
+    ti_json_string(json, "undo", ti_undo_label(request->inspector));
+    ti_write_recording(request);
 }
 
 void ti_get_memory(ti_request *request) {
@@ -132,3 +94,5 @@ void ti_restore_snapshot(ti_request *request) {
 }
 
 void ti_clear_error(ti_request *request) { tide_inspector_show_error(request->inspector, NULL); }
+void ti_clear_run_error(ti_request *request) { request->inspector->errors.run.text.length = 0; }
+void ti_clear_reload_error(ti_request *request) { request->inspector->errors.reload.text.length = 0; }

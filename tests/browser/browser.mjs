@@ -103,7 +103,6 @@ export async function startBrowser() {
   const exit = once(child, "exit");
   let events = [];
   const call = connect(child, (event) => events.push(event));
-  const paramsOf = (name) => events.filter(({ method }) => method === name).map(({ params }) => params);
 
   /** The test fails if the page throws, breaks its security policy, or asks anything of another server. */
   async function open(test, url, fragment = "") {
@@ -111,6 +110,8 @@ export async function startBrowser() {
     const { targetId } = await call("Target.createTarget", { url: "about:blank" });
     const { sessionId } = await call("Target.attachToTarget", { targetId, flatten: true });
     const page = pageOf((method, params) => call(method, params, sessionId));
+    const paramsOf = (name) =>
+      events.filter((event) => event.method === name && event.sessionId === sessionId).map(({ params }) => params);
     for (const domain of ["Runtime", "Network", "Log"]) await page.call(`${domain}.enable`);
     await page.call("Emulation.setDeviceMetricsOverride", {
       width: 1280,

@@ -136,7 +136,7 @@ test("a rejected edit shows why and changes nothing", async (t) => {
   const { host, page } = await inspect(t, "Hero");
   await page.enter(field("/small"), "300");
   await page.waitFor(field("/small", ".problem"));
-  assert.match(await page.read(field("/small", ".problem")), /^i8 cannot hold 300/);
+  assert.match(await page.read(field("/small", ".problem")), /^small is i8 and cannot hold 300/);
   await page.press("Escape");
   await page.expect(field("/small"), "value", "0");
   await page.enter(field("/hp", ".number"), "101");

@@ -1,10 +1,13 @@
 // The middle pane: the entity that the address names (#17), or else the resources, as one card for each value.
-import { Refusal, change, command, getFresh, poll } from "./api.js";
-import { textBox } from "./controls.js";
+import { Refusal, command, getFresh, poll } from "./api.js";
+import { actionMenu, textBox } from "./controls.js";
 import { byId, element, sync, toast } from "./dom.js";
-import { editorFor, makeEditable, notesOf } from "./form.js";
-import { entityJson } from "./leaves.js";
-import { fillStructMenu, labelOf, onStructChosen, onTypesChanged, resolve } from "./types.js";
+import { dropDraft, isEngaged } from "./focus.js";
+import { editorFor, notesOf } from "./form.js";
+import { kept } from "./kept.js";
+import { typedId } from "./leaves.js";
+import { makeEditable, wholePlace } from "./place.js";
+import { fillTypeMenu, isKnown, onTypesChanged, resolve, signatureOf, structs } from "./types.js";
 
 export const selected = () => Number(/^#(\d+)$/.exec(location.hash)?.[1] ?? 0);
 
@@ -13,58 +16,69 @@ export function select(id) {
 }
 
 // By type name, so that a card stays folded from one entity to the next.
-const foldedCards = new Set();
+const foldedCards = kept("cards");
+const scrolls = kept("detail scrolls");
 
-function card(base, name) {
+function card(entity, base, name) {
   const type = resolve(name);
-  const label = labelOf(type);
-  const route = `${base}/${encodeURIComponent(name)}`;
-  const place = { route, path: "", type, hints: type, label, readonly: Boolean(type.readonly), depth: 0 };
+  const place = wholePlace({ route: `${base}/${encodeURIComponent(name)}`, entity, name }, type);
+  const { label } = place;
   const problem = makeEditable(place);
   const isTag = type.fields?.length === 0;
   const editor = isTag ? undefined : editorFor(place);
   const body = element("div.body", {}, editor?.node, editor?.body);
   const title = element(isTag ? "span.label" : "button.label.fold", { title: type.tooltip ?? name }, label);
   const badges = [isTag && "tag", type.category, type.readonly && "read-only", type.transient && "not saved"];
+  const outdated = element("span.badge.outdated", { hidden: true }, "its type has changed");
   const remove =
     !type.readonly &&
-    element("button.icon.remove", { title: `Remove ${label}`, onclick: () => place.edit("DELETE", "") }, "×");
-  const head = element("header", {}, title, ...badges.map((text) => text && element("span.badge", {}, text)), remove);
+    element("button.icon.remove", { title: `Remove ${label}`, onclick: () => place.edit("DELETE") }, "×");
+  const head = element("header", {}, title, ...badges.map((text) => text && element("span.badge", {}, text)));
   const node = element("article.card", { hidden: Boolean(type.hidden) }, head, problem, body);
+  head.append(...[outdated, remove].filter(Boolean));
   node.dataset.type = name;
+  node.signature = signatureOf(name);
 
   function showFold() {
-    body.hidden = isTag || foldedCards.has(name);
+    body.hidden = isTag || Object.hasOwn(foldedCards, name);
     if (!isTag) title.ariaExpanded = String(!body.hidden);
   }
   title.addEventListener("click", () => {
-    if (!foldedCards.delete(name)) foldedCards.add(name);
+    if (body.hidden) delete foldedCards[name];
+    else foldedCards[name] = true;
     showFold();
   });
   showFold();
-  return { node, update: (shown) => body.hidden || editor.update(shown.value, notesOf(shown)) };
+
+  function update(shown) {
+    outdated.hidden = node.signature === signatureOf(name);
+    if (!body.hidden && outdated.hidden) editor.update(shown.value, notesOf(shown));
+  }
+  return { node, update };
 }
 
-function cardList(base, prompt) {
+function cardList(entity, base, prompt) {
   const list = element("div.cards");
   const add = element("select.add-type", { ariaLabel: prompt });
-  onStructChosen(add, (name) => command("POST", `${base}/${encodeURIComponent(name)}`));
+  actionMenu(add, (name) => command("POST", `${base}/${encodeURIComponent(name)}`));
   function update(values) {
+    // A card is made anew when its type changes, but not while it is being typed in.
+    const engaged = [...list.children].find(isEngaged);
     sync(
       list,
-      values,
-      ({ type }) => type,
-      ({ type }) => card(base, type),
+      values.filter(({ type }) => isKnown(type)),
+      ({ type }) => (engaged?.dataset.type === type ? engaged.signature : signatureOf(type)),
+      ({ type }) => card(entity, base, type),
     );
     const held = new Set(values.map(({ type }) => type));
-    if (document.activeElement === add && add.options.length) return;
-    fillStructMenu(add, prompt, (type) => !held.has(type.name) && !type.readonly);
+    const missing = structs().filter((type) => !held.has(type.name) && !type.readonly);
+    fillTypeMenu(add, prompt, missing);
   }
   return { node: element("div", {}, list, add), update };
 }
 
 function resourcesView() {
-  const cards = cardList("resources", "Add a resource…");
+  const cards = cardList(0, "resources", "Add a resource…");
   const head = element("header.title", {}, element("h2", {}, "Resources"));
   return {
     node: element("div", {}, head, cards.node),
@@ -75,11 +89,13 @@ function resourcesView() {
 
 function entityHead(id) {
   const route = `entities/${id}`;
-  const put = (part, json) => change("PUT", `${route}/${part}`, {}, json).catch((error) => toast(error.message));
+  const put = (part, json) => command("PUT", `${route}/${part}`, json);
   const name = textBox("input.name", { ariaLabel: "Name", placeholder: `Entity ${id}` }, (text) =>
     put("name", JSON.stringify(text)),
   );
-  const parent = textBox("input.number.id.parent", { placeholder: "none" }, (text) => put("parent", entityJson(text)));
+  const parent = textBox("input.number.id.parent", { placeholder: "none" }, (text) =>
+    typedId(text) === undefined ? toast("The parent must be an entity's id.") : put("parent", typedId(text) || "null"),
+  );
   const up = element("a.link", {}, "Go to parent");
   async function clone() {
     const reply = await command("POST", `${route}/clone`);
@@ -107,12 +123,13 @@ function entityHead(id) {
 
 function entityView(id) {
   const head = entityHead(id);
-  const cards = cardList(`entities/${id}/components`, "Add a component…");
+  const cards = cardList(id, `entities/${id}/components`, "Add a component…");
   const gone = element("p.gone", { hidden: true }, `Entity ${id} is not alive.`);
   const contents = element("fieldset", { hidden: true }, head.node, cards.node);
   // A dead entity's last values stay on show, and it comes back to life if a snapshot is restored.
   function update(entity) {
     gone.hidden = Boolean(entity);
+    if (!entity && contents.contains(document.activeElement)) dropDraft();
     contents.disabled = !entity;
     if (!entity) return;
     contents.hidden = false;
@@ -123,23 +140,27 @@ function entityView(id) {
 }
 
 export function startDetail() {
+  const pane = byId("detail");
   let view;
   const wake = poll(100, async () => {
     const asked = view;
     if (!asked) return;
-    const reply = await getFresh(asked.route).catch((error) => {
+    const reply = await getFresh(asked.route, { stamps: 1 }).catch((error) => {
       if (error instanceof Refusal && error.status === 404) return null;
       throw error;
     });
     if (reply === undefined || asked !== view) return;
     view.update(reply);
+    if (view.node.isConnected) return;
     // Shown only once it is filled, so that the pane does not flash.
-    if (!view.node.isConnected) byId("detail").replaceChildren(view.node);
+    pane.replaceChildren(view.node);
+    pane.scrollTop = scrolls[view.route] ?? 0;
   });
   function rebuild() {
     view = selected() ? entityView(selected()) : resourcesView();
     wake();
   }
+  pane.addEventListener("scroll", () => view?.node.isConnected && (scrolls[view.route] = pane.scrollTop));
   addEventListener("hashchange", rebuild);
-  onTypesChanged(rebuild);
+  onTypesChanged(() => (view ? wake() : rebuild()));
 }

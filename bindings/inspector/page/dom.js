@@ -1,5 +1,6 @@
 // Helpers for building and updating the page. Text from the world enters it only as text nodes and property values:
 // nothing here, or in any other file, parses a string as HTML.
+import { isEngaged } from "./focus.js";
 
 export const byId = (id) => document.getElementById(id);
 
@@ -21,7 +22,7 @@ const viewsOf = new WeakMap();
 
 /**
  * Makes `parent` hold one view, { node, update(item) }, for each item, and returns the views. A view is kept while its
- * key is, and is moved only if the order changes, so focus and half-typed text survive.
+ * key is. One that a person is engaged with is neither moved nor removed, so focus and half-typed text survive.
  */
 export function sync(parent, items, keyOf, make) {
   const old = viewsOf.get(parent) ?? new Map();
@@ -30,15 +31,26 @@ export function sync(parent, items, keyOf, make) {
     const key = keyOf(item);
     if (!views.has(key)) views.set(key, old.get(key) ?? make(item));
   }
+  const wanted = [...views.values()];
+  const held = isEngaged(parent) ? [...old].find(([, view]) => isEngaged(view.node)) : undefined;
+  if (held) views.set(...held);
   for (const [key, view] of old) if (!views.has(key)) view.node.remove();
-  let next = [...old].find(([key]) => views.has(key))?.[1].node ?? null;
-  for (const view of views.values()) {
-    if (view.node === next) next = next.nextSibling;
-    else parent.insertBefore(view.node, next);
+
+  // Working from the end, each view goes before the one that follows it. A held one keeps its place in the row.
+  const order = wanted.filter((view) => view !== held?.[1]);
+  if (held) order.splice([...old.keys()].indexOf(held[0]), 0, held[1]);
+  let next = null;
+  for (const { node } of order.toReversed()) {
+    if (node !== held?.[1].node && (node.parentNode !== parent || node.nextSibling !== next)) {
+      parent.insertBefore(node, next);
+    }
+    next = node;
   }
-  viewsOf.set(parent, views);
+  const keys = new Map([...views].map(([key, view]) => [view, key]));
+  viewsOf.set(parent, new Map(order.map((view) => [keys.get(view), view])));
+  for (const view of order) view.node.classList.toggle("vanished", view === held?.[1] && !wanted.includes(view));
   for (const item of items) views.get(keyOf(item)).update(item);
-  return [...views.values()];
+  return wanted;
 }
 
 /** Previous and next buttons, which show only when there is somewhere to go. */
@@ -58,12 +70,18 @@ export function pager(onPrevious, onNext) {
 
 export const formatCount = (count) => count.toLocaleString("en-US");
 
+export function formatBytes(bytes) {
+  const unit = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 3);
+  return unit ? `${(bytes / 1024 ** unit).toFixed(1)} ${"KMG"[unit - 1]}iB` : `${bytes} B`;
+}
+
 export const entityTitle = ({ id, name }) => name ?? `Entity ${id}`;
 
 let toastTimer;
 
-export function toast(message) {
+export function toast(message, kind = "") {
   const node = byId("toast");
+  node.className = kind;
   node.textContent = message;
   node.hidden = false;
   clearTimeout(toastTimer);

@@ -1,12 +1,18 @@
-// Editors for values that fit on one line. Each takes a place (see form.js) and gives { node, update(value, notes) }.
+// Editors for values that fit on one line. Each takes a place (see place.js) and gives { node, update(value, notes) }.
 import { checkBox, menu, slider, textBox } from "./controls.js";
 import { element, entityTitle, setText } from "./dom.js";
+import { currentGesture } from "./focus.js";
 import { numberJson, stringify } from "./json.js";
+import { nameOf } from "./place.js";
 import { labelOf, option } from "./types.js";
 
-const isInteger = (type) => /^[iu]\d+$/.test(type.kind);
+export const isInteger = (type) => /^[iu]\d+$/.test(type.kind);
 export const isNumber = (type) => /^[iuf]\d+$/.test(type.kind);
 export const hasRange = ({ min, max }) => Number.isFinite(min) && Number.isFinite(max) && min < max;
+
+/** Those of the hints that pass from a container or a vector to its parts. */
+export const rangeOf = (hints) =>
+  Object.fromEntries(["min", "max", "step"].filter((name) => hints[name] !== undefined).map((n) => [n, hints[n]]));
 
 const inputProperties = (place) => ({ disabled: place.readonly, ariaLabel: place.label });
 
@@ -16,6 +22,7 @@ function boolEditor(place) {
 }
 
 function rangeProblem({ min, max }, number) {
+  if (Number.isNaN(number) && (min !== undefined || max !== undefined)) return "has bounds, so it cannot be NaN";
   if (number < min) return `must be at least ${min}`;
   return number > max ? `must be at most ${max}` : undefined;
 }
@@ -25,9 +32,12 @@ const sliderStep = ({ min, max }) => Number(`1e${Math.floor(Math.log10((max - mi
 
 function numberEditor(place) {
   const { hints, type } = place;
-  function write(text) {
-    const problem = rangeProblem(hints, Number(text));
-    return problem ? place.reject(`${place.label} ${problem}`) : place.write(numberJson(text));
+  function write(text, gesture) {
+    const json = numberJson(text);
+    const special = !isInteger(type) && /^"(NaN|-?Infinity)"$/.test(json);
+    const wanted = isInteger(type) ? "must be a whole number" : "must be a number";
+    const problem = json.startsWith('"') && !special ? wanted : rangeProblem(hints, Number(text));
+    return problem ? place.reject(`${nameOf(place)} ${problem}`) : place.write(json, gesture);
   }
   const box = textBox("input.number", inputProperties(place), write);
   box.node.addEventListener("keydown", (event) => {
@@ -36,16 +46,16 @@ function numberEditor(place) {
     const next = Number((Number(box.node.value) + direction * step).toPrecision(15));
     if (!(Math.abs(next) < 1e15) || rangeProblem(hints, next)) return;
     event.preventDefault();
-    box.node.value = next;
-    write(box.node.value);
+    box.put(String(next));
+    write(String(next), currentGesture());
   });
 
   const controls = [box];
-  if (hasRange(hints)) {
+  if (hasRange(hints) && !hints.narrow) {
     const step = hints.step ?? (isInteger(type) ? 1 : sliderStep(hints));
     const range = slider({ ...inputProperties(place), min: hints.min, max: hints.max, step }, (text) => {
       box.show(text);
-      return write(text);
+      return write(text, currentGesture());
     });
     controls.unshift(range);
   }
@@ -85,12 +95,16 @@ export function entityLink() {
   return { node, update };
 }
 
-export const entityJson = (text) => (text.trim() ? numberJson(text) : "null");
+/** The digits of an id that is typed as "4", "#4" or "Entity 4". It is "" for no entity, and undefined for other text. */
+export function typedId(text) {
+  return /^(?:entity)?[ #]*0*(\d*)$/i.exec(text.trim())?.[1];
+}
 
 function entityEditor(place) {
-  const box = textBox("input.number.id", { ...inputProperties(place), placeholder: "none" }, (text) =>
-    place.write(entityJson(text)),
-  );
+  const box = textBox("input.number.id", { ...inputProperties(place), placeholder: "none" }, (text) => {
+    const id = typedId(text);
+    return id === undefined ? place.reject(`${nameOf(place)} must be an entity's id`) : place.write(id || "null");
+  });
   const link = entityLink();
   function update(value, notes) {
     box.show(String(value ?? ""));
@@ -99,9 +113,11 @@ function entityEditor(place) {
   return { node: element("div.inline", {}, box.node, link.node), update };
 }
 
-/** A hidden choice is not offered, but is shown when it is the one held. */
+/** A hidden choice is not offered, and a read-only one is greyed. Either is shown when it is the one held. */
 export function choices(described) {
-  return described.map((choice) => Object.assign(option(choice), { hidden: choice.hidden, disabled: choice.hidden }));
+  return described.map((choice) =>
+    Object.assign(option(choice), { hidden: choice.hidden, disabled: choice.hidden || choice.readonly }),
+  );
 }
 
 function enumEditor(place) {
@@ -110,20 +126,17 @@ function enumEditor(place) {
 }
 
 function flagsEditor(place) {
-  let held = new Set();
   const node = element("div.flags");
   const boxes = new Map();
   for (const member of place.type.members.filter(({ hidden }) => !hidden)) {
-    const box = checkBox({ disabled: place.readonly || member.readonly, name: member.name }, (checked) => {
-      if (checked) held.add(member.name);
-      else held.delete(member.name);
-      place.write(stringify([...held]));
-    });
+    const box = checkBox({ disabled: place.readonly || member.readonly, name: member.name }, (checked) =>
+      place.edit(checked ? "POST" : "DELETE", { step: member.name }),
+    );
     boxes.set(member.name, box);
     node.append(element("label", { title: member.tooltip ?? "" }, box.node, labelOf(member)));
   }
   function update(value) {
-    held = new Set(Array.isArray(value) ? value : []);
+    const held = new Set(Array.isArray(value) ? value : []);
     for (const [name, box] of boxes) box.show(held.has(name));
   }
   return { node, update };

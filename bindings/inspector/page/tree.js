@@ -1,16 +1,32 @@
 // The left pane: the entity tree, or a flat list of matches while there is a search or a filter. Each level holds one
-// page of rows, so the size of the world does not matter to it.
+// page of rows, so the size of the world does not matter to it. If the selected entity, or the ancestor that leads to
+// it, is on another page, its row is added below those of the page on show.
 import { Refusal, command, get, poll } from "./api.js";
+import { actionMenu } from "./controls.js";
 import { select, selected } from "./detail.js";
 import { byId, element, entityTitle, pager, setText, sync } from "./dom.js";
-import { fillStructMenu, labelOf, onStructChosen, onTypesChanged, resolve } from "./types.js";
+import { kept } from "./kept.js";
+import { fillTypeMenu, labelOf, onTypesChanged, resolve, structs } from "./types.js";
 
 const PAGE = 100;
 
-const expanded = new Set();
-const filters = new Map(); // type name to "with" or "without"
+const expanded = kept("expanded"); // by id
+const keptStarts = kept("entity pages"); // by parent, or "found"
+const settings = kept("tree"); // { search, filters, scroll }
+const filters = new Map(settings.filters); // type name to "with" or "without"
+
+let lineage = []; // the selected entity and its ancestors
+let revealing = false; // the selected row is still to be scrolled to
+let scrollBack = settings.scroll; // from before the page was reloaded, until there are rows to scroll
 let root;
 let wake;
+
+/** The search and the filters, as the arguments of a route. */
+export function currentQuery() {
+  const query = [...filters].map(([name, mode]) => [mode, name]);
+  const search = settings.search?.trim();
+  return search ? [...query, ["search", search]] : query;
+}
 
 function markSelected() {
   for (const link of document.querySelectorAll("#browser a.row")) {
@@ -31,18 +47,18 @@ function entityRow(id) {
   });
 
   function expand(open) {
-    if (open) expanded.add(id);
-    else expanded.delete(id);
+    if (open) expanded[id] = true;
+    else delete expanded[id];
     showChildren();
     wake();
   }
 
   function showChildren() {
-    const open = expanded.has(id) && !twisty.disabled;
+    const open = Boolean(expanded[id]) && !twisty.disabled;
     twisty.ariaExpanded = String(open);
     if (open === Boolean(children)) return;
     children?.node.remove();
-    children = open ? level([["parent", id]]) : undefined;
+    children = open ? level(id) : undefined;
     if (open) node.append(children.node);
   }
 
@@ -52,14 +68,18 @@ function entityRow(id) {
     setText(types, visible.map(labelOf).join(", "));
     title.classList.toggle("muted", entity.name === null);
     link.title = `Id ${id}\n${types.textContent}`;
+    node.classList.toggle("elsewhere", Boolean(entity.elsewhere));
+    link.classList.toggle("disabled", entity.enabled === false);
     twisty.disabled = !entity.has_children;
     showChildren();
   }
   return { node, update, refresh: () => children?.refresh() };
 }
 
-function level(query) {
-  const starts = [0]; // the cursor at which each page up to this one begins
+/** The children of an entity, with zero the roots, or with no `parent` the entities that the query finds. */
+function level(parent) {
+  const query = parent === undefined ? currentQuery() : [["parent", parent]];
+  const starts = (keptStarts[parent ?? "found"] ??= [0]); // the cursor at which each page up to this one begins
   let next = null;
   let turns = 0;
   let filled = false;
@@ -76,13 +96,16 @@ function level(query) {
     next = null;
     turns++;
     filled = false;
+    if (!parent) byId("tree").scrollTop = 0;
     wake();
   }
 
   function show(entities, searching) {
+    const leading = lineage.find((entity) => (entity.parent ?? 0) === parent);
+    const elsewhere = leading && !searching && !entities.some(({ id }) => id === leading.id);
     const rows = sync(
       list,
-      entities,
+      elsewhere ? [...entities, { ...leading, elsewhere }] : entities,
       ({ id }) => id,
       ({ id }) => entityRow(id),
     );
@@ -93,30 +116,43 @@ function level(query) {
   }
 
   // The server searches for a moment in each frame and hands back a cursor, so one page may take many requests.
-  async function fetchPage() {
+  async function fetchPage(start, onProgress) {
     const turnsBefore = turns;
     const entities = [];
-    let after = starts.at(-1);
+    let after = start;
     while (after !== null && entities.length < PAGE) {
       const reply = await get("entities", [...query, ["after", after], ["limit", PAGE - entities.length]]);
       if (turns !== turnsBefore || !node.isConnected) return undefined;
       entities.push(...reply.entities);
       after = reply.next;
-      if (!filled) show(entities, true);
+      if (after !== null && entities.length < PAGE) onProgress?.(entities);
     }
-    next = after;
-    return entities;
+    return { entities, after };
+  }
+
+  // The child that a page follows may be gone, and then the page begins wherever the one before it now ends.
+  async function fetchNumbered(number, onProgress) {
+    try {
+      return await fetchPage(starts[number], onProgress);
+    } catch (error) {
+      if (!(error instanceof Refusal) || !number) throw error;
+    }
+    const before = await fetchNumbered(number - 1);
+    if (!before?.after || number >= starts.length) return before && { entities: [], after: null };
+    starts[number] = before.after;
+    return fetchPage(before.after, onProgress);
   }
 
   async function refresh() {
-    const entities = await fetchPage().catch((error) => {
+    const page = await fetchNumbered(starts.length - 1, (entities) => filled || show(entities, true)).catch((error) => {
       if (!(error instanceof Refusal)) throw error;
-      starts.length = 1; // the child that this page followed is gone
     });
-    if (!entities) return;
+    if (!page) return;
+    if (!page.entities.length && starts.length > 1) return turn(() => starts.pop());
     filled = true;
-    pages.update((starts.length - 1) * PAGE, entities.length, next !== null);
-    await Promise.all(show(entities, false).map((row) => row.refresh()));
+    next = page.after;
+    pages.update((starts.length - 1) * PAGE, page.entities.length, next !== null);
+    await Promise.all(show(page.entities, false).map((row) => row.refresh()));
   }
   return { node, refresh };
 }
@@ -125,7 +161,7 @@ function filterChip([name, mode]) {
   function set(next) {
     if (next) filters.set(name, next);
     else filters.delete(name);
-    restart();
+    searchAnew();
   }
   const flip = () => set(mode === "with" ? "without" : "with");
   return element(
@@ -136,18 +172,36 @@ function filterChip([name, mode]) {
       { title: "Switch between with and without", onclick: flip },
       `${mode} ${labelOf(resolve(name))}`,
     ),
-    element("button.icon", { title: "Remove the filter", onclick: () => set() }, "×"),
+    element("button.icon.remove", { title: "Remove the filter", onclick: () => set() }, "×"),
   );
 }
 
 function restart() {
-  const search = byId("search").value.trim();
-  const query = [...filters].map(([name, mode]) => [mode, name]);
-  if (search) query.push(["search", search]);
-  root = level(query.length ? query : [["parent", 0]]);
+  root = level(currentQuery().length ? undefined : 0);
   byId("tree").replaceChildren(root.node);
   byId("filters").replaceChildren(...[...filters].map(filterChip));
   wake();
+}
+
+function searchAnew() {
+  Object.assign(settings, { search: byId("search").value, filters: [...filters] });
+  delete keptStarts.found;
+  revealing = !currentQuery().length;
+  restart();
+}
+
+async function refreshTree() {
+  const id = selected();
+  const reveals = revealing;
+  const reply = id && (await get(`entities/${id}/lineage`).catch(() => undefined));
+  lineage = reply ? reply.entities : [];
+  if (reveals) for (const ancestor of lineage.slice(1)) expanded[ancestor.id] = true;
+  await root.refresh();
+  if (scrollBack !== undefined) byId("tree").scrollTop = scrollBack;
+  scrollBack = undefined;
+  if (!reveals || id !== selected()) return;
+  byId("tree").querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+  revealing = false;
 }
 
 function moveSelection(event) {
@@ -161,18 +215,28 @@ function moveSelection(event) {
 }
 
 export function startTree() {
-  wake = poll(500, () => root.refresh());
+  wake = poll(500, refreshTree);
+  revealing = scrollBack === undefined;
+  byId("search").value = settings.search ?? "";
   restart();
-  addEventListener("hashchange", markSelected);
+  addEventListener("hashchange", () => {
+    markSelected();
+    revealing = true;
+    wake();
+  });
+  byId("tree").addEventListener("scroll", ({ target }) => (settings.scroll = target.scrollTop));
   byId("browser").addEventListener("keydown", moveSelection);
-  byId("search").addEventListener("input", restart);
+  byId("search").addEventListener("input", searchAnew);
   byId("spawn").addEventListener("click", async () => {
     const reply = await command("POST", "entities");
     if (reply) select(reply.id);
   });
-  onStructChosen(byId("filter"), (name) => {
+  actionMenu(byId("filter"), (name) => {
     filters.set(name, "with");
-    restart();
+    searchAnew();
   });
-  onTypesChanged(() => fillStructMenu(byId("filter"), "Filter by component…", () => true));
+  onTypesChanged(() => {
+    fillTypeMenu(byId("filter"), "Filter by component…", structs());
+    byId("filters").replaceChildren(...[...filters].map(filterChip));
+  });
 }

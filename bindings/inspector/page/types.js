@@ -1,8 +1,10 @@
 // The world's types, as the server describes them.
 import { get } from "./api.js";
 import { element } from "./dom.js";
+import { isChoosing } from "./focus.js";
 
 let byName = new Map();
+let signatures = new Map();
 let version;
 let text;
 const listeners = [];
@@ -17,6 +19,7 @@ export async function refreshTypes(latest) {
   if (latestText === text) return;
   text = latestText;
   byName = new Map(types.map((type) => [type.name, type]));
+  signatures = new Map();
   for (const listener of listeners) listener();
 }
 
@@ -26,8 +29,52 @@ export function resolve(reference) {
   if (!type) return { name: reference, kind: reference };
   if (!type.proxy) return type;
   const proxy = resolve(type.proxy);
-  return { ...proxy, ...type, kind: proxy.kind, proxy: undefined, element: proxy.element, fields: proxy.fields };
+  const { kind, element: inner, fields } = proxy;
+  return { ...proxy, ...type, kind, element: inner, fields, proxy: undefined, proxied: true };
 }
+
+/** Whether a type is hidden, or is a container of what is. */
+export function isHidden(reference) {
+  const type = resolve(reference);
+  const inner = type.kind === "set" ? type.key : ["array", "list", "map"].includes(type.kind) && type.element;
+  return Boolean(type.hidden || (inner && isHidden(inner)));
+}
+
+/** Text that changes whenever a type does, or one that it holds. */
+export function signatureOf(name) {
+  if (!signatures.has(name)) {
+    const names = new Set([name]);
+    const collect = (key, value) => {
+      if (["type", "element", "key", "proxy"].includes(key) && byName.has(value)) names.add(value);
+      return value;
+    };
+    let signature = name;
+    for (const each of names) signature += JSON.stringify(byName.get(each), collect);
+    signatures.set(name, signature);
+  }
+  return signatures.get(name);
+}
+
+/** A JSON Pointer into a type as a script would write it, such as Bag.slots[1].count for /slots/0/count. */
+export function describePath(name, path) {
+  let type = resolve(name);
+  let written = name;
+  for (const escaped of path.split("/").slice(1)) {
+    const step = escaped.replaceAll("~1", "/").replaceAll("~0", "~");
+    const field = (type.fields ?? type.cases)?.find((each) => each.name === step);
+    written += field ? `.${step}` : `[${type.kind === "list" || type.kind === "array" ? Number(step) + 1 : step}]`;
+    type = resolve(field?.type ?? type.element);
+  }
+  return written;
+}
+
+/** The structs that a person may choose as a component or a resource. */
+export function structs() {
+  const offered = (type) => type.kind === "struct" && !type.hidden && !type.relation && !type.name.startsWith("ecs.");
+  return [...byName.values()].filter(offered);
+}
+
+export const isKnown = (name) => byName.has(name);
 
 export const labelOf = (described) => described.label ?? described.name;
 
@@ -46,24 +93,13 @@ export function byCategory(items) {
   return groups;
 }
 
-/** Makes `select` a menu of the visible structs that pass `wanted`. */
-export function fillStructMenu(select, prompt, wanted) {
-  const structs = [...byName.values()].filter((type) => type.kind === "struct" && !type.hidden && wanted(type));
-  const contents = JSON.stringify(structs.map((type) => [type.name, type.label, type.category]));
-  if (select.contents === contents) return;
+/** Makes `select` a menu of types. It is left alone while it is being chosen from. */
+export function fillTypeMenu(select, prompt, offered) {
+  const contents = JSON.stringify(offered.map((type) => [type.name, type.label, type.category]));
+  if (select.contents === contents || isChoosing(select)) return;
   select.contents = contents;
-  structs.sort((a, b) => labelOf(a).localeCompare(labelOf(b)));
   select.replaceChildren(element("option", { value: "" }, prompt));
-  for (const [label, types] of byCategory(structs)) {
+  for (const [label, types] of byCategory(offered.toSorted((a, b) => labelOf(a).localeCompare(labelOf(b))))) {
     select.append(...(label ? [element("optgroup", { label }, ...types.map(option))] : types.map(option)));
   }
-}
-
-/** Calls `chosen` with a type's name, and puts the menu back to its prompt. */
-export function onStructChosen(select, chosen) {
-  select.addEventListener("change", () => {
-    const name = select.value;
-    select.value = "";
-    if (name) chosen(name);
-  });
 }

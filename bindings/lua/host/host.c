@@ -161,8 +161,11 @@ static tide_status check_open(const tide_lua *lua, const char *call) {
     return lua && lua->world && lua->L ? TIDE_OK : refuse(lua, TIDE_INVALID, call, "the lua_State has been closed");
 }
 
-// Runs a load or a reload, whose failure is news.
-static tide_status run_scripts(const char *call, lua_CFunction body, request *arguments) {
+// The inspector knows the report of a failed reload by these last words.
+static const char RELOAD_FAILED[] = "\nthe reload failed, and the last good version is still running";
+
+// Runs a load or a reload, whose failure is news. `outcome` ends that news.
+static tide_status run_scripts(const char *call, lua_CFunction body, request *arguments, const char *outcome) {
     tide_lua *lua = arguments->lua;
     tide_status status = check_open(lua, call);
     if (status != TIDE_OK) return status;
@@ -171,9 +174,10 @@ static tide_status run_scripts(const char *call, lua_CFunction body, request *ar
     status = protect(body, arguments);
     if (status == TIDE_OK || !lua->world) return status;
     // The callback may make calls that replace the world's message.
-    char message[MESSAGE_SIZE];
+    char message[MESSAGE_SIZE], news[MESSAGE_SIZE + sizeof RELOAD_FAILED];
     snprintf(message, sizeof message, "%s", tide_error(lua->world));
-    tl_host_report(lua->world, TIDE_LUA_ERROR, message);
+    snprintf(news, sizeof news, "%s%s", message, outcome);
+    tl_host_report(lua->world, TIDE_LUA_ERROR, news);
     if (lua->world) tide_fail(lua->world, "%s", message);
     return status;
 }
@@ -187,7 +191,7 @@ static int call_load(lua_State *L) {
 }
 
 tide_status tide_lua_load(tide_lua *lua, const char *path) {
-    return run_scripts("tide_lua_load", call_load, &(request){.lua = lua, .path = path});
+    return run_scripts("tide_lua_load", call_load, &(request){.lua = lua, .path = path}, "");
 }
 
 static int call_reload(lua_State *L) {
@@ -198,7 +202,7 @@ static int call_reload(lua_State *L) {
 }
 
 tide_status tide_lua_reload(tide_lua *lua) {
-    return run_scripts("tide_lua_reload", call_reload, &(request){.lua = lua});
+    return run_scripts("tide_lua_reload", call_reload, &(request){.lua = lua}, RELOAD_FAILED);
 }
 
 static int call_provide(lua_State *L) {

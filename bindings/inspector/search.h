@@ -1,0 +1,30 @@
+// A walk over the entities that pass a request's `parent`, `search`, `with` and `without`, from its `after` on. It
+// stops when the poll's time is up, and hands back a cursor.
+#ifndef TIDE_INSPECTOR_SEARCH_H
+#define TIDE_INSPECTOR_SEARCH_H
+
+#include "request.h"
+
+typedef struct ti_search {
+    ti_request *request;
+    bool in_tree; // only the children of `parent`, or with zero the roots
+    tide_entity parent;
+    tide_string text;
+    tide_entity id; // that the text spells
+    tide_term terms[TI_MAX_ARGUMENTS];
+    size_t term_count;
+    uint64_t thin; // above one, only about one entity in so many is looked at, and always the same ones
+
+    tide_entity last, next;
+    size_t seen;
+} ti_search;
+
+bool ti_search_begin(ti_request *request, ti_search *search);
+
+// Zero at the end, or when the time is up.
+tide_entity ti_search_next(ti_search *search);
+
+// Writes the reply's member "next".
+void ti_search_end(const ti_search *search);
+
+#endif
