@@ -15,12 +15,17 @@ option(TIDE_SAMPLES "The samples" ${PROJECT_IS_TOP_LEVEL})
 option(TIDE_TESTS "The tests, where Criterion is found" ${PROJECT_IS_TOP_LEVEL})
 option(TIDE_INSTALL "Rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(TIDE_LTO "Optimise ecs.so as a whole, which compiles the sources a second time" ON)
+option(TIDE_WEB_SIMD "With Emscripten, use the vector instructions of WebAssembly" ON)
 option(TIDE_WERROR "Treat warnings as errors" OFF)
 option(TIDE_FUZZ "The fuzzers (needs clang)" OFF)
 option(TIDE_COVERAGE "Count the lines that run, for gcov" OFF)
 set(TIDE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 set(TIDE_LUA_VERSION "" CACHE STRING "5.4 or 5.5; by default that of LUA_INCLUDE_DIR, or else 5.4")
 set(TIDE_LUA_TARGET "" CACHE STRING "The host's own Lua target, in place of the system's Lua")
+
+if(EMSCRIPTEN)
+  set(TIDE_MODULE OFF) # a host links tide::lua, and preloads luaopen_ecs
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -23,6 +23,15 @@ else()
   endif()
 endif()
 
+if(EMSCRIPTEN)
+  if(TIDE_WEB_SIMD)
+    add_compile_options(-msimd128)
+  endif()
+  # The command and the tests are for node, with its files. Lua's and Tide's limits on nesting assume a desktop's stack.
+  add_link_options(-sENVIRONMENT=node -sNODERAWFS -sEXIT_RUNTIME -sALLOW_MEMORY_GROWTH -sTOTAL_STACK=5MB
+                   -sWASM_ASYNC_COMPILATION=0 --pre-js=${CMAKE_CURRENT_LIST_DIR}/node.js)
+endif()
+
 if(TIDE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
   add_link_options(-fsanitize=fuzzer-no-link)

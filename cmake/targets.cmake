@@ -2,8 +2,12 @@
 
 # Settings for a target that compiles Tide's own sources.
 function(tide_own_code target)
-  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  if(EMSCRIPTEN)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
   if(MSVC)
     target_compile_options(${target} PRIVATE ${tide_exported_flags})
   elseif(CMAKE_C_COMPILER_ID MATCHES "^(GNU|Clang)$" AND NOT WIN32 AND NOT APPLE)
@@ -85,6 +89,9 @@ function(tide_binding_code target)
   target_include_directories(${target} SYSTEM PRIVATE
                              $<TARGET_PROPERTY:tide::lua_runtime,INTERFACE_INCLUDE_DIRECTORIES>)
   target_compile_definitions(${target} PRIVATE $<TARGET_PROPERTY:tide::lua_runtime,INTERFACE_COMPILE_DEFINITIONS>)
+  if(EMSCRIPTEN)
+    return()
+  endif()
   if(NOT MSVC)
     # Lua built as C++ raises its errors as exceptions, which pass through the binding's frames.
     target_compile_options(${target} PRIVATE -fexceptions)

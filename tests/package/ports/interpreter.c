@@ -1,0 +1,37 @@
+// Runs a Lua script with the module built in, for a platform that loads no modules: `interpreter SCRIPT [arguments]`.
+#include <lauxlib.h>
+#include <lua.h>
+#include <lualib.h>
+#include <stdio.h>
+#include <tide/lua.h>
+
+static int add_traceback(lua_State *L) {
+    luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
+    return 1;
+}
+
+int main(int argc, char **argv) {
+    lua_State *L = argc > 1 ? luaL_newstate() : NULL;
+    if (!L) return 2;
+    luaL_openlibs(L);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    lua_pushcfunction(L, luaopen_ecs);
+    lua_setfield(L, -2, "ecs");
+    lua_newtable(L);
+    for (int i = 0; i < argc; i++) {
+        lua_pushstring(L, argv[i]);
+        lua_rawseti(L, -2, i - 1);
+    }
+    lua_setglobal(L, "arg");
+#if LUA_VERSION_NUM == 504
+    lua_gc(L, LUA_GCGEN, 0, 0); // as in the stock interpreter
+#endif
+
+    lua_pushcfunction(L, add_traceback);
+    int handler = lua_gettop(L), status = luaL_loadfile(L, argv[1]);
+    for (int i = 2; status == LUA_OK && i < argc; i++) lua_pushstring(L, argv[i]);
+    if (status == LUA_OK) status = lua_pcall(L, argc - 2, 0, handler);
+    if (status != LUA_OK) fprintf(stderr, "%s\n", lua_tostring(L, -1));
+    lua_close(L);
+    return status != LUA_OK;
+}
