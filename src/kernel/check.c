@@ -49,6 +49,8 @@ static const char *check_place(checker *c, size_t at) {
     const tide_instruction *in = &c->desc->instructions[at];
     c->scope[at] = td_op_has(in->op, TIDE_OPS_GIVEN) ? 0 : c->open[c->depth];
     switch (in->op) {
+    case TIDE_OP_SEARCH:
+    case TIDE_OP_FOUND:
     case TIDE_OP_INPUT:
     case TIDE_OP_CALL: return in->immediate.p ? NULL : "it points to nothing";
     case TIDE_OP_PUT:

@@ -1,8 +1,7 @@
 // Runs a kernel block by block. A block is computed for all its rows, but only the rows before its first exit are
 // stored. The code that handles the exit may change anything, so the later rows are computed again. That next block
 // ends at the next row that was seen to exit, so no row is computed much more than twice.
-#include "kernel/kernel.h"
-#include "world/query.h"
+#include "kernel/search.h"
 
 enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
 
@@ -34,7 +33,7 @@ static void spread(tide_executor *executor, const td_step *step) {
 
 static void survey(tide_executor *executor) {
     for (const td_step *step = executor->kernel->body; step->op != TD_OP_END; step++)
-        executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT;
+        executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT || step->op == TIDE_OP_SEARCH;
     for (const td_step *step = executor->kernel->finals; step->op != TD_OP_END; step++) {
         if (step->op != TIDE_OP_PUT && step->op != TD_OP_PUT_PAIR && step->op != TD_OP_ADD_SCALED) continue;
         executor->written |= UINT32_C(1) << step->column;
@@ -44,7 +43,8 @@ static void survey(tide_executor *executor) {
 
 tide_executor *tide_executor_new(const tide_kernel *kernel) {
     size_t head = padded(sizeof(tide_executor)), words = kernel->words * sizeof(tide_word);
-    size_t size = head + words + (kernel->logs ? padded(sizeof(td_log)) : 0);
+    size_t points = kernel->searches ? padded(2 * sizeof(tide_point) * TD_LANES) : 0;
+    size_t size = head + words + (kernel->logs ? padded(sizeof(td_log)) : 0) + points;
     char *memory = kernel->allocator.allocate(kernel->allocator.context, size, CACHE_LINE);
     if (!memory) return NULL;
     memset(memory, 0, head + words + (kernel->logs ? offsetof(td_log, undo) : 0));
@@ -58,6 +58,8 @@ tide_executor *tide_executor_new(const tide_kernel *kernel) {
         executor->words[step->to] = step->immediate;
     spread(executor, kernel->constants);
     survey(executor);
+    executor->points = (tide_point *)(memory + size - points);
+    if (kernel->searches) td_window_plan(executor);
     return executor;
 }
 
@@ -73,6 +75,15 @@ static inline const td_step *run_masks(tide_word *words, const td_step *step) {
         words[step->to].i =
             ((words[step->a].i ^ step->flips[0]) & (words[step->b].i ^ step->flips[1])) ^ step->flips[2];
     return step;
+}
+
+// Returns how far to go back. The loop's steps leave out the lanes past the last that is still in it.
+static size_t repeat_bounded(tide_executor *executor, const td_step *step, uint64_t rows) {
+    if (!rows) executor->count = executor->lanes;
+    if (!rows) return 0;
+    while (!(rows >> (executor->count - 1))) executor->count--;
+    executor->work += step->immediate.u;
+    return (size_t)step->immediate.u;
 }
 
 static inline void run_steps(tide_executor *executor, const td_step *step) {
@@ -99,8 +110,12 @@ static inline void run_steps(tide_executor *executor, const td_step *step) {
         case TIDE_OP_PRESENT: to->u = executor->batch->columns[step->column] ? UINT64_MAX : 0; break;
         case TIDE_OP_EXIT: td_exit_rows(executor, rows, step->site); break;
         case TIDE_OP_REPEAT:
+            if (step->bounded) {
+                step -= repeat_bounded(executor, step, a.u & rows);
+                break;
+            }
             if (!(a.u & rows)) break;
-            credit += count_rows(a.u & rows) - rows_worth_a_turn(executor->count);
+            credit += count_rows(a.u & rows) - rows_worth_a_turn(executor->lanes);
             executor->work += step->immediate.u;
             if (credit < 0 || executor->work > MAX_BLOCK_WORK) {
                 td_exit_rows(executor, a.u & rows, step->site);
@@ -145,12 +160,22 @@ static void keep_logged(const tide_executor *executor) {
         (void)td_loop_keep(executor->batch, undo->address, &undo->old, undo->size);
 }
 
-static void run_block(tide_executor *executor, size_t row, size_t count) {
+void td_run_body(tide_executor *executor, size_t row, size_t count) {
     executor->row = row;
     executor->work = 0;
-    executor->count = executor->stop = count;
+    executor->lanes = executor->count = executor->stop = count;
     executor->live = td_rows_below(count);
     if (executor->kernel->body->op != TD_OP_END) run_steps(executor, executor->kernel->body);
+    executor->count = count;
+}
+
+void td_run_finals(tide_executor *executor) {
+    executor->live = td_rows_below(executor->stop);
+    if (executor->live) run_steps(executor, executor->kernel->finals);
+}
+
+static void run_block(tide_executor *executor, size_t row, size_t count) {
+    td_run_body(executor, row, count);
     if (executor->overflowed) {
         executor->overflowed = false;
         executor->width = count > 1 ? count / 2 : executor->width;
@@ -164,8 +189,9 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
     if (executor->log) td_log_commit(executor);
     uint64_t exits = td_rows_below(count) & ~executor->live;
     executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
-    executor->live = td_rows_below(executor->stop);
-    if (executor->live) run_steps(executor, executor->kernel->finals);
+    td_run_finals(executor);
+    if (executor->searches) td_searches_settle(executor, td_rows_below(executor->stop));
+    executor->pause -= executor->pause < count ? executor->pause : count;
 }
 
 size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row, size_t end, unsigned *site) {
@@ -186,6 +212,9 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
             *site = TIDE_KERNEL_PAUSED;
             break;
         }
+        size_t dealt = executor->balanced && !executor->foreseen ? td_window_run(executor, row, end) : 0;
+        row += dealt;
+        if (dealt) continue;
         size_t count = end - row < executor->width ? end - row : executor->width;
         if (executor->foreseen && td_lowest_bit(executor->foreseen) < count)
             count = td_lowest_bit(executor->foreseen) + 1;
@@ -197,5 +226,6 @@ size_t tide_executor_run(tide_executor *executor, tide_batch *batch, size_t row,
         if (batch->parallel) td_loop_halt(batch, row);
         break;
     }
+    if (executor->searches) td_searches_free(executor);
     return row;
 }

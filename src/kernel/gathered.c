@@ -2,7 +2,7 @@
 // pointer for each row where the usual loops follow a stride.
 #include "base/bits.h"
 #include "base/hash.h"
-#include "kernel/kernel.h"
+#include "kernel/search.h"
 
 static inline void *const *rows_of(const tide_executor *executor, uint8_t column) {
     return executor->batch->rows[column] + executor->row;
@@ -88,6 +88,9 @@ bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows
         break;
     case TD_OP_ADD_SCALED: add_scaled(executor, step, rows); break;
     case TIDE_OP_AWAITS_PUT: executor->words[step->to].u = awaiting_put(executor, step, rows); break;
+    case TIDE_OP_MARK:
+        if (executor->window) td_window_mark(executor, step, rows);
+        return executor->window;
     case TIDE_OP_ADDRESS:
         for (size_t row = 0; row < executor->count; row++)
             executor->words[step->to + row].u = (uintptr_t)rows_of(executor, step->column)[row] + step->immediate.u;

@@ -51,6 +51,7 @@ struct td_step {
     uint32_t stride; // of `column`
     union {
         td_rates rate;    // of TD_OP_ADD_SCALED
+        bool bounded;     // of a REPEAT: its loop is sure to end
         int32_t flips[3]; // of a step on masks: all ones to invert `a`, `b` and the result of their conjunction
     };
     tide_word immediate; // for REPEAT, how far back LOOP is
@@ -67,6 +68,7 @@ struct tide_kernel {
     tide_allocator allocator;
     size_t size;
     bool parallel, vector;
+    bool searches;
     bool logs;                           // it has stores to undo or to defer
     uint32_t uniforms, registers, words; // where the two kinds of value begin, after the masks, and where they end
     td_step *constants, *prologue, *body, *finals; // each list ends with TD_OP_END
@@ -104,12 +106,22 @@ struct tide_executor {
 
     bool may_exit;
     uint32_t written;                 // a bit for each column that the kernel has a PUT for
+    uint32_t used;                    // the same for all its columns, if it searches
     uint32_t strides[TIDE_MAX_TERMS]; // of those
+
+    // See search.h.
+    tide_point *points; // two for each lane
+    struct td_search_state *searches;
+    size_t expected_found;
+    const td_step *balanced;  // the search by whose results rows are dealt into blocks, or NULL
+    struct td_window *window; // while one runs
+    size_t pause, last_pause; // rows to run in order before the next window
 
     // The block.
     tide_batch *batch;
     bool gathered; // the batch has `rows`
-    size_t row, count;
+    size_t row, lanes;
+    size_t count;    // `lanes`, or fewer in a search's loop once the last rows have left it
     uint64_t live;   // its rows that have not exited
     size_t stop;     // the first that has, or `count`
     unsigned site;   // where it did
@@ -180,6 +192,10 @@ static inline void td_exit_rows(tide_executor *executor, uint64_t rows, unsigned
     executor->site = site;
 }
 
+// execute.c: the two halves of a block. The second stores the rows before `stop`.
+void td_run_body(tide_executor *executor, size_t row, size_t count);
+void td_run_finals(tide_executor *executor);
+
 // check.c: whether the program is well formed.
 tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
 
@@ -187,7 +203,7 @@ tide_status td_kernel_check(td_heap *heap, const tide_kernel_desc *desc);
 td_loop_fn *td_portable_loop(const td_step *step);
 td_loop_fn *td_avx2_loop(const td_step *step);
 td_loop_fn td_loop_once;    // for a step that is uniform within the block
-td_loop_fn td_loop_get_own; // for a GET of the row's own entity, which is alive
+td_loop_fn td_loop_get_own; // for a GET of an entity that is known to be alive
 bool td_has_avx2(void);
 
 // loops_math.c: the loop for a function of tide/math.h, or NULL.

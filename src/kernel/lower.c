@@ -1,7 +1,7 @@
 // Turns a checked program into steps. The passes drop unused instructions, hoist the uniforms, fuse neighbours, find
 // the values that are uniform within a block, and allocate registers.
 #include "kernel/lower.h"
-#include "world/world.h"
+#include "kernel/search.h"
 
 #include <stdlib.h>
 
@@ -190,7 +190,9 @@ static td_step make_step(td_lowering *l, td_entry *n, const tide_kernel_desc *de
     if (in->op == TIDE_OP_VARIABLE || in->op == TIDE_OP_ASSIGN) step.op = TIDE_OP_COPY;
     bool on_masks = td_op_has(in->op, TIDE_OPS_ON_MASKS) || in->op == TIDE_OP_PRESENT ||
                     (step.op == TIDE_OP_COPY && in->type == TIDE_WORD_MASK);
-    if (in->op == TIDE_OP_GET && l->nodes[in->a].in.op == TIDE_OP_ENTITY) step.loop = td_loop_get_own;
+    int source = l->nodes[in->a].in.op;
+    if (in->op == TIDE_OP_GET && (source == TIDE_OP_ENTITY || source == TIDE_OP_FOUND)) step.loop = td_loop_get_own;
+    if (in->op == TIDE_OP_REPEAT) step.bounded = in->immediate.u;
     if ((n->block_uniform || n->section == TD_PROLOGUE) && !on_masks) step.loop = td_loop_once;
     if (td_op_has(in->op, TIDE_OPS_ON_MASKS)) set_flips(&step);
     if (on_masks || in->op == TIDE_OP_ASSIGN || in->op == TIDE_OP_REPEAT) step.guard = 0;
@@ -230,6 +232,8 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         if (op != TIDE_OP_LOOP && step->guard && step[1].guard == step->guard && step[1].span < UINT16_MAX)
             step->span = (uint16_t)(step[1].span + 1);
         if (!step->loop) step->loop = td_math_loop(step, kernel->vector);
+        if (!step->loop) step->loop = td_search_loop(step);
+        kernel->searches |= op == TIDE_OP_POINT || op == TIDE_OP_SEARCH;
         if (!step->loop && kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= td_op_has(op, TIDE_OPS_LOGGED);

@@ -12,7 +12,7 @@
 #ifndef TIDE_PRIVATE_KERNEL_H
 #define TIDE_PRIVATE_KERNEL_H
 
-#include <tide/query.h>
+#include <tide/search.h>
 #include <tide/type.h>
 
 typedef struct tide_kernel tide_kernel;
@@ -123,6 +123,12 @@ typedef enum tide_op {
     TIDE_OP_TEXT_KEY,  // of the string at `a`: its length, up to 255, in the low byte, and its first seven bytes above
     TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
 
+    // Searches by place, whose `immediate` points to a tide_kernel_search. Its two POINTs come straight before a SEARCH.
+    // Rows exit at the `site` of the other two if memory runs out, or the search cannot be made.
+    TIDE_OP_POINT,  // of `a`, `b` and `c`. `immediate` is 0 for a center or a low corner, and 1 for the other.
+    TIDE_OP_SEARCH, // around `a` within the x of `b`, or from `a` to `b`. Its cursor lasts until it runs again.
+    TIDE_OP_FOUND,  // takes the next entity from the cursor `a`, or zero
+
     // These two access memory at once, and a store is undone if its row exits. Rows must not share the memory.
     TIDE_OP_LOAD,
     TIDE_OP_STORE, // `b` at the address `a`
@@ -140,7 +146,7 @@ typedef enum tide_op {
     TIDE_OP_LOOP,     // skipped if no row's guard holds
     TIDE_OP_KEEP,     // `a` as of the last iteration in which the guard held; a mask is clear if there was none
     TIDE_OP_ASSIGN,   // `b` to the variable `a`, for all rows
-    TIDE_OP_REPEAT,   // goes back to LOOP while `a` holds for some row
+    TIDE_OP_REPEAT,   // goes back to LOOP while `a` holds for some row; with `immediate` set, no row exits
     TIDE_OP_EXIT,
     TIDE_OP_COUNT,
 } tide_op;
@@ -195,6 +201,20 @@ typedef struct tide_kernel_callback {
     uint64_t (*call_quickly)(const struct tide_kernel_callback *self, tide_word *to, tide_operand a, tide_operand b,
                              uint64_t rows);
 } tide_kernel_callback;
+
+typedef enum tide_search_kind {
+    TIDE_SEARCH_NEAR,
+    TIDE_SEARCH_INSIDE,
+    TIDE_SEARCH_NEAREST, // gives that entity or zero, in place of a cursor
+    TIDE_SEARCH_OUTWARD, // its cursor gives the nearest first
+} tide_search_kind;
+
+// The radius must not be negative or NaN.
+typedef struct tide_kernel_search {
+    tide_query *const *query; // may come to point to NULL
+    tide_search_kind kind;
+    bool moves; // the kernel stores to the positions, so rows exit until the query has been searched in this turn
+} tide_kernel_search;
 
 typedef struct tide_kernel_desc {
     const tide_instruction *instructions; // at most 65,535

@@ -172,14 +172,16 @@ static const tlg_program *program_at_level(lua_State *L, int level) {
     return p;
 }
 
-// In the interpreter a function that made a tail call is no longer on the stack.
+// In the interpreter a function that made a tail call is no longer on the stack, unless it called a C function. What
+// stands in for one of those is a whole chunk.
 bool tlg_push_line(lua_State *L, int level) {
     const tlg_program *p = program_at_level(L, level);
     for (const tlg_site *site = p && p->calling ? p->calling->site : NULL; site && site->caller->function;
          site = site->caller) {
         const tlb_function *caller = site->caller->function;
         const tlb_code *call = &caller->code[site->caller_pc];
-        if (!caller->where[0] || call->tail || !call->line) continue;
+        bool stands_in = !site->function->where[0] && site->function->vararg && !site->function->parameters;
+        if (!caller->where[0] || (call->tail && !stands_in) || !call->line) continue;
         lua_pushfstring(L, "%s:%d: ", caller->where, call->line);
         return true;
     }

@@ -2,31 +2,19 @@
 // give virtual references. If the loop is long, and its body could be a function, it is lifted: run as a q:each, which
 // can use blocks.
 #include "state/message.h"
-#include "query/query.h"
-#include "translator.h"
+#include "queries.h"
 
 enum { LONG_LOOP = 64, LONG_EACH = 256 };
-
-typedef struct tlg_query_loop {
-    struct tlg_query_loop *next;
-    const tlg_site *site;
-    int pc;
-    const tl_query *constant; // the query, if the steps are for just one
-    tl_terms terms;
-    bool lifts; // until blocks turn out not to suit it
-    tide_entity *entities;
-    size_t count, capacity;
-    uint64_t run, structure; // as of the list
-    size_t population;
-} tlg_query_loop;
 
 enum { QUERY, POSITION };
 
 void tlg_free_loops(tlg_program *p) {
     tide_allocator heap = p->lasting.allocator;
-    for (tlg_query_loop *loop = p->loops; loop; loop = loop->next)
+    for (tlg_query_loop *loop = p->loops; loop; loop = loop->next) {
+        tide_outward_free(&loop->outward);
         if (loop->capacity)
             heap.release(heap.context, loop->entities, loop->capacity * sizeof(tide_entity), _Alignof(tide_entity));
+    }
     p->loops = NULL;
 }
 
@@ -35,7 +23,8 @@ static const tl_query *query_at(const tlg_program *p, uint16_t word) {
 }
 
 static bool has_same_columns(const tlg_query_loop *loop, const tl_terms *terms) {
-    if (loop->terms.columns != terms->columns) return false;
+    if (loop->terms.columns != terms->columns || loop->terms.at != terms->at) return false;
+    if (terms->at && strcmp(loop->terms.at_path, terms->at_path) != 0) return false;
     for (size_t i = 0; i < terms->columns; i++)
         if (loop->terms.terms[i].type != terms->terms[i].type || loop->terms.terms[i].access != terms->terms[i].access)
             return false;
@@ -65,8 +54,7 @@ static tlg_query_loop *record_of(tlg_translator *t, const tl_query *q, const tl_
     return p->loops = loop;
 }
 
-// The same for the query in `value`, unless it has a change filter.
-static tlg_query_loop *loop_here(tlg_translator *t, tlg_value *value) {
+tlg_query_loop *tlg_loop_here(tlg_translator *t, tlg_value *value) {
     if (tlg_narrow(t, value) != TLG_USERDATA) return NULL;
     tlg_peek(t, *value);
     const tl_query *q = tl_test(t->L, -1, &tl_query_class), *constant = tlg_is_constant(t, *value) ? q : NULL;
@@ -149,20 +137,24 @@ static bool can_lift(tlg_translator *t, const tlg_query_loop *loop) {
     return true;
 }
 
+tlg_value tlg_new_query_loop(tlg_translator *t, tlg_query_loop *loop, tlg_value query, tlg_value position) {
+    tlg_value made = tlg_new_virtual(t, TLG_QUERY_LOOP, 2);
+    tlg_virtual *iterator = &t->s.virtuals[made.word];
+    iterator->about = loop;
+    iterator->parts[QUERY] = query;
+    iterator->parts[POSITION] = position;
+    return made;
+}
+
 TLG_BUILTIN(iter) {
-    tlg_query_loop *loop = count && tlg_begins_loop(t) ? loop_here(t, arguments) : NULL;
+    tlg_query_loop *loop = count && tlg_begins_loop(t) ? tlg_loop_here(t, arguments) : NULL;
     if (!loop) return false;
     tlg_step step = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = LONG_LOOP, .data = loop, .as.helper = is_short};
     if (can_lift(t, loop)) tlg_or_resume(t, tlg_emit(t, step), TLG_LIFT);
-    tlg_value made = tlg_new_virtual(t, TLG_QUERY_LOOP, 2), position;
+    tlg_value position;
     step.as.helper = list_entities;
     tlg_or_generic(t, tlg_emit_value(t, step, TLG_INT, &position));
-    tlg_virtual *iterator = &t->s.virtuals[made.word];
-    iterator->about = loop;
-    iterator->parts[QUERY] = arguments[0];
-    iterator->parts[POSITION] = position;
-    tlg_give(t, made);
-    return true;
+    return tlg_give(t, tlg_new_query_loop(t, loop, arguments[0], position));
 }
 
 static bool next_entity(tlg_program *p, const tlg_step *step) {
@@ -177,7 +169,7 @@ static bool next_entity(tlg_program *p, const tlg_step *step) {
 }
 
 // The results hold the entity and the columns that are settled, since an optional one takes a test.
-static bool give_row(tlg_translator *t, const tlg_query_loop *loop) {
+bool tlg_give_row(tlg_translator *t, const tlg_query_loop *loop) {
     tlg_state *s = &t->s;
     s->phase = TLG_FETCHED;
     while ((size_t)s->result_count <= loop->terms.columns) {
@@ -196,13 +188,13 @@ static bool give_row(tlg_translator *t, const tlg_query_loop *loop) {
 bool tlg_next_entity(tlg_translator *t, const tlg_virtual *iterator) {
     tlg_query_loop *loop = (tlg_query_loop *)iterator->about;
     tlg_value entity;
-    if (t->s.phase == TLG_FETCHED) return give_row(t, loop);
+    if (t->s.phase == TLG_FETCHED) return tlg_give_row(t, loop);
     tlg_step next = {TLG_HELP, .a = tlg_use(t, iterator->parts[QUERY]), .b = iterator->parts[POSITION].word,
-                     .data = loop, .as.helper = next_entity};
+                     .data = loop, .as.helper = iterator->n == TLG_NEAREST_FIRST ? tlg_next_nearest : next_entity};
     tlg_step *step = tlg_emit_value(t, next, TLG_INT, &entity);
     tlg_or_give(t, step, TLG_IS(TLG_NIL));
     tlg_give(t, entity);
-    return give_row(t, loop);
+    return tlg_give_row(t, loop);
 }
 
 static bool is_iterator_like(tlg_program *p, const tlg_step *step) {
@@ -230,13 +222,13 @@ bool tlg_call_real_iterator(tlg_translator *t) {
     const tl_query *q = tl_iterator_query(t->L, lua_gettop(t->L));
     tlg_query_loop *loop = q ? record_of(t, q, NULL) : NULL;
     if (!loop) return false;
-    if (s->phase == TLG_FETCHED) return give_row(t, loop);
+    if (s->phase == TLG_FETCHED) return tlg_give_row(t, loop);
     tlg_step step = {TLG_HELP, .a = tlg_use(t, s->inputs[0]), .data = loop, .as.helper = is_iterator_like};
     tlg_or_retry(t, tlg_emit(t, step));
     step.as.helper = call_iterator;
     tlg_or_resume(t, tlg_emit_value(t, step, TLG_INT, &entity), TLG_MISSED);
     tlg_give(t, entity);
-    return give_row(t, loop);
+    return tlg_give_row(t, loop);
 }
 
 static bool judge_lifting(tlg_program *p, const tlg_step *step) {
@@ -251,7 +243,7 @@ void tlg_lift_loop(tlg_translator *t) {
     tlg_state *s = &t->s;
     const tlb_function *function = tlg_function(t);
     const tlb_code *code = tlg_code(t);
-    tlg_query_loop *loop = loop_here(t, &s->inputs[1]);
+    tlg_query_loop *loop = tlg_loop_here(t, &s->inputs[1]);
     tlb_registers needed, written;
     tlb_loop_body_uses(function, tlg_here(t)->pc + 1, &needed, &written);
     if (!tlg_find_made(t, loop, 0)) {
@@ -292,7 +284,7 @@ static tlg_value each_as_loop(tlg_translator *t, size_t columns) {
 // A short loop is inlined. The call has too much to set up for a few entities.
 TLG_BUILTIN(each) {
     bool is_inlined = count == 2 && tlg_read_function(t, arguments[1]);
-    tlg_query_loop *loop = is_inlined ? loop_here(t, arguments) : NULL;
+    tlg_query_loop *loop = is_inlined ? tlg_loop_here(t, arguments) : NULL;
     if (!loop || t->s.depth + 2 > TLG_MAX_DEPTH) return false;
     tlg_step test = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = LONG_EACH, .data = loop, .as.helper = is_short};
     if (loop->constant && !t->p->profiles) tlg_or_generic(t, tlg_emit(t, test));
@@ -316,14 +308,14 @@ static bool find_first(tlg_program *p, const tlg_step *step) {
 // With the variant, it counts.
 TLG_BUILTIN(first) {
     tlg_value found;
-    tlg_query_loop *loop = count ? loop_here(t, arguments) : NULL;
+    tlg_query_loop *loop = count ? tlg_loop_here(t, arguments) : NULL;
     if (!loop) return false;
-    if (t->s.phase == TLG_FETCHED) return give_row(t, loop);
+    if (t->s.phase == TLG_FETCHED) return tlg_give_row(t, loop);
     tlg_step find = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = variant, .data = loop, .as.helper = find_first};
     tlg_or_generic(t, tlg_emit_value(t, find, TLG_INT, &found));
     if (variant) return tlg_give(t, found);
     tlg_give_entity(t, found);
-    return give_row(t, loop);
+    return tlg_give_row(t, loop);
 }
 
 const tlg_builtin tlg_query_builtins[] = {

@@ -411,7 +411,7 @@ typedef struct tlg_builtin {
 
 // Each ends with a NULL name.
 extern const tlg_builtin tlg_base_builtins[], tlg_math_builtins[], tlg_world_builtins[], tlg_query_builtins[],
-    tlg_list_builtins[];
+    tlg_search_builtins[], tlg_list_builtins[];
 
 const char *tlg_name_of(tlg_translator *t, tlg_value function); // NULL unless it is a constant that Tide knows
 bool tlg_has_steps(const char *name);

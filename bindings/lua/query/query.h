@@ -72,6 +72,10 @@ int tl_query_near(lua_State *L);
 int tl_query_inside(lua_State *L);
 int tl_query_nearest(lua_State *L);
 
+// Pushes the source of a chunk that the compilers inline for q:nearest. It takes an iterator that gives the nearest
+// first, its state, and `accept`.
+const char *tl_nearest_source_push(lua_State *L, size_t columns);
+
 // For compiled code: the query of the value at `index` if that is an iterator from q:iter, or else NULL; and its next
 // entity, or zero.
 const tl_query *tl_iterator_query(lua_State *L, int index);

@@ -96,13 +96,19 @@ typedef struct asking {
     lua_State *L;
     const tl_query *q;
     tide_entity entity;
-    bool failed; // the error is on top of the stack
+    bool failed; // the error is on top of the stack, where otherwise the accepted entity and its columns are
 } asking;
 
+// Returns nothing, or the values that were accepted.
 static int call_accept(lua_State *L) {
     const asking *a = lua_touserdata(L, 1);
-    lua_call(L, tl_row_push(L, a->q, a->entity), 1);
-    return 1;
+    int count = tl_row_push(L, a->q, a->entity);
+    tl_need_stack(L, 1 + (size_t)count);
+    for (int i = 0; i <= count; i++) lua_pushvalue(L, 2 + i);
+    lua_call(L, count, 1);
+    bool accepted = lua_toboolean(L, -1);
+    lua_pop(L, 1);
+    return accepted ? count : 0;
 }
 
 static bool ask_accept(tide_entity entity, void *context) {
@@ -111,11 +117,18 @@ static bool ask_accept(tide_entity entity, void *context) {
     lua_pushcfunction(a->L, call_accept);
     lua_pushlightuserdata(a->L, a);
     lua_pushvalue(a->L, NEAREST_ACCEPT);
-    a->failed = lua_pcall(a->L, 2, 1, 0) != LUA_OK;
-    if (a->failed) return true;
-    bool accepted = lua_toboolean(a->L, -1);
-    lua_pop(a->L, 1);
-    return accepted;
+    a->failed = lua_pcall(a->L, 2, LUA_MULTRET, 0) != LUA_OK;
+    return lua_gettop(a->L) > NEAREST_ACCEPT;
+}
+
+const char *tl_nearest_source_push(lua_State *L, size_t columns) {
+    tl_text row;
+    tl_text_clear(&row);
+    tl_text_add(&row, "e");
+    for (size_t i = 0; i < columns; i++) tl_text_add(&row, ", c%zu", i);
+    return lua_pushfstring(
+        L, "local step, state, accept = ... for %s in step, state do if accept(%s) then return %s end end return nil",
+        row.data, row.data, row.data);
 }
 
 int tl_query_nearest(lua_State *L) {
@@ -125,6 +138,7 @@ int tl_query_nearest(lua_State *L) {
     double radius = tl_check_number(L, 3, "the radius of nearest");
     bool asks = !lua_isnil(L, NEAREST_ACCEPT);
     if (asks) tl_check_function(L, NEAREST_ACCEPT, "the third argument of nearest");
+    lua_settop(L, NEAREST_ACCEPT);
     asking a = {.L = L, .q = q};
     tide_entity entity = 0;
     tide_query *core = tl_query_core(L, q);
@@ -132,7 +146,8 @@ int tl_query_nearest(lua_State *L) {
     tide_status status = tide_query_nearest(core, point, radius, asks ? ask_accept : NULL, &a, &entity);
     q->world->calls--;
     if (a.failed) lua_error(L);
-    if (tl_check(L, q->world, status) == TIDE_OK) return tl_row_push(L, q, entity);
+    if (tl_check(L, q->world, status) == TIDE_OK)
+        return asks ? lua_gettop(L) - NEAREST_ACCEPT : tl_row_push(L, q, entity);
     lua_pushnil(L);
     return 1;
 }

@@ -21,6 +21,7 @@ typedef struct loop {
     tlc_path *head;  // as they begin an iteration
     carried *carried;
     struct tlc_heir *heirs;
+    bool bounded;   // it is a search's
     tlc_ssa active; // the rows that take another iteration
 } loop;
 
@@ -162,13 +163,13 @@ static void assign_variables(const loop *l) {
             if (next && atom->kind == TLC_REF) count = plan_assignment(b, plan, count, atom->y, next->y);
         }
     }
-    uint16_t site = tlc_is_live(c) ? (uint16_t)tlc_site_here(c, TLC_EXIT_LOOP, NULL) : 0;
+    uint16_t site = tlc_is_live(c) && !l->bounded ? (uint16_t)tlc_site_here(c, TLC_EXIT_LOOP, NULL) : 0;
     b->when = TLC_TRUE;
     for (int i = 0; i < count; i++) {
         tlc_ssa to = plan[i].variable;
         tlc_append(b, (tide_instruction){.op = TIDE_OP_ASSIGN, .type = b->code[to].type, .a = to, .b = plan[i].value});
     }
-    tlc_append(b, (tide_instruction){.op = TIDE_OP_REPEAT, .a = l->active, .site = site});
+    tlc_append(b, (tide_instruction){.op = TIDE_OP_REPEAT, .a = l->active, .site = site, .immediate.u = l->bounded});
 }
 
 // The builder does not know that the masks kept from a loop exclude one another, so they are rebuilt in a form that
@@ -192,11 +193,20 @@ static void leave(const loop *l, tlc_frame *frame, tlc_path *leaving) {
     }
 }
 
+// A `while` at the very start of the body shares the loop's head, and may never end.
+static bool is_search_loop(const tlc_compiler *c, const tlc_frame *frame, int head) {
+    const tlb_code *code = frame->function->proto->code, *last = &code[code[head].loop_end];
+    for (const tlb_code *inner = code + head; inner < last; inner++)
+        if (inner->target == head) return false;
+    return last->op == TLB_ITER_NEXT && tlc_is_search_iterator(c->slots[frame->base + last->a]);
+}
+
 static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
     const tlb_code *code = &frame->function->proto->code[head];
     // An atom that no row has on entry need not be carried.
     for (int slot = 0; slot < c->pass.slot_count; slot++) c->slots[slot] = tlc_prune(c, c->slots[slot]);
     loop l = {.c = c, .births = ++c->pass.births, .first = c->b.count, .entry = tlc_copy_path(c)};
+    l.bounded = is_search_loop(c, frame, head);
     tlc_path *outside = frame->waiting, *back;
     for (int attempt = 0;; attempt++) {
         if (attempt == MAX_ATTEMPTS) tl_raise(c->L, "the types in the loop at line %d do not settle", code->line);

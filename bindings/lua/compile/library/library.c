@@ -10,6 +10,8 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
     char name[TLB_LONGEST_NAME + 1];
     if (strcmp(builtin->library, "world") == 0)
         return tl_world_method(c->mirrors->world->module, builtin->name) == function;
+    if (strcmp(builtin->library, "query") == 0)
+        return tl_function_named(c->mirrors->world->module->query_methods, builtin->name) == function;
     if (strcmp(builtin->library, "ecs") == 0)
         return tl_function_named(c->mirrors->world->module->functions, builtin->name) == function;
     bool is_global = strcmp(builtin->library, "_G") == 0;
@@ -18,7 +20,7 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
 }
 
 static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
-    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins};
+    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins, tlc_search_builtins};
     const char *known = tlb_known_name(c->known, function);
     for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
         for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)
@@ -55,7 +57,7 @@ void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *a
 }
 
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin) {
-    bool is_global = strcmp(builtin->library, "_G") == 0, is_method = strcmp(builtin->library, "world") == 0;
+    bool is_global = strcmp(builtin->library, "_G") == 0, is_method = strcmp(builtin->library, "world") == 0 || strcmp(builtin->library, "query") == 0;
     const char *mark = is_method ? ":" : ".";
     tlc_exit(c, TLC_EXIT_CALL,
              tlc_lasting_text(c, "%s%s%s with these arguments", is_global ? "" : builtin->library,

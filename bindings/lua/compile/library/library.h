@@ -7,9 +7,12 @@
 
 #include "compile/tables/tables.h"
 
-extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[],
+extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[], tlc_search_builtins[],
     tlc_world_builtins[]; // each ends with a NULL name
 extern const tlc_builtin tlc_ipairs_iterator, tlc_pairs_iterator;
+
+// Whether the value is the iterator of a search, whose loop is sure to end.
+bool tlc_is_search_iterator(tlc_value value);
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments

@@ -27,6 +27,7 @@ typedef struct tlc_usage {
     unsigned asked;                       // the uses that this pass has asked about
     int stores;                           // compiled so far
     const tide_kernel_callback *callback; // of a map's type: what finds its entries
+    struct tlc_search *search;            // of a query
     int last_stored; // a slot with the number that the row stored, or nil; zero until this pass has one
 } tlc_usage;
 
