@@ -4,6 +4,29 @@
 
 #include <stdlib.h>
 
+// Types may be declared again as something else, so a filter is checked whenever it is prepared, too.
+static tide_status check_linked(const td_registry *registry, td_term term) {
+    const tide_type *type = td_registry_get(registry, term.type), *via = td_registry_get(registry, term.via);
+    bool filters = term.access == TIDE_WITH || term.access == TIDE_WITHOUT || term.access == TIDE_ANY_OF;
+    if (type->attributes.relation && !filters)
+        return td_fail(registry->heap, TIDE_INVALID,
+                       "the query uses %s as a component, but it is a relation; name it in with, without or any, or "
+                       "reach a target's component via it",
+                       type->name);
+    if (!term.via) return TIDE_OK;
+    if (!via || !via->attributes.relation)
+        return td_fail(registry->heap, TIDE_INVALID, "the query reaches %s via %s, which is not a relation", type->name,
+                       via ? via->name : "an unknown type");
+    if (term.access > TIDE_OPTIONAL_WRITE)
+        return td_fail(registry->heap, TIDE_INVALID, "the query filters by %s via %s, but via is only for arguments",
+                       type->name, via->name);
+    return TIDE_OK;
+}
+
+static bool is_linked(const td_registry *registry, td_term term) {
+    return term.via || td_registry_get(registry, term.type)->attributes.relation;
+}
+
 static tide_status resolve(const td_registry *registry, const tide_term *term, size_t index, td_term *out) {
     td_heap *heap = registry->heap;
     tide_type_id id = term->type || !term->name ? term->type : td_registry_find(registry, term->name);
@@ -17,8 +40,8 @@ static tide_status resolve(const td_registry *registry, const tide_term *term, s
     if ((unsigned)term->access > TIDE_ADDED)
         return td_fail(heap, TIDE_INVALID, "the query gives %s the access %d, which is not a tide_access", type->name,
                        (int)term->access);
-    *out = (td_term){id, term->access};
-    return TIDE_OK;
+    *out = (td_term){id, term->access, term->via};
+    return check_linked(registry, *out);
 }
 
 tide_status td_filter_init(td_filter *filter, const td_registry *registry, const tide_query_desc *desc) {
@@ -29,7 +52,7 @@ tide_status td_filter_init(td_filter *filter, const td_registry *registry, const
     if (desc->term_count && !desc->terms)
         return td_fail(registry->heap, TIDE_INVALID, "the query has a term_count but its terms are NULL");
     for (size_t i = 0; i < desc->term_count; i++) {
-        td_term term = {0, desc->terms[i].access};
+        td_term term = {.access = desc->terms[i].access};
         filter->column_count += (unsigned)term.access <= TIDE_OPTIONAL_WRITE;
         filter->watch_end += (unsigned)term.access <= TIDE_OPTIONAL_WRITE || td_term_watches(term);
     }
@@ -43,6 +66,7 @@ tide_status td_filter_init(td_filter *filter, const td_registry *registry, const
                          : td_term_watches(term)            ? &watch
                                                             : &filter->term_count;
         filter->given[next == &column ? column : other++] = (uint8_t)*next;
+        filter->linked |= (uint32_t)is_linked(registry, term) << *next;
         filter->terms[(*next)++] = term;
         filter->watches |= td_term_watches(term);
         filter->writes |= td_term_writes(term);
@@ -93,7 +117,7 @@ static inline bool may_accept(const td_filter *filter, const td_archetype *arche
 }
 
 bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype) {
-    return may_accept(filter, archetype, 0);
+    return may_accept(filter, archetype, filter->linked);
 }
 
 bool td_filter_changed(const td_filter *filter, const td_state *state, uint32_t slot, uint64_t since) {
@@ -121,6 +145,11 @@ tide_status td_filter_prepare(td_filter *filter, td_state *state, const td_regis
         const tide_type *type = td_registry_get(registry, filter->terms[i].type);
         if (!type || type->kind != TIDE_KIND_STRUCT)
             return td_fail(state->heap, TIDE_INVALID, "the query names a type whose declaration was undone");
+        TD_TRY(check_linked(registry, filter->terms[i]));
+        uint32_t linked = (uint32_t)is_linked(registry, filter->terms[i]) << i;
+        filter->linked = (filter->linked & ~(UINT32_C(1) << i)) | linked;
+        filter->unpacked |= linked;
+        if (type->attributes.relation) continue;
         td_pool *pool = td_state_pool(state, type);
         if (!pool) return TIDE_NO_MEMORY;
         if (td_term_watches(filter->terms[i])) TD_TRY(td_pool_track(state->heap, pool, state->clock.tick));

@@ -17,6 +17,7 @@ enum { TD_NO_POOL = INT32_MAX };
 typedef struct td_term {
     tide_type_id type;
     tide_access access;
+    tide_type_id via;
 } td_term;
 
 // Where a term's values are in one cluster. A loop over many small clusters then follows no pointers to find them.
@@ -40,13 +41,14 @@ typedef struct td_filter {
     bool watches; // it has `changed` or `added` terms
     bool writes;
     bool parents_first;
-    bool gathers;   // its callback has asked for scattered rows
-    uint64_t marks; // a bit for each column whose visited rows are marked as changed
+    bool gathers;    // its callback has asked for scattered rows
+    uint64_t marks;  // a bit for each column whose visited rows are marked as changed
+    uint32_t linked; // a bit for each term that names a relation or has `via`; see linked.h
 
     // The caches below are valid for one state, and for one version of its clusters.
     bool ready; // its types have pools, which are tracked if it watches them
     uint64_t version;
-    uint32_t unpacked;                  // a bit for each term whose type is not packed
+    uint32_t unpacked;                  // a bit for each term that no cluster can answer, as its type is not packed
     TD_ARRAY(td_match) matches;         // by rank
     TD_ARRAY(td_source_column) sources; // for each match, one for each term below `watch_end`
     TD_ARRAY(uint32_t) archetypes;
@@ -66,6 +68,7 @@ tide_status td_filter_init(td_filter *filter, const td_registry *registry, const
 // Frees the caches. Call it before using the filter with another state.
 void td_filter_reset(td_heap *heap, td_filter *filter);
 
+// Whether an entity of the archetype may match. It does, unless the filter has `linked` terms.
 bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype);
 
 // Whether all the watched types of an accepted entity have changed after the tick `since`.

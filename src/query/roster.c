@@ -1,10 +1,13 @@
 #include "query/roster.h"
 
+#include "query/linked.h"
+
 static void free_arrays(td_heap *heap, td_roster *roster) {
     TD_RELEASE(heap, roster->entities);
     TD_RELEASE(heap, roster->stretches);
     TD_RELEASE(heap, roster->ends);
     TD_RELEASE(heap, roster->adjacent);
+    TD_RELEASE(heap, roster->owners);
     TD_RELEASE(heap, roster->rows);
 }
 
@@ -65,9 +68,16 @@ static void locate_column(td_roster *roster, const td_pool *pool, bool optional,
         for (; at < end; at++) rows[at] = NULL;
     }
     look_up(pool, optional, entities + at, count - at, rows + at);
-    // A batch has an optional column in all of its rows or in none.
-    for (size_t i = 1; optional && i < count; i++)
-        if (!rows[i - 1] != !rows[i]) td_roster_end_batch(roster, i - 1);
+}
+
+static tide_status locate_via(td_roster *roster, const td_state *state, td_term term, uint32_t column) {
+    size_t count = roster->entities.count;
+    if (!TD_RESERVE(state->heap, roster->owners, (column + 1) * count)) return TIDE_NO_MEMORY;
+    tide_entity *owners = roster->owners.items + column * count;
+    for (size_t i = 0; i < count; i++) owners[i] = td_term_owner(term, state, roster->entities.items[i]);
+    roster->owners.count = (column + 1) * count;
+    look_up(td_pool_of(state, term.type), true, owners, count, roster->rows.items + column * count);
+    return TIDE_OK;
 }
 
 tide_status td_roster_locate(td_roster *roster, const td_filter *filter, const td_state *state) {
@@ -82,8 +92,15 @@ tide_status td_roster_locate(td_roster *roster, const td_filter *filter, const t
     td_roster_end_batch(roster, count - 1);
     for (uint32_t i = 0; i < filter->column_count; i++) {
         td_term term = filter->terms[i];
-        locate_column(roster, td_pool_of(state, term.type), term.access >= TIDE_OPTIONAL_READ,
-                      roster->rows.items + i * count);
+        bool optional = term.access >= TIDE_OPTIONAL_READ;
+        void **rows = roster->rows.items + i * count;
+        if (term.via)
+            TD_TRY(locate_via(roster, state, term, i));
+        else
+            locate_column(roster, td_pool_of(state, term.type), optional, rows);
+        // A batch has an optional column in all of its rows or in none.
+        for (size_t at = 1; optional && at < count; at++)
+            if (!rows[at - 1] != !rows[at]) td_roster_end_batch(roster, at - 1);
     }
     roster->located = true;
     return TIDE_OK;
@@ -96,7 +113,8 @@ size_t td_roster_adjacent(const td_roster *roster, const td_filter *filter, cons
     for (uint32_t i = 0; i < filter->column_count && reach > 1; i++) {
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
         void *const *values = td_roster_rows(roster, i) + first;
-        if (!*values || !pool->size) continue;
+        if (filter->terms[i].via) reach = 1; // where other entities' values lie is not state
+        if (reach == 1 || !*values || !pool->size) continue;
         // An array must stay within one page, even if the next page happens to follow it in memory.
         uint32_t row = td_pool_row(pool, td_slot(roster->entities.items[first]));
         size_t room = td_pool_page(pool, row)->capacity - td_row_offset(row), size = pool->size, count = 1;
@@ -117,9 +135,13 @@ size_t td_roster_current(const td_roster *roster, const td_filter *filter, const
         if (record->archetype != accepted && !td_filter_accepts(filter, td_archetype_of(state, record)))
             return at - first;
         accepted = record->archetype;
+        if (filter->linked && !td_filter_links_pass(filter, state, td_slot(entity))) return at - first;
         for (uint32_t i = 0; i < filter->column_count; i++) {
             const td_pool *pool = td_pool_of(state, filter->terms[i].type);
-            uint32_t row = td_pool_row(pool, td_slot(entity));
+            tide_entity owner = td_term_owner(filter->terms[i], state, entity);
+            if (filter->terms[i].via && owner != roster->owners.items[i * roster->entities.count + at])
+                return at - first;
+            uint32_t row = td_pool_row(pool, td_slot(owner));
             if (td_roster_rows(roster, i)[at] != (row ? td_pool_value(pool, row) : NULL)) return at - first;
         }
     }
@@ -139,7 +161,7 @@ typedef struct depths {
 } depths;
 
 static uint32_t known_depth(const depths *d, uint32_t slot) {
-    if (!td_tree_node(&d->state->tree, slot).parent) return 1;
+    if (!td_tree_parent(d->state->tree, slot)) return 1;
     const uint32_t *depth = td_sparse_find(&d->known, slot, sizeof *depth);
     return depth ? *depth : 0;
 }
@@ -147,9 +169,9 @@ static uint32_t known_depth(const depths *d, uint32_t slot) {
 // Zero when out of memory.
 static uint32_t find_depth(depths *d, uint32_t slot) {
     uint32_t steps = 0, top = slot;
-    for (; !known_depth(d, top); steps++) top = td_tree_node(&d->state->tree, top).parent;
+    for (; !known_depth(d, top); steps++) top = td_slot(td_tree_parent(d->state->tree, top));
     uint32_t depth = known_depth(d, top) + steps;
-    for (uint32_t i = 0; i < steps; i++, slot = td_tree_node(&d->state->tree, slot).parent) {
+    for (uint32_t i = 0; i < steps; i++, slot = td_slot(td_tree_parent(d->state->tree, slot))) {
         uint32_t *entry = td_sparse_ensure(d->state->heap, &d->known, slot, sizeof *entry);
         if (!entry) return 0;
         *entry = depth - i;

@@ -31,6 +31,7 @@ typedef struct td_roster {
     TD_ARRAY(td_stretch) stretches; // only the long ones, ascending
     TD_ARRAY(uint64_t) ends;        // a bit for each entry that must be the last of its batch; empty until there is one
     TD_ARRAY(uint16_t) adjacent;    // for each entry, what td_roster_adjacent has found, or zero
+    TD_ARRAY(tide_entity) owners;   // like `rows`, the entity that each value is of; filled for columns with `via`
     TD_ARRAY(void *) rows; // for each column in turn, each entity's value, or NULL if it lacks an optional type
 } td_roster;
 

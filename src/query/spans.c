@@ -1,5 +1,7 @@
 #include "query/spans.h"
 
+#include "query/linked.h"
+
 enum { LONG_DIRTY_LIST = 64 };
 
 // A callback that can gather gets a roster instead of spans if there are this many, and they are this short on average.
@@ -124,7 +126,9 @@ static inline bool is_accepted(search *s, const td_record *record) {
     return s->accepted;
 }
 
-static inline bool has_changed(const search *s, tide_entity entity) {
+// Tests what an entity's archetype cannot tell.
+static inline bool passes_tests(const search *s, tide_entity entity) {
+    if (s->filter->linked && !td_filter_links_pass(s->filter, s->state, td_slot(entity))) return false;
     return !s->filter->watches || td_filter_changed(s->filter, s->state, td_slot(entity), s->since);
 }
 
@@ -151,13 +155,13 @@ static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
     const tide_entity *entities = span.chunk->entities;
     uint32_t wanted = span.chunk->cluster->wanted;
     uint64_t number = s->number;
-    bool watches = s->filter->watches;
+    bool tests = s->filter->watches || s->filter->linked;
     size_t count = 0;
     for (uint32_t at = span.from; at < span.to && wanted && count < most; at++) {
         tide_entity entity = out[count] = entities[at];
         bool accepted = archetypes[records[td_slot(entity)].archetype].accepted == number;
         wanted -= accepted;
-        count += watches ? accepted && has_changed(s, entity) : accepted;
+        count += tests ? accepted && passes_tests(s, entity) : accepted;
     }
     span.chunk->cluster->wanted = wanted;
     return count;
@@ -166,6 +170,7 @@ static size_t sift(search *s, td_span span, tide_entity *out, size_t most) {
 // Whether all of a cluster's entities are known to match, so that its spans need no sifting.
 static bool is_all_wanted(const search *s, const td_cluster *cluster) {
     if (!s->filter->unpacked) return true;
+    if (s->filter->linked) return false;
     return !s->filter->watches && !s->state->dirty.count && cluster->wanted == cluster->count - cluster->hole_count;
 }
 
@@ -217,7 +222,7 @@ static bool add_dirty(search *s) {
         dead += !record;
         if (!record || !is_accepted(s, record)) continue;
         s->unseen--;
-        if (!has_changed(s, dirty[at])) continue;
+        if (!passes_tests(s, dirty[at])) continue;
         if (!TD_PUSH(s->state->heap, s->roster->entities, dirty[at])) return false;
         s->count++;
     }
@@ -240,7 +245,8 @@ static size_t count_unseen(const search *s, size_t total) {
 
 // A number that grows whenever an accepted entity comes, goes or moves. It is comparable while the caches are valid.
 static uint64_t stamp_of(const td_filter *filter, const td_state *state) {
-    uint64_t stamp = filter->parents_first ? state->tree.changes : 0;
+    uint64_t stamp = filter->parents_first ? state->tree->changes : 0;
+    if (filter->linked) stamp += td_filter_links_stamp(filter, state);
     for (size_t i = 0; i < filter->archetypes.count; i++) {
         const td_archetype *archetype = &state->archetypes.all.items[filter->archetypes.items[i]];
         stamp += 2 * archetype->departures + archetype->entity_count;
@@ -285,7 +291,7 @@ static tide_status make_roster(search *s, size_t first, bool listed, bool everyt
     if (counted) s->unseen = count_unseen(s, total);
     if (!add_dirty(s)) return TIDE_NO_MEMORY;
     if (filter->parents_first) TD_TRY(td_roster_sort(s->roster, s->state));
-    s->roster->whole = lasts && s->count == total;
+    s->roster->whole = lasts && (s->count == total || s->count < s->enough);
     s->roster->everything = everything;
     s->roster->stamp = stamp;
     return TIDE_OK;

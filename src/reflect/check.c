@@ -30,10 +30,29 @@ static tide_status check_traits(td_heap *heap, const char *name, const tide_attr
     return TIDE_OK;
 }
 
+static bool has_link_option(const tide_attributes *attributes) {
+    return attributes->exclusive || attributes->symmetric || attributes->cascade;
+}
+
+static tide_status check_relation(td_heap *heap, const char *name, tide_kind kind, const tide_attributes *attributes) {
+    if (attributes->relation && kind != TIDE_KIND_STRUCT)
+        return td_fail(heap, TIDE_INVALID, "%s, of kind %s, cannot be a relation", name, tide_kind_name(kind));
+    if (!attributes->relation && has_link_option(attributes))
+        return td_fail(heap, TIDE_INVALID, "%s is not a relation, so it cannot be exclusive, symmetric or cascade",
+                       name);
+    if (attributes->symmetric && attributes->cascade)
+        return td_fail(heap, TIDE_INVALID,
+                       "%s cannot have both symmetric and cascade: each end would destroy the other", name);
+    return TIDE_OK;
+}
+
 // A field, case or member.
 static tide_status check_part(td_heap *heap, const char *type, const char *what, size_t index, const char *name,
                               const tide_attributes *attributes) {
     if (!name || !*name) return td_fail(heap, TIDE_INVALID, "%s: %s number %zu has no name", type, what, index + 1);
+    if (attributes->relation || has_link_option(attributes))
+        return td_fail(heap, TIDE_INVALID, "%s.%s is a %s, so it cannot have the attributes of a relation", type, name,
+                       what);
     tide_status status = check_traits(heap, name, attributes);
     return status == TIDE_OK ? status : td_fail(heap, status, "%s.%s", type, heap->message);
 }
@@ -98,6 +117,7 @@ tide_status td_desc_check(td_heap *heap, const tide_type_desc *desc) {
         TD_TRY(check_part(heap, name, field, i, desc->fields[i].name, &desc->fields[i].attributes));
     for (size_t i = 0; i < desc->member_count; i++)
         TD_TRY(check_part(heap, name, "member", i, desc->members[i].name, &desc->members[i].attributes));
+    TD_TRY(check_relation(heap, name, kind, &desc->attributes));
     return check_traits(heap, name, &desc->attributes);
 }
 

@@ -37,6 +37,8 @@ static tide_status refuse_recursion(const declaration *self, const tide_type_des
 static tide_status resolve(declaration *self, tide_type_ref ref, const tide_type **out) {
     if (ref.desc) return declare(self, ref.desc, out);
     *out = td_registry_get(self->registry, ref.id ? ref.id : td_registry_find(self->registry, ref.name));
+    if (*out && (*out)->id > TIDE_ANY && (*out)->id < TIDE_FIRST_TYPE)
+        return td_fail(self->heap, TIDE_INVALID, "%s is the tree, and cannot be part of a type", (*out)->name);
     if (*out) return refuse_recursion(self, NULL, td_type_of(*out)->unnamed ? NULL : (*out)->name);
     if (ref.id) return td_fail(self->heap, TIDE_INVALID, "there is no type with id %u", (unsigned)ref.id);
     if (!ref.name) return td_fail(self->heap, TIDE_INVALID, "no type is given");

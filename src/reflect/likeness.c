@@ -70,9 +70,10 @@ static bool same_attributes(const tide_attributes *a, const tide_attributes *b) 
             return false;
     }
     return same_text(a->was, b->was) && a->readonly == b->readonly && a->transient == b->transient &&
-           a->hidden == b->hidden && same_bound(a->min, b->min) && same_bound(a->max, b->max) &&
-           same_bound(a->step, b->step) && same_text(a->label, b->label) && same_text(a->tooltip, b->tooltip) &&
-           same_text(a->category, b->category);
+           a->hidden == b->hidden && a->relation == b->relation && a->exclusive == b->exclusive &&
+           a->symmetric == b->symmetric && a->cascade == b->cascade && same_bound(a->min, b->min) &&
+           same_bound(a->max, b->max) && same_bound(a->step, b->step) && same_text(a->label, b->label) &&
+           same_text(a->tooltip, b->tooltip) && same_text(a->category, b->category);
 }
 
 static bool same_default(const tide_field *a, const tide_field *b) {
@@ -110,6 +111,13 @@ tide_status td_type_check_stand_in(const tide_type *native, const tide_type *dec
     if (native->kind != declared->kind)
         return td_fail(td_type_heap(native), TIDE_INVALID, "%s is native and cannot be changed from %s to %s",
                        native->name, tide_kind_name(native->kind), tide_kind_name(declared->kind));
+    const tide_attributes *own = &native->attributes, *given = &declared->attributes;
+    if (own->relation != given->relation || own->exclusive != given->exclusive || own->symmetric != given->symmetric ||
+        own->cascade != given->cascade)
+        return td_fail(td_type_heap(native), TIDE_INVALID, "%s is native and cannot be changed: %s", native->name,
+                       own->relation == given->relation ? "its options differ"
+                       : own->relation                  ? "it is a relation"
+                                                        : "it is not a relation");
     for (size_t i = 0; i < declared->field_count; i++)
         if (!tide_field_find(native, declared->fields[i].name))
             return fail_stand_in(native, declared->fields[i].name, "does not exist", "");

@@ -2,6 +2,7 @@
 #include "reflect/declare.h"
 
 #include <string.h>
+#include <tide/relation.h>
 
 static void leave_order(td_type_slot *slots, tide_type_id id) {
     slots[slots[id].previous].next = slots[id].next;
@@ -203,6 +204,20 @@ static tide_status declare_built_in(td_registry *registry, tide_kind kind) {
     return td_registry_install(registry, 0, type);
 }
 
+// Its slot has no name, so that a program's own ChildOf is another type.
+static tide_status declare_child_of(td_registry *registry) {
+    td_draft draft = {.type = {.kind = TIDE_KIND_STRUCT,
+                               .name = "ChildOf",
+                               .align = 1,
+                               .attributes = {.relation = true, .exclusive = true, .cascade = true}}};
+    td_type *type = NULL;
+    TD_TRY(td_type_build(registry, &draft, NULL, &type));
+    type->type.id = TIDE_CHILD_OF;
+    type->type.serial = ++registry->serials;
+    registry->slots.items[TIDE_CHILD_OF].type = &type->type;
+    return TIDE_OK;
+}
+
 tide_status td_registry_init(td_registry *registry, td_heap *heap) {
     *registry = (td_registry){.heap = heap};
     if (!TD_RESERVE(heap, registry->slots, (size_t)TD_FIRST_UNLISTED)) return TIDE_NO_MEMORY;
@@ -211,7 +226,7 @@ tide_status td_registry_init(td_registry *registry, td_heap *heap) {
     for (int kind = TIDE_BOOL; kind <= TIDE_ANY; kind++) TD_TRY(declare_built_in(registry, (tide_kind)kind));
     registry->slots.count = TIDE_FIRST_TYPE;
     td_registry_collect(registry);
-    return TIDE_OK;
+    return declare_child_of(registry);
 }
 
 void td_registry_skip_listed(td_registry *registry) { registry->slots.count = TD_FIRST_UNLISTED; }

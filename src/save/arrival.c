@@ -38,7 +38,8 @@ tide_status td_arrival_add_resources(td_arrival *arrival, td_knows_fn knows, con
     const td_registry *registry = &arrival->world->registry;
     for (tide_type_id id = TIDE_FIRST_TYPE; id < registry->slots.count; id++) {
         const tide_type *type = td_registry_get(registry, id);
-        if (!type || !registry->slots.items[id].resource || type->kind != TIDE_KIND_STRUCT) continue;
+        if (!type || !registry->slots.items[id].resource || type->kind != TIDE_KIND_STRUCT || type->attributes.relation)
+            continue;
         const char *was = type->attributes.was;
         td_resource *resource = td_type_data_of(&arrival->state, id).resource;
         if ((resource && resource->present) || knows(context, type->name)) continue;

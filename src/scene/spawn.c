@@ -123,9 +123,9 @@ static tide_status put_origin(spawner *s, uint32_t index) {
 }
 
 // Gives the entity the parent that `s->member` describes.
-static tide_status attach(const spawner *s, tide_entity entity) {
+static tide_status attach(spawner *s, tide_entity entity) {
     tide_entity parent = entity && s->member.parent ? entity_of(s, s->member.parent - 1) : 0;
-    return parent ? tide_set_parent(s->library->world, entity, parent) : TIDE_OK;
+    return parent ? td_stage_link(&s->stage, entity, TIDE_CHILD_OF, parent, NULL, NULL) : TIDE_OK;
 }
 
 static tide_status put_member(spawner *s, uint32_t index) {

@@ -8,11 +8,13 @@
 
 enum { BATCH_BYTES = 1 << 14 };
 
-tide_status td_column_open(td_loader *loader, td_column *column) {
+static tide_status open_column(td_loader *loader, td_column *column, bool relation) {
     *column = (td_column){.loader = loader};
     const char *name = NULL;
     const tide_type *stored = td_read_type(&loader->reader, &loader->types, &name);
     if (!stored) return loader->reader.status;
+    if (stored->attributes.relation != relation)
+        return td_read_fail(&loader->reader, "%s is %s relation", name, relation ? "no" : "a");
     TD_TRY(td_counterpart_struct(loader->registry, stored, name, &column->type));
     const td_codec *own = td_codec_of(&loader->codecs, column->type);
     column->stored = td_codec_of(&loader->types.codecs, stored);
@@ -20,6 +22,10 @@ tide_status td_column_open(td_loader *loader, td_column *column) {
     if (own->signature == column->stored->signature) column->direct = own;
     return TIDE_OK;
 }
+
+tide_status td_column_open(td_loader *loader, td_column *column) { return open_column(loader, column, false); }
+
+tide_status td_column_open_relation(td_loader *loader, td_column *column) { return open_column(loader, column, true); }
 
 void td_column_close(td_column *column) {
     td_plan_free(column->plan);

@@ -40,11 +40,21 @@ tide_status td_copy_sparse(td_copy *copy, td_sparse *to, const td_sparse *from, 
     return TIDE_OK;
 }
 
-// The donor's pool for the type, if its pages would do and hold nothing to destroy.
-static td_pool *lending_pool(const td_copy *copy, const tide_type *type) {
-    if (!copy->donor.state) return NULL;
-    td_pool *pool = td_pool_of(copy->donor.state, td_registry_find(copy->donor.types, type->name));
-    return pool && pool->type->plain && pool->size == type->size && pool->type->align == type->align ? pool : NULL;
+// Whether an array of the donor's is large enough, and not so large as to waste memory.
+static bool worth_borrowing(size_t capacity, size_t count) { return count <= capacity && capacity / 4 <= count; }
+
+// Until the loan is made, `to` has the capacity of a block that is still the donor's, and no items.
+tide_status td_copy_array(td_copy *copy, void *to, const void *from, void *donor, size_t item_size) {
+    TD_ARRAY(char) source, lender = {0}, fresh = {0};
+    memcpy(&source, from, sizeof source);
+    if (donor) memcpy(&lender, donor, sizeof lender);
+    if (!source.count) return TIDE_OK;
+    bool borrows = worth_borrowing(lender.capacity, source.count);
+    fresh.count = source.count;
+    fresh.capacity = borrows ? lender.capacity : source.count;
+    memcpy(to, &fresh, sizeof fresh);
+    td_loan loan = {to, borrows ? donor : NULL, source.items, source.count * item_size};
+    return copy_block(copy, loan, loan.size);
 }
 
 // A page owns its marks only while it has values, so it borrows both or neither.
@@ -78,9 +88,8 @@ static tide_status convert_values(td_heap *heap, td_pool *to, const td_pool *fro
 }
 
 // `plan` is NULL if the values are copied as bytes.
-static tide_status copy_rows(td_copy *copy, td_pool *to, const td_pool *from, td_plan *plan) {
+static tide_status copy_rows(td_copy *copy, td_pool *to, const td_pool *from, td_pool *donor, td_plan *plan) {
     td_heap *heap = copy->to.state->heap;
-    td_pool *donor = plan ? NULL : lending_pool(copy, to->type);
     if (!TD_RESERVE(heap, to->pages, from->pages.count) || !TD_RESERVE(heap, to->free_rows, from->loose_capacity))
         return TIDE_NO_MEMORY;
     for (size_t i = 1; i < from->pages.count; i++) {
@@ -93,21 +102,30 @@ static tide_status copy_rows(td_copy *copy, td_pool *to, const td_pool *from, td
     return td_copy_sparse(copy, &to->index, &from->index, donor ? &donor->index : NULL, sizeof(uint32_t));
 }
 
-static tide_status copy_pool(td_copy *copy, const td_pool *from, const tide_type *type) {
-    td_pool *to = td_state_pool(copy->to.state, type);
-    if (!to) return TIDE_NO_MEMORY;
+// The donor lends its pages only if they would do, and hold nothing to destroy.
+tide_status td_copy_pool(td_copy *copy, td_pool *to, const td_pool *from, td_pool *donor) {
+    const tide_type *type = to->type;
     to->count = from->count;
     to->loose_capacity = from->loose_capacity;
     to->free_page = from->free_page;
     to->packed = from->packed;
     to->tracked = from->tracked;
     to->watched_at = from->watched_at;
-    td_clusters_note(&copy->to.state->clusters, to);
     td_plan *plan = NULL;
     if (!type->plain || !td_type_same_shape(type, from->type)) TD_TRY(td_plan_new(type, from->type, NULL, &plan));
-    tide_status status = copy_rows(copy, to, from, plan);
+    bool lends = donor && !plan && donor->type->plain && donor->size == type->size && donor->type->align == type->align;
+    tide_status status = copy_rows(copy, to, from, lends ? donor : NULL, plan);
     td_plan_free(plan);
     return status;
+}
+
+static tide_status copy_pool(td_copy *copy, const td_pool *from, const tide_type *type) {
+    td_pool *to = td_state_pool(copy->to.state, type), *donor = NULL;
+    if (!to) return TIDE_NO_MEMORY;
+    if (copy->donor.state) donor = td_pool_of(copy->donor.state, td_registry_find(copy->donor.types, type->name));
+    TD_TRY(td_copy_pool(copy, to, from, donor));
+    td_clusters_note(&copy->to.state->clusters, to);
+    return TIDE_OK;
 }
 
 static tide_status copy_stores(td_copy *copy) {
@@ -123,6 +141,7 @@ static tide_status copy_stores(td_copy *copy) {
                                    : store.queue    ? store.queue->type
                                    : store.parcels  ? store.parcels->type
                                                     : NULL;
+        if (store.links && store.links->values && store.links->count) foreign = store.links->values->type;
         const tide_type *type = foreign;
         if (foreign && copy->to.types) TD_TRY(td_counterpart_struct(copy->to.types, foreign, foreign->name, &type));
         copy->type_ids.items[copy->type_ids.count++] = type ? type->id : 0;
@@ -203,9 +222,6 @@ static tide_status copy_clusters(td_copy *copy) {
         if (from->all.items[i]->chunks.count) TD_TRY(copy_cluster(copy, from->all.items[i]));
     return TIDE_OK;
 }
-
-// Whether an array of the donor's is large enough, and not so large as to waste memory.
-static bool worth_borrowing(size_t capacity, size_t count) { return count <= capacity && capacity / 4 <= count; }
 
 // A new array has room to spare, so that it can be borrowed next time by a world that has grown a little.
 static tide_status reserve_entities(td_copy *copy) {

@@ -40,6 +40,13 @@ tide_status td_state_clone(td_state *to, const td_state *from);
 // Copies a sparse array, taking pages from `donor` if that is not NULL.
 tide_status td_copy_sparse(td_copy *copy, td_sparse *to, const td_sparse *from, td_sparse *donor, size_t item_size);
 
+// Copies a TD_ARRAY of plain items into an empty one, with the block of the array at `donor` if that is not NULL.
+#define TD_COPY_ARRAY(copy, to, from, donor) td_copy_array(copy, &(to), &(from), donor, sizeof *(from).items)
+tide_status td_copy_array(td_copy *copy, void *to, const void *from, void *donor, size_t item_size);
+
+// Copies the rows and values of a pool into an empty one. `donor` may be NULL.
+tide_status td_copy_pool(td_copy *copy, td_pool *to, const td_pool *from, td_pool *donor);
+
 // The type in `to` that stands for a type of `from` which has values.
 static inline const tide_type *td_copy_type(const td_copy *copy, const tide_type *type) {
     return copy->to.types ? td_registry_get(copy->to.types, copy->type_ids.items[type->id]) : type;

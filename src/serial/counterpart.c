@@ -24,6 +24,10 @@ tide_status td_counterpart_struct(td_registry *registry, const tide_type *foreig
         TD_TRY(td_registry_import(registry, foreign, &id));
         *out = td_registry_get(registry, id);
     }
+    if ((*out)->attributes.relation != foreign->attributes.relation)
+        return td_fail(registry->heap, TIDE_INVALID, "%s was %s, but is %s now", name,
+                       foreign->attributes.relation ? "a relation" : "not a relation",
+                       foreign->attributes.relation ? "not" : "one");
     if ((*out)->kind == TIDE_KIND_STRUCT) return TIDE_OK;
     return td_fail(registry->heap, TIDE_INVALID, "%s was a struct, but its kind is now %s", name,
                    tide_kind_name((*out)->kind));

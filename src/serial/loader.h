@@ -30,6 +30,7 @@ typedef struct td_column {
 
 // Reads the number of a type. The column can be closed after a failure too.
 tide_status td_column_open(td_loader *loader, td_column *column);
+tide_status td_column_open_relation(td_loader *loader, td_column *column);
 void td_column_close(td_column *column);
 
 // Reads `count` values into raw memory. If it fails there is nothing to destroy.
@@ -44,7 +45,7 @@ static inline td_record *td_loaded_record(td_loader *loader, uint32_t slot) {
     return NULL;
 }
 
-// Reads a slot that is to have a name, an origin or a place in the tree. Zero if it has no entity.
+// Reads a slot that is to have a name, an origin or a link. Zero if it has no entity.
 static inline uint32_t td_read_owner(td_loader *loader) {
     uint32_t slot = td_read_u32(&loader->reader);
     td_record *record = td_loaded_record(loader, slot);

@@ -4,45 +4,39 @@
 
 enum { LEAST_LINK = 8, LEAST_NAME = 8 }; // bytes in a save
 
-static tide_status copy_tree(td_copy *copy) {
-    td_sparse *donor = copy->donor.state ? &copy->donor.state->tree.nodes : NULL;
-    return td_copy_sparse(copy, &copy->to.state->tree.nodes, &copy->from->tree.nodes, donor, sizeof(td_node));
-}
-
 // Parents come first, so that a reader rules out cycles by taking only children that are new to it.
-// Returns the number of links, and writes them if there is a writer.
-static size_t walk_tree(td_writer *writer, const td_tree *tree) {
-    size_t count = 0;
-    for (uint32_t root = 0; (root = td_paged_next(&tree->nodes, root));) {
-        if (td_tree_node(tree, root).parent) continue;
-        for (uint32_t slot = root; (slot = td_tree_next(tree, root, slot)); count++) {
-            if (!writer) continue;
+static void walk_tree(td_writer *writer, const td_links *tree) {
+    for (uint32_t root = 0; (root = td_paged_next(&tree->headers[TD_SOURCES], root));) {
+        if (td_tree_parent(tree, root)) continue;
+        for (uint32_t slot = root; (slot = td_tree_next(tree, root, slot));) {
             td_write_u32(writer, slot);
-            td_write_u32(writer, td_tree_node(tree, slot).parent);
+            td_write_u32(writer, td_slot(td_tree_parent(tree, slot)));
         }
     }
-    return count;
 }
 
 static tide_status write_tree(td_saver *saver) {
-    td_write_count(&saver->writer, walk_tree(NULL, &saver->state->tree));
-    walk_tree(&saver->writer, &saver->state->tree);
+    td_write_count(&saver->writer, saver->state->tree->count);
+    walk_tree(&saver->writer, saver->state->tree);
     return TIDE_OK;
 }
 
 static tide_status read_tree(td_loader *loader) {
-    td_tree *tree = &loader->state->tree;
+    td_links *tree = loader->state->tree;
+    const td_entities *entities = &loader->state->entities;
     for (size_t left = td_read_count(&loader->reader, LEAST_LINK); left; left--) {
         uint32_t child = td_read_owner(loader), parent = td_read_owner(loader);
-        td_node node = td_tree_node(tree, child);
-        if (!child || !parent || child == parent || node.parent || node.first)
+        if (!child || !parent || child == parent || td_links_any(tree, TD_TARGETS, child) || td_links_any(tree, TD_SOURCES, child))
             return td_read_fail(&loader->reader, "slot %lu is in the tree twice", (unsigned long)child);
-        TD_TRY(td_tree_attach(loader->heap, tree, child, parent));
+        TD_TRY(td_links_prepare(loader->heap, tree, td_entity_at(entities, child), td_entity_at(entities, parent), NULL));
+        td_links_commit(loader->heap, tree, td_entity_at(entities, child), td_entity_at(entities, parent));
     }
-    return loader->reader.status;
+    TD_TRY(loader->reader.status);
+    return td_state_reserve_doomed(loader->state, 0);
 }
 
-const td_state_section td_tree_section = {copy_tree, write_tree, read_tree, .hashed = true};
+// section_links.c copies the tree with the other relations.
+const td_state_section td_tree_section = {NULL, write_tree, read_tree, .hashed = true};
 
 static tide_status copy_names(td_copy *copy) {
     td_state *to = copy->to.state;

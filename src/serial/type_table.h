@@ -18,7 +18,11 @@ enum {
     TD_STORED_FIRST_BOUND = 1 << 3, // min, max and step
     TD_STORED_FIRST_TEXT = 1 << 6,  // was, label, tooltip and category
     TD_STORED_DEFAULT = 1 << 10,
-    TD_STORED_ATTRIBUTES = (1 << 11) - 1,
+    TD_STORED_RELATION = 1 << 11,
+    TD_STORED_EXCLUSIVE = 1 << 12,
+    TD_STORED_SYMMETRIC = 1 << 13,
+    TD_STORED_CASCADE = 1 << 14,
+    TD_STORED_ATTRIBUTES = (1 << 15) - 1,
 };
 
 _Static_assert(TIDE_BOOL == 1 && TIDE_ANY == 14 && TIDE_KIND_SET == 22, "saves store a tide_kind as it is");

@@ -54,6 +54,10 @@ static bool read_attributes(entry *e, tide_attributes *attributes, uint32_t allo
     attributes->readonly = present & TD_STORED_READONLY;
     attributes->transient = present & TD_STORED_TRANSIENT;
     attributes->hidden = present & TD_STORED_HIDDEN;
+    attributes->relation = present & TD_STORED_RELATION;
+    attributes->exclusive = present & TD_STORED_EXCLUSIVE;
+    attributes->symmetric = present & TD_STORED_SYMMETRIC;
+    attributes->cascade = present & TD_STORED_CASCADE;
     for (unsigned i = 0; i < 3; i++)
         if (present & (TD_STORED_FIRST_BOUND << i)) *bounds[i] = (tide_bound){true, td_read_f64(e->reader)};
     for (unsigned i = 0; i < 4; i++)

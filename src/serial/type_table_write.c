@@ -37,6 +37,10 @@ static void write_attributes(td_writer *writer, const tide_attributes *attribute
     if (attributes->readonly) present |= TD_STORED_READONLY;
     if (attributes->transient) present |= TD_STORED_TRANSIENT;
     if (attributes->hidden) present |= TD_STORED_HIDDEN;
+    if (attributes->relation) present |= TD_STORED_RELATION;
+    if (attributes->exclusive) present |= TD_STORED_EXCLUSIVE;
+    if (attributes->symmetric) present |= TD_STORED_SYMMETRIC;
+    if (attributes->cascade) present |= TD_STORED_CASCADE;
     for (unsigned i = 0; i < 3; i++) present |= bounds[i].given ? TD_STORED_FIRST_BOUND << i : 0;
     for (unsigned i = 0; i < 4; i++) present |= texts[i] ? TD_STORED_FIRST_TEXT << i : 0;
     td_write_u32(writer, present);

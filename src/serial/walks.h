@@ -4,13 +4,6 @@
 
 #include "storage/state.h"
 
-// The next slot whose page exists. Pass zero to start; zero is returned at the end.
-static inline uint32_t td_paged_next(const td_sparse *sparse, uint32_t slot) {
-    for (size_t at = (size_t)slot + 1; at >> TD_SPARSE_BITS < sparse->pages.count; at = (at | (TD_SPARSE_PAGE - 1)) + 1)
-        if (sparse->pages.items[at >> TD_SPARSE_BITS]) return (uint32_t)at;
-    return 0;
-}
-
 static inline uint32_t td_origin_next(const td_origins *origins, uint32_t slot) {
     do slot = td_paged_next(&origins->by_slot, slot);
     while (slot && !td_origin_of(origins, slot));

@@ -6,7 +6,8 @@ typedef struct td_stand_in {
 
 static tide_status each_in_state(td_state *state, td_any_fn visit, void *context) {
     for (size_t id = 0; id < state->by_type.count; id++) {
-        td_pool *pool = state->by_type.items[id].pool;
+        const td_links *links = state->by_type.items[id].links;
+        td_pool *pool = links ? links->values : state->by_type.items[id].pool;
         const td_resource *resource = state->by_type.items[id].resource;
         const td_queue *queue = state->by_type.items[id].queue;
         if (pool && pool->type->has_any)

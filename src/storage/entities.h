@@ -13,7 +13,7 @@ enum { TD_GENERATIONS = 1 << 21 };
 enum {
     TD_DIRTY = 1, // listed in td_state.dirty
     TD_DYING = 2, // its remove observers are running
-    TD_EXTRA = 4, // it may have a name, an origin, a parent or children
+    TD_EXTRA = 4, // it may have a name, an origin or links
     TD_ALIVE = 8,
     TD_STAMP_BITS = 4,
 };

@@ -31,6 +31,13 @@ static inline void *td_sparse_ensure(td_heap *heap, td_sparse *sparse, uint32_t 
     return item ? item : td_sparse_add_page(heap, sparse, slot, item_size);
 }
 
+// The next slot whose page exists. Pass zero to start; zero is returned at the end.
+static inline uint32_t td_paged_next(const td_sparse *sparse, uint32_t slot) {
+    for (size_t at = (size_t)slot + 1; at >> TD_SPARSE_BITS < sparse->pages.count; at = (at | (TD_SPARSE_PAGE - 1)) + 1)
+        if (sparse->pages.items[at >> TD_SPARSE_BITS]) return (uint32_t)at;
+    return 0;
+}
+
 // Frees the pages that are all zero.
 void td_sparse_shrink(td_heap *heap, td_sparse *sparse, size_t item_size);
 void td_sparse_free(td_heap *heap, td_sparse *sparse, size_t item_size);

@@ -5,6 +5,9 @@ tide_status td_state_init(td_state *state, td_heap *heap) {
     *state = (td_state){.heap = heap, .clock.tick = 1};
     td_clock_seed(&state->clock, 0);
     if (!TD_PUSH(heap, state->entities.records, (td_record){0})) return TIDE_NO_MEMORY;
+    TD_TRY(
+        td_state_add_relation(state, td_links_new(heap, NULL, (td_link_options){.exclusive = true, .cascade = true})));
+    state->tree = state->relations.items[0];
     return td_archetype_intern(heap, &state->archetypes, NULL, 0, &empty);
 }
 
@@ -13,6 +16,7 @@ static void free_type_data(td_heap *heap, td_type_data *data) {
     td_resource_free(heap, data->resource);
     td_queue_free(heap, data->queue);
     td_parcels_free(heap, data->parcels);
+    td_links_free(heap, data->links);
     *data = (td_type_data){0};
 }
 
@@ -23,7 +27,8 @@ void td_state_finish(td_state *state) {
     for (size_t i = 0; i < state->by_type.count; i++) free_type_data(heap, &state->by_type.items[i]);
     td_progress_table_free(heap, &state->progress);
     td_archetypes_free(heap, &state->archetypes);
-    td_sparse_free(heap, &state->tree.nodes, sizeof(td_node));
+    TD_RELEASE(heap, state->relations);
+    TD_RELEASE(heap, state->doomed);
     td_names_free(heap, &state->names);
     td_origins_free(heap, &state->origins);
     td_timers_free(heap, &state->timers);
@@ -37,32 +42,32 @@ void td_state_finish(td_state *state) {
     *state = (td_state){0};
 }
 
-static td_type_data *type_data_for(td_state *state, const tide_type *type) {
-    if (!TD_RESERVE(state->heap, state->by_type, (size_t)type->id + 1)) return NULL;
-    while (state->by_type.count <= type->id) state->by_type.items[state->by_type.count++] = (td_type_data){0};
-    return &state->by_type.items[type->id];
+td_type_data *td_state_type_data(td_state *state, tide_type_id type) {
+    if (!TD_RESERVE(state->heap, state->by_type, (size_t)type + 1)) return NULL;
+    while (state->by_type.count <= type) state->by_type.items[state->by_type.count++] = (td_type_data){0};
+    return &state->by_type.items[type];
 }
 
 td_pool *td_state_pool(td_state *state, const tide_type *type) {
-    td_type_data *data = type_data_for(state, type);
+    td_type_data *data = td_state_type_data(state, type->id);
     if (data && !data->pool) data->pool = td_pool_new(state->heap, type, td_clusters_take(&state->clusters, type));
     return data ? data->pool : NULL;
 }
 
 td_resource *td_state_resource(td_state *state, const tide_type *type) {
-    td_type_data *data = type_data_for(state, type);
+    td_type_data *data = td_state_type_data(state, type->id);
     if (data && !data->resource) data->resource = td_resource_new(state->heap, type);
     return data ? data->resource : NULL;
 }
 
 td_queue *td_state_queue(td_state *state, const tide_type *type) {
-    td_type_data *data = type_data_for(state, type);
+    td_type_data *data = td_state_type_data(state, type->id);
     if (data && !data->queue) data->queue = td_queue_new(state->heap, type, 1);
     return data ? data->queue : NULL;
 }
 
 td_parcels *td_state_parcels(td_state *state, const tide_type *type) {
-    td_type_data *data = type_data_for(state, type);
+    td_type_data *data = td_state_type_data(state, type->id);
     if (data && !data->parcels) data->parcels = td_parcels_new(state->heap, type);
     return data ? data->parcels : NULL;
 }
@@ -75,6 +80,7 @@ static void rank_cluster(td_cluster *cluster) {
 
 void td_state_follow_names(td_state *state) {
     for (size_t i = 0; i < state->clusters.all.count; i++) rank_cluster(state->clusters.all.items[i]);
+    td_state_sort_relations(state);
     state->clusters.version++;
 }
 
@@ -119,7 +125,6 @@ tide_status td_state_grow_dirty(td_state *state, size_t count) {
 }
 
 void td_state_drop_extras(td_state *state, uint32_t slot) {
-    td_tree_detach(&state->tree, slot);
     td_name_clear(state->heap, &state->names, slot);
     td_origin_clear(&state->origins, slot);
     if (state->timers.agenda.count) td_timers_cancel_entity(state, slot);
@@ -147,6 +152,7 @@ static bool dissolve(td_state *state, td_cluster *cluster) {
 
 bool td_state_forget(td_state *state, tide_type_id type) {
     if (type >= state->by_type.count) return true;
+    td_state_remove_relation(state, type);
     size_t kept = 0;
     bool gone = true;
     for (size_t i = 0; i < state->clusters.all.count; i++) {
@@ -168,7 +174,16 @@ void td_state_shrink(td_state *state) {
         td_cluster_trim(heap, &state->clusters, state->clusters.all.items[i], 0);
     for (size_t i = 0; i < state->by_type.count; i++)
         if (state->by_type.items[i].pool) td_pool_shrink(heap, state->by_type.items[i].pool);
-    td_sparse_shrink(heap, &state->tree.nodes, sizeof(td_node));
+    size_t cascading = 0;
+    for (size_t i = 0; i < state->relations.count; i++) {
+        td_links_shrink(heap, state->relations.items[i]);
+        if (state->relations.items[i]->options.cascade) cascading += state->relations.items[i]->count;
+    }
+    if (cascading)
+        TD_FIT(heap, state->doomed, cascading);
+    else
+        TD_RELEASE(heap, state->doomed);
+    state->cascade_room = 0;
     td_sparse_shrink(heap, &state->names.by_slot, sizeof(td_name));
     td_sparse_shrink(heap, &state->origins.by_slot, sizeof(td_origin));
     TD_FIT(heap, state->entities.records, state->entities.records.count);

@@ -5,6 +5,7 @@
 //                          +-> place: where it is in its cluster        (cluster.h)
 //     type id -> by_type --+-> pool: slot -> row -> value               (pool.h)
 //                          +-> resource, and queue of events            (resource.h, queue.h)
+//                          +-> links, if it is a relation               (links.h)
 //
 // A type is *packed* if its values belong in clusters. An entity is *dirty* from when its packed types change until the
 // next pack (pack.c), and *clean* otherwise. validate.c checks that a clean entity is in the cluster of its packed
@@ -14,7 +15,8 @@
 // - each slot's generation and whether it is alive, and the order of the free list;
 // - each entity's types and values;
 // - the entity or hole at each place of each cluster, the order of the live dirty entities, and whether tags are loose;
-// - resources, pending events, timers, names in the order given, children in order, origins;
+// - resources, pending events, timers, names in the order given, origins;
+// - links with their values, and the order of each entity's targets and sources;
 // - the clock, and each system's progress, unless td_progress_blank says that it has none;
 // - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
 // Looking at a game must not change its hash. So the hash leaves out `cursors`, the progress of render systems, the
@@ -83,7 +85,18 @@ typedef struct td_type_data {
     td_resource *resource;
     td_queue *queue;
     td_parcels *parcels; // the events that timers will send
+    td_links *links;
 } td_type_data;
+
+// An entity that a cascade will destroy, or whose sources it is still searching. See world/destroy.c.
+typedef struct td_doomed {
+    uint32_t slot;
+    union {
+        uint32_t generation;
+        uint32_t relation; // with `at`, the next of its sources to look at
+    };
+    uint32_t at;
+} td_doomed;
 
 typedef struct td_state {
     td_heap *heap;
@@ -91,8 +104,13 @@ typedef struct td_state {
     TD_ARRAY(td_type_data) by_type;
     td_archetypes archetypes;
     td_clusters clusters;
-    TD_ARRAY(tide_entity) dirty; // in the order they became so; some may have died since
-    td_tree tree;
+    TD_ARRAY(tide_entity) dirty;    // in the order they became so; some may have died since
+    TD_ARRAY(td_links *) relations; // the tree, and then the rest in order of name
+    td_links *tree;
+    // This has room for the source of every cascading link, so that destroying allocates nothing, and for
+    // `cascade_room` more such links. It is empty between destructions.
+    TD_ARRAY(td_doomed) doomed;
+    size_t cascade_room;
     td_names names;
     td_origins origins;
     td_clock clock;
@@ -116,16 +134,40 @@ static inline td_pool *td_pool_of(const td_state *state, tide_type_id type) {
     return td_type_data_of(state, type).pool;
 }
 
+static inline td_links *td_links_of(const td_state *state, tide_type_id relation) {
+    return td_type_data_of(state, relation).links;
+}
+
 static inline td_archetype *td_archetype_of(const td_state *state, const td_record *record) {
     return &state->archetypes.all.items[record->archetype];
 }
 
 // These make the part if it is missing. NULL when out of memory.
+td_type_data *td_state_type_data(td_state *state, tide_type_id type);
+td_links *td_state_links(td_state *state, const tide_type *type);
 td_pool *td_state_pool(td_state *state, const tide_type *type);
 td_resource *td_state_resource(td_state *state, const tide_type *type);
 td_queue *td_state_queue(td_state *state, const tide_type *type);
 td_parcels *td_state_parcels(td_state *state, const tide_type *type);
 td_progress *td_state_progress(td_state *state, const char *name);
+
+// Gives a relation that has no index this one, which may be NULL for want of memory. A failure frees it.
+tide_status td_state_add_relation(td_state *state, td_links *links);
+void td_state_remove_relation(td_state *state, tide_type_id relation);
+void td_state_sort_relations(td_state *state);
+
+// Makes room in `doomed` for all the cascading links, and for `more`.
+tide_status td_state_reserve_doomed(td_state *state, size_t more);
+
+// Call this before making a cascading link. The margin is for a link of each relation that is prepared but not made.
+static inline tide_status td_state_reserve_cascade(td_state *state) {
+    if (state->cascade_room <= state->relations.count) return td_state_reserve_doomed(state, state->relations.count);
+    state->cascade_room--;
+    return TIDE_OK;
+}
+
+// Removes the links of which the slot is either end.
+void td_state_drop_links(td_state *state, uint32_t slot);
 
 // NULL if no cursor has the key. Adding a cursor whose key is taken does nothing.
 td_cursor *td_state_cursor(const td_state *state, uint64_t key);
@@ -138,7 +180,7 @@ bool td_state_forget(td_state *state, tide_type_id type);
 // Clears each archetype's `home`. Call it when clusters are freed, or when the set of packed types changes.
 void td_state_forget_homes(td_state *state);
 
-// Orders the clusters anew, after a type has been renamed.
+// Orders the clusters and the relations anew, after a type has been renamed.
 void td_state_follow_names(td_state *state);
 
 td_cluster *td_state_find_home(td_state *state, uint32_t archetype);
@@ -163,7 +205,7 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
     if (record->place) td_place_stale(&state->clusters, record->place);
 }
 
-// Clears the name, the timers, the origin and the parent of an entity that has no children.
+// Clears the name, the timers and the origin.
 void td_state_drop_extras(td_state *state, uint32_t slot);
 
 // A sweep visits every cluster and archetype. So it is due only once enough of them have been made or emptied to pay

@@ -1,39 +1,44 @@
-// The ordered tree of entities. Each slot has a *node*, whose links are slots, with zero for none.
-//
-//         +--first-- parent --last--+
-//         v                         v
-//       child  <--previous/next-->  child       each child also links to its `parent`
-//
-// validate.c checks that the links agree in both directions, that a root has no siblings, and that an entity in the
-// tree is alive and has TD_EXTRA.
+// Walks over the tree, which is the links of ChildOf: a child is a source, and its parent is its one target. A child's
+// list of targets never leaves its header.
 #ifndef TIDE_STORAGE_TREE_H
 #define TIDE_STORAGE_TREE_H
 
-#include "storage/sparse.h"
+#include "storage/links.h"
 
-typedef struct td_node {
-    uint32_t parent, first, last, next, previous;
-} td_node;
-
-typedef struct td_tree {
-    td_sparse nodes;
-    uint64_t changes; // how many links have been made or broken
-} td_tree;
-
-// All zero for a slot that is not in the tree.
-static inline td_node td_tree_node(const td_tree *tree, uint32_t slot) {
-    const td_node *node = td_sparse_find(&tree->nodes, slot, sizeof *node);
-    return node ? *node : (td_node){0};
+// Zero for a root.
+static inline tide_entity td_tree_parent(const td_links *tree, uint32_t slot) {
+    const td_link_header *header = td_link_header_of(tree, TD_TARGETS, slot);
+    return header ? header->only : 0;
 }
 
-// Makes `child` the last child of `parent`, which is not in its subtree.
-tide_status td_tree_attach(td_heap *heap, td_tree *tree, uint32_t child, uint32_t parent);
-void td_tree_detach(td_tree *tree, uint32_t child);
+static inline tide_entity td_tree_next_sibling(const td_links *tree, uint32_t slot) {
+    const td_link_header *header = td_link_header_of(tree, TD_TARGETS, slot);
+    if (!header || !header->only) return 0;
+    td_link_list siblings = td_link_list_of(tree, TD_SOURCES, td_slot(header->only));
+    uint32_t at = td_link_skip(siblings, header->cell.twin + 1);
+    return at < siblings.used ? siblings.others[at] : 0;
+}
 
 // The slot after `slot` in the subtree of `root`, parents first; zero at the end.
-uint32_t td_tree_next(const td_tree *tree, uint32_t root, uint32_t slot);
+static inline uint32_t td_tree_next(const td_links *tree, uint32_t root, uint32_t slot) {
+    tide_entity next = td_links_first(tree, TD_SOURCES, slot);
+    while (!next && slot != root) {
+        next = td_tree_next_sibling(tree, slot);
+        slot = td_slot(td_tree_parent(tree, slot));
+    }
+    return td_slot(next);
+}
 
 // Whether `slot` is `root` or lies below it.
-bool td_tree_contains(const td_tree *tree, uint32_t root, uint32_t slot);
+//
+// Climbing from `slot` alone would make building a deep chain quadratic. So the subtree is walked alongside the climb:
+// if `slot` is in it, the climb ends first. The cost is the smaller of the depth and the subtree's size.
+static inline bool td_tree_contains(const td_links *tree, uint32_t root, uint32_t slot) {
+    for (uint32_t below = root; slot && below; below = td_tree_next(tree, root, below)) {
+        if (slot == root) return true;
+        slot = td_slot(td_tree_parent(tree, slot));
+    }
+    return false;
+}
 
 #endif

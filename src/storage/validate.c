@@ -42,19 +42,10 @@ static void validate_entity(const td_state *state, uint32_t slot) {
     TD_ASSERT(dirty || column == chunk->cluster->pool_count);
 }
 
-static void validate_node(const td_state *state, uint32_t slot) {
-    const td_tree *tree = &state->tree;
-    td_node node = td_tree_node(tree, slot);
+static void validate_extras(const td_state *state, uint32_t slot) {
     uint32_t stamp = state->entities.records.items[slot].stamp;
-    bool extra = node.parent || node.first || td_name_of(&state->names, slot) || td_origin_of(&state->origins, slot);
+    bool extra = td_name_of(&state->names, slot) || td_origin_of(&state->origins, slot);
     TD_ASSERT(!extra || (stamp & TD_ALIVE && stamp & TD_EXTRA));
-    TD_ASSERT(!node.first == !node.last && (!node.first || td_tree_node(tree, node.first).parent == slot));
-    TD_ASSERT(node.parent || (!node.next && !node.previous));
-    if (!node.parent) return;
-    td_node above = td_tree_node(tree, node.parent);
-    TD_ASSERT((node.previous ? td_tree_node(tree, node.previous).next : above.first) == slot);
-    TD_ASSERT((node.next ? td_tree_node(tree, node.next).previous : above.last) == slot);
-    TD_ASSERT(!node.next || td_tree_node(tree, node.next).parent == node.parent);
 }
 
 // Returns how many entities have a place.
@@ -63,7 +54,7 @@ static size_t validate_entities(const td_state *state) {
     size_t alive = 0, dead = 0, dirty = 0, placed = 0;
     for (uint32_t slot = 1; slot < entities->records.count; slot++) {
         const td_record *record = &entities->records.items[slot];
-        validate_node(state, slot);
+        validate_extras(state, slot);
         if (!(record->stamp & TD_ALIVE)) {
             dead += record->stamp >> TD_STAMP_BITS < TD_GENERATIONS;
             continue;
@@ -137,7 +128,7 @@ static size_t validate_cluster(const td_state *state, const td_cluster *cluster)
 }
 
 // Each loose row either holds a value or is free.
-static void validate_pool(const td_state *state, const td_pool *pool) {
+static void validate_pool(const td_pool *pool) {
     size_t values = 0, loose = 0, loose_capacity = 0;
     for (size_t i = 1; i < pool->pages.count; i++) {
         const td_page *page = &pool->pages.items[i];
@@ -150,11 +141,30 @@ static void validate_pool(const td_state *state, const td_pool *pool) {
     TD_ASSERT(values == pool->count && loose_capacity == pool->loose_capacity);
     TD_ASSERT(loose + pool->free_rows.count == loose_capacity && loose_capacity <= pool->free_rows.capacity);
     TD_ASSERT(pool->size == pool->type->size && !pool->move_count && !pool->pins && !pool->held);
-    TD_ASSERT(!td_pool_misgrouped(&state->clusters, pool) || state->clusters.misgrouped);
+}
+
+// Every link of the tree is reached from a root, so it has no cycle.
+static void validate_relations(const td_state *state) {
+    size_t cascading = 0, reached = 0;
+    TD_ASSERT(state->relations.items[0] == state->tree && !state->doomed.count);
+    for (size_t i = 0; i < state->relations.count; i++) {
+        const td_links *links = state->relations.items[i];
+        TD_ASSERT(td_links_of(state, links->id) == links);
+        TD_ASSERT(i < 2 || strcmp(td_links_name(state->relations.items[i - 1]), td_links_name(links)) < 0);
+        td_links_validate(links, &state->entities);
+        if (links->values) validate_pool(links->values);
+        if (links->options.cascade) cascading += links->count;
+    }
+    TD_ASSERT(cascading <= state->doomed.capacity);
+    for (uint32_t root = 0; (root = td_paged_next(&state->tree->headers[TD_SOURCES], root));)
+        for (uint32_t at = root; !td_tree_parent(state->tree, root) && (at = td_tree_next(state->tree, root, at));)
+            reached++;
+    TD_ASSERT(reached == state->tree->count);
 }
 
 void td_state_validate(const td_state *state) {
     if (!TD_ASSERTIONS) return;
+    validate_relations(state);
     size_t placed = validate_entities(state), values = validate_archetypes(state);
     for (size_t i = 0; i < state->clusters.all.count; i++)
         placed -= validate_cluster(state, state->clusters.all.items[i]);
@@ -162,7 +172,8 @@ void td_state_validate(const td_state *state) {
         td_type_data data = state->by_type.items[id];
         TD_ASSERT(!data.queue || (data.queue->base <= data.queue->first && data.queue->first <= data.queue->next));
         if (!data.pool) continue;
-        validate_pool(state, data.pool);
+        validate_pool(data.pool);
+        TD_ASSERT(!td_pool_misgrouped(&state->clusters, data.pool) || state->clusters.misgrouped);
         values -= data.pool->count;
     }
     TD_ASSERT(!placed && !values);

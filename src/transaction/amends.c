@@ -11,13 +11,20 @@
 // Whether the entity was there when the transaction began.
 static bool existed(const td_state *before, tide_entity entity) { return td_record_of(&before->entities, entity); }
 
+static bool is_present(const tide_world *world, td_heard heard) {
+    if (heard.target) return tide_linked_id(world, heard.entity, heard.type, heard.target);
+    return tide_has_id(world, heard.entity, heard.type);
+}
+
 void td_amends_withdraw(tide_world *world, size_t first, const td_state *before) {
     td_observers *observers = &world->observers;
     observers->amending = TD_WITHDRAWING;
     for (size_t i = observers->heard.count; i-- > first;) {
         td_heard heard = observers->heard.items[i];
-        if (heard.change != TIDE_ON_ADD || !tide_has_id(world, heard.entity, heard.type)) continue;
-        if (existed(before, heard.entity)) {
+        if (heard.change != TIDE_ON_ADD || !is_present(world, heard)) continue;
+        if (heard.target) {
+            (void)tide_unlink_id(world, heard.entity, heard.type, heard.target);
+        } else if (existed(before, heard.entity)) {
             (void)tide_remove_id(world, heard.entity, heard.type);
         } else {
             (void)tide_destroy(world, heard.entity);
@@ -31,6 +38,7 @@ static int by_component(const void *first, const void *second) {
     const td_heard *a = first, *b = second;
     if (a->entity != b->entity) return a->entity < b->entity ? -1 : 1;
     if (a->type != b->type) return a->type < b->type ? -1 : 1;
+    if (a->target != b->target) return a->target < b->target ? -1 : 1;
     if (a->change != b->change) return a->change > b->change ? -1 : 1;
     return (a->number > b->number) - (a->number < b->number);
 }
@@ -45,7 +53,8 @@ static size_t distill(td_heard *log, size_t first, size_t end) {
     size_t kept = first;
     qsort(log + first, end - first, sizeof *log, by_component);
     for (size_t i = first; i < end; i++)
-        if (kept == first || log[i].entity != log[kept - 1].entity || log[i].type != log[kept - 1].type)
+        if (kept == first || log[i].entity != log[kept - 1].entity || log[i].type != log[kept - 1].type ||
+            log[i].target != log[kept - 1].target)
             log[kept++] = log[i];
     qsort(log + first, kept - first, sizeof *log, latest_first);
     return kept;
@@ -58,13 +67,14 @@ void td_amends_restore(tide_world *world, size_t first) {
     // What the observers change may bring components that they hear of in the usual way, so the log is weeded first.
     for (size_t i = first; i < end; i++) {
         td_heard *heard = &observers->heard.items[i];
-        if (heard->change == TIDE_ON_ADD || !tide_has_id(world, heard->entity, heard->type)) heard->entity = 0;
+        if (heard->change == TIDE_ON_ADD || !is_present(world, *heard)) heard->entity = 0;
     }
     observers->amending = TD_RESTORING;
     for (size_t i = first; i < end; i++) {
         td_heard heard = observers->heard.items[i];
         if (heard.entity)
-            td_notify_one(world, heard.entity, heard.type, heard.change == TIDE_ON_REMOVE ? TIDE_ON_ADD : heard.change);
+            td_notify_one(world, heard.entity, heard.type, heard.target,
+                          heard.change == TIDE_ON_REMOVE ? TIDE_ON_ADD : heard.change);
     }
     observers->amending = TD_NOT_AMENDING;
     // An outer transaction keeps the entries, as it may have to make the same amends.

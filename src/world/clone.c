@@ -1,5 +1,6 @@
 // Deep copies of a subtree.
 #include "reflect/any.h"
+#include "storage/link_order.h"
 #include "world/stage.h"
 
 typedef struct cloning {
@@ -7,6 +8,7 @@ typedef struct cloning {
     TD_ARRAY(tide_entity) originals; // parents first
     td_lookup numbers;               // from an original to its index, plus one
     td_separator data;
+    const td_links *links; // those that are being copied
 } cloning;
 
 // Zero for an entity outside the subtree.
@@ -23,7 +25,7 @@ static tide_entity remap(void *context, tide_entity entity) {
 }
 
 static tide_status list_subtree(cloning *c, td_state *state, uint32_t root) {
-    for (uint32_t slot = root; slot; slot = td_tree_next(&state->tree, root, slot)) {
+    for (uint32_t slot = root; slot; slot = td_tree_next(state->tree, root, slot)) {
         tide_entity entity = td_entity_at(&state->entities, slot);
         if (!TD_PUSH(state->heap, c->originals, entity)) return TIDE_NO_MEMORY;
         TD_TRY(td_lookup_insert(state->heap, &c->numbers, entity, (uint32_t)c->originals.count));
@@ -48,13 +50,40 @@ static tide_status copy_entity(cloning *c, size_t index) {
     if (root)
         TD_TRY(td_stage_origin(&c->stage, index, (td_origin){origin->path, root, origin->index, origin->version}));
     TD_TRY(tide_set_name(world, copy, tide_name(world, original)));
-    return tide_set_parent(world, copy, remap(c, tide_parent(world, original)));
+    tide_entity parent = remap(c, tide_parent(world, original));
+    return parent ? td_stage_link(&c->stage, copy, TIDE_CHILD_OF, parent, NULL, NULL) : TIDE_OK;
+}
+
+// An end that was not cloned takes no second link if it is being destroyed, or if it can have only one.
+static tide_status copy_link(void *context, td_link link) {
+    cloning *c = context;
+    const td_links *links = c->links;
+    const tide_type *type = links->values->type;
+    tide_entity source = remap(c, link.source), target = remap(c, link.target);
+    tide_entity outside = source == link.source ? source : target == link.target ? target : 0;
+    if (outside && ((links->options.symmetric && links->options.exclusive) ||
+                    td_record_of(&c->stage.world->state.entities, outside)->stamp & TD_DYING))
+        return TIDE_OK;
+    void *value = NULL;
+    TD_TRY(td_stage_link(&c->stage, source, links->id, target, td_link_value(links, link.row), &value));
+    if (type->has_entities) TD_TRY(tide_value_remap(type, value, remap, c));
+    return td_any_each(type, value, td_separate, &c->data);
+}
+
+static tide_status copy_group(cloning *c) {
+    td_state *state = &c->stage.world->state;
+    for (size_t i = 0; i < c->originals.count; i++) TD_TRY(copy_entity(c, i));
+    for (size_t i = 1; i < state->relations.count; i++) {
+        c->links = state->relations.items[i];
+        if (c->links->count)
+            TD_TRY(td_links_of_group(state->heap, c->links, c->originals.items, c->originals.count, copy_link, c));
+    }
+    return TIDE_OK;
 }
 
 static tide_status copy_subtree(cloning *c, tide_entity *out) {
-    for (size_t i = 0; i < c->originals.count; i++) {
-        tide_status status = copy_entity(c, i);
-        if (status == TIDE_OK) continue;
+    tide_status status = copy_group(c);
+    if (status != TIDE_OK) {
         td_stage_abort(&c->stage);
         return status;
     }

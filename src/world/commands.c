@@ -3,13 +3,26 @@
 //
 // To add a command, add its action, a public call that records it, and its case in carry_out. Stand-ins in `entity`,
 // in `other` and inside the value have been replaced by real ids when that case runs.
+#include "world/links.h"
 #include "world/query.h"
 #include "world/stage.h"
 
 #include <tide/commands.h>
 
 // The components of a SPAWN follow it as PARTs. The actions from PART on have a type.
-typedef enum action { SPAWN, DESTROY, SET_PARENT, PART, SET, REMOVE, SET_RESOURCE, REMOVE_RESOURCE, SEND } action;
+typedef enum action {
+    SPAWN,
+    DESTROY,
+    SET_PARENT,
+    PART,
+    SET,
+    REMOVE,
+    LINK,
+    UNLINK,
+    SET_RESOURCE,
+    REMOVE_RESOURCE,
+    SEND
+} action;
 
 enum { INLINE_SIZE = 32 };
 
@@ -80,11 +93,19 @@ bool td_commands_hold(const tide_world *world, tide_type_id type) {
     return false;
 }
 
+// For an action that has a type. NULL, with a message, if the type does not suit it.
+static const tide_type *type_of_command(tide_world *world, const command *c) {
+    if (c->action == LINK || c->action == UNLINK) return td_require_relation(world, c->type);
+    return td_require_struct(world, c->type,
+                             c->action == SEND           ? "event"
+                             : c->action >= SET_RESOURCE ? "resource"
+                                                         : "component");
+}
+
 static tide_status record(tide_commands *commands, command c, const void *value) {
     if (!commands) return TIDE_NO_MEMORY;
     tide_world *world = commands->world;
-    const char *role = c.action == SEND ? "event" : c.action >= SET_RESOURCE ? "resource" : "component";
-    const tide_type *found = c.action >= PART ? td_require_struct(world, c.type, role) : NULL;
+    const tide_type *found = c.action >= PART ? type_of_command(world, &c) : NULL;
     if (c.action >= PART && !found) return TIDE_INVALID;
     if (!TD_RESERVE(&world->heap, commands->recorded, commands->recorded.count + 1)) return TIDE_NO_MEMORY;
     if (found && value && found->plain && found->size <= INLINE_SIZE && found->align <= TD_ALIGN) {
@@ -116,6 +137,16 @@ tide_entity tide_commands_spawn(tide_commands *commands) { return tide_commands_
 
 tide_status tide_commands_set_parent(tide_commands *commands, tide_entity entity, tide_entity parent) {
     return record(commands, (command){.action = SET_PARENT, .entity = entity, .other = parent}, NULL);
+}
+
+tide_status tide_commands_link(tide_commands *commands, tide_entity source, tide_type_id relation, tide_entity target,
+                               const void *value) {
+    return record(commands, (command){.action = LINK, .entity = source, .other = target, .type = relation}, value);
+}
+
+tide_status tide_commands_unlink(tide_commands *commands, tide_entity source, tide_type_id relation,
+                                 tide_entity target) {
+    return record(commands, (command){.action = UNLINK, .entity = source, .other = target, .type = relation}, NULL);
 }
 
 tide_status tide_commands_send(tide_commands *commands, tide_entity target, tide_type_id type, const void *value) {
@@ -156,7 +187,7 @@ static void *value_of(command *c) { return c->boxed ? c->boxed : c->held ? c->ro
 
 // Converts a value that was recorded before its type was declared again.
 static tide_status renew(tide_world *world, command *c) {
-    const tide_type *type = td_require_struct(world, c->type, "component");
+    const tide_type *type = type_of_command(world, c);
     if (type == c->held) return TIDE_OK;
     if (!type) return TIDE_INVALID;
     void *fresh = tide_value_new(type, NULL);
@@ -206,6 +237,10 @@ static tide_status carry_out(tide_commands *commands, command *c, size_t at) {
         return tide_set_parent(world, entity, other);
     case SET: return tide_alive(world, entity) ? tide_set_id(world, entity, c->type, value) : TIDE_OK;
     case REMOVE: return tide_remove_id(world, entity, c->type);
+    case LINK:
+        if (!tide_alive(world, entity) || !tide_alive(world, other)) return TIDE_OK;
+        return tide_link_id(world, entity, c->type, other, value);
+    case UNLINK: return c->other && !other ? TIDE_OK : tide_unlink_id(world, entity, c->type, other);
     case SET_RESOURCE: return tide_set_resource_id(world, c->type, value);
     case REMOVE_RESOURCE: return tide_remove_resource_id(world, c->type);
     case SEND: return c->entity && !entity ? TIDE_OK : tide_send_id(world, entity, c->type, value);

@@ -23,6 +23,7 @@ static uint64_t hash_of_terms(const tide_query *query) {
     for (uint32_t i = 0; i < filter->term_count; i++) {
         td_term term = filter->terms[filter->given[i]];
         hash = td_hash_mix(hash + term.access, td_registry_get(&query->world->registry, term.type)->name_hash);
+        if (term.via) hash = td_hash_mix(hash, td_registry_get(&query->world->registry, term.via)->name_hash);
     }
     return hash;
 }

@@ -80,6 +80,11 @@ void td_dormant_forget(tide_world *world, tide_type_id type, tide_entity entity)
                        world->dormant->stamp);
 }
 
+void td_dormant_forget_link(tide_world *world, tide_type_id relation, uint32_t row) {
+    td_dormant_type *found = find(world->dormant, relation);
+    if (found) td_dormancy_forget(&found->held[TD_HOLDER_LINKS], row, world->dormant->stamp);
+}
+
 void td_dormant_forget_type(tide_world *world, tide_type_id type) {
     td_dormant_type *found = find(world->dormant, type);
     if (found) free_type(&world->heap, found);

@@ -4,9 +4,16 @@
 
 #include "reflect/dormancy.h"
 
-// What holds a type's values. Their owners are entities, TD_RESOURCE_OWNER, the numbers of events plus one, and
-// the `order` of timers.
-typedef enum td_holder { TD_HOLDER_POOL, TD_HOLDER_RESOURCE, TD_HOLDER_QUEUE, TD_HOLDER_PARCELS, TD_HOLDERS } td_holder;
+// What holds a type's values. Their owners are entities, TD_RESOURCE_OWNER, the numbers of events plus one,
+// the `order` of timers, and the rows of links.
+typedef enum td_holder {
+    TD_HOLDER_POOL,
+    TD_HOLDER_RESOURCE,
+    TD_HOLDER_QUEUE,
+    TD_HOLDER_PARCELS,
+    TD_HOLDER_LINKS,
+    TD_HOLDERS
+} td_holder;
 enum { TD_RESOURCE_OWNER = 1 };
 
 typedef struct td_dormant_type {
@@ -33,6 +40,7 @@ static inline void td_dormant_clear(tide_world *world) { td_dormant_install(worl
 
 // Call this when an entity loses a component, or with zero when a resource is removed. `world->dormant` must be set.
 void td_dormant_forget(tide_world *world, tide_type_id type, tide_entity entity);
+void td_dormant_forget_link(tide_world *world, tide_type_id relation, uint32_t row);
 // For when a type is removed.
 void td_dormant_forget_type(tide_world *world, tide_type_id type);
 // Brings back what was forgotten with the table's stamp.

@@ -53,9 +53,17 @@ void td_report_error(tide_world *world) {
     errors->pending = true;
 }
 
+static bool is_error_due(const tide_world *world) {
+    return world->errors.pending && !world->observers.depth && !world->observers.amending && !world->stepping;
+}
+
+tide_status td_take_error_after(tide_world *world, tide_status status) {
+    if (is_error_due(world)) world->errors.pending = false;
+    return td_finish_call(world, status);
+}
+
 tide_status td_take_error(tide_world *world) {
-    if (!world->errors.pending || world->observers.depth || world->observers.amending || world->stepping)
-        return td_finish_call(world, TIDE_OK);
+    if (!is_error_due(world)) return td_finish_call(world, TIDE_OK);
     world->errors.pending = false;
     return td_finish_call(world, td_fail(&world->heap, TIDE_FAILED, "%s", world->errors.first));
 }
@@ -87,8 +95,11 @@ tide_status td_refuse_write(tide_world *world) {
 
 const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role) {
     const tide_type *found = td_registry_get(&world->registry, type);
-    if (found && found->kind == TIDE_KIND_STRUCT) return found;
-    if (found) {
+    if (found && found->kind == TIDE_KIND_STRUCT && !found->attributes.relation) return found;
+    if (found && found->attributes.relation) {
+        td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: it is a relation, which has only links", found->name,
+                role);
+    } else if (found) {
         td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: its kind is %s, not struct", found->name, role,
                 tide_kind_name(found->kind));
     } else {

@@ -1,4 +1,5 @@
 // Runs a loop's spans and roster as batches. split.c shares them among threads.
+#include "query/linked.h"
 #include "world/query.h"
 
 // A thread is worth waking for about this many entities.
@@ -93,13 +94,25 @@ static bool keep_marks(tide_batch *batch, const td_pool *pool, uint32_t row, siz
            td_loop_keep(batch, &marks->rows[offset], &marks->rows[offset], count * sizeof *marks->rows);
 }
 
-static void note_moved_rows(tide_batch *batch, size_t row, size_t count) {
+static void note_moved_rows(tide_batch *batch, size_t column, size_t row, size_t count) {
     td_moves *moves = &batch->world->moves;
     if (row >= batch->count || !count) return;
-    if (!batch->parallel)
+    if (batch->parallel) {
+        if (!atomic_load_explicit(&moves->missed, memory_order_relaxed)) moves->missed = true;
+    } else if (((const td_loop *)batch)->filter->terms[column].via) {
+        for (size_t i = row, end = row + least(count, batch->count - row); i < end; i++)
+            td_moves_note(moves, &(tide_entity){tide_batch_owner(batch, column, i)}, 1);
+    } else {
         td_moves_note(moves, batch->entities + row, least(count, batch->count - row));
-    else if (!atomic_load_explicit(&moves->missed, memory_order_relaxed))
-        moves->missed = true;
+    }
+}
+
+tide_entity tide_batch_owner(const tide_batch *batch, size_t column, size_t row) {
+    const td_loop *loop = (const td_loop *)batch;
+    if (column >= loop->filter->column_count || row >= batch->count) return 0;
+    if (!loop->filter->terms[column].via) return batch->entities[row];
+    if (!loop->reach) return loop->owners[column];
+    return loop->roster->owners.items[column * loop->roster->entities.count + loop->entry + row];
 }
 
 bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count) {
@@ -107,7 +120,7 @@ bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count)
     td_state *state = &batch->world->state;
     td_pool *pool = column < loop->filter->column_count ? td_pool_of(state, loop->filter->terms[column].type) : NULL;
     bool followed = pool && td_moves_follow(&batch->world->moves, pool->type->id);
-    if (followed) note_moved_rows(batch, row, count);
+    if (followed) note_moved_rows(batch, column, row, count);
     if (!pool || !pool->tracked) return followed;
     if (!batch->columns[column] || row >= batch->count || !count) return true;
     size_t end = row + least(count, batch->count - row);
@@ -119,8 +132,9 @@ bool tide_batch_mark(tide_batch *batch, size_t column, size_t row, size_t count)
     }
     TD_ASSERT(!loop->journal);
     for (size_t i = row; i < end; i++) {
-        if (loop->disturbed && !tide_has_id(batch->world, batch->entities[i], pool->type->id)) continue;
-        td_pool_touch(pool, td_pool_row(pool, td_slot(batch->entities[i])), state->clock.tick);
+        tide_entity owner = tide_batch_owner(batch, column, i);
+        if (loop->disturbed && !tide_has_id(batch->world, owner, pool->type->id)) continue;
+        td_pool_touch(pool, td_pool_row(pool, td_slot(owner)), state->clock.tick);
     }
     return true;
 }
@@ -170,10 +184,11 @@ static TD_NOINLINE void visit_entity(td_loop *loop, const tide_entity *listed) {
     const td_state *state = &loop->batch.world->state;
     const td_filter *filter = loop->filter;
     const td_record *record = td_record_of(&state->entities, entity);
-    if (!record || !td_filter_accepts(filter, td_archetype_of(state, record))) return;
+    if (!record || !td_filter_matches(filter, state, record, td_slot(entity))) return;
     for (uint32_t i = 0; i < filter->column_count; i++) {
         const td_pool *pool = td_pool_of(state, filter->terms[i].type);
-        uint32_t row = td_pool_row(pool, td_slot(entity));
+        loop->owners[i] = td_term_owner(filter->terms[i], state, entity);
+        uint32_t row = td_pool_row(pool, td_slot(loop->owners[i]));
         loop->batch.columns[i] = row ? td_pool_value(pool, row) : NULL;
     }
     loop->chunk = NULL;
@@ -361,7 +376,7 @@ tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *vis
     }
     tide_status status = listing.roster ? td_roster_locate(listing.roster, filter, &world->state) : TIDE_OK;
     size_t workers = desc->may_split && !filter->parents_first ? listing.count / ENTITIES_FOR_A_WORKER : 1;
-    workers = least(workers, world->threads);
+    workers = filter->linked && td_filter_shares_values(filter) ? 1 : least(workers, world->threads);
     world->busy++;
     if (desc->read_only) world->moves.writers = filter;
     if (status == TIDE_OK)

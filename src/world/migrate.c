@@ -5,9 +5,16 @@
 #include "reflect/value.h"
 #include "world/backup.h"
 
+// The values of components and of links are both kept in pools. NULL for another holder, or if the type has none.
+static td_pool *pool_of_holder(td_type_data data, td_holder holder) {
+    if (holder == TD_HOLDER_LINKS) return data.links ? data.links->values : NULL;
+    return holder == TD_HOLDER_POOL ? data.pool : NULL;
+}
+
 // NULL if the type has no such holder.
 static const tide_type **type_of_holder(td_type_data data, td_holder holder) {
-    if (holder == TD_HOLDER_POOL) return data.pool ? &data.pool->type : NULL;
+    td_pool *pool = pool_of_holder(data, holder);
+    if (holder == TD_HOLDER_POOL || holder == TD_HOLDER_LINKS) return pool ? &pool->type : NULL;
     if (holder == TD_HOLDER_RESOURCE) return data.resource ? &data.resource->type : NULL;
     if (holder == TD_HOLDER_PARCELS) return data.parcels ? &data.parcels->type : NULL;
     return data.queue ? &data.queue->type : NULL;
@@ -37,7 +44,7 @@ typedef struct row_owners {
     size_t row_count;
 } row_owners;
 
-static tide_status find_owners(const td_state *state, const td_pool *pool, row_owners *owners) {
+static tide_status find_owners(const td_state *state, const td_pool *pool, td_holder holder, row_owners *owners) {
     owners->starts = td_alloc(state->heap, pool->pages.count * sizeof *owners->starts);
     if (!owners->starts) return TIDE_NO_MEMORY;
     for (size_t i = 0; i < pool->pages.count; i++) {
@@ -49,7 +56,7 @@ static tide_status find_owners(const td_state *state, const td_pool *pool, row_o
     for (uint32_t slot = td_pool_next(pool, 0); slot; slot = td_pool_next(pool, slot)) {
         uint32_t row = td_pool_row(pool, slot);
         owners->entities[owners->starts[row >> TD_ROW_BITS] + td_row_offset(row)] =
-            td_entity_at(&state->entities, slot);
+            holder == TD_HOLDER_LINKS ? row : td_entity_at(&state->entities, slot);
     }
     return TIDE_OK;
 }
@@ -80,7 +87,7 @@ static tide_status convert_pool(const td_state *state, const td_pool *pool, td_p
     out->page_count = pool->pages.count;
     out->borrowed = td_plan_shuffles(plan);
     row_owners owners = {0};
-    tide_status status = out->borrowed ? TIDE_OK : find_owners(state, pool, &owners);
+    tide_status status = out->borrowed ? TIDE_OK : find_owners(state, pool, out->holder, &owners);
     if (status == TIDE_OK) status = convert_pages(heap, pool, plan, &owners, out);
     td_free(heap, owners.starts, pool->pages.count * sizeof *owners.starts);
     td_free(heap, owners.entities, owners.row_count * sizeof *owners.entities);
@@ -153,7 +160,8 @@ static tide_status prepare(migration *self, const tide_type *type, td_holder hol
     td_plan *plan = NULL;
     TD_TRY(td_plan_new(type, *held, &options, &plan));
     td_alternate made = {.holder = holder, .type = type};
-    tide_status status = holder == TD_HOLDER_POOL       ? convert_pool(&self->world->state, data.pool, plan, &made)
+    const td_pool *pool = pool_of_holder(data, holder);
+    tide_status status = pool                           ? convert_pool(&self->world->state, pool, plan, &made)
                          : holder == TD_HOLDER_RESOURCE ? convert_resource(heap, data.resource, plan, &made)
                          : holder == TD_HOLDER_PARCELS  ? convert_parcels(heap, data.parcels, plan, &made)
                                                         : convert_queue(heap, data.queue, plan, &made);
@@ -178,11 +186,12 @@ static void exchange(td_type_data *data, td_alternate *alternate) {
         data->parcels = alternate->parcels;
         alternate->parcels = parcels;
     } else {
-        data->pool->type = incoming;
-        data->pool->size = incoming->size;
+        td_pool *pool = pool_of_holder(*data, alternate->holder);
+        pool->type = incoming;
+        pool->size = incoming->size;
         for (size_t i = 0; i < alternate->page_count; i++) {
-            char *values = data->pool->pages.items[i].values;
-            data->pool->pages.items[i].values = alternate->pages[i];
+            char *values = pool->pages.items[i].values;
+            pool->pages.items[i].values = alternate->pages[i];
             alternate->pages[i] = values;
         }
     }
@@ -202,8 +211,8 @@ void td_alternates_free(tide_world *world, td_alternates *alternates) {
         td_resource_free(&world->heap, alternate->resource);
         td_queue_free(&world->heap, alternate->queue);
         td_parcels_free(&world->heap, alternate->parcels);
-        if (alternate->holder != TD_HOLDER_POOL) continue;
-        const td_pool *pool = td_pool_of(&world->state, alternate->type->id);
+        const td_pool *pool = pool_of_holder(td_type_data_of(&world->state, alternate->type->id), alternate->holder);
+        if (!pool) continue;
         destroy_rows(pool, alternate, alternate->page_count);
         free_pages(&world->heap, pool, alternate);
     }
@@ -271,6 +280,8 @@ tide_status td_migrate(tide_world *world, size_t mark) {
 static void return_to(td_state *state, const tide_type *type) {
     if (type->id >= state->by_type.count) return;
     td_type_data *data = &state->by_type.items[type->id];
+    if (data->links && !type->attributes.relation) td_state_remove_relation(state, type->id);
+    if (data->pool && type->attributes.relation) (void)td_state_forget(state, type->id);
     if (data->resource && !td_type_same_shape(data->resource->type, type)) {
         td_resource_free(state->heap, data->resource);
         data->resource = NULL;

@@ -1,14 +1,8 @@
 #include "world/observers.h"
 
-#include <stdlib.h>
+#include "world/links.h"
 
-// A removal whose observers are running.
-typedef struct td_removal {
-    struct td_removal *outer;
-    tide_entity entity;
-    tide_type_id type; // zero for all
-    size_t told;       // the observers before this index have had their turn
-} td_removal;
+#include <stdlib.h>
 
 // Appends an observer to its type's chain and to the index by handle, which has room for it.
 static void link_last(tide_world *world, uint32_t index) {
@@ -65,15 +59,20 @@ static void tidy(tide_world *world) {
     }
 }
 
-static tide_status observe(tide_world *world, const tide_observer_desc *desc, bool scripted, tide_observer *out) {
+// `observer` has its `desc`, `call_link` and `scripted` set.
+static tide_status observe(tide_world *world, td_observer observer, tide_observer *out) {
     td_observers *observers = &world->observers;
+    const tide_observer_desc *desc = &observer.desc;
     TD_TRY(td_require_writable(world));
     if (world->closing) return td_fail(&world->heap, TIDE_BUSY, "the world is being freed");
-    if (!desc || !desc->call) return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
-    if (!td_require_struct(world, desc->type, "component")) return TIDE_INVALID;
+    if (!desc->call && !observer.call_link)
+        return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
+    if (observer.call_link ? !td_require_relation(world, desc->type)
+                           : !td_require_struct(world, desc->type, "component"))
+        return TIDE_INVALID;
     if ((unsigned)desc->on > TIDE_ON_REMOVE)
         return td_fail(&world->heap, TIDE_INVALID, "an observer's `on` is %d, which is not a tide_change", desc->on);
-    td_observer observer = {*desc, world->serial + 1, {world->serial + 1, 0}, .scripted = scripted};
+    observer.handle = observer.rank.serial = world->serial + 1;
     TD_TRY(td_lookup_reserve(&world->heap, &observers->by_handle, observers->by_handle.count + 1));
     if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
         !TD_RESERVE(&world->heap, observers->chains, (size_t)desc->type + 1) ||
@@ -90,11 +89,17 @@ static tide_status observe(tide_world *world, const tide_observer_desc *desc, bo
 }
 
 tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
-    return observe(world, desc, false, out);
+    return observe(world, desc ? (td_observer){.desc = *desc} : (td_observer){0}, out);
 }
 
 tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
-    return observe(world, desc, true, out);
+    return observe(world, desc ? (td_observer){.desc = *desc, .scripted = true} : (td_observer){0}, out);
+}
+
+tide_status tide_observe_links(tide_world *world, const tide_link_observer_desc *desc, tide_observer *out) {
+    if (!desc) return observe(world, (td_observer){0}, out);
+    tide_observer_desc shared = {desc->relation, desc->on, NULL, desc->context, desc->release};
+    return observe(world, (td_observer){.desc = shared, .scripted = desc->scripted, .call_link = desc->call}, out);
 }
 
 tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
@@ -179,22 +184,28 @@ static void leave(tide_world *world, const audience *a) {
 
 // Whether to call the observer. During a transaction this logs the calls of a host's observers, for a rollback to
 // reverse.
-static bool may_hear(tide_world *world, const td_observer *observer, tide_entity entity) {
+static bool may_hear(tide_world *world, const td_observer *observer, tide_entity entity, tide_entity target) {
     td_observers *observers = &world->observers;
     const tide_observer_desc *desc = &observer->desc;
     if (observer->scripted)
         return !observers->amending || (observers->amending == TD_RESTORING && observers->depth > 1);
     if (observers->amending == TD_WITHDRAWING && desc->on != TIDE_ON_REMOVE) return false;
     if (observers->checkpoints &&
-        !TD_PUSH(&world->heap, observers->heard, (td_heard){entity, desc->type, desc->on, ++world->serial}))
+        !TD_PUSH(&world->heap, observers->heard, (td_heard){entity, target, desc->type, desc->on, ++world->serial}))
         td_report_error(world);
     return true;
 }
 
-static void tell(tide_world *world, size_t index, tide_entity entity) {
+// An observer whose type has been declared again as a relation, or as none, lacks the function and hears nothing.
+static bool is_there(const tide_world *world, const td_observer *observer, tide_entity entity, tide_entity target) {
+    if (target) return observer->call_link && tide_linked_id(world, entity, observer->desc.type, target);
+    return observer->desc.call && tide_has_id(world, entity, observer->desc.type);
+}
+
+static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_entity target) {
     td_observers *observers = &world->observers;
     tide_observer_desc desc = observers->all.items[index].desc;
-    if (observers->all.items[index].removed || !tide_has_id(world, entity, desc.type)) return;
+    if (observers->all.items[index].removed || !is_there(world, &observers->all.items[index], entity, target)) return;
     // Observers that each set off two more would otherwise run 2^64 times before the limit stopped them all.
     if (observers->overflowed && observers->depth > 1) return;
     if (observers->depth > TIDE_MAX_OBSERVER_DEPTH) {
@@ -203,15 +214,19 @@ static void tell(tide_world *world, size_t index, tide_entity entity) {
                 TIDE_MAX_OBSERVER_DEPTH, td_registry_get(&world->registry, desc.type)->name);
     } else {
         if (TD_UNLIKELY(observers->checkpoints || observers->amending) &&
-            !may_hear(world, &observers->all.items[index], entity))
+            !may_hear(world, &observers->all.items[index], entity, target))
             return;
         uint64_t failures = world->heap.failures;
-        tide_status status = desc.call(desc.context, world, entity, desc.type);
+        tide_status status = target
+                                 ? observers->all.items[index].call_link(desc.context, world, entity, desc.type, target)
+                                 : desc.call(desc.context, world, entity, desc.type);
         if (status <= TIDE_ABSENT) return;
         td_explain_status(world, status, failures);
     }
     td_report_error(world);
 }
+
+static void tell(tide_world *world, size_t index, tide_entity entity) { tell_of(world, index, entity, 0); }
 
 static bool in_archetype(const tide_world *world, uint32_t archetype, tide_type_id type) {
     return td_archetype_has(&world->state.archetypes.all.items[archetype], type);
@@ -245,12 +260,12 @@ void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) 
     leave(world, &a);
 }
 
-void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_change change) {
+void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_entity target, tide_change change) {
     audience a = enter(world);
     invite(world, &a, type, change);
     for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
-        if (desc->on == change && desc->type == type) tell(world, i, entity);
+        if (desc->on == change && desc->type == type) tell_of(world, i, entity, target);
     }
     leave(world, &a);
 }
@@ -263,7 +278,7 @@ static bool already_told(const td_removal *removal, tide_entity entity, tide_typ
 }
 
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
-    td_removal removal = {world->observers.removal, entity, type, 0};
+    td_removal removal = {world->observers.removal, entity, type, 0, 0};
     world->observers.removal = &removal;
     audience a = enter(world);
     const td_record *record = td_record_of(&world->state.entities, entity);
@@ -285,6 +300,47 @@ bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type)
     for (const td_removal *removal = world->observers.removal; removal; removal = removal->outer)
         if (removal->entity == entity && removal->type == type) return true;
     return false;
+}
+
+static bool is_of_link(const td_removal *removal, tide_type_id relation, td_link link) {
+    return removal->entity == link.source && removal->target == link.target && removal->type == relation;
+}
+
+// The innermost, which has told the most.
+static const td_removal *removal_of_link(const tide_world *world, tide_type_id relation, td_link link) {
+    const td_removal *removal = world->observers.removal;
+    while (removal && !is_of_link(removal, relation, link)) removal = removal->outer;
+    return removal;
+}
+
+bool td_unlinking(const tide_world *world, tide_type_id relation, td_link link) {
+    return removal_of_link(world, relation, link);
+}
+
+bool td_unlink_told(const tide_world *world, tide_type_id relation, td_link link) {
+    const td_removal *removal = removal_of_link(world, relation, link);
+    return removal && removal->told == SIZE_MAX;
+}
+
+void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link) {
+    for (td_removal *removal = world->observers.removal; removal; removal = removal->outer)
+        if (is_of_link(removal, relation, link)) removal->entity = 0;
+}
+
+void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link) {
+    const td_removal *earlier = removal_of_link(world, relation, link);
+    *removal = (td_removal){world->observers.removal, link.source, relation, earlier ? earlier->told : 0, link.target};
+    world->observers.removal = removal;
+    audience a = enter(world);
+    invite(world, &a, relation, TIDE_ON_REMOVE);
+    for (size_t i = 0; removal->entity && next_observer(world, &a, &i);) {
+        const tide_observer_desc *desc = &world->observers.all.items[i].desc;
+        if (i < removal->told || desc->on != TIDE_ON_REMOVE || desc->type != relation) continue;
+        removal->told = i + 1;
+        tell_of(world, i, link.source, link.target);
+    }
+    removal->told = SIZE_MAX;
+    leave(world, &a);
 }
 
 static int by_handle(const void *first, const void *second) {

@@ -6,6 +6,15 @@
 
 #include <tide/system.h>
 
+// A removal whose observers are running, of a component or a link.
+typedef struct td_removal {
+    struct td_removal *outer;
+    tide_entity entity; // a link's source, or zero once the link is gone
+    tide_type_id type;  // zero for all components
+    size_t told;        // the observers before this index have had their turn
+    tide_entity target; // of a link
+} td_removal;
+
 // Whether the type may have an observer of any kind.
 static inline bool td_watched(const tide_world *world, tide_type_id type) {
     return type < world->observers.watched.count && world->observers.watched.items[type];
@@ -32,8 +41,25 @@ void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);
 // Whether td_notify_remove is under way for exactly this.
 bool td_removing(const tide_world *world, tide_entity entity, tide_type_id type);
 
-// Tells the observers of one type and kind.
-void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_change change);
+// Tells the observers of one type and kind. `target` is zero unless the type is a relation.
+void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tide_entity target, tide_change change);
+
+static inline void td_notify_link(tide_world *world, tide_type_id relation, td_link link, tide_change change) {
+    if (td_observed(world, relation, change)) td_notify_one(world, link.source, relation, link.target, change);
+}
+
+// Call this before removing a link. It opens a removal, and until td_removal_end no observer hears of that link again.
+void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link);
+static inline void td_removal_end(tide_world *world, const td_removal *removal) {
+    world->observers.removal = removal->outer;
+}
+
+// Call this as a link goes, so that its open removals do not take a new link between the same ends for it.
+void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link);
+
+// Whether a link has an open removal, and whether all of its observers have then had their turn.
+bool td_unlinking(const tide_world *world, tide_type_id relation, td_link link);
+bool td_unlink_told(const tide_world *world, tide_type_id relation, td_link link);
 
 // Until the last checkpoint ends, removed observers are kept. td_observers_undo brings back those that were removed
 // after the world's `serial` was `mark`, and removes those declared since.

@@ -1,6 +1,8 @@
-// Keeps a query's index of places up to date. Workers may do that, so it changes nothing in the state, nor the caches of
-// the query's filter.
+// Keeps a query's index of places up to date. Workers may do that, so it changes nothing in the state, nor the caches
+// of the query's filter.
 #include "world/places.h"
+
+#include "query/linked.h"
 
 #include <math.h>
 
@@ -55,10 +57,12 @@ tide_status td_places_resolve(tide_world *world, td_places *places) {
 
 static bool requires_type(td_term term) { return term.access <= TIDE_WRITE || term.access == TIDE_WITH; }
 
-static tide_status require_at_type(tide_world *world, td_filter *filter, const tide_field_path *at, tide_type_id *type) {
+static tide_status require_at_type(tide_world *world, td_filter *filter, const tide_field_path *at,
+                                   tide_type_id *type) {
     *type = at->type || !at->name ? at->type : td_registry_find(&world->registry, at->name);
     if (!*type && at->name)
-        return td_fail(&world->heap, TIDE_INVALID, "the query's `at` names '%s', which is not a declared type", at->name);
+        return td_fail(&world->heap, TIDE_INVALID, "the query's `at` names '%s', which is not a declared type",
+                       at->name);
     if (!td_require_struct(world, *type, "component")) return TIDE_INVALID;
     for (uint32_t i = 0; i < filter->term_count; i++)
         if (filter->terms[i].type == *type && requires_type(filter->terms[i])) return TIDE_OK;
@@ -259,7 +263,8 @@ static tide_status build_first_layer(td_heap *heap, td_places *places) {
 static bool empty_layer(td_heap *heap, td_places *places, td_grid *layer) {
     if (!TD_RESERVE(heap, places->arrivals, places->arrivals.count + layer->spots.count)) return false;
     for (size_t i = 0; i < layer->spots.count; i++)
-        if (is_live_spot(&layer->spots.items[i])) places->arrivals.items[places->arrivals.count++] = layer->spots.items[i];
+        if (is_live_spot(&layer->spots.items[i]))
+            places->arrivals.items[places->arrivals.count++] = layer->spots.items[i];
     layer->spots.count = 0;
     return true;
 }
@@ -352,12 +357,15 @@ static tide_status update_layers(const tide_query *query) {
     tide_world *world = query->world;
     td_places *places = query->places;
     uint64_t missed = world->moves.written - places->read;
-    bool logged = places->built && !places->converted && missed <= world->moves.capacity && missed <= places->count / 4 &&
+    bool logged = places->built && !places->converted && missed <= world->moves.capacity &&
+                  missed <= places->count / 4 &&
                   world->counters.structure - places->structure == world->moves.retyped - places->retyped;
     if (!logged && !list_matches(query)) return TIDE_NO_MEMORY;
     if (!logged && !(places->built && seems_mostly_still(query))) return build_first_layer(&world->heap, places);
     if (!places->mapped) TD_TRY(map_layer(&world->heap, places, places->layers));
     places->mapped = true;
+    // A change to a target may decide whether its sources match, and they are not in the log.
+    if (td_filter_has_via(&query->filter) && world->counters.structure != places->structure) logged = false;
     return logged ? follow_moves(query) : compare_matches(query);
 }
 
@@ -384,7 +392,8 @@ static void note_open_batches(tide_world *world, tide_type_id type) {
 
 bool td_places_behind(tide_world *world, const td_places *places) {
     note_open_batches(world, places->type);
-    return !places->built || places->converted || places->read != world->moves.written || places->structure != world->counters.structure;
+    return !places->built || places->converted || places->read != world->moves.written ||
+           places->structure != world->counters.structure;
 }
 
 tide_status td_places_update(tide_query *query) {

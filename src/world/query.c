@@ -1,6 +1,8 @@
 // Making queries, and asking them things without running a loop.
 #include "world/query.h"
 
+#include "query/linked.h"
+
 #include "world/places.h"
 
 tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_status *status) {
@@ -159,7 +161,7 @@ tide_status tide_query_count(tide_query *query, size_t *count) {
     if (!query) return TIDE_INVALID;
     if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count was given NULL for `count`");
     TD_TRY(td_require_writable(query->world));
-    if (since(query)) return list(query, NULL, SIZE_MAX, count);
+    if (since(query) || query->filter.linked) return list(query, NULL, SIZE_MAX, count);
     return td_filter_count(&query->filter, &query->world->state, count);
 }
 
@@ -172,7 +174,7 @@ tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capa
 
 static bool matches(const td_state *state, const td_filter *filter, tide_entity entity) {
     const td_record *record = td_record_of(&state->entities, entity);
-    return record && td_filter_accepts(filter, td_archetype_of(state, record));
+    return record && td_filter_matches(filter, state, record, td_slot(entity));
 }
 
 bool tide_query_matches(const tide_query *query, tide_entity entity) {

@@ -8,9 +8,9 @@ struct tide_query {
     td_filter filter;
     tide_world *world;
     tide_query *previous, *next;
-    uint64_t key;     // of its td_cursor, if it watches changes and belongs to no system
-    uint64_t old_key; // what saves of version 1 call it
-    uint64_t made;    // the frame in which it was made, or UINT64_MAX if the game was still being set up
+    uint64_t key;             // of its td_cursor, if it watches changes and belongs to no system
+    uint64_t old_key;         // what saves of version 1 call it
+    uint64_t made;            // the frame in which it was made, or UINT64_MAX if the game was still being set up
     struct td_places *places; // NULL unless it has `at`
     unsigned running;
     bool freed; // while it was running
@@ -113,6 +113,7 @@ typedef struct td_loop {
     size_t entry, reach;
     size_t window, resumed; // how many entries to check at once, and the row at which that was last done
     tide_entity single;
+    tide_entity owners[TIDE_MAX_TERMS]; // of the values of `single`
     void *const *rows[TIDE_MAX_TERMS];
 } td_loop;
 

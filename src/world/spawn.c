@@ -44,7 +44,10 @@ void td_unspawn(tide_world *world, tide_entity entity) {
         if (td_pool_row(pool, td_slot(entity))) td_pool_erase(pool, td_slot(entity));
     }
     td_archetype_leave(archetype);
-    if (record->stamp & TD_EXTRA) td_state_drop_extras(state, td_slot(entity));
+    if (record->stamp & TD_EXTRA) {
+        td_state_drop_links(state, td_slot(entity));
+        td_state_drop_extras(state, td_slot(entity));
+    }
     if (record->stamp & TD_DIRTY) state->dirty.count--;
     if (record->place) td_cluster_pop(td_chunk_at(&state->clusters, record->place)->cluster);
     td_entity_untake(&state->entities, entity);

@@ -1,5 +1,6 @@
 #include "world/stage.h"
 
+#include "world/links.h"
 #include "world/observers.h"
 #include "world/structure.h"
 
@@ -9,6 +10,7 @@ static size_t block_size(size_t count) { return count * (sizeof(tide_entity) + s
 static void undo(td_stage *stage, size_t made) {
     while (made) td_unspawn(stage->world, stage->entities[--made]);
     if (stage->count > 1) td_free(&stage->world->heap, stage->entities, block_size(stage->count));
+    TD_RELEASE(&stage->world->heap, stage->links);
     *stage = (td_stage){.world = stage->world};
 }
 
@@ -47,6 +49,36 @@ tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin) {
     return td_origin_set(&stage->world->heap, &stage->world->state.origins, td_slot(stage->entities[index]), origin);
 }
 
+tide_status td_stage_reserve_links(td_stage *stage, size_t count) {
+    if (!stage->world->observers.all.count) return TIDE_OK;
+    return TD_RESERVE(&stage->world->heap, stage->links, stage->links.count + count) ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+void *td_stage_commit_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target) {
+    if (td_observed(stage->world, links->id, TIDE_ON_ADD))
+        stage->links.items[stage->links.count++] = (td_staged_link){source, target, links->id};
+    return td_link_commit(stage->world, links, source, target);
+}
+
+tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id relation, tide_entity target,
+                          const void *value, void **out) {
+    tide_world *world = stage->world;
+    td_links *links = NULL;
+    TD_TRY(td_find_links(world, relation, &links));
+    TD_TRY(td_check_ends(world, links, source, target));
+    if (td_links_find(links, source, target) != TD_NO_CELL)
+        return td_fail(&world->heap, TIDE_INVALID, "a link of %s is given twice", td_links_name(links));
+    if (links->options.exclusive && (td_links_any(links, TD_TARGETS, td_slot(source)) ||
+                                     (links->options.symmetric && td_links_any(links, TD_TARGETS, td_slot(target)))))
+        return td_fail(&world->heap, TIDE_INVALID, "%s is exclusive, but an entity is given two targets",
+                       td_links_name(links));
+    TD_TRY(td_stage_reserve_links(stage, 1));
+    TD_TRY(td_link_prepare(world, links, source, target, value));
+    void *stored = td_stage_commit_link(stage, links, source, target);
+    if (out) *out = stored;
+    return TIDE_OK;
+}
+
 tide_status td_stage_commit(td_stage *stage) {
     tide_world *world = stage->world;
     if (world->observers.all.count) {
@@ -55,6 +87,10 @@ tide_status td_stage_commit(td_stage *stage) {
         for (size_t i = 0; i < stage->count; i++)
             if (td_any_observed(world, archetypes[i], TIDE_ON_ADD))
                 td_notify_spawn(world, stage->entities[i], archetypes[i]);
+        for (size_t i = 0; i < stage->links.count; i++) {
+            td_staged_link link = stage->links.items[i];
+            td_notify_one(world, link.source, link.relation, link.target, TIDE_ON_ADD);
+        }
     }
     undo(stage, 0);
     return td_take_error(world);

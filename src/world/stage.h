@@ -1,17 +1,23 @@
 // A *stage* spawns a group of entities, all or none. Scenes, prefabs, clones and command buffers all spawn through one.
 //
 // Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with td_stage_put,
-// td_stage_origin, tide_set_name and tide_set_parent. No observer runs until the commit.
+// td_stage_origin, td_stage_link and tide_set_name. No observer runs until the commit.
 #ifndef TIDE_WORLD_STAGE_H
 #define TIDE_WORLD_STAGE_H
 
 #include "world/world.h"
 
+typedef struct td_staged_link {
+    tide_entity source, target;
+    tide_type_id relation;
+} td_staged_link;
+
 typedef struct td_stage {
     tide_world *world;
     tide_entity *entities; // alive, and without components at first
     size_t count;
-    tide_entity room[1]; // a group of one needs no allocation, but the stage must not be moved
+    TD_ARRAY(td_staged_link) links; // for the observers, if there are any
+    tide_entity room[1];            // a group of one needs no allocation, but the stage must not be moved
 } td_stage;
 
 // If it fails there is nothing to abort.
@@ -21,6 +27,14 @@ tide_status td_stage_begin(tide_world *world, size_t count, td_stage *stage);
 // value, which the caller may go on to write.
 tide_status td_stage_put(td_stage *stage, size_t index, tide_type_id type, const void *value, void **out);
 tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin);
+
+// Makes a link that has an end in the group. It must be new, and must rule out no other link. `out` is as above.
+tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id relation, tide_entity target,
+                          const void *value, void **out);
+
+// The same in steps, for a caller that uses td_link_prepare itself. The second gives the stored value.
+tide_status td_stage_reserve_links(td_stage *stage, size_t count);
+void *td_stage_commit_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target);
 
 // Fires the add observers, and can only fail with their TIDE_FAILED.
 tide_status td_stage_commit(td_stage *stage);

@@ -2,23 +2,27 @@
 #include "world/types.h"
 
 #include "world/migrate.h"
+#include "world/redeclare_links.h"
 
 static bool has_values(const tide_world *world, tide_type_id id) {
     td_type_data data = td_type_data_of(&world->state, id);
     return (data.pool && data.pool->count) || (data.resource && data.resource->present) ||
-           (data.queue && data.queue->first != data.queue->next) || (data.parcels && data.parcels->count);
+           (data.queue && data.queue->first != data.queue->next) || (data.parcels && data.parcels->count) ||
+           (data.links && data.links->count);
 }
 
 // `fate` completes "Position cannot ...".
 static tide_status require_unused(tide_world *world, const tide_type *type, const char *fate) {
-    const char *user = has_values(world, type->id) ? "a component, resource or event" : td_type_user(world, type->id);
+    const char *user = has_values(world, type->id)
+                           ? (type->attributes.relation ? "a link" : "a component, resource or event")
+                           : td_type_user(world, type->id);
     return user ? td_fail(&world->heap, TIDE_INVALID, "%s cannot %s: %s uses it", type->name, fate, user) : TIDE_OK;
 }
 
 // For a type that has no values.
 static tide_status drop_type_data(tide_world *world, tide_type_id id) {
     td_type_data data = td_type_data_of(&world->state, id);
-    if (!data.pool && !data.resource && !data.queue && !data.parcels) return TIDE_OK;
+    if (!data.pool && !data.resource && !data.queue && !data.parcels && !data.links) return TIDE_OK;
     TD_TRY(td_before_change(world));
     if (!td_state_forget(&world->state, id)) {
         TD_TRY(tide_pack(world));
@@ -28,13 +32,26 @@ static tide_status drop_type_data(tide_world *world, tide_type_id id) {
     return TIDE_OK;
 }
 
+// For a struct that becomes a relation, or stops being one. Queries check their terms again.
+static tide_status permit_turn(tide_world *world, const tide_type *before) {
+    if (has_values(world, before->id))
+        return require_unused(world, before,
+                              before->attributes.relation ? "stop being a relation" : "become a relation");
+    world->state.clusters.version++;
+    return drop_type_data(world, before->id);
+}
+
 static tide_status permit_change(tide_world *world, const tide_type *before, const tide_type *after) {
-    if (!before || (before->name_hash == after->name_hash && td_type_same_shape(before, after))) return TIDE_OK;
+    if (!before) return TIDE_OK;
+    bool turns = before->attributes.relation != after->attributes.relation;
+    bool same_links = !turns && td_link_options_equal(td_link_options_of(before), td_link_options_of(after));
+    if (same_links && before->name_hash == after->name_hash && td_type_same_shape(before, after)) return TIDE_OK;
     if (tide_busy(world))
         return td_fail(&world->heap, TIDE_BUSY,
                        "%s cannot migrate inside a system, an observer or a loop; declare it between steps",
                        after->name);
-    if (before->kind != TIDE_KIND_STRUCT || after->kind == TIDE_KIND_STRUCT) return TIDE_OK;
+    if (before->kind != TIDE_KIND_STRUCT) return TIDE_OK;
+    if (after->kind == TIDE_KIND_STRUCT) return turns ? permit_turn(world, before) : TIDE_OK;
     TD_TRY(require_unused(world, before, "stop being a struct"));
     return drop_type_data(world, before->id);
 }
@@ -51,7 +68,10 @@ static tide_status declare(tide_world *world, const tide_type_desc *desc, const 
         td_type_change change = registry->journal.items[i];
         status = permit_change(world, change.before, td_registry_get(registry, change.id));
     }
+    td_link_undo links = {0};
+    if (status == TIDE_OK) status = td_links_redeclare(world, mark, &links);
     if (status == TIDE_OK) status = td_migrate(world, mark);
+    td_links_end_redeclare(world, &links, status == TIDE_OK);
     if (status != TIDE_OK) {
         td_registry_undo(registry, mark, false);
         registry->version = version;

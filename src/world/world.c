@@ -104,7 +104,7 @@ void *tide_attached(const tide_world *world, const void *key) {
 const char *td_type_user(const tide_world *world, tide_type_id type) {
     for (const tide_query *query = world->queries; query; query = query->next)
         for (uint32_t i = 0; i < query->filter.term_count; i++)
-            if (query->filter.terms[i].type == type) return "a query";
+            if (query->filter.terms[i].type == type || query->filter.terms[i].via == type) return "a query";
     for (size_t i = 0; i < world->observers.all.count; i++)
         if (world->observers.all.items[i].desc.type == type) return "an observer";
     if (type < world->readers.count && world->readers.items[type]) return "a system";

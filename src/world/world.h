@@ -31,6 +31,9 @@ typedef struct td_observer {
     uint32_t number;         // its index plus one, which is how the links name it
     uint32_t previous, next; // in its type's chain
     uint32_t next_removed;
+    // In place of `desc.call`, for an observer of links.
+    tide_status (*call_link)(void *context, tide_world *world, tide_entity source, tide_type_id relation,
+                             tide_entity target);
 } td_observer;
 
 // The observers of one type, linked in their order. Each end is an index plus one, or zero.
@@ -42,6 +45,7 @@ typedef struct td_chain {
 // A change that a host's observer was told of during a transaction.
 typedef struct td_heard {
     tide_entity entity;
+    tide_entity target; // of a link, or zero
     tide_type_id type;
     tide_change change;
     uint64_t number; // ascends
@@ -135,7 +139,8 @@ struct tide_world {
     tide_commands *buffers; // a list of all
     uint64_t serial;        // the last number given to a system, an observer or a checkpoint, or by tide_serial_next
     td_observers observers;
-    TD_ARRAY(uint32_t) readers; // by type id, how many systems read its events
+    struct td_destruction *destruction; // the innermost that is under way; see destroy.c
+    TD_ARRAY(uint32_t) readers;         // by type id, how many systems read its events
     TD_ARRAY(td_attachment) attachments;
 
     struct td_workers *workers;
@@ -196,6 +201,9 @@ void td_report_error(tide_world *world);
 // TIDE_FAILED with the kept error, if there is one and no observer or step is still running. It ends with
 // td_finish_call.
 tide_status td_take_error(tide_world *world);
+
+// For a call that failed with `status` after observers ran: drops the error that td_take_error would give.
+tide_status td_take_error_after(tide_world *world, tide_status status);
 
 tide_status td_deferred_run(tide_world *world, tide_status status);
 

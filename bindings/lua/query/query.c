@@ -52,7 +52,7 @@ int tl_ecs_optional(lua_State *L) {
 // Pops the type.
 static void add_term(lua_State *L, tl_world *world, tl_terms *terms, tide_access access) {
     if (terms->count == TIDE_MAX_TERMS) tl_raise(L, "a query has at most %d terms", TIDE_MAX_TERMS);
-    terms->terms[terms->count++] = (tide_term){tl_check_struct(L, world, -1)->id, access, NULL};
+    terms->terms[terms->count++] = (tide_term){.type = tl_check_struct(L, world, -1)->id, .access = access};
     lua_pop(L, 1);
 }
 

@@ -4,7 +4,6 @@
 // script has changed them. Strings' methods are the state's, so they use none.
 #include "reload/script.h"
 
-
 #include <lualib.h>
 #include <string.h>
 

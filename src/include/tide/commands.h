@@ -32,6 +32,12 @@ TIDE_API tide_status tide_commands_send(tide_commands *commands, tide_entity tar
 // A `parent` of zero detaches the entity. If the parent is dead by then, the command is skipped.
 TIDE_API tide_status tide_commands_set_parent(tide_commands *commands, tide_entity entity, tide_entity parent);
 
+// A link is skipped if either end is dead by then. A `target` of zero unlinks all of the source's targets.
+TIDE_API tide_status tide_commands_link(tide_commands *commands, tide_entity source, tide_type_id relation,
+                                        tide_entity target, const void *value);
+TIDE_API tide_status tide_commands_unlink(tide_commands *commands, tide_entity source, tide_type_id relation,
+                                          tide_entity target);
+
 // Applies all the commands and empties the buffer. A change to an entity that is dead by then is skipped, but an event
 // is still sent. A command that fails does not stop the rest, and the first error is returned.
 TIDE_API tide_status tide_commands_apply(tide_commands *commands);

@@ -23,10 +23,12 @@ TIDE_API tide_entity tide_spawn(tide_world *world);
 TIDE_API tide_status tide_spawn_many(tide_world *world, size_t count, const tide_component *components,
                                      size_t component_count, tide_entity *out);
 
-// Destroys the entity and its subtree, children first. TIDE_ABSENT if it is dead or already being destroyed.
+// Destroys the entity, and before it its subtree and whatever else cascades from it (tide/relation.h). TIDE_ABSENT if
+// it is dead or already being destroyed.
 TIDE_API tide_status tide_destroy(tide_world *world, tide_entity entity);
 
-// Copies the entity and its subtree, with links among them remapped. The copy keeps the parent and the name.
+// Copies the entity and its subtree, with the links of which they are sources. Links and ids that lead among them lead
+// among the copies. The copy keeps the parent and the name.
 TIDE_API tide_status tide_clone(tide_world *world, tide_entity entity, tide_entity *out);
 
 TIDE_API bool tide_alive(const tide_world *world, tide_entity entity);

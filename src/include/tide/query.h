@@ -13,7 +13,8 @@ TIDE_BEGIN_DECLS
 typedef struct tide_query tide_query;
 typedef struct tide_commands tide_commands;
 
-// The first four give a column of each batch, in the order they are listed. The others only filter.
+// The first four give a column of each batch, in the order they are listed. The others only filter. The type of
+// TIDE_WITH, TIDE_WITHOUT or TIDE_ANY_OF may be a relation, which an entity has if it is the source of such a link.
 typedef enum tide_access {
     TIDE_READ,
     TIDE_WRITE,
@@ -30,6 +31,7 @@ typedef struct tide_term {
     tide_type_id type;
     tide_access access;
     const char *name; // of the type, when `type` is zero
+    tide_type_id via; // for a column, a relation: the value is then that of the entity's first target
 } tide_term;
 
 // A field of a component.
@@ -98,6 +100,9 @@ TIDE_API void tide_batch_fail(tide_batch *batch, const char *format, ...) TIDE_P
 // Raises `limit` over rows from `row` on that are still up to date, and returns it. The result is `row` only if that
 // row is out of date, or is `count`.
 TIDE_API size_t tide_batch_resume(tide_batch *batch, size_t row);
+
+// The entity that a value of the batch belongs to. It is the row's own, unless the column has `via`.
+TIDE_API tide_entity tide_batch_owner(const tide_batch *batch, size_t column, size_t row);
 
 // Whether an entity is alive and matches the loop's query now, apart from its change filters.
 TIDE_API bool tide_batch_matches(const tide_batch *batch, tide_entity entity);

@@ -11,6 +11,7 @@
 #include <tide/lookup.h>
 #include <tide/phase.h>
 #include <tide/query.h>
+#include <tide/relation.h>
 #include <tide/save.h>
 #include <tide/scene.h>
 #include <tide/search.h>

@@ -89,7 +89,7 @@ typedef struct tide_bound {
     double value;
 } tide_bound;
 
-// Of a type, a field or a member. All but `was`, `readonly` and `transient` are hints for editors.
+// Of a type, a field or a member. Those from `hidden` to `category` are hints for editors.
 typedef struct tide_attributes {
     const char *was; // the former name
     bool readonly;   // no writes through a script's reference or an editor
@@ -99,6 +99,12 @@ typedef struct tide_attributes {
     const char *label, *tooltip, *category;
     const tide_trait *traits;
     size_t trait_count;
+
+    // Of a struct alone. The last three are the options of a relation.
+    bool relation;  // its values are links (tide/relation.h), and not components, resources or events
+    bool exclusive; // a source has at most one target
+    bool symmetric; // a link from a to b is also one from b to a, with one value
+    bool cascade;   // destroying a target destroys its sources first
 } tide_attributes;
 
 // A field of a struct, or a case of a variant.

@@ -61,12 +61,13 @@ TIDE_API void *tide_attached(const tide_world *world, const void *key);
 // The world's heap, for bindings and hooks. What it gives is counted by tide_memory and ends with the world.
 TIDE_API tide_allocator tide_world_allocator(tide_world *world);
 
-// Bytes in use by a type's components, resource and events; with zero, by the whole world.
+// Bytes in use by a type's components, resource, events and links; with zero, by the whole world.
 TIDE_API size_t tide_memory(const tide_world *world, tide_type_id type);
 
 // Takes memory now, so that frames call the allocator no more while the world has at most `entities` entities of the
-// types declared so far, and at most `bytes` in strings, containers, events and commands. The block allows
-// for the worst case, several times the values' size, is not counted by tide_memory, and lasts as long as the world.
+// types declared so far, as many links of each relation, and at most `bytes` in strings, containers, events and
+// commands. The block allows for the worst case, several times the values' size, is not counted by tide_memory, and
+// lasts as long as the world.
 TIDE_API tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes);
 
 // Packs, then gives back the memory that destroyed entities left behind.

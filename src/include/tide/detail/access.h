@@ -132,6 +132,7 @@ static inline tide_status tide_detail_add_system(tide_world *world, const char *
     for (size_t i = 0; i < count; i++) {
         terms[i].access = typed[i].access;
         terms[i].name = NULL;
+        terms[i].via = 0;
         tide_status status = tide_type_declare(world, typed[i].type, &terms[i].type);
         if (status != TIDE_OK) return status;
     }
