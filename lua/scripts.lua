@@ -32,6 +32,7 @@ local units = require "units"
 ---@field units tide.Units
 ---@field claims tide.Claims
 ---@field made table<integer, true> the handles that a top level was the first to declare
+---@field late table<string|integer, string> the file whose function declared each system or observer, outside a top level
 ---@field keys table<string, string> the key of the unit that each path last ran as
 ---@field namesakes table<string, table> by file name, a list of the units with change queries, and each one's index
 ---@field states table<string, table>
@@ -53,6 +54,7 @@ function Scripts.new(world)
         units = {},
         claims = Claims.new {},
         made = {},
+        late = {},
         keys = {},
         namesakes = {},
         states = {},
@@ -114,6 +116,19 @@ function Scripts:note_observer(observer)
 end
 
 ---@param name string
+---@param handle integer zero for a built-in phase
+---@param conditional boolean
+function Scripts:note_phase(name, handle, conditional)
+    self.current.bound, self.current.conditions[name] = true, conditional or nil
+    if handle > 0 then table.insert(self.current.steps, handle) end
+    if handle > self.current.started then self.made[handle] = true end
+end
+
+---@param declared string|integer a system's name or an observer's handle
+---@param path string? of the file whose function declared it
+function Scripts:note_late(declared, path) self.late[declared] = self.keys[path] and path end
+
+---@param name string
 ---@param shape tide.Shape? nil if the declaration failed
 function Scripts:note_type(name, shape)
     self.current.bound, self.current.types[name] = true, shape or self.current.types[name]
@@ -159,7 +174,7 @@ function Scripts:forget_since(serial)
     for _, unit in next, self.units do
         if unit.module and unit.started and unit.started > serial then
             native.loaded[unit.module], unit.place = nil, nil
-            unit.steps, unit.systems, unit.observers, unit.types = {}, {}, {}, {}
+            unit.steps, unit.systems, unit.observers, unit.types, unit.conditions = {}, {}, {}, {}, {}
         end
     end
 end
@@ -171,11 +186,11 @@ function Scripts:enter(unit)
     local outer, running = self.current, nil
     local scope = setmetatable({}, {
         __close = function()
-            self.current = outer
+            self.current, unit.running = outer, nil
             native.leave(self.world, outer ~= nil, running)
         end,
     })
-    self.current, running = unit, native.enter(self.world)
+    self.current, running, unit.running = unit, native.enter(self.world), true
     return scope
 end
 
@@ -230,6 +245,7 @@ function Scripts:track(path, text, module, script)
         lazy = old and old.lazy or {},
         systems = {},
         observers = {},
+        conditions = {},
         queries = {},
         types = {},
     }
@@ -303,6 +319,10 @@ function Scripts:drop_unused_and_check()
     local wanted = units.declared(self.units, "systems")
     for _, name in ipairs(tables.keys(units.declared(attempt.before, "systems"))) do
         if not wanted[name] then native.remove_system(self.world, name) end
+    end
+    wanted = units.declared(self.units, "conditions")
+    for _, name in ipairs(tables.keys(units.declared(attempt.before, "conditions"))) do
+        if not wanted[name] then native.remove_condition(self.world, name) end
     end
     return self:placements()
 end
@@ -379,6 +399,9 @@ function Scripts:conclude(attempt, started)
         self:tidy()
     end
     self:forget_files(not before)
+    for declared, path in next, before and self.late or {} do
+        if not self.units[self.keys[path]] then self.late[declared] = nil end
+    end
     for _, warning in ipairs(attempt.warnings) do
         native.warn(self.world, warning)
     end
@@ -401,6 +424,49 @@ function Scripts:load(path)
     local attempt, problem = self:try(self.open_script, path, false)
     pcall(attempt and self.conclude or self.forget_files, self, attempt)
     return problem
+end
+
+---Drops a script, with the modules and scripts that nothing else needs, and all the code that they declared.
+---@param key string
+function Scripts:drop_script(key)
+    self:preserve()
+    local gone, paths, systems = units.reachable(self.units), {}, {}
+    local all = tables.copy(self.units)
+    gone[key], self.units[key] = true, nil
+    for kept in next, units.reachable(self.units) do
+        gone[kept] = nil
+    end
+    for _, unit in ipairs(units.in_order(all, gone)) do
+        self:retire(unit)
+        self.units[unit.key], paths[unit.path] = nil, true
+        for name in next, unit.systems do
+            systems[name] = true
+        end
+    end
+    for declared, path in next, self.late do
+        if paths[path] and type(declared) == "string" then systems[declared] = true end
+        if paths[path] and type(declared) == "number" then native.remove_observer(self.world, declared) end
+    end
+    local wanted = units.declared(self.units, "systems")
+    for _, name in ipairs(tables.keys(systems)) do
+        if not wanted[name] then native.remove_system(self.world, name, true) end
+    end
+end
+
+---@param path string
+---@return boolean loaded
+---@return string? problem
+function Scripts:unload(path)
+    local key = "@" .. path
+    if not self.units[key] then return false end
+    if self.units[key].running then return true, "cannot unload " .. path .. " while its top level is running" end
+    if self.attempt then
+        self:drop_script(key)
+        return true
+    end
+    local attempt, problem = self:try(self.drop_script, key, false)
+    if attempt then pcall(self.conclude, self, attempt) end
+    return true, problem
 end
 
 ---@param stale table<string, true> keys

@@ -30,6 +30,8 @@ local tables = require "tables"
 ---@field lineage tide.Lineage
 ---@field systems table<string, string> where each was declared, by name
 ---@field observers integer[]
+---@field conditions table<string, true> the names of the phases that it gave a `when`
+---@field running boolean? whether its top level is running
 ---@field queries table<integer, integer> how many change queries its top level has made, by a hash of their terms
 ---@field types table<string, tide.Shape>
 
@@ -190,9 +192,9 @@ function units.replay(all, new_place, declare)
     end
 end
 
----Every system, or every type, that some unit declares, by name. The latest unit wins.
+---Every system, type or condition that some unit declares, by name. The latest unit wins.
 ---@param all tide.Units
----@param what "systems"|"types"
+---@param what "systems"|"types"|"conditions"
 ---@return table<string, any>
 function units.declared(all, what)
     local merged = {}

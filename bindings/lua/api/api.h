@@ -8,7 +8,10 @@ extern const luaL_Reg tl_declare_methods[], tl_entity_methods[], tl_resource_met
     tl_query_methods[], tl_system_methods[], tl_observer_methods[], tl_save_methods[], tl_scene_methods[],
     tl_world_methods[], tl_query_object_methods[];
 
+extern const luaL_Reg tl_phase_methods[], tl_timer_methods[];
+
 // Each registers the metatables of its file.
+void tl_phases_open(lua_State *L);
 void tl_queries_open(lua_State *L);
 void tl_systems_open(lua_State *L);
 void tl_observers_open(lua_State *L);
@@ -41,6 +44,9 @@ bool tl_skips_unknown(lua_State *L, int index);
 // A call that carries on after an observer's error keeps the first message at the stack index `first`, nil until then.
 void tl_keep_failure(lua_State *L, const tl_world *world, tide_status status, int first);
 void tl_raise_kept(lua_State *L, int first);
+
+// Calls a method's body that makes several calls into the core, so that what observers defer waits for its end.
+int tl_call_as_one(lua_State *L, tl_world *world, lua_CFunction body);
 
 // Pushes a list of the entities, which Lua must keep.
 void tl_entities_push(lua_State *L, const tide_entity *entities, size_t count);

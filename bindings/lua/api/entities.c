@@ -122,7 +122,9 @@ static void check_alive(lua_State *L, const tl_world *world, tide_entity entity,
     tl_raise(L, "cannot store %s on entity %lld, which is dead", what, (long long)entity);
 }
 
-static int set_several(lua_State *L, tl_world *world, tide_entity entity) {
+static int set_several(lua_State *L) {
+    tl_world *world = tl_check_world(L, WORLD);
+    tide_entity entity = tl_check_entity(L, ENTITY);
     tl_scratch scratch;
     tl_bundle bundle;
     check_alive(L, world, entity, "components");
@@ -176,7 +178,7 @@ static bool store(lua_State *L, tl_world *world, tide_entity entity, bool replac
 static int set(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    if (lua_istable(L, TYPE)) return set_several(L, world, entity);
+    if (lua_istable(L, TYPE)) return tl_call_as_one(L, world, set_several);
     store(L, world, entity, true);
     return 0;
 }

@@ -37,6 +37,7 @@ static const luaL_Reg functions[] = {
 
 static const luaL_Reg script_methods[] = {
     {"load_script", tl_world_load_script},
+    {"unload_script", tl_world_unload_script},
     {"reload_scripts", tl_world_reload_scripts},
     {"state", tl_world_state},
     {"host", tl_world_host},
@@ -44,6 +45,7 @@ static const luaL_Reg script_methods[] = {
 };
 
 static const luaL_Reg *const methods[] = {
+    tl_phase_methods,  tl_timer_methods,
     tl_entity_methods, tl_resource_methods, tl_world_methods, tl_tree_methods,  tl_declare_methods, tl_query_methods,
     tl_system_methods, tl_observer_methods, tl_save_methods,  tl_scene_methods, script_methods,     NULL,
 };
@@ -70,6 +72,7 @@ static void register_classes(lua_State *L) {
     tl_types_open(L);
     tl_queries_open(L);
     tl_systems_open(L);
+    tl_phases_open(L);
     tl_observers_open(L);
     tl_saves_open(L);
     tl_scenes_open(L);

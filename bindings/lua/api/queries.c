@@ -86,7 +86,7 @@ static int entities(lua_State *L) {
     return 1;
 }
 
-static int destroy_all(lua_State *L) {
+static int destroy_matches(lua_State *L) {
     const tl_query *q = check_query(L);
     tl_world *world = q->world;
     lua_Integer destroyed = 0;
@@ -104,6 +104,8 @@ static int destroy_all(lua_State *L) {
     lua_pushinteger(L, destroyed);
     return 1;
 }
+
+static int destroy_all(lua_State *L) { return tl_call_as_one(L, check_query(L)->world, destroy_matches); }
 
 static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
 

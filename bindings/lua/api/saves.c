@@ -54,8 +54,16 @@ static int restore(lua_State *L) {
     push_joint_stores(L, world, 3);
     tl_check_idle(L, world, "restore");
     if (!taken->core) tl_raise(L, "this snapshot is closed");
-    tl_check(L, world, tide_restore(world->core, taken->core));
+    // An observer or a deferred call may take a snapshot before the restore returns, or restore another.
+    uint64_t version = *world->state_version;
+    tl_push_slot(L, world, TL_BOX_POOLS);
+    lua_insert(L, -2);
     tl_set_slot(L, world, TL_BOX_POOLS);
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = tide_restore(world->core, taken->core);
+    tl_leave(world, outer);
+    if (version == *world->state_version) tl_set_slot(L, world, TL_BOX_POOLS);
+    tl_check(L, world, status);
     return 0;
 }
 
@@ -86,7 +94,7 @@ bool tl_skips_unknown(lua_State *L, int index) {
 }
 
 static int load(lua_State *L) {
-    const tl_world *world = tl_check_world(L, 1);
+    tl_world *world = tl_check_world(L, 1);
     const char *path = tl_check_name(L, 2, "the path");
     tl_check_files(L, "load");
     tide_load_desc desc = {.path = path, .skip_unknown = tl_skips_unknown(L, 3)};
@@ -94,7 +102,10 @@ static int load(lua_State *L) {
     lua_newtable(L);
     tl_check_idle(L, world, "load");
     desc.dropped = &dropped->bytes;
-    tl_check(L, world, tide_load_with(world->core, &desc));
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = tide_load_with(world->core, &desc);
+    tl_leave(world, outer);
+    tl_check(L, world, status);
     lua_Integer count = 0;
     for (const char *name = dropped->bytes.data, *end; name && (end = strchr(name, '\n')); name = end + 1) {
         lua_pushlstring(L, name, (size_t)(end - name));

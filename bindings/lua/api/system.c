@@ -129,10 +129,19 @@ static bool option(reader *r, const char *key) {
 
 static tide_phase read_phase(reader *r) {
     if (!option(r, "phase")) return TIDE_UPDATE;
-    const char *given = tl_to_name(r->L, -1), *name;
-    for (int phase = 0; given && (name = tide_phase_name((tide_phase)phase)); phase++)
-        if (strcmp(name, given) == 0) return (tide_phase)phase;
-    tl_raise_value(r->L, -1, r->what.data, "startup, pre_update, fixed_update, update, post_update or render");
+    const tide_world *core = tl_core(r->L, r->world);
+    tide_phase phase = tide_phase_find(core, tl_to_name(r->L, -1));
+    if (phase != TIDE_NO_PHASE) return phase;
+    tl_text names;
+    tl_text_clear(&names);
+    for (tide_phase_info info; tide_phase_get(core, phase = tide_phase_next(core, phase), &info);) {
+        const char *joint = tide_phase_next(core, phase) == TIDE_NO_PHASE ? " or " : ", ";
+        tl_text_add(&names, "%s%s", names.length ? joint : "", info.name);
+        if (names.length <= 400) continue;
+        tl_text_add(&names, " or another phase's name");
+        break;
+    }
+    tl_raise_value(r->L, -1, r->what.data, names.data);
 }
 
 static const char *const *read_names(reader *r, const char *key) {

@@ -19,6 +19,7 @@ int tl_world_close_method(lua_State *L) {
     if (world->hosted) tl_raise(L, "this world is the host's, and cannot be closed from Lua");
     if (world->loading) tl_raise(L, "world:close cannot be called while a script is loading");
     tl_check_idle(L, world, "close");
+    if (world->deferred_calls) tl_raise(L, "world:close cannot be called inside a deferred call");
     tl_world_close(world);
     return 0;
 }
@@ -27,7 +28,7 @@ int tl_world_collect(lua_State *L) {
     tl_world *world = tl_test(L, 1, &tl_world_class);
     if (!world) return 0;
     // Another finalizer has brought it back and it is in use, so it waits for the next collection.
-    if (world->core && (tl_world_is_busy(world) || world->loading) && lua_getmetatable(L, 1))
+    if (world->core && (tl_world_is_busy(world) || world->calls || world->loading) && lua_getmetatable(L, 1))
         lua_setmetatable(L, 1);
     else
         tl_world_close(world);

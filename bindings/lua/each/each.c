@@ -2,6 +2,7 @@
 // q:each.
 #include "bytecode/bytecode.h"
 #include "each/runner.h"
+#include "private/direct.h"
 #include "state/host.h"
 
 #include <string.h>
@@ -309,11 +310,14 @@ void tl_each_run_query(lua_State *L, tl_each *each, tide_query *query) {
     tl_world *running = world->module->running;
     world->module->running = world;
     world->calls++;
+    tide_deferred_hold(world->core);
     tide_status status = tide_query_each(query, run_batch, each);
     end(each, 0);
     world->calls--;
     world->module->running = running;
+    bool failed = each->failed; // since a deferred call may use the runner again
+    status = tide_deferred_release(world->core, status);
     tl_leave(world, outer);
-    if (each->failed) lua_error(L);
+    if (failed) lua_error(L);
     tl_check(L, world, status);
 }

@@ -277,6 +277,32 @@ TLG_BUILTIN(send) {
     return tlg_give_all(t, NULL, 0);
 }
 
+static bool set_timer(tlg_program *p, const tlg_step *step) {
+    double seconds = p->words[step->b].f;
+    tide_entity entity = p->words[step->a].u;
+    tide_type_id type = (tide_type_id)step->n;
+    if (step->c == TIDE_TIMER_SEND) return tide_send_after_id(p->core, seconds, entity, type, step->data) == TIDE_OK;
+    if (step->c == TIDE_TIMER_REMOVE) return tide_remove_after_id(p->core, seconds, entity, type) == TIDE_OK;
+    return tide_destroy_after(p->core, seconds, entity) == TIDE_OK;
+}
+
+// The variant is the tide_timer_kind.
+TLG_BUILTIN(timer_call) {
+    bool sends = variant == TIDE_TIMER_SEND, removes = variant == TIDE_TIMER_REMOVE;
+    if (!is_method(t, arguments, count, 2 + removes, sends ? 4 : 2 + removes)) return false;
+    if (tlg_narrow(t, &arguments[1]) != TLG_INT && arguments[1].kind != TLG_FLOAT) return false;
+    const tide_type *type = sends || removes ? struct_in(t, &arguments[2 + removes]) : NULL;
+    tlg_value entity = !sends ? entity_in(t, &arguments[2]) : count > 4 ? entity_in(t, &arguments[4]) : tlg_int(t, 0);
+    tlg_value *value = sends && count > 3 ? &arguments[3] : &TLG_IS(TLG_NIL);
+    if (entity.kind != TLG_INT || (!type && (sends || removes)) || (sends && !can_give(t, type, value))) return false;
+    if (count > 4 && arguments[4].kind == TLG_INT) tlg_require_within(t, entity, 1, ((lua_Integer)1 << 53) - 1);
+    tlg_step step = {TLG_HELP, .a = entity.word, .b = tlg_to_float(t, arguments[1]).word, .c = (uint16_t)variant,
+                     .n = type ? (int32_t)type->id : 0, .as.helper = set_timer};
+    if (sends) step.data = (void *)given(t, type, *value);
+    tlg_or_generic(t, tlg_emit(t, step));
+    return tlg_give_all(t, NULL, 0);
+}
+
 TLG_BUILTIN(copy) {
     tlg_virtual *reference = count ? tlg_reference(t, arguments) : NULL;
     if (!reference || !tlg_can_copy(t, tlg_type_of(t, reference))) return false;
@@ -305,6 +331,9 @@ const tlg_builtin tlg_world_builtins[] = {
     {"world:remove", remove_type, 0},
     {"world:destroy", destroy, 0},
     {"world:send", send, 0},
+    {"world:send_after", timer_call, TIDE_TIMER_SEND},
+    {"world:remove_after", timer_call, TIDE_TIMER_REMOVE},
+    {"world:destroy_after", timer_call, TIDE_TIMER_DESTROY},
     {"world:children", quiet, 0},
     {"world:name", quiet, 0},
     {"world:set_parent", quiet, 0},

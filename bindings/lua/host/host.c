@@ -147,7 +147,7 @@ tide_status tide_lua_free(tide_lua *lua) {
     if (!lua) return TIDE_OK;
     lua_Debug frame;
     bool in_own_state = lua->L && !lua->desc.state && lua_getstack(lua->L, 0, &frame);
-    bool in_world = lua->world && (tide_busy(lua->world) || (lua->L && lua->bound->loading));
+    bool in_world = lua->world && (tide_busy(lua->world) || (lua->L && (lua->bound->loading || lua->bound->calls)));
     if (lua->calls > 0 || in_own_state || in_world) {
         return refuse(lua, TIDE_BUSY, "tide_lua_free", "not allowed inside a script or a callback");
     }

@@ -169,11 +169,25 @@ static int leave(lua_State *L) {
     return 0;
 }
 
+// remove_system(world, name, restart)
 static int remove_system(lua_State *L) {
     const char *name = luaL_checkstring(L, 2);
     tl_world *world = tl_check_world(L, 1);
     tide_system system = tide_system_find(world->core, name);
+    if (system && lua_toboolean(L, 3)) tl_check(L, world, tide_system_restart(world->core, system));
     if (system) tl_check(L, world, tide_system_remove(world->core, system));
+    return 0;
+}
+
+// remove_condition(world, name): takes a phase's `when` away.
+static int remove_condition(lua_State *L) {
+    tide_phase_desc desc = {.name = luaL_checkstring(L, 2)};
+    tl_world *world = tl_check_world(L, 1);
+    tide_phase_info info;
+    if (!tide_phase_get(world->core, tide_phase_find(world->core, desc.name), &info)) return 0;
+    desc.fixed = info.serial && info.fixed;
+    desc.presentation = info.serial && info.presentation;
+    tl_check(L, world, tide_phase_declare(world->core, &desc, NULL));
     return 0;
 }
 
@@ -239,6 +253,7 @@ void tl_script_push_native(lua_State *L) {
         {"enter", enter},
         {"leave", leave},
         {"remove_system", remove_system},
+        {"remove_condition", remove_condition},
         {"remove_observer", remove_observer},
         {"warn", warn},
         {"reports", reports},

@@ -12,7 +12,8 @@
 ---@field serial fun(world: ecs.World): integer
 ---@field enter fun(world: ecs.World): ecs.World?
 ---@field leave fun(world: ecs.World, loading: boolean, outer: ecs.World?)
----@field remove_system fun(world: ecs.World, name: string)
+---@field remove_system fun(world: ecs.World, name: string, restart?: boolean)
+---@field remove_condition fun(world: ecs.World, phase: string)
 ---@field remove_observer fun(world: ecs.World, observer: integer)
 ---@field warn fun(world: ecs.World, message: string)
 ---@field reports fun(world: ecs.World): boolean

@@ -14,10 +14,15 @@ static tl_world *loading_world(lua_State *L, int index) {
 void tl_script_note_world(lua_State *L, tl_world *world) { tl_script_call(L, world, "note_world", 0, 0); }
 
 void tl_script_note_system(lua_State *L, int index, tide_system system) {
-    tl_world *world = loading_world(L, index);
+    tl_world *world = (tl_world *)lua_touserdata(L, index);
     tide_system_info info;
-    if (!world || !tide_system_get(world->core, system, &info)) return;
+    if (!world->core || !tide_system_get(world->core, system, &info)) return;
+    luaL_checkstack(L, 8, NULL);
     lua_pushstring(L, info.name);
+    if (!world->loading) {
+        tl_script_note_late(L, world, false);
+        return;
+    }
     luaL_where(L, 1);
     lua_pushinteger(L, (lua_Integer)system);
     tl_script_call(L, world, "note_system", 3, 0);
@@ -25,9 +30,21 @@ void tl_script_note_system(lua_State *L, int index, tide_system system) {
 
 void tl_script_note_observer(lua_State *L, int index, tide_observer observer) {
     tl_world *world = loading_world(L, index);
-    if (!world) return;
     lua_pushinteger(L, (lua_Integer)observer);
-    tl_script_call(L, world, "note_observer", 1, 0);
+    if (world)
+        tl_script_call(L, world, "note_observer", 1, 0);
+    else
+        tl_script_note_late(L, (tl_world *)lua_touserdata(L, index), false);
+}
+
+void tl_script_note_phase(lua_State *L, int index, tide_phase phase) {
+    tl_world *world = loading_world(L, index);
+    tide_phase_info info;
+    if (!world || !tide_phase_get(world->core, phase, &info)) return;
+    lua_pushstring(L, info.name);
+    lua_pushinteger(L, (lua_Integer)info.serial);
+    lua_pushboolean(L, info.conditional);
+    tl_script_call(L, world, "note_phase", 3, 0);
 }
 
 void tl_script_note_spawn(lua_State *L, int index) {

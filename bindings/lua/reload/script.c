@@ -1,6 +1,7 @@
 // The way in to lua/scripts.lua: the world's methods on scripts, and the `require` that tracks modules.
 #include "state/host.h"
 #include "reload/script.h"
+#include "state/message.h"
 
 #include <string.h>
 
@@ -124,6 +125,25 @@ int tl_script_load(lua_State *L, bool by_host) {
 }
 
 int tl_world_load_script(lua_State *L) { return tl_script_load(L, false); }
+
+int tl_world_unload_script(lua_State *L) {
+    tl_world *world = check_idle_world(L, "unload_script");
+    lua_settop(L, 2);
+    tl_script_push_path(L, 2);
+    tl_script_call(L, world, "unload", 1, 2);
+    if (!lua_isnil(L, -1)) tl_raise_message(L);
+    lua_pop(L, 1);
+    return 1;
+}
+
+void tl_script_note_late(lua_State *L, tl_world *world, bool gone) {
+    if (!world->core || lua_isnil(world->keeper, TL_SCRIPTS)) {
+        lua_pop(L, 1);
+        return;
+    }
+    if (!gone) push_caller(L);
+    tl_script_call(L, world, "note_late", gone ? 1 : 2, 0);
+}
 
 int tl_world_reload_scripts(lua_State *L) {
     tl_world *world = check_idle_world(L, "reload_scripts");

@@ -4,8 +4,9 @@
 
 #include "state/host.h"
 
-// The world methods load_script, reload_scripts and state.
+// The world methods load_script, unload_script, reload_scripts and state.
 int tl_world_load_script(lua_State *L);
+int tl_world_unload_script(lua_State *L);
 int tl_world_reload_scripts(lua_State *L);
 int tl_world_state(lua_State *L);
 
@@ -16,10 +17,16 @@ int tl_world_state(lua_State *L);
 void tl_script_note_system(lua_State *L, int world, tide_system system);
 // After world:observe succeeded.
 void tl_script_note_observer(lua_State *L, int world, tide_observer observer);
+// After world:phase declared one.
+void tl_script_note_phase(lua_State *L, int world, tide_phase phase);
 // After tide_type_declare of a named type, with zero for `type` if that failed, before raising. Keeps tide_error.
 void tl_script_note_type(lua_State *L, int world, const char *name, tide_type_id type);
 // After any call that made entities. Only needed while the world's `loading` is set.
 void tl_script_note_spawn(lua_State *L, int world);
+
+// Notes that the calling function's file declared the system or the observer whose name or handle is on top of the
+// stack, which it pops. With `gone` it forgets that. It is for when no script is loading.
+void tl_script_note_late(lua_State *L, tl_world *world, bool gone);
 
 // Before ecs.world() returns `world`, if that is loading. It takes no index.
 void tl_script_note_world(lua_State *L, tl_world *world);

@@ -87,7 +87,7 @@ typedef enum tl_slot {
     TL_NAMES,         // table: the names that handles and references point to
     TL_META,          // table: type id to its `meta` attributes
     TL_METHODS,       // table: see ref/methods.h
-    TL_SYSTEMS,       // weak table: system to handle
+    TL_SYSTEMS,       // weak table: system, or name of a phase, to handle
     TL_BOX_POOLS,    // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
     TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
@@ -122,6 +122,8 @@ struct tl_world {
     tl_module *module;
     unsigned calls;                  // callbacks into Lua that are running
     unsigned protected_calls;        // those of them that go through tl_call
+    unsigned deferred_calls;         // those of them that were deferred, and so may step, restore and load
+    unsigned holds;                  // see tl_call_as_one
     int open_loops, first_open_loop; // how many there are, and how many of them outer calls made
     bool hosted;                     // the host owns `core`
     bool compile;                    // the default for its systems
@@ -205,7 +207,9 @@ extern const uint64_t tl_closed_version;
 void tl_world_open(tl_world *world, tide_world *core);
 void tl_world_open_hosted(lua_State *L, tl_world *world, tide_world *core);
 
-static inline bool tl_world_is_busy(const tl_world *world) { return world->calls || tide_busy(world->core); }
+static inline bool tl_world_is_busy(const tl_world *world) {
+    return world->calls > world->deferred_calls || world->holds || tide_busy(world->core);
+}
 
 // Raises unless no callback of the world is running.
 void tl_check_idle(lua_State *L, const tl_world *world, const char *call);
