@@ -52,6 +52,9 @@ static const char *check_place(checker *c, size_t at) {
     case TIDE_OP_SEARCH:
     case TIDE_OP_FOUND:
     case TIDE_OP_INPUT:
+    case TIDE_OP_FRAME:
+    case TIDE_OP_INVOKE:
+    case TIDE_OP_EFFECT:
     case TIDE_OP_CALL: return in->immediate.p ? NULL : "it points to nothing";
     case TIDE_OP_PUT:
     case TIDE_OP_MARK: return c->depth ? "it is inside a loop" : NULL;

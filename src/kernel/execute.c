@@ -1,6 +1,7 @@
 // Runs a kernel block by block. A block is computed for all its rows, but only the rows before its first exit are
 // stored. The code that handles the exit may change anything, so the later rows are computed again. That next block
 // ends at the next row that was seen to exit, so no row is computed much more than twice.
+#include "kernel/calls.h"
 #include "kernel/search.h"
 
 enum { CACHE_LINE = 64, WIDEN_AFTER = 256 };
@@ -33,7 +34,8 @@ static void spread(tide_executor *executor, const td_step *step) {
 
 static void survey(tide_executor *executor) {
     for (const td_step *step = executor->kernel->body; step->op != TD_OP_END; step++)
-        executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT || step->op == TIDE_OP_SEARCH;
+        executor->may_exit |= step->op == TIDE_OP_EXIT || step->op == TIDE_OP_REPEAT || step->op == TIDE_OP_SEARCH ||
+                              step->op == TIDE_OP_INVOKE;
     for (const td_step *step = executor->kernel->finals; step->op != TD_OP_END; step++) {
         if (step->op != TIDE_OP_PUT && step->op != TD_OP_PUT_PAIR && step->op != TD_OP_ADD_SCALED) continue;
         executor->written |= UINT32_C(1) << step->column;
@@ -44,7 +46,8 @@ static void survey(tide_executor *executor) {
 tide_executor *tide_executor_new(const tide_kernel *kernel) {
     size_t head = padded(sizeof(tide_executor)), words = kernel->words * sizeof(tide_word);
     size_t points = kernel->searches ? padded(2 * sizeof(tide_point) * TD_LANES) : 0;
-    size_t size = head + words + (kernel->logs ? padded(sizeof(td_log)) : 0) + points;
+    size_t log = kernel->logs ? padded(sizeof(td_log)) : 0;
+    size_t size = head + words + log + (kernel->calls ? padded(sizeof(td_calls)) : 0) + points;
     char *memory = kernel->allocator.allocate(kernel->allocator.context, size, CACHE_LINE);
     if (!memory) return NULL;
     memset(memory, 0, head + words + (kernel->logs ? offsetof(td_log, undo) : 0));
@@ -52,6 +55,7 @@ tide_executor *tide_executor_new(const tide_kernel *kernel) {
     executor->kernel = kernel;
     executor->words = (tide_word *)(memory + head);
     executor->log = kernel->logs ? (td_log *)(memory + head + words) : NULL;
+    executor->calls = kernel->calls ? memset(memory + head + words + log, 0, offsetof(td_calls, waiting)) : NULL;
     executor->size = size;
     executor->width = TD_LANES;
     for (const td_step *step = kernel->constants; step->op != TD_OP_END; step++)

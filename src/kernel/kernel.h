@@ -70,6 +70,7 @@ struct tide_kernel {
     bool parallel, vector;
     bool searches;
     bool logs;                           // it has stores to undo or to defer
+    bool calls;                          // it calls host functions
     uint32_t uniforms, registers, words; // where the two kinds of value begin, after the masks, and where they end
     td_step *constants, *prologue, *body, *finals; // each list ends with TD_OP_END
     td_source *sources;
@@ -102,6 +103,7 @@ struct tide_executor {
     const tide_kernel *kernel;
     tide_word *words;
     td_log *log;
+    struct td_calls *calls;
     size_t size;
 
     bool may_exit;
@@ -215,8 +217,8 @@ bool td_run_gathered(tide_executor *executor, const td_step *step, uint64_t rows
 // log.c: the loop for a step that goes through the log, or NULL. It makes a row exit if the log is full.
 td_loop_fn *td_logged_loop(const td_step *step);
 
-// Makes the deferred stores of the rows before `stop`, and undoes the immediate stores of the other rows. A sum that
-// does not fit lowers `stop` to its row.
+// Makes the deferred stores and the effects of the rows before `stop`, and undoes the immediate stores of the other
+// rows. A sum that does not fit, or an effect that fails, lowers `stop` to its row.
 void td_log_commit(tide_executor *executor);
 
 #endif

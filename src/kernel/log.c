@@ -1,6 +1,6 @@
 // The log of stores outside the rows' own fields. An immediate store is logged so that it can be undone. A deferred
 // store waits in its row's list, so that sums come out as if the rows had run one after another.
-#include "kernel/kernel.h"
+#include "kernel/calls.h"
 #include "world/world.h"
 
 #include <tide/entity.h>
@@ -138,8 +138,8 @@ static bool commit_stores(tide_executor *executor, size_t lane) {
         const td_step *step = entry->step;
         if (!td_op_has(step->op, TIDE_OPS_WRITES)) continue;
         char *address = td_address(entry->a, step);
-        // This store needs undoing only if a later store of the same row fails.
-        if (entry->next && log->fallible >> lane & 1)
+        // This store needs undoing only if a later store of the same row fails, or an effect does.
+        if ((entry->next && log->fallible >> lane & 1) || (executor->calls && executor->calls->waiting_count))
             remember_bytes(log, lane, address, step->kind == TIDE_ANY ? sizeof(tide_tagged) : td_kind_size(step->kind));
         if (apply(step, address, entry->b)) continue;
         td_exit_rows(executor, (uint64_t)1 << lane, step->site);
@@ -162,6 +162,7 @@ void td_log_commit(tide_executor *executor) {
     TD_EACH_ROW(lane, log->deferring & td_rows_below(executor->stop)) {
         if (!commit_stores(executor, lane)) break;
     }
+    if (executor->calls) td_make_effects(executor);
     TD_EACH_ROW(lane, log->notifying & td_rows_below(executor->stop)) notify(executor, lane);
     for (size_t at = log->undo_count; executor->stop < executor->count && at-- > 0;) {
         const td_undo *undo = &log->undo[at];

@@ -1,6 +1,7 @@
 // Turns a checked program into steps. The passes drop unused instructions, hoist the uniforms, fuse neighbours, find
 // the values that are uniform within a block, and allocate registers.
 #include "kernel/lower.h"
+#include "kernel/calls.h"
 #include "kernel/search.h"
 
 #include <stdlib.h>
@@ -234,6 +235,8 @@ static void finish_steps(tide_kernel *kernel, uint32_t count) {
         if (!step->loop) step->loop = td_math_loop(step, kernel->vector);
         if (!step->loop) step->loop = td_search_loop(step);
         kernel->searches |= op == TIDE_OP_POINT || op == TIDE_OP_SEARCH;
+        kernel->calls |= op == TIDE_OP_FRAME;
+        if (!step->loop) step->loop = td_call_loop(step);
         if (!step->loop && kernel->vector) step->loop = td_avx2_loop(step);
         if (!step->loop) step->loop = td_portable_loop(step);
         kernel->logs |= td_op_has(op, TIDE_OPS_LOGGED);

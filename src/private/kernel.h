@@ -12,6 +12,7 @@
 #ifndef TIDE_PRIVATE_KERNEL_H
 #define TIDE_PRIVATE_KERNEL_H
 
+#include <tide/function.h>
 #include <tide/search.h>
 #include <tide/type.h>
 
@@ -140,6 +141,16 @@ typedef enum tide_op {
     TIDE_OP_DEFER_SUB,
     TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
 
+    // A call of a host function is FRAME, the passes, and INVOKE with its RESULTs or else EFFECT, with no other call
+    // among them. `immediate` points to a tide_kernel_call, or is an offset in the row's frame. A row exits if its call
+    // fails.
+    TIDE_OP_FRAME,
+    TIDE_OP_PASS,       // stores `a`
+    TIDE_OP_PASS_BYTES, // copies the constant `b` bytes from the address `a`
+    TIDE_OP_INVOKE,     // calls a pure function
+    TIDE_OP_RESULT,
+    TIDE_OP_EFFECT, // waits until the row is done, and then runs in the order of the rows
+
     // Loops. A VARIABLE is loop-carried, and only a KEEP can be used after its loop. Rows exit if they are still
     // looping long after most of their block has finished.
     TIDE_OP_VARIABLE, // starts as `a`
@@ -215,6 +226,17 @@ typedef struct tide_kernel_search {
     tide_search_kind kind;
     bool moves; // the kernel stores to the positions, so rows exit until the query has been searched in this turn
 } tide_kernel_search;
+
+enum { TIDE_KERNEL_FRAME_SIZE = 512, TIDE_KERNEL_FRAME_ALIGN = 16 };
+
+// The layout of a row's *frame* for one call: the addresses of the arguments, and then the values that have no other
+// home.
+typedef struct tide_kernel_call {
+    const tide_function *function;
+    uint32_t size;                        // a multiple of TIDE_KERNEL_FRAME_ALIGN, up to TIDE_KERNEL_FRAME_SIZE
+    uint32_t values[TIDE_MAX_PARAMETERS]; // the offset of each argument, or zero if a PASS gives its address
+    uint32_t result;                      // the offset
+} tide_kernel_call;
 
 typedef struct tide_kernel_desc {
     const tide_instruction *instructions; // at most 65,535

@@ -120,7 +120,7 @@ bool tlg_call(tlg_translator *t) {
         if (!tlg_pin(t, s->inputs)) return false;
     }
     const char *name = tlg_name_of(t, s->inputs[0]);
-    if (!name && !tlg_read_function(t, s->inputs[0])) return false;
+    if (!name && !tlg_read_function(t, s->inputs[0])) return tlg_call_host_function(t);
     if (!tlg_expand_inputs(t)) return false;
     return name ? tlg_call_builtin(t, name) : tlg_inline(t, s->inputs, s->input_count);
 }

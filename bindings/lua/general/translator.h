@@ -414,6 +414,7 @@ extern const tlg_builtin tlg_base_builtins[], tlg_math_builtins[], tlg_world_bui
     tlg_search_builtins[], tlg_list_builtins[];
 
 const char *tlg_name_of(tlg_translator *t, tlg_value function); // NULL unless it is a constant that Tide knows
+bool tlg_call_host_function(tlg_translator *t);                 // in host.c
 bool tlg_has_steps(const char *name);
 bool tlg_call_builtin(tlg_translator *t, const char *name);
 

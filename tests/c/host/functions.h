@@ -5,6 +5,7 @@
 #include "fixture.h"
 
 #include <stdarg.h>
+#include <tide/vector.h>
 
 TIDE_ENUM(Surface, grass, (rock, (value, 7)));
 TIDE_STRUCT(Colour, (uint8_t, r), (uint8_t, g, (default, 9)), (uint8_t, b));
@@ -45,6 +46,8 @@ TIDE_FUNCTION(Hit, cast, (tide_entity, from), (Position, along)) {
     const Tally *tally = tide_get_resource(call->world, Tally);
     return (Hit){along.x > 20, from % 2 ? from : 0, {along.x + (float)tally->n, along.y}, Surface_rock};
 }
+
+TIDE_FUNCTION(tide_vec2, turned, (tide_vec2, v)) { return (tide_vec2){-v.y, v.x}; }
 
 TIDE_FUNCTION(tide_string, repeated, (int32_t, count)) {
     static const char text[] = "abcdefghijklmnopqrstuvwxyz";
@@ -88,6 +91,7 @@ static inline void stage_open(stage *s, unsigned threads) {
     ADD(seven, TIDE_PURE);
     ADD(widen, TIDE_PURE);
     ADD(cast, TIDE_PURE);
+    ADD(turned, TIDE_PURE);
     ADD(repeated, TIDE_PURE);
     ADD(sprite_of, TIDE_ORDINARY);
     ADD(draw, TIDE_EFFECT);

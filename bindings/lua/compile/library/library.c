@@ -3,6 +3,7 @@
 #include "library.h"
 
 #include "bytecode/known.h"
+#include "function/function.h"
 
 #include <stdio.h>
 
@@ -47,6 +48,11 @@ static void exit_for_call(tlc_compiler *c, const tlc_object *callee, lua_CFuncti
 }
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count) {
+    const tide_function *hosts = tl_to_host_function(c->mirrors->thread, callee->slot, c->signature->world);
+    if (hosts) {
+        tlc_call_host_function(c, hosts, arguments, count);
+        return;
+    }
     lua_CFunction function = lua_tocfunction(c->mirrors->thread, callee->slot);
     const tlc_builtin *builtin = builtin_of(c, function);
     if (!builtin) {

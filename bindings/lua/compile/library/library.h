@@ -15,6 +15,7 @@ extern const tlc_builtin tlc_ipairs_iterator, tlc_pairs_iterator;
 bool tlc_is_search_iterator(tlc_value value);
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
+void tlc_call_host_function(tlc_compiler *c, const tide_function *function, const tlc_value *arguments, int count);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
 
 #endif

@@ -13,10 +13,12 @@ TLC_BUILTIN(text_length) {
 static tlc_ssa characters(tlc_compiler *c) {
     if (!c->characters) {
         tide_string *strings = TL_TAKE(c->L, &c->mirrors->lasting, tide_string, UCHAR_MAX + 2);
-        unsigned char *bytes = TL_TAKE(c->L, &c->mirrors->lasting, unsigned char, UCHAR_MAX + 1);
-        for (int i = 0; i <= UCHAR_MAX; i++) {
-            bytes[i] = (unsigned char)i;
-            strings[i] = (tide_string){(const char *)bytes + i, 1};
+        unsigned char *bytes = TL_TAKE(c->L, &c->mirrors->lasting, unsigned char, 2 * (UCHAR_MAX + 1));
+        // Each ends in a zero byte, as a host function expects.
+        for (size_t i = 0; i <= UCHAR_MAX; i++) {
+            bytes[2 * i] = (unsigned char)i;
+            bytes[2 * i + 1] = 0;
+            strings[i] = (tide_string){(const char *)bytes + 2 * i, 1};
         }
         strings[UCHAR_MAX + 1] = (tide_string){"", 0};
         c->characters = strings;

@@ -35,9 +35,9 @@ void tlc_visit_child(tlc_compiler *c, const tlc_location *parent, tlc_atom key, 
 tlc_location tlc_field_location(const tlc_location *parent, const tide_field *field);
 tlc_location tlc_location_through(const tlc_location *parent, tlc_ssa address); // an element at an address of its own
 tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at);
+tlc_value tlc_word_value(tlc_compiler *c, const tide_type *type, tlc_ssa word); // of a scalar or an enum
 tlc_value tlc_member_key(tlc_compiler *c, const tide_type *type,
                          tlc_atom key); // as the name of a field or a flag, or nil
-const char *tlc_name_of(tlc_atom key);  // NULL unless it is a constant name
 int64_t tlc_flag_bit(tlc_compiler *c, const tide_type *flags, tlc_atom name); // exits if there is none
 tlc_ssa tlc_is_member(tlc_compiler *c, const tide_type *type, tlc_ssa value);
 

@@ -167,7 +167,11 @@ tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at) {
         tlc_exit(c, TLC_EXIT_OTHER, type->kind == TIDE_ANY ? "a field of type any" : "a field of an opaque type");
         return c->pass.nil;
     }
-    tlc_ssa word = tlc_load(c, at);
+    return tlc_word_value(c, type, tlc_load(c, at));
+}
+
+tlc_value tlc_word_value(tlc_compiler *c, const tide_type *type, tlc_ssa word) {
+    if (type->kind >= TIDE_I8 && type->kind <= TIDE_F64) return tlc_scalar_value(c, word);
     if (type->kind == TIDE_BOOL) return tlc_scalar_value(c, tlc_nonzero(&c->b, word));
     if (type->kind == TIDE_ENTITY)
         return tlc_chain(

@@ -15,6 +15,7 @@ tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref);
 // Gives what `pairs` returns for the reference. The iterator has a third result, which is its position.
 void tlc_reference_pairs(tlc_compiler *c, tlc_atom ref);
 extern const tlc_builtin tlc_reference_iterator;
+const char *tlc_name_of(tlc_atom key); // NULL unless it is a constant name
 void tlc_finish_row(tlc_compiler *c);
 
 #endif

@@ -174,7 +174,7 @@ int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int li
 }
 
 // If the table has as many keys as before, and still has each of the old ones, its keys have not changed.
-static int fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
+int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit) {
     int count = tlc_table_keys(c, table, keys, limit);
     if (count < 0) return count;
     tlc_lasting_mirror(c, TLC_MIRROR_KEY_COUNT, table, tlc_tagged_int(count))->pinned = true;
@@ -191,7 +191,7 @@ static tlc_value spell_key(tlc_compiler *c, tlc_atom table, tlc_atom key) {
         return NULL;
     if (key.kind == TLC_ENUM && ((const tide_type *)key.about)->member_count <= 2 * TLC_MAX_CHOICES)
         return tlc_spell(c, key);
-    int count = fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
+    int count = tlc_fixed_keys(c, (tlc_object *)table.about, keys, TLC_MAX_CHOICES);
     return count >= 0 ? tlc_among(c, key, keys, count) : NULL;
 }
 

@@ -33,6 +33,7 @@ void tlc_table_set(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value valu
 tlc_value tlc_table_length(tlc_compiler *c, tlc_atom table);
 tlc_value tlc_table_next(tlc_compiler *c, tlc_atom table, tlc_atom key);
 int tlc_table_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // -1 if more, or they vary
+int tlc_fixed_keys(tlc_compiler *c, tlc_object *table, tide_tagged *keys, int limit); // which the kernel relies on
 bool tlc_is_weak(const tlc_compiler *c, const tlc_object *table);
 tlc_value tlc_pool_tables(tlc_compiler *c, tlc_value tables, tlc_value key);
 

@@ -1,0 +1,159 @@
+// Filling the frame of a host function's call from values and references.
+#include "parcel.h"
+
+#include "location.h"
+#include "private/direct.h"
+
+static const char TOO_LARGE_TO_PASS[] = "a host function whose arguments need a large copy";
+
+static void add_piece(tlc_compiler *c, tlc_parcel *parcel, struct tlc_piece piece) {
+    if (parcel->count == TLC_MAX_PIECES) tlc_exit(c, TLC_EXIT_OTHER, TOO_LARGE_TO_PASS);
+    if (tlc_is_live(c)) parcel->pieces[parcel->count++] = piece;
+}
+
+static void add_word(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tide_kind kind, tlc_ssa word) {
+    add_piece(c, parcel, (struct tlc_piece){offset, tide_type_get(c->world, kind)->size, kind, word});
+}
+
+static void add_bytes(tlc_compiler *c, tlc_parcel *parcel, size_t offset, size_t size, tlc_ssa address) {
+    if (size) add_piece(c, parcel, (struct tlc_piece){.offset = offset, .size = size, .word = address});
+}
+
+static size_t parcel_aligned(size_t size, size_t align) { return (size + align - 1) / align * align; }
+
+uint32_t tlc_parcel_room(tlc_compiler *c, tlc_parcel *parcel, const tide_type *type) {
+    size_t offset = parcel_aligned(parcel->plan->size, type->align ? type->align : 1);
+    if (type->align > TIDE_KERNEL_FRAME_ALIGN || offset + type->size > TIDE_KERNEL_FRAME_SIZE)
+        tlc_exit(c, TLC_EXIT_OTHER, TOO_LARGE_TO_PASS);
+    else
+        parcel->plan->size = (uint32_t)(offset + type->size);
+    return (uint32_t)offset;
+}
+
+static bool has_hooks_inside(const tide_type *type) {
+    if (type->hooks.construct || type->hooks.copy || type->hooks.move || type->proxy) return true;
+    for (size_t i = 0; i < type->field_count; i++)
+        if (has_hooks_inside(type->fields[i].type)) return true;
+    return type->kind == TIDE_KIND_ARRAY && has_hooks_inside(type->element);
+}
+
+static bool is_word_type(const tide_type *type) {
+    return type->kind <= TIDE_F64 || type->kind == TIDE_ENTITY || type->kind == TIDE_KIND_ENUM ||
+           type->kind == TIDE_KIND_FLAGS;
+}
+
+void tlc_parcel_default(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type) {
+    if (has_hooks_inside(type)) tlc_exit(c, TLC_EXIT_OTHER, "a new value of a type with hooks, for a host function");
+    if (!tlc_is_live(c)) return;
+    if (type->kind <= TIDE_F64)
+        add_word(c, parcel, offset, type->kind, type->kind >= TIDE_F32 ? tlc_float(&c->b, 0) : tlc_int(&c->b, 0));
+    else
+        add_bytes(c, parcel, offset, type->size, tlc_pointer(&c->b, tide_type_default(type)));
+}
+
+// The world's empty string may have no bytes at all, where Lua's has its zero.
+static void add_string(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_ssa string) {
+    tlc_builder *b = &c->b;
+    tlc_ssa data = tlc_peek(b, TLC_ADDRESS_KIND, string, offsetof(tide_string, data));
+    tlc_ssa length = tlc_peek(b, TLC_ADDRESS_KIND, string, offsetof(tide_string, length));
+    data = tlc_select(b, tlc_nonzero(b, length), data, tlc_pointer(b, ""));
+    add_word(c, parcel, offset + offsetof(tide_string, data), TLC_ADDRESS_KIND, data);
+    add_word(c, parcel, offset + offsetof(tide_string, length), TLC_ADDRESS_KIND, length);
+}
+
+void tlc_parcel_simple(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type, tlc_value value) {
+    if (!tlc_is_live(c)) return;
+    tlc_ssa word = tlc_encode_value(c, type, value);
+    if (!tlc_is_live(c)) return;
+    if (type->kind == TIDE_STRING)
+        add_string(c, parcel, offset, word);
+    else
+        add_word(c, parcel, offset, tlc_storage_kind(type), word);
+}
+
+static bool is_written(tlc_compiler *c, const tlc_location *at) {
+    if (at->spot.field) return tlc_ask(tlc_usage_at(c, &at->spot), TLC_OWN_WRITE | TLC_FAR_WRITE);
+    bool written = false;
+    for (size_t i = 0; i < at->spot.type->field_count; i++) {
+        tlc_location child = tlc_field_location(at, &at->spot.type->fields[i]);
+        written |= is_written(c, &child);
+    }
+    return written;
+}
+
+// Adds the numbers that the kernel may have written, which are not yet in memory or will not stay there.
+static void add_written(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tlc_location *at) {
+    const tide_type *type = at->spot.type;
+    if (!tlc_is_live(c) || type->kind == TIDE_STRING || !is_written(c, at)) return;
+    if (is_word_type(type)) {
+        add_word(c, parcel, offset, tlc_storage_kind(type), tlc_load(c, at));
+        return;
+    }
+    if (type->kind != TIDE_KIND_STRUCT && type->kind != TIDE_KIND_ARRAY)
+        tlc_exit(c, TLC_EXIT_OTHER, "a host function that is given a container which the system writes");
+    for (size_t i = 0; i < type->field_count; i++) {
+        tlc_location child = tlc_field_location(at, &type->fields[i]);
+        add_written(c, parcel, offset + type->fields[i].offset, &child);
+    }
+    for (size_t i = 0; type->kind == TIDE_KIND_ARRAY && i < type->length && tlc_is_live(c); i++) {
+        tlc_location child = *at;
+        child.spot.type = type->element;
+        child.spot.offset += i * type->element->size;
+        add_written(c, parcel, offset + i * type->element->size, &child);
+    }
+}
+
+void tlc_parcel_copy(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_atom ref) {
+    tlc_location at = tlc_location_of(ref);
+    const tide_type *type = at.spot.type;
+    if (!type->plain && has_hooks_inside(type))
+        tlc_exit(c, TLC_EXIT_OTHER, "a host function that is given a value with hooks, which the system writes");
+    if (!tlc_is_live(c)) return;
+    add_bytes(c, parcel, offset, type->size, tlc_address_of(c, &at));
+    add_written(c, parcel, offset, &at);
+}
+
+void tlc_parcel_reference(tlc_compiler *c, tlc_parcel *parcel, size_t argument, tlc_atom ref) {
+    tlc_location at = tlc_location_of(ref);
+    if (!tlc_is_live(c)) return;
+    if (!is_written(c, &at)) {
+        add_word(c, parcel, argument * sizeof(void *), TLC_ADDRESS_KIND, tlc_address_of(c, &at));
+        return;
+    }
+    parcel->plan->values[argument] = tlc_parcel_room(c, parcel, at.spot.type);
+    tlc_parcel_copy(c, parcel, parcel->plan->values[argument], ref);
+}
+
+// Whether later pieces fill all the bytes of this one, as when a table gives every field of a struct.
+static bool is_covered(const tlc_parcel *parcel, const struct tlc_piece *piece) {
+    bool filled[TIDE_KERNEL_FRAME_SIZE] = {false};
+    for (const struct tlc_piece *later = piece + 1; later < parcel->pieces + parcel->count; later++)
+        memset(filled + later->offset, true, later->size);
+    return !memchr(filled + piece->offset, false, piece->size);
+}
+
+void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel) {
+    if (!tlc_is_live(c)) return;
+    tide_instruction open = {.op = TIDE_OP_FRAME, .note = parcel->plan->function->name};
+    parcel->plan->size = (uint32_t)parcel_aligned(parcel->plan->size, TIDE_KERNEL_FRAME_ALIGN);
+    open.immediate.p = parcel->plan;
+    tlc_append(&c->b, open);
+    for (const struct tlc_piece *piece = parcel->pieces; piece < parcel->pieces + parcel->count; piece++) {
+        tide_instruction pass = {.op = piece->kind ? TIDE_OP_PASS : TIDE_OP_PASS_BYTES,
+                                 .kind = (uint8_t)piece->kind,
+                                 .a = piece->word,
+                                 .immediate.u = piece->offset};
+        if (!piece->kind) pass.b = tlc_int(&c->b, (int64_t)piece->size);
+        if (!is_covered(parcel, piece)) tlc_append(&c->b, pass);
+    }
+}
+
+tlc_value tlc_parcel_result(tlc_compiler *c, size_t offset, const tide_type *type) {
+    tide_kind kind = tlc_storage_kind(type);
+    tlc_ssa word = tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_RESULT,
+                                                        .type = kind >= TIDE_F32 ? TIDE_WORD_FLOAT : TIDE_WORD_INT,
+                                                        .kind = (uint8_t)kind,
+                                                        .immediate.u = offset});
+    c->b.facts[word].range = tlc_kind_range(kind);
+    return tlc_word_value(c, type, word);
+}

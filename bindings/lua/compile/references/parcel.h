@@ -1,0 +1,41 @@
+// A parcel lists what goes into the frame of a host function's call (see private/kernel.h). All its pieces are worked out
+// before the first is passed, since working them out may branch.
+#ifndef TL_COMPILE_PARCEL_H
+#define TL_COMPILE_PARCEL_H
+
+#include "references.h"
+
+enum { TLC_MAX_PIECES = 128 };
+
+typedef struct tlc_parcel {
+    tide_kernel_call *plan;
+    int count;
+    struct tlc_piece {
+        size_t offset, size;
+        tide_kind kind; // zero for `size` bytes at the address `word`
+        tlc_ssa word;
+    } pieces[TLC_MAX_PIECES];
+} tlc_parcel;
+
+// Each of these does nothing once the path has exited.
+
+// Adds room for a value to the frame, and returns its offset.
+uint32_t tlc_parcel_room(tlc_compiler *c, tlc_parcel *parcel, const tide_type *type);
+void tlc_parcel_default(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type);
+
+// A number, a boolean, an entity, an enum or a string, converted as a store to a field converts it.
+void tlc_parcel_simple(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type, tlc_value value);
+
+// A copy of what the reference leads to, as the row sees it now.
+void tlc_parcel_copy(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_atom ref);
+
+// Makes the reference an argument. That is its own address, unless the kernel may write there.
+void tlc_parcel_reference(tlc_compiler *c, tlc_parcel *parcel, size_t argument, tlc_atom ref);
+
+// Opens the frame, and passes the pieces.
+void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel);
+
+// Reads a number, a boolean, an entity or an enum from the frame of the call that was just made.
+tlc_value tlc_parcel_result(tlc_compiler *c, size_t offset, const tide_type *type);
+
+#endif
