@@ -3,6 +3,7 @@
 #define TIDE_DETAIL_ACCESS_H
 
 #include <tide/detail/describe.h>
+#include <tide/detail/guard.h>
 #include <tide/event.h>
 #include <tide/system.h>
 
@@ -82,9 +83,10 @@
         TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_FETCH_ROWS, terms) \
         const double dt = batch->dt; \
         size_t row = 0; \
-        for (; row < batch->limit; row++) \
-            tide_body_of_##name(batch, batch->world, batch->entities[row], \
-                                dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_GATHERED, terms)); \
+        TIDE_PP_GUARD(tide_batch_fail(batch, "%s", tide_message); row++;, \
+            for (; row < batch->limit; row++) \
+                tide_body_of_##name(batch, batch->world, batch->entities[row], \
+                                    dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_GATHERED, terms));) \
         batch->done = row; \
     } \
     TIDE_PP_UNUSED static void tide_each_of_##name(tide_batch *batch) { \
@@ -96,9 +98,10 @@
         TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_FETCH, terms) \
         const double dt = batch->dt; \
         size_t row = 0; \
-        for (; row < batch->limit; row++) \
-            tide_body_of_##name(batch, batch->world, batch->entities[row], \
-                                dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_ARGUMENT, terms)); \
+        TIDE_PP_GUARD(tide_batch_fail(batch, "%s", tide_message); row++;, \
+            for (; row < batch->limit; row++) \
+                tide_body_of_##name(batch, batch->world, batch->entities[row], \
+                                    dt TIDE_PP_EACH_IN(TIDE_PP_TERM, TIDE_PP_ARGUMENT, terms));) \
         batch->done = row; \
     } \
     TIDE_PP_CONST tide_detail_term tide_terms_of_##name[] = {TIDE_PP_EACH_IN(TIDE_PP_TERM_DESCRIBE, ~, terms)}; \

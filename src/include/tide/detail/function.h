@@ -40,8 +40,9 @@
     static void tide_call_of_##function(tide_call *call) { \
         TIDE_PP_UNUSED void *const *tide_arguments = call->arguments; \
         TIDE_PP_EACH_IN(TIDE_PP_PASSED, TIDE_PP_PASS_FETCH, list) \
-        TIDE_PP_IF_VOID(T, TIDE_PP_DROP_RESULT, TIDE_PP_GIVE_RESULT)( \
-            T, tide_body_of_##function(call TIDE_PP_EACH_IN(TIDE_PP_PASSED, TIDE_PP_PASS_ON, list))) \
+        TIDE_PP_GUARD(tide_call_fail(call, "%s", tide_message);, \
+            TIDE_PP_IF_VOID(T, TIDE_PP_DROP_RESULT, TIDE_PP_GIVE_RESULT)( \
+                T, tide_body_of_##function(call TIDE_PP_EACH_IN(TIDE_PP_PASSED, TIDE_PP_PASS_ON, list)))) \
     } \
     TIDE_PP_CONST tide_parameter_desc tide_parameters_of_##function[] = { \
         TIDE_PP_EACH_IN(TIDE_PP_PASSED, TIDE_PP_PASS_DESCRIBE, list) \

@@ -9,6 +9,9 @@
 
 extern "C++" {
 namespace tide_detail {
+// Compilers print this in place of the whole condition.
+template <bool holds> inline constexpr bool copyable = holds;
+
 struct member {
     size_t offset, size;
     bool trivial;
@@ -39,8 +42,9 @@ template <class S, size_t count> constexpr bool has_managed_members(const member
 #define TIDE_PP_ANY_MEMBER(S, x) TIDE_PP_IF_TUPLE(x, TIDE_PP_TYPED_MEMBER, TIDE_PP_BARE_MEMBER)(S, x)
 
 #define TIDE_PP_REQUIRE_COPYABLE_STRUCT(items, S, ...) \
-    static_assert(std::is_trivially_copyable_v<S> TIDE_PP_ATTRIBUTES(TIDE_PP_PASS_HOOKED, ~, ~, __VA_ARGS__) || \
-                      tide_detail::has_managed_members<S>({TIDE_PP_EACH(TIDE_PP_ANY_MEMBER, S, TIDE_PP_OPEN items)}), \
+    static_assert(tide_detail::copyable<(std::is_trivially_copyable_v<S> \
+                      TIDE_PP_ATTRIBUTES(TIDE_PP_PASS_HOOKED, ~, ~, __VA_ARGS__) || \
+                      tide_detail::has_managed_members<S>({TIDE_PP_EACH(TIDE_PP_ANY_MEMBER, S, TIDE_PP_OPEN items)}))>, \
                   #S " cannot be copied as bytes; reflect it with TIDE_CLASS of tide/tide.hpp");
 #define TIDE_PP_REQUIRE_COPYABLE(T, ...) \
     static_assert(std::is_trivially_copyable_v<T> TIDE_PP_ATTRIBUTES(TIDE_PP_PASS_HOOKED, ~, ~, __VA_ARGS__), \
