@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
 # shellcheck disable=SC2034
-quick_stages=(gcc address clang thread fuzz install lint)
+quick_stages=(gcc address clang thread fuzz install joined lint)
 
 # Runs the stages named, and all of them even after one fails.
 run_stages() {
@@ -123,17 +123,27 @@ stage_long_tests() {
 }
 
 stage_install() { tests/package/check static rock; }
-stage_installs() { tests/package/check shared fetch cpack source_rock; }
-stage_ports() { tests/package/check aarch64 windows; }
+stage_installs() { tests/package/check shared fetch cpack source_rock rock55; }
+stage_two_files() { tests/package/check two_files; }
+stage_ports() { tests/package/ports/check aarch64 windows web saves; }
+
+# A name that the script cannot keep apart shows without generating any code.
+stage_joined() {
+    scripts/amalgamate build/joined
+    gcc -std=c11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -I/usr/include/lua5.4 build/joined/tide.c
+}
+
 stage_lint() { scripts/lint; }
 
 # The same ecs.so in a second release of Lua, whose compiler writes other bytecode.
 stage_lua548() {
     need_conda lua548 lua=5.4.8 || { say "Lua 5.4.8 is installed with micromamba, which is missing." && return 1; }
     TIDE_LUA_PROGRAM=$TIDE_TOOLS/lua548/bin/lua scripts/test --tests-regex '^(lua|docs)/'
-    need_conda lua55 lua=5.5
-    tests/package/wrong-lua "${TIDE_BUILD:-build}" "$TIDE_TOOLS/lua55/bin/lua"
 }
+
+stage_lua55() { tests/package/ports/check lua55; }
+
+stage_long_lua55() { tests/package/ports/check lua55_programs; }
 
 stage_coverage() {
     need gcovr

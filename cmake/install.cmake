@@ -53,6 +53,23 @@ if(TARGET tide)
   set_target_properties(tide PROPERTIES INSTALL_RPATH ${origin}/${to_libraries})
   install(TARGETS tide)
 endif()
+# The two files are written as they are installed, so that no build waits for them.
+find_program(TIDE_JOINING_LUA NAMES lua5.4 lua54 lua5.5 lua55 lua HINTS ${LUA_INCLUDE_DIR}/../bin NAMES_PER_DIR
+             NO_CMAKE_FIND_ROOT_PATH)
+execute_process(COMMAND ${TIDE_JOINING_LUA} -e "local recent <const> = true" RESULT_VARIABLE unusable ERROR_QUIET)
+if(NOT unusable)
+  install(CODE "
+    set(joined \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_DATADIR}/tide/source\")
+    get_filename_component(joined \"\${joined}\" ABSOLUTE)
+    file(MAKE_DIRECTORY \"\${joined}\")
+    file(GLOB_RECURSE sources RELATIVE [[${PROJECT_SOURCE_DIR}]] [[${PROJECT_SOURCE_DIR}/src/*]]
+         [[${PROJECT_SOURCE_DIR}/bindings/lua/*]] [[${PROJECT_SOURCE_DIR}/lua/*]])
+    execute_process(COMMAND [[${TIDE_JOINING_LUA}]] scripts/joining/main.lua \"\${joined}\" \${sources}
+                    WORKING_DIRECTORY [[${PROJECT_SOURCE_DIR}]] COMMAND_ERROR_IS_FATAL ANY)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES \"\${joined}/tide.h\" \"\${joined}/tide.c\")")
+elseif(NOT CMAKE_CROSSCOMPILING)
+  message(STATUS "Tide: installing without tide.h and tide.c, which an interpreter writes (Debian: lua5.4)")
+endif()
 # Laid out as in the checkout, so that the manual's links hold.
 install(FILES README.md LICENSE TYPE DOC)
 install(DIRECTORY docs samples TYPE DOC)

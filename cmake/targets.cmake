@@ -120,7 +120,7 @@ if(TIDE_MODULE)
   if(NOT TIDE_LTO_WORKS)
     set(TIDE_LTO OFF)
   endif()
-  if(TIDE_LTO OR BUILD_SHARED_LIBS OR WIN32)
+  if(TIDE_LTO OR BUILD_SHARED_LIBS)
     # The module stands alone, so it holds its own copy of the core.
     add_library(ecs MODULE ${core_sources} ${lua_sources})
     target_include_directories(ecs PRIVATE bindings/lua bindings/lua/include src src/include)

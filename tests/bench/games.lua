@@ -6,8 +6,11 @@ local catalog = require "games.catalog"
 local SIZE, WARM_UP, FRAMES = 5000, 60, 60
 local ROUNDS = tonumber(os.getenv "TIDE_BENCH_ROUNDS") or 5
 
-local BASELINES = { { name = "Lua 5.4", program = arg[-1], target = 1 / 0.8, mean_target = 1 / 2 } }
-if os.execute "command -v luajit >/dev/null" then BASELINES[2] = { name = "LuaJIT", program = "luajit" } end
+-- Another interpreter for both sides, such as the one that runs under node.
+local LUA = os.getenv "TIDE_BENCH_LUA" or arg[-1]
+
+local BASELINES = { { name = _VERSION, program = LUA, target = 1 / 0.8, mean_target = 1 / 2 } }
+if LUA == arg[-1] and os.execute "command -v luajit >/dev/null" then BASELINES[2] = { name = "LuaJIT", program = "luajit" } end
 
 -- Plays a round, and updates the side's best times, their mean as its `figure`, and its `summary`.
 local function play(side, name)
@@ -38,7 +41,7 @@ local function report(name, figure, baseline, baseline_figure, target, problem)
 end
 
 local function measure(game)
-    local ours, twins = { program = arg[-1], form = game.form }, {}
+    local ours, twins = { program = LUA, form = game.form }, {}
     for i, baseline in ipairs(BASELINES) do
         twins[i] = { program = baseline.program, form = "plain" }
     end

@@ -14,13 +14,17 @@ local TOLERANCE = 0.25
 
 -- Returns a list of { name, form, label }, in order of name, without the twins.
 function catalog.list()
-    local games, pipe = {}, assert(io.popen("ls " .. FOLDER .. "/*/*.lua"))
-    for path in pipe:lines() do
+    local games, files = {}, os.getenv "TIDE_GAME_FILES" -- for a platform with no shell
+    if not files then
+        local pipe = assert(io.popen("ls " .. FOLDER .. "/*/*.lua"))
+        files = pipe:read "a"
+        assert(pipe:close())
+    end
+    for path in files:gmatch "%S+" do
         local name, form = path:match "([^/]+)/([^/]+)%.lua$"
         local label = form == "tide" and name or name .. ", " .. form
         if form ~= "plain" then games[#games + 1] = { name = name, form = form, label = label } end
     end
-    assert(pipe:close())
     return games
 end
 

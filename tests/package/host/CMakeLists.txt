@@ -13,7 +13,6 @@ if(OWN_LUA)
   target_include_directories(own_lua INTERFACE ${own_INCLUDE_DIRS})
   target_link_libraries(own_lua INTERFACE ${own_LINK_LIBRARIES})
   set(TIDE_LUA_TARGET own_lua)
-  set(CMAKE_DISABLE_FIND_PACKAGE_Lua ON)
 endif()
 
 if(FETCH)

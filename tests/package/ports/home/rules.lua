@@ -1,0 +1,1 @@
+return { pace = 1 }
