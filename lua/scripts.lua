@@ -82,6 +82,18 @@ function Scripts:provide(path, text) self.sources:provide(path, text) end
 ---@return boolean
 function Scripts:is_provided(path) return self.sources.provided[path] ~= nil end
 
+---A line for each place in the scripts and their modules whose result may differ between platforms.
+---@return string
+function Scripts:unportable()
+    local found = {}
+    for _, path in ipairs(tables.keys(self.sources.files)) do
+        -- A file may be missing, or have an edit that does not compile.
+        local compiles, chunk = pcall(native.compile, self.sources.files[path].text, path)
+        if compiles then native.find_unportable(chunk, found) end
+    end
+    return table.concat(found)
+end
+
 Scripts.require = modules.require
 
 function Scripts:note_world() self.current.bound = true end

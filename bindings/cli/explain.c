@@ -95,6 +95,15 @@ static void run_frames(tc_game *game, const tc_options *options, int64_t frames,
     }
 }
 
+static void print_portability(tc_game *game) {
+    tide_bytes uses = {0};
+    if (tc_game_check(game, tide_lua_portability(game->lua, &uses)) && uses.length) {
+        puts("Results, and so hashes, may differ between machines:");
+        print_indented(uses.data);
+    }
+    tide_bytes_free(&uses);
+}
+
 static bool explain(tc_game *game, const tc_options *options) {
     tc_stats stats = {0}, profiled = {0};
     tide_bytes list = {0};
@@ -117,6 +126,7 @@ static bool explain(tc_game *game, const tc_options *options) {
     for (size_t i = 0; i < count; i++) print_system(game, options, &entries[i], &s);
     if (count) print_share(&s, s.whole > s.sum ? s.whole - s.sum : 0);
     puts(count ? "between systems" : "it declares no systems in ecs.world()");
+    print_portability(game);
     tide_bytes_free(&list);
     return listed && game->errors == 0;
 }

@@ -1,4 +1,3 @@
----@meta _
 -- Annotations of the vectors and of `ecs.math`, for editors.
 
 ---Anything with the coordinates: a vector, a table or a reference.

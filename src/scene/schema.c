@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <tide/scene.h>
+#include <tide/vector.h>
 
 #define LINK_TYPE "\"type\": [\"string\", \"null\"]"
 #define PATCH_REFERENCE "{ \"$ref\": \"#/properties/entities/items/properties/components\" }"
@@ -225,6 +226,7 @@ static void put_shape(schema *s, const tide_type *type, const tide_attributes *o
 
 static void put_definition(schema *s, const tide_type *type) {
     put_notes(s, &type->attributes, type->name);
+    if (tide_vector_size(type)) put_note(s, "x-vector", strchr(type->name, '.') + 1);
     put_shape(s, type, &type->attributes);
 }
 
@@ -234,7 +236,7 @@ static void put_structs(schema *s, const char *key, bool removable) {
     for (tide_type_id id = 0; (id = tide_type_next(s->world, id)) != 0;) {
         const tide_type *type = tide_type_get(s->world, id);
         td_key entry = {.text = {type->name, strlen(type->name)}, .key = type};
-        if (type->kind == TIDE_KIND_STRUCT && !TD_PUSH(s->out.heap, structs, entry))
+        if (type->kind == TIDE_KIND_STRUCT && !tide_vector_size(type) && !TD_PUSH(s->out.heap, structs, entry))
             td_output_check(&s->out, TIDE_NO_MEMORY);
     }
     td_keys_sort(&structs);

@@ -62,6 +62,25 @@ end }
     lu.assertEquals(shell.count(out, "no member"), 1)
 end
 
+function T.test_each_use_of_what_is_not_portable_is_named()
+    script [[
+local sin, portable = math.sin, require("ecs").math
+local function never(x) return math.exp(x) + x ^ 2 + math.sqrt(x) + portable.cos(x) end
+w:system { name = "wave", compile = false, run = function(dt)
+    local math = portable
+    return sin(dt) + sin(dt) + math.tan(dt) + dt ^ 1.5, never
+end }
+local curves = { math.atan }
+]]
+    local named = {}
+    for line, name in tide("explain game.lua --frames 1"):gmatch "game.lua:(%d+): (%S+) is not portable" do
+        named[#named + 1] = line .. " " .. name
+    end
+    lu.assertEquals(named, { "3 math.exp", "6 math.sin", "6 ^", "8 math.atan" })
+    script(GAME)
+    lu.assertNotStrContains(tide "explain game.lua --frames 1", "may differ")
+end
+
 function T.test_listing_adds_the_programs()
     script(GAME)
     local short, long = tide "explain game.lua --frames 2", tide "explain game.lua --frames 2 --listing"

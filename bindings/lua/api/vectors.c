@@ -59,6 +59,8 @@ void tl_vectors_open(lua_State *L) {
         tl_vector_type_push(L, size);
         lua_setfield(L, class, "type");
     }
+    lua_pushvalue(L, library);
+    tl_seal(L);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &vector_library_key);
 }
 

@@ -3,7 +3,7 @@
 #include "mirrors.h"
 
 #include "base/hash.h"
-#include "ref/ref.h"
+#include "ref/methods.h"
 
 #include <string.h>
 
@@ -286,6 +286,7 @@ static void push_present(const tlc_mirrors *mirrors, const tlc_mirror *mirror) {
         if (!lua_getmetatable(thread, -1)) lua_pushnil(thread);
         lua_replace(thread, -2);
         break;
+    case TLC_MIRROR_METHODS: tl_methods_push(thread, mirrors->world, (tide_type_id)mirror->key.value.u); break;
     case TLC_MIRROR_NEXT: push_next(mirrors, mirror); break;
     case TLC_MIRROR_KEY_COUNT:
         lua_pushinteger(thread, count_keys(thread, mirror->owner->slot, mirror->key.value.i));

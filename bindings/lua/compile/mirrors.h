@@ -67,6 +67,7 @@ typedef enum tlc_mirror_kind {
     TLC_MIRROR_NEXT,      // the key that follows
     TLC_MIRROR_KEY_COUNT, // the number of keys; counting stops at one more than `key`
     TLC_MIRROR_RESOURCE,  // the address of the resource whose type is the key, or nil
+    TLC_MIRROR_METHODS,   // the table of methods of the type that is the key, or nil
 } tlc_mirror_kind;
 
 enum { TLC_NO_OWNER = -1, TLC_NO_REFERENCE = -2 };

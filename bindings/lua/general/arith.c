@@ -55,6 +55,7 @@ static bool float_arith(tlg_translator *t, int op, tlg_value a, tlg_value b) {
     static const tlg_op steps[] = {[LUA_OPADD] = TLG_FADD, [LUA_OPSUB] = TLG_FSUB, [LUA_OPMUL] = TLG_FMUL,
                                    [LUA_OPMOD] = TLG_FMOD, [LUA_OPDIV] = TLG_FDIV, [LUA_OPUNM] = TLG_FNEG};
     if (op == LUA_OPPOW) return give_power(t, a, b);
+    if (op == LUA_OPMUL && tlg_is_constant(t, b) && tlg_word_now(t, b).f == 1) return tlg_give(t, a);
     if (op != LUA_OPIDIV) return tlg_give_computed(t, steps[op], TLG_FLOAT, a, b);
     tlg_step round = {TLG_UNARY, .a = tlg_compute(t, TLG_FDIV, TLG_FLOAT, a, b).word, .as.unary = floor};
     tlg_emit_result(t, round, TLG_FLOAT, &a);

@@ -3,9 +3,11 @@
 // Each is checked by a guard that runs before the steps that rely on it. An assumption is added to the last guard on
 // the way if the epoch cannot have moved since, which takes the checks out of loops. When one fails, or the program
 // itself stores to its name, the name is marked as varying and all steps are dropped.
+#include "ref/methods.h"
+#include "state/vector.h"
 #include "translator.h"
 
-typedef enum subject { UPVALUE, FIELD, METATABLE, UNMARKED } subject;
+typedef enum subject { UPVALUE, FIELD, METATABLE, UNMARKED, METHODS } subject;
 
 typedef struct tlg_assumption {
     struct tlg_assumption *next;
@@ -22,6 +24,10 @@ static void push_present(tlg_program *p, const assumption *a) {
     int object = tlg_index(p, a->object.word);
     if (a->subject == UNMARKED) {
         lua_pushboolean(L, !tide_needs_marks(p->core, (tide_type_id)a->index));
+        return;
+    }
+    if (a->subject == METHODS) {
+        tl_methods_push(L, p->world, (tide_type_id)a->index);
         return;
     }
     if (!object) {
@@ -136,7 +142,24 @@ static tlg_value assume(tlg_translator *t, assumption wanted) {
     return a->value;
 }
 
+// What is read from the functions and tables of lua/vector.lua needs no guard, since no script can change them.
+static bool is_sealed(tlg_translator *t, tlg_value object) {
+    tlg_peek(t, object);
+    bool sealed = tl_is_sealed(t->L, -1);
+    lua_pop(t->L, 1);
+    return sealed;
+}
+
+static tlg_value read_sealed(tlg_translator *t, assumption wanted) {
+    int top = lua_gettop(t->L);
+    push_present(t->p, &wanted);
+    tlg_value value = tlg_pop_constant(t);
+    lua_settop(t->L, top);
+    return value;
+}
+
 tlg_value tlg_assume_upvalue(tlg_translator *t, tlg_value function, int index, tide_string text) {
+    if (is_sealed(t, function)) return read_sealed(t, (assumption){.subject = UPVALUE, .index = index, .object = function});
     lua_pushlstring(t->L, text.data, text.length);
     tlg_value name = tlg_pop_constant(t);
     if (varies(t, TLG_VARYING_UPVALUES, name)) return TLG_IS(TLG_DEAD);
@@ -152,14 +175,23 @@ static bool is_weak(tlg_translator *t, tlg_value table) {
 }
 
 tlg_value tlg_assume_field(tlg_translator *t, tlg_value table, tlg_value key) {
+    if (is_sealed(t, table)) return read_sealed(t, (assumption){.subject = FIELD, .object = table, .name = key});
     if (varies(t, TLG_VARYING_FIELDS, key) || varies(t, TLG_VARYING_FIELDS, table) || is_weak(t, table))
         return TLG_IS(TLG_DEAD);
     return assume(t, (assumption){.subject = FIELD, .object = table, .name = key});
 }
 
 tlg_value tlg_assume_metatable(tlg_translator *t, tlg_value object) {
+    if (is_sealed(t, object)) return read_sealed(t, (assumption){.subject = METATABLE, .object = object});
     if (t->p->metatables_vary) return TLG_IS(TLG_DEAD);
     return assume(t, (assumption){.subject = METATABLE, .object = object});
+}
+
+tlg_value tlg_assume_method(tlg_translator *t, const tide_type *type, tlg_value name) {
+    if (type->kind != TIDE_KIND_STRUCT || tide_field_find(type, tlg_constant_text(t, name))) return TLG_IS(TLG_NIL);
+    tlg_value methods = assume(t, (assumption){.subject = METHODS, .index = (int)type->id});
+    return methods.kind == TLG_TABLE ? read_sealed(t, (assumption){.subject = FIELD, .object = methods, .name = name})
+                                     : methods;
 }
 
 bool tlg_assume_unmarked(tlg_translator *t, tide_type_id type) {

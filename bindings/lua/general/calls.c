@@ -109,8 +109,7 @@ bool tlg_call(tlg_translator *t) {
     tlg_state *s = &t->s;
     if (!tlg_as(t, s->inputs[0], TLG_CLOSURE)) {
         if (tlg_narrow(t, s->inputs) != TLG_FUNCTION) {
-            tlg_value handler =
-                s->inputs[0].kind == TLG_USERDATA ? TLG_IS(TLG_NIL) : tlg_metafield(t, s->inputs, "__call");
+            tlg_value handler = tlg_operator_of(t, s->inputs, "__call");
             if (!tlg_read_function(t, handler) || !tlg_expand_inputs(t) || s->input_count > TLG_MAX_ARGUMENTS)
                 return false;
             tlg_value call[TLG_MAX_ARGUMENTS + 1] = {handler};

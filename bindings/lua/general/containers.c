@@ -5,7 +5,7 @@
 
 static bool is_keyed(const tide_type *type) { return type->kind == TIDE_KIND_MAP || type->kind == TIDE_KIND_SET; }
 
-static bool can_index(tlg_translator *t, const tide_type *type, tlg_value *key) {
+bool tlg_can_index(tlg_translator *t, const tide_type *type, tlg_value *key) {
     if (type->list_ops || type->map_ops) return false;
     if (!is_keyed(type)) return tlg_is_number(*key);
     return key->kind != TLG_NIL && tlg_can_write(t, type->key, key);
@@ -54,9 +54,11 @@ bool tlg_container_get(tlg_translator *t, tlg_value value, tlg_value *key) {
     const char *name = type->kind == TIDE_KIND_LIST ? tlg_constant_text(t, *key) : NULL;
     tlg_value address;
     if (name) return get_method(t, container, name);
-    if (!can_index(t, type, key)) return false;
+    if (!tlg_can_index(t, type, key)) return false;
     tlg_or_give(t, tlg_find_element(t, container, *key, &address), TLG_IS(TLG_NIL));
     if (type->kind == TIDE_KIND_SET) return tlg_give(t, TLG_IS(TLG_TRUE));
+    if (tide_vector_size(type->element))
+        return tlg_give(t, tlg_vector_at(t, type->element, (tlg_address){address.word, 0}, value, *key));
     if (!tl_reads_as_reference(type->element)) return tlg_give_place(t, type->element, (tlg_address){address.word, 0});
     tlg_value child = tlg_child(t, value, *key, type->element, NULL);
     t->s.virtuals[child.word].parts[TLG_ADDRESS] = address;
@@ -187,7 +189,7 @@ bool tlg_container_set(tlg_translator *t, tlg_value target, tlg_value *key, tlg_
     bool is_list = type->kind == TIDE_KIND_LIST;
     tlg_value address;
     tlg_narrow(t, value);
-    if (!can_index(t, type, key) || (element && element->attributes.readonly)) return false;
+    if (!tlg_can_index(t, type, key) || (element && element->attributes.readonly)) return false;
     if (is_keyed(type)) return set_in_map(t, container, *key, value);
     if (!element) return false;
     if (is_list && value->kind == TLG_NIL)

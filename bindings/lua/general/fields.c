@@ -110,6 +110,7 @@ void tlg_name_member(tlg_translator *t) {
 // How many tables a copy takes; more than MOST_COPIED if it cannot be virtual.
 static size_t tables_in(const tide_type *type) {
     size_t count = 1;
+    if (tide_vector_size(type)) return count;
     if (!tl_reads_as_reference(type)) return type->kind == TIDE_ANY || type->proxy ? MOST_COPIED + 1 : 0;
     if (type->kind != TIDE_KIND_STRUCT || !type->field_count || type->field_count > TLG_MAX_FIELDS)
         return MOST_COPIED + 1;
@@ -129,6 +130,7 @@ tlg_value tlg_copy(tlg_translator *t, const tide_type *type, tlg_address at) {
         t->s.allocated = false;
         return value;
     }
+    if (tide_vector_size(type)) return tlg_vector_at(t, type, at, TLG_IS(TLG_DEAD), TLG_IS(TLG_DEAD));
     tlg_value table = tlg_new_table(t, 0, (int)type->field_count);
     for (const tide_field *field = type->fields; field < type->fields + type->field_count; field++) {
         tlg_value value = tlg_copy(t, field->type, (tlg_address){at.word, at.offset + (int32_t)field->offset});
@@ -161,12 +163,16 @@ bool tlg_reference_get(tlg_translator *t, tlg_value value, tlg_value *key) {
     const tide_member *member = name && type->kind == TIDE_KIND_FLAGS ? tide_member_find(type, name) : NULL;
     if (member) return get_flag(t, reference, type, member);
     const tide_field *field = name ? tide_field_find(type, name) : NULL;
-    if (!field) return false;
+    if (!field) {
+        tlg_value method = name ? tlg_assume_method(t, type, *key) : TLG_IS(TLG_NIL);
+        return method.kind == TLG_FUNCTION && tlg_give(t, method);
+    }
     tlg_address at = address_in(t, reference, field);
     if (type->kind == TIDE_KIND_VARIANT) {
         tlg_value held = tlg_load_number(t, TIDE_U32, tlg_address_of(t, reference));
         tlg_or_give(t, tlg_emit_comparison(t, TLB_EQUAL, held, tlg_int(t, field - type->fields)), TLG_IS(TLG_NIL));
     }
+    if (tide_vector_size(field->type)) return tlg_give(t, tlg_vector_at(t, field->type, at, value, *key));
     if (!tl_reads_as_reference(field->type)) return tlg_give_place(t, field->type, at);
     return tlg_give(t, tlg_child(t, value, *key, field->type, field));
 }

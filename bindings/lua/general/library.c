@@ -3,9 +3,10 @@
 #include "bytecode/known.h"
 #include "query/query.h"
 #include "translator.h"
+#include "value/math.h"
 
 static const tlg_builtin *const lists[] = {tlg_base_builtins,  tlg_math_builtins, tlg_world_builtins,
-                                           tlg_query_builtins, tlg_search_builtins, tlg_list_builtins, NULL};
+                                           tlg_query_builtins, tlg_search_builtins, tlg_list_builtins, tlg_vector_builtins, NULL};
 
 static const tlg_builtin *builtin_named(const char *name) {
     for (const tlg_builtin *const *list = lists; *list; list++)
@@ -20,6 +21,8 @@ static lua_CFunction binding_function(const tl_module *module, const char *name)
     const char *own = name + strcspn(name, ".:") + 1;
     if (starts_with(name, "world:")) return tl_world_method(module, own);
     if (starts_with(name, "query:")) return tl_function_named(module->query_methods, own);
+    if (starts_with(name, "vector:")) return tl_function_named(tl_vector_functions, own);
+    if (starts_with(name, "ecs.math.")) return tl_function_named(tl_math_functions, own + strlen("math."));
     if (starts_with(name, "ecs.")) return tl_function_named(module->functions, own);
     return starts_with(name, "list:") ? tl_function_named(tl_list_methods, own) : NULL;
 }
@@ -139,10 +142,10 @@ TLG_BUILTIN(base_rawequal) { return count > 1 && tlg_raw_equal(t, &arguments[0],
 TLG_BUILTIN(only_looks) { return tlg_call_quietly(t); }
 
 TLG_BUILTIN(base_getmetatable) {
-    tlg_value metatable = count ? tlg_metatable(t, arguments) : TLG_IS(TLG_DEAD);
-    bool is_open =
-        metatable.kind == TLG_TABLE && tlg_assume_field(t, metatable, tlg_text(t, "__metatable")).kind == TLG_NIL;
-    return is_open || metatable.kind == TLG_NIL ? tlg_give(t, metatable) : tlg_call_quietly(t);
+    if (count && tlg_reference(t, arguments)) return tlg_give(t, tlg_text(t, tl_ref_class.name));
+    tlg_value metatable = count ? tlg_metatable(t, arguments) : TLG_IS(TLG_DEAD), shown = metatable;
+    if (metatable.kind == TLG_TABLE) shown = tlg_assume_field(t, metatable, tlg_text(t, "__metatable"));
+    return shown.kind == TLG_DEAD ? tlg_call_quietly(t) : tlg_give(t, shown.kind == TLG_NIL ? metatable : shown);
 }
 
 // The collector must know of a table that has a finalizer, or is weak, from the start.

@@ -1,6 +1,8 @@
-// The functions of `math` that have steps of their own.
+// The functions of `math` and ecs.math that have steps of their own.
 #include "private/numbers.h"
 #include "translator.h"
+
+#include <tide/math.h>
 
 static bool are_numbers(tlg_translator *t, tlg_value *arguments, int count) {
     for (int i = 0; i < count; i++) {
@@ -36,6 +38,28 @@ TLG_BUILTIN(of_a_float) {
                      .as.unary = functions[variant]};
     if (count > 1 && variant == ATAN)
         step = (tlg_step){TLG_BINARY, .a = step.a, .b = tlg_to_float(t, arguments[1]).word, .as.binary = atan2};
+    tlg_emit_result(t, step, TLG_FLOAT, &result);
+    return tlg_give(t, result);
+}
+
+static const struct {
+    double (*of_one)(double);
+    double (*of_two)(double, double); // without it, a second argument is ignored
+} portable_functions[] = {
+    {tide_sin, NULL},        {tide_cos, NULL}, {tide_tan, NULL},          {tide_asin, NULL}, {tide_acos, NULL},
+    {tide_atan, tide_atan2}, {tide_exp, NULL}, {tide_log, tide_log_base}, {NULL, tide_pow},
+};
+
+// The variant is a position in that list.
+TLG_BUILTIN(portable) {
+    tlg_value result;
+    tlg_step step = {TLG_UNARY, .as.unary = portable_functions[variant].of_one};
+    bool of_two = count > 1 && portable_functions[variant].of_two;
+    if (!are_numbers(t, arguments, count) || (!of_two && !step.as.unary)) return false;
+    if (fold(t, arguments, count)) return true;
+    if (of_two)
+        step = (tlg_step){TLG_BINARY, .b = tlg_to_float(t, arguments[1]).word, .as.binary = portable_functions[variant].of_two};
+    step.a = tlg_to_float(t, arguments[0]).word;
     tlg_emit_result(t, step, TLG_FLOAT, &result);
     return tlg_give(t, result);
 }
@@ -113,5 +137,14 @@ const tlg_builtin tlg_math_builtins[] = {
     {"math.max", least, 1},
     {"math.fmod", remainder_of, 0},
     {"math.type", number_type, 0},
+    {"ecs.math.sin", portable, 0},
+    {"ecs.math.cos", portable, 1},
+    {"ecs.math.tan", portable, 2},
+    {"ecs.math.asin", portable, 3},
+    {"ecs.math.acos", portable, 4},
+    {"ecs.math.atan", portable, 5},
+    {"ecs.math.exp", portable, 6},
+    {"ecs.math.log", portable, 7},
+    {"ecs.math.pow", portable, 8},
     {NULL, NULL, 0},
 };

@@ -134,6 +134,9 @@ static bool can_lift(tlg_translator *t, const tlg_query_loop *loop) {
     // The body works on copies of the registers, which a closure would not see.
     for (int i = 0; i < tlg_code(t)->a; i++)
         if (tlb_has(&needed, i) && tlg_as(t, t->s.values[tlg_here(t)->base + i], TLG_VARIABLE)) return false;
+    // A vector that the body replaces, as a sum is, would have to be made for each entity.
+    for (int i = 0; i < tlg_code(t)->a; i++)
+        if (tlb_has(&written, i) && tlg_vector_size(t, tlg_as(t, t->s.values[tlg_here(t)->base + i], TLG_NEW))) return false;
     return true;
 }
 

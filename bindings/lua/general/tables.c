@@ -69,16 +69,18 @@ bool tlg_is_plain(tlg_translator *t, tlg_value *value) {
     return true;
 }
 
-// A reference has no metamethod that could be inlined, and a number is taken to have none unless Lua finds otherwise.
-static tlg_value operator_of(tlg_translator *t, tlg_value *operand, const char *name) {
-    if (tlg_reference(t, operand)) return name[2] == 'l' || name[2] == 'e' ? TLG_IS(TLG_DEAD) : TLG_IS(TLG_NIL);
+// A number is taken to have no metamethod unless Lua finds otherwise.
+tlg_value tlg_operator_of(tlg_translator *t, tlg_value *operand, const char *name) {
+    const tlg_virtual *reference = tlg_reference(t, operand);
+    tlg_value key = reference ? tlg_text(t, name) : TLG_IS(TLG_NIL);
+    if (reference) return tlg_assume_method(t, tlg_type_of(t, reference), key);
     if (!tlg_is_number(*operand)) return tlg_metafield(t, operand, name);
     return tlg_assume_metatable(t, tlg_int(t, 0)).kind == TLG_NIL ? TLG_IS(TLG_NIL) : TLG_IS(TLG_DEAD);
 }
 
 bool tlg_call_metamethod(tlg_translator *t, const char *name) {
-    tlg_value *inputs = t->s.inputs, handler = operator_of(t, &inputs[0], name);
-    if (handler.kind == TLG_NIL) handler = operator_of(t, &inputs[1], name);
+    tlg_value *inputs = t->s.inputs, handler = tlg_operator_of(t, &inputs[0], name);
+    if (handler.kind == TLG_NIL) handler = tlg_operator_of(t, &inputs[1], name);
     return tlg_inline(t, (tlg_value[]){handler, inputs[0], inputs[1]}, 3);
 }
 
@@ -160,6 +162,30 @@ static bool set_virtual(tlg_translator *t, tlg_virtual *table, tlg_value key, tl
     return field || (is_fixed_key(t, key) && key.kind != TLG_INT && tlg_add_field(table, key, value));
 }
 
+static bool test_key(tlg_program *p, const tlg_step *step) {
+    lua_pushvalue(p->L, tlg_index(p, step->b));
+    bool present = lua_rawget(p->L, tlg_index(p, step->a)) != LUA_TNIL;
+    lua_pop(p->L, 1);
+    return present == (bool)step->n;
+}
+
+// Whether the table has the key itself, so that its __newindex has no say: true, false, or TLG_DEAD if that is unknown.
+static tlg_kind has_raw_key(tlg_translator *t, tlg_value table, tlg_value key) {
+    tlg_virtual *virtual = tlg_as(t, table, TLG_NEW);
+    if (virtual && is_fixed_key(t, key)) {
+        tlg_value *field = tlg_virtual_field(virtual, key);
+        return field && tlg_narrow(t, field) != TLG_NIL ? TLG_TRUE : TLG_FALSE;
+    }
+    if (virtual || key.kind != TLG_STRING || t->s.misses >= TLG_MAX_MISSES) return TLG_DEAD;
+    tlg_observe(t);
+    tlg_peek(t, table);
+    tlg_peek(t, key);
+    bool present = lua_rawget(t->L, -2) != LUA_TNIL;
+    tlg_step test = {TLG_HELP, .a = tlg_use(t, table), .b = tlg_use(t, key), .n = present, .as.helper = test_key};
+    tlg_or_retry(t, tlg_emit_check(t, test));
+    return present ? TLG_TRUE : TLG_FALSE;
+}
+
 bool tlg_set(tlg_translator *t) {
     tlg_value *table = &t->s.inputs[0], *key = &t->s.inputs[1], *value = &t->s.inputs[2];
     tlg_narrow(t, key);
@@ -169,7 +195,12 @@ bool tlg_set(tlg_translator *t) {
     bool by_name = key->kind == TLG_STRING && !virtual, unknown = !tlg_is_constant(t, *key);
     if (by_name && (!unknown || tlg_is_constant(t, *table)))
         tlg_note_store(t, TLG_VARYING_FIELDS, unknown ? *table : *key);
-    if (tlg_metafield(t, table, "__newindex").kind != TLG_NIL) return false;
+    tlg_value handler = tlg_metafield(t, table, "__newindex");
+    if (handler.kind != TLG_NIL) {
+        tlg_kind present = handler.kind == TLG_FUNCTION ? has_raw_key(t, *table, *key) : TLG_DEAD;
+        if (present != TLG_TRUE)
+            return present == TLG_FALSE && tlg_inline(t, (tlg_value[]){handler, *table, *key, *value}, 4);
+    }
     if (virtual && set_virtual(t, virtual, *key, *value)) return tlg_give_all(t, NULL, 0);
     tlg_value index = tlg_is_number(*key) ? tlg_to_int(t, *key) : tlg_box(t, *key);
     tlg_realize(t, *table);
@@ -181,6 +212,8 @@ bool tlg_set(tlg_translator *t) {
 bool tlg_length(tlg_translator *t) {
     tlg_value *value = t->s.inputs;
     tlg_virtual *reference = tlg_reference(t, value), *table = tlg_as(t, *value, TLG_NEW);
+    if (reference && tlg_type_of(t, reference)->kind == TIDE_KIND_STRUCT) 
+        return tlg_inline(t, (tlg_value[]){tlg_operator_of(t, value, "__len"), *value, *value}, 3);
     if (reference) return tlg_container_length(t, reference);
     if (value->kind != TLG_STRING) {
         if (tlg_lua_type(t, *value) != LUA_TTABLE) return false;

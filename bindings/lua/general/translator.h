@@ -261,6 +261,7 @@ tlg_value tlg_assume_upvalue(tlg_translator *t, tlg_value function, int index, t
 tlg_value tlg_assume_field(tlg_translator *t, tlg_value table, tlg_value key);
 tlg_value tlg_assume_metatable(tlg_translator *t, tlg_value object);
 bool tlg_assume_unmarked(tlg_translator *t, tide_type_id type); // that a store to its values needs no mark
+tlg_value tlg_assume_method(tlg_translator *t, const tide_type *type, tlg_value name); // or an operator; nil if none
 // Before a store to an upvalue or a field of that name, or to any field of that table. It may pause.
 void tlg_note_store(tlg_translator *t, tlg_upvalue names, tlg_value name);
 void tlg_after_any_store(tlg_translator *t, tlg_value table); // to a field that is not known, of a table that is not
@@ -338,6 +339,7 @@ tlg_value *tlg_virtual_field(tlg_virtual *table, tlg_value key);        // NULL 
 bool tlg_add_field(tlg_virtual *table, tlg_value key, tlg_value value); // false if it is full
 int tlg_virtual_length(tlg_translator *t, tlg_virtual *table);          // -1 unless it is a sequence
 void tlg_emit_set(tlg_translator *t, tlg_value table, tlg_value key, tlg_value value);
+tlg_value tlg_operator_of(tlg_translator *t, tlg_value *operand, const char *name); // of a reference too; as the next
 tlg_value tlg_metatable(tlg_translator *t, tlg_value *value);                   // constant, nil, or TLG_DEAD
 tlg_value tlg_metafield(tlg_translator *t, tlg_value *value, const char *name); // the same
 bool tlg_is_plain(tlg_translator *t, tlg_value *value);        // makes it a real table, if it is one with no metatable
@@ -389,8 +391,18 @@ void *tlg_build(tlg_translator *t, const tide_type *type, const void *initial, t
 bool tlg_store(tlg_translator *t, tlg_virtual *reference, const tide_type *type, const tide_field *field,
                tlg_address at, tlg_value value);
 
+// vectors.c
+
+// Loads one as a virtual table. With an owner, it is what `owner[key]` gives; with TLG_DEAD, a copy.
+tlg_value tlg_vector_at(tlg_translator *t, const tide_type *type, tlg_address at, tlg_value owner, tlg_value key);
+int tlg_vector_size(tlg_translator *t, const tlg_virtual *table); // zero for NULL; the coordinates are its first fields
+bool tlg_copy_vector(tlg_translator *t, tlg_value vector);
+// Leaves the instruction to Lua unless the real table is a vector of that size. Does not observe.
+void tlg_read_real_vector(tlg_translator *t, tlg_value table, int size, tlg_value coordinates[4]);
+
 // containers.c
 
+bool tlg_can_index(tlg_translator *t, const tide_type *type, tlg_value *key);
 bool tlg_container_get(tlg_translator *t, tlg_value reference, tlg_value *key);
 bool tlg_container_set(tlg_translator *t, tlg_value reference, tlg_value *key, tlg_value *value);
 bool tlg_container_length(tlg_translator *t, tlg_virtual *reference);
@@ -411,7 +423,7 @@ typedef struct tlg_builtin {
 
 // Each ends with a NULL name.
 extern const tlg_builtin tlg_base_builtins[], tlg_math_builtins[], tlg_world_builtins[], tlg_query_builtins[],
-    tlg_search_builtins[], tlg_list_builtins[];
+    tlg_search_builtins[], tlg_list_builtins[], tlg_vector_builtins[];
 
 const char *tlg_name_of(tlg_translator *t, tlg_value function); // NULL unless it is a constant that Tide knows
 bool tlg_call_host_function(tlg_translator *t);                 // in host.c

@@ -6,6 +6,7 @@
 #include "state/message.h"
 #include "ref/ref.h"
 #include "state/scalar.h"
+#include "state/vector.h"
 #include "translator.h"
 
 enum { LARGEST_BUILT = 4096, DEEPEST = 8 };
@@ -57,6 +58,15 @@ static void start_from(tlg_translator *t, const tide_type *type, char *scratch, 
 
 static bool can_write(tlg_translator *t, const tide_type *type, tlg_value *value, int depth);
 
+static bool can_write_vector(tlg_translator *t, const tide_type *type, tlg_virtual *table, int size) {
+    for (int i = 0; i < size; i++) {
+        const tide_field *field = tide_field_find(type, tl_coordinate_names[i]);
+        if (!field || !can_write(t, field->type, &table->parts[2 * i + 2], 0) || !tlg_is_number(table->parts[2 * i + 2]))
+            return false;
+    }
+    return !tide_vector_size(type) || tide_vector_size(type) == size;
+}
+
 // A table with a metatable may inherit the fields that it lacks.
 static bool can_write_struct(tlg_translator *t, const tide_type *type, tlg_virtual *table, int depth) {
     size_t given = 0;
@@ -71,7 +81,9 @@ static bool can_write_struct(tlg_translator *t, const tide_type *type, tlg_virtu
 }
 
 static bool can_write_table(tlg_translator *t, const tide_type *type, tlg_virtual *table, int depth) {
-    if (type->kind == TIDE_KIND_STRUCT) return can_write_struct(t, type, table, depth);
+    int size = tlg_vector_size(t, table);
+    if (type->kind == TIDE_KIND_STRUCT)
+        return size ? can_write_vector(t, type, table, size) : can_write_struct(t, type, table, depth);
     int length = tlg_virtual_length(t, table);
     if (table->parts[0].kind != TLG_NIL || 1 + 2 * length != table->count) return false;
     if (type->kind == TIDE_KIND_MAP || type->kind == TIDE_KIND_SET) return !length;
@@ -86,7 +98,8 @@ static bool can_write(tlg_translator *t, const tide_type *type, tlg_value *value
     if (type->kind == TIDE_BOOL) return kind == TLG_TRUE || kind == TLG_FALSE;
     if (tl_is_scalar_kind(type->kind)) return tlg_is_number(*value) || (type->kind == TIDE_ENTITY && kind == TLG_NIL);
     if (type->kind == TIDE_STRING || type->kind == TIDE_KIND_ENUM) return kind == TLG_STRING;
-    if (depth > DEEPEST || !tl_reads_as_reference(type) || !can_build(type)) return false;
+    if (depth > DEEPEST || !(tl_reads_as_reference(type) || tide_vector_size(type)) || !can_build(type)) return false;
+    if (kind == TLG_TABLE) return tl_vector_size_like(type); // a step finds out whether it is a vector
     tlg_virtual *table = tlg_as(t, *value, TLG_NEW);
     if (table) return can_write_table(t, type, table, depth);
     if (kind == TLG_TRUE) return type->kind == TIDE_KIND_STRUCT && !type->field_count;
@@ -157,6 +170,15 @@ static char *take_scratch(tlg_translator *t, size_t size) {
 
 static void build(tlg_translator *t, const tide_type *type, char *scratch, tlg_value value);
 
+// Returns how many coordinates the value has, if it is a vector, real or virtual, that the struct is to take.
+static int coordinates_of(tlg_translator *t, const tide_type *type, tlg_value value, tlg_value coordinates[4]) {
+    const tlg_virtual *table = tlg_as(t, value, TLG_NEW);
+    int size = value.kind == TLG_TABLE ? tl_vector_size_like(type) : tlg_vector_size(t, table);
+    for (int i = 0; table && i < size; i++) coordinates[i] = table->parts[2 * i + 2];
+    if (value.kind == TLG_TABLE) tlg_read_real_vector(t, value, size, coordinates);
+    return size;
+}
+
 static void build_table(tlg_translator *t, const tide_type *type, char *scratch, const tlg_virtual *table) {
     uint32_t count = table->count / 2u;
     if (type->kind != TIDE_KIND_STRUCT) start_from(t, type, scratch, NULL);
@@ -179,7 +201,14 @@ static void build_table(tlg_translator *t, const tide_type *type, char *scratch,
 
 static void build(tlg_translator *t, const tide_type *type, char *scratch, tlg_value value) {
     tlg_virtual *table = tlg_as(t, value, TLG_NEW), *reference = tlg_as(t, value, TLG_COMPONENT);
-    if (table) {
+    tlg_value coordinates[4] = {{0}};
+    int size = coordinates_of(t, type, value, coordinates);
+    if (size) {
+        for (int i = 0; i < size; i++) {
+            const tide_field *field = tide_field_find(type, tl_coordinate_names[i]);
+            build(t, field->type, scratch + field->offset, coordinates[i]);
+        }
+    } else if (table) {
         build_table(t, type, scratch, table);
     } else if (reference) {
         emit_copy(t, type, (tlg_address){tlg_pointer(t, scratch), 0}, tlg_address_of(t, reference));
@@ -216,6 +245,14 @@ bool tlg_store(tlg_translator *t, tlg_virtual *reference, const tide_type *type,
         tlg_value number = to_number(t, type, value);
         tlg_mark(t, reference);
         store_number(t, type, at, number);
+        return tlg_give_all(t, NULL, 0);
+    }
+    tlg_value coordinates[4] = {{0}};
+    int size = tide_vector_size(type) ? coordinates_of(t, type, value, coordinates) : 0;
+    if (size) {
+        tlg_mark(t, reference);
+        for (int i = 0; i < size; i++, at.offset += (int32_t)sizeof(float))
+            store_number(t, type->fields[i].type, at, tlg_to_float(t, coordinates[i]));
         return tlg_give_all(t, NULL, 0);
     }
     const void *initial = field && type->kind == TIDE_KIND_STRUCT ? field->default_value : NULL;

@@ -304,6 +304,7 @@ TLG_BUILTIN(timer_call) {
 }
 
 TLG_BUILTIN(copy) {
+    if (count && tlg_as(t, arguments[0], TLG_NEW)) return tlg_copy_vector(t, arguments[0]);
     tlg_virtual *reference = count ? tlg_reference(t, arguments) : NULL;
     if (!reference || !tlg_can_copy(t, tlg_type_of(t, reference))) return false;
     return tlg_give(t, tlg_copy(t, tlg_type_of(t, reference), tlg_address_of(t, reference)));

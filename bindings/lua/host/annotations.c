@@ -3,6 +3,7 @@
 #include <string.h>
 #include <tide/function.h>
 #include <tide/lua.h>
+#include <tide/vector.h>
 #include <tide/world.h>
 
 typedef struct writer {
@@ -163,6 +164,7 @@ tide_status tide_lua_annotations(tide_world *world, tide_bytes *out) {
     put(&to, "---@meta _\n-- The types of a Tide world, for editors. This file is generated.\n");
     for (tide_type_id id = tide_type_next(world, 0); id; id = tide_type_next(world, id)) {
         const tide_type *type = tide_type_get(world, id);
+        if (tide_vector_size(type)) continue; // lua/meta/vector.lua has its class
         if (type->kind >= TIDE_KIND_STRUCT && type->kind <= TIDE_KIND_VARIANT) put_declaration(&to, type);
     }
     const tide_function *function = tide_function_next(world, NULL);

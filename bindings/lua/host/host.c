@@ -19,6 +19,7 @@ typedef struct request {
     tide_lua *lua;
     const char *path, *text;
     size_t length;
+    tide_bytes *out;
 } request;
 
 static void take_warning(void *world, const char *message) {
@@ -218,5 +219,19 @@ static int call_provide(lua_State *L) {
 
 tide_status tide_lua_provide(tide_lua *lua, const char *path, const char *text, size_t length) {
     tide_status status = check_open(lua, "tide_lua_provide");
-    return status != TIDE_OK ? status : protect(call_provide, &(request){lua, path, text, length});
+    return status != TIDE_OK ? status : protect(call_provide, &(request){lua, path, text, length, NULL});
+}
+
+static int call_portability(lua_State *L) {
+    const request *arguments = (const request *)lua_touserdata(L, 1);
+    tl_script_call(L, arguments->lua->bound, "unportable", 0, 1);
+    arguments->out->length = 0;
+    if (!tide_bytes_append(arguments->out, lua_tostring(L, -1), lua_rawlen(L, -1))) tl_raise(L, "not enough memory");
+    return 0;
+}
+
+tide_status tide_lua_portability(tide_lua *lua, tide_bytes *out) {
+    tide_status status = check_open(lua, "tide_lua_portability");
+    if (status == TIDE_OK && !out) status = refuse(lua, TIDE_INVALID, "tide_lua_portability", "`out` is NULL");
+    return status != TIDE_OK ? status : protect(call_portability, &(request){.lua = lua, .out = out});
 }

@@ -29,6 +29,7 @@
 ---@field is_binary fun(text: string): boolean
 ---@field compile fun(text: string, path: string): function
 ---@field candidates fun(name: string, templates: string, file: string): string[]
+---@field find_unportable fun(chunk: function, found: string[])
 ---@field basename fun(path: string): string
 ---@field may_read fun(path: string, file: string): boolean
 ---@field is_metamethod fun(key: any): boolean

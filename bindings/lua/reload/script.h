@@ -40,6 +40,9 @@ void tl_script_push_module(lua_State *L, const char *name);
 // Calls a method of the world's tide.Scripts (lua/scripts.lua) with the `arguments` on top of the stack.
 void tl_script_call(lua_State *L, tl_world *world, const char *method, int arguments, int results);
 
+// find_unportable(chunk, found) appends a line to the list `found` for each use of what is not portable.
+int tl_script_find_unportable(lua_State *L);
+
 // world:load_script. The host may load any file, whatever scripts may.
 int tl_script_load(lua_State *L, bool by_host);
 

@@ -189,5 +189,5 @@ static int candidates(lua_State *L) {
 const luaL_Reg tl_script_file_functions[] = {
     {"stamp", new_stamp},     {"stale", stale},     {"exists", exists},         {"read", read_text},
     {"is_binary", is_binary}, {"compile", compile}, {"candidates", candidates}, {"may_read", may_read},
-    {"basename", base_name},  {NULL, NULL},
+    {"basename", base_name}, {"find_unportable", tl_script_find_unportable},  {NULL, NULL},
 };

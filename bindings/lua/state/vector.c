@@ -7,7 +7,8 @@
 const char *const tl_vector_fields[] = {"_x", "_y", "_z", "_w", "_owner", "_key"};
 const char *const tl_coordinate_names[] = {"x", "y", "z", "w"};
 
-// The address at a size is the key of its metatable in the registry. The first is the key of the size in the metatable.
+// The address at a size is the key of its metatable in the registry. The first is the key of the size in the metatable,
+// and the second that of the set of sealed values.
 static const char vector_keys[5] = {0};
 
 const tide_type_desc *tl_vector_desc(int size) {
@@ -22,6 +23,35 @@ void tl_vector_register(lua_State *L, int size) {
     lua_pushinteger(L, size);
     lua_rawsetp(L, -2, vector_keys);
     lua_rawsetp(L, LUA_REGISTRYINDEX, &vector_keys[size]);
+}
+
+bool tl_is_sealed(lua_State *L, int index) {
+    const void *identity = lua_topointer(L, index);
+    bool sealed = lua_rawgetp(L, LUA_REGISTRYINDEX, &vector_keys[1]) == LUA_TTABLE;
+    if (sealed) {
+        sealed = lua_rawgetp(L, -1, identity) != LUA_TNIL;
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return sealed;
+}
+
+void tl_seal(lua_State *L) {
+    int value = lua_gettop(L);
+    luaL_checkstack(L, 6, NULL);
+    if (lua_type(L, value) > LUA_TSTRING && !tl_is_sealed(L, value)) {
+        if (lua_rawgetp(L, LUA_REGISTRYINDEX, &vector_keys[1]) == LUA_TNIL) {
+            lua_newtable(L);
+            lua_pushvalue(L, -1);
+            lua_rawsetp(L, LUA_REGISTRYINDEX, &vector_keys[1]);
+        }
+        lua_pushvalue(L, value);
+        lua_rawsetp(L, -2, lua_topointer(L, value));
+        for (int i = 1; lua_getupvalue(L, value, i); i++) tl_seal(L);
+        for (lua_pushnil(L); lua_istable(L, value) && lua_next(L, value);) tl_seal(L);
+        if (lua_isuserdata(L, value) && lua_getmetatable(L, value)) tl_seal(L);
+    }
+    lua_settop(L, value - 1);
 }
 
 void tl_vector_metatable_push(lua_State *L, int size) { lua_rawgetp(L, LUA_REGISTRYINDEX, &vector_keys[size]); }

@@ -27,6 +27,11 @@ const tide_type_desc *tl_vector_desc(int size);
 // Pops the metatable for vectors of that size, and keeps it for the state.
 void tl_vector_register(lua_State *L, int size);
 
+// Notes the value on top of the stack, which it pops, as one that no script can change; and so all that it leads to by
+// values, upvalues and metatables. The second tells whether a value is one of those, and needs two free slots.
+void tl_seal(lua_State *L);
+bool tl_is_sealed(lua_State *L, int index);
+
 // These five neither allocate nor raise, and need three free slots. Sizes are zero for what is no vector.
 void tl_vector_metatable_push(lua_State *L, int size);
 int tl_vector_metatable_size(lua_State *L, int index);

@@ -10,6 +10,7 @@
 #include <tide/function.h>
 #include <tide/lookup.h>
 #include <tide/phase.h>
+#include <tide/math.h>
 #include <tide/query.h>
 #include <tide/relation.h>
 #include <tide/save.h>

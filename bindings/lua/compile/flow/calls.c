@@ -32,7 +32,8 @@ void tlc_run(tlc_compiler *c, tlc_frame *frame, int first, int last, bool in_loo
     const tlb_code *code = frame->function->proto->code;
     for (int pc = first; pc <= last; pc++) {
         tlc_join(c, tlc_receive(frame, pc));
-        if (tlc_is_live(c)) c->b.line = code[pc].line;
+        // Tide's own Lua, whose source has no name, counts as the line that called it.
+        if (tlc_is_live(c) && frame->function->source[0]) c->b.line = code[pc].line;
         if (code[pc].loop_end >= 0 && !(in_loop && pc == first)) {
             tlc_run_loop(c, frame, pc);
             pc = code[pc].loop_end;

@@ -162,7 +162,7 @@ TLC_BUILTIN(sequence) {
 TLC_BUILTIN(entries) {
     if (!need(c, count, 1)) return;
     TLC_CASES(c, each, arguments[0]) {
-        if (each.atom.kind == TLC_REF) {
+        if (each.atom.kind == TLC_REF && !tlc_possible(&c->b, has_field(c, tlc_metafield(c, each.atom, "__pairs")))) {
             tlc_reference_pairs(c, each.atom);
             continue;
         }

@@ -2,7 +2,9 @@
 // calls them or has put in their place.
 #include "library.h"
 
+#include "access/access.h"
 #include "bytecode/known.h"
+#include "value/math.h"
 #include "function/function.h"
 
 #include <stdio.h>
@@ -15,13 +17,15 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
         return tl_function_named(c->mirrors->world->module->query_methods, builtin->name) == function;
     if (strcmp(builtin->library, "ecs") == 0)
         return tl_function_named(c->mirrors->world->module->functions, builtin->name) == function;
+    if (strcmp(builtin->library, "ecs.math") == 0) return tl_function_named(tl_math_functions, builtin->name) == function;
+    if (strcmp(builtin->library, "vector") == 0) return tl_function_named(tl_vector_functions, builtin->name) == function;
     bool is_global = strcmp(builtin->library, "_G") == 0;
     snprintf(name, sizeof name, "%s%s%s", is_global ? "" : builtin->library, is_global ? "" : ".", builtin->name);
     return tlb_known_function(c->known, name) == function;
 }
 
 static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
-    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins, tlc_search_builtins};
+    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins, tlc_vector_builtins, tlc_portable_builtins, tlc_search_builtins};
     const char *known = tlb_known_name(c->known, function);
     for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
         for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)

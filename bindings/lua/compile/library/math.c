@@ -1,4 +1,4 @@
-// The `math` library.
+// The `math` library, and ecs.math.
 #include "library.h"
 
 static const double PI = 3.141592653589793238462643383279502884;
@@ -12,7 +12,7 @@ static tlc_value number_at(tlc_compiler *c, const tlc_builtin *self, const tlc_v
         if (atom->kind == TLC_INT || atom->kind == TLC_FLOAT) continue;
         tlc_cause cause = atom->kind <= TLC_BOOL ? TLC_EXIT_ERROR : TLC_EXIT_CALL;
         tlc_require(c, tlc_not(&c->b, atom->mask), cause,
-                    tlc_lasting_text(c, "math.%s on what is no number", self->name));
+                    tlc_lasting_text(c, "%s.%s on what is no number", self->library, self->name));
     }
     return tlc_is_live(c) ? tlc_prune(c, value) : tlc_scalar_value(c, tlc_float(&c->b, 0));
 }
@@ -42,7 +42,7 @@ static tlc_ssa optional_float(tlc_compiler *c, const tlc_builtin *self, const tl
 TLC_BUILTIN(arc_tangent) {
     tlc_ssa y = float_at(c, self, arguments, count, 0);
     tlc_ssa x = is_given(arguments, count, 1) ? optional_float(c, self, arguments, count) : tlc_float(&c->b, 1);
-    give(c, tlc_op(&c->b, TIDE_OP_ATAN2, y, x));
+    give(c, tlc_op(&c->b, (tide_op)self->variant, y, x));
 }
 
 TLC_BUILTIN(logarithm) {
@@ -56,6 +56,19 @@ TLC_BUILTIN(logarithm) {
     tlc_ssa result = tlc_op(b, TIDE_OP_FDIV, tlc_op(b, TIDE_OP_LOG, x, 0), tlc_op(b, TIDE_OP_LOG, base, 0));
     result = tlc_select(b, tlc_op(b, TIDE_OP_FEQ, base, tlc_float(b, 2)), tlc_op(b, TIDE_OP_LOG2, x, 0), result);
     give(c, tlc_select(b, tlc_op(b, TIDE_OP_FEQ, base, tlc_float(b, 10)), tlc_op(b, TIDE_OP_LOG10, x, 0), result));
+}
+
+TLC_BUILTIN(portable_logarithm) {
+    tlc_ssa x = float_at(c, self, arguments, count, 0);
+    if (is_given(arguments, count, 1))
+        give(c, tlc_op(&c->b, TIDE_OP_PORTABLE_LOG_BASE, x, optional_float(c, self, arguments, count)));
+    else
+        give(c, tlc_op(&c->b, TIDE_OP_PORTABLE_LOG, x, 0));
+}
+
+TLC_BUILTIN(portable_power) {
+    tlc_ssa x = float_at(c, self, arguments, count, 0);
+    give(c, tlc_op(&c->b, TIDE_OP_PORTABLE_POW, x, float_at(c, self, arguments, count, 1)));
 }
 
 TLC_BUILTIN(absolute) {
@@ -154,6 +167,19 @@ TLC_BUILTIN(unsigned_less) {
     give(c, tlc_op(&c->b, TIDE_OP_ULT, x, tlc_as_integer(c, number_at(c, self, arguments, count, 1), TLC_EXIT_ERROR)));
 }
 
+const tlc_builtin tlc_portable_builtins[] = {
+    {"ecs.math", "sin", unary, TIDE_OP_PORTABLE_SIN},
+    {"ecs.math", "cos", unary, TIDE_OP_PORTABLE_COS},
+    {"ecs.math", "tan", unary, TIDE_OP_PORTABLE_TAN},
+    {"ecs.math", "asin", unary, TIDE_OP_PORTABLE_ASIN},
+    {"ecs.math", "acos", unary, TIDE_OP_PORTABLE_ACOS},
+    {"ecs.math", "exp", unary, TIDE_OP_PORTABLE_EXP},
+    {"ecs.math", "atan", arc_tangent, TIDE_OP_PORTABLE_ATAN2},
+    {"ecs.math", "log", portable_logarithm, 0},
+    {"ecs.math", "pow", portable_power, 0},
+    {NULL, NULL, NULL, 0},
+};
+
 const tlc_builtin tlc_math_builtins[] = {
     {"math", "sqrt", unary, TIDE_OP_SQRT},
     {"math", "sin", unary, TIDE_OP_SIN},
@@ -162,7 +188,7 @@ const tlc_builtin tlc_math_builtins[] = {
     {"math", "asin", unary, TIDE_OP_ASIN},
     {"math", "acos", unary, TIDE_OP_ACOS},
     {"math", "exp", unary, TIDE_OP_EXP},
-    {"math", "atan", arc_tangent, 0},
+    {"math", "atan", arc_tangent, TIDE_OP_ATAN2},
     {"math", "log", logarithm, 0},
     {"math", "deg", angle, true},
     {"math", "rad", angle, false},

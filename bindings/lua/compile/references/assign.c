@@ -59,6 +59,18 @@ static void store_scalar(tlc_compiler *c, const tlc_location *at, tlc_value valu
     } else {
         tlc_store(c, at, tlc_encode_value(c, at->spot.type, value));
     }
+}
+
+// The coordinates count as one store, so that all can be added to a shared vector.
+static void store_simple(tlc_compiler *c, const tlc_location *at, tlc_value value) {
+    tlc_value coordinates[TLC_MAX_RESULTS];
+    int size = tide_vector_size(at->spot.type);
+    if (!size) store_scalar(c, at, value);
+    if (size && !tlc_coordinates_of(c, value, size, coordinates)) return;
+    for (int i = 0; i < size; i++) {
+        tlc_location coordinate = tlc_coordinate_location(at, i);
+        store_scalar(c, &coordinate, coordinates[i]);
+    }
     tlc_usage_at(c, &at->spot)->stores++;
 }
 
@@ -68,8 +80,8 @@ static void store_child(tlc_compiler *c, const tlc_location *child, tlc_value va
         tlc_exit(c, TLC_EXIT_RESIZE, "a list, a map or a set");
     else if (child->spot.readonly)
         tlc_exit(c, TLC_EXIT_ERROR, NULL);
-    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
-        store_scalar(c, child, value);
+    else if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM || tide_vector_size(type))
+        store_simple(c, child, value);
     else
         tlc_replace(c, child, value);
 }

@@ -34,6 +34,7 @@ typedef void tlc_child_fn(tlc_compiler *c, const tlc_location *child, tlc_value 
 void tlc_visit_child(tlc_compiler *c, const tlc_location *parent, tlc_atom key, tlc_child_fn *visit, tlc_value value);
 tlc_location tlc_field_location(const tlc_location *parent, const tide_field *field);
 tlc_location tlc_location_through(const tlc_location *parent, tlc_ssa address); // an element at an address of its own
+tlc_value tlc_reference_to(tlc_compiler *c, const tlc_location *at);
 tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at);
 tlc_value tlc_word_value(tlc_compiler *c, const tide_type *type, tlc_ssa word); // of a scalar or an enum
 tlc_value tlc_member_key(tlc_compiler *c, const tide_type *type,
@@ -60,6 +61,14 @@ tlc_ssa tlc_encode_value(tlc_compiler *c, const tide_type *type, tlc_value value
 
 // replace.c: stores a whole struct.
 void tlc_replace(tlc_compiler *c, const tlc_location *at, tlc_value value);
+
+// vector.c
+
+tlc_value tlc_vector_at(tlc_compiler *c, const tlc_location *at);
+tlc_location tlc_coordinate_location(const tlc_location *vector, int index);
+bool tlc_may_be_vector(tlc_compiler *c, tlc_value value);
+// Takes apart what is to be stored in a struct with just so many coordinates. False if no row is left.
+bool tlc_coordinates_of(tlc_compiler *c, tlc_value value, int size, tlc_value coordinates[TLC_MAX_RESULTS]);
 
 // pairs.c
 tlc_ssa tlc_map_count(tlc_compiler *c, const tlc_location *map);

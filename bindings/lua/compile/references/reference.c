@@ -3,7 +3,7 @@
 
 #include "state/scalar.h"
 
-static tlc_value reference_to(tlc_compiler *c, const tlc_location *at) {
+tlc_value tlc_reference_to(tlc_compiler *c, const tlc_location *at) {
     const tlc_spot *like = &at->spot;
     tlc_spot *spot = c->pass.spots;
     while (spot && (spot->type != like->type || spot->root != like->root || spot->field != like->field ||
@@ -31,7 +31,7 @@ static tlc_location root_at(const tide_type *type, tlc_space space, tlc_ssa base
 
 static tlc_value component_if(tlc_compiler *c, tlc_ssa present, const tlc_location *at) {
     tlc_atom atoms[] = {{.kind = TLC_BOOL, .x = TLC_TRUE}, {.kind = TLC_NIL}};
-    if (at->spot.type->field_count) atoms[0] = reference_to(c, at)->atoms[0];
+    if (at->spot.type->field_count) atoms[0] = tlc_reference_to(c, at)->atoms[0];
     atoms[0].mask = present;
     return tlc_prune(c, tlc_chain(c, atoms, 2));
 }
@@ -81,7 +81,7 @@ static bool find_resource(tlc_compiler *c, const tide_type *type, bool readonly,
 
 tlc_value tlc_resource(tlc_compiler *c, const tide_type *type) {
     tlc_location at;
-    return find_resource(c, type, false, &at) ? reference_to(c, &at) : c->pass.nil;
+    return find_resource(c, type, false, &at) ? tlc_reference_to(c, &at) : c->pass.nil;
 }
 
 static tlc_location child_at(const tlc_location *parent, const tide_type *type, size_t offset) {
@@ -140,7 +140,7 @@ tlc_value tlc_kept_reference(tlc_compiler *c, tlc_mirror *mirror, const tl_ref *
         c->b.when = when;
         tlc_require(c, present, TLC_EXIT_OTHER, "a reference whose component is gone");
     }
-    if (usable && follow(&at, ref) && tlc_is_container(at.spot.type)) return reference_to(c, &at);
+    if (usable && follow(&at, ref) && tlc_is_container(at.spot.type)) return tlc_reference_to(c, &at);
     tlc_exit(c, TLC_EXIT_OTHER, "a kept reference to an element, an event or something that is gone");
     return c->pass.nil;
 }
@@ -160,7 +160,8 @@ tlc_ssa tlc_is_member(tlc_compiler *c, const tide_type *type, tlc_ssa value) {
 
 tlc_value tlc_value_at(tlc_compiler *c, const tlc_location *at) {
     const tide_type *type = at->spot.type;
-    if (tlc_is_container(type)) return reference_to(c, at);
+    if (tide_vector_size(type)) return tlc_vector_at(c, at);
+    if (tlc_is_container(type)) return tlc_reference_to(c, at);
     if (type->kind >= TIDE_I8 && type->kind <= TIDE_F64) return tlc_load_number(c, at);
     if (type->kind == TIDE_STRING) return tlc_single(c, (tlc_atom){.kind = TLC_STRING, .x = tlc_load(c, at)});
     if (type->kind == TIDE_ANY || type->kind == TIDE_KIND_OPAQUE) {

@@ -16,6 +16,9 @@ tlc_value tlc_ref_case(tlc_compiler *c, tlc_atom ref);
 void tlc_reference_pairs(tlc_compiler *c, tlc_atom ref);
 extern const tlc_builtin tlc_reference_iterator;
 const char *tlc_name_of(tlc_atom key); // NULL unless it is a constant name
+tlc_value tlc_new_vector(tlc_compiler *c, int size, const tlc_value *coordinates);
+int tlc_vector_class(const tlc_compiler *c, tlc_atom metatable); // the size of the vectors that have it, or zero
+void tlc_write_back(tlc_compiler *c, tlc_value owner, tlc_value key, int size, tlc_value name, tlc_value number);
 void tlc_finish_row(tlc_compiler *c);
 
 #endif

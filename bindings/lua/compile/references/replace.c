@@ -5,6 +5,7 @@
 #include "location.h"
 
 #include "ref/part.h"
+#include "state/vector.h"
 
 enum { MAX_LEAVES = 32 };
 
@@ -69,7 +70,14 @@ static void gather(tlc_compiler *c, leaves *all, const tlc_location *to, tlc_val
     }
     value = tlc_use_value(c, value);
     tlc_atom atom = value->atoms[0];
-    if (value->count == 1 && atom.kind == TLC_TEMP) {
+    int size = tl_vector_size_like(to->spot.type);
+    if (size && tlc_may_be_vector(c, value)) {
+        tlc_value coordinates[TLC_MAX_RESULTS];
+        for (int i = 0, count = tlc_coordinates_of(c, value, size, coordinates) ? size : 0; i < count; i++) {
+            tlc_location coordinate = tlc_coordinate_location(to, i);
+            gather(c, all, &coordinate, coordinates[i]);
+        }
+    } else if (value->count == 1 && atom.kind == TLC_TEMP) {
         gather_table(c, all, to, atom);
     } else if (value->count == 1 && atom.kind == TLC_REF && tlc_location_of(atom).spot.type == to->spot.type) {
         tlc_location from = tlc_location_of(atom);

@@ -1,6 +1,8 @@
 // Indexing, assigning and measuring as Lua does them, metamethods included.
 #include "tables.h"
 
+#include "state/vector.h"
+
 enum { MAX_CHAIN = 6 }; // of __index tables
 
 // A float key with an integer's value is that integer.
@@ -50,6 +52,8 @@ tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom) {
 }
 
 tlc_value tlc_metafield(tlc_compiler *c, tlc_atom atom, const char *name) {
+    if (atom.kind == TLC_REF && strcmp(name, "__metatable") != 0)
+        return tlc_method(c, atom, tlc_text_value(c, name)->atoms[0].about);
     TLC_CASES(c, each, tlc_metatable(c, atom)) {
         tlc_give(c, each.atom.kind == TLC_NIL ? c->pass.nil
                                               : tlc_raw_index(c, each.atom, tlc_text_value(c, name)->atoms[0]));
@@ -90,7 +94,7 @@ static tlc_path *set_aside_found(tlc_compiler *c, tlc_value found) {
 }
 
 static tlc_value index_atom(tlc_compiler *c, tlc_atom table, tlc_atom key, int depth) {
-    if (table.kind == TLC_REF) return tlc_ref_get(c, table, normal_key_atom(c, key));
+    if (table.kind == TLC_REF) return tlc_index_reference(c, table, normal_key_atom(c, key));
     bool is_table = tlc_lua_type(table) == LUA_TTABLE;
     tlc_value found = is_table ? tlc_raw_index(c, table, key) : c->pass.nil;
     if (found != c->pass.unusable && !tlc_possible(&c->b, tlc_mask_of(c, found, TLC_NIL))) return found;
@@ -126,21 +130,61 @@ static void raw_assign(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value 
         tlc_table_set(c, table, normal_key_atom(c, key), value);
 }
 
-// A kernel adds no key to a real table, so the __newindex of one does not matter.
+tlc_value tlc_copy_vector(tlc_compiler *c, tlc_atom atom) {
+    if (tlc_lua_type(atom) != LUA_TTABLE) return tlc_single(c, atom);
+    TLC_CASES(c, metatable, tlc_metatable(c, atom)) {
+        tlc_value coordinates[4];
+        int size = tlc_vector_class(c, metatable.atom);
+        if (metatable.atom.kind == TLC_TABLE) tlc_exit(c, TLC_EXIT_OTHER, "a table whose metatable varies");
+        for (int i = 0; i < size; i++)
+            coordinates[i] = tlc_raw_index(c, atom, tlc_text_value(c, tl_vector_fields[i])->atoms[0]);
+        tlc_give(c, size ? tlc_new_vector(c, size, coordinates) : tlc_single(c, atom));
+    }
+    return tlc_take(c);
+}
+
+// A reference takes temporaries, so each real vector is copied to one.
+static tlc_value without_real_vectors(tlc_compiler *c, tlc_value value) {
+    bool any = false;
+    for (const tlc_atom *atom = value->atoms; atom < value->atoms + value->count; atom++)
+        any |= atom->kind != TLC_TEMP && tlc_lua_type(*atom) == LUA_TTABLE;
+    if (!any) return value;
+    TLC_CASES(c, each, value) tlc_give(c, tlc_copy_vector(c, each.atom));
+    return tlc_take(c);
+}
+
+// The table has a __newindex, which is called if it lacks the key.
+static void assign_past_handler(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value, tlc_atom handler) {
+    tlc_value old = tlc_raw_index(c, table, key);
+    if (old == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
+    tlc_path *absent = tlc_branch(c, tlc_mask_of(c, old, TLC_NIL));
+    if (tlc_is_live(c)) raw_assign(c, table, key, value);
+    if (!absent) return;
+    tlc_path *done = tlc_switch(c, absent);
+    if (tlc_lua_type(handler) == LUA_TFUNCTION)
+        call_with(c, handler, table, key, value);
+    else
+        tlc_exit(c, TLC_EXIT_OTHER, "a __newindex that is no function");
+    tlc_join(c, done);
+}
+
+// A kernel adds no key to a real table, so only a vector's __newindex, which adds none either, is worth following.
 static void assign_atom(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value value) {
     if (table.kind == TLC_REF) {
-        tlc_ref_set(c, table, normal_key_atom(c, key), value);
+        tlc_ref_set(c, table, normal_key_atom(c, key), without_real_vectors(c, value));
         return;
     }
-    if (table.kind == TLC_TEMP || tlc_lua_type(table) != LUA_TTABLE) {
-        tlc_ssa handled =
-            tlc_not(&c->b, tlc_mask_of(c, tlc_use_value(c, tlc_metafield(c, table, "__newindex")), TLC_NIL));
-        tlc_exit_if(c, handled, TLC_EXIT_OTHER, "__newindex");
+    bool is_table = tlc_lua_type(table) == LUA_TTABLE;
+    bool is_vector = table.kind == TLC_OBJECT && tl_vector_size(c->mirrors->thread, ((const tlc_object *)table.about)->slot);
+    bool asks = !is_table || is_vector || table.kind == TLC_TEMP;
+    TLC_CASES(c, handler, asks ? tlc_metafield(c, table, "__newindex") : c->pass.nil) {
+        if (!is_table)
+            tlc_exit(c, handler.atom.kind == TLC_NIL ? TLC_EXIT_ERROR : TLC_EXIT_OTHER, "__newindex");
+        else if (handler.atom.kind == TLC_NIL)
+            raw_assign(c, table, key, value);
+        else
+            assign_past_handler(c, table, key, value, handler.atom);
     }
-    if (tlc_lua_type(table) == LUA_TTABLE)
-        raw_assign(c, table, key, value);
-    else
-        tlc_exit(c, TLC_EXIT_ERROR, NULL);
 }
 
 void tlc_assign(tlc_compiler *c, tlc_value table, tlc_value key, tlc_value value) {
@@ -162,7 +206,7 @@ static tlc_value raw_length(tlc_compiler *c, tlc_atom atom) {
 
 tlc_value tlc_length(tlc_compiler *c, tlc_value value, bool raw) {
     TLC_CASES(c, each, value) {
-        if (each.atom.kind == TLC_REF && !raw) {
+        if (each.atom.kind == TLC_REF && !raw && tlc_metafield(c, each.atom, "__len")->atoms[0].kind == TLC_NIL) {
             tlc_give(c, tlc_ref_length(c, each.atom));
             continue;
         }

@@ -1,6 +1,7 @@
 // Tables and keys that vary from row to row. The kernel calls back for the address of the mirror, and reads that. The
 // types that it will find are guessed from samples of the tables, and a row that finds any other exits.
 #include "base/bits.h"
+#include "state/vector.h"
 #include "tables.h"
 
 enum { MAX_SAMPLED_ENTRIES = 1024 };
@@ -200,6 +201,14 @@ static void tell_tables_apart(const tlc_compiler *c, tlc_expected *expected) {
     expected->tags &= ~(1u << TLC_TAG_TABLE);
 }
 
+// The kernel tests for each vector's metatable, so that it has their functions built in.
+static tlc_expected with_vectors_told_apart(const tlc_compiler *c, tlc_expected expected) {
+    for (int i = 0; expected.tables && i < expected.tables->count; i++)
+        if (!tl_vector_metatable_size(c->mirrors->thread, expected.tables->tables[i]->slot)) return expected;
+    if (!expected.tables || c->any_type) return expected;
+    return (tlc_expected){.others = *expected.tables};
+}
+
 tlc_expected tlc_sample(tlc_compiler *c, tlc_mirror_kind kind, tlc_atom table, tlc_atom key) {
     const tlc_samples *samples =
         table.kind == TLC_OBJECT ? tlc_samples_with(c, NULL, (tlc_object *)table.about) : table.about;
@@ -222,7 +231,7 @@ tlc_expected tlc_sample(tlc_compiler *c, tlc_mirror_kind kind, tlc_atom table, t
             complete &= sample_entries(c, &expected, sample, key_type, MAX_SAMPLED_ENTRIES / samples->count);
         }
     }
-    if (kind == TLC_MIRROR_METATABLE) return expected;
+    if (kind == TLC_MIRROR_METATABLE) return with_vectors_told_apart(c, expected);
     if (!complete && expected.tags & TLC_NUMBER_TAGS) expected.tags |= TLC_NUMBER_TAGS;
     if (expected.tags == 1u << TLC_TAG_NIL) expected.tags |= TLC_NUMBER_TAGS | 1u << TLC_TAG_BOOL;
     if (c->any_type) expected.tags = TLC_ALL_TAGS;

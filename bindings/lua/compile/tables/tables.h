@@ -13,14 +13,20 @@ tlc_value tlc_length(tlc_compiler *c, tlc_value value, bool raw);
 tlc_value tlc_raw_index(tlc_compiler *c, tlc_atom table, tlc_atom key);
 tlc_value tlc_metatable(tlc_compiler *c, tlc_atom atom);
 
+// A new temporary with the coordinates of a vector, or else the atom itself.
+tlc_value tlc_copy_vector(tlc_compiler *c, tlc_atom atom);
+
+// methods.c
+
+tlc_value tlc_method(tlc_compiler *c, tlc_atom ref, const tlc_object *name); // or an operator; nil if there is none
+tlc_value tlc_index_reference(tlc_compiler *c, tlc_atom ref, tlc_atom key);
+
 // temporary.c. All access here is raw.
 
-tlc_value tlc_new_temp(tlc_compiler *c, int born);
 tlc_value tlc_temp_get(tlc_compiler *c, tlc_temp *temp, tlc_atom key);
 void tlc_temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value value);
 tlc_value tlc_temp_length(tlc_compiler *c, tlc_temp *temp);
 tlc_value tlc_temp_next(tlc_compiler *c, const tlc_temp *temp, tlc_atom key);     // the key that follows
-int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding); // -1 if there is none
 
 // shared.c and lookup.c: upvalues and real tables.
 

@@ -3,20 +3,6 @@
 
 enum { MOST_GUESSED = 16 }; // of the integer keys that are provided for when nothing is known of them
 
-tlc_value tlc_new_temp(tlc_compiler *c, int born) {
-    return tlc_single(c,
-                      (tlc_atom){.kind = TLC_TEMP,
-                                 .about = TLC_NEW(c, tlc_temp, .born = born, .metatable = tlc_new_slots(c, 1, born))});
-}
-
-int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding) {
-    for (const struct tlc_temp_field *field = temp->fields; field; field = field->next)
-        if (tlc_tagged_same(field->key, key)) return field->slot;
-    if (!adding) return -1;
-    temp->fields = TLC_NEW(c, struct tlc_temp_field, temp->fields, key, tlc_new_slots(c, 1, temp->born));
-    return temp->fields->slot;
-}
-
 // Splits the key into the keys that the table has, with nil for any other.
 static tlc_value among_fields(tlc_compiler *c, const tlc_temp *temp, tlc_atom key) {
     tide_tagged keys[TLC_MAX_ATOMS];

@@ -18,7 +18,9 @@ static bool same_text(const char *a, const char *b) { return a == b || (a && b &
 // Site zero stands for a full log, and for every site that there is no room for.
 unsigned tlc_site_here(tlc_compiler *c, tlc_cause cause, const char *detail) {
     tlc_program *program = c->program;
-    const char *source = c->pass.frame ? c->pass.frame->function->source : NULL;
+    const tlc_frame *frame = c->pass.frame;
+    while (frame && frame->caller && !frame->function->source[0]) frame = frame->caller;
+    const char *source = frame ? frame->function->source : NULL;
     if (cause == TLC_EXIT_ERROR) detail = NULL;
     for (int i = 1; i < program->site_count; i++) {
         const tlc_site *site = &program->sites[i];

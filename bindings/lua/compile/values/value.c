@@ -20,6 +20,20 @@ tlc_value tlc_chain(tlc_compiler *c, tlc_atom *atoms, int count) {
 
 tlc_value tlc_single(tlc_compiler *c, tlc_atom atom) { return tlc_union_of(c, &atom, 1); }
 
+tlc_value tlc_new_temp(tlc_compiler *c, int born) {
+    return tlc_single(c,
+                      (tlc_atom){.kind = TLC_TEMP,
+                                 .about = TLC_NEW(c, tlc_temp, .born = born, .metatable = tlc_new_slots(c, 1, born))});
+}
+
+int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding) {
+    for (const struct tlc_temp_field *field = temp->fields; field; field = field->next)
+        if (tlc_tagged_same(field->key, key)) return field->slot;
+    if (!adding) return -1;
+    temp->fields = TLC_NEW(c, struct tlc_temp_field, temp->fields, key, tlc_new_slots(c, 1, temp->born));
+    return temp->fields->slot;
+}
+
 tlc_value tlc_scalar_value(tlc_compiler *c, tlc_ssa x) {
     tide_word_type type = tlc_type_of(&c->b, x);
     return tlc_single(c, (tlc_atom){.kind = type == TIDE_WORD_MASK  ? TLC_BOOL

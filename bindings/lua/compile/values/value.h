@@ -121,6 +121,9 @@ typedef struct tlc_spot {
     bool readonly;
 } tlc_spot;
 
+tlc_value tlc_new_temp(tlc_compiler *c, int born);
+int tlc_temp_slot(tlc_compiler *c, tlc_temp *temp, tide_tagged key, bool adding); // -1 if there is none
+
 tlc_value tlc_union_of(tlc_compiler *c, const tlc_atom *atoms, int count);
 tlc_value tlc_chain(tlc_compiler *c, tlc_atom *atoms, int count); // each mask counts only where no earlier one holds
 tlc_value tlc_single(tlc_compiler *c, tlc_atom atom);

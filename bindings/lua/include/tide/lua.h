@@ -74,6 +74,10 @@ TIDE_API void tide_lua_push_resource(struct lua_State *state, tide_type_id type)
 // Writes over `out` with LuaCATS annotations for the world's types, native and scripted, and its host functions.
 TIDE_API tide_status tide_lua_annotations(tide_world *world, tide_bytes *out);
 
+// Writes over `out` with a line for each place in the loaded scripts and their modules that uses `^`, or a function of
+// `math`, whose result may differ between platforms. It is empty if there is none.
+TIDE_API tide_status tide_lua_portability(tide_lua *lua, tide_bytes *out);
+
 // Opens the module with no host's world, as `require "ecs"` does in stock Lua. For luaL_requiref.
 TIDE_API int luaopen_ecs(struct lua_State *state);
 

@@ -4,6 +4,7 @@ local prelude = {}
 
 prelude.system = [=[
 local world, ecs, note, size, _ENV = ...
+local vec2, vec3, quat = ecs.vec2, ecs.vec3, ecs.quat
 local Pair = world:struct("Pair", { { "x", "f32" }, { "y", "f32" } })
 local Item = world:struct("Item", { count = "u8", wear = "f32" })
 local Note = world:struct("Note", { text = { "string", default = "blank" }, at = Pair, n = { "i8", default = 4 } })
@@ -11,13 +12,13 @@ local Circle, Box = world:struct("Circle", { r = "f32" }), world:struct("Box", {
 local A = world:component("A", {
     k = "i32", i = "i32", small = "u8", tiny = "i8", big = "i64", x = "f32", y = "f32", d = "f64", on = "bool",
     pos = Pair, other = "entity", state = world:enum("State", { "idle", "run", "hide" }),
-    flags = world:flags("Colours", { "red", "green", "blue" }),
+    flags = world:flags("Colours", { "red", "green", "blue" }), at = vec2, go = vec3,
 })
 local B = world:component("B", {
     n = "i16", w = "f32", name = "string", field = "string", friend = "entity", home = Pair,
     slots = ecs.array("i32", 4), many = ecs.array("u16", 20), grid = ecs.array(ecs.array("i32", 2), 4),
     weights = ecs.list("f32"), items = ecs.list(Item), stock = ecs.map("string", "i32"), keys = ecs.set("u8"),
-    notes = ecs.list(Note),
+    notes = ecs.list(Note), rot = quat, route = ecs.list(vec2), corners = ecs.array(vec2, 2), spots = ecs.map("string", vec2),
     shape = world:variant("Shape", { { "circle", Circle }, { "box", Box } }),
 })
 local Opt, Extra = world:component("Opt", { v = "f64" }), world:component("Extra", { v = "f32" })
@@ -25,6 +26,7 @@ local Tag, Never = world:tag "Tag", world:tag "Never"
 local res = world:resource("Res", {
     n = "i32", byte = "u8", total = "f32", on = "bool", slots = ecs.array("i64", 4),
     label = "string", log = ecs.list("f32"), wind = { "f32", default = 0.3 }, fixed = { "i32", default = 5 },
+    pull = { vec2, default = vec2(0.5, -1) },
 })
 local Res = world:type "Res"
 
@@ -75,6 +77,22 @@ function Vec:dot(q) return self.x * q.x + self.y * q.y end
 function Vec:length() return math.sqrt(self:dot(self)) end
 local UP = vec(0, 1.5)
 
+local WIND, SKY, goal, WAYPOINTS = vec2(2, -0.5), vec3(0, 0.6, 0.8), vec2(3, 4), { vec2(), vec2(1, 2), vec2(-3, 1), vec2(0, 5) }
+local function retrain(n)
+    world:methods(A, {
+        speed = function(self, by) return self.at:length() * by + n end,
+        heading = function(self) return self.at:normalized() end,
+        push = function(self, by) self.at = self.at + by end,
+        idle = function() return n end, run = function(self) return self.x end, hide = function(self) return -self.k end,
+        __mod = function(p, q) return type(p) == "number" and p + q.x or p.y - q end,
+        __lt = function(self, x) return self.y < x end,
+        __len = function(self) return self.small end,
+        __call = function(self, x) return self.k * x end,
+    })
+end
+retrain(0)
+world:methods(Pair, vec2)
+
 local FLOATS = { 0.0, -0.0, 1.0, -2.5, 0.1, 7.0, 1e9, -1e300, 3.75, math.huge, 0 / 0, 2.0, 5e-324 }
 local all = {}
 local function spawn(k)
@@ -84,11 +102,13 @@ local function spawn(k)
             big = k % 5 == 0 and math.maxinteger - k or k - 9,
             x = k % 23 / 4 - 2, y = k % 6, d = FLOATS[k % 13 + 1], on = k % 3 == 0, pos = { x = k / 8, y = -1 },
             state = k // 2 % 3, flags = { k % 2 == 0 and "red" or "green" },
+            at = vec2(k % 5 - 2, k % 3), go = vec3(k / 4, k % 2, -1),
         },
         B = {
             n = k % 11 - 5, w = k / 3, name = NAMES[k % 4] or "other", field = k % 2 == 0 and "x" or "d",
             home = { x = k / 7, y = 3 }, slots = { k, 2, -k }, weights = { table.unpack(FLOATS, 3, 2 + k % 4) },
-            keys = { k % 4 },
+            keys = { k % 4 }, rot = quat.axis_angle(SKY, k), spots = { run = vec2(k, 1) },
+            route = { table.unpack(WAYPOINTS, 2, 1 + k % 4) },
             items = k % 3 == 0 and {} or { { count = k % 50 }, { wear = 1 } },
             stock = { run = k, idle = k % 2 == 0 and 1 or nil }, notes = { { text = NAMES[k % 4] }, {} },
             shape = k % 3 == 1 and { box = { w = k } } or { circle = { r = 0.5 } },
@@ -118,6 +138,8 @@ local function shake(n)
     GAIN, mixed, enabled, cfg.level, cfg.drag = n % 4, n % 2 == 0 and 0.5 or 2, not enabled, n % 3, n % 5
     SMALL[n % 4 + 1], BIG[n % 40 + 1], KINDS.idle.bonus, BY_NAME.run = n % 9, n % 13, n % 2 == 0 and 2 or nil, n % 6
     TILES[n % 24 + 1] = n % 2 == 0 and KINDS.run or { cost = n % 7, speed = 1 }
+    goal = n % 2 == 0 and vec2(n, 1) or kept.at
+    if n % 3 == 0 then retrain(n) end
     if n % 5 == 0 then EASE.idle, lerp = sign, math.max end
 end
 local function poke(e)
@@ -131,6 +153,7 @@ local held = {}
 for k = 1, 8 do held[k] = world:get(all[k], B).items[k % 2 + 1] or world:get(all[k], B).notes[2] end
 local function report()
     note(count, sum, best, found, last, seed, mode, GAIN, stats, tally, seen, list, CROWD[1], CROWD[2], KINDS)
+    note(goal, WIND, WAYPOINTS)
     for _, element in ipairs(held) do note((pcall(ecs.copy, element))) end
 end
 local TERMS = { A, B, ecs.optional(Opt) }

@@ -1,0 +1,171 @@
+-- Vectors and quaternions, as values and in fields.
+local ecs = require "ecs"
+local lu = require "luaunit"
+local support = require "support"
+
+local eq, raises = lu.assertEquals, support.raises
+local vec2, vec3, quat = ecs.vec2, ecs.vec3, ecs.quat
+local T = {}
+local w
+
+function T.setUp() w = ecs.new_world() end
+
+local function is(v, ...) eq({ v:unpack() }, { ... }) end
+
+local function near(v, ...) lu.assertAlmostEquals({ v:unpack() }, { ... }, 1e-12) end
+
+local function body(value) return support.one(w, { pos = vec3, aim = vec2, rot = quat, data = "any" }, value) end
+
+function T.test_constructors_take_numbers_or_anything_with_the_coordinates()
+    is(vec3(), 0, 0, 0)
+    is(quat(), 0, 0, 0, 1)
+    is(vec2(quat(1, 2, 3, 4)), 1, 2)
+    is(vec2 { x = 1, y = 2, name = "p" }, 1, 2)
+    eq({ math.type(vec2(1, 2).x), 1 / vec2(-0.0, 0).x }, { "float", -math.huge })
+    eq({ tostring(vec3(1, 2.5, -3)), support.keys(vec3()), vec2().z }, { "vec3(1.0, 2.5, -3.0)", { "x", "y", "z" } })
+    raises("the y of a vec2 must be a number, not nil", vec2, 1)
+    raises("not nil", vec2, nil)
+    raises("x, y and z, not a vec2", vec3, vec2())
+end
+
+function T.test_operators_and_methods()
+    local a, b = vec2(6, -8), vec3(1, 2, 2)
+    is((a + { x = 1, y = 1 }) * 2 - vec2(4, 0) / vec2(2, 1), 12, -14)
+    is(-(3 * b) * b, -3, -12, -12)
+    eq({ a:length(), b:length_squared(), a:distance(vec2(6, 0)), b:dot(b), a:cross(vec2(1, 0)) }, { 10, 9, 8, 9, 8 })
+    is(b:cross(vec3(0, 0, 1)), 2, -1, 0)
+    is(a:normalized(), 0.6, -0.8)
+    is(vec3():normalized(), 0, 0, 0)
+    is(a:clamped(5), 3, -4)
+    is(b:lerp(vec3(3, 2, 0), 0.5), 2, 2, 1)
+    near(a:rotated(math.pi / 2), 8, 6)
+    eq(vec2(-1, 0):angle(), math.pi)
+    eq({ a == vec2(6, -8), a == vec3(6, -8, 0), a == { x = 6, y = -8 } }, { true, false, false })
+    raises("an operand of + must be a vec2, or have the numbers x and y, not a vec3", function() return a + b end)
+    raises("zero or more", a.clamped, a, -1)
+end
+
+function T.test_quaternions()
+    local X, Z = vec3(1, 0, 0), vec3(0, 0, 5)
+    local quarter = quat.axis_angle(Z, math.pi / 2)
+    near(quarter * X, 0, 1, 0)
+    near(quat.axis_angle(X, math.pi / 2) * quarter * X, 0, 0, 1)
+    near(quarter * 3 * (quarter * 3):inverse(), 0, 0, 0, 1)
+    near(quat():slerp(-quarter, 1 / 3) * X, math.sqrt(0.75), 0.5, 0)
+    is(quat.axis_angle(vec3(), 1), 0, 0, 0, 1)
+    local point = support.one(w, { x = "f32", y = "f32", z = "i32" }, { x = 1 })
+    near(quarter * point, 0, 1, 0)
+    near(quarter * w:resource("Turn", { x = "f64", y = "f64", z = "f64", w = { "f64", default = 1 } }), quarter:unpack())
+end
+
+function T.test_a_mistake_names_the_line_of_the_script()
+    local line = debug.getinfo(1, "l").currentline + 1
+    raises("vectors_test.lua:" .. line .. ": the argument of dot", function() return (vec2():dot(5)) end)
+end
+
+function T.test_the_types_belong_to_no_world_and_leave_their_names_free()
+    local Own = w:struct("vec2", { u = "i32" })
+    local C = w:component("C", { { "a", vec2 }, { "b", "vec2" }, { "c", ecs.list(quat) } })
+    eq({ C.fields[1].type == vec2, C.fields[2].type == Own, C.fields[3].type.name }, { true, true, "list<ecs.quat>" })
+    eq({ vec3.name, vec3.kind, vec3.size, w:type(vec3).size }, { "ecs.vec3", "struct", 12, 12 })
+    eq(ecs.typeof(w:get(w:spawn { C = {} }, C).b), Own)
+end
+
+function T.test_a_vector_is_taken_wherever_a_table_is()
+    local Spot = w:component("Spot", { x = "i32", y = "f64", path = ecs.list(vec2), by = ecs.map("string", "f32") })
+    local e = w:spawn { Spot = vec2(1, 0.1) }
+    local spot = w:get(e, Spot)
+    spot.path, spot.by = { vec2(1, 2), { y = 4 } }, vec2(5, 6)
+    w:patch(e, Spot, vec2(2, 0.1))
+    eq({ spot.x, spot.y, spot.path[2] == vec2(0, 4), spot.by.y }, { 2, 0.1, true, 6 })
+    eq({ ecs.equal(spot.path[1], vec2(1, 2)), ecs.equal(spot.path[1], { x = 1, y = 2 }) }, { true, true })
+    raises("Spot.x is i32", w.set, w, e, Spot, vec2(0.5, 0))
+    raises("Spot has no field 'z'", w.set, w, e, Spot, vec3())
+    local inherited = setmetatable({ path = { vec3() } }, { __index = {} })
+    raises("Spot.path[1] is ecs.vec2 and cannot hold a vec3", w.set, w, e, Spot, inherited)
+    raises("cannot hold a vec2", body, { pos = vec2() })
+end
+
+function T.test_a_field_reads_as_a_value_and_a_coordinate_is_written_back()
+    local b, e = body { pos = vec3(1, 2, 3) }
+    local before = b.pos
+    b.pos = b.pos * 2
+    before.x = 0.1
+    is(before, 0.1, 2, 3)
+    is(b.pos, string.unpack("f", string.pack("f", 0.1)), 4, 6)
+    b.data = before
+    for _, copy in ipairs { vec3(before), ecs.copy(before), ecs.copy(b).pos, b.data } do
+        copy.y = 9
+    end
+    eq({ b.pos.y, before.y, b.data.y }, { 4, 2, 9 })
+
+    raises("C.pos.x is readonly", function() select(2, w:query({ ecs.readonly "C" }):first()).pos.x = 1 end)
+    raises("C.pos.y is f32", function() before.y = "1" end)
+    w:component("C", { place = { vec3, was = "pos" } })
+    before.z = 7
+    eq(b.place.z, 7)
+    w:destroy(e)
+    raises("was destroyed", function() before.z = 8 end)
+    is(before, 0.1, 2, 7)
+end
+
+function T.test_an_element_is_written_back_while_its_place_is_there()
+    local Aim = w:variant("Aim", { { "at", vec2 }, { "none", "bool" } })
+    local c = support.one(w, { list = ecs.list(vec2), map = ecs.map("string", vec2), aim = Aim })
+    c.list, c.map = { vec2(3, 0), vec2(1, 0) }, { home = vec2() }
+    c.list:sort(function(p, q) return p.x < q.x end)
+    local read = { c.list[2], select(2, pairs(c.map)()), c.aim.at }
+    for i, v in ipairs(read) do
+        v.y = i
+    end
+    eq({ c.list[2].x, c.list[2].y, c.map.home.y, c.aim.at.y }, { 3, 1, 2, 3 })
+    is(c.list:remove(), 3, 1)
+    c.map.home, c.aim.none = nil, true
+    for _, v in ipairs(read) do
+        raises("which this vector was read from, is gone", function() v.y = 0 end)
+    end
+end
+
+function T.test_vectors_are_state_in_fields_and_in_any()
+    local b, e = body { pos = vec3(1, 2, 3), data = { turn = quat(1, 2, 3, 0.1) } }
+    local other = w:spawn { C = { data = b.pos } }
+    local hash, snapshot, path = w:hash(), w:snapshot(), support.file()
+    w:save(path)
+    w:get(other, "C").data.x = 5
+    lu.assertNotEquals(w:hash(), hash)
+    w:get(other, "C").data.x = 1
+    eq(w:hash(), hash)
+    local ways = { function(world) world:restore(snapshot) end, function(world) world:load(path) end }
+    if pcall(w.to_json, w) then
+        ways[3] = function(world)
+            world:component("C", { pos = vec3, aim = vec2, rot = quat, data = "any" })
+            world:from_json(w:to_json())
+        end
+    end
+    for _, fill in ipairs(ways) do
+        local world = ecs.new_world()
+        fill(world)
+        is(world:get(e, "C").pos, 1, 2, 3)
+        is(world:get(e, "C").rot, 0, 0, 0, 1)
+        is(world:get(e, "C").data.turn, 1, 2, 3, 0.1)
+        is(world:get(other, "C").data, 1, 2, 3)
+    end
+end
+
+function T.test_prefabs_and_the_schema_know_vectors()
+    local b = body { pos = vec3(1, 2, 3) }
+    if not pcall(w.to_json, w) then lu.skip "this build has no JSON" end
+    for _, value in ipairs { b, { pos = b.pos } } do
+        is(w:get(w:instantiate(w:prefab { entities = { { components = { C = value } } } }), "C").pos, 1, 2, 3)
+    end
+    lu.assertStrContains(w:schema(), '"x-vector": "quat"')
+end
+
+function T.test_math_has_its_own_functions_and_the_rest_of_the_library()
+    local m = ecs.math
+    eq({ m.sin(1e22), m.pow(-2, 3), m.log(1000, 10), m.atan(0, -1), m.exp(0) }, { -0.8522008497671888, -8, 3, math.pi, 1 })
+    eq({ m.floor, m.pi, m.random, m.randomseed }, { math.floor, math.pi })
+    raises("number expected", m.pow, 2)
+end
+
+support.run("vectors", T)
