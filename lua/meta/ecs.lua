@@ -98,7 +98,7 @@ function Query:destroy_all() end
 
 ---@class ecs.SystemDescription
 ---@field name string declaring it again replaces the system in place
----@field phase? ecs.Phase "update" by default
+---@field phase? ecs.PhaseName "update" by default
 ---@field after? string[]
 ---@field before? string[]
 ---@field query? ecs.Query|ecs.QueryDescription
@@ -111,7 +111,7 @@ function Query:destroy_all() end
 
 ---@class ecs.SystemInfo
 ---@field name string
----@field phase ecs.Phase
+---@field phase ecs.PhaseName
 ---@field enabled boolean
 ---@field native boolean
 ---@field compiled boolean
@@ -410,9 +410,10 @@ function World:on_error(handler) end
 ---@generic T
 ---@param type `T`|{ __reads_as: T }
 ---@param change "add"|"replace"|"remove"
----@param observer fun(e: ecs.Entity, value: T)
+---@param observer fun(e: ecs.Entity, value: T, old: T) `old`, for "replace", is a copy of the value that it had
+---@param options? { restores: boolean? } it also hears of restores, loads and the world's end
 ---@return ecs.Observer
-function World:observe(type, change, observer) end
+function World:observe(type, change, observer, options) end
 
 ---Queues an event for the systems whose `on` is its type.
 ---@param type ecs.TypeName

@@ -28,6 +28,10 @@ TIDE_API const void *tide_type_default(const tide_type *type);
 TIDE_API void tide_function_retry(const tide_function *function);
 TIDE_API void tide_function_settle(tide_world *world);
 
+// Tells the observers of tide_observe_restores of the world's end, for a binding that must remove its own before it
+// calls tide_world_free. The world must be idle.
+TIDE_API void tide_world_end(tide_world *world);
+
 // Between these two, tide_defer queues its calls even while no callback is running, so that several calls into the
 // world count as one. The second makes the queued calls, and returns `status` or else their first error.
 TIDE_API void tide_deferred_hold(tide_world *world);

@@ -54,8 +54,8 @@ tide_status td_arrival_add_resources(td_arrival *arrival, td_knows_fn knows, con
     return TIDE_OK;
 }
 
-// Swaps `*fresh` with the world's state, and points each system at the progress that has its name.
-static tide_status adopt(tide_world *world, td_state *fresh) {
+// Points each system at the progress of the new state that has its name.
+static tide_status adopt_progress(tide_world *world, td_state *fresh) {
     td_systems systems = world->schedule ? *td_live_systems(world->schedule) : (td_systems){0};
     for (size_t i = 0; i < systems.count; i++) {
         if (systems.items[i].enabled) continue;
@@ -74,13 +74,15 @@ static tide_status adopt(tide_world *world, td_state *fresh) {
         system->progress->foreign = false;
         td_passing_restart(world, fresh, system);
     }
-    td_world_swap(world, fresh);
     return TIDE_OK;
 }
 
 tide_status td_arrival_adopt(td_arrival *arrival) {
     TD_TRY(renumber_events(&arrival->state, &arrival->world->state));
-    TD_TRY(adopt(arrival->world, &arrival->state));
+    TD_TRY(td_handover_plan(arrival->world, &arrival->handover, &arrival->state));
+    TD_TRY(adopt_progress(arrival->world, &arrival->state));
+    td_handover_leave(arrival->world, &arrival->handover);
+    td_world_swap(arrival->world, &arrival->state);
     td_dormant_clear(arrival->world);
     arrival->adopted = true;
     return TIDE_OK;
@@ -91,4 +93,6 @@ void td_arrival_end(td_arrival *arrival) {
     td_state_finish(&arrival->state);
     if (!arrival->adopted) td_registry_undo(&world->registry, arrival->mark, false);
     if (arrival->adopted) td_state_validate(&world->state);
+    if (arrival->adopted) td_handover_arrive(world, &arrival->handover);
+    TD_RELEASE(&world->heap, arrival->handover.newcomers);
 }

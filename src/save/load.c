@@ -131,9 +131,13 @@ tide_status tide_load_with(tide_world *world, const tide_load_desc *desc) {
     if (!desc->path && !desc->data && desc->length)
         return td_fail(&world->heap, TIDE_INVALID, "the load is given a length, but no bytes");
     TD_TRY(td_require_idle(world, "load"));
-    if (desc->path) return load_file(world, desc);
+    if (desc->path) {
+        TD_TRY(load_file(world, desc));
+        return td_take_error(world);
+    }
     tide_status status = load(world, desc->data, desc->length, desc);
-    return status == TIDE_OK ? TIDE_OK : td_fail(&world->heap, status, "cannot load: %s", world->heap.message);
+    return status == TIDE_OK ? td_take_error(world)
+                             : td_fail(&world->heap, status, "cannot load: %s", world->heap.message);
 }
 
 tide_status tide_load_bytes(tide_world *world, const void *data, size_t length, tide_bytes *dropped) {

@@ -109,16 +109,19 @@ tide_status tide_restore(tide_world *world, const tide_snapshot *snapshot) {
     if (!snapshot) return td_fail(&world->heap, TIDE_INVALID, "tide_restore is given no snapshot");
     td_arrival arrival;
     TD_TRY(td_arrival_begin(&arrival, world, "restore"));
+    bool borrows = !td_handover_wanted(world);
     td_copy copy = {.to = {&arrival.state, &world->registry},
                     .from = &snapshot->contents->state,
-                    .donor = {&world->state, &world->registry}};
+                    .donor = {borrows ? &world->state : NULL, &world->registry}};
     tide_status status = td_copy_prepare(&copy);
+    if (status == TIDE_OK && !borrows) td_copy_complete(&copy, &arrival.state, NULL);
     if (status == TIDE_OK) status = td_arrival_add_resources(&arrival, knows, snapshot->contents, NULL);
     if (status == TIDE_OK) status = td_arrival_adopt(&arrival);
-    if (status == TIDE_OK) td_copy_complete(&copy, &world->state, &arrival.state);
+    if (status == TIDE_OK && borrows) td_copy_complete(&copy, &world->state, &arrival.state);
     td_copy_free(&world->heap, &copy);
     td_arrival_end(&arrival);
-    return status == TIDE_OK ? TIDE_OK : td_fail(&world->heap, status, "cannot restore: %s", world->heap.message);
+    return status == TIDE_OK ? td_take_error(world)
+                             : td_fail(&world->heap, status, "cannot restore: %s", world->heap.message);
 }
 
 const uint64_t *tide_state_version(const tide_world *world) { return world ? &world->state_version : NULL; }

@@ -31,10 +31,11 @@ static tide_status finish_load(td_library *library, const td_scene *scene, const
     tide_instance_desc desc = {.on_id = options->on_id, .context = options->context};
     td_scene_file *scene_file = NULL;
     if (status == TIDE_OK && scene->path) status = td_scene_file_new(library, (td_scene *)scene, &scene_file);
+    tide_deferred_hold(library->world);
     if (status == TIDE_OK) status = td_scene_spawn(library, scene, false, &desc, scene_file, NULL);
     td_library_free(library);
     td_prefabs_sweep(library->world);
-    return status;
+    return tide_deferred_release(library->world, status);
 }
 
 tide_status tide_from_json(tide_world *world, const char *text, size_t length, const tide_scene_options *options) {
@@ -294,8 +295,10 @@ tide_status tide_instantiate(tide_prefab *prefab, const tide_instance_desc *desc
     if (!desc) desc = &PLAIN;
     if ((desc->count && !desc->components) || (desc->without_count && !desc->without))
         return td_fail(prefab->library.heap, TIDE_INVALID, "tide_instantiate is given a count without its array");
+    tide_world *world = prefab->library.world;
     prefab->users++;
+    tide_deferred_hold(world);
     tide_status status = td_scene_spawn(&prefab->library, prefab->scene, true, desc, NULL, first);
     tide_prefab_free(prefab);
-    return status;
+    return tide_deferred_release(world, status);
 }

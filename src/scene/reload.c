@@ -255,6 +255,7 @@ tide_status tide_reload_scenes(tide_world *world, size_t *count) {
     reloader r = {world, td_cache_of(world), .library = {world, heap, .keeps_positions = true}};
     if (!r.cache || !poll_all(&r)) return TIDE_OK;
     r.cache->reloading = true;
+    tide_deferred_hold(world);
     note(&r, reload(&r));
     r.cache->reloading = false;
     if (count) *count = r.count;
@@ -265,5 +266,5 @@ tide_status tide_reload_scenes(tide_world *world, size_t *count) {
     td_lookup_free(heap, &r.by_version);
     td_library_free(&r.library);
     td_prefabs_sweep(world);
-    return r.status;
+    return tide_deferred_release(world, r.status);
 }

@@ -3,6 +3,7 @@
 
 #include "schedule/systems.h"
 #include "world/backup.h"
+#include "world/handover.h"
 #include "world/observers.h"
 
 // Most transactions only add systems, which a rollback can simply remove. So nothing is copied until
@@ -34,6 +35,7 @@ tide_status td_schedule_checkpoint(tide_world *world, bool lenient) {
 }
 
 tide_status td_schedule_preserve(tide_world *world) {
+    TD_TRY(td_require_whole(world, "changing a system"));
     td_checkpoint *checkpoint = world->schedule ? world->schedule->checkpoint : NULL;
     if (!checkpoint || checkpoint->preserved) return TIDE_OK;
     const td_state *state = &world->state;

@@ -3,6 +3,7 @@
 
 #include "schedule/checkpoint.h"
 #include "storage/backlog.h"
+#include "world/handover.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -238,6 +239,7 @@ static tide_status install(tide_world *world, td_definition *definition, td_defi
 tide_status tide_system_declare(tide_world *world, const tide_system_desc *desc, tide_system *out) {
     td_definition *definition = NULL, *old = NULL;
     TD_TRY(td_require_writable(world));
+    TD_TRY(td_require_whole(world, "declaring a system"));
     TD_TRY(check(world, desc));
     if (!td_schedule_of(world)) return TIDE_NO_MEMORY;
     if (desc->on && !TD_RESERVE(&world->heap, world->readers, (size_t)desc->on + 1)) return TIDE_NO_MEMORY;

@@ -5,6 +5,7 @@
 // of what was added, while its value is still there, and then the addition of what has come back.
 #include "transaction/transaction.h"
 #include "world/observers.h"
+#include "world/old_values.h"
 
 #include <stdlib.h>
 
@@ -60,10 +61,42 @@ static size_t distill(td_heard *log, size_t first, size_t end) {
     return kept;
 }
 
-void td_amends_restore(tide_world *world, size_t first) {
+// A replace observer needs the abandoned value, so its whole pool is taken out of that state, which needs no memory.
+size_t td_amends_settle(tide_world *world, size_t first, td_state *abandoned) {
+    td_heard *log = world->observers.heard.items;
+    if (world->observers.heard.count <= first) return first;
+    size_t end = world->observers.heard.count = distill(log, first, world->observers.heard.count);
+    for (td_heard *heard = log + first; heard < log + end; heard++) {
+        bool kept = heard->change == TIDE_ON_REPLACE && !heard->target && existed(abandoned, heard->entity);
+        heard->pool = kept ? td_pool_of(abandoned, heard->type) : NULL;
+        heard->row = heard->pool ? td_pool_row(heard->pool, td_slot(heard->entity)) : 0;
+    }
+    for (td_heard *heard = log + first; heard < log + end; heard++) {
+        if (!(heard->owns_pool = heard->pool && td_pool_of(abandoned, heard->type))) continue;
+        td_type_retain(heard->pool->type);
+        abandoned->by_type.items[heard->type].pool = NULL;
+    }
+    return end;
+}
+
+// The old value is the default if the component had gone, or does not convert to the type as it is again.
+static void tell_of_replacement(tide_world *world, td_heard heard) {
+    const tide_type *type = td_registry_get(&world->registry, heard.type);
+    const void *old = heard.row ? td_pool_value(heard.pool, heard.row) : NULL;
+    td_spare converted;
+    if (old && td_type_same_shape(type, heard.pool->type)) {
+        td_notify_replace(world, heard.entity, heard.type, old);
+    } else if (td_spare_make(&converted, type, NULL) == TIDE_OK) {
+        if (old) (void)tide_value_assign(type, converted.value, heard.pool->type, old);
+        td_notify_replace(world, heard.entity, heard.type, converted.value);
+        td_spare_destroy(&converted);
+    } else {
+        td_report_error(world);
+    }
+}
+
+void td_amends_restore(tide_world *world, size_t first, size_t end) {
     td_observers *observers = &world->observers;
-    if (observers->heard.count <= first) return;
-    size_t end = observers->heard.count = distill(observers->heard.items, first, observers->heard.count);
     // What the observers change may bring components that they hear of in the usual way, so the log is weeded first.
     for (size_t i = first; i < end; i++) {
         td_heard *heard = &observers->heard.items[i];
@@ -72,9 +105,17 @@ void td_amends_restore(tide_world *world, size_t first) {
     observers->amending = TD_RESTORING;
     for (size_t i = first; i < end; i++) {
         td_heard heard = observers->heard.items[i];
-        if (heard.entity)
+        if (heard.entity && !heard.target && heard.change == TIDE_ON_REPLACE)
+            tell_of_replacement(world, heard);
+        else if (heard.entity)
             td_notify_one(world, heard.entity, heard.type, heard.target,
                           heard.change == TIDE_ON_REMOVE ? TIDE_ON_ADD : heard.change);
+    }
+    for (size_t i = first; i < end; i++) {
+        if (!observers->heard.items[i].owns_pool) continue;
+        const tide_type *type = observers->heard.items[i].pool->type;
+        td_pool_free(&world->heap, observers->heard.items[i].pool);
+        td_type_release(type);
     }
     observers->amending = TD_NOT_AMENDING;
     // An outer transaction keeps the entries, as it may have to make the same amends.

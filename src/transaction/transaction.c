@@ -38,11 +38,12 @@ tide_status td_transaction_commit(tide_world *world) {
 // systems and observers.
 void td_transaction_rollback(tide_world *world) {
     td_backup *self = world->transaction;
-    size_t heard = self->heard;
+    size_t heard = self->heard, heard_end = heard;
     if (self->saved) {
         td_amends_withdraw(world, heard, &self->state);
         td_schedule_carry_progress(world, &self->state);
         td_world_swap(world, &self->state);
+        heard_end = td_amends_settle(world, heard, &self->state);
         td_state_finish(&self->state);
         if (self->dormant) td_dormant_recall(self->dormant);
     }
@@ -55,7 +56,7 @@ void td_transaction_rollback(tide_world *world) {
     td_backup_drop(world);
     td_schedule_rollback(world);
     td_state_validate(&world->state);
-    td_amends_restore(world, heard);
+    td_amends_restore(world, heard, heard_end);
 }
 
 tide_status tide_transaction_begin(tide_world *world) {

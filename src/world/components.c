@@ -1,6 +1,7 @@
 // Adding, replacing, removing and reading one entity's components.
 #include "world/dormant.h"
 #include "world/observers.h"
+#include "world/old_values.h"
 #include "world/structure.h"
 
 tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool) {
@@ -111,7 +112,8 @@ static bool commit_value(td_state *state, uint32_t slot, tide_type_id type) {
     return false;
 }
 
-tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_component *components, size_t count) {
+static tide_status set_components(tide_world *world, tide_entity entity, const tide_component *components,
+                                  size_t count) {
     td_state *state = &world->state;
     uint32_t given = 0;
     TD_TRY(td_before_change(world));
@@ -135,6 +137,11 @@ tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_comp
     if (!td_any_observed(world, given, TIDE_ON_ADD) && !td_any_observed(world, given, TIDE_ON_REPLACE)) return TIDE_OK;
     td_notify_set(world, entity, components, count, before);
     return td_take_error(world);
+}
+
+tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_component *components, size_t count) {
+    if (!world->observers.all.count) return set_components(world, entity, components, count);
+    return td_set_keeping_old(world, entity, components, count, set_components);
 }
 
 static tide_status reserve_removal(tide_world *world, const td_pool *pool, uint32_t *archetype) {

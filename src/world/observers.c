@@ -2,6 +2,8 @@
 
 #include "world/links.h"
 
+#include "world/handover.h"
+
 #include <stdlib.h>
 
 // Appends an observer to its type's chain and to the index by handle, which has room for it.
@@ -94,6 +96,10 @@ tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide
 
 tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
     return observe(world, desc ? (td_observer){.desc = *desc, .scripted = true} : (td_observer){0}, out);
+}
+
+tide_status tide_observe_restores(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
+    return observe(world, desc ? (td_observer){.desc = *desc, .restores = true} : (td_observer){0}, out);
 }
 
 tide_status tide_observe_links(tide_world *world, const tide_link_observer_desc *desc, tide_observer *out) {
@@ -190,8 +196,8 @@ static bool may_hear(tide_world *world, const td_observer *observer, tide_entity
     if (observer->scripted)
         return !observers->amending || (observers->amending == TD_RESTORING && observers->depth > 1);
     if (observers->amending == TD_WITHDRAWING && desc->on != TIDE_ON_REMOVE) return false;
-    if (observers->checkpoints &&
-        !TD_PUSH(&world->heap, observers->heard, (td_heard){entity, target, desc->type, desc->on, ++world->serial}))
+    if (observers->checkpoints && !TD_PUSH(&world->heap, observers->heard,
+                                           (td_heard){entity, target, desc->type, desc->on, .number = ++world->serial}))
         td_report_error(world);
     return true;
 }
@@ -206,6 +212,7 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
     td_observers *observers = &world->observers;
     tide_observer_desc desc = observers->all.items[index].desc;
     if (observers->all.items[index].removed || !is_there(world, &observers->all.items[index], entity, target)) return;
+    if (TD_UNLIKELY(observers->handover) && !td_handover_permits(world, &observers->all.items[index], entity)) return;
     // Observers that each set off two more would otherwise run 2^64 times before the limit stopped them all.
     if (observers->overflowed && observers->depth > 1) return;
     if (observers->depth > TIDE_MAX_OBSERVER_DEPTH) {

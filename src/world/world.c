@@ -48,6 +48,7 @@ tide_status tide_world_free(tide_world *world) {
     TD_TRY(td_require_idle(world, "freeing the world"));
     if (world->deferred.depth || world->deferred.holds)
         return td_fail(&world->heap, TIDE_BUSY, "freeing the world is not allowed inside a deferred call");
+    tide_world_end(world);
     world->closing = true;
     td_deferred_drop(world, 0);
     TD_RELEASE(&world->heap, world->deferred.queue);

@@ -28,6 +28,7 @@ typedef struct td_observer {
     td_rank rank;
     uint64_t removed; // zero, or the world's `serial` as it was removed
     bool scripted;
+    bool restores;           // see handover.h
     uint32_t number;         // its index plus one, which is how the links name it
     uint32_t previous, next; // in its type's chain
     uint32_t next_removed;
@@ -49,6 +50,9 @@ typedef struct td_heard {
     tide_type_id type;
     tide_change change;
     uint64_t number; // ascends
+    td_pool *pool;   // during a rollback, the abandoned pool of a replaced component
+    uint32_t row;    // its row there, or zero
+    bool owns_pool;
 } td_heard;
 
 typedef enum td_amending { TD_NOT_AMENDING, TD_WITHDRAWING, TD_RESTORING } td_amending;
@@ -66,6 +70,8 @@ typedef struct td_observers {
     unsigned checkpoints;     // that are open
     TD_ARRAY(td_heard) heard; // since the outermost began
     td_amending amending;
+    struct td_old_value *old;     // the innermost
+    struct td_handover *handover; // NULL unless one is under way
 } td_observers;
 
 typedef struct td_errors {
@@ -124,6 +130,7 @@ struct tide_world {
     bool read_only;      // a parallel system, a pure function or an effect is running
     atomic_bool refused; // and has tried to change the world
     bool stepping;
+    bool ended; // observers have heard of its end
     bool closing;
     bool may_have_events; // of types beyond `readers`
     unsigned busy;        // steps, loops and observers that are running

@@ -7,6 +7,8 @@
 #include "state/object.h"
 #include "each/routine.h"
 #include "reload/script.h"
+#include "state/table.h"
+#include "value/read.h"
 
 typedef struct observer_handle {
     const tl_class *of;
@@ -34,12 +36,23 @@ typedef struct change {
     tide_type_id type;
 } change;
 
+static tl_location find_old_value(lua_State *L, const void *context) {
+    const change *seen = context;
+    const tide_world *core = tl_core(L, seen->callback->world);
+    return (tl_location){tide_type_get(core, seen->type), (void *)tide_get_old_id(core, seen->entity, seen->type), true};
+}
+
 static int change_arguments(lua_State *L) {
     const change *seen = lua_touserdata(L, 1);
     tl_world *world = seen->callback->world;
     lua_pushinteger(L, (lua_Integer)seen->entity);
     tl_component_push(L, world, seen->entity, tide_type_get(world->core, seen->type), false);
-    return 2;
+    if (!seen->callback->takes_old) return 2;
+    if (lua_isboolean(L, -1))
+        lua_pushboolean(L, true);
+    else
+        tl_push_copy(L, world, find_old_value, seen, TL_WRITTEN, NULL);
+    return 3;
 }
 
 static tide_status interpret_change(const void *context) {
@@ -52,6 +65,8 @@ static tide_status on_change(void *context, tide_world *core, tide_entity entity
     change seen = {callback, entity, type};
     tide_batch batch;
     if (!callback->world) return TIDE_OK;
+    // A world that ends in a finalizer may have lost its compiled code to another finalizer.
+    if (callback->takes_old || callback->world->ending) return interpret_change(&seen);
     tl_batch_of_one(&batch, core, &entity, &seen);
     batch.columns[0] = (void *)tide_get_id(core, entity, type);
     return tl_routine_call(callback->routine, &batch, interpret_change);
@@ -66,12 +81,28 @@ static tide_change check_change(lua_State *L, int index) {
     tl_raise_value(L, index, "what an observer watches", "'add', 'replace' or 'remove'");
 }
 
+static bool read_restores(lua_State *L, int index) {
+    static const char *const keys[] = {"restores", NULL};
+    if (lua_isnoneornil(L, index)) return false;
+    tl_take_options(L, index, "the table of options", keys, 0);
+    return tl_option(L, index, "restores") && tl_check_boolean(L, -1, "the option `restores`");
+}
+
+// The old value is copied only for a function that can see it.
+static bool takes_third_argument(lua_State *L, int function) {
+    lua_Debug about;
+    lua_pushvalue(L, function);
+    lua_getinfo(L, ">u", &about);
+    return about.isvararg || about.nparams > 2;
+}
+
 static int observe(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     tide_observer_desc desc = {
         .type = tl_check_struct(L, world, 2)->id, .call = on_change, .release = tl_callback_free};
     desc.on = check_change(L, 3);
     tl_check_function(L, 4, "an observer");
+    bool restores = read_restores(L, 5);
 
     observer_handle *handle = tl_object_push(L, &handle_class, sizeof *handle, 1);
     handle->world = world;
@@ -86,8 +117,12 @@ static int observe(lua_State *L) {
     routine->signature.columns[routine->signature.column_count++].type = desc.type;
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
     callback->routine = routine;
+    callback->takes_old = desc.on == TIDE_ON_REPLACE && takes_third_argument(L, 4);
     bool scripted = world->loading || (world->hosted && world->calls);
-    if ((scripted ? tide_observe_scripted : tide_observe)(world->core, &desc, &handle->id) != TIDE_OK) {
+    tide_status status = restores   ? tide_observe_restores(world->core, &desc, &handle->id)
+                         : scripted ? tide_observe_scripted(world->core, &desc, &handle->id)
+                                    : tide_observe(world->core, &desc, &handle->id);
+    if (status != TIDE_OK) {
         tl_callback_free(callback);
         tl_raise_failure(L, world);
     }
@@ -99,7 +134,10 @@ static int observe(lua_State *L) {
 static int remove_observer(lua_State *L) {
     const observer_handle *handle = tl_check_object(L, 1, &handle_class);
     tide_status status = tide_observer_remove(tl_core(L, handle->world), handle->id);
-    lua_pushboolean(L, tl_check(L, handle->world, status) == TIDE_OK);
+    tl_check(L, handle->world, status);
+    lua_pushinteger(L, (lua_Integer)handle->id);
+    tl_script_note_late(L, handle->world, true);
+    lua_pushboolean(L, status == TIDE_OK);
     return 1;
 }
 

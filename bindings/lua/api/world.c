@@ -4,6 +4,7 @@
 
 #include "access/access.h"
 #include "api/api.h"
+#include "private/direct.h"
 #include "value/box.h"
 #include "state/object.h"
 #include "reload/script.h"
@@ -11,6 +12,17 @@
 
 // Their addresses are keys in the registry.
 static const char default_key = 0, host_pool_key = 0;
+
+// Observers that follow restores hear of the end while they are still there.
+static void end_world(lua_State *L, tl_world *world) {
+    if (world->core && !world->hosted) {
+        lua_State *outer = tl_enter(world, L);
+        world->ending = true;
+        tide_world_end(world->core);
+        tl_leave(world, outer);
+    }
+    tl_world_close(world);
+}
 
 int tl_world_close_method(lua_State *L) {
     tl_world *world = tl_test(L, 1, &tl_world_class);
@@ -20,7 +32,7 @@ int tl_world_close_method(lua_State *L) {
     if (world->loading) tl_raise(L, "world:close cannot be called while a script is loading");
     tl_check_idle(L, world, "close");
     if (world->deferred_calls) tl_raise(L, "world:close cannot be called inside a deferred call");
-    tl_world_close(world);
+    end_world(L, world);
     return 0;
 }
 
@@ -31,7 +43,7 @@ int tl_world_collect(lua_State *L) {
     if (world->core && (tl_world_is_busy(world) || world->calls || world->loading) && lua_getmetatable(L, 1))
         lua_setmetatable(L, 1);
     else
-        tl_world_close(world);
+        end_world(L, world);
     return 0;
 }
 

@@ -16,6 +16,7 @@ typedef struct tl_callback {
     struct tl_each *each;
     struct tl_report *report;
     tide_type_id event;
+    bool takes_old; // it is a replace observer with a parameter for the old value
 } tl_callback;
 
 // Pops a list of values and anchors it. The class's `release` takes the callback out of the core as the world closes.

@@ -11,7 +11,7 @@ typedef uint64_t tide_observer;
 
 typedef enum tide_change {
     TIDE_ON_ADD,     // once all the values of a spawn or a scene are in place
-    TIDE_ON_REPLACE, // after a set over an existing value
+    TIDE_ON_REPLACE, // after a set over an existing value, which tide_get_old_id gives
     TIDE_ON_REMOVE,  // while the value can still be read, on destroy too
 } tide_change;
 
@@ -28,6 +28,14 @@ typedef struct tide_observer_desc {
 // `out` may be NULL.
 TIDE_API tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out);
 TIDE_API tide_status tide_observer_remove(tide_world *world, tide_observer observer); // TIDE_ABSENT if it is gone
+
+// For a component that owns something outside the world. The observer also hears of a restore or a load: first as the
+// removal of each component that the new state does not have just as it is, and then as the addition of each that did
+// not stay. It hears of the world's end as the removal of all.
+TIDE_API tide_status tide_observe_restores(tide_world *world, const tide_observer_desc *desc, tide_observer *out);
+
+// In a replace observer, the value that the component had. It lasts until the observer returns. NULL anywhere else.
+TIDE_API const void *tide_get_old_id(const tide_world *world, tide_entity entity, tide_type_id type);
 
 // For bindings: an observer that belongs to a script, and so is not told of what a rollback undoes
 // (tide/transaction.h).

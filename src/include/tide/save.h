@@ -1,5 +1,6 @@
 // Snapshots, hashes and binary saves of a world's state: all that decides the next frame, but no code.
-// Restoring and loading fire no observers, are TIDE_BUSY inside a callback, and change nothing if they fail.
+// Restoring and loading are TIDE_BUSY inside a callback, and change nothing if they fail. Only the observers of
+// tide_observe_restores hear of them, and their errors give TIDE_FAILED once the new state is in place.
 #ifndef TIDE_SAVE_H
 #define TIDE_SAVE_H
 

@@ -18,7 +18,7 @@ TIDE_API tide_status tide_transaction_commit(tide_world *world);
 //
 // Observers that heard of changes hear of their reversal, so that what they mirror stays in step: `remove` for each
 // component that was added, and once the state is back, `add` for each that was removed and `replace` for each that was
-// replaced. If one fails, the rollback still happens and returns TIDE_FAILED.
+// replaced, with the abandoned value as the old one. If one fails, the rollback still happens and returns TIDE_FAILED.
 TIDE_API tide_status tide_transaction_rollback(tide_world *world);
 
 TIDE_END_DECLS

@@ -99,6 +99,7 @@
 // of it, or an initialiser in braces, which leaves other fields zero, or nothing for the default.
 #define tide_set(world, entity, ...) TIDE_PP_STORE(tide_set_id, (world, entity), __VA_ARGS__)
 #define tide_get(world, entity, T) ((const T *)tide_get_id(world, entity, TIDE_ID(T)))
+#define tide_get_old(world, entity, T) ((const T *)tide_get_old_id(world, entity, TIDE_ID(T)))
 #define tide_edit(world, entity, T) ((T *)tide_edit_id(world, entity, TIDE_ID(T)))
 #define tide_has(world, entity, T) tide_has_id(world, entity, TIDE_ID(T))
 #define tide_remove(world, entity, T) tide_remove_id(world, entity, TIDE_ID(T))

@@ -31,7 +31,7 @@ typedef struct tide_world_desc {
 // NULL if it fails. `desc` may be NULL.
 TIDE_API tide_world *tide_world_new(const tide_world_desc *desc);
 
-// TIDE_BUSY inside one of the world's callbacks. Fires no observers.
+// TIDE_BUSY inside one of the world's callbacks. Only the observers of tide_observe_restores hear of it.
 TIDE_API tide_status tide_world_free(tide_world *world);
 
 // The message of the last call that failed. It lasts until the next one fails.
