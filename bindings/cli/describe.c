@@ -4,6 +4,7 @@
 #include "meta_files.h"
 
 #include <stdio.h>
+#include <string.h>
 
 // Prints the text if `ok`, and frees it and the game.
 static int finish(tc_game *game, bool ok, tide_bytes *text) {
@@ -14,12 +15,16 @@ static int finish(tc_game *game, bool ok, tide_bytes *text) {
     return code;
 }
 
+// Joins the files as one module. ecs.lua is the first, and gives it its `---@meta` line and its ending.
 static int print_module_annotations(void) {
+    static const char ending[] = "\nreturn ecs\n";
     int code = TC_OK;
     for (const struct meta_files_file *file = meta_files; file->name && code == TC_OK; file++) {
-        code = tc_output(file->data, file->size);
+        size_t skipped = file == meta_files ? 0 : strcspn(file->data, "\n");
+        size_t cut = file == meta_files ? strlen(ending) : 0;
+        code = tc_output(file->data + skipped, file->size - skipped - cut);
     }
-    return code;
+    return code == TC_OK ? tc_output(ending, strlen(ending)) : code;
 }
 
 int tc_types(const tc_options *options) {

@@ -66,7 +66,9 @@ function T.test_types_keeps_what_the_script_prints_out_of_its_output()
     eq({ out:sub(1, 8), err }, { "---@meta", "one\t2\nthree" })
     script "ecs.new_world():tag 'Frozen'"
     contains(select(2, tide "types game.lua"), "declares no types in ecs.world()")
-    eq(tide "types", shell.read(shell.source .. "/lua/meta/ecs.lua"))
+    local module = tide "types"
+    lu.assertStrMatches(module, "%-%-%-@meta ecs\n.*function World:spawn.*function World:defer.*\nreturn ecs\n")
+    eq({ select(2, module:gsub("@meta", "")), (select(2, load(module))) }, { 1 })
 end
 
 os.exit(lu.LuaUnit.run())

@@ -1,10 +1,11 @@
--- lua/meta/ecs.lua describes every function of the module, and no other.
+-- lua/meta/ describes every function of the module, and no other.
 local ecs = require "ecs"
 local lu = require "luaunit"
 
 local function annotated(prefix)
     local names = {}
-    for line in io.lines "lua/meta/ecs.lua" do
+    local files <close> = assert(io.popen "cat lua/meta/*.lua")
+    for line in files:lines() do
         names[#names + 1] = line:match("^function " .. prefix .. "([%w_]+)")
     end
     table.sort(names)
@@ -28,6 +29,7 @@ function Test_every_function_is_annotated()
         ["World:"] = world,
         ["Query:"] = world:query { Tag },
         ["System:"] = world:system { name = "idle", run = function() end },
+        ["Phase:"] = world:phase "update",
         ["Observer:"] = world:observe(Tag, "add", function() end),
     } do
         lu.assertEquals(annotated(prefix), functions_of(debug.getmetatable(object).__index))
