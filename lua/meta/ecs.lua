@@ -31,7 +31,15 @@
 ---@alias ecs.Fields table<string|integer, ecs.Primitive|ecs.Type|string|table>
 
 ---Component values by name or handle: `{ Position = { x = 1 }, [Frozen] = true }`.
----@alias ecs.Values table<string|ecs.Type, any>
+---`tide types` adds the fields of a game's components. A key that could be any of them matches these lines too.
+---@class ecs.Values
+---@field [""|{ __reads_as: ecs.AnyValue }] ecs.AnyValue|any
+
+---@class ecs.AnyValue
+---@field [any] any
+
+---What a struct's value may have under a key that is none of its fields.
+---@alias ecs.NoSuchField "there is no such field"
 
 ---@class ecs.Field: ecs.Attributes
 ---@field name string
@@ -72,15 +80,21 @@
 ---@field added? ecs.TypeName[]
 ---@field order? "parents_first"
 
+---For the editor alone, a query is also a list of its terms. It cannot tell their order, so each column has the fields
+---of them all.
 ---@class ecs.Query
 local Query = {}
 
 ---For `for e, a, b in q:iter() do`.
----@return fun(): ecs.Entity, any, any, any, any, any, any, any, any
-function Query:iter() end
+---@generic T
+---@param self ecs.Query|`T`[]|{ __reads_as: T }[]
+---@return fun(): ecs.Entity, T, T, T, T, T, T, T, T
+function Query.iter(self) end
 
----@param each fun(e: ecs.Entity, ...: any)
-function Query:each(each) end
+---@generic T
+---@param self ecs.Query|`T`[]|{ __reads_as: T }[]
+---@param each fun(e: ecs.Entity, a: T, b: T, c: T, d: T, ...: any)
+function Query.each(self, each) end
 
 ---@return integer
 function Query:count() end
@@ -378,8 +392,9 @@ function World:remove_resource(type) end
 ---@return table<string, any>
 function World:resources() end
 
----@param description ecs.QueryDescription
----@return ecs.Query
+---@generic T
+---@param description ecs.QueryDescription|{ [integer]: T }
+---@return ecs.Query|T[]
 function World:query(description) end
 
 ---@param description ecs.SystemDescription
@@ -541,13 +556,15 @@ function ecs.map(key, value) end
 function ecs.set(key) end
 
 ---A query term that cannot be written through.
----@param type ecs.TypeName|ecs.Term
----@return ecs.Term
+---@generic T
+---@param type `T`|{ __reads_as: T }
+---@return ecs.Term|{ __reads_as: T }
 function ecs.readonly(type) end
 
 ---A query term that gives nil for an entity that lacks it.
----@param type ecs.TypeName|ecs.Term
----@return ecs.Term
+---@generic T
+---@param type `T`|{ __reads_as: T }
+---@return ecs.Term|{ __reads_as: T }
 function ecs.optional(type) end
 
 ---The value behind a reference, as plain tables.

@@ -78,7 +78,7 @@ static void put_type(writer *to, const tide_type *type) {
     case TIDE_KIND_VARIANT: put_class_name(to, type->name); break;
     case TIDE_KIND_ARRAY: put_around(to, "(", type->element, ")[]"); break;
     case TIDE_KIND_LIST: put_around(to, "ecs.List<", type->element, ">"); break;
-    case TIDE_KIND_SET: put_around(to, "table<", type->key, ", true>"); break;
+    case TIDE_KIND_SET: put_around(to, "table<", type->key, ", boolean>"); break;
     case TIDE_KIND_MAP:
         put_around(to, "table<", type->key, ", ");
         put_around(to, "", type->element, ">");
@@ -136,6 +136,70 @@ static void put_declaration(writer *to, const tide_type *type) {
     }
 }
 
+static bool has_value_class(const tide_type *type) {
+    return (type->kind == TIDE_KIND_STRUCT || type->kind == TIDE_KIND_VARIANT) && type->field_count;
+}
+
+// What may be stored. The `any` lets every value through, since stores convert; the class only checks a table's keys.
+static void put_value_type(writer *to, const tide_type *type) {
+    bool is_sequence = type->kind == TIDE_KIND_ARRAY || type->kind == TIDE_KIND_LIST;
+    const tide_type *checked = is_sequence ? type->element : type;
+    if (has_value_class(checked)) {
+        put(to, "ecs.Value.");
+        put_class_name(to, checked->name);
+        put(to, is_sequence ? "[]|" : "|");
+    }
+    put(to, "any");
+}
+
+// The editor reports no key that a table has too many of, so every other key gets a type that no value has.
+static void put_value_class(writer *to, const tide_type *type) {
+    put(to, "\n---@class ecs.Value.");
+    put_class_name(to, type->name);
+    put(to, "\n");
+    for (size_t i = 0; i < type->field_count; i++) {
+        put_field_name(to, type->fields[i].name);
+        put_value_type(to, type->fields[i].type);
+        put(to, "|nil\n");
+    }
+    put(to, "---@field [string] ecs.NoSuchField\n");
+}
+
+// The type's name or its handle.
+static void put_key_of(writer *to, const tide_type *type) {
+    put_quoted(to, type->name);
+    put(to, "|{ __reads_as: ");
+    put_class_name(to, type->name);
+    put(to, " }");
+}
+
+// Leads from a component's name or handle to the class of its values, in `spawn` and in `set`.
+static void put_stores(writer *to, tide_world *world) {
+    put(to, "\n---@class ecs.Values\n");
+    for (tide_type_id id = tide_type_next(world, 0); id; id = tide_type_next(world, id)) {
+        const tide_type *type = tide_type_get(world, id);
+        if (!has_value_class(type)) continue;
+        put(to, "---@field [");
+        put_key_of(to, type);
+        put(to, "] ");
+        put_value_type(to, type);
+        put(to, "\n");
+    }
+    static const char overload[] = "---@overload fun(self: ecs.World, e: ecs.Entity, type: ";
+    put(to, "\n---@class ecs.World\nlocal World = {}\n\n");
+    for (tide_type_id id = tide_type_next(world, 0); id; id = tide_type_next(world, id)) {
+        const tide_type *type = tide_type_get(world, id);
+        if (!has_value_class(type)) continue;
+        put(to, overload);
+        put_key_of(to, type);
+        put(to, ", value: ");
+        put_value_type(to, type);
+        put(to, ")\n");
+    }
+    put(to, overload);
+    put(to, "\"\"|{ __reads_as: ecs.AnyValue }, value: ecs.AnyValue|any)\nfunction World:set(...) end\n");
+}
+
 static void put_function(writer *to, const tide_function *function) {
     static const char *const kinds[] = {"host function", "pure", "effect"};
     put_field_name(to, function->name);
@@ -166,7 +230,9 @@ tide_status tide_lua_annotations(tide_world *world, tide_bytes *out) {
         const tide_type *type = tide_type_get(world, id);
         if (tide_vector_size(type)) continue; // lua/meta/vector.lua has its class
         if (type->kind >= TIDE_KIND_STRUCT && type->kind <= TIDE_KIND_VARIANT) put_declaration(&to, type);
+        if (has_value_class(type)) put_value_class(&to, type);
     }
+    put_stores(&to, world);
     const tide_function *function = tide_function_next(world, NULL);
     if (function) put(&to, "\n---@class ecs.Host\n");
     for (; function; function = tide_function_next(world, function)) put_function(&to, function);

@@ -27,7 +27,7 @@ function Test_every_function_is_annotated()
     lu.assertEquals(annotated "ecs%.", functions_of(ecs))
     for prefix, object in pairs {
         ["World:"] = world,
-        ["Query:"] = world:query { Tag },
+        ["Query[.:]"] = world:query { Tag },
         ["System:"] = world:system { name = "idle", run = function() end },
         ["Phase:"] = world:phase "update",
         ["Observer:"] = world:observe(Tag, "add", function() end),
