@@ -9,7 +9,8 @@ enum { SCREEN_WIDTH = 960, SCREEN_HEIGHT = 540 };
 // Written by the host, read by the scripts.
 
 TIDE_STRUCT((Input, (tooltip, "Written by the host before each frame")), (float, x, (readonly)), (float, y, (readonly)),
-            (bool, action, (readonly), (tooltip, "Space went down in this frame")));
+            (bool, action, (readonly), (tooltip, "Space went down in this frame")),
+            (bool, pause, (readonly), (tooltip, "P went down in this frame")));
 
 // Sent to a body that overlaps one that it senses.
 TIDE_STRUCT((Contact, (hidden)), (tide_entity, other));
@@ -36,9 +37,12 @@ TIDE_STRUCT((Chain, (category, "Drawing")), (tide_entity, to));
 // One pixel of light.
 TIDE_STRUCT((Speck, (category, "Drawing")), (float, glow, (min, 0), (max, 1)));
 
+// The host does not step while this resource is there.
+TIDE_STRUCT((Paused, (transient)), (bool, restart, (tooltip, "The menu's second item is chosen")));
+
 TIDE_STRUCT(Camera, (float, x), (float, y));
 
 TIDE_TYPELIST(game_types, Input, Contact, Position, Layers, Body, Color, Shape, Sprite, Align, Label, Chain, Speck,
-              Camera);
+              Camera, Paused);
 
 #endif

@@ -29,6 +29,7 @@ typedef struct game {
     tide_world *world;
     tide_lua *lua;
     tide_inspector *inspector;
+    tide_phase menu;
     window window;
     view view;
     char error[1024]; // on screen until a reload succeeds
@@ -70,6 +71,11 @@ static bool start(game *self) {
     if (!check(self, self->lua && view_init(&self->view, world) && collide_install(world) == TIDE_OK &&
                          tide_set_resource(world, Input) == TIDE_OK && tide_set_resource(world, Camera) == TIDE_OK))
         return false;
+    // A step passes over the menu, as `advance` runs it whether there is a step or not.
+    if (!check(self, tide_phase_declare(world, &(tide_phase_desc){.name = "menu", .presentation = true}, &self->menu) ==
+                             TIDE_OK &&
+                         tide_phase_enable(world, self->menu, false) == TIDE_OK))
+        return false;
     if (tide_lua_load(self->lua, self->options.script) != TIDE_OK) return false; // on_news has said why
     if (self->options.load && !check(self, tide_load(world, self->options.load, NULL) == TIDE_OK)) return false;
     return self->options.headless || window_open(&self->window);
@@ -79,7 +85,7 @@ static bool start(game *self) {
 static keys autopilot(uint64_t frame) {
     static const Position compass[] = {{1, 0}, {1, 1}, {0, 1}, {-1, 1}, {-1, 0}, {-1, -1}, {0, -1}, {1, -1}};
     Position heading = compass[frame / 11 % 8];
-    return (keys){.input = {heading.x, heading.y, frame % 120 == 30}};
+    return (keys){.input = {heading.x, heading.y, frame % 120 == 30, false}};
 }
 
 static void use_save_keys(game *self, keys pressed) {
@@ -98,6 +104,19 @@ static void draw(game *self) {
         view_banner(&self->view, self->notice, (Color){150, 240, 190});
 }
 
+// While the game is paused its time stands still, and only the HUD follows the menu. The key that resumes is not
+// played.
+static tide_status advance(game *self, Input input) {
+    tide_world *world = self->world;
+    const double dt = 1.0 / FRAMES_PER_SECOND;
+    bool was_paused = tide_get_resource(world, Paused);
+    tide_status status = tide_set_resource(world, Input, input);
+    if (status == TIDE_OK) status = tide_phase_run(world, self->menu, dt);
+    if (status != TIDE_OK) return status;
+    return was_paused || tide_get_resource(world, Paused) ? tide_phase_run(world, TIDE_RENDER, dt)
+                                                          : tide_step(world, dt);
+}
+
 static void play(game *self) {
     for (unsigned long frames = 0; !self->options.frames || frames < self->options.frames;) {
         keys pressed = self->options.headless ? autopilot(tide_frame(self->world)) : window_read_keys();
@@ -105,9 +124,7 @@ static void play(game *self) {
         use_save_keys(self, pressed);
         tide_lua_reload(self->lua);
         if (tide_inspector_poll(self->inspector)) {
-            if (tide_set_resource(self->world, Input, pressed.input) != TIDE_OK ||
-                tide_step(self->world, 1.0 / FRAMES_PER_SECOND) != TIDE_OK)
-                on_news(self, TIDE_LUA_ERROR, tide_error(self->world));
+            if (advance(self, pressed.input) != TIDE_OK) on_news(self, TIDE_LUA_ERROR, tide_error(self->world));
             frames++;
         }
         draw(self);

@@ -37,6 +37,7 @@ keys window_read_keys(void) {
     for (SDL_Event event; SDL_PollEvent(&event);) {
         SDL_Keycode key = event.type == SDL_KEYDOWN && !event.key.repeat ? event.key.keysym.sym : SDLK_UNKNOWN;
         pressed.input.action |= key == SDLK_SPACE;
+        pressed.input.pause |= key == SDLK_p;
         pressed.save |= key == SDLK_F5;
         pressed.load |= key == SDLK_F9;
         pressed.quit |= key == SDLK_ESCAPE || event.type == SDL_QUIT;

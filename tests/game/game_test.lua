@@ -45,6 +45,20 @@ local function each_frame(body)
     write("scripts/game.lua", read "scripts/game.lua" .. system:format(body))
 end
 
+-- Replaces the keys in some of the host's frames, and prints the subtitle whenever it changes.
+local function press(keys_by_frame)
+    local system = [[
+    local world, keys, frame, shown = require("ecs").world(), %s, 0, nil
+    world:system { name = "press", phase = "menu", before = { "menu" }, run = function()
+      frame = frame + 1
+      if keys[frame] or world:resource "Paused" then world:set_resource("Input", keys[frame]) end
+      local text = world:get(world:find "Subtitle", "Label")
+      if text and text.text ~= shown then shown = text.text print(shown) end
+    end }
+  ]]
+    write("scripts/game.lua", read "scripts/game.lua" .. system:format(keys_by_frame))
+end
+
 local function count_pixels(name, bgr) return select(2, read(name):gsub(bgr, "")) end
 
 TestGame = {}
@@ -93,6 +107,26 @@ function TestGame.test_a_save_resumes_the_same_game()
     thin_the_plankton()
     play "--frames 300 --save half.save"
     lu.assertEquals(summary(play "--load half.save --frames 200"), summary(play "--frames 500"))
+end
+
+function TestGame.test_a_pause_changes_nothing_in_the_game()
+    thin_the_plankton()
+    local unpaused = summary(play "--frames 200")
+    press [[{ [10] = { pause = true }, [11] = { x = 1 }, [19] = { pause = true },
+      [100] = { pause = true }, [139] = { action = true } }]]
+    local output = play "--frames 250"
+    lu.assertEquals(summary(output), unpaused)
+    lu.assertStrMatches(output, ".*\n> Resume <\n.*\n> Resume <     Restart from second 0  \n.*")
+end
+
+function TestGame.test_the_menu_restarts_from_the_last_checkpoint()
+    thin_the_plankton()
+    each_frame 'world:resource("Round").lives = 3'
+    local unbroken = summary(play "--frames 1000")
+    press "{ [1100] = { pause = true }, [1101] = { x = 1 }, [1102] = { action = true } }"
+    local output = play "--frames 1171" -- the round began in frame 31, so its second checkpoint is frame 931
+    lu.assertStrContains(output, "> Restart from second 15 <")
+    lu.assertEquals(summary(output), unbroken)
 end
 
 function TestGame.test_an_error_is_shown_on_screen_and_the_game_goes_on()

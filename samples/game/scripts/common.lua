@@ -1,5 +1,5 @@
 -- What every part of the game shares: its resources, the prefabs, and a little geometry.
--- Position, Body, Sprite, Label, Chain, Speck, Input, Camera and Contact are the host's: see components.h.
+-- Position, Body, Sprite, Label, Chain, Speck, Input, Camera, Paused and Contact are the host's: see components.h.
 local ecs = require "ecs"
 local world = ecs.world()
 

@@ -1,6 +1,7 @@
 -- The score, the clock and the titles. prefabs/hud.json places the labels, and this gives them their text.
 local common = require "common"
 local ecs = require "ecs"
+local menu = require "menu"
 local rules = require "round"
 local world = ecs.world()
 
@@ -21,13 +22,13 @@ local function texts()
         return {
             Title = "UNDERTOW",
             Subtitle = "Swim in circles to swing the anchor. It kills while it is gold.",
-            Prompt = "Arrows or WASD: swim   Space: start   F5: save   F9: load",
+            Prompt = "Arrows or WASD: swim   Space: start   P: pause   F5: save   F9: load",
         }
     elseif round.state == "over" then
         return {
             Title = round.lives > 0 and "SURFACED" or "SUNK",
             Subtitle = ("Score %d   Best %d"):format(round.score, round.best),
-            Prompt = "Space: dive again",
+            Prompt = "Space: dive again   P: go back to a checkpoint",
         }
     end
     local missing = rules.WAVE_PEARLS - round.pearls
@@ -44,7 +45,7 @@ world:system {
     name = "hud",
     phase = "render",
     run = function()
-        local text, hud = texts(), world:find "HUD"
+        local text, hud = menu.texts() or texts(), world:find "HUD"
         for _, e in ipairs(hud and world:children(hud) or {}) do
             world:patch(e, "Label", { text = text[world:name(e)] or "" })
         end

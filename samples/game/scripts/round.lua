@@ -2,6 +2,7 @@
 local common = require "common"
 local ecs = require "ecs"
 local effects = require "effects"
+local menu = require "menu"
 local world = ecs.world()
 
 local round = common.round
@@ -11,7 +12,10 @@ local LIFE_BONUS = 1000
 
 local strays = world:query { with = { "Stray" } }
 
-local function begin() world:set_resource("Round", { state = "playing", lives = rules.LIVES, best = round.best }) end
+local function begin()
+    world:set_resource("Round", { state = "playing", lives = rules.LIVES, best = round.best })
+    menu.plan_checkpoints(rules.SECONDS)
+end
 
 local function finish()
     local at = common.diver_position()
