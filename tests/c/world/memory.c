@@ -81,6 +81,17 @@ static tide_status nothing(const tide_run *run) {
     return TIDE_OK;
 }
 
+static tide_status always(const tide_run *run, bool *open) {
+    (void)run;
+    *open = true;
+    return TIDE_OK;
+}
+
+static tide_status at_ease(void *context, tide_world *w) {
+    (void)context;
+    return tide_busy(w) ? TIDE_FAILED : TIDE_OK;
+}
+
 static tide_status watch(void *context, tide_world *w, tide_entity entity, tide_type_id type) {
     (void)context;
     return tide_has_id(w, entity, type) ? TIDE_OK : TIDE_FAILED;
@@ -105,6 +116,26 @@ static uint64_t scenario(void) {
     TWICE(tide_destroy(world, e[0]));
     for (int i = 0; i < 2; i++) TWICE(tide_set_resource_id(world, TIDE_ID(Label), parts[0].value));
     TWICE(tide_send_id(world, e[3], TIDE_ID(Label), parts[0].value));
+    TWICE(tide_send_after_id(world, 2, e[3], TIDE_ID(Label), parts[0].value));
+    TWICE(tide_remove_after(world, 2, e[3], Label));
+    TWICE(tide_destroy_after(world, 2, e[4]));
+    TWICE(tide_phase_declare(world, &(tide_phase_desc){.name = "late", .when = always}, NULL));
+    TWICE(tide_phase_enable(world, TIDE_UPDATE, false));
+    TWICE(tide_send_id(world, e[3], TIDE_ID(Label), parts[0].value));
+    TWICE(tide_phase_enable(world, TIDE_UPDATE, true));
+    TWICE(tide_defer(world, &(tide_deferred){.call = at_ease}));
+    TWICE(OBSERVE(Label, REPLACE, watch));
+    TWICE(OBSERVE(Hp, REPLACE, watch));
+    TWICE(tide_set_many(world, e[5], parts, 2));
+    TWICE(tide_observe_restores(world, &(tide_observer_desc){TIDE_ID(Label), TIDE_ON_ADD, .call = watch}, NULL));
+    tide_snapshot *snapshot = NULL;
+    tide_bytes save = {0};
+    TWICE(tide_snapshot_take(world, &snapshot));
+    TWICE(tide_save_bytes(world, &save));
+    TWICE(tide_load_bytes(world, save.data, save.length, NULL));
+    TWICE(tide_restore(world, snapshot));
+    tide_snapshot_free(snapshot);
+    tide_bytes_free(&save);
     TWICE(tide_pack(world));
     TWICE(tide_shrink(world));
     return hash_now();
@@ -121,5 +152,30 @@ Test(allocation, each_may_fail_and_nothing_is_lost_or_leaked) {
         cr_assert(!hash || hash == expected, "call %zu", failing_call);
         close_world();
         cr_assert_eq(held, 0, "call %zu", failing_call);
+    }
+}
+
+static tide_status count_event(const tide_run *run) {
+    ++*(size_t *)run->context;
+    return TIDE_OK;
+}
+
+Test(allocation, a_timer_that_cannot_fire_waits_for_the_next_step) {
+    for (size_t nth = 1, failed = 1; failed; nth++) {
+        size_t heard = 0;
+        failing_call = 0;
+        open_counted();
+        const tide_entity *two = spawn_crowd(2);
+        OK(SYSTEM(.name = "hear", .on = TIDE_ID(Label), .run = count_event, .context = &heard));
+        OK(tide_send_after(world, 0, 0, Label, {TIDE_TEXT("text")}));
+        OK(tide_remove_after(world, 0, two[0], Hp));
+        OK(tide_destroy_after(world, 0, two[1]));
+        failing_call = calls + nth;
+        failed = tide_step(world, 1) != TIDE_OK || calls >= failing_call;
+        failing_call = 0;
+        OK(tide_step(world, 1));
+        cr_assert(heard == 1 && tide_count(world) == 1 && !tide_has(world, two[0], Hp), "allocation %zu", nth);
+        close_world();
+        cr_assert_eq(held, 0);
     }
 }

@@ -230,6 +230,21 @@ local ACTIONS = {
     { 1, declare_types },
     { 4, function(w) w:step(or_junk(0.5)) end },
     { 1, function(w) keep("other", w:observe(component(), pick { "add", "replace", "remove" }, callback)) end },
+    { 1, function(w) w:observe(component(), pick { "add", "remove" }, callback, { restores = or_junk(true) }) end },
+    { 2, function(w) w:send_after(or_junk(random(0, 2)), typed(w)) end },
+    { 2, function(w) w[pick { "remove_after", "destroy_after" }](w, or_junk(random(0, 2)), entity(), component()) end },
+    { 1, function(w) w:defer(or_junk(callback)) end },
+    {
+        2,
+        function(w)
+            local function name() return chance(3) and pick { "update", "fixed_update", "render" } or pick(KEYS) end
+            local key = pick { "after", "before", "when", "fixed", "presentation" }
+            local value = key == "when" and callback or (key == "after" or key == "before") and name() or true
+            local phase = w:phase(name(), chance(2) and { [key] = or_junk(value) } or nil)
+            phase[pick { "enable", "enable", "disable", "run" }](phase, or_junk(0.5))
+        end,
+    },
+    { 1, function(w) w:unload_script(or_junk(SCRIPT)) end },
     { 1, function(w) w:on_error(chance(2) and callback or nil) end },
     { 1, function(w) keep("snapshot", w:snapshot()) end },
     { 1, function(w) w:restore(or_junk(pick(pools.snapshot))) end },
