@@ -55,7 +55,15 @@ static bool list_rows(tide_executor *executor, td_search_state *state, uint64_t 
     const tide_point *points = executor->points, *others = points + TD_LANES;
     td_heap *heap = &executor->kernel->world->heap;
     tide_found *found = &state->found;
-    size_t first = found->count;
+    size_t first = found->count, count = 0, index = 0;
+    _Static_assert((int)TD_LANES <= (int)TD_MOST_REGIONS, "a block's regions are searched together");
+    td_region regions[TD_LANES];
+    TD_EACH_ROW(row, rows) {
+        if (search->kind == TIDE_SEARCH_NEAR)
+            td_search_ball(*search->query, points[row], others[row].x, &regions[count++]);
+        else
+            td_search_box(*search->query, points[row], others[row], &regions[count++]);
+    }
     bool listed = found->capacity || td_found_grow(heap, found, executor->expected_found);
     TD_EACH_ROW(row, rows) {
         if (found->count - first > TD_MOST_FOUND) {
@@ -63,9 +71,7 @@ static bool list_rows(tide_executor *executor, td_search_state *state, uint64_t 
             listed = false;
         }
         starts[row] = (uint32_t)found->count;
-        listed = listed &&
-                 (search->kind == TIDE_SEARCH_NEAR ? td_search_near(*search->query, points[row], others[row].x, found)
-                                                   : td_search_inside(*search->query, points[row], others[row], found)) &&
+        listed = listed && td_search_region(*search->query, regions, count, index++, found) &&
                  (found->count < found->capacity || td_found_grow(heap, found, found->count + 1));
         if (!listed) break;
         found->entities[found->count++] = 0;
@@ -103,7 +109,7 @@ static void search_outwards(tide_executor *executor, td_search_state *state, uin
     TD_EACH_ROW(row, rows) {
         tide_outward *outward = state->outwards ? &state->outwards[row] : &only;
         td_outward_start(outward, *search->query, executor->points[row], executor->points[TD_LANES + row].x,
-                         state->outwards ? TIDE_FEW_NEIGHBORS : 1);
+                         state->outwards ? TD_FIRST_ASKED : 1);
         to[row].u = state->outwards ? (uintptr_t)outward : tide_outward_next(outward);
     }
 }

@@ -58,10 +58,13 @@ void td_grid_free(td_heap *heap, td_grid *grid);
 typedef struct td_region {
     double low[3], high[3];
     double center[3], limit; // the square of the radius
-    bool ball;
+    bool ball, empty;
+    // For td_grid_aim: the node in which it mostly lies, or NULL, and its cells there.
+    const td_grid_node *node;
+    uint32_t from[3], to[3];
 } td_region;
 
-// Neither the center nor the radius is NaN.
+// The radius is not negative or NaN.
 void td_region_of_ball(td_region *region, const double center[3], double radius);
 
 // Makes room for `total` entities. False when out of memory.
@@ -69,6 +72,12 @@ bool td_found_grow(td_heap *heap, tide_found *found, size_t total);
 
 // Appends the entities in the region, in no order. False when out of memory, as for the next.
 bool td_grid_find(td_heap *heap, const td_grid *grid, const td_region *region, tide_found *found);
+
+// A search of a large grid mostly waits for memory: for its cells, and then for their spots. The first of these asks for
+// the cells of several regions at once. The second asks for the spots of one of them, a few searches ahead of its own.
+enum { TD_MOST_REGIONS = 64 };
+void td_grid_aim(const td_grid *grid, td_region *regions, size_t count);
+void td_grid_prefetch(const td_grid *grid, const td_region *region);
 
 // Sorts the entities from `first` on by slot, which is an order that depends on nothing but the entities.
 bool td_found_sort(td_heap *heap, tide_found *found, size_t first);

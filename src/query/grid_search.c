@@ -7,7 +7,7 @@
 static const double GRID_SLACK = 1 + 1e-12, GRID_TINY = 1e-150;
 
 // A ball over more rows than this is worth fitting to each row.
-enum { GRID_FEW_ROWS = 6 };
+enum { GRID_FEW_ROWS = 6, GRID_PREFETCHED_ROWS = 16 };
 
 // The nearest entities are first sought this many cells to either side.
 enum { GRID_FIRST_CELLS = 3 };
@@ -21,6 +21,7 @@ void td_region_of_ball(td_region *region, const double center[3], double radius)
     double reach = radius * GRID_SLACK + GRID_TINY;
     region->limit = radius * radius;
     region->ball = true;
+    region->empty = isnan(center[0]) || isnan(center[1]) || isnan(center[2]);
     for (int axis = 0; axis < 3; axis++) {
         region->center[axis] = center[axis];
         region->low[axis] = region->limit < HUGE_VAL ? center[axis] - reach : -HUGE_VAL;
@@ -66,9 +67,13 @@ static inline const uint32_t *row_starts(const td_grid *grid, const td_grid_node
     return grid->table.items + node->starts + ((size_t)z * node->size[1] + y) * node->size[0];
 }
 
+static inline const uint32_t *child_entry(const td_grid *grid, const td_grid_node *node, uint32_t start) {
+    return &grid->table.items[node->children + (start - node->first) / TD_CROWD];
+}
+
 // The node of the crowded cell that starts at that spot, or NULL if it could not be divided.
 static inline const td_grid_node *child_node(const td_grid *grid, const td_grid_node *node, uint32_t start) {
-    uint32_t child = grid->table.items[node->children + (start - node->first) / TD_CROWD];
+    uint32_t child = *child_entry(grid, node, start);
     return child ? &grid->nodes.items[child] : NULL;
 }
 
@@ -158,6 +163,65 @@ static bool find_in_node(const grid_finder *f, const td_grid_node *node) {
 
 bool td_grid_find(td_heap *heap, const td_grid *grid, const td_region *region, tide_found *found) {
     return !grid->spots.count || find_in_node(&(grid_finder){heap, grid, region, found}, grid->nodes.items);
+}
+
+// Prefetching.
+
+static void aim_at_node(const td_grid *grid, const td_grid_node *node, td_region *r) {
+    bool worthwhile = !r->empty && cells_of_region(node, r, r->from, r->to) &&
+                      (uint64_t)(r->to[1] - r->from[1] + 1) * (r->to[2] - r->from[2] + 1) <= GRID_PREFETCHED_ROWS;
+    r->node = worthwhile ? node : NULL;
+    for (uint32_t z = r->from[2]; worthwhile && z <= r->to[2]; z++) {
+        for (uint32_t y = r->from[1]; y <= r->to[1]; y++) {
+            TD_PREFETCH(row_starts(grid, node, y, z) + r->from[0]);
+            TD_PREFETCH(row_starts(grid, node, y, z) + r->to[0] + 1);
+        }
+    }
+}
+
+// The entry that names the child in the middle of the region. NULL if that cell is not crowded.
+static const uint32_t *middle_child(const td_grid *grid, const td_region *r) {
+    const uint32_t *cell = row_starts(grid, r->node, (r->from[1] + r->to[1]) / 2, (r->from[2] + r->to[2]) / 2);
+    cell += (r->from[0] + r->to[0]) / 2;
+    return cell[1] - cell[0] > TD_CROWD ? child_entry(grid, r->node, cell[0]) : NULL;
+}
+
+// Each round asks for what the next will read, for all the regions, so that their cache misses overlap.
+void td_grid_aim(const td_grid *grid, td_region *regions, size_t count) {
+    const uint32_t *entries[TD_MOST_REGIONS];
+    for (size_t i = 0; i < count; i++) aim_at_node(grid, grid->nodes.items, &regions[i]);
+    for (bool deeper = grid->nodes.count > 1; deeper;) {
+        deeper = false;
+        for (size_t i = 0; i < count; i++) {
+            entries[i] = regions[i].node ? middle_child(grid, &regions[i]) : NULL;
+            if (entries[i]) TD_PREFETCH(entries[i]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            if (!entries[i]) continue;
+            const td_grid_node *child = &grid->nodes.items[*entries[i]];
+            TD_PREFETCH(child);
+            TD_PREFETCH(child->low);
+            TD_PREFETCH(&child->piled);
+            deeper |= *entries[i] != 0;
+        }
+        for (size_t i = 0; deeper && i < count; i++)
+            if (entries[i] && *entries[i]) aim_at_node(grid, &grid->nodes.items[*entries[i]], &regions[i]);
+    }
+}
+
+void td_grid_prefetch(const td_grid *grid, const td_region *r) {
+    if (!r->node) return;
+    for (uint32_t z = r->from[2]; z <= r->to[2]; z++) {
+        for (uint32_t y = r->from[1]; y <= r->to[1]; y++) {
+            const uint32_t *starts = row_starts(grid, r->node, y, z);
+            uint32_t first = starts[r->from[0]], count = starts[r->to[0] + 1] - first;
+            if (!count) continue;
+            // A cache line has two spots. The processor finds the rest of a long range by itself.
+            const td_spot *spots = grid->spots.items + first;
+            for (uint32_t i = 0; i < count && i < TD_CROWD; i += 2) TD_PREFETCH(spots + i);
+            TD_PREFETCH(&spots[count - 1].entity);
+        }
+    }
 }
 
 // The nearest.

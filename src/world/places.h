@@ -67,11 +67,15 @@ static inline bool td_places_fixed(const tide_world *world, const td_places *pla
 tide_status td_search_prepare(tide_query *query, bool fixes);
 void td_search_fix(tide_query *query);
 
-// These append to `found`. The radius is not negative or NaN. False when out of memory.
-bool td_search_near(const tide_query *query, tide_point point, double radius, tide_found *found);
-bool td_search_inside(const tide_query *query, tide_point low, tide_point high, tide_found *found);
+// The radius is not negative or NaN.
+void td_search_ball(const tide_query *query, tide_point point, double radius, td_region *region);
+void td_search_box(const tide_query *query, tide_point low, tide_point high, td_region *region);
 
-// `expected` is how many entities the caller is likely to take, up to TIDE_FEW_NEIGHBORS.
+// Appends what lies in one of some regions, which must be searched in order. False when out of memory.
+bool td_search_region(const tide_query *query, td_region *regions, size_t count, size_t index, tide_found *found);
+
+// `expected` is how many entities the caller is likely to take. Often an `accept` refuses only the one that searches.
+enum { TD_FIRST_ASKED = 2 };
 void td_outward_start(tide_outward *outward, tide_query *query, tide_point point, double radius, size_t expected);
 
 #endif

@@ -6,6 +6,9 @@
 // How many times more entities an outward search finds in each round than in the last.
 enum { OUTWARD_GROWTH = 4 };
 
+// An index of fewer spots stays in the processor's cache. A larger one is prefetched so many searches ahead.
+enum { PREFETCHED_SPOTS = 1 << 15, SEARCHES_AHEAD = 3 };
+
 // Nearest first.
 
 static tide_neighbor *outward_items(tide_outward *outward) {
@@ -162,8 +165,17 @@ const tide_field *tide_query_axis(const tide_query *query, unsigned axis) { retu
 
 // Regions.
 
-static bool search_region(const tide_query *query, const td_region *region, tide_found *found) {
+static void prefetch_regions(const td_grid *grid, td_region *regions, size_t count, size_t index) {
+    if (!index) td_grid_aim(grid, regions, count);
+    for (size_t next = index ? index + SEARCHES_AHEAD : 0; next <= index + SEARCHES_AHEAD && next < count; next++)
+        td_grid_prefetch(grid, &regions[next]);
+}
+
+bool td_search_region(const tide_query *query, td_region *regions, size_t count, size_t index, tide_found *found) {
     const td_places *places = query->places;
+    const td_region *region = &regions[index];
+    if (places->layers->spots.count >= PREFETCHED_SPOTS) prefetch_regions(places->layers, regions, count, index);
+    if (region->empty) return true;
     td_heap *heap = &query->world->heap;
     size_t first = found->count;
     for (unsigned i = 0; i < places->layer_count; i++)
@@ -177,22 +189,17 @@ static bool search_region(const tide_query *query, const td_region *region, tide
     return td_found_sort(heap, found, first);
 }
 
-bool td_search_near(const tide_query *query, tide_point point, double radius, tide_found *found) {
+void td_search_ball(const tide_query *query, tide_point point, double radius, td_region *region) {
     double center[3];
-    td_region region;
     coordinates_of(query, point, center);
-    if (is_nan_point(center)) return true;
-    td_region_of_ball(&region, center, radius);
-    return search_region(query, &region, found);
+    td_region_of_ball(region, center, radius);
 }
 
-bool td_search_inside(const tide_query *query, tide_point low, tide_point high, tide_found *found) {
-    td_region region = {.ball = false};
-    coordinates_of(query, low, region.low);
-    coordinates_of(query, high, region.high);
-    for (int axis = 0; axis < 3; axis++)
-        if (!(region.low[axis] <= region.high[axis])) return true;
-    return search_region(query, &region, found);
+void td_search_box(const tide_query *query, tide_point low, tide_point high, td_region *region) {
+    coordinates_of(query, low, region->low);
+    coordinates_of(query, high, region->high);
+    region->ball = region->empty = false;
+    for (int axis = 0; axis < 3; axis++) region->empty |= !(region->low[axis] <= region->high[axis]);
 }
 
 // The public calls.
@@ -214,19 +221,41 @@ static tide_status end_search(bool filled, tide_found *found) {
 tide_status tide_query_near(tide_query *query, tide_point point, double radius, tide_found *found) {
     if (found) found->count = 0;
     TD_TRY(begin_search(query, radius, found, "tide_query_near"));
-    return end_search(td_search_near(query, point, radius, found), found);
+    td_region region;
+    td_search_ball(query, point, radius, &region);
+    return end_search(td_search_region(query, &region, 1, 0, found), found);
+}
+
+tide_status tide_query_near_many(tide_query *query, const tide_point *points, size_t count, double radius,
+                                 tide_found *found, size_t *ends) {
+    if (found) found->count = 0;
+    if (query && count && (!points || !ends))
+        return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_near_many was given NULL for `points` or `ends`");
+    TD_TRY(begin_search(query, radius, found, "tide_query_near_many"));
+    td_region regions[TD_MOST_REGIONS];
+    for (size_t first = 0; first < count; first += TD_MOST_REGIONS) {
+        size_t some = count - first < TD_MOST_REGIONS ? count - first : TD_MOST_REGIONS;
+        for (size_t i = 0; i < some; i++) td_search_ball(query, points[first + i], radius, &regions[i]);
+        for (size_t i = 0; i < some; i++) {
+            if (!td_search_region(query, regions, some, i, found)) return end_search(false, found);
+            ends[first + i] = found->count;
+        }
+    }
+    return TIDE_OK;
 }
 
 tide_status tide_query_inside(tide_query *query, tide_point low, tide_point high, tide_found *found) {
     if (found) found->count = 0;
     TD_TRY(begin_search(query, 0, found, "tide_query_inside"));
-    return end_search(td_search_inside(query, low, high, found), found);
+    td_region region;
+    td_search_box(query, low, high, &region);
+    return end_search(td_search_region(query, &region, 1, 0, found), found);
 }
 
 tide_status tide_outward_begin(tide_outward *outward, tide_query *query, tide_point point, double radius) {
     if (query && !query->world->maker.turn) return TIDE_ABSENT;
     TD_TRY(begin_search(query, radius, outward, "tide_outward_begin"));
-    td_outward_start(outward, query, point, radius, TIDE_FEW_NEIGHBORS);
+    td_outward_start(outward, query, point, radius, TD_FIRST_ASKED);
     return TIDE_OK;
 }
 
@@ -255,7 +284,7 @@ tide_status tide_query_nearest(tide_query *query, tide_point point, double radiu
     if (nearest) *nearest = 0;
     TD_TRY(begin_search(query, radius, nearest, "tide_query_nearest"));
     tide_outward outward = {0};
-    td_outward_start(&outward, query, point, radius, accept ? TIDE_FEW_NEIGHBORS : 1);
+    td_outward_start(&outward, query, point, radius, accept ? TD_FIRST_ASKED : 1);
     *nearest = accept ? first_accepted(&outward, accept, context) : tide_outward_next(&outward);
     tide_outward_free(&outward);
     return *nearest ? TIDE_OK : outward.status == TIDE_OK ? TIDE_ABSENT : outward.status;

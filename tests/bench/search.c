@@ -82,6 +82,19 @@ static void near_batch(tide_batch *batch) {
     }
 }
 
+static void near_many_batch(tide_batch *batch) {
+    enum { TOGETHER = 256 };
+    field *f = batch->context;
+    const Pos *positions = batch->columns[0];
+    for (size_t first = 0; first < batch->count; first += TOGETHER) {
+        tide_point points[TOGETHER];
+        size_t ends[TOGETHER], count = batch->count - first < TOGETHER ? batch->count - first : TOGETHER;
+        for (size_t i = 0; i < count; i++) points[i] = (tide_point){positions[first + i].x, positions[first + i].y, 0};
+        tide_query_near_many(f->placed, points, count, RADIUS, &f->found, ends);
+        for (size_t i = 0; i < f->found.count; i++) f->digest += f->found.entities[i];
+    }
+}
+
 static bool is_other(tide_entity entity, void *self) { return entity != *(const tide_entity *)self; }
 
 static void nearest_batch(tide_batch *batch) {
@@ -102,6 +115,7 @@ static void move_and_search(field *f, tide_batch_fn search) {
 }
 
 static void run_near(void *context) { move_and_search(context, near_batch); }
+static void run_near_many(void *context) { move_and_search(context, near_many_batch); }
 static void run_nearest(void *context) { move_and_search(context, nearest_batch); }
 
 // It knows the bounds and the radius, which is its cell's size. It has a border of empty cells, and lists what it finds.
@@ -134,13 +148,12 @@ static void run_grid(void *context) {
 
 static uint64_t digest_of(void *context) { return ((const field *)context)->digest; }
 
-static void against_a_grid(void) {
-    const char *name = "near each of 100,000 moving points";
+static void against_a_grid(const char *name, void (*run)(void *context)) {
     if (!bench_wanted(name)) return;
     field f = open_field(UNIFORM, 100000);
     bench_run(&(bench_row){.name = name,
                            .items = (double)f.count,
-                           .sides = {{.run = run_near, .result = digest_of, .context = &f},
+                           .sides = {{.run = run, .result = digest_of, .context = &f},
                                      {"a grid by hand", .run = run_grid, .result = digest_of, .context = &f, .target = 1.5}}});
     close_field(&f);
 }
@@ -188,11 +201,14 @@ static void mostly_still(void) {
 }
 
 int main(void) {
-    against_a_grid();
-    as_it_grows("near each of a million, uniform", UNIFORM, run_near, 2);
-    as_it_grows("near each of a million, crowded", CROWDED, run_near, 2);
-    as_it_grows("near each of a million, scattered", SCATTERED, run_near, 2);
-    as_it_grows("nearest to each of a million, uniform", UNIFORM, run_nearest, 0);
+    against_a_grid("100,000 moving points, near", run_near);
+    against_a_grid("100,000 moving points, near_many", run_near_many);
+    as_it_grows("a million uniform, near_many", UNIFORM, run_near_many, 2);
+    as_it_grows("a million crowded, near_many", CROWDED, run_near_many, 2);
+    as_it_grows("a million scattered, near_many", SCATTERED, run_near_many, 2);
+    as_it_grows("a million uniform, one near at a time", UNIFORM, run_near, 0);
+    as_it_grows("a million uniform, a grid by hand", UNIFORM, run_grid, 0);
+    as_it_grows("a million uniform, nearest", UNIFORM, run_nearest, 0);
     mostly_still();
     bench_flock();
     return 0;

@@ -33,6 +33,11 @@ TIDE_API void tide_found_free(tide_found *found);
 TIDE_API tide_status tide_query_near(tide_query *query, tide_point point, double radius, tide_found *found);
 TIDE_API tide_status tide_query_inside(tide_query *query, tide_point low, tide_point high, tide_found *found);
 
+// The same as tide_query_near for each of `count` points, and several times as fast where the matches are too many for
+// the processor's cache. The lists follow one another in `found`, and that of `points[i]` stops before `ends[i]`.
+TIDE_API tide_status tide_query_near_many(tide_query *query, const tide_point *points, size_t count, double radius,
+                                          tide_found *found, size_t *ends);
+
 typedef bool (*tide_accept_fn)(tide_entity entity, void *context);
 
 // Gives the closest match within `radius`, which may be HUGE_VAL, and of equals the lowest id. If there is none it gives

@@ -167,6 +167,23 @@ Test(search, workers_search_what_they_do_not_write) {
     OK(tide_step(world, 1));
 }
 
+Test(search, many_points_find_what_each_would) {
+    enum { POINTS = 150 };
+    tide_point points[POINTS];
+    size_t ends[POINTS];
+    tide_found all = {0};
+    for (int i = 0; i < 40000; i++) put((float)(i % 199) + (float)(i % 7) * 1e5f, (float)(i % 211));
+    for (int i = 0; i < POINTS; i++) points[i] = (tide_point){i + i % 8 * 1e5, i % 50 ? (double)i : (double)NAN, 0};
+    OK(tide_query_near_many(placed, points, POINTS, 9, &all, ends));
+    cr_assert_gt(all.count, 10 * POINTS);
+    for (size_t i = 0, start = 0; i < POINTS; start = ends[i++]) {
+        cr_assert_eq(ends[i] - start, count_near(points[i], 9));
+        cr_assert(!found.count || !memcmp(all.entities + start, found.entities, found.count * sizeof(tide_entity)));
+    }
+    FAILS(TIDE_INVALID, "NULL", tide_query_near_many(placed, points, 1, 9, &all, NULL));
+    tide_found_free(&all);
+}
+
 Test(search, memory_follows_the_entities) {
     const tide_entity *crowd = spawn_crowd(20000);
     for (int i = 0; i < 20000; i++) OK(tide_set(world, crowd[i], Pos, {ldexpf((float)i, i % 100), (float)(i % 7)}));
