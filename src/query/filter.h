@@ -1,5 +1,5 @@
 // A *filter* is a query's terms, with caches of the clusters and archetypes that match them. A term *watches* its type
-// if it is `changed` or `added`.
+// if it is `changed`, `added` or `changed_any`.
 //
 // To add a kind of term, add it to tide_access (tide/query.h), allow it in `resolve` and test it in `may_accept`
 // (filter.c). That is all for a term that depends only on which types an entity has. One that depends on values must
@@ -38,7 +38,10 @@ typedef struct td_filter {
     td_term terms[TIDE_MAX_TERMS]; // the columns first, then the watched types, then the rest
     uint8_t given[TIDE_MAX_TERMS]; // indices into `terms`: the columns, then the rest as they were given
     uint32_t term_count, column_count, watch_end;
-    bool watches; // it has `changed` or `added` terms
+    bool watches;           // it has such terms
+    uint32_t changed_any;   // a bit for each term of that kind
+    bool disabled;          // it accepts hidden entities too
+    struct td_order *order; // NULL unless it is sorted; see order.h
     bool writes;
     bool parents_first;
     bool gathers;    // its callback has asked for scattered rows
@@ -55,15 +58,25 @@ typedef struct td_filter {
     size_t clusters_seen, archetypes_seen;
     size_t dead_count; // how many dead ids began the dirty list at the last search; see add_dirty
     tide_entity last_dead;
-    struct td_roster *roster; // the last roster made for this filter
+    TD_ARRAY(uint32_t) traced; // while it lists its entities, the places of those that a trace lets pass, ascending
+    struct td_roster *roster;  // the last roster made for this filter
 } td_filter;
 
 static inline bool td_term_writes(td_term term) {
     return term.access == TIDE_WRITE || term.access == TIDE_OPTIONAL_WRITE;
 }
-static inline bool td_term_watches(td_term term) { return term.access == TIDE_CHANGED || term.access == TIDE_ADDED; }
+static inline bool td_term_watches(td_term term) { return term.access >= TIDE_CHANGED; }
 
 tide_status td_filter_init(td_filter *filter, const td_registry *registry, const tide_query_desc *desc);
+
+void td_filter_finish(td_heap *heap, td_filter *filter);
+
+// Adds a TIDE_WITH term to a new filter, unless it requires that type already. Gives the type's id.
+tide_status td_filter_require(td_filter *filter, const td_registry *registry, const tide_term *term,
+                              tide_type_id *type);
+
+// The field of a struct whose name is these bytes of a dotted path, or NULL.
+const tide_field *td_field_on_path(const tide_type *type, const char *name, size_t length);
 
 // Frees the caches. Call it before using the filter with another state.
 void td_filter_reset(td_heap *heap, td_filter *filter);
@@ -71,7 +84,8 @@ void td_filter_reset(td_heap *heap, td_filter *filter);
 // Whether an entity of the archetype may match. It does, unless the filter has `linked` terms.
 bool td_filter_accepts(const td_filter *filter, const td_archetype *archetype);
 
-// Whether all the watched types of an accepted entity have changed after the tick `since`.
+// Whether an accepted entity passes the change filters, for changes after the tick `since`. A query's first run, with
+// `since` zero, sees no removals, since they are recorded only once some query has asked for them.
 bool td_filter_changed(const td_filter *filter, const td_state *state, uint32_t slot, uint64_t since);
 
 static inline bool td_filter_is_ready(const td_filter *filter, const td_state *state) {

@@ -17,11 +17,11 @@ void td_roster_release(td_heap *heap, td_roster *roster) {
     td_free(heap, roster, sizeof *roster);
 }
 
-td_roster *td_roster_renew(td_heap *heap, td_filter *filter) {
-    td_roster *roster = filter->roster;
+td_roster *td_roster_renew(td_heap *heap, td_roster **kept) {
+    td_roster *roster = *kept;
     if (!roster || roster->references > 1) {
         td_roster_release(heap, roster);
-        roster = filter->roster = td_alloc_zero(heap, sizeof *roster);
+        roster = *kept = td_alloc_zero(heap, sizeof *roster);
         if (!roster) return NULL;
         roster->references = 1;
     }

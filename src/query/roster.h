@@ -1,5 +1,5 @@
 // A *roster* lists, one *entry* each, the entities of a loop that spans cannot cover: those that are dirty, or all of
-// them if the query names an unpacked type or asks for parents first. It holds the address of each of their values, so
+// them if the query names an unpacked type or has an order. It holds the address of each of their values, so
 // that a batch can *gather* them wherever they lie.
 //
 //     entities     e4   e9   e2   e7
@@ -39,8 +39,8 @@ static inline void *const *td_roster_rows(const td_roster *roster, uint32_t colu
     return roster->rows.items + column * roster->entities.count;
 }
 
-// Makes the filter's roster an empty one that no loop is using. NULL when out of memory.
-td_roster *td_roster_renew(td_heap *heap, td_filter *filter);
+// Makes `*kept`, which may be NULL, an empty roster that no loop is using. NULL when out of memory.
+td_roster *td_roster_renew(td_heap *heap, td_roster **kept);
 
 // Drops one reference. `roster` may be NULL.
 void td_roster_release(td_heap *heap, td_roster *roster);

@@ -1,6 +1,9 @@
 #include "query/spans.h"
 
 #include "query/linked.h"
+#include "query/order.h"
+
+#include <stdlib.h>
 
 enum { LONG_DIRTY_LIST = 64 };
 
@@ -16,6 +19,7 @@ typedef struct search {
     td_filter *filter;
     td_state *state;
     uint64_t since;
+    bool watches; // it applies the change filters
     size_t count, enough;
     size_t unseen;      // at least as many as the accepted dirty entities not yet found
     uint64_t number;    // the `accepted` of the matching archetypes, or zero if it is not set
@@ -48,13 +52,72 @@ static uint64_t changed_rows(const td_marks *marks, uint32_t word, uint32_t coun
     return bits;
 }
 
+// Whether `changed_any` can be tested for a chunk at a time. Otherwise each entity is tested, as the roster is made.
+static bool tests_any_by_chunk(const td_filter *filter) {
+    return filter->changed_any && !(filter->changed_any & filter->unpacked);
+}
+
+static int by_place(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+static bool list_traced(search *s) {
+    td_filter *filter = s->filter;
+    const td_entities *entities = &s->state->entities;
+    filter->traced.count = 0;
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
+        const td_trace *trace = td_type_data_of(s->state, filter->terms[i].type).trace;
+        const td_links *links = td_links_of(s->state, filter->terms[i].type);
+        if (!(filter->changed_any >> i & 1) || !(s->since || links)) continue;
+        for (const td_traced *at = td_trace_next(trace, entities, 0, s->since); at;
+             at = td_trace_next(trace, entities, td_slot(at->entity), s->since))
+            if ((s->since || td_links_any(links, TD_TARGETS, td_slot(at->entity))) &&
+                !TD_PUSH(s->state->heap, filter->traced, entities->records.items[td_slot(at->entity)].place))
+                return false;
+    }
+    if (filter->traced.count > 1) qsort(filter->traced.items, filter->traced.count, sizeof(uint32_t), by_place);
+    return true;
+}
+
+// Sets a bit for each of the chunk's places that passes `changed_any`. Returns false if it is sure that none does.
+static bool find_any_changed(const search *s, const td_chunk *chunk, const td_match *match, uint64_t *passed) {
+    const td_filter *filter = s->filter;
+    const uint32_t *traced = filter->traced.items;
+    size_t at = 0;
+    bool some = false;
+    for (size_t end = filter->traced.count; at < end;) {
+        size_t middle = at + (end - at) / 2;
+        if (traced[middle] < chunk->place) {
+            at = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    for (; at < filter->traced.count && traced[at] - chunk->place < TD_PAGE_ROWS; at++, some = true)
+        passed[td_row_offset(traced[at]) / 64] |= UINT64_C(1) << traced[at] % 64;
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
+        uint32_t column = filter->sources.items[match->sources + i].index;
+        if (!(filter->changed_any >> i & 1) || column == TD_NO_POOL) continue;
+        const td_page *page = td_pool_page(match->cluster->pools[column], chunk->rows[column]);
+        for (uint32_t word = 0; page->newest > s->since && word < TD_PAGE_WORDS; word++, some = true)
+            if (page->marks->newest[word] > s->since)
+                passed[word] |= changed_rows(page->marks, word, chunk->count, false, s->since);
+    }
+    return some;
+}
+
 static bool add_changed(search *s, td_chunk *chunk, const td_match *match) {
     const td_filter *filter = s->filter;
     uint64_t skipped[TD_PAGE_WORDS];
     static const uint64_t none[TD_PAGE_WORDS];
     memcpy(skipped, chunk->stale_count ? chunk->stale : none, sizeof skipped);
+    if (tests_any_by_chunk(filter)) {
+        uint64_t passed[TD_PAGE_WORDS] = {0};
+        if (!find_any_changed(s, chunk, match, passed)) return true;
+        for (uint32_t word = 0; word < TD_PAGE_WORDS; word++) skipped[word] |= ~passed[word];
+    }
     for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
-        if (filter->unpacked >> i & 1) continue;
+        if ((filter->unpacked | filter->changed_any) >> i & 1) continue;
         uint32_t column = filter->sources.items[match->sources + i].index;
         const td_marks *marks = td_pool_page(match->cluster->pools[column], chunk->rows[column])->marks;
         bool added = filter->terms[i].access == TIDE_ADDED;
@@ -78,6 +141,12 @@ static bool add_changed_chunks(search *s, const td_match *match, uint32_t term, 
     return true;
 }
 
+static bool add_any_changed_chunks(search *s, const td_match *match, size_t enough) {
+    for (size_t i = 0; i < match->cluster->chunks.count && s->count < enough; i++)
+        if (!add_changed(s, match->cluster->chunks.items[i], match)) return false;
+    return true;
+}
+
 // A chunk that is not full is the last in use, so for a small cluster only the first chunk is read.
 static inline bool add_chunks(search *s, const td_match *match, size_t enough) {
     td_chunk *chunk = match->first;
@@ -93,8 +162,10 @@ static inline bool add_chunks(search *s, const td_match *match, size_t enough) {
 static bool add_clusters(search *s, size_t enough) {
     td_filter *filter = s->filter;
     uint32_t watched = filter->column_count;
-    while (watched < filter->watch_end && filter->unpacked >> watched & 1) watched++;
-    bool watches = watched < filter->watch_end, sifts = filter->unpacked;
+    while (watched < filter->watch_end && (filter->unpacked | filter->changed_any) >> watched & 1) watched++;
+    bool watches = s->watches && watched < filter->watch_end, sifts = filter->unpacked;
+    bool watches_any = s->watches && tests_any_by_chunk(filter);
+    if (watches_any && !list_traced(s)) return false;
     for (size_t m = 0, count = filter->matches.count; m < count && s->count < enough; m++) {
         td_match *match = &filter->matches.items[m];
         if (TD_UNLIKELY(!match->first)) {
@@ -102,7 +173,10 @@ static bool add_clusters(search *s, size_t enough) {
             td_filter_locate(filter, match);
         }
         if (sifts && !match->cluster->wanted) continue;
-        if (!(watches ? add_changed_chunks(s, match, watched, enough) : add_chunks(s, match, enough))) return false;
+        bool added = watches       ? add_changed_chunks(s, match, watched, enough)
+                     : watches_any ? add_any_changed_chunks(s, match, enough)
+                                   : add_chunks(s, match, enough);
+        if (!added) return false;
     }
     return true;
 }
@@ -129,7 +203,7 @@ static inline bool is_accepted(search *s, const td_record *record) {
 // Tests what an entity's archetype cannot tell.
 static inline bool passes_tests(const search *s, tide_entity entity) {
     if (s->filter->linked && !td_filter_links_pass(s->filter, s->state, td_slot(entity))) return false;
-    return !s->filter->watches || td_filter_changed(s->filter, s->state, td_slot(entity), s->since);
+    return !s->watches || td_filter_changed(s->filter, s->state, td_slot(entity), s->since);
 }
 
 // Sets each cluster's `wanted` to the number of accepted entities that belong there. A query for a rare unpacked type
@@ -255,16 +329,25 @@ static uint64_t stamp_of(const td_filter *filter, const td_state *state) {
     return stamp;
 }
 
-// Whether some watched, unpacked type has no changed value at all. If so, no entity needs to be tested.
-static bool is_all_unchanged(const search *s) {
-    for (uint32_t i = s->filter->column_count; i < s->filter->watch_end; i++) {
-        if (!(s->filter->unpacked >> i & 1)) continue;
-        const td_pool *pool = td_pool_of(s->state, s->filter->terms[i].type);
-        size_t page = 1;
-        while (page < pool->pages.count && pool->pages.items[page].newest <= s->since) page++;
-        if (page == pool->pages.count) return true;
-    }
+static bool has_changed_value(const td_pool *pool, uint64_t since) {
+    for (size_t page = 1; pool && page < pool->pages.count; page++)
+        if (pool->pages.items[page].newest > since) return true;
     return false;
+}
+
+// Whether the change filters let no entity pass, as far as that shows without testing any.
+static bool is_all_unchanged(const search *s) {
+    const td_filter *filter = s->filter;
+    bool any_changed = !filter->changed_any;
+    for (uint32_t i = filter->column_count; i < filter->watch_end; i++) {
+        td_type_data data = td_type_data_of(s->state, filter->terms[i].type);
+        if (filter->changed_any >> i & 1) {
+            any_changed = any_changed || data.trace->newest > s->since || has_changed_value(data.pool, s->since);
+        } else if (filter->unpacked >> i & 1 && !has_changed_value(data.pool, s->since)) {
+            return true;
+        }
+    }
+    return !any_changed;
 }
 
 // `listed` says whether the spans from `first` on are there already. With `everything`, they end up in the roster.
@@ -286,7 +369,7 @@ static tide_status make_roster(search *s, size_t first, bool listed, bool everyt
     if (counted) number_archetypes(s);
     if (filter->unpacked) TD_TRY(count_wanted(filter, s->state));
     if (!listed && !add_clusters(s, filter->unpacked ? SIZE_MAX : s->enough)) return TIDE_NO_MEMORY;
-    s->roster = td_roster_renew(s->state->heap, filter);
+    s->roster = td_roster_renew(s->state->heap, &filter->roster);
     if (!s->roster || (everything && !enrol_spans(s, first))) return TIDE_NO_MEMORY;
     if (counted) s->unseen = count_unseen(s, total);
     if (!add_dirty(s)) return TIDE_NO_MEMORY;
@@ -300,7 +383,7 @@ static tide_status make_roster(search *s, size_t first, bool listed, bool everyt
 static tide_status search_all(search *s, size_t first) {
     const td_filter *filter = s->filter;
     TD_TRY(td_filter_match(s->filter, s->state));
-    if (filter->unpacked && is_all_unchanged(s)) return TIDE_OK;
+    if (filter->unpacked && s->watches && is_all_unchanged(s)) return TIDE_OK;
     if (filter->unpacked || filter->parents_first) return make_roster(s, first, false, true);
     if (!add_clusters(s, s->enough)) return TIDE_NO_MEMORY;
     if (s->count >= s->enough) return TIDE_OK;
@@ -316,11 +399,12 @@ static tide_status search_all(search *s, size_t first) {
 }
 
 static inline tide_status list_changed(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
-                                       uint64_t since, size_t enough) {
+                                       uint64_t since, bool watches, size_t enough) {
     search s = {.spans = spans,
                 .filter = filter,
                 .state = state,
                 .since = since,
+                .watches = watches,
                 .enough = filter->parents_first ? SIZE_MAX : enough,
                 .unseen = SIZE_MAX,
                 .archetype = UINT32_MAX};
@@ -350,8 +434,8 @@ static bool enrol_pending(td_roster *roster, const td_filter *filter, const td_s
 static TD_NOINLINE tide_status list_pending(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
                                             uint64_t since) {
     td_listing all;
-    TD_TRY(list_changed(&all, spans, filter, state, 0, SIZE_MAX));
-    td_roster *roster = td_roster_renew(state->heap, filter);
+    TD_TRY(list_changed(&all, spans, filter, state, 0, false, SIZE_MAX));
+    td_roster *roster = td_roster_renew(state->heap, &filter->roster);
     bool listed = roster != NULL;
     for (size_t i = all.first; listed && i < all.end; i++) {
         td_span span = spans->items[i];
@@ -369,11 +453,27 @@ static TD_NOINLINE tide_status list_pending(td_listing *listing, td_spans *spans
     return TIDE_OK;
 }
 
-tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
-                             size_t enough) {
+tide_status td_listing_begin_unsorted(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                      uint64_t since, size_t enough) {
     size_t first = 0;
     if (TD_UNLIKELY(state->unfinished.count) && filter->watches &&
         td_unfinished_find(&state->unfinished, since, &first))
         return list_pending(listing, spans, filter, state, since);
-    return list_changed(listing, spans, filter, state, since, enough);
+    return list_changed(listing, spans, filter, state, since, filter->watches, enough);
+}
+
+tide_status td_listing_begin_sorted(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                    uint64_t since) {
+    td_listing unsorted;
+    td_roster *roster = NULL;
+    size_t total = 0;
+    TD_TRY(td_filter_count(filter, state, &total)); // for the stamp
+    TD_TRY(td_listing_begin_unsorted(&unsorted, spans, filter, state, since, SIZE_MAX));
+    tide_status status =
+        td_order_sort(filter->order, state, &unsorted, spans, !filter->watches, stamp_of(filter, state), &roster);
+    td_listing_end(&unsorted, spans, state->heap);
+    TD_TRY(status);
+    if (roster) roster->references++;
+    *listing = (td_listing){spans->count, spans->count, roster, unsorted.count};
+    return TIDE_OK;
 }

@@ -23,9 +23,18 @@ typedef struct td_listing {
     size_t count;      // of entities in both
 } td_listing;
 
+// The first passes over the filter's order. The second is for a filter whose order has been resolved.
+tide_status td_listing_begin_unsorted(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                      uint64_t since, size_t enough);
+tide_status td_listing_begin_sorted(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                    uint64_t since);
+
 // Lists the entities that a ready filter matches, and may stop once it has `enough`. Call td_listing_end on success.
-tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state, uint64_t since,
-                             size_t enough);
+static inline tide_status td_listing_begin(td_listing *listing, td_spans *spans, td_filter *filter, td_state *state,
+                                           uint64_t since, size_t enough) {
+    return TD_UNLIKELY(filter->order) ? td_listing_begin_sorted(listing, spans, filter, state, since)
+                                      : td_listing_begin_unsorted(listing, spans, filter, state, since, enough);
+}
 
 // The room for a long list of spans is not kept.
 static inline void td_listing_end(const td_listing *listing, td_spans *spans, td_heap *heap) {

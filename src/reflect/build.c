@@ -33,6 +33,13 @@ static tide_attributes put_attributes(block *into, tide_attributes attributes) {
         if (traits) traits[i] = (tide_trait){name, data, given[i].size};
     }
     attributes.traits = traits;
+    const char *const *names = attributes.required_count ? attributes.required : NULL;
+    const char **required = put(into, names, attributes.required_count * sizeof *required, TD_ALIGN);
+    for (size_t i = 0; i < attributes.required_count; i++) {
+        const char *name = put_text(into, names[i]);
+        if (required) required[i] = name;
+    }
+    attributes.required = required;
     attributes.was = put_text(into, attributes.was);
     attributes.label = put_text(into, attributes.label);
     attributes.tooltip = put_text(into, attributes.tooltip);
@@ -215,6 +222,7 @@ tide_status td_type_build(td_registry *registry, const td_draft *draft, const ti
         return status;
     }
     inherit_keys(self, previous);
+    registry->has_requirements |= type->attributes.required_count > 0;
     *out = self;
     return TIDE_OK;
 }

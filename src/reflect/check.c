@@ -14,6 +14,15 @@ static tide_status check_count(td_heap *heap, const char *name, const char *what
     return TIDE_OK;
 }
 
+static tide_status check_required(td_heap *heap, const char *name, const tide_attributes *attributes, bool allowed) {
+    if (attributes->required_count && !allowed)
+        return td_fail(heap, TIDE_INVALID, "%s cannot require components: only a component can", name);
+    TD_TRY(check_count(heap, name, "requirement", attributes->required, attributes->required_count));
+    for (size_t i = 0; i < attributes->required_count; i++)
+        if (!attributes->required[i]) return td_fail(heap, TIDE_INVALID, "a requirement of %s has no name", name);
+    return TIDE_OK;
+}
+
 static tide_status check_traits(td_heap *heap, const char *name, const tide_attributes *attributes) {
     TD_TRY(check_count(heap, name, "trait", attributes->traits, attributes->trait_count));
     for (size_t i = 0; i < attributes->trait_count; i++) {
@@ -54,6 +63,7 @@ static tide_status check_part(td_heap *heap, const char *type, const char *what,
         return td_fail(heap, TIDE_INVALID, "%s.%s is a %s, so it cannot have the attributes of a relation", type, name,
                        what);
     tide_status status = check_traits(heap, name, attributes);
+    if (status == TIDE_OK) status = check_required(heap, name, attributes, false);
     return status == TIDE_OK ? status : td_fail(heap, status, "%s.%s", type, heap->message);
 }
 
@@ -118,6 +128,8 @@ tide_status td_desc_check(td_heap *heap, const tide_type_desc *desc) {
     for (size_t i = 0; i < desc->member_count; i++)
         TD_TRY(check_part(heap, name, "member", i, desc->members[i].name, &desc->members[i].attributes));
     TD_TRY(check_relation(heap, name, kind, &desc->attributes));
+    TD_TRY(check_required(heap, name, &desc->attributes,
+                          (!desc->kind || desc->kind == TIDE_KIND_STRUCT) && !desc->attributes.relation));
     return check_traits(heap, name, &desc->attributes);
 }
 

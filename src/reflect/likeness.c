@@ -62,7 +62,9 @@ static bool same_bound(tide_bound a, tide_bound b) {
 }
 
 static bool same_attributes(const tide_attributes *a, const tide_attributes *b) {
-    if (a->trait_count != b->trait_count) return false;
+    if (a->trait_count != b->trait_count || a->required_count != b->required_count) return false;
+    for (size_t i = 0; i < a->required_count; i++)
+        if (!same_text(a->required[i], b->required[i])) return false;
     for (size_t i = 0; i < a->trait_count; i++) {
         const tide_trait *left = &a->traits[i], *right = &b->traits[i];
         if (!same_text(left->name, right->name) || left->size != right->size ||

@@ -49,7 +49,7 @@ static tide_status add_slot(td_registry *registry, const char *name, bool unname
     size_t count = registry->slots.count;
     if (count >= TIDE_MAX_TYPES)
         return td_fail(heap, TIDE_LIMIT, "%s is one type too many: this world has room for %zu", name,
-                       registry->ids.count - (TIDE_ANY - TIDE_BOOL + 1));
+                       registry->ids.count - (TIDE_ANY - TIDE_BOOL + 2));
     if (!TD_RESERVE(heap, registry->slots, count + 1)) return TIDE_NO_MEMORY;
     TD_TRY(td_lookup_reserve(heap, &registry->ids, count + 1));
     char *copy = td_text_copy(heap, name);
@@ -218,12 +218,21 @@ static tide_status declare_child_of(td_registry *registry) {
     return TIDE_OK;
 }
 
+static tide_status declare_hidden(td_registry *registry) {
+    td_type *type = NULL;
+    TD_TRY(td_type_build(registry, &(td_draft){.type = {.kind = TIDE_KIND_STRUCT, .name = "$hidden", .align = 1}}, NULL,
+                         &type));
+    registry->slots.count = TD_HIDDEN;
+    return td_registry_install(registry, 0, type);
+}
+
 tide_status td_registry_init(td_registry *registry, td_heap *heap) {
     *registry = (td_registry){.heap = heap};
     if (!TD_RESERVE(heap, registry->slots, (size_t)TD_FIRST_UNLISTED)) return TIDE_NO_MEMORY;
     memset(registry->slots.items, 0, TD_FIRST_UNLISTED * sizeof *registry->slots.items);
     registry->slots.count = 1;
     for (int kind = TIDE_BOOL; kind <= TIDE_ANY; kind++) TD_TRY(declare_built_in(registry, (tide_kind)kind));
+    TD_TRY(declare_hidden(registry));
     registry->slots.count = TIDE_FIRST_TYPE;
     td_registry_collect(registry);
     return declare_child_of(registry);

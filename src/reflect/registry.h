@@ -15,24 +15,27 @@
 
 typedef struct td_registry td_registry;
 
+// The tag of the entities that are disabled or lie below one (world/hiding.h). No public call gives it or takes it.
+enum { TD_HIDDEN = 30 };
+
 // Every tide_type is the first member of one of these.
 typedef struct td_type {
     tide_type type;
     td_heap *heap;
     td_registry *registry;
-    void *initial;             // the default value, constructed
-    uint64_t *field_keys;      // one for each field, which it keeps when renamed
+    void *initial;        // the default value, constructed
+    uint64_t *field_keys; // one for each field, which it keeps when renamed
     td_atomic references; // by the registry, its journal, the types that nest it, and td_type_retain
-    size_t bytes;              // of the block that holds all this
-    size_t given_align;        // as declared, or zero
-    td_lookup names;           // of the fields or members, if there are many
-    unsigned depth;            // zero for a built-in type
-    bool unnamed;              // a container that is known by its shape
-    bool bitwise_move;         // no `move` hook inside
-    bool bitwise_default;      // a memcpy of `initial` constructs one
-    bool has_transient;        // a field somewhere inside
-    bool remap_allocates;      // entities lie behind a proxy or in the keys of a host's map
-    bool remap_by_proxy;       // its own entities show only in its proxy
+    size_t bytes;         // of the block that holds all this
+    size_t given_align;   // as declared, or zero
+    td_lookup names;      // of the fields or members, if there are many
+    unsigned depth;       // zero for a built-in type
+    bool unnamed;         // a container that is known by its shape
+    bool bitwise_move;    // no `move` hook inside
+    bool bitwise_default; // a memcpy of `initial` constructs one
+    bool has_transient;   // a field somewhere inside
+    bool remap_allocates; // entities lie behind a proxy or in the keys of a host's map
+    bool remap_by_proxy;  // its own entities show only in its proxy
 } td_type;
 
 typedef struct td_type_slot {
@@ -62,7 +65,8 @@ struct td_registry {
     td_lookup ids;    // by name hash
     uint64_t version; // see tide_types_version
     uint64_t visits, serials;
-    tide_type_id renamed; // the first of a list of the slots whose type has ever had a `was`
+    tide_type_id renamed;  // the first of a list of the slots whose type has ever had a `was`
+    bool has_requirements; // a type has had the attribute `required`
 
     // Not zero while declarations are made as one batch, as a script's are. A name that the batch has declared is in
     // use, so no `was` takes it over.

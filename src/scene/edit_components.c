@@ -10,6 +10,7 @@ static const void *value_of(const td_scene_editor *e, td_owner owner, tide_type_
 static bool differs(td_scene_editor *e, td_owner owner, const tide_type *type, const td_piece *piece) {
     const void *value = value_of(e, owner, type->id);
     if (type->attributes.transient) return false;
+    if (value && !piece && owner.entity) return !td_writer_implies(e->writer, owner.entity, type);
     if (!value || !piece) return value || piece;
     td_writer_aim(e->writer, owner.subject, piece);
     return piece->authored->stale || td_value_differs(&e->writer->values, type, value, piece->authored->value);
@@ -44,7 +45,8 @@ static void find_differences(td_scene_editor *e, td_owner owner) {
         if (differs(e, owner, type, &base->pieces.items[i])) note_type(e, type);
     }
     for (size_t i = 0; i < count; i++)
-        if (!td_member_piece(base, ids[i]) && !tide_type_get(world, ids[i])->attributes.transient)
+        if (!td_member_piece(base, ids[i]) && !tide_type_get(world, ids[i])->attributes.transient &&
+            !td_writer_implies(e->writer, owner.entity, tide_type_get(world, ids[i])))
             note_type(e, tide_type_get(world, ids[i]));
     for (tide_type_id id = 0; !owner.entity && (id = tide_type_next(world, id)) != 0;)
         if (!td_member_piece(base, id) && is_new_resource(e, tide_type_get(world, id)))

@@ -3,9 +3,17 @@
 #include "scene/read.h"
 
 // A key of an item or of a patch that is not a component, and whose value has changed.
-typedef enum trait { NAME = TD_NEW_NAME, PARENT = TD_NEW_PARENT, PLACE = TD_NEW_PLACE, ID, TRAIT_COUNT } trait;
+typedef enum trait {
+    NAME = TD_NEW_NAME,
+    PARENT = TD_NEW_PARENT,
+    PLACE = TD_NEW_PLACE,
+    DISABLED = TD_NEW_DISABLED,
+    ID,
+    TRAIT_COUNT
+} trait;
 
-static const char *const ITEM_KEYS[TRAIT_COUNT] = {[NAME] = "name", [PARENT] = "parent", [ID] = "id"};
+static const char *const ITEM_KEYS[TRAIT_COUNT] = {
+    [NAME] = "name", [PARENT] = "parent", [DISABLED] = "disabled", [ID] = "id"};
 
 void td_edit_open(td_scene_editor *e, td_splice *splice, const td_token *object, bool breaks) {
     static const td_source EMPTY = {.text = "{}", .length = 2};
@@ -31,7 +39,9 @@ static unsigned changed_traits(const td_scene_editor *e, const td_instance *subj
     bool moved = td_selection_moved(selection, subject, entity);
     bool renamed = !td_same_name(tide_name(e->writer->world, entity), selection->member.name);
     bool placed = entry->place != selection->member.place || (moved && entry->place);
-    return (unsigned)renamed << NAME | (unsigned)moved << PARENT | (unsigned)placed << PLACE;
+    bool switched = tide_disabled_itself(e->writer->world, entity) != selection->member.disabled;
+    return (unsigned)switched << DISABLED | (unsigned)renamed << NAME | (unsigned)moved << PARENT |
+           (unsigned)placed << PLACE;
 }
 
 static bool member_differs(td_scene_editor *e, const td_instance *subject, uint32_t index) {
@@ -56,6 +66,8 @@ static bool is_implied(const td_scene_editor *e, td_owner owner, trait which) {
     bool inherits = owner.subject->prefab != NULL;
     if (which == PLACE) return !selection->by_slot[td_slot(owner.entity)].place;
     if (which == ID || owner.layered) return false;
+    if (which == DISABLED)
+        return tide_disabled_itself(e->writer->world, owner.entity) == (inherits && e->inherited.disabled);
     if (which == NAME)
         return td_same_name(tide_name(e->writer->world, owner.entity), inherits ? e->inherited.name : NULL);
     tide_entity parent = td_selection_parent(selection, owner.entity);
@@ -67,6 +79,8 @@ static void put_trait(td_scene_editor *e, tide_entity entity, trait which) {
     td_scene_writer *w = e->writer;
     if (which == NAME)
         td_write_name(&e->values.out, w->world, entity);
+    else if (which == DISABLED)
+        td_put(&e->values.out, tide_disabled_itself(w->world, entity) ? "true" : "false");
     else if (which == PLACE)
         td_put_integer(&e->values.out, w->selection.by_slot[td_slot(entity)].place - 1, true);
     else
@@ -88,7 +102,7 @@ static void edit_trait(td_scene_editor *e, td_owner owner, td_splice *splice, co
 // Adds the changed traits that the object has no key for. The object may be NULL.
 static void add_traits(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *object,
                        const char *const *keys, unsigned changed) {
-    static const trait ORDER[] = {ID, NAME, PARENT, PLACE};
+    static const trait ORDER[] = {ID, NAME, PARENT, PLACE, DISABLED};
     for (size_t i = 0; i < TRAIT_COUNT; i++) {
         trait which = ORDER[i];
         if (!(changed >> which & 1) || (object && td_token_member(object, keys[which]))) continue;

@@ -1,6 +1,8 @@
 // Keeping scenes, and looking through their nested prefabs.
 #include "scene/library.h"
 
+#include "world/requirements.h"
+
 #include "reflect/value.h"
 
 #include <stdlib.h>
@@ -165,7 +167,9 @@ static int compare_reshape(const void *member, const void *reshape) {
 // What a scene itself says of a member's name and parent.
 static td_reshape shape_of(const td_scene *scene, const td_scene_node *node, uint32_t index) {
     if (index == node->first)
-        return (td_reshape){node->name, index, node->parent, 0, node->has_name, node->parent != 0, false};
+        return (td_reshape){
+            node->name,         index,         node->parent, 0, node->has_name, node->parent != 0, false,
+            node->has_disabled, node->disabled};
     size_t count = scene->reshapes.count;
     const td_reshape *found =
         count ? bsearch(&index, scene->reshapes.items, count, sizeof *found, compare_reshape) : NULL;
@@ -177,9 +181,9 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
     member->instance = node->prefab ? node : NULL;
     member->name = NULL;
     member->parent = member->place = 0;
-    member->removed = false;
+    member->removed = member->disabled = false;
     member->pieces.count = 0;
-    bool named = false, attached = false;
+    bool named = false, attached = false, switched = false;
     for (uint32_t shift = 0;; node = td_scene_node_of(scene, index)) {
         td_reshape shape = shape_of(scene, node, index);
         index -= node->first;
@@ -187,6 +191,8 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
         if (!named) member->name = shape.name;
         if (!attached && !member->place) member->place = shape.place;
         if (!attached && shape.parent) member->parent = shift + shape.parent;
+        if (!switched) member->disabled = shape.disabled;
+        switched |= shape.has_disabled;
         named |= shape.has_name;
         attached |= shape.has_parent;
         member->removed |= shape.removed;
@@ -199,6 +205,24 @@ tide_status td_scene_member(td_heap *heap, const td_scene *scene, uint32_t index
         if (!member->pieces.items[i].authored->removed) member->pieces.items[kept++] = member->pieces.items[i];
     member->pieces.count = kept;
     return TIDE_OK;
+}
+
+tide_status td_member_implies(tide_world *world, const td_member *member, tide_entity entity, tide_type_id type,
+                              bool *implied) {
+    *implied = false;
+    if (!td_has_requirements(world) || td_member_piece(member, type)) return TIDE_OK;
+    td_components given = {0}, all = {0};
+    if (!TD_RESERVE(&world->heap, given, member->pieces.count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < member->pieces.count; i++) {
+        tide_type_id id = member->pieces.items[i].authored->type;
+        if (entity ? tide_has_id(world, entity, id) : tide_type_get(world, id) != NULL)
+            given.items[given.count++] = (tide_component){id, NULL};
+    }
+    tide_status status = td_add_required(world, 0, given.items, given.count, &all);
+    for (size_t i = given.count; i < all.count; i++) *implied |= all.items[i].type == type;
+    TD_RELEASE(&world->heap, given);
+    TD_RELEASE(&world->heap, all);
+    return status;
 }
 
 tide_status td_scene_presence(td_heap *heap, const td_scene *scene, bool *present) {

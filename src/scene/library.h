@@ -32,13 +32,14 @@ typedef struct td_authored {
     unsigned stale : 1; // its text was reread, and no longer fits its type
 } td_authored;
 
-// How an instance's "overrides" remove, rename or move one of its members, which is never its first.
+// How an instance's "overrides" remove, rename, move or disable one of its members, which is never its first.
 typedef struct td_reshape {
     const char *name;
     uint32_t member; // of the scene
     uint32_t parent; // a member plus one, or zero
     uint32_t place;  // among its siblings plus one, or zero
     bool has_name, has_parent, removed;
+    bool has_disabled, disabled;
 } td_reshape;
 
 // Where a node is in the text.
@@ -55,6 +56,7 @@ typedef struct td_scene_node {
     uint32_t parent;          // a member plus one, or zero
     uint32_t first_component; // its parts reach to the next node's, in order of member
     bool has_name;            // `name`, even if NULL, stands in place of the prefab's
+    bool has_disabled, disabled;
 } td_scene_node;
 
 struct td_scene {
@@ -132,7 +134,7 @@ typedef struct td_piece {
 typedef struct td_member {
     const char *name;
     uint32_t parent, place; // plus one
-    bool removed;
+    bool removed, disabled;
     const td_scene_node *instance; // the scene's own node, if the member belongs to an instance
     TD_ARRAY(td_piece) pieces;     // one for each component
 } td_member;
@@ -150,6 +152,11 @@ static inline uint32_t td_node_size(const td_scene_node *node) { return node->pr
 
 // Either may be NULL.
 static inline bool td_same_name(const char *a, const char *b) { return a && b ? strcmp(a, b) == 0 : a == b; }
+
+// Whether the member lacks the type, and a load would add it because the member's components require it. With `entity`,
+// only the components that this entity still has count.
+tide_status td_member_implies(tide_world *world, const td_member *member, tide_entity entity, tide_type_id type,
+                              bool *implied);
 
 // NULL if the member lacks it.
 const td_piece *td_member_piece(const td_member *member, tide_type_id type);

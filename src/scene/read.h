@@ -35,7 +35,7 @@ tide_status td_prefab_reread(td_library *library, uint32_t version, const td_sce
 tide_status td_type_of_key(tide_world *world, tide_bytes *scratch, const td_token *key, const tide_type **out);
 
 // The keys in a patch of "overrides" that are not components.
-enum { TD_NEW_NAME, TD_NEW_PARENT, TD_NEW_PLACE, TD_RESHAPE_KEY_COUNT };
+enum { TD_NEW_NAME, TD_NEW_PARENT, TD_NEW_PLACE, TD_NEW_DISABLED, TD_RESHAPE_KEY_COUNT };
 extern const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT];
 
 // The index of the key among those, or TD_RESHAPE_KEY_COUNT if it is none of them.

@@ -3,10 +3,10 @@
 #include "scene/read.h"
 #include "json/hint.h"
 
-enum { ID, NAME, PARENT, PREFAB, COMPONENTS, OVERRIDES, KEY_COUNT };
-static const char *const KEYS[KEY_COUNT] = {"id", "name", "parent", "prefab", "components", "overrides"};
+enum { ID, NAME, PARENT, DISABLED, PREFAB, COMPONENTS, OVERRIDES, KEY_COUNT };
+static const char *const KEYS[KEY_COUNT] = {"id", "name", "parent", "disabled", "prefab", "components", "overrides"};
 
-const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT] = {"$name", "$parent", "$place"};
+const char *const td_reshape_keys[TD_RESHAPE_KEY_COUNT] = {"$name", "$parent", "$place", "$disabled"};
 
 size_t td_reshape_key(const td_token *key) {
     size_t which = 0;
@@ -30,6 +30,14 @@ static tide_status keep_text(td_scene_reader *reader, const td_token *token, con
     TD_TRY(check_text(reader, token, what));
     *out = td_arena_text(reader->library->heap, &reader->library->arena, token->text, token->length);
     return *out ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+static tide_status read_disabled_key(const td_scene_reader *reader, const td_token *token, bool *given,
+                                     bool *disabled) {
+    *given = true;
+    *disabled = token->kind == TD_JSON_TRUE;
+    if (*disabled || token->kind == TD_JSON_FALSE) return TIDE_OK;
+    return td_scene_expected(reader->source, token, "disabled", "true or false");
 }
 
 static tide_status defer(td_scene_reader *reader, const td_token *token, void *value, tide_type_id type) {
@@ -144,8 +152,8 @@ static tide_status reshape_for(td_scene_reader *reader, uint32_t member, const t
     size_t count = scene->reshapes.count;
     if (!member)
         return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
-                              "overrides cannot rename or move the prefab's first entity; give the instance a "
-                              "\"name\" or a \"parent\"");
+                              "overrides cannot rename, move or disable the prefab's first entity; give the instance a "
+                              "\"name\", a \"parent\" or \"disabled\"");
     td_reshape fresh = {.member = current(reader)->first + member};
     if ((!count || scene->reshapes.items[count - 1].member != fresh.member) &&
         !TD_PUSH(reader->library->heap, scene->reshapes, fresh))
@@ -157,6 +165,7 @@ static tide_status reshape_for(td_scene_reader *reader, uint32_t member, const t
 
 static tide_status read_reshape(td_scene_reader *reader, td_reshape *reshape, size_t which, const td_token *token) {
     td_whole place;
+    if (which == TD_NEW_DISABLED) return read_disabled_key(reader, token, &reshape->has_disabled, &reshape->disabled);
     if (which == TD_NEW_NAME) {
         reshape->has_name = true;
         reshape->name = NULL;
@@ -245,6 +254,8 @@ tide_status td_entity_read(td_scene_reader *reader, const td_token *item) {
     td_scene_node node = {
         .first = scene->size, .first_component = (uint32_t)scene->components.count, .has_name = given[NAME] != NULL};
     if (is_given(given[NAME])) TD_TRY(keep_text(reader, given[NAME], "a name", &node.name));
+    if (is_given(given[DISABLED]))
+        TD_TRY(read_disabled_key(reader, given[DISABLED], &node.has_disabled, &node.disabled));
     if (!TD_PUSH(reader->library->heap, scene->nodes, node)) return TIDE_NO_MEMORY;
     if (is_given(given[ID])) TD_TRY(read_id(reader, given[ID]));
     if (is_given(given[PARENT])) TD_TRY(read_parent(reader, given[PARENT]));

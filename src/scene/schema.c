@@ -253,6 +253,7 @@ static void put_structs(schema *s, const char *key, bool removable) {
     td_put(&s->out, structs.count ? " }" : "}");
     if (removable)
         put_keywords(s, "\"patternProperties\": { \"^\\\\$(name|parent)$\": { " LINK_TYPE " }, "
+                        "\"^\\\\$disabled$\": { \"type\": \"boolean\" }, "
                         "\"^\\\\$place$\": { \"type\": \"integer\", \"minimum\": 0 } }");
     td_put(&s->out, ", \"additionalProperties\": false }");
     TD_RELEASE(s->out.heap, structs);
@@ -269,6 +270,8 @@ static void put_scene(schema *s) {
                     "\"id\": { \"description\": \"What links in this file call the entity\", " LINK_TYPE " }, "
                     "\"name\": { \"description\": \"Its name in the world\", " LINK_TYPE " }, "
                     "\"parent\": { \"description\": \"The id of its parent\", " LINK_TYPE " }, "
+                    "\"disabled\": { \"description\": \"Hides it and its subtree from queries\", \"type\": "
+                    "[\"boolean\", \"null\"] }, "
                     "\"prefab\": { \"description\": \"A scene to spawn here, relative to this file\", " LINK_TYPE " }");
     put_structs(s, "components", true);
     put_keywords(s, "\"overrides\": { \"description\": \"Patches for the prefab's entities, by their ids\", "

@@ -139,6 +139,8 @@ static tide_status put_member(spawner *s, uint32_t index) {
         if (index || !is_overridden(s->desc, member->pieces.items[i].authored->type, 0))
             TD_TRY(put_piece(s, s->at, member->pieces.items[i]));
     if (!index) TD_TRY(put_given(s));
+    TD_TRY(td_stage_require(&s->stage, s->at));
+    if (member->disabled) TD_TRY(tide_disable(world, entity));
     if (member->name) TD_TRY(tide_set_name(world, entity, member->name));
     if (!s->order) TD_TRY(attach(s, entity));
     return put_origin(s, index);

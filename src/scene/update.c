@@ -154,6 +154,15 @@ static void drop_value(updater *u) {
     td_type_release(type);
 }
 
+// A component that came because another requires it, and that still has its default, is not the game's own.
+static tide_status is_as_required(updater *u, tide_entity entity, const tide_type *type, const void *live,
+                                  bool *untouched) {
+    *untouched = false;
+    if (entity && live) TD_TRY(td_member_implies(u->world, &u->old.member, 0, type->id, untouched));
+    *untouched = *untouched && same_value(u, type, live, td_type_default(type));
+    return TIDE_OK;
+}
+
 // A component that the game has removed stays away, and one that it has added keeps its values.
 static tide_status revise_value(updater *u, const td_piece *piece, const void *live) {
     const td_piece *was = td_member_piece(&u->old.member, piece->authored->type);
@@ -198,7 +207,9 @@ static tide_status revise_components(updater *u, tide_entity entity) {
         if (!entity && live && !td_member_piece(&u->old.member, type->id) &&
             same_value(u, type, live, td_type_default(type)))
             live = NULL;
-        TD_TRY(revise_value(u, piece, live));
+        bool untouched = false;
+        TD_TRY(is_as_required(u, entity, type, live, &untouched));
+        TD_TRY(revise_value(u, piece, untouched ? NULL : live));
     }
     if (entity && u->values.count) TD_TRY(heard(u, tide_set_many(u->world, entity, u->values.items, u->values.count)));
     for (size_t i = 0; !entity && i < u->values.count; i++)
@@ -208,7 +219,10 @@ static tide_status revise_components(updater *u, tide_entity entity) {
         const td_piece *was = &u->old.member.pieces.items[i];
         bool lost = false;
         TD_TRY(is_lost(u, was, value_of(u, entity, was), &lost));
-        if (lost) TD_TRY(heard(u, tide_remove_id(u->world, entity, was->authored->type)));
+        bool required = false;
+        if (lost) TD_TRY(td_member_implies(u->world, &u->now.member, entity, was->authored->type, &required));
+        if (required) TD_TRY(heard(u, tide_set_id(u->world, entity, was->authored->type, NULL)));
+        if (lost && !required) TD_TRY(heard(u, tide_remove_id(u->world, entity, was->authored->type)));
     }
     return TIDE_OK;
 }
@@ -218,6 +232,7 @@ static tide_status describe(updater *u, uint32_t index) {
     uint32_t in_old = u->revision->new_to_old[index];
     u->old.member.pieces.count = u->old.member.parent = 0;
     u->old.member.name = NULL;
+    u->old.member.disabled = false;
     if (in_old) TD_TRY(td_scene_member(&u->world->heap, u->old.scene, in_old - 1, &u->old.member));
     return td_scene_member(&u->world->heap, u->now.scene, index, &u->now.member);
 }
@@ -284,7 +299,9 @@ static tide_status revise_tree(updater *u, family *families) {
         const char *name = u->now.member.name, *old_name = u->old.member.name;
         if (!td_same_name(name, old_name) && td_same_name(tide_name(u->world, entity), old_name))
             TD_TRY(tide_set_name(u->world, entity, name));
-        TD_TRY(revise_parent(u, i, families));
+        if (u->now.member.disabled != u->old.member.disabled)
+            TD_TRY(heard(u, (u->now.member.disabled ? tide_disable : tide_enable)(u->world, entity)));
+        if (tide_alive(u->world, entity)) TD_TRY(revise_parent(u, i, families));
     }
     for (uint32_t i = 0; i < u->now.scene->size; i++) {
         if (!tide_alive(u->world, u->now.entities[i])) continue;

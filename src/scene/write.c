@@ -120,13 +120,31 @@ static void add_type(td_scene_writer *w, tide_type_id id, const void *value) {
     if (!type->attributes.transient && !TD_PUSH(w->out.heap, w->types, key)) td_output_check(&w->out, TIDE_NO_MEMORY);
 }
 
+bool td_writer_implies(td_scene_writer *w, tide_entity entity, const tide_type *type) {
+    bool implied = false;
+    td_output_check(&w->values.out, td_member_implies(w->world, &w->selection.member, entity, type->id, &implied));
+    td_writer_aim(w, NULL, NULL);
+    return implied &&
+           !td_value_differs(&w->values, type, tide_get_id(w->world, entity, type->id), td_type_default(type));
+}
+
+// Writes the key if the entity is not as `inherited` says.
+static void put_disabled(td_scene_writer *w, unsigned level, const char *key, tide_entity entity, bool inherited) {
+    if (tide_disabled_itself(w->world, entity) == inherited) return;
+    put_line_key(w, level, key);
+    td_put(&w->out, inherited ? "false" : "true");
+}
+
 // Writes the components. With `instance`, it writes only how they differ from those of `w->selection.member`.
 static void put_components(td_scene_writer *w, unsigned level, tide_entity entity, const td_instance *instance) {
     const td_member *base = &w->selection.member;
     size_t count = 0;
     const tide_type_id *ids = tide_inspect(w->world, entity, &count);
     w->types.count = 0;
-    for (size_t i = 0; i < count; i++) add_type(w, ids[i], tide_get_id(w->world, entity, ids[i]));
+    for (size_t i = 0; i < count; i++)
+        if (!instance || !td_writer_implies(w, entity, tide_type_get(w->world, ids[i])))
+            add_type(w, ids[i], tide_get_id(w->world, entity, ids[i]));
+    td_output_check(&w->out, w->values.out.status);
     for (size_t i = 0; instance && i < base->pieces.count; i++)
         if (!tide_has_id(w->world, entity, base->pieces.items[i].authored->type))
             add_type(w, base->pieces.items[i].authored->type, NULL);
@@ -170,6 +188,7 @@ static void put_patch(td_scene_writer *w, const td_instance *instance, const cha
         put_line_key(w, LEVEL, td_reshape_keys[TD_NEW_PLACE]);
         td_put_integer(&w->out, place - 1, true);
     }
+    put_disabled(w, LEVEL, td_reshape_keys[TD_NEW_DISABLED], entity, selection->member.disabled);
     put_components(w, LEVEL - 1, entity, instance);
     close_object(w, LEVEL - 1, start);
 }
@@ -209,6 +228,7 @@ void td_write_item(td_scene_writer *w, tide_entity entity) {
         put_line_key(w, KEY_LEVEL, "parent");
         put_link(w, &w->out, parent);
     }
+    put_disabled(w, KEY_LEVEL, "disabled", entity, instance && w->selection.member.disabled);
     if (instance) {
         put_line_key(w, KEY_LEVEL, "prefab");
         td_put_text(&w->out, instance->name);

@@ -40,6 +40,10 @@ void td_writer_aim(td_scene_writer *w, const td_instance *instance, const td_pie
 // Appends to `values.out` what td_value_write does, or `true` for a tag.
 void td_write_component(td_scene_writer *w, const tide_type *type, const void *value, const void *base);
 
+// Whether the entity's component need not be written, because `selection.member` lacks it and a load would add it as
+// it is.
+bool td_writer_implies(td_scene_writer *w, tide_entity entity, const tide_type *type);
+
 // Both write `null` if the entity has no id or no name to write.
 void td_write_link(td_scene_writer *w, td_output *out, tide_entity entity);
 void td_write_name(td_output *out, const tide_world *world, tide_entity entity);

@@ -119,6 +119,7 @@ static tide_status new_definition(tide_world *world, const tide_system_desc *des
                                   .bytes = bytes};
     definition->desc.after = definition->desc.before = NULL;
     definition->desc.query.terms = NULL;
+    definition->desc.query.order = NULL;
     definition->desc.release = NULL;
     tide_status status = TIDE_OK;
     if (desc->each || desc->query.term_count) definition->query = td_query_new(world, &desc->query, &status);

@@ -141,7 +141,8 @@ static tide_status copy_stores(td_copy *copy) {
                                    : store.queue    ? store.queue->type
                                    : store.parcels  ? store.parcels->type
                                                     : NULL;
-        if (store.links && store.links->values && store.links->count) foreign = store.links->values->type;
+        if (store.links && store.links->values && (store.links->count || store.trace))
+            foreign = store.links->values->type;
         const tide_type *type = foreign;
         if (foreign && copy->to.types) TD_TRY(td_counterpart_struct(copy->to.types, foreign, foreign->name, &type));
         copy->type_ids.items[copy->type_ids.count++] = type ? type->id : 0;

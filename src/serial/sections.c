@@ -23,9 +23,9 @@ static const td_state_section loose_tags = {NULL,           write_loose_tags,   
 
 // The order is that of the save and of the hash, so new sections go at the end.
 static const td_state_section *const SECTIONS[] = {
-    &entities,           &td_tree_section,  &td_names_section,   &td_resources_section, &td_events_section,
-    &td_systems_section, &td_clock_section, &td_cursors_section, &td_origins_section,   &loose_tags,
-    &td_births_section,  &td_links_section, &td_timers_section,
+    &entities,           &td_tree_section,     &td_names_section,   &td_resources_section, &td_events_section,
+    &td_systems_section, &td_clock_section,    &td_cursors_section, &td_origins_section,   &loose_tags,
+    &td_births_section,  &td_disabled_section, &td_traces_section,  &td_links_section,     &td_timers_section,
 };
 enum { COUNT = sizeof SECTIONS / sizeof(const td_state_section *) };
 
@@ -97,5 +97,6 @@ tide_status td_sections_read(td_loader *loader) {
         td_text_free(loader->heap, name);
         TD_TRY(status);
     }
-    return loader->reader.status;
+    TD_TRY(loader->reader.status);
+    return td_check_hidden(loader);
 }

@@ -26,11 +26,14 @@ typedef struct td_state_section {
 
 extern const td_state_section td_tree_section, td_names_section, td_resources_section, td_events_section,
     td_systems_section, td_clock_section, td_cursors_section, td_origins_section, td_links_section, td_births_section,
-    td_timers_section;
+    td_timers_section, td_disabled_section, td_traces_section;
 
 tide_status td_sections_copy(td_copy *copy);
 tide_status td_sections_write(td_saver *saver);
 tide_status td_sections_read(td_loader *loader);
+
+// Once all the sections are read, checks that the right entities are hidden.
+tide_status td_check_hidden(td_loader *loader);
 
 // The first section: entities and their components.
 tide_status td_copy_entities(td_copy *copy);

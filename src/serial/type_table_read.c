@@ -19,7 +19,7 @@ typedef struct entry {
 const tide_type *td_read_type(td_reader *reader, const td_stored_types *types, const char **name) {
     uint32_t number = td_read_u32(reader);
     struct td_stored_type found = {0};
-    if (number >= TIDE_BOOL && number <= TIDE_ANY)
+    if ((number >= TIDE_BOOL && number <= TIDE_ANY) || (name && number == TD_HIDDEN))
         found.type = td_registry_get(&types->registry, number);
     else if (number >= TD_FIRST_STORED_TYPE && number - TD_FIRST_STORED_TYPE < types->table.count)
         found = types->table.items[number - TD_FIRST_STORED_TYPE];

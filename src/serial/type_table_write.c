@@ -120,6 +120,7 @@ tide_status td_type_table_write(td_writer *writer, td_codecs *codecs, const td_r
     const td_type_slot *slots = registry->slots.items;
     if (!TD_RESERVE(writer->heap, numbers->by_id, registry->slots.count)) return TIDE_NO_MEMORY;
     memset(numbers->by_id.items, 0, registry->slots.count * sizeof *numbers->by_id.items);
+    numbers->by_id.items[TD_HIDDEN] = TD_HIDDEN;
     for (tide_type_id id = slots[0].next; id; id = slots[id].next)
         if (slots[id].type && !td_type_of(slots[id].type)->unnamed) TD_TRY(enter(codecs, numbers, slots[id].type));
 

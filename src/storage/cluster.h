@@ -65,7 +65,7 @@ typedef struct td_clusters {
 
 // Whether a type's values belong in clusters.
 static inline bool td_clusters_take(const td_clusters *clusters, const tide_type *type) {
-    return !type->attributes.transient && (type->size || !clusters->loose_tags);
+    return !type->attributes.transient && (type->size || !clusters->loose_tags || type->id == TD_HIDDEN);
 }
 
 // Whether the next pack must change the pool's `packed`.

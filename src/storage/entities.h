@@ -11,11 +11,12 @@ enum { TD_GENERATIONS = 1 << 21 };
 
 // The low bits of a record's `stamp`; the generation lies above them.
 enum {
-    TD_DIRTY = 1, // listed in td_state.dirty
-    TD_DYING = 2, // its remove observers are running
-    TD_EXTRA = 4, // it may have a name, an origin or links
-    TD_ALIVE = 8,
-    TD_STAMP_BITS = 4,
+    TD_DIRTY = 1,    // listed in td_state.dirty
+    TD_DYING = 2,    // its remove observers are running
+    TD_EXTRA = 4,    // it may have a name, an origin or links
+    TD_DISABLED = 8, // by a call on this very entity; see world/hiding.h
+    TD_ALIVE = 16,
+    TD_STAMP_BITS = 5,
 };
 
 typedef struct td_record {

@@ -42,6 +42,23 @@ void td_state_remove_relation(td_state *state, tide_type_id relation) {
     td_links_free(state->heap, links);
 }
 
+tide_status td_state_trace_links(td_state *state, const tide_type *relation) {
+    if (td_type_data_of(state, relation->id).trace) return TIDE_OK;
+    const td_links *links = td_state_links(state, relation);
+    td_trace *trace = links ? td_state_trace(state, relation->id) : NULL;
+    if (!trace) return TIDE_NO_MEMORY;
+    for (uint32_t slot = 1; links->count && slot < state->entities.records.count; slot++) {
+        if (!td_links_any(links, TD_TARGETS, slot)) continue;
+        if (td_trace_reserve(state->heap, trace, slot) != TIDE_OK) {
+            td_trace_free(state->heap, trace);
+            state->by_type.items[relation->id].trace = NULL;
+            return TIDE_NO_MEMORY;
+        }
+        td_trace_note(trace, td_entity_at(&state->entities, slot), state->clock.tick);
+    }
+    return TIDE_OK;
+}
+
 tide_status td_state_reserve_doomed(td_state *state, size_t more) {
     for (size_t i = 0; i < state->relations.count; i++)
         if (state->relations.items[i]->options.cascade) more += state->relations.items[i]->count;

@@ -15,6 +15,7 @@ static void free_type_data(td_heap *heap, td_type_data *data) {
     td_pool_free(heap, data->pool);
     td_resource_free(heap, data->resource);
     td_queue_free(heap, data->queue);
+    td_trace_free(heap, data->trace);
     td_parcels_free(heap, data->parcels);
     td_links_free(heap, data->links);
     *data = (td_type_data){0};
@@ -70,6 +71,19 @@ td_parcels *td_state_parcels(td_state *state, const tide_type *type) {
     td_type_data *data = td_state_type_data(state, type->id);
     if (data && !data->parcels) data->parcels = td_parcels_new(state->heap, type);
     return data ? data->parcels : NULL;
+}
+
+td_trace *td_state_trace(td_state *state, tide_type_id type) {
+    td_type_data *data = td_state_type_data(state, type);
+    if (data && !data->trace) data->trace = td_alloc_zero(state->heap, sizeof(td_trace));
+    return data ? data->trace : NULL;
+}
+
+bool td_state_hides_rightly(const td_state *state, uint32_t slot) {
+    const td_record *records = state->entities.records.items;
+    const td_record *parent = &records[td_slot(td_tree_parent(state->tree, slot))];
+    return td_archetype_has(td_archetype_of(state, &records[slot]), TD_HIDDEN) ==
+           (records[slot].stamp & TD_DISABLED || td_archetype_has(td_archetype_of(state, parent), TD_HIDDEN));
 }
 
 static void rank_cluster(td_cluster *cluster) {

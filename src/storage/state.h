@@ -13,12 +13,12 @@
 //
 // These are saved and hashed:
 // - each slot's generation and whether it is alive, and the order of the free list;
-// - each entity's types and values;
+// - each entity's types and values, and whether it is disabled;
 // - the entity or hole at each place of each cluster, the order of the live dirty entities, and whether tags are loose;
 // - resources, pending events, timers, names in the order given, origins;
 // - links with their values, and the order of each entity's targets and sources;
 // - the clock, and each system's progress, unless td_progress_blank says that it has none;
-// - which types are tracked, their marks, `cursors`, and the changes that failed runs left unfinished.
+// - which types are tracked, their marks and traces, `cursors`, and the changes that failed runs left unfinished.
 // Looking at a game must not change its hash. So the hash leaves out `cursors`, the progress of render systems, the
 // events that only they await, and the marks of types that only they watch. It covers only the order of ticks. All else
 // is derived: the numbers of rows, pages, chunks, archetypes and events, and the order of clusters.
@@ -33,6 +33,7 @@
 #include "storage/queue.h"
 #include "storage/resource.h"
 #include "storage/timers.h"
+#include "storage/trace.h"
 #include "storage/tree.h"
 #include "storage/unfinished.h"
 
@@ -86,6 +87,7 @@ typedef struct td_type_data {
     td_queue *queue;
     td_parcels *parcels; // the events that timers will send
     td_links *links;
+    td_trace *trace;
 } td_type_data;
 
 // An entity that a cascade will destroy, or whose sources it is still searching. See world/destroy.c.
@@ -149,6 +151,7 @@ td_pool *td_state_pool(td_state *state, const tide_type *type);
 td_resource *td_state_resource(td_state *state, const tide_type *type);
 td_queue *td_state_queue(td_state *state, const tide_type *type);
 td_parcels *td_state_parcels(td_state *state, const tide_type *type);
+td_trace *td_state_trace(td_state *state, tide_type_id type);
 td_progress *td_state_progress(td_state *state, const char *name);
 
 // Gives a relation that has no index this one, which may be NULL for want of memory. A failure frees it.
@@ -165,6 +168,9 @@ static inline tide_status td_state_reserve_cascade(td_state *state) {
     state->cascade_room--;
     return TIDE_OK;
 }
+
+// Gives a relation a trace, if it has none, in which its sources count as changed now.
+tide_status td_state_trace_links(td_state *state, const tide_type *relation);
 
 // Removes the links of which the slot is either end.
 void td_state_drop_links(td_state *state, uint32_t slot);
@@ -207,6 +213,14 @@ static inline void td_state_mark_dirty(td_state *state, tide_entity entity, td_r
 
 // Clears the name, the timers and the origin.
 void td_state_drop_extras(td_state *state, uint32_t slot);
+
+// Whether the slot has the tag TD_HIDDEN exactly if it is disabled or its parent has it.
+bool td_state_hides_rightly(const td_state *state, uint32_t slot);
+
+static inline bool td_any_hidden(const td_state *state) {
+    const td_pool *pool = td_pool_of(state, TD_HIDDEN);
+    return pool && pool->count;
+}
 
 // A sweep visits every cluster and archetype. So it is due only once enough of them have been made or emptied to pay
 // for that.

@@ -45,7 +45,7 @@ tide_status td_state_regroup(td_state *state) {
 
 static bool has_tag(const td_cluster *cluster) {
     for (uint32_t i = 0; i < cluster->pool_count; i++)
-        if (!cluster->pools[i]->size) return true;
+        if (!cluster->pools[i]->size && cluster->pools[i]->type->id != TD_HIDDEN) return true;
     return false;
 }
 

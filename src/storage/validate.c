@@ -60,6 +60,7 @@ static size_t validate_entities(const td_state *state) {
             continue;
         }
         validate_entity(state, slot);
+        TD_ASSERT(td_state_hides_rightly(state, slot));
         alive++;
         dirty += (record->stamp & TD_DIRTY) != 0;
         placed += record->place != 0;
@@ -162,6 +163,15 @@ static void validate_relations(const td_state *state) {
     TD_ASSERT(reached == state->tree->count);
 }
 
+static void validate_trace(const td_trace *trace) {
+    TD_ASSERT(trace->entries.pages.count <= trace->by_page.count);
+    for (size_t page = 0; page < trace->by_page.count; page++) {
+        const td_traced *entries = td_sparse_find(&trace->entries, (uint32_t)page << TD_SPARSE_BITS, sizeof *entries);
+        TD_ASSERT(trace->by_page.items[page] <= trace->newest && (entries || !trace->by_page.items[page]));
+        for (size_t i = 0; entries && i < TD_SPARSE_PAGE; i++) TD_ASSERT(entries[i].tick <= trace->by_page.items[page]);
+    }
+}
+
 void td_state_validate(const td_state *state) {
     if (!TD_ASSERTIONS) return;
     validate_relations(state);
@@ -171,6 +181,7 @@ void td_state_validate(const td_state *state) {
     for (size_t id = 0; id < state->by_type.count; id++) {
         td_type_data data = state->by_type.items[id];
         TD_ASSERT(!data.queue || (data.queue->base <= data.queue->first && data.queue->first <= data.queue->next));
+        if (data.trace) validate_trace(data.trace);
         if (!data.pool) continue;
         validate_pool(data.pool);
         TD_ASSERT(!td_pool_misgrouped(&state->clusters, data.pool) || state->clusters.misgrouped);

@@ -4,7 +4,7 @@
 #include "schedule/checkpoint.h"
 #include "storage/upkeep.h"
 #include "world/backup.h"
-#include "world/observers.h"
+#include "world/monitors.h"
 
 #include <tide/transaction.h>
 
@@ -38,9 +38,11 @@ tide_status td_transaction_commit(tide_world *world) {
 // systems and observers.
 void td_transaction_rollback(tide_world *world) {
     td_backup *self = world->transaction;
+    td_returns returns = {0};
     size_t heard = self->heard, heard_end = heard;
     if (self->saved) {
         td_amends_withdraw(world, heard, &self->state);
+        td_monitors_withdraw(world, &self->state, &returns);
         td_schedule_carry_progress(world, &self->state);
         td_world_swap(world, &self->state);
         heard_end = td_amends_settle(world, heard, &self->state);
@@ -57,6 +59,7 @@ void td_transaction_rollback(tide_world *world) {
     td_schedule_rollback(world);
     td_state_validate(&world->state);
     td_amends_restore(world, heard, heard_end);
+    td_monitors_return(world, &returns);
 }
 
 tide_status tide_transaction_begin(tide_world *world) {

@@ -2,6 +2,7 @@
 #include "world/backup.h"
 
 #include "serial/copy.h"
+#include "world/monitors.h"
 #include "world/query.h"
 #include "world/types.h"
 
@@ -38,5 +39,6 @@ void td_world_swap(tide_world *world, td_state *fresh) {
     world->state_version++;
     world->may_have_events = true;
     td_queries_reset(world);
+    td_monitors_forget(world);
     td_drop_dead_cursors(world);
 }

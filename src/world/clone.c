@@ -49,6 +49,7 @@ static tide_status copy_entity(cloning *c, size_t index) {
     tide_entity root = origin ? copy_of(c, origin->root) : 0;
     if (root)
         TD_TRY(td_stage_origin(&c->stage, index, (td_origin){origin->path, root, origin->index, origin->version}));
+    if (tide_disabled_itself(world, original)) TD_TRY(tide_disable(world, copy));
     TD_TRY(tide_set_name(world, copy, tide_name(world, original)));
     tide_entity parent = remap(c, tide_parent(world, original));
     return parent ? td_stage_link(&c->stage, copy, TIDE_CHILD_OF, parent, NULL, NULL) : TIDE_OK;

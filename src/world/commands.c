@@ -14,6 +14,8 @@ typedef enum action {
     SPAWN,
     DESTROY,
     SET_PARENT,
+    DISABLE,
+    ENABLE,
     PART,
     SET,
     REMOVE,
@@ -149,6 +151,14 @@ tide_status tide_commands_unlink(tide_commands *commands, tide_entity source, ti
     return record(commands, (command){.action = UNLINK, .entity = source, .other = target, .type = relation}, NULL);
 }
 
+tide_status tide_commands_disable(tide_commands *commands, tide_entity entity) {
+    return record(commands, (command){.action = DISABLE, .entity = entity}, NULL);
+}
+
+tide_status tide_commands_enable(tide_commands *commands, tide_entity entity) {
+    return record(commands, (command){.action = ENABLE, .entity = entity}, NULL);
+}
+
 tide_status tide_commands_send(tide_commands *commands, tide_entity target, tide_type_id type, const void *value) {
     return record(commands, (command){.action = SEND, .entity = target, .type = type}, value);
 }
@@ -210,11 +220,14 @@ static tide_status spawn(tide_commands *commands, size_t at) {
     commands->spawned.items[number] = 0;
     td_stage stage;
     TD_TRY(td_stage_begin(commands->world, 1, &stage));
-    for (; at < commands->recorded.count && commands->recorded.items[at].action == PART; at++) {
+    tide_status status = TIDE_OK;
+    for (; status == TIDE_OK && at < commands->recorded.count && commands->recorded.items[at].action == PART; at++) {
         command *part = &commands->recorded.items[at];
-        tide_status status = prepare_value(commands, part);
+        status = prepare_value(commands, part);
         if (status == TIDE_OK) status = td_stage_put(&stage, 0, part->type, value_of(part), NULL);
-        if (status == TIDE_OK) continue;
+    }
+    if (status == TIDE_OK) status = td_stage_require(&stage, 0);
+    if (status != TIDE_OK) {
         td_stage_abort(&stage);
         return status;
     }
@@ -235,6 +248,8 @@ static tide_status carry_out(tide_commands *commands, command *c, size_t at) {
     case SET_PARENT:
         if (!tide_alive(world, entity) || (c->other && !tide_alive(world, other))) return TIDE_OK;
         return tide_set_parent(world, entity, other);
+    case DISABLE: return tide_alive(world, entity) ? tide_disable(world, entity) : TIDE_OK;
+    case ENABLE: return tide_alive(world, entity) ? tide_enable(world, entity) : TIDE_OK;
     case SET: return tide_alive(world, entity) ? tide_set_id(world, entity, c->type, value) : TIDE_OK;
     case REMOVE: return tide_remove_id(world, entity, c->type);
     case LINK:

@@ -1,7 +1,8 @@
 // Adding, replacing, removing and reading one entity's components.
 #include "world/dormant.h"
-#include "world/observers.h"
+#include "world/monitors.h"
 #include "world/old_values.h"
+#include "world/requirements.h"
 #include "world/structure.h"
 
 tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool) {
@@ -59,7 +60,8 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
     td_state *state = &world->state;
     td_pool *pool = td_pool_of(state, type);
     td_record *record = td_record_of(&state->entities, entity);
-    if (!record || (record->stamp & TD_DYING) || !is_quiet(world, pool)) return set_slowly(world, entity, type, value);
+    if (!record || (record->stamp & TD_DYING) || type < TIDE_FIRST_TYPE || !is_quiet(world, pool))
+        return set_slowly(world, entity, type, value);
     uint32_t *entry = td_sparse_find(&pool->index, td_slot(entity), sizeof *entry);
     const td_archetype *archetype = td_archetype_of(state, record);
     size_t size = pool->size;
@@ -69,7 +71,8 @@ tide_status tide_set_id(tide_world *world, tide_entity entity, tide_type_id type
         td_moves_note_write(&world->moves, type, entity);
     } else {
         const td_edge *edge = free_edge(state, archetype, type);
-        if (!entry || !edge || !td_pool_has_loose(pool)) return set_slowly(world, entity, type, value);
+        if (!entry || !edge || !td_pool_has_loose(pool) || pool->type->attributes.required_count)
+            return set_slowly(world, entity, type, value);
         uint32_t row = td_pool_take_loose(pool), after = edge->to;
         to = td_pool_value(pool, row);
         pool->count++;
@@ -124,6 +127,13 @@ static tide_status set_components(tide_world *world, tide_entity entity, const t
         return td_fail(&world->heap, TIDE_INVALID, "cannot set %s: %s",
                        td_pool_of(state, components[0].type)->type->name, tide_error(world));
     }
+    td_components all = {0};
+    if (td_has_requirements(world)) TD_TRY(td_add_required(world, record->archetype, components, count, &all));
+    if (all.count) {
+        tide_status status = tide_set_many(world, entity, all.items, all.count);
+        TD_RELEASE(&world->heap, all);
+        return status;
+    }
     uint32_t before = record->archetype, after = before;
     for (size_t i = 0; i < count; i++)
         if (!td_archetype_has(td_archetype_of(state, record), components[i].type))
@@ -134,7 +144,9 @@ static tide_status set_components(tide_world *world, tide_entity entity, const t
     bool packed = false;
     for (size_t i = 0; i < count; i++) packed |= commit_value(state, td_slot(entity), components[i].type);
     td_retype(world, entity, record, after, packed);
-    if (!td_any_observed(world, given, TIDE_ON_ADD) && !td_any_observed(world, given, TIDE_ON_REPLACE)) return TIDE_OK;
+    if (!td_any_observed(world, given, TIDE_ON_ADD) && !td_any_observed(world, given, TIDE_ON_REPLACE) &&
+        !(td_has_monitors(world) && td_any_observed(world, given, TIDE_ON_ENTER)))
+        return TIDE_OK;
     td_notify_set(world, entity, components, count, before);
     return td_take_error(world);
 }
@@ -144,17 +156,21 @@ tide_status tide_set_many(tide_world *world, tide_entity entity, const tide_comp
     return td_set_keeping_old(world, entity, components, count, set_components);
 }
 
-static tide_status reserve_removal(tide_world *world, const td_pool *pool, uint32_t *archetype) {
+static tide_status reserve_removal(tide_world *world, tide_entity entity, const td_pool *pool, uint32_t *archetype) {
+    td_trace *trace = td_type_data_of(&world->state, pool->type->id).trace;
+    if (trace) TD_TRY(td_trace_reserve(&world->heap, trace, td_slot(entity)));
     TD_TRY(td_archetype_toggle(&world->heap, &world->state.archetypes, archetype, pool->type->id));
     return td_state_reserve_dirty(&world->state, 1);
 }
 
 static tide_status erase(tide_world *world, tide_entity entity, td_record *record, td_pool *pool) {
     uint32_t archetype = record->archetype;
-    TD_TRY(reserve_removal(world, pool, &archetype));
+    TD_TRY(reserve_removal(world, entity, pool, &archetype));
     if (world->dormant) td_dormant_forget(world, pool->type->id, entity);
     if (world->state.timers.agenda.count) td_timers_cancel_removal(&world->state, td_slot(entity), pool->type->id);
     td_pool_erase(pool, td_slot(entity));
+    td_trace *trace = td_type_data_of(&world->state, pool->type->id).trace;
+    if (trace) td_trace_note(trace, entity, world->state.clock.tick);
     td_retype(world, entity, record, archetype, pool->packed);
     return TIDE_OK;
 }
@@ -165,14 +181,21 @@ static TD_NOINLINE tide_status remove_slowly(tide_world *world, tide_entity enti
     TD_TRY(td_before_change(world));
     td_pool *pool = td_pool_of(&world->state, type);
     td_record *record = td_record_of(&world->state.entities, entity);
-    if (!td_observed(world, type, TIDE_ON_REMOVE)) return erase(world, entity, record, pool);
+    if (!td_observed(world, type, TIDE_ON_REMOVE) && !td_observed(world, type, TIDE_ON_ENTER))
+        return erase(world, entity, record, pool);
 
     // Observers should not hear of a removal that then fails for want of memory.
     uint32_t archetype = record->archetype;
-    TD_TRY(reserve_removal(world, pool, &archetype));
+    TD_TRY(reserve_removal(world, entity, pool, &archetype));
     td_notify_remove(world, entity, type);
     record = td_record_of(&world->state.entities, entity);
+    archetype = record ? record->archetype : 0;
     tide_status status = tide_has_id(world, entity, type) ? erase(world, entity, record, pool) : TIDE_OK;
+    if (td_has_monitors(world)) {
+        td_crossing crossing = {entity, type, .archetype = 0};
+        td_monitors_expect(world, crossing, archetype);
+        td_notify_monitors(world, crossing);
+    }
     tide_status reported = td_take_error(world);
     return status == TIDE_OK ? reported : status;
 }
@@ -180,7 +203,8 @@ static TD_NOINLINE tide_status remove_slowly(tide_world *world, tide_entity enti
 tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id type) {
     td_pool *pool = td_pool_of(&world->state, type);
     td_record *record = td_record_of(&world->state.entities, entity);
-    if (!record || !is_quiet(world, pool) || world->dormant) return remove_slowly(world, entity, type);
+    if (!record || type < TIDE_FIRST_TYPE || !is_quiet(world, pool) || world->dormant)
+        return remove_slowly(world, entity, type);
     const td_archetype *archetype = td_archetype_of(&world->state, record);
     if (!td_archetype_has(archetype, type)) return TIDE_ABSENT;
     const td_edge *edge = free_edge(&world->state, archetype, type);
@@ -220,6 +244,7 @@ void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
 const tide_type_id *tide_inspect(const tide_world *world, tide_entity entity, size_t *count) {
     const td_record *record = td_record_of(&world->state.entities, entity);
     const td_archetype *archetype = &world->state.archetypes.all.items[record ? record->archetype : 0];
-    if (count) *count = archetype->type_count;
-    return archetype->types;
+    bool hidden = td_archetype_has(archetype, TD_HIDDEN); // and that is the lowest id
+    if (count) *count = archetype->type_count - hidden;
+    return archetype->types + hidden;
 }

@@ -4,7 +4,7 @@
 // each one's sources before it. The search keeps its path at the far end of the list's array.
 #include "world/dormant.h"
 #include "world/links.h"
-#include "world/observers.h"
+#include "world/monitors.h"
 #include "world/structure.h"
 
 static TD_NOINLINE void erase_value(tide_world *world, tide_entity entity, td_pool *pool) {
@@ -100,7 +100,9 @@ static bool overlaps_outer(td_state *state, const td_destruction *self) {
 static void destroy_doomed(tide_world *world, tide_entity entity) {
     const td_entities *entities = &world->state.entities;
     const td_record *record = td_record_of(entities, entity);
-    if (record && td_any_observed(world, record->archetype, TIDE_ON_REMOVE)) td_notify_remove(world, entity, 0);
+    if (record &&
+        (td_any_observed(world, record->archetype, TIDE_ON_REMOVE) || td_any_monitored(world, record->archetype)))
+        td_notify_remove(world, entity, 0);
     if (!(record = td_record_of(entities, entity))) return;
     if (record->stamp & TD_EXTRA) {
         td_removal told = {world->observers.removal, entity, .told = SIZE_MAX};
@@ -110,7 +112,9 @@ static void destroy_doomed(tide_world *world, tide_entity entity) {
         if (!(record = td_record_of(entities, entity))) return;
         td_state_drop_extras(&world->state, td_slot(entity));
     }
+    td_crossing crossing = {entity, .archetype = record->archetype, .whole = true};
     erase(world, entity, record);
+    if (td_has_monitors(world)) td_monitors_settle(world, crossing);
 }
 
 // An observer may come here again for the same destruction, and then goes on with the entity that is half done.

@@ -94,7 +94,7 @@ tide_status td_refuse_write(tide_world *world) {
 }
 
 const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role) {
-    const tide_type *found = td_registry_get(&world->registry, type);
+    const tide_type *found = type == TD_HIDDEN ? NULL : td_registry_get(&world->registry, type);
     if (found && found->kind == TIDE_KIND_STRUCT && !found->attributes.relation) return found;
     if (found && found->attributes.relation) {
         td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: it is a relation, which has only links", found->name,

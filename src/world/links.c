@@ -3,7 +3,8 @@
 
 #include "reflect/value.h"
 #include "world/dormant.h"
-#include "world/observers.h"
+#include "world/hiding.h"
+#include "world/monitors.h"
 #include "world/query.h"
 
 #include <inttypes.h>
@@ -60,7 +61,31 @@ static inline void note_link_change(tide_world *world, tide_entity one_end, tide
     }
 }
 
+// Whether a query's change filter or a monitor may have to learn of a change to these links.
+static inline bool is_link_watched(const tide_world *world, const td_links *links) {
+    return TD_UNLIKELY(world->state.by_type.items[links->id].trace || world->observers.linked_monitors);
+}
+
+// Marks the relation as changed for a link's source, or for both ends if it is symmetric. If the link is about to come
+// or go, an end that then has `crosses_at` links will gain or lose the relation.
+static TD_NOINLINE void note_link(tide_world *world, const td_links *links, td_link link, uint32_t crosses_at) {
+    td_trace *trace = world->state.by_type.items[links->id].trace;
+    const tide_entity ends[] = {link.source, links->options.symmetric && link.target != link.source ? link.target : 0};
+    for (size_t i = 0; i < 2 && ends[i]; i++) {
+        if (trace && td_trace_covers(trace, td_slot(ends[i]))) td_trace_note(trace, ends[i], world->state.clock.tick);
+        if (td_observed(world, links->id, TIDE_ON_ENTER) &&
+            td_link_list_of(links, TD_TARGETS, td_slot(ends[i])).count == crosses_at)
+            td_monitors_foresee(world, ends[i], links->id);
+    }
+}
+
+static inline void note_link_written(tide_world *world, const td_links *links, tide_entity source, tide_entity target) {
+    if (is_link_watched(world, links)) note_link(world, links, (td_link){source, target, 0}, UINT32_MAX);
+}
+
 void td_link_erase(tide_world *world, td_links *links, td_side side, tide_entity entity, uint32_t at) {
+    if (is_link_watched(world, links))
+        note_link(world, links, td_link_at(td_link_list_of(links, side, td_slot(entity)), side, entity, at), 1);
     td_link link = td_link_at(td_link_list_of(links, side, td_slot(entity)), side, entity, at);
     if (TD_UNLIKELY(world->dormant || world->observers.removal)) {
         if (world->dormant) td_dormant_forget_link(world, links->id, link.row);
@@ -73,6 +98,10 @@ void td_link_erase(tide_world *world, td_links *links, td_side side, tide_entity
 tide_status td_link_prepare(tide_world *world, td_links *links, tide_entity source, tide_entity target,
                             const void *value) {
     if (links->options.cascade) TD_TRY(td_state_reserve_cascade(&world->state));
+    td_trace *trace = world->state.by_type.items[links->id].trace;
+    if (trace) TD_TRY(td_trace_reserve(&world->heap, trace, td_slot(source)));
+    if (trace && links->options.symmetric) TD_TRY(td_trace_reserve(&world->heap, trace, td_slot(target)));
+    if (links == world->state.tree) TD_TRY(td_hiding_prepare(world, source, target));
     return td_links_prepare(&world->heap, links, source, target, value);
 }
 
@@ -89,7 +118,9 @@ void *td_link_commit(tide_world *world, td_links *links, tide_entity source, tid
     }
     records[td_slot(source)].stamp |= TD_EXTRA;
     records[td_slot(target)].stamp |= TD_EXTRA;
+    if (is_link_watched(world, links)) note_link(world, links, (td_link){source, target, 0}, 0);
     uint32_t row = td_links_commit(&world->heap, links, source, target);
+    if (links == world->state.tree) td_hiding_apply(world);
     note_link_change(world, source, target);
     return td_link_value(links, row);
 }
@@ -106,25 +137,59 @@ static td_link link_from(const td_links *links, tide_entity source, uint32_t at)
     return td_link_at(td_link_list_of(links, TD_TARGETS, td_slot(source)), TD_TARGETS, source, at);
 }
 
+// Removes a link that no other takes the place of. Only showing a hidden child can fail.
+static inline tide_status cut_link(tide_world *world, td_links *links, td_side side, tide_entity entity, uint32_t at) {
+    bool shows = links == world->state.tree && td_any_hidden(&world->state);
+    if (shows)
+        TD_TRY(td_hiding_prepare(
+            world, td_link_at(td_link_list_of(links, side, td_slot(entity)), side, entity, at).source, 0));
+    td_link_erase(world, links, side, entity, at);
+    if (shows) td_hiding_apply(world);
+    return TIDE_OK;
+}
+
+static inline bool hears_of_unlinking(const tide_world *world, const td_links *links) {
+    return td_observed(world, links->id, TIDE_ON_REMOVE) || td_observed(world, links->id, TIDE_ON_ENTER);
+}
+
+// Opens a link's removal, and tells its observers and then the monitors that its ends will leave. `relinked` is NULL
+// unless another link is to take its place.
+static void begin_unlink(tide_world *world, const td_links *links, td_removal *removal, td_link link,
+                         const tide_entity *relinked) {
+    td_notify_unlink(world, removal, links->id, link, relinked);
+    const tide_entity ends[] = {link.source, links->options.symmetric ? link.target : 0};
+    for (size_t i = 0; i < 2 && removal->entity && td_observed(world, links->id, TIDE_ON_ENTER); i++) {
+        const td_record *record = td_record_of(&world->state.entities, ends[i]);
+        td_crossing crossing = {ends[i], links->id, .archetype = 0};
+        if (!record) continue;
+        td_monitors_expect(world, crossing, record->archetype);
+        td_notify_monitors(world, crossing);
+    }
+}
+
 // Ends a removal whose observers have run, and removes its link unless one of them has.
-static void finish_unlink(tide_world *world, td_links *links, td_removal *removal) {
+static tide_status finish_unlink(tide_world *world, td_links *links, td_removal *removal) {
     td_removal_end(world, removal);
-    if (removal->entity)
-        td_link_erase(world, links, TD_TARGETS, removal->entity,
-                      td_links_find(links, removal->entity, removal->target));
+    if (!removal->entity) return TIDE_OK;
+    tide_status status =
+        cut_link(world, links, TD_TARGETS, removal->entity, td_links_find(links, removal->entity, removal->target));
+    if (status != TIDE_OK && td_has_monitors(world)) td_monitors_foresee(world, removal->entity, links->id);
+    return status;
 }
 
-static TD_NOINLINE void unlink_observed(tide_world *world, td_links *links, td_link link) {
+static TD_NOINLINE tide_status unlink_observed(tide_world *world, td_links *links, td_link link) {
     td_removal removal;
-    td_notify_unlink(world, &removal, links->id, link);
-    finish_unlink(world, links, &removal);
+    begin_unlink(world, links, &removal, link, NULL);
+    return finish_unlink(world, links, &removal);
 }
 
-static inline void unlink_at(tide_world *world, td_links *links, td_side side, tide_entity entity, uint32_t at) {
-    if (td_observed(world, links->id, TIDE_ON_REMOVE))
-        unlink_observed(world, links, td_link_at(td_link_list_of(links, side, td_slot(entity)), side, entity, at));
-    else
-        td_link_erase(world, links, side, entity, at);
+static inline tide_status unlink_at(tide_world *world, td_links *links, td_side side, tide_entity entity, uint32_t at) {
+    tide_status status =
+        hears_of_unlinking(world, links)
+            ? unlink_observed(world, links, td_link_at(td_link_list_of(links, side, td_slot(entity)), side, entity, at))
+            : cut_link(world, links, side, entity, at);
+    td_monitors_catch_up(world);
+    return status;
 }
 
 // By index, since an observer may add a relation to the table. One that it adds has no link of this entity.
@@ -134,7 +199,7 @@ void td_unlink_dying(tide_world *world, tide_entity entity) {
         td_links *links = state->relations.items[i];
         for (td_side side = TD_TARGETS; links->count && side <= TD_SOURCES; side++) {
             for (td_link_list list; (list = td_link_list_of(links, side, td_slot(entity))).used;) {
-                unlink_at(world, links, side, entity, td_link_skip(list, 0));
+                (void)unlink_at(world, links, side, entity, td_link_skip(list, 0)); // nothing dying is shown
                 if (!td_record_of(&state->entities, entity)) return;
             }
         }
@@ -146,7 +211,7 @@ static td_links *find_displaced(const td_relinking *self, td_link *found) {
     tide_world *world = self->world;
     for (const tide_link_desc *wanted = self->links; wanted < self->links + self->count; wanted++) {
         td_links *links = td_links_of(&world->state, wanted->relation);
-        if (!links || !links->options.exclusive || !td_observed(world, links->id, TIDE_ON_REMOVE)) continue;
+        if (!links || !links->options.exclusive || !hears_of_unlinking(world, links)) continue;
         if (!takes_links(world, wanted->target) || (self->source && !takes_links(world, self->source))) return NULL;
         if (position_of_link(world, links, self->source, wanted->target) != TD_NO_CELL) continue;
         const tide_entity ends[] = {self->source, links->options.symmetric ? wanted->target : 0};
@@ -170,10 +235,13 @@ static tide_status relink_from(td_relinking *self, unsigned depth) {
                        "cannot link by %s: its remove observers keep linking the entity elsewhere",
                        td_links_name(links));
     td_removal removal;
-    td_notify_unlink(self->world, &removal, links->id, old);
-    tide_status status = relink_from(self, depth + 1);
-    finish_unlink(self->world, links, &removal);
-    return status;
+    const tide_link_desc *fresh = self->links;
+    while (fresh->relation != links->id) fresh++;
+    begin_unlink(self->world, links, &removal, old,
+                 (const tide_entity[]){self->source, links->options.symmetric ? fresh->target : 0});
+    tide_status status = relink_from(self, depth + 1), finished = finish_unlink(self->world, links, &removal);
+    if (status != TIDE_OK) td_monitors_catch_up(self->world);
+    return status == TIDE_OK ? finished : status;
 }
 
 tide_status td_relink(td_relinking *self) { return relink_from(self, 0); }
@@ -194,7 +262,11 @@ static inline tide_status store_link(tide_world *world, td_links *links, tide_en
                                      const void *value, tide_change *change) {
     uint32_t at = td_links_find(links, source, target);
     *change = at == TD_NO_CELL ? TIDE_ON_ADD : TIDE_ON_REPLACE;
-    if (at != TD_NO_CELL) return replace_link(links, link_from(links, source, at).row, value);
+    if (at != TD_NO_CELL) {
+        TD_TRY(replace_link(links, link_from(links, source, at).row, value));
+        note_link_written(world, links, source, target);
+        return TIDE_OK;
+    }
     TD_TRY(td_link_prepare(world, links, source, target, value));
     td_link_commit(world, links, source, target);
     return TIDE_OK;
@@ -218,7 +290,7 @@ static tide_status make_observed_link(td_relinking *relinking) {
 static TD_NOINLINE tide_status link_observed(tide_world *world, td_links *links, tide_entity source, tide_entity target,
                                              const void *value) {
     td_spare copy;
-    bool displaces = links->options.exclusive && td_observed(world, links->id, TIDE_ON_REMOVE);
+    bool displaces = links->options.exclusive && hears_of_unlinking(world, links);
     bool copies = displaces && value && links->values;
     if (displaces) {
         TD_TRY(td_link_prepare(world, links, source, target, value));
@@ -231,6 +303,7 @@ static TD_NOINLINE tide_status link_observed(tide_world *world, td_links *links,
     if (copies) td_spare_destroy(&copy);
     if (status != TIDE_OK) return td_take_error_after(world, status);
     td_notify_link(world, links->id, link_from(links, source, td_links_find(links, source, target)), self.change);
+    td_monitors_catch_up(world);
     return td_take_error(world);
 }
 
@@ -241,7 +314,8 @@ tide_status tide_link_id(tide_world *world, tide_entity source, tide_type_id rel
     TD_TRY(td_before_change(world));
     TD_TRY(td_find_links(world, relation, &links));
     TD_TRY(td_check_ends(world, links, source, target));
-    if (td_watched(world, relation)) return link_observed(world, links, source, target, value);
+    if (td_watched(world, relation) || (relation == TIDE_CHILD_OF && td_has_monitors(world)))
+        return link_observed(world, links, source, target, value);
     return store_link(world, links, source, target, value, &change);
 }
 
@@ -256,7 +330,8 @@ static TD_NOINLINE tide_status unlink_all(tide_world *world, td_links *links, ti
             at = td_link_skip(list, at + 1);
         if (at == list.used) break;
         TD_TRY(td_before_change(world));
-        unlink_at(world, links, TD_TARGETS, source, at);
+        tide_status status = unlink_at(world, links, TD_TARGETS, source, at);
+        if (status != TIDE_OK) return td_take_error_after(world, status);
         removed = true;
     }
     return removed ? td_take_error(world) : TIDE_ABSENT;
@@ -271,7 +346,8 @@ tide_status tide_unlink_id(tide_world *world, tide_entity source, tide_type_id r
     if (world->observers.removal && td_unlinking(world, relation, link_from(links, source, at))) return TIDE_ABSENT;
     TD_TRY(td_before_change(world));
     bool observed = td_watched(world, relation);
-    unlink_at(world, links, TD_TARGETS, source, at);
+    tide_status status = unlink_at(world, links, TD_TARGETS, source, at);
+    if (status != TIDE_OK) return td_take_error_after(world, status);
     return observed ? td_take_error(world) : TIDE_OK;
 }
 
@@ -290,6 +366,7 @@ tide_status tide_set_parent(tide_world *world, tide_entity entity, tide_entity p
     TD_TRY(td_links_prepare(&world->heap, tree, entity, parent, NULL));
     td_links_erase(tree, TD_TARGETS, td_slot(entity), 0);
     td_links_commit(&world->heap, tree, entity, parent);
+    note_link_written(world, tree, entity, parent);
     if (!td_observed(world, TIDE_CHILD_OF, TIDE_ON_REPLACE)) return TIDE_OK;
     td_notify_link(world, TIDE_CHILD_OF, (td_link){entity, parent, 0}, TIDE_ON_REPLACE);
     return td_take_error(world);
@@ -303,7 +380,9 @@ const void *tide_linked_id(const tide_world *world, tide_entity source, tide_typ
 
 void *tide_edit_link_id(tide_world *world, tide_entity source, tide_type_id relation, tide_entity target) {
     void *value = (void *)tide_linked_id(world, source, relation, target);
-    return value && td_before_change(world) == TIDE_OK ? value : NULL;
+    if (!value || td_before_change(world) != TIDE_OK) return NULL;
+    note_link_written(world, td_links_of(&world->state, relation), source, target);
+    return value;
 }
 
 // The list of an entity's targets, or of its sources.

@@ -256,6 +256,7 @@ static bool may_join(const td_loop *loop, tide_entity entity) {
     const td_filter *filter = loop->filter;
     if (filter->parents_first) return false;
     if (!filter->writes && !world->stepping) return true;
+    if (filter->order) return false;
     return !(world->state.entities.records.items[td_slot(entity)].stamp & TD_DIRTY);
 }
 
@@ -375,7 +376,8 @@ tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *vis
         if (!listing.count) return TIDE_OK;
     }
     tide_status status = listing.roster ? td_roster_locate(listing.roster, filter, &world->state) : TIDE_OK;
-    size_t workers = desc->may_split && !filter->parents_first ? listing.count / ENTITIES_FOR_A_WORKER : 1;
+    size_t workers =
+        desc->may_split && !filter->parents_first && !filter->order ? listing.count / ENTITIES_FOR_A_WORKER : 1;
     workers = filter->linked && td_filter_shares_values(filter) ? 1 : least(workers, world->threads);
     world->busy++;
     if (desc->read_only) world->moves.writers = filter;

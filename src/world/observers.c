@@ -1,15 +1,21 @@
 #include "world/observers.h"
 
+#include "world/monitors.h"
+
 #include "world/links.h"
 
 #include "world/handover.h"
 
 #include <stdlib.h>
 
+static td_chain *chain_of(const td_observers *observers, const td_observer *observer) {
+    return observer->monitor ? &observer->monitor->chain : &observers->chains.items[observer->desc.type];
+}
+
 // Appends an observer to its type's chain and to the index by handle, which has room for it.
 static void link_last(tide_world *world, uint32_t index) {
     td_observer *all = world->observers.all.items;
-    td_chain *chain = &world->observers.chains.items[all[index].desc.type];
+    td_chain *chain = chain_of(&world->observers, &all[index]);
     *(chain->last ? &all[chain->last - 1].next : &chain->first) = index + 1;
     all[index].previous = chain->last;
     all[index].next = 0;
@@ -18,14 +24,18 @@ static void link_last(tide_world *world, uint32_t index) {
 }
 
 // Leaves a gap in `all`, so that no other observer's index changes.
-static void unlink_observer(td_observers *observers, uint32_t index) {
+static void unlink_observer(tide_world *world, uint32_t index) {
+    td_observers *observers = &world->observers;
     td_observer *all = observers->all.items, gone = all[index];
-    td_chain *chain = &observers->chains.items[gone.desc.type];
+    td_chain *chain = chain_of(observers, &gone);
     *(gone.previous ? &all[gone.previous - 1].next : &chain->first) = gone.next;
     *(gone.next ? &all[gone.next - 1].previous : &chain->last) = gone.previous;
-    if (!--chain->counts[gone.desc.on]) observers->watched.items[gone.desc.type] &= (uint8_t) ~(1 << gone.desc.on);
+    if (!--chain->counts[gone.desc.on] && !gone.monitor)
+        observers->watched.items[gone.desc.type] &= (uint8_t) ~(1 << gone.desc.on);
     td_lookup_remove(&observers->by_handle, gone.handle, index + 1);
     all[index] = (td_observer){0};
+    td_sparse_free(&world->heap, &gone.beliefs, 1);
+    if (gone.monitor) td_monitor_close(world, gone.monitor);
 }
 
 // Closes the gaps, and links the observers anew in the order that they now have.
@@ -35,7 +45,7 @@ static void compact(tide_world *world) {
     size_t count = observers->all.count;
     for (size_t i = observers->all.count = 0; i < count; i++) {
         if (!all[i].handle) continue;
-        td_chain *chain = &observers->chains.items[all[i].desc.type];
+        td_chain *chain = chain_of(observers, &all[i]);
         chain->first = chain->last = 0;
         td_lookup_remove(&observers->by_handle, all[i].handle, all[i].number);
         all[observers->all.count++] = all[i];
@@ -55,57 +65,82 @@ static void tidy(tide_world *world) {
     while (observers->first_removed && !observers->depth && !observers->checkpoints) {
         td_observer gone = observers->all.items[observers->first_removed - 1];
         observers->first_removed = gone.next_removed;
-        unlink_observer(observers, gone.number - 1);
+        unlink_observer(world, gone.number - 1);
         if (!observers->first_removed && observers->by_handle.count * 2 < observers->all.count) compact(world);
         td_call_release(world, gone.desc.release, gone.desc.context);
     }
 }
 
-// `observer` has its `desc`, `call_link` and `scripted` set.
-static tide_status observe(tide_world *world, td_observer observer, tide_observer *out) {
+tide_status td_observers_cover(tide_world *world, tide_type_id type) {
+    td_observers *observers = &world->observers;
+    size_t count = (size_t)type + 1;
+    if (!TD_RESERVE(&world->heap, observers->watched, count) || !TD_RESERVE(&world->heap, observers->chains, count) ||
+        !TD_RESERVE(&world->heap, observers->monitors, count))
+        return TIDE_NO_MEMORY;
+    while (observers->watched.count < count) {
+        observers->watched.items[observers->watched.count++] = 0;
+        observers->chains.items[observers->chains.count++] = (td_chain){0};
+        observers->monitors.items[observers->monitors.count++] = (td_monitors){0};
+    }
+    return TIDE_OK;
+}
+
+// `observer` has its `desc`, its function and `scripted` set.
+static tide_status observe(tide_world *world, td_observer observer, const tide_query *query, tide_observer *out) {
+    bool monitors = observer.call_match != NULL;
     td_observers *observers = &world->observers;
     const tide_observer_desc *desc = &observer.desc;
     TD_TRY(td_require_writable(world));
     if (world->closing) return td_fail(&world->heap, TIDE_BUSY, "the world is being freed");
-    if (!desc->call && !observer.call_link)
+    if (!desc->call && !observer.call_link && !monitors)
         return td_fail(&world->heap, TIDE_INVALID, "an observer needs a function to call");
     if (observer.call_link ? !td_require_relation(world, desc->type)
-                           : !td_require_struct(world, desc->type, "component"))
+                           : !monitors && !td_require_struct(world, desc->type, "component"))
         return TIDE_INVALID;
-    if ((unsigned)desc->on > TIDE_ON_REMOVE)
+    if (monitors != (desc->on == TIDE_ON_ENTER || desc->on == TIDE_ON_EXIT))
+        return td_fail(&world->heap, TIDE_INVALID, "the observers of a query, and no others, hear of enters and exits");
+    if ((unsigned)desc->on > TIDE_ON_EXIT)
         return td_fail(&world->heap, TIDE_INVALID, "an observer's `on` is %d, which is not a tide_change", desc->on);
     observer.handle = observer.rank.serial = world->serial + 1;
     TD_TRY(td_lookup_reserve(&world->heap, &observers->by_handle, observers->by_handle.count + 1));
-    if (!TD_RESERVE(&world->heap, observers->watched, (size_t)desc->type + 1) ||
-        !TD_RESERVE(&world->heap, observers->chains, (size_t)desc->type + 1) ||
-        !TD_PUSH(&world->heap, observers->all, observer))
-        return TIDE_NO_MEMORY;
-    while (observers->watched.count <= desc->type) observers->watched.items[observers->watched.count++] = 0;
-    while (observers->chains.count <= desc->type) observers->chains.items[observers->chains.count++] = (td_chain){0};
-    observers->chains.items[desc->type].counts[desc->on]++;
+    TD_TRY(td_observers_cover(world, desc->type));
+    if (!TD_RESERVE(&world->heap, observers->all, observers->all.count + 1)) return TIDE_NO_MEMORY;
+    if (monitors) TD_TRY(td_monitor_open(world, query, &observer.monitor));
+    observers->all.items[observers->all.count++] = observer;
+    chain_of(observers, &observer)->counts[desc->on]++;
     link_last(world, (uint32_t)observers->all.count - 1);
-    observers->watched.items[desc->type] |= (uint8_t)(1 << desc->on);
+    if (!monitors) observers->watched.items[desc->type] |= (uint8_t)(1 << desc->on);
     world->serial++;
     if (out) *out = world->serial;
     return TIDE_OK;
 }
 
 tide_status tide_observe(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
-    return observe(world, desc ? (td_observer){.desc = *desc} : (td_observer){0}, out);
+    return observe(world, desc ? (td_observer){.desc = *desc} : (td_observer){0}, NULL, out);
 }
 
 tide_status tide_observe_scripted(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
-    return observe(world, desc ? (td_observer){.desc = *desc, .scripted = true} : (td_observer){0}, out);
+    return observe(world, desc ? (td_observer){.desc = *desc, .scripted = true} : (td_observer){0}, NULL, out);
 }
 
 tide_status tide_observe_restores(tide_world *world, const tide_observer_desc *desc, tide_observer *out) {
-    return observe(world, desc ? (td_observer){.desc = *desc, .restores = true} : (td_observer){0}, out);
+    return observe(world, desc ? (td_observer){.desc = *desc, .restores = true} : (td_observer){0}, NULL, out);
 }
 
 tide_status tide_observe_links(tide_world *world, const tide_link_observer_desc *desc, tide_observer *out) {
-    if (!desc) return observe(world, (td_observer){0}, out);
+    if (!desc) return observe(world, (td_observer){0}, NULL, out);
     tide_observer_desc shared = {desc->relation, desc->on, NULL, desc->context, desc->release};
-    return observe(world, (td_observer){.desc = shared, .scripted = desc->scripted, .call_link = desc->call}, out);
+    return observe(world, (td_observer){.desc = shared, .scripted = desc->scripted, .call_link = desc->call}, NULL,
+                   out);
+}
+
+tide_status tide_observe_query(tide_world *world, const tide_query_observer_desc *desc, tide_observer *out) {
+    static const tide_query_observer_desc none = {0};
+    if (!desc) desc = &none;
+    td_observer observer = {.desc = {.on = desc->on, .context = desc->context, .release = desc->release},
+                            .call_match = desc->call,
+                            .scripted = desc->scripted};
+    return observe(world, observer, desc->query, out);
 }
 
 tide_status tide_observer_remove(tide_world *world, tide_observer observer) {
@@ -166,6 +201,14 @@ static void invite_archetype(tide_world *world, audience *a, uint32_t number, ti
     for (uint32_t i = 0; i < archetype->type_count; i++) invite(world, a, archetype->types[i], change);
 }
 
+static void invite_monitors(tide_world *world, audience *a, td_crossing crossing) {
+    size_t count = world->observers.called.count;
+    if (!td_has_monitors(world) || a->everyone) return;
+    a->everyone = !td_monitors_invite(world, crossing, a->end);
+    for (size_t i = count > a->base ? count : count + 1; i < world->observers.called.count; i++)
+        a->sorted &= world->observers.called.items[i - 1] < world->observers.called.items[i];
+}
+
 static int ascending(const void *a, const void *b) {
     return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
 }
@@ -195,6 +238,7 @@ static bool may_hear(tide_world *world, const td_observer *observer, tide_entity
     const tide_observer_desc *desc = &observer->desc;
     if (observer->scripted)
         return !observers->amending || (observers->amending == TD_RESTORING && observers->depth > 1);
+    if (observer->monitor) return true;
     if (observers->amending == TD_WITHDRAWING && desc->on != TIDE_ON_REMOVE) return false;
     if (observers->checkpoints && !TD_PUSH(&world->heap, observers->heard,
                                            (td_heard){entity, target, desc->type, desc->on, .number = ++world->serial}))
@@ -204,6 +248,7 @@ static bool may_hear(tide_world *world, const td_observer *observer, tide_entity
 
 // An observer whose type has been declared again as a relation, or as none, lacks the function and hears nothing.
 static bool is_there(const tide_world *world, const td_observer *observer, tide_entity entity, tide_entity target) {
+    if (observer->monitor) return true;
     if (target) return observer->call_link && tide_linked_id(world, entity, observer->desc.type, target);
     return observer->desc.call && tide_has_id(world, entity, observer->desc.type);
 }
@@ -218,7 +263,7 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
     if (observers->depth > TIDE_MAX_OBSERVER_DEPTH) {
         observers->overflowed = true;
         td_fail(&world->heap, TIDE_LIMIT, "observers are nested more than %d deep, at one of %s; is there a cycle?",
-                TIDE_MAX_OBSERVER_DEPTH, td_registry_get(&world->registry, desc.type)->name);
+                TIDE_MAX_OBSERVER_DEPTH, desc.type ? td_registry_get(&world->registry, desc.type)->name : "a query");
     } else {
         if (TD_UNLIKELY(observers->checkpoints || observers->amending) &&
             !may_hear(world, &observers->all.items[index], entity, target))
@@ -226,7 +271,8 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
         uint64_t failures = world->heap.failures;
         tide_status status = target
                                  ? observers->all.items[index].call_link(desc.context, world, entity, desc.type, target)
-                                 : desc.call(desc.context, world, entity, desc.type);
+                             : desc.type ? desc.call(desc.context, world, entity, desc.type)
+                                         : observers->all.items[index].call_match(desc.context, world, entity);
         if (status <= TIDE_ABSENT) return;
         td_explain_status(world, status, failures);
     }
@@ -234,6 +280,31 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
 }
 
 static void tell(tide_world *world, size_t index, tide_entity entity) { tell_of(world, index, entity, 0); }
+
+// False unless the observer is a monitor's.
+static bool tell_if_crossed(tide_world *world, size_t index, tide_entity entity) {
+    if (!world->observers.all.items[index].monitor) return false;
+    if (td_monitor_take_turn(world, index, entity)) tell(world, index, entity);
+    return true;
+}
+
+void td_notify_monitors(tide_world *world, td_crossing crossing) {
+    audience a = enter(world);
+    invite_monitors(world, &a, crossing);
+    for (size_t i = 0; next_observer(world, &a, &i);) tell_if_crossed(world, i, crossing.entity);
+    td_monitors_settle(world, crossing);
+    leave(world, &a);
+}
+
+void td_notify_observer(tide_world *world, tide_observer observer, tide_entity entity) {
+    audience a = enter(world);
+    size_t cursor = 0;
+    uint32_t number;
+    while ((number = td_lookup_next(&world->observers.by_handle, observer, &cursor)))
+        if (world->observers.all.items[number - 1].handle == observer) break;
+    if (number && tide_alive(world, entity)) tell(world, number - 1, entity);
+    leave(world, &a);
+}
 
 static bool in_archetype(const tide_world *world, uint32_t archetype, tide_type_id type) {
     return td_archetype_has(&world->state.archetypes.all.items[archetype], type);
@@ -248,22 +319,32 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
     audience a = enter(world);
     for (size_t at = 0; at < count; at++)
         invite(world, &a, components[at].type, change_of(world, before, components[at].type));
+    td_crossing crossing = {entity, .archetype = td_record_of(&world->state.entities, entity)->archetype,
+                            .except = before};
+    if (td_has_monitors(world)) td_monitors_expect(world, crossing, before);
+    invite_monitors(world, &a, crossing);
     for (size_t i = 0; next_observer(world, &a, &i);) {
+        if (tell_if_crossed(world, i, entity)) continue;
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         size_t at = 0;
         while (a.everyone && at < count && components[at].type != desc->type) at++;
         if (at < count && desc->on == change_of(world, before, desc->type)) tell(world, i, entity);
     }
+    if (td_has_monitors(world)) td_monitors_settle(world, crossing);
     leave(world, &a);
 }
 
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) {
     audience a = enter(world);
+    td_crossing crossing = {entity, .archetype = archetype, .whole = true};
     invite_archetype(world, &a, archetype, TIDE_ON_ADD);
+    invite_monitors(world, &a, crossing);
     for (size_t i = 0; next_observer(world, &a, &i);) {
+        if (tell_if_crossed(world, i, entity)) continue;
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell(world, i, entity);
     }
+    if (td_has_monitors(world)) td_monitors_settle(world, crossing);
     leave(world, &a);
 }
 
@@ -285,7 +366,7 @@ static bool already_told(const td_removal *removal, tide_entity entity, tide_typ
 }
 
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
-    td_removal removal = {world->observers.removal, entity, type, 0, 0};
+    td_removal removal = {world->observers.removal, entity, type, .told = 0};
     world->observers.removal = &removal;
     audience a = enter(world);
     const td_record *record = td_record_of(&world->state.entities, entity);
@@ -293,9 +374,15 @@ void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) 
     TD_ASSERT(type || !record || record->stamp & TD_DYING);
     if (type) invite(world, &a, type, TIDE_ON_REMOVE);
     if (!type && record) invite_archetype(world, &a, record->archetype, TIDE_ON_REMOVE);
+    if (td_has_monitors(world) && record) {
+        td_crossing crossing = type ? (td_crossing){entity, type, .archetype = 0} : td_crossing_of_all(world, entity);
+        td_monitors_expect(world, crossing, record->archetype);
+        invite_monitors(world, &a, crossing);
+    }
     for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         removal.told = i + 1;
+        if (tell_if_crossed(world, i, entity)) continue;
         if (desc->on != TIDE_ON_REMOVE || (type && desc->type != type)) continue;
         if (!already_told(removal.outer, entity, desc->type, i)) tell(world, i, entity);
     }
@@ -334,9 +421,12 @@ void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link) {
         if (is_of_link(removal, relation, link)) removal->entity = 0;
 }
 
-void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link) {
+void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link,
+                      const tide_entity *relinked) {
     const td_removal *earlier = removal_of_link(world, relation, link);
-    *removal = (td_removal){world->observers.removal, link.source, relation, earlier ? earlier->told : 0, link.target};
+    *removal =
+        (td_removal){world->observers.removal, link.source, relation, earlier ? earlier->told : 0, link.target, {0}};
+    if (relinked) memcpy(removal->relinked, relinked, sizeof removal->relinked);
     world->observers.removal = removal;
     audience a = enter(world);
     invite(world, &a, relation, TIDE_ON_REMOVE);
@@ -398,6 +488,10 @@ void td_observers_free(tide_world *world) {
     td_lookup_free(&world->heap, &world->observers.by_handle);
     TD_RELEASE(&world->heap, world->observers.watched);
     TD_RELEASE(&world->heap, world->observers.chains);
+    for (size_t i = 0; i < world->observers.monitors.count; i++)
+        TD_RELEASE(&world->heap, world->observers.monitors.items[i]);
+    TD_RELEASE(&world->heap, world->observers.monitors);
+    TD_RELEASE(&world->heap, world->observers.postponed);
     TD_RELEASE(&world->heap, world->observers.called);
     TD_RELEASE(&world->heap, world->observers.heard);
 }

@@ -9,11 +9,15 @@
 // A removal whose observers are running, of a component or a link.
 typedef struct td_removal {
     struct td_removal *outer;
-    tide_entity entity; // a link's source, or zero once the link is gone
-    tide_type_id type;  // zero for all components
-    size_t told;        // the observers before this index have had their turn
-    tide_entity target; // of a link
+    tide_entity entity;      // a link's source, or zero once the link is gone
+    tide_type_id type;       // zero for all components
+    size_t told;             // the observers before this index have had their turn
+    tide_entity target;      // of a link
+    tide_entity relinked[2]; // the ends of a link that will take its place, which so keep the relation
 } td_removal;
+
+// Gives the arrays that go by type id an entry for this one.
+tide_status td_observers_cover(tide_world *world, tide_type_id type);
 
 // Whether the type may have an observer of any kind.
 static inline bool td_watched(const tide_world *world, tide_type_id type) {
@@ -31,7 +35,7 @@ bool td_any_observed(const tide_world *world, uint32_t archetype, tide_change ch
 void td_notify_set(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
                    uint32_t before);
 
-// After a spawn with the types of an archetype.
+// After a spawn with the types of an archetype, and after td_monitors_expect for all that were spawned with it.
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype);
 
 // Call this before removing a type, or with zero all types. Each observer is called once, even if it repeats the
@@ -49,7 +53,9 @@ static inline void td_notify_link(tide_world *world, tide_type_id relation, td_l
 }
 
 // Call this before removing a link. It opens a removal, and until td_removal_end no observer hears of that link again.
-void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link);
+// `relinked` is as in td_removal, or NULL.
+void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link,
+                      const tide_entity *relinked);
 static inline void td_removal_end(tide_world *world, const td_removal *removal) {
     world->observers.removal = removal->outer;
 }
@@ -60,6 +66,9 @@ void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link);
 // Whether a link has an open removal, and whether all of its observers have then had their turn.
 bool td_unlinking(const tide_world *world, tide_type_id relation, td_link link);
 bool td_unlink_told(const tide_world *world, tide_type_id relation, td_link link);
+
+// Calls one observer of enters or exits, if it is still there.
+void td_notify_observer(tide_world *world, tide_observer observer, tide_entity entity);
 
 // Until the last checkpoint ends, removed observers are kept. td_observers_undo brings back those that were removed
 // after the world's `serial` was `mark`, and removes those declared since.

@@ -14,12 +14,6 @@ enum { PLACES_SAMPLE = 32 };
 
 // Finding the coordinates.
 
-static const tide_field *field_named(const tide_type *type, const char *name, size_t length) {
-    for (size_t i = 0; type->kind == TIDE_KIND_STRUCT && i < type->field_count; i++)
-        if (strncmp(type->fields[i].name, name, length) == 0 && !type->fields[i].name[length]) return &type->fields[i];
-    return NULL;
-}
-
 tide_status td_places_resolve(tide_world *world, td_places *places) {
     if (places->dimensions && places->types_version == world->registry.version) return TIDE_OK;
     const tide_type *root = td_registry_get(&world->registry, places->type), *type = root;
@@ -29,7 +23,7 @@ tide_status td_places_resolve(tide_world *world, td_places *places) {
     td_axis axes[3] = {{0}};
     for (const char *name = places->path; name;) {
         size_t length = strcspn(name, ".");
-        const tide_field *field = field_named(type, name, length);
+        const tide_field *field = td_field_on_path(type, name, length);
         if (!field)
             return td_fail(&world->heap, TIDE_INVALID, "the query's `at` is %s.%s, but %s has no field '%.*s'",
                            root->name, path, type->name, (int)length, name);
@@ -39,7 +33,7 @@ tide_status td_places_resolve(tide_world *world, td_places *places) {
     }
     unsigned count = 0;
     for (; count < 3; count++) {
-        const tide_field *field = field_named(type, &"xyz"[count], 1);
+        const tide_field *field = td_field_on_path(type, &"xyz"[count], 1);
         if (!field || field->type->kind < TIDE_I8 || field->type->kind > TIDE_F64) break;
         axes[count] = (td_axis){base.root ? base.root : field, base.offset + field->offset, field->type->kind};
     }

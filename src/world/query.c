@@ -2,7 +2,7 @@
 #include "world/query.h"
 
 #include "query/linked.h"
-
+#include "query/order.h"
 #include "world/places.h"
 
 tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_status *status) {
@@ -12,6 +12,7 @@ tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_st
     if (*status != TIDE_OK) return NULL;
     tide_query *query = td_alloc(&world->heap, sizeof *query);
     if (!query) {
+        td_filter_finish(&world->heap, &filter);
         *status = TIDE_NO_MEMORY;
         return NULL;
     }
@@ -46,7 +47,7 @@ void tide_query_free(tide_query *query) {
     if (query->key) td_cursor_drop(query);
     *(query->previous ? &query->previous->next : &world->queries) = query->next;
     if (query->next) query->next->previous = query->previous;
-    td_filter_reset(&world->heap, &query->filter);
+    td_filter_finish(&world->heap, &query->filter);
     td_places_free(&world->heap, query->places);
     if (!world->queries) td_moves_free(&world->heap, &world->moves);
     td_free(&world->heap, query, sizeof *query);
@@ -61,6 +62,7 @@ void td_queries_reset(tide_world *world) {
 tide_status td_query_prepare_slowly(tide_query *query) {
     tide_world *world = query->world;
     TD_TRY(td_require_writable(world));
+    if (query->filter.order) TD_TRY(td_order_resolve(query->filter.order, &world->registry));
     // tide_batch_mark may have told the callbacks of open loops that their writes need no marks, so they are
     // interrupted.
     if (td_filter_starts_tracking(&query->filter, &world->state)) {
@@ -74,7 +76,9 @@ void td_query_watch(const tide_query *query) {
     const td_state *state = &query->world->state;
     for (uint32_t i = query->filter.column_count; i < query->filter.watch_end; i++) {
         td_pool *pool = td_pool_of(state, query->filter.terms[i].type);
-        if (!pool->watched_at) pool->watched_at = state->clock.tick;
+        if (pool && !pool->watched_at) pool->watched_at = state->clock.tick;
+        td_trace *trace = td_type_data_of(state, query->filter.terms[i].type).trace;
+        if (query->filter.changed_any >> i & 1 && !trace->watched_at) trace->watched_at = state->clock.tick;
     }
 }
 
@@ -161,7 +165,8 @@ tide_status tide_query_count(tide_query *query, size_t *count) {
     if (!query) return TIDE_INVALID;
     if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count was given NULL for `count`");
     TD_TRY(td_require_writable(query->world));
-    if (since(query) || query->filter.linked) return list(query, NULL, SIZE_MAX, count);
+    if (since(query) || query->filter.linked || query->filter.changed_any) return list(query, NULL, SIZE_MAX, count);
+    if (query->filter.order) TD_TRY(td_order_resolve(query->filter.order, &query->world->registry));
     return td_filter_count(&query->filter, &query->world->state, count);
 }
 

@@ -23,7 +23,8 @@ tide_status td_query_prepare_slowly(tide_query *query);
 
 // Makes the query ready to list its entities.
 static inline tide_status td_query_prepare(tide_query *query) {
-    bool ready = !query->world->read_only && td_filter_is_ready(&query->filter, &query->world->state);
+    bool ready =
+        !query->world->read_only && !query->filter.order && td_filter_is_ready(&query->filter, &query->world->state);
     return ready ? TIDE_OK : td_query_prepare_slowly(query);
 }
 

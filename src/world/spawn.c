@@ -1,6 +1,7 @@
 // Spawning entities, one or many, and taking a spawn back.
 #include "reflect/any.h"
-#include "world/observers.h"
+#include "world/monitors.h"
+#include "world/requirements.h"
 #include "world/structure.h"
 
 enum { FEW = 16 };
@@ -22,7 +23,11 @@ tide_status td_spawn_empty(tide_world *world, tide_entity *entity) {
 
 static TD_NOINLINE tide_entity spawn_slowly(tide_world *world) {
     tide_entity entity = 0;
-    if (td_before_change(world) == TIDE_OK) td_spawn_empty(world, &entity);
+    if (td_before_change(world) != TIDE_OK || td_spawn_empty(world, &entity) != TIDE_OK) return 0;
+    if (!td_has_universal_monitor(world)) return entity;
+    td_monitors_expect(world, td_crossing_of_all(world, entity), TD_UNBORN);
+    td_notify_spawn(world, entity, 0);
+    (void)td_take_error(world); // with no status to return, it is left as the message
     return entity;
 }
 
@@ -32,7 +37,8 @@ tide_entity tide_spawn(tide_world *world) {
     bool room = state->dirty.count < state->dirty.capacity && entities->alive < TIDE_MAX_ENTITIES &&
                 (entities->free_slot ? entities->births.count >= entities->records.count
                                      : entities->records.count < entities->records.capacity);
-    return room && !world->read_only && !world->backup_due ? take_empty(state) : spawn_slowly(world);
+    return room && !world->read_only && !world->backup_due && !td_has_universal_monitor(world) ? take_empty(state)
+                                                                                               : spawn_slowly(world);
 }
 
 void td_unspawn(tide_world *world, tide_entity entity) {
@@ -210,6 +216,13 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
     uint32_t archetype = 0;
     TD_TRY(td_before_change(world));
     TD_TRY(td_check_components(world, components, component_count, &archetype));
+    td_components all = {0};
+    if (td_has_requirements(world)) TD_TRY(td_add_required(world, 0, components, component_count, &all));
+    if (all.count) {
+        tide_status status = tide_spawn_many(world, count, all.items, all.count, out);
+        TD_RELEASE(heap, all);
+        return status;
+    }
     TD_TRY(td_entities_reserve(heap, &world->state.entities, count));
 
     value_template few_templates[FEW];
@@ -226,7 +239,10 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
         status = spawn_all(world, archetype, templates, component_count, entities, count);
     }
     if (status == TIDE_OK) td_moves_note(&world->moves, entities, count);
-    if (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD)) {
+    bool monitored = status == TIDE_OK && td_any_monitored(world, archetype);
+    for (size_t i = 0; monitored && i < count; i++)
+        td_monitors_expect(world, td_crossing_of_all(world, entities[i]), TD_UNBORN);
+    if (monitored || (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD))) {
         for (size_t i = 0; i < count; i++) td_notify_spawn(world, entities[i], archetype);
         status = td_take_error(world);
     }

@@ -51,6 +51,7 @@ static tide_status fill_linked(linked_spawn *self, size_t index, td_separator *d
         TD_TRY(td_stage_put(&self->stage, index, part->type, part->value, &value));
         TD_TRY(separate_given(self, data, part->type, part->value, value));
     }
+    TD_TRY(td_stage_require(&self->stage, index));
     tide_status status = td_stage_reserve_links(&self->stage, count);
     while (status == TIDE_OK && prepared < count) {
         td_links *links = td_links_of(&world->state, all[prepared].relation);

@@ -1,13 +1,15 @@
 #include "world/stage.h"
 
 #include "world/links.h"
-#include "world/observers.h"
+#include "world/monitors.h"
+#include "world/requirements.h"
 #include "world/structure.h"
 
 // The block also has room for each entity's archetype at the commit, so that the commit need not allocate.
 static size_t block_size(size_t count) { return count * (sizeof(tide_entity) + sizeof(uint32_t)); }
 
 static void undo(td_stage *stage, size_t made) {
+    stage->world->staging = false;
     while (made) td_unspawn(stage->world, stage->entities[--made]);
     if (stage->count > 1) td_free(&stage->world->heap, stage->entities, block_size(stage->count));
     TD_RELEASE(&stage->world->heap, stage->links);
@@ -20,6 +22,7 @@ tide_status td_stage_begin(tide_world *world, size_t count, td_stage *stage) {
     *stage = (td_stage){.world = world, .count = count};
     stage->entities = count > 1 ? td_alloc(&world->heap, block_size(count)) : stage->room;
     if (!stage->entities) return TIDE_NO_MEMORY;
+    world->staging = true;
     for (size_t i = 0; i < count; i++) {
         tide_status status = td_spawn_empty(world, &stage->entities[i]);
         if (status == TIDE_OK) continue;
@@ -42,6 +45,22 @@ tide_status td_stage_put(td_stage *stage, size_t index, tide_type_id type, const
     TD_TRY(td_add(stage->world, stage->entities[index], record_at(stage, index), pool, value));
     if (out) *out = td_pool_value(pool, td_pool_row(pool, slot));
     return TIDE_OK;
+}
+
+tide_status td_stage_require(td_stage *stage, size_t index) {
+    tide_world *world = stage->world;
+    if (!td_has_requirements(world)) return TIDE_OK;
+    td_components given = {0}, all = {0};
+    size_t count = 0;
+    const tide_type_id *types = tide_inspect(world, stage->entities[index], &count);
+    if (!TD_RESERVE(&world->heap, given, count)) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < count; i++) given.items[i] = (tide_component){types[i], NULL};
+    tide_status status = td_add_required(world, 0, given.items, count, &all);
+    for (size_t i = count; i < all.count && status == TIDE_OK; i++)
+        status = td_stage_put(stage, index, all.items[i].type, NULL, NULL);
+    TD_RELEASE(&world->heap, given);
+    TD_RELEASE(&world->heap, all);
+    return status;
 }
 
 tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin) {
@@ -81,11 +100,14 @@ tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id rela
 
 tide_status td_stage_commit(td_stage *stage) {
     tide_world *world = stage->world;
+    world->staging = false;
     if (world->observers.all.count) {
         uint32_t *archetypes = stage->count > 1 ? (uint32_t *)(stage->entities + stage->count) : &(uint32_t){0};
         for (size_t i = 0; i < stage->count; i++) archetypes[i] = record_at(stage, i)->archetype;
+        for (size_t i = 0; td_has_monitors(world) && i < stage->count; i++)
+            td_monitors_expect(world, td_crossing_of_all(world, stage->entities[i]), TD_UNBORN);
         for (size_t i = 0; i < stage->count; i++)
-            if (td_any_observed(world, archetypes[i], TIDE_ON_ADD))
+            if (td_any_observed(world, archetypes[i], TIDE_ON_ADD) || td_any_monitored(world, archetypes[i]))
                 td_notify_spawn(world, stage->entities[i], archetypes[i]);
         for (size_t i = 0; i < stage->links.count; i++) {
             td_staged_link link = stage->links.items[i];
@@ -93,7 +115,11 @@ tide_status td_stage_commit(td_stage *stage) {
         }
     }
     undo(stage, 0);
+    td_monitors_catch_up(world);
     return td_take_error(world);
 }
 
-void td_stage_abort(td_stage *stage) { undo(stage, stage->count); }
+void td_stage_abort(td_stage *stage) {
+    undo(stage, stage->count);
+    td_monitors_catch_up(stage->world);
+}

@@ -1,7 +1,7 @@
 // A *stage* spawns a group of entities, all or none. Scenes, prefabs, clones and command buffers all spawn through one.
 //
 // Between td_stage_begin and the commit or abort, only the group's entities may be changed, and only with td_stage_put,
-// td_stage_origin, td_stage_link and tide_set_name. No observer runs until the commit.
+// td_stage_require, td_stage_origin, td_stage_link, tide_disable and tide_set_name. No observer runs until the commit.
 #ifndef TIDE_WORLD_STAGE_H
 #define TIDE_WORLD_STAGE_H
 
@@ -35,6 +35,9 @@ tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id rela
 // The same in steps, for a caller that uses td_link_prepare itself. The second gives the stored value.
 tide_status td_stage_reserve_links(td_stage *stage, size_t count);
 void *td_stage_commit_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target);
+
+// Gives an entity the components that those it has require.
+tide_status td_stage_require(td_stage *stage, size_t index);
 
 // Fires the add observers, and can only fail with their TIDE_FAILED.
 tide_status td_stage_commit(td_stage *stage);

@@ -8,7 +8,7 @@ tide_status td_make_pool(tide_world *world, tide_type_id type, td_pool **pool);
 
 // Checks that the type is a component.
 static inline tide_status td_find_pool(tide_world *world, tide_type_id type, td_pool **pool) {
-    *pool = td_pool_of(&world->state, type);
+    *pool = type >= TIDE_FIRST_TYPE ? td_pool_of(&world->state, type) : NULL;
     return *pool ? TIDE_OK : td_make_pool(world, type, pool);
 }
 

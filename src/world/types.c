@@ -128,7 +128,8 @@ const tide_type *tide_type_get(const tide_world *world, tide_type_id id) {
 }
 
 tide_type_id tide_type_find(const tide_world *world, const char *name) {
-    return world ? td_registry_find(&world->registry, name) : 0;
+    tide_type_id id = world ? td_registry_find(&world->registry, name) : 0;
+    return id == TD_HIDDEN ? 0 : id;
 }
 
 tide_type_id tide_type_find_hash(const tide_world *world, uint64_t name_hash) {
@@ -136,7 +137,7 @@ tide_type_id tide_type_find_hash(const tide_world *world, uint64_t name_hash) {
     size_t cursor = 0;
     for (tide_type_id id; (id = td_lookup_next(&world->registry.ids, name_hash, &cursor));) {
         const tide_type *type = td_registry_get(&world->registry, id);
-        if (type && type->name_hash == name_hash && !td_type_of(type)->unnamed) return id;
+        if (type && type->name_hash == name_hash && !td_type_of(type)->unnamed && id != TD_HIDDEN) return id;
     }
     return 0;
 }

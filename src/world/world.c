@@ -2,8 +2,9 @@
 #include "base/threads.h"
 #include "world/backup.h"
 #include "world/functions.h"
-#include "world/observers.h"
+#include "world/monitors.h"
 #include "world/query.h"
+#include "world/requirements.h"
 #include "world/types.h"
 
 #include <stdio.h>
@@ -72,6 +73,7 @@ tide_status tide_world_free(tide_world *world) {
     td_registry_finish(&world->registry);
     TD_RELEASE(&world->heap, world->attachments);
     TD_RELEASE(&world->heap, world->spans);
+    TD_RELEASE(&world->heap, world->hiding);
     TD_RELEASE(&world->heap, world->readers);
     td_heap_finish(&world->heap);
     tide_allocator allocator = world->heap.allocator;
@@ -108,6 +110,8 @@ const char *td_type_user(const tide_world *world, tide_type_id type) {
             if (query->filter.terms[i].type == type || query->filter.terms[i].via == type) return "a query";
     for (size_t i = 0; i < world->observers.all.count; i++)
         if (world->observers.all.items[i].desc.type == type) return "an observer";
+    if (td_observed(world, type, TIDE_ON_ENTER)) return "an observer";
+    if (td_is_required(world, type)) return "a type's list of requirements";
     if (type < world->readers.count && world->readers.items[type]) return "a system";
     return td_commands_hold(world, type) ? "a command buffer" : NULL;
 }

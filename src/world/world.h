@@ -32,6 +32,9 @@ typedef struct td_observer {
     uint32_t number;         // its index plus one, which is how the links name it
     uint32_t previous, next; // in its type's chain
     uint32_t next_removed;
+    struct td_monitor *monitor; // NULL unless it hears of enters or exits, and is then in that chain
+    tide_status (*call_match)(void *context, tide_world *world, tide_entity entity); // in place of `desc.call`
+    td_sparse beliefs; // a byte for each slot; see monitors.h
     // In place of `desc.call`, for an observer of links.
     tide_status (*call_link)(void *context, tide_world *world, tide_entity source, tide_type_id relation,
                              tide_entity target);
@@ -40,7 +43,7 @@ typedef struct td_observer {
 // The observers of one type, linked in their order. Each end is an index plus one, or zero.
 typedef struct td_chain {
     uint32_t first, last;
-    uint32_t counts[TIDE_ON_REMOVE + 1]; // for each tide_change
+    uint32_t counts[TIDE_ON_EXIT + 1]; // for each tide_change
 } td_chain;
 
 // A change that a host's observer was told of during a transaction.
@@ -57,6 +60,9 @@ typedef struct td_heard {
 
 typedef enum td_amending { TD_NOT_AMENDING, TD_WITHDRAWING, TD_RESTORING } td_amending;
 
+typedef TD_ARRAY(struct td_monitor *) td_monitors;
+typedef TD_ARRAY(struct td_crossing) td_crossings;
+
 typedef struct td_observers {
     TD_ARRAY(td_observer) all; // in declaration order; a released one leaves a gap that is all zero
     td_lookup by_handle;
@@ -70,8 +76,13 @@ typedef struct td_observers {
     unsigned checkpoints;     // that are open
     TD_ARRAY(td_heard) heard; // since the outermost began
     td_amending amending;
-    struct td_old_value *old;     // the innermost
-    struct td_handover *handover; // NULL unless one is under way
+    TD_ARRAY(td_monitors) monitors;        // by type id, those that name it; then `watched` has the bit TIDE_ON_ENTER
+    size_t monitor_count, linked_monitors; // the second counts those that name a relation
+    td_crossings postponed;                // changes that monitors have yet to hear of
+    uint64_t visits;                       // the number of the last walk over monitors
+    bool forgetful;                        // there was no memory for a belief
+    struct td_old_value *old;              // the innermost
+    struct td_handover *handover;          // NULL unless one is under way
 } td_observers;
 
 typedef struct td_errors {
@@ -132,6 +143,7 @@ struct tide_world {
     bool stepping;
     bool ended; // observers have heard of its end
     bool closing;
+    bool staging;         // a td_stage is being filled
     bool may_have_events; // of types beyond `readers`
     unsigned busy;        // steps, loops and observers that are running
 
@@ -146,6 +158,7 @@ struct tide_world {
     tide_commands *buffers; // a list of all
     uint64_t serial;        // the last number given to a system, an observer or a checkpoint, or by tide_serial_next
     td_observers observers;
+    TD_ARRAY(tide_entity) hiding;       // those that the prepared change will hide or show; see hiding.h
     struct td_destruction *destruction; // the innermost that is under way; see destroy.c
     TD_ARRAY(uint32_t) readers;         // by type id, how many systems read its events
     TD_ARRAY(td_attachment) attachments;

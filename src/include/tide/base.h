@@ -59,6 +59,7 @@ enum {
     TIDE_MAX_TYPE_SIZE = 1 << 24, // bytes
     TIDE_MAX_TYPE_DEPTH = 64,     // types within types
     TIDE_MAX_TERMS = 32,          // in one query
+    TIDE_MAX_ORDER = 16,          // keys that one query is sorted by
     TIDE_MAX_OBSERVER_DEPTH = 64, // observers set off by observers
     TIDE_MAX_FIXED_STEPS = 10000, // in one frame
     TIDE_MAX_TIMERS = 1 << 30,    // waiting at once

@@ -38,6 +38,9 @@ TIDE_API tide_status tide_commands_link(tide_commands *commands, tide_entity sou
 TIDE_API tide_status tide_commands_unlink(tide_commands *commands, tide_entity source, tide_type_id relation,
                                           tide_entity target);
 
+TIDE_API tide_status tide_commands_disable(tide_commands *commands, tide_entity entity);
+TIDE_API tide_status tide_commands_enable(tide_commands *commands, tide_entity entity);
+
 // Applies all the commands and empties the buffer. A change to an entity that is dead by then is skipped, but an event
 // is still sent. A command that fails does not stop the rest, and the first error is returned.
 TIDE_API tide_status tide_commands_apply(tide_commands *commands);

@@ -71,6 +71,14 @@ TIDE_API tide_entity tide_first_child(const tide_world *world, tide_entity entit
 // Zero for a dead entity, so take the next sibling before destroying one.
 TIDE_API tide_entity tide_next_sibling(const tide_world *world, tide_entity entity);
 
+// Hides an entity and its subtree from every query that lacks `disabled`, or undoes that. Calls by id work as before.
+TIDE_API tide_status tide_disable(tide_world *world, tide_entity entity);
+TIDE_API tide_status tide_enable(tide_world *world, tide_entity entity);
+
+// The first is whether the entity is alive, and neither it nor an ancestor is disabled. The second ignores ancestors.
+TIDE_API bool tide_enabled(const tide_world *world, tide_entity entity);
+TIDE_API bool tide_disabled_itself(const tide_world *world, tide_entity entity);
+
 // A resource is the world's one value of a struct type. Its address lasts until it is removed, migrated or restored.
 // Setting a resource outside a step also *declares* it, until it is removed outside a step. A declared resource takes
 // its default when the world loads or restores a state that is older than its type. tide_declare_resource_id declares

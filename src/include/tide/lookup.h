@@ -23,7 +23,7 @@ TIDE_API tide_lookup tide_lookup_id(const tide_world *world, tide_type_id type);
 // The layout of those tables, which the library checks against its own as it compiles.
 enum {
     TIDE_DETAIL_RECORD_SIZE = 12,
-    TIDE_DETAIL_STAMP_BITS = 4,
+    TIDE_DETAIL_STAMP_BITS = 5,
     TIDE_DETAIL_PAGE_BITS = 10,
     TIDE_DETAIL_PAGE_SIZE = 2 * sizeof(void *) + 16,
 };

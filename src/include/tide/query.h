@@ -25,6 +25,7 @@ typedef enum tide_access {
     TIDE_ANY_OF,  // at least one of all the terms so marked
     TIDE_CHANGED, // has it, and it was added or stored to since this query last ran
     TIDE_ADDED,
+    TIDE_CHANGED_ANY, // at least one of all the terms so marked, which may be relations, has changed or gone
 } tide_access;
 
 typedef struct tide_term {
@@ -41,6 +42,12 @@ typedef struct tide_field_path {
     const char *name; // of the type, when `type` is zero
 } tide_field_path;
 
+// A key to sort by: a field that is a number, a bool, an enum or a string. The query also requires its type.
+typedef struct tide_order {
+    tide_field_path field;
+    bool descending;
+} tide_order;
+
 typedef struct tide_query_desc {
     const tide_term *terms;
     size_t term_count;
@@ -53,6 +60,10 @@ typedef struct tide_query_desc {
     // For tide/search.h: where an entity is, as a struct with numbers x, y and perhaps z. The query then also requires
     // that component, and cannot have a change filter.
     tide_field_path at;
+    // Ties go by rising id, and NaN comes last. A sorted loop runs on one thread, and its batches are `scattered`.
+    const tide_order *order;
+    size_t order_count;
+    bool disabled; // it matches disabled entities too
 } tide_query_desc;
 
 // Entities whose components lie side by side. A raw callback works through all `count` rows, as they were when the

@@ -105,6 +105,9 @@ typedef struct tide_attributes {
     bool exclusive; // a source has at most one target
     bool symmetric; // a link from a to b is also one from b to a, with one value
     bool cascade;   // destroying a target destroys its sources first
+    // Of a component: the names of those that come with it, with their defaults, if the entity lacks them.
+    const char *const *required;
+    size_t required_count;
 } tide_attributes;
 
 // A field of a struct, or a case of a variant.

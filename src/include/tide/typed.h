@@ -21,7 +21,7 @@
 //              (step, n) (readonly) (transient) (hidden) (traits, array)
 //   on fields  (default, initialiser or string literal) (align, bytes)
 //   on members (value, n), in TIDE_ENUM
-//   on types   (hook, which, function) (proxy, type) (context, pointer)
+//   on types   (hook, which, function) (proxy, type) (context, pointer) (required, array of names)
 
 // TIDE_STRUCT(Health, (int, hp, (default, 100), (min, 0)), (tide_entity, attacker));
 #define TIDE_STRUCT(head, ...) TIDE_PP_TYPE(TIDE_PP_STRUCT, head, __VA_ARGS__)
@@ -116,9 +116,14 @@
 #define tide_lookup_of(world, T) tide_lookup_id(world, TIDE_ID(T))
 #define tide_lookup_get(lookup, entity, T) ((const T *)tide_detail_lookup(lookup, entity, TIDE_ID(T), sizeof(T)))
 
+// These initialise a tide_order, and check that the field exists: TIDE_DESCENDING(Body, pos.y).
+#define TIDE_ASCENDING(T, field) {{0 * sizeof(((T *)0)->field), #field, #T}, false}
+#define TIDE_DESCENDING(T, field) {{0 * sizeof(((T *)0)->field), #field, #T}, true}
+
 // Begins a function that is run for each matching entity, and that sees `world`, `entity`, `dt` and `batch`. A term is
 // (read, T, name), (write, T, name), (optional_read, T, name), (optional_write, T, name), (with, T), (without, T),
-// (any_of, T), (changed, T) or (added, T). A name is a pointer: const if it reads, and NULL if optional and missing.
+// (any_of, T), (changed, T), (added, T) or (changed_any, T).
+// A name is a pointer: const if it reads, and NULL if optional and missing.
 #define TIDE_SYSTEM(name, ...) TIDE_PP_SYSTEM(name, (__VA_ARGS__))
 
 // tide_add_system(world, name, .phase = TIDE_RENDER, ...) declares it, with any other members of tide_system_desc.

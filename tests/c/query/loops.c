@@ -30,7 +30,7 @@ Test(loops, bad_queries_say_what_is_wrong) {
     FAILS(NULL, "'Hpp'", QUERY({.name = "Hpp"}));
     FAILS(NULL, "id 0", QUERY({0}));
     FAILS(NULL, "f32", QUERY({.type = TIDE_F32}));
-    FAILS(NULL, "tide_access", QUERY(TERM(ADDED + 1, Hp)));
+    FAILS(NULL, "tide_access", QUERY(TERM(CHANGED_ANY + 1, Hp)));
     FAILS(NULL, "33 terms", tide_query_new(world, &(tide_query_desc){.terms = many, .term_count = 33}));
     FAILS(NULL, "NULL", tide_query_new(world, &(tide_query_desc){.term_count = 1}));
     FAILS(TIDE_INVALID, "callback", tide_query_each(QUERY(TERM(READ, Hp)), NULL, NULL));

@@ -132,7 +132,7 @@ Test(observers, one_may_remove_itself_and_declare_others) {
     cr_assert_str_eq(notes(), "once released new2 new2");
     cr_assert_eq(tide_observer_remove(world, self), TIDE_ABSENT);
     FAILS(TIDE_INVALID, "function", OBSERVE(Hp, ADD, NULL));
-    FAILS(TIDE_INVALID, "tide_change", OBSERVE(Hp, REMOVE + 1, say));
+    FAILS(TIDE_INVALID, "tide_change", OBSERVE(Hp, EXIT + 1, say));
 }
 
 static void release_sibling(void *sibling) {

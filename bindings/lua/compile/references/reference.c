@@ -65,7 +65,8 @@ tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, 
     tlc_ssa present = tlc_nonzero(&c->b, at.base);
     for (int i = 0; own && i < c->signature->term_count; i++) {
         const tide_term *term = &c->signature->terms[i];
-        if (term->type == type->id && term->access != TIDE_ANY_OF) present = tlc_mask(term->access != TIDE_WITHOUT);
+        if (term->type == type->id && term->access != TIDE_ANY_OF && term->access != TIDE_CHANGED_ANY)
+            present = tlc_mask(term->access != TIDE_WITHOUT);
     }
     return component_if(c, present, &at);
 }

@@ -51,6 +51,7 @@
 #define TIDE_TERM_any_of TIDE_ANY_OF
 #define TIDE_TERM_changed TIDE_CHANGED
 #define TIDE_TERM_added TIDE_ADDED
+#define TIDE_TERM_changed_any TIDE_CHANGED_ANY
 #define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) {&tide_type_of_##T, TIDE_TERM_##word},
 
 // pass(the pointer's type, its name, how to reach a row) for a term that has a column.

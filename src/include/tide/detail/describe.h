@@ -97,6 +97,8 @@
 #define TIDE_ATTRIBUTE_step(at, number, end) TIDE_PP_PUT(attributes.step, {true, (double)(number)})
 #define TIDE_ATTRIBUTE_traits(at, array, end) \
     TIDE_PP_PUT(attributes.traits, array) TIDE_PP_PUT(attributes.trait_count, TIDE_PP_LENGTH(array))
+#define TIDE_ATTRIBUTE_required(at, names, end) \
+    TIDE_PP_PUT(attributes.required, names) TIDE_PP_PUT(attributes.required_count, TIDE_PP_LENGTH(names))
 #define TIDE_ATTRIBUTE_hook(at, which, function, end) TIDE_PP_PUT(hooks.which, function)
 #define TIDE_ATTRIBUTE_context(at, pointer, end) TIDE_PP_PUT(context, pointer)
 #define TIDE_ATTRIBUTE_list_ops(at, pointer, end) TIDE_PP_PUT(list_ops, pointer)

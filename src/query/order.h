@@ -1,0 +1,32 @@
+// The *order* of a sorted query. Each entity has an *entry*: a word for each key, made so that unsigned words compare
+// as the values should, and then its id, which breaks ties.
+//
+//     sorted   | 1 40 e7 | 1 52 e2 | 3 10 e9 |       the entries, as of the last run
+//     cells    slot 2 -> | 1 52 e2 |                 the same entries, by slot
+//
+// A run reads each match's keys in storage order and compares them with its cell. Only the entries that differ are
+// sorted, and then merged with the rest. Comparing values needs no change marks, so a sorted query slows no system that
+// writes its keys, and sees writes through any pointer. The result depends on the values alone: all here is a cache.
+#ifndef TIDE_QUERY_ORDER_H
+#define TIDE_QUERY_ORDER_H
+
+#include "query/spans.h"
+
+typedef struct td_order td_order;
+
+// Gives the filter the order that `desc` asks for, if any, and makes it require the keys' types.
+tide_status td_order_new(td_filter *filter, const td_registry *registry, const tide_query_desc *desc);
+void td_order_free(td_heap *heap, td_order *order);
+
+// Drops the cache. `order` may be NULL.
+void td_order_forget(td_heap *heap, td_order *order);
+
+// Finds the keys' fields again if their types have been declared anew. Fails, and names the field, if one is gone.
+tide_status td_order_resolve(td_order *order, const td_registry *registry);
+
+// Sorts a listing's entities into a roster, which the order keeps. `stamp` is as for td_roster, and is used only if
+// the listing is `whole`.
+tide_status td_order_sort(td_order *order, const td_state *state, const td_listing *listing, const td_spans *spans,
+                          bool whole, uint64_t stamp, td_roster **out);
+
+#endif
