@@ -67,14 +67,16 @@ static inline bool is_link_watched(const tide_world *world, const td_links *link
 }
 
 // Marks the relation as changed for a link's source, or for both ends if it is symmetric. If the link is about to come
-// or go, an end that then has `crosses_at` links will gain or lose the relation.
+// or go, an end that then has `crosses_at` links will gain or lose the relation. A new link may also keep it for
+// an end whose last link is being removed.
 static TD_NOINLINE void note_link(tide_world *world, const td_links *links, td_link link, uint32_t crosses_at) {
     td_trace *trace = world->state.by_type.items[links->id].trace;
     const tide_entity ends[] = {link.source, links->options.symmetric && link.target != link.source ? link.target : 0};
     for (size_t i = 0; i < 2 && ends[i]; i++) {
         if (trace && td_trace_covers(trace, td_slot(ends[i]))) td_trace_note(trace, ends[i], world->state.clock.tick);
         if (td_observed(world, links->id, TIDE_ON_ENTER) &&
-            td_link_list_of(links, TD_TARGETS, td_slot(ends[i])).count == crosses_at)
+            (td_link_list_of(links, TD_TARGETS, td_slot(ends[i])).count == crosses_at ||
+             (!crosses_at && world->observers.removal)))
             td_monitors_foresee(world, ends[i], links->id);
     }
 }
