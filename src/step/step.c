@@ -285,6 +285,8 @@ static void run_stint(tide_world *world, td_stint *stint, double dt, bool forced
             continue;
         }
         if (reader && !forced && reader->passing.graced) td_passing_resume(world, reader);
+        td_system *billed = forced ? system_of_turn(world, turn) : NULL;
+        if (billed) billed->frame = (tide_system_total){0}; // or runs would add up for as long as no step came
         run_system(world, turn, dt, clock);
         if (reader && (forced || td_phase_at(&world->schedule->phases, stint->phase)->disabled) &&
             (reader = system_of_turn(world, turn)))

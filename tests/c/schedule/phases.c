@@ -94,6 +94,14 @@ Test(phases, a_declaration_that_fails_changes_nothing) {
     FAILS(TIDE_LIMIT, "at most 1024 phases", status);
 }
 
+Test(phases, a_system_is_billed_for_its_latest_run_alone) {
+    tide_system_info info;
+    OK(MARK("render"));
+    for (int i = 0; i < 3; i++) OK(tide_phase_run(world, TIDE_RENDER, 1));
+    cr_assert(tide_system_get(world, tide_system_find(world, "render"), &info));
+    cr_assert(info.runs == 1 && info.total.runs == 3);
+}
+
 static void note_release(void *context) {
     (void)context;
     note("released");
