@@ -130,7 +130,7 @@ tide_status td_vfail(td_heap *heap, tide_status status, const char *format, va_l
     char message[TD_MESSAGE_SIZE];
     td_heap_lock(heap);
     if (vsnprintf(message, sizeof message, format, arguments) < 0) message[0] = '\0';
-    heap->failures++;
+    td_atomic_add(&heap->failures, 1);
     memcpy(heap->message, message, strlen(message) + 1);
     td_heap_unlock(heap);
     return status;

@@ -8,7 +8,6 @@
 #include "base/slabs.h"
 
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <tide/base.h>
 
 #if defined(__GNUC__)
@@ -40,8 +39,8 @@ typedef struct td_heap {
     size_t used, reserved;
     struct td_reserve *reserve;
     td_slabs slabs;
-    _Atomic uint64_t failures; // counts the messages, to detect whether a call left one
-    bool shared;               // workers are running, so the lock guards everything here
+    td_atomic failures; // counts the messages, to detect whether a call left one
+    bool shared;        // workers are running, so the lock guards everything here
     td_atomic lock;
     char message[TD_MESSAGE_SIZE];
     char no_values; // a non-NULL address for the values of tags

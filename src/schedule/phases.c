@@ -6,11 +6,11 @@
 #include "schedule/systems.h"
 
 static const td_phase BUILT_IN_PHASES[TD_BUILT_IN_PHASES] = {
-    [TIDE_STARTUP] = {"startup", 0, TIDE_PRE_UPDATE},
-    [TIDE_PRE_UPDATE] = {"pre_update", 1, TIDE_FIXED_UPDATE},
+    [TIDE_STARTUP] = {"startup", 0, TIDE_PRE_UPDATE, .fixed = false},
+    [TIDE_PRE_UPDATE] = {"pre_update", 1, TIDE_FIXED_UPDATE, .fixed = false},
     [TIDE_FIXED_UPDATE] = {"fixed_update", 2, TIDE_UPDATE, .fixed = true},
-    [TIDE_UPDATE] = {"update", 3, TIDE_POST_UPDATE},
-    [TIDE_POST_UPDATE] = {"post_update", 4, TIDE_RENDER},
+    [TIDE_UPDATE] = {"update", 3, TIDE_POST_UPDATE, .fixed = false},
+    [TIDE_POST_UPDATE] = {"post_update", 4, TIDE_RENDER, .fixed = false},
     [TIDE_RENDER] = {"render", 5, TIDE_NO_PHASE, .presentation = true},
 };
 

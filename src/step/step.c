@@ -139,7 +139,7 @@ static tide_status work(running *r) {
 static tide_status work_or_undo(running *r) {
     tide_world *world = r->world;
     tide_serial since = ++world->serial;
-    uint64_t failures = world->heap.failures;
+    uint64_t failures = td_atomic_get(&world->heap.failures);
     size_t deferred = world->deferred.queue.count;
     TD_TRY(td_startup_begin(world));
     tide_status status = work(r);
@@ -179,7 +179,7 @@ static tide_status take_turn(running *r, td_progress *progress) {
 
 // Few callers look at the status of a destroy or a send, so marking a system parallel could break it unnoticed.
 static void warn_of_refusal(tide_world *world, td_definition *definition) {
-    world->refused = false;
+    td_atomic_set(&world->refused, false);
     if (definition->warned) return;
     definition->warned = true;
     tide_warn(world, "system '%s' is parallel, so its calls that change the world or draw random numbers did nothing",
@@ -226,11 +226,11 @@ static void run_system(tide_world *world, td_turn *turn, double dt, double *cloc
     if (!system || !system->enabled ||
         (desc->phase == TIDE_STARTUP && (system->progress->started || turn->definition->failed)))
         return;
-    uint64_t failures = world->heap.failures;
+    uint64_t failures = td_atomic_get(&world->heap.failures);
     world->maker = (td_maker){turn->definition->serial, desc->name, ++world->turns};
     tide_status status = take_turn(&r, system->progress);
     world->maker = (td_maker){0};
-    if (world->refused) warn_of_refusal(world, turn->definition);
+    if (td_atomic_get(&world->refused)) warn_of_refusal(world, turn->definition);
     if (status != TIDE_OK) {
         td_explain_status(world, status, failures);
         report(world, turn, status);
@@ -259,7 +259,7 @@ static bool phase_is_open(tide_world *world, td_stint *stint, double dt, double 
     if (stint->over || td_phase_at(&schedule->phases, stint->phase)->disabled) return false;
     if (!stint->gate || !stint->gate->when) return true;
     bool open = true;
-    uint64_t failures = world->heap.failures;
+    uint64_t failures = td_atomic_get(&world->heap.failures);
     schedule->dt = dt;
     tide_run run = {.world = world, .context = stint->gate->context, .dt = dt};
     tide_status status = outcome(stint->gate->when(&run, &open));

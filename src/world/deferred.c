@@ -10,7 +10,7 @@ tide_status tide_defer(tide_world *world, const tide_deferred *deferred) {
 }
 
 static void make_deferred_call(tide_world *world, tide_deferred deferred) {
-    uint64_t failures = world->heap.failures;
+    uint64_t failures = td_atomic_get(&world->heap.failures);
     tide_status status = deferred.call(deferred.context, world);
     if (status > TIDE_ABSENT) {
         td_explain_status(world, status, failures);

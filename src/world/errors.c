@@ -69,7 +69,7 @@ tide_status td_take_error(tide_world *world) {
 }
 
 void td_explain_status(tide_world *world, tide_status status, uint64_t failures) {
-    if (world->heap.failures == failures)
+    if (td_atomic_get(&world->heap.failures) == failures)
         td_fail(&world->heap, status, "a callback returned the status %d with no message; use tide_fail", (int)status);
 }
 
@@ -88,7 +88,7 @@ tide_status td_require_idle(tide_world *world, const char *call) {
 
 tide_status td_refuse_write(tide_world *world) {
     if (world->functions && world->functions->sealing) return td_function_refuse_write(world);
-    world->refused = true;
+    td_atomic_set(&world->refused, true);
     return td_fail(&world->heap, TIDE_BUSY,
                    "a parallel system may only read the world; use tide_batch_commands, or make it not parallel");
 }

@@ -98,7 +98,7 @@ static void note_moved_rows(tide_batch *batch, size_t column, size_t row, size_t
     td_moves *moves = &batch->world->moves;
     if (row >= batch->count || !count) return;
     if (batch->parallel) {
-        if (!atomic_load_explicit(&moves->missed, memory_order_relaxed)) moves->missed = true;
+        if (!td_atomic_get(&moves->missed)) td_atomic_set(&moves->missed, true);
     } else if (((const td_loop *)batch)->filter->terms[column].via) {
         for (size_t i = row, end = row + least(count, batch->count - row); i < end; i++)
             td_moves_note(moves, &(tide_entity){tide_batch_owner(batch, column, i)}, 1);

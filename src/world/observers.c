@@ -268,7 +268,7 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
         if (TD_UNLIKELY(observers->checkpoints || observers->amending) &&
             !may_hear(world, &observers->all.items[index], entity, target))
             return;
-        uint64_t failures = world->heap.failures;
+        uint64_t failures = td_atomic_get(&world->heap.failures);
         tide_status status = target
                                  ? observers->all.items[index].call_link(desc.context, world, entity, desc.type, target)
                              : desc.type ? desc.call(desc.context, world, entity, desc.type)

@@ -217,7 +217,7 @@ tide_status td_loop_split(tide_query *query, const td_loop_desc *desc, const td_
         td_loop_visit_roster(&workers[0].loop, entries, listing->roster->entities.count);
     }
     world->read_only = world->heap.shared = false;
-    if (atomic_exchange(&world->moves.missed, false)) td_moves_lose(&world->moves);
+    if (td_atomic_replace(&world->moves.missed, true, false)) td_moves_lose(&world->moves);
 
     for (size_t i = 0; s.journals && i < count; i++) undo(&s.journals[i], td_atomic_get(&s.last));
     if (desc->remainder) gather_remainder(world, workers, count, listing, desc->remainder);
