@@ -1,6 +1,6 @@
-// A kernel's calls of host functions. Each row of a block has a *frame* for the call, which private/kernel.h describes.
+// A kernel's calls of host functions. private/kernel.h describes the frame that each call has.
 //
-//   | the frames of the pure call that is being made | the frames of the effects that wait, oldest first ... |
+//   | the frame of the pure call that is being made  | the frames of the effects that wait, oldest first ... |
 //   0                                                TD_PURE_BYTES                                           ^ used
 #ifndef TIDE_KERNEL_CALLS_H
 #define TIDE_KERNEL_CALLS_H
@@ -12,13 +12,14 @@ enum { TD_PURE_BYTES = TD_LANES * TIDE_KERNEL_FRAME_SIZE, TD_EFFECT_BYTES = 2 * 
 // One run of an EFFECT step, for those rows.
 typedef struct td_waiting {
     const td_step *step;
-    char *frames;
+    char *frame;
+    size_t count; // of the rows that the frame has room for
     uint64_t rows;
 } td_waiting;
 
 typedef struct td_calls {
-    char *frames; // that are open
-    size_t stride;
+    char *frame; // that is open
+    size_t count;
     size_t used, waiting_count;
     td_waiting waiting[TD_MAX_WAITING];
     _Alignas(16) char bytes[TD_PURE_BYTES + TD_EFFECT_BYTES];

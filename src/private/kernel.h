@@ -142,7 +142,7 @@ typedef enum tide_op {
     TIDE_OP_DEFER_MARK, // entity `a`'s component of the type `immediate`
 
     // A call of a host function is FRAME, the passes, and INVOKE with its RESULTs or else EFFECT, with no other call
-    // among them. `immediate` points to a tide_kernel_call, or is an offset in the row's frame. A row exits if its call
+    // among them. `immediate` points to a tide_kernel_call, or is from tide_kernel_place. A row exits if its call
     // fails.
     TIDE_OP_FRAME,
     TIDE_OP_PASS,       // stores `a`
@@ -229,13 +229,24 @@ typedef struct tide_kernel_search {
 
 enum { TIDE_KERNEL_FRAME_SIZE = 512, TIDE_KERNEL_FRAME_ALIGN = 16 };
 
-// The layout of a row's *frame* for one call: the addresses of the arguments, and then the values that have no other
-// home.
+// A call has a *frame*, with a column for each value that it passes. For a block of N rows, a column starts N * `offset`
+// bytes into the frame, and its values are `stride` bytes apart. A stride of zero is no column.
+typedef struct tide_kernel_column {
+    uint16_t offset, stride;
+} tide_kernel_column;
+
+// The place that lies so many bytes into each value of a column.
+static inline uint64_t tide_kernel_place(tide_kernel_column column, size_t inside) {
+    return column.offset | (uint64_t)column.stride << 16 | (uint64_t)inside << 32;
+}
+
 typedef struct tide_kernel_call {
     const tide_function *function;
-    uint32_t size;                        // a multiple of TIDE_KERNEL_FRAME_ALIGN, up to TIDE_KERNEL_FRAME_SIZE
-    uint32_t values[TIDE_MAX_PARAMETERS]; // the offset of each argument, or zero if a PASS gives its address
-    uint32_t result;                      // the offset
+    uint32_t size; // for each row: a multiple of TIDE_KERNEL_FRAME_ALIGN, up to TIDE_KERNEL_FRAME_SIZE
+    tide_kernel_column arguments[TIDE_MAX_PARAMETERS]; // as a tide_function_desc's `call_many` takes them
+    tide_kernel_column pointed_to[TIDE_MAX_PARAMETERS]; // the values whose addresses those are, unless a PASS gives them
+    tide_kernel_column result;
+    const void *initial; // the result's default
 } tide_kernel_call;
 
 typedef struct tide_kernel_desc {

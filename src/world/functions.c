@@ -66,6 +66,7 @@ static tide_status describe_parameter(tide_world *world, const tide_function_des
                        "%s of %s: scripts have no references to %s, so it cannot be written; return it instead", place,
                        desc->name, type->name);
     parameter->writes = given->writes;
+    parameter->by_value = given->by_value;
     return !given->name || (parameter->name = td_text_copy(&world->heap, given->name)) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
@@ -75,6 +76,7 @@ static tide_status describe_function(tide_world *world, const tide_function_desc
     head->parameters = function->parameters;
     function->world = world;
     function->call = desc->call;
+    function->call_many = desc->call_many;
     function->context = desc->context;
     function->release = desc->release;
     for (size_t i = 0; i < desc->parameter_count; i++)
@@ -113,6 +115,9 @@ static tide_status replace_function(td_function *old, const td_function *with) {
     void (*release)(void *context) = old->context == with->context ? NULL : old->release;
     void *context = old->context;
     old->call = with->call;
+    old->call_many = with->call_many;
+    for (size_t i = 0; i < old->head.parameter_count; i++)
+        if (old->parameters[i].by_value != with->parameters[i].by_value) old->call_many = NULL;
     old->context = with->context;
     old->release = with->release;
     td_call_release(old->world, release, context);

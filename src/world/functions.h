@@ -10,6 +10,7 @@ typedef struct td_function {
     tide_function head; // first, so that the public pointer is this one
     tide_world *world;
     void (*call)(tide_call *call);
+    size_t (*call_many)(tide_call *call, void *const *columns, void *results, size_t row, size_t end);
     void *context;
     void (*release)(void *context);
     size_t index;

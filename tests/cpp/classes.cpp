@@ -185,6 +185,11 @@ Test(lambdas, parameters_are_the_query) {
     cr_assert(world.get<Position>(moving)->x == 4 && world.get<Position>(still)->y == 7);
     cr_assert(log == "1s" && world.get_resource<Hit>()->damage == 2, "%s", log.c_str());
 
+    log.clear();
+    world.query([&](tide::entity e, const Position &) { log += std::to_string(e.id); },
+                tide::options().order<Position>("y", true).order<Position>("x"))();
+    cr_assert(log == "231", "%s", log.c_str());
+
     int visits = 0;
     auto moved = world.query([&](tide::changed<Position>) { visits++; });
     moved();
@@ -278,6 +283,41 @@ Test(lambdas, a_host_function_has_the_signature_of_its_lambda) {
                "w:system { name = 'b', query = { 'Unit' }, each = function(e, u) u.hp = 1 host.say(u, e) end }");
     world.step(1);
     cr_assert(log == "ann100,ann1,", "%s", log.c_str());
+}
+
+Test(lambdas, a_kernel_calls_lambdas_for_whole_blocks) {
+    tide::world world;
+    std::string log;
+    for (int i = 0; i < 100; i++) world.spawn(Position{float(i), 1}, Speed{});
+    world.function("mix", TIDE_PURE, [](Position a, const Position &b, const double &t) { return Position{a.x + b.y, float(t)}; });
+    world.function("say", TIDE_EFFECT, [&](std::string_view text, tide::entity e, const Speed &speed) {
+        if (e > 90) throw std::runtime_error("enough");
+        if (e > 88) log += std::string(text) + std::to_string(e + speed.unlisted);
+    });
+    tide::lua lua(world);
+    assert_lua(lua, world,
+               "s = w:system { name = 'mix', query = { 'Position', 'Speed' }, each = function(e, p, speed) "
+               "  local mixed = host.mix(p, p, e) p.x = mixed.x host.say('e', e, speed) p.y = mixed.y end }");
+    assert_throws(world.step(1), "say: enough");
+    cr_assert(log == "e131e132" && world.get<Position>(90)->y == 90 && world.get<Position>(92)->x == 91);
+    cr_assert(world.get<Position>(91)->x == 91 && world.get<Position>(91)->y == 1);
+}
+
+Test(lambdas, a_class_owns_a_resource_through_all_that_befalls_it) {
+    int held = 0;
+    {
+        tide::world world;
+        tide::entity first = world.spawn(Speed{});
+        world.own<Speed>([&](tide::entity e, Speed &speed) { held += speed.unlisted = int(e.id); },
+                         [&](tide::entity, const Speed &speed) { held -= speed.unlisted; });
+        tide::snapshot before(world);
+        world.set(world.clone(first), Speed{2, 100});
+        cr_assert_eq(held, 3);
+        before.restore(world);
+        cr_assert_eq(held, 1);
+        assert_throws(world.observe(TIDE_ON_ADD, [](const Speed &, tide::old<Speed>) {}), "TIDE_ON_REPLACE");
+    }
+    cr_assert_eq(held, 0);
 }
 
 #ifdef GLM_VERSION

@@ -101,9 +101,25 @@ class world_ref {
             return tide::query<F>(*state, std::move(lambda), given);
     }
 
-    // The lambda takes one component, and may take an entity and a world_ref.
-    template <class F> tide_observer observe(tide_change on, F lambda) const {
-        return detail::declare_observer(*state, on, std::move(lambda));
+    // The lambda takes one component, and may take an entity, a world_ref and, for TIDE_ON_REPLACE, a tide::old.
+    template <class F> tide_observer observe(tide_change on, F lambda, bool restores = false) const {
+        return detail::declare_observer(*state, on, std::move(lambda), restores);
+    }
+
+    // Keeps a resource of the host's for each T, through sets, clones, restores, loads, rollbacks and the world's end.
+    // `acquire(entity, T &)` overwrites whatever handle it finds, and `release(entity, const T &)` frees it.
+    template <class T, class Acquire, class Release> void own(Acquire acquire, Release release) const {
+        auto both = std::make_shared<std::pair<Acquire, Release>>(std::move(acquire), std::move(release));
+        auto add = [both](entity e, T &value) { both->first(e, value); };
+        auto remove = [both](entity e, const T &value) { both->second(e, value); };
+        auto replace = [both](entity e, T &value, old<T> before) {
+            both->second(e, *before);
+            both->first(e, value);
+        };
+        observe(TIDE_ON_ADD, add, true);
+        observe(TIDE_ON_REMOVE, remove, true);
+        observe(TIDE_ON_REPLACE, replace, true);
+        each(add);
     }
 
     // Declares a host function whose signature is the lambda's. `names` are its parameters', for messages and editors.
@@ -114,6 +130,7 @@ class world_ref {
     }
 
     void step(double seconds) const { check(tide_step(*this, seconds)); }
+    void run(tide_phase phase, double seconds) const { check(tide_phase_run(*this, phase, seconds)); }
 
   private:
     detail::world_state *state;

@@ -73,6 +73,8 @@ Test(compiled_functions, pure_functions_run_in_the_kernel) {
             "s.frame = host.measure(s.image) + host.measure(s.on) + host.measure(s.image:sub(1, 1))",
             "local h = host.cast(e, p) if h.found and h.surface == 'rock' then p.y = h.at.x + (h.entity or 0.5) end",
             "p.y = host.length { y = p.x } + host.length(hit and hit.at or p)",
+            "p.x = (host.turned(ecs.vec2(p)) + host.turned { y = 0.1 }):length()",
+            "p.x = host.by_hand(p.x, p).y + host.by_hand(1, { y = e }).x",
             "for i = 1, s.frame % 4 do p.y = height(p.y, i) end",
             "s.frame = host.length(w:get(3, 'Position')) // 1",
             NULL},
@@ -97,7 +99,7 @@ Test(compiled_functions, what_a_kernel_cannot_pass_still_gives_the_same) {
                     "draw(p, s) if e % 9 == 0 then host.push(p, 1) host.kill_now(e + 1) end draw(p, s)",
                     "s.scores[1] = 5 draw(p, s) s.scores[1] = e",
                     "s.image = host.repeated(e) draw(p, host.sprite_of(e))",
-                    "p.x = (host.turned(p) + host.turned(ecs.vec2(p.y, 0.1))):length() + host.length(ecs.vec2(1, p.y))",
+                    "p.x = host.turned(p).y + host.length(ecs.vec2(1, p.y))",
                     "p.x = host.widen({ first = p.x }).first",
                     "p.x = p.x + 1 draw(w:get(e % 7 + 1, 'Position'), s)",
                     "local far = w:get(5, 'Sprite') far.frame = far.frame + 1 draw(p, far)",
@@ -117,6 +119,7 @@ Test(compiled_functions, a_failure_raises_where_the_script_made_the_call) {
                   false, "play: the volume is -");
     compare_tiers("sum = sum + 1 for i = 1, 3 do host.play('a', 150 - e - i) p.x = i end sum = sum + 1000", false,
                   "play: the volume is -");
+    compare_tiers("p.y = host.by_hand(90 - p.x, p).x", false, "by_hand: it is negative");
     compare_tiers("host.paint { r = e + 100 }", false, "argument colour.r is u8 and cannot hold 25");
     compare_tiers("draw(p, s) draw(hit and s or p, s)", false, "draw: argument at");
     compare_tiers("draw(p, s) if e == 9 then draw(p) end", false, "takes 2 arguments, not 1");

@@ -77,6 +77,13 @@ TIDE_FUNCTION(void, play, (tide_string, sound), (double, volume)) {
 TIDE_FUNCTION(void, push, (write, Position, p), (float, by)) { p->x += by; }
 TIDE_FUNCTION(void, kill_now, (tide_entity, entity)) { note(call, "kill %d\n", tide_destroy(call->world, entity)); }
 
+// It has no `call_many`, and leaves part of its result at the default.
+static inline void by_hand(tide_call *call) {
+    float by = *(const float *)call->arguments[0];
+    ((Position *)call->result)->x = by + ((const Position *)call->arguments[1])->y;
+    if (by < 0) tide_call_fail(call, "it is negative");
+}
+
 static inline void stage_open(stage *s, unsigned threads) {
     *s = (stage){.h.world = tide_world_new(&(tide_world_desc){.types = &native_types, .threads = threads})};
     tide_world *world = s->h.world;
@@ -100,6 +107,9 @@ static inline void stage_open(stage *s, unsigned threads) {
     ADD(push, TIDE_ORDINARY);
     ADD(kill_now, TIDE_ORDINARY);
 #undef ADD
+    const tide_parameter_desc parameters[] = {{.type.id = TIDE_F32}, {.type.name = "Position"}};
+    const tide_function_desc desc = {"by_hand", TIDE_PURE, parameters, 2, .result.desc = TIDE_DESC(Position), .call = by_hand};
+    assert_works(&s->h, tide_function_declare(world, &desc));
     s->h.lua = tide_lua_new(world, NULL);
     cr_assert(s->h.lua && tide_bytes_append(&s->log, "", 0));
 }

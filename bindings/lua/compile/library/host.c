@@ -33,9 +33,7 @@ static void pass_value(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const
 static int size_of_vector(tlc_compiler *c, tlc_atom table) {
     if (tlc_lua_type(table) != LUA_TTABLE) return 0;
     tlc_value metatable = tlc_prune(c, tlc_metatable(c, table));
-    tlc_atom only = metatable->atoms[0];
-    if (metatable->count > 1 || only.kind != TLC_OBJECT || tlc_lua_type(only) != LUA_TTABLE) return 0;
-    return tl_vector_metatable_size(c->mirrors->thread, ((const tlc_object *)only.about)->slot);
+    return metatable->count == 1 ? tlc_vector_class(c, metatable->atoms[0]) : 0;
 }
 
 // Any struct with those coordinates takes a vector, but for a vector of another size.
@@ -94,7 +92,7 @@ static void pass_argument(tlc_compiler *c, tlc_parcel *parcel, size_t at, tlc_va
         tlc_parcel_reference(c, parcel, at, value->atoms[0]);
         return;
     }
-    uint32_t offset = parcel->plan->values[at] = tlc_parcel_room(c, parcel, type);
+    size_t offset = tlc_parcel_argument(c, parcel, at, type);
     if (!is_passed_simply(type)) tlc_parcel_default(c, parcel, offset, type);
     if (tlc_is_live(c)) pass_value(c, parcel, offset, type, value);
 }
@@ -102,16 +100,19 @@ static void pass_argument(tlc_compiler *c, tlc_parcel *parcel, size_t at, tlc_va
 static bool fits_in_slots(const tide_type *type) {
     for (size_t i = 0; i < type->field_count; i++)
         if (!fits_in_slots(type->fields[i].type)) return false;
-    return type->plain && !tide_vector_size(type) && (is_passed_simply(type) || type->kind == TIDE_KIND_STRUCT);
+    return type->plain && (is_passed_simply(type) || type->kind == TIDE_KIND_STRUCT);
 }
 
-// A struct is a new table, as ecs.copy would make it.
-static tlc_value take_result(tlc_compiler *c, size_t offset, const tide_type *type) {
-    if (type->kind != TIDE_KIND_STRUCT) return tlc_parcel_result(c, offset, type);
+// A struct is a new table or a vector, as ecs.copy would make it.
+static tlc_value take_result(tlc_compiler *c, tide_kernel_column column, size_t offset, const tide_type *type) {
+    if (type->kind != TIDE_KIND_STRUCT) return tlc_parcel_result(c, tide_kernel_place(column, offset), type);
+    tlc_value *values = TL_TAKE(c->L, &c->pass_arena, tlc_value, type->field_count + 1);
+    for (size_t i = 0; i < type->field_count; i++)
+        values[i] = take_result(c, column, offset + type->fields[i].offset, type->fields[i].type);
+    if (tide_vector_size(type)) return tlc_new_vector(c, tide_vector_size(type), values);
     tlc_value table = tlc_new_temp(c, ++c->pass.births);
-    for (const tide_field *field = type->fields; field < type->fields + type->field_count; field++)
-        tlc_temp_set(c, (tlc_temp *)table->atoms[0].about, tlc_text_value(c, field->name)->atoms[0],
-                     take_result(c, offset + field->offset, field->type));
+    for (size_t i = 0; i < type->field_count; i++)
+        tlc_temp_set(c, (tlc_temp *)table->atoms[0].about, tlc_text_value(c, type->fields[i].name)->atoms[0], values[i]);
     return table;
 }
 
@@ -119,13 +120,13 @@ static void emit_host_call(tlc_compiler *c, const tide_function *function, const
     const tide_type *result = function->result;
     tlc_parcel *parcel = TL_TAKE(c->L, &c->pass_arena, tlc_parcel, 1);
     tide_kernel_call *plan = parcel->plan = TL_TAKE(c->L, &c->mirrors->lasting, tide_kernel_call, 1);
-    *plan = (tide_kernel_call){.function = function, .size = (uint32_t)(function->parameter_count * sizeof(void *))};
-    parcel->count = 0;
+    *plan = (tide_kernel_call){.function = function};
+    parcel->count = parcel->column_count = 0;
     for (size_t i = 0; i < function->parameter_count && tlc_is_live(c); i++) pass_argument(c, parcel, i, arguments[i]);
     if (result && !fits_in_slots(result))
         tlc_exit(c, TLC_EXIT_OTHER, "a host function whose result holds a string or a container");
-    if (result) plan->result = tlc_parcel_room(c, parcel, result);
-    if (result) tlc_parcel_default(c, parcel, plan->result, result);
+    if (result) plan->result = tlc_parcel_column(c, parcel, result->size, result->align);
+    if (result) plan->initial = tlc_default_to_pass(c, result);
     tlc_parcel_send(c, parcel);
     if (!tlc_is_live(c)) return;
     tide_instruction call = {.op = result ? TIDE_OP_INVOKE : TIDE_OP_EFFECT,
@@ -133,7 +134,7 @@ static void emit_host_call(tlc_compiler *c, const tide_function *function, const
                              .note = function->name};
     call.immediate.p = plan;
     tlc_append(&c->b, call);
-    if (result) tlc_give(c, take_result(c, plan->result, result));
+    if (result) tlc_give(c, take_result(c, plan->result, 0, result));
 }
 
 // An argument that may be several references or tables is passed by a call of its own for each.

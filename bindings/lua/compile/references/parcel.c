@@ -21,13 +21,26 @@ static void add_bytes(tlc_compiler *c, tlc_parcel *parcel, size_t offset, size_t
 
 static size_t parcel_aligned(size_t size, size_t align) { return (size + align - 1) / align * align; }
 
-uint32_t tlc_parcel_room(tlc_compiler *c, tlc_parcel *parcel, const tide_type *type) {
-    size_t offset = parcel_aligned(parcel->plan->size, type->align ? type->align : 1);
-    if (type->align > TIDE_KERNEL_FRAME_ALIGN || offset + type->size > TIDE_KERNEL_FRAME_SIZE)
+// A tag takes one byte, as it does in C.
+tide_kernel_column tlc_parcel_column(tlc_compiler *c, tlc_parcel *parcel, size_t size, size_t align) {
+    size_t offset = parcel_aligned(parcel->plan->size, align ? align : 1), stride = size ? size : 1;
+    if (align > TIDE_KERNEL_FRAME_ALIGN || offset + stride > TIDE_KERNEL_FRAME_SIZE)
         tlc_exit(c, TLC_EXIT_OTHER, TOO_LARGE_TO_PASS);
-    else
-        parcel->plan->size = (uint32_t)(offset + type->size);
-    return (uint32_t)offset;
+    if (!tlc_is_live(c)) return (tide_kernel_column){0};
+    parcel->plan->size = (uint32_t)(offset + stride);
+    return parcel->columns[parcel->column_count++] = (tide_kernel_column){(uint16_t)offset, (uint16_t)stride};
+}
+
+static size_t add_addresses(tlc_compiler *c, tlc_parcel *parcel, size_t argument) {
+    return (parcel->plan->arguments[argument] = tlc_parcel_column(c, parcel, sizeof(void *), _Alignof(void *))).offset;
+}
+
+size_t tlc_parcel_argument(tlc_compiler *c, tlc_parcel *parcel, size_t argument, const tide_type *type) {
+    tide_kernel_call *plan = parcel->plan;
+    bool by_value = plan->function->parameters[argument].by_value;
+    if (!by_value) add_addresses(c, parcel, argument);
+    tide_kernel_column *column = by_value ? &plan->arguments[argument] : &plan->pointed_to[argument];
+    return (*column = tlc_parcel_column(c, parcel, type->size, type->align)).offset;
 }
 
 static bool has_hooks_inside(const tide_type *type) {
@@ -42,13 +55,13 @@ static bool is_word_type(const tide_type *type) {
            type->kind == TIDE_KIND_FLAGS;
 }
 
-void tlc_parcel_default(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type) {
+const void *tlc_default_to_pass(tlc_compiler *c, const tide_type *type) {
     if (has_hooks_inside(type)) tlc_exit(c, TLC_EXIT_OTHER, "a new value of a type with hooks, for a host function");
-    if (!tlc_is_live(c)) return;
-    if (type->kind <= TIDE_F64)
-        add_word(c, parcel, offset, type->kind, type->kind >= TIDE_F32 ? tlc_float(&c->b, 0) : tlc_int(&c->b, 0));
-    else
-        add_bytes(c, parcel, offset, type->size, tlc_pointer(&c->b, tide_type_default(type)));
+    return tlc_is_live(c) ? tide_type_default(type) : NULL;
+}
+
+void tlc_parcel_default(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const tide_type *type) {
+    add_bytes(c, parcel, offset, type->size, tlc_pointer(&c->b, tlc_default_to_pass(c, type)));
 }
 
 // The world's empty string may have no bytes at all, where Lua's has its zero.
@@ -107,7 +120,7 @@ void tlc_parcel_copy(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_ato
     tlc_location at = tlc_location_of(ref);
     const tide_type *type = at.spot.type;
     if (!type->plain && has_hooks_inside(type))
-        tlc_exit(c, TLC_EXIT_OTHER, "a host function that is given a value with hooks, which the system writes");
+        tlc_exit(c, TLC_EXIT_OTHER, "a host function that needs a copy of a value with hooks");
     if (!tlc_is_live(c)) return;
     add_bytes(c, parcel, offset, type->size, tlc_address_of(c, &at));
     add_written(c, parcel, offset, &at);
@@ -116,12 +129,16 @@ void tlc_parcel_copy(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_ato
 void tlc_parcel_reference(tlc_compiler *c, tlc_parcel *parcel, size_t argument, tlc_atom ref) {
     tlc_location at = tlc_location_of(ref);
     if (!tlc_is_live(c)) return;
-    if (!is_written(c, &at)) {
-        add_word(c, parcel, argument * sizeof(void *), TLC_ADDRESS_KIND, tlc_address_of(c, &at));
-        return;
-    }
-    parcel->plan->values[argument] = tlc_parcel_room(c, parcel, at.spot.type);
-    tlc_parcel_copy(c, parcel, parcel->plan->values[argument], ref);
+    if (parcel->plan->function->parameters[argument].by_value || is_written(c, &at))
+        tlc_parcel_copy(c, parcel, tlc_parcel_argument(c, parcel, argument, at.spot.type), ref);
+    else
+        add_word(c, parcel, add_addresses(c, parcel, argument), TLC_ADDRESS_KIND, tlc_address_of(c, &at));
+}
+
+static uint64_t place_of(const tlc_parcel *parcel, size_t offset) {
+    const tide_kernel_column *column = parcel->columns + parcel->column_count - 1;
+    while (column->offset > offset) column--;
+    return tide_kernel_place(*column, offset - column->offset);
 }
 
 // Whether later pieces fill all the bytes of this one, as when a table gives every field of a struct.
@@ -142,18 +159,18 @@ void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel) {
         tide_instruction pass = {.op = piece->kind ? TIDE_OP_PASS : TIDE_OP_PASS_BYTES,
                                  .kind = (uint8_t)piece->kind,
                                  .a = piece->word,
-                                 .immediate.u = piece->offset};
+                                 .immediate.u = place_of(parcel, piece->offset)};
         if (!piece->kind) pass.b = tlc_int(&c->b, (int64_t)piece->size);
         if (!is_covered(parcel, piece)) tlc_append(&c->b, pass);
     }
 }
 
-tlc_value tlc_parcel_result(tlc_compiler *c, size_t offset, const tide_type *type) {
+tlc_value tlc_parcel_result(tlc_compiler *c, uint64_t place, const tide_type *type) {
     tide_kind kind = tlc_storage_kind(type);
     tlc_ssa word = tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_RESULT,
                                                         .type = kind >= TIDE_F32 ? TIDE_WORD_FLOAT : TIDE_WORD_INT,
                                                         .kind = (uint8_t)kind,
-                                                        .immediate.u = offset});
+                                                        .immediate.u = place});
     c->b.facts[word].range = tlc_kind_range(kind);
     return tlc_word_value(c, type, word);
 }

@@ -103,6 +103,18 @@ struct plan {
     world_state &state;
     std::vector<tide_term> terms;
     tide_type_id on = 0;
+    std::vector<tide_order> order{};
+
+    // The descriptor points into this plan.
+    tide_query_desc query(const options &given) {
+        tide_query_desc desc = given.desc.query;
+        for (const options::key &key : given.keys)
+            order.push_back({{state.declare(key.type), key.path, nullptr}, key.descending});
+        if (!order.empty()) desc.order = order.data(), desc.order_count = order.size();
+        desc.terms = terms.data();
+        desc.term_count = terms.size();
+        return desc;
+    }
 
     template <class T> tide_type_id term(tide_access access) {
         tide_term added{};
@@ -177,7 +189,7 @@ template <class P> struct parameter<P, tide_batch> : uniform<tide_batch &> {
 };
 
 template <class P, tide_access access, class... T> struct parameter<P, filter<access, T...>> : uniform<bare<P>> {
-    static constexpr bool is_term = true, is_change = access == TIDE_CHANGED || access == TIDE_ADDED;
+    static constexpr bool is_term = true, is_change = access == TIDE_CHANGED || access == TIDE_ADDED || access == TIDE_CHANGED_ANY;
     static tide_type_id declare(plan &into) { return (into.term<T>(access), ...); }
     explicit parameter(const source &) : uniform<bare<P>>(bare<P>{}) {}
 };
@@ -270,11 +282,10 @@ template <class F, class... P> struct runner<F, list<P...>> {
         return status;
     }
 
-    tide_query *new_query(tide_query_desc desc) {
+    tide_query *new_query(const options &given) {
         static_assert(!events, "only a system can take a tide::event");
         plan made = declare();
-        desc.terms = made.terms.data();
-        desc.term_count = made.terms.size();
+        const tide_query_desc desc = made.query(given);
         tide_query *query = tide_query_new(state.world, &desc);
         if (!query) state.check(TIDE_INVALID);
         return query;
@@ -318,8 +329,7 @@ template <class F> tide_system declare_system(world_state &state, const char *na
             if (given.earlier[0]) desc.after = given.earlier.data();
             if (given.later[0]) desc.before = given.later.data();
             if (made.on) desc.on = made.on;
-            desc.query.terms = made.terms.data();
-            desc.query.term_count = made.terms.size();
+            desc.query = made.query(given);
             if constexpr (runner<F>::has_terms)
                 desc.each = runner<F>::each;
             else
@@ -356,8 +366,10 @@ template <class F> void run_loop(world_state &state, F &lambda) {
 
 // Observers.
 
+template <class T> inline constexpr bool is_old = false;
+template <class T> inline constexpr bool is_old<old<T>> = true;
 template <class P>
-inline constexpr bool is_observed = !std::is_same_v<bare<P>, entity> && !std::is_same_v<bare<P>, world_ref>;
+inline constexpr bool is_observed = !std::is_same_v<bare<P>, entity> && !std::is_same_v<bare<P>, world_ref> && !is_old<bare<P>>;
 
 template <class... P> struct observed_among {
     using type = void;
@@ -370,9 +382,11 @@ template <class F, class = typename signature<F>::parameters> struct observer;
 
 template <class F, class... P> struct observer<F, list<P...>> {
     using component = typename observed_among<P...>::type;
+    static constexpr bool takes_old = (is_old<bare<P>> || ...);
     static constexpr bool is_valid =
-        (0 + ... + is_observed<P>) == 1 && ((!is_observed<P> || std::is_lvalue_reference_v<P>) && ...);
-    static_assert(is_valid, "an observer takes one component as T & or const T &");
+        (0 + ... + is_observed<P>) == 1 && ((!is_observed<P> || std::is_lvalue_reference_v<P>) && ...) &&
+        ((!is_old<bare<P>> || std::is_same_v<bare<P>, old<component>>) && ...);
+    static_assert(is_valid, "an observer takes one component as T & or const T &, and perhaps a tide::old<T>");
 
     world_state &state;
     F lambda;
@@ -380,6 +394,8 @@ template <class F, class... P> struct observer<F, list<P...>> {
     template <class One> decltype(auto) argument(tide_entity e, tide_type_id type) {
         if constexpr (std::is_same_v<bare<One>, entity>) {
             return entity(e);
+        } else if constexpr (is_old<bare<One>>) {
+            return old<component>{{static_cast<const component *>(tide_get_old_id(state.world, e, type))}};
         } else if constexpr (!is_observed<One>) {
             return bare<One>(state);
         } else if constexpr (writes<One>) {
@@ -394,22 +410,26 @@ template <class F, class... P> struct observer<F, list<P...>> {
     static tide_status call(void *context, tide_world *world, tide_entity e, tide_type_id type) {
         auto &self = *static_cast<observer *>(context);
         tide_status status = TIDE_OK;
+        if (!tide_has_id(world, e, type)) return status; // An earlier observer has removed it.
         guarded([&] { self.lambda(self.template argument<P>(e, type)...); },
                 [&](const char *message) { status = tide_fail(world, "%s", message); });
         return status;
     }
 };
 
-template <class F> tide_observer declare_observer(world_state &state, tide_change on, F lambda) {
+template <class F> tide_observer declare_observer(world_state &state, tide_change on, F lambda, bool restores) {
     tide_observer handle = 0;
     if constexpr (require_signature<F>()) {
         if constexpr (observer<F>::is_valid) {
+            if (observer<F>::takes_old && on != TIDE_ON_REPLACE)
+                raise(TIDE_INVALID, "only an observer of TIDE_ON_REPLACE can take a tide::old");
             tide_observer_desc desc{};
+            auto *observe = restores ? tide_observe_restores : tide_observe;
             desc.type = state.id<typename observer<F>::component>();
             desc.on = on;
             desc.call = observer<F>::call;
             hand_over(state, desc, observer<F>{state, std::move(lambda)},
-                      [&] { return tide_observe(state.world, &desc, &handle); });
+                      [&] { return observe(state.world, &desc, &handle); });
         }
     }
     return handle;
@@ -441,6 +461,18 @@ template <class P> decltype(auto) passed_value(void *argument) {
     }
 }
 
+// A kernel passes numbers, text and what is taken by value side by side, and anything else by its address.
+template <class P>
+inline constexpr bool is_by_value = is_text<P> || std::is_scalar_v<bare<P>> ||
+                                    (!std::is_reference_v<P> && !std::is_empty_v<P> && std::is_trivially_copyable_v<P>);
+
+template <class P> void *passed_at(void *column, size_t row) {
+    if constexpr (is_by_value<P>)
+        return static_cast<std::conditional_t<is_text<P>, tide_string, bare<P>> *>(column) + row;
+    else
+        return static_cast<void **>(column)[row];
+}
+
 template <class F, class = typename signature<F>::parameters> struct host_function;
 
 template <class F, class... P> struct host_function<F, list<P...>> {
@@ -450,7 +482,7 @@ template <class F, class... P> struct host_function<F, list<P...>> {
     static_assert(has_no_pointers, "a host function takes and returns values or references, and no pointers");
     static_assert(writes_structs, "a host function can write only to a struct; return a number or a string instead");
 
-    static std::vector<tide_parameter_desc> parameters() { return {{nullptr, passed_type<P>(), writes<P>}...}; }
+    static std::vector<tide_parameter_desc> parameters() { return {{nullptr, passed_type<P>(), writes<P>, is_by_value<P>}...}; }
 
     template <size_t... I> static void run(tide_call &call, std::index_sequence<I...>) {
         auto invoke = [&]() -> decltype(auto) {
@@ -469,6 +501,29 @@ template <class F, class... P> struct host_function<F, list<P...>> {
             const result value = invoke();
             tide_call_return(&call, &value);
         }
+    }
+
+    template <size_t... I>
+    static size_t run_many(tide_call &call, [[maybe_unused]] void *const *given, [[maybe_unused]] void *results,
+                           size_t row, size_t end, std::index_sequence<I...>) {
+        [[maybe_unused]] const std::array<void *, sizeof...(P)> columns{given[I]...};
+        F &lambda = *static_cast<F *>(call.context);
+        auto invoke = [&]() -> decltype(auto) { return lambda(passed_value<P>(passed_at<P>(columns[I], row))...); };
+        guarded(
+            [&] {
+                for (; row < end; row++) {
+                    if constexpr (!std::is_void_v<result>)
+                        static_cast<result *>(results)[row] = invoke();
+                    else
+                        invoke();
+                }
+            },
+            [&](const char *message) { tide_call_fail(&call, "%s", message); });
+        return row;
+    }
+
+    static size_t call_many(tide_call *call, void *const *columns, void *results, size_t row, size_t end) {
+        return run_many(*call, columns, results, row, end, std::index_sequence_for<P...>());
     }
 
     static void call(tide_call *call) {
@@ -496,6 +551,9 @@ void declare_function(world_state &state, const char *name, tide_function_kind k
             if constexpr (!std::is_void_v<typename function::result>) desc.result = passed_type<typename function::result>();
             desc.tooltip = tooltip;
             desc.call = function::call;
+            using result = typename function::result;
+            if constexpr (std::is_void_v<result> || (std::is_trivially_copyable_v<result> && !is_text<result>))
+                desc.call_many = function::call_many;
             hand_over(state, desc, std::move(lambda), [&] { return tide_function_declare(state.world, &desc); });
         }
     }
@@ -507,7 +565,7 @@ void declare_function(world_state &state, const char *name, tide_function_kind k
 template <class F> class query {
   public:
     query(detail::world_state &state, F lambda, options given)
-        : context{state, std::move(lambda)}, owned(context.new_query(given.desc.query), {state.self}) {}
+        : context{state, std::move(lambda)}, owned(context.new_query(given), {state.self}) {}
 
     // Runs the loop, as world_ref::each does.
     void operator()() { context.loop(*this); }

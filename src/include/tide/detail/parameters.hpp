@@ -20,6 +20,7 @@ template <class... T> using with = filter<TIDE_WITH, T...>;
 template <class... T> using without = filter<TIDE_WITHOUT, T...>;
 template <class... T> using any_of = filter<TIDE_ANY_OF, T...>;
 template <class... T> using changed = filter<TIDE_CHANGED, T...>;
+template <class... T> using changed_any = filter<TIDE_CHANGED_ANY, T...>;
 template <class... T> using added = filter<TIDE_ADDED, T...>;
 
 namespace detail {
@@ -35,6 +36,9 @@ template <class T> struct event : detail::pointer<const T> {};
 
 // A resource to write, or with `const T` to read. If the world lacks it, that is the system's error.
 template <class T> struct resource : detail::pointer<T> {};
+
+// The value that a `replace` observer's component had before.
+template <class T> struct old : detail::pointer<const T> {};
 
 // A tide_lookup for one type: `get` is world_ref::get, inlined.
 template <class T> class lookup {
@@ -53,12 +57,21 @@ template <class T> class lookup {
 struct options {
     tide_system_desc desc{};
     std::vector<const char *> earlier, later;
+    struct key {
+        const tide_type_desc *type;
+        const char *path;
+        bool descending;
+    };
+    std::vector<key> keys;
 
     options &phase(tide_phase value) { return desc.phase = value, *this; }
     options &after(const char *name) { return earlier.push_back(name), *this; }
     options &before(const char *name) { return later.push_back(name), *this; }
     options &every(double seconds) { return desc.every = seconds, *this; }
     options &parallel() { return desc.parallel = true, *this; }
+    template <class T> options &order(const char *field, bool descending = false) {
+        return keys.push_back({detail::struct_of<T>(), field, descending}), *this;
+    }
     options &parents_first() { return desc.query.parents_first = true, *this; }
 };
 
