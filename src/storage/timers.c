@@ -39,6 +39,11 @@ tide_status td_parcels_convert(td_heap *heap, td_parcels *to, const td_parcels *
     return TIDE_OK;
 }
 
+// Each level that an entry passes costs a cache miss in `all`, so the heap is wide.
+enum { AGENDA_CHILDREN = 4 };
+
+static size_t agenda_parent(size_t position) { return (position - 1) / AGENDA_CHILDREN; }
+
 static void agenda_put(td_timers *timers, size_t position, td_agenda_entry entry) {
     timers->agenda.items[position] = entry;
     td_timer_at(timers, entry.timer)->position = (uint32_t)position;
@@ -47,10 +52,12 @@ static void agenda_put(td_timers *timers, size_t position, td_agenda_entry entry
 // Fills a hole in the heap with `entry`, which then rises or sinks to where it belongs.
 static void agenda_sift(td_timers *timers, size_t hole, td_agenda_entry entry) {
     const td_agenda_entry *entries = timers->agenda.items;
-    for (; hole && td_agenda_before(&entry, &entries[(hole - 1) / 2]); hole = (hole - 1) / 2)
-        agenda_put(timers, hole, entries[(hole - 1) / 2]);
-    for (size_t child; (child = 2 * hole + 1) < timers->settled; hole = child) {
-        child += child + 1 < timers->settled && td_agenda_before(&entries[child + 1], &entries[child]);
+    for (; hole && td_agenda_before(&entry, &entries[agenda_parent(hole)]); hole = agenda_parent(hole))
+        agenda_put(timers, hole, entries[agenda_parent(hole)]);
+    for (size_t child; (child = AGENDA_CHILDREN * hole + 1) < timers->settled; hole = child) {
+        size_t end = child + AGENDA_CHILDREN < timers->settled ? child + AGENDA_CHILDREN : timers->settled;
+        for (size_t other = child + 1; other < end; other++)
+            if (td_agenda_before(&entries[other], &entries[child])) child = other;
         if (!td_agenda_before(&entries[child], &entry)) break;
         agenda_put(timers, hole, entries[child]);
     }
@@ -194,7 +201,7 @@ void td_timers_validate(const td_state *state) {
         const td_agenda_entry *entry = &timers->agenda.items[i];
         const td_timer *timer = td_timer_at(timers, entry->timer);
         TD_ASSERT(timer->position == i && entry->order <= timers->calls && entry->due >= 0);
-        TD_ASSERT(!i || i >= timers->settled || td_agenda_before(&timers->agenda.items[(i - 1) / 2], entry));
+        TD_ASSERT(!i || i >= timers->settled || td_agenda_before(&timers->agenda.items[agenda_parent(i)], entry));
         if (timer->kind == TIDE_TIMER_SEND) {
             const td_parcels *parcels = td_type_data_of(state, timer->type).parcels;
             TD_ASSERT(parcels && timer->link < parcels->all.count);

@@ -2,7 +2,7 @@
 //
 //     agenda (by due time)      timers               parcels of Boom
 //     | 1.5 | 2.0 | 1.8 || 0.9 |  -> send Boom  ->  | value |
-//       a binary heap     new     -> remove Stun -> destroy     <- by_slot[e]
+//       a heap            new     -> remove Stun -> destroy     <- by_slot[e]
 //
 // The *agenda* has an entry for each timer. A new entry waits behind the heap until the next step *settles* it, so a
 // timer never fires in the step that set it. A step looks only at the top of the heap, so waiting costs nothing.

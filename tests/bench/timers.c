@@ -60,10 +60,11 @@ static void measure_waiting(const char *name, size_t count, bool moving) {
         tide_step(s->world, 0);
     }
     bench_run(&(bench_row){
-        name,
-        (double)frames,
-        {{"Tide", .run = run_frames, .result = count_left, .context = &sides[0]},
-         {"no timers", .run = run_frames, .result = count_left, .context = &sides[1], .target = moving ? 1.1 : 0}},
+        .name = name,
+        .items = (double)frames,
+        .sides = {{"Tide", .run = run_frames, .result = count_left, .context = &sides[0]},
+                  {"no timers", .run = run_frames, .result = count_left, .context = &sides[1],
+                   .target = moving ? 1.1 : 0}},
     });
     for (side *s = sides; s < sides + 2; s++) clear(s);
 }
