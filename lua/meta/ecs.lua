@@ -78,6 +78,7 @@
 ---@field any? ecs.TypeName[] at least one of these
 ---@field changed? ecs.TypeName[] each was added or stored to since this query last ran
 ---@field added? ecs.TypeName[]
+---@field at? ecs.TypeName|[ecs.TypeName, string] for searches: a component, or a field of one, with x, y and perhaps z
 ---@field order? "parents_first"
 
 ---For the editor alone, a query is also a list of its terms. It cannot tell their order, so each column has the fields
@@ -95,6 +96,30 @@ function Query.iter(self) end
 ---@param self ecs.Query|`T`[]|{ __reads_as: T }[]
 ---@param each fun(e: ecs.Entity, a: T, b: T, c: T, d: T, ...: any)
 function Query.each(self, each) end
+
+---A loop like `iter` over the matches at most `radius` away, in no particular order. The query needs `at`.
+---@generic T
+---@param self ecs.Query|`T`[]|{ __reads_as: T }[]
+---@param point ecs.Point2|ecs.Point3|ecs.Point4
+---@param radius number
+---@return fun(): ecs.Entity, T, T, T, T, T, T, T, T
+function Query.near(self, point, radius) end
+
+---The same for a box, edges included.
+---@generic T
+---@param self ecs.Query|`T`[]|{ __reads_as: T }[]
+---@param low ecs.Point2|ecs.Point3|ecs.Point4
+---@param high ecs.Point2|ecs.Point3|ecs.Point4
+---@return fun(): ecs.Entity, T, T, T, T, T, T, T, T
+function Query.inside(self, low, high) end
+
+---The closest match within `radius` that is accepted, and its components. Of equals, the lowest id.
+---@param point ecs.Point2|ecs.Point3|ecs.Point4
+---@param radius number may be `math.huge`
+---@param accept? fun(e: ecs.Entity, ...: any): any asked nearest first
+---@return ecs.Entity?
+---@return any ...
+function Query:nearest(point, radius, accept) end
 
 ---@return integer
 function Query:count() end

@@ -59,6 +59,7 @@ typedef struct td_region {
     double low[3], high[3];
     double center[3], limit; // the square of the radius
     bool ball, empty;
+    size_t wasted; // a search adds about how many dead spots it has read in crowded places
     // For td_grid_aim: the node in which it mostly lies, or NULL, and its cells there.
     const td_grid_node *node;
     uint32_t from[3], to[3];
@@ -71,7 +72,7 @@ void td_region_of_ball(td_region *region, const double center[3], double radius)
 bool td_found_grow(td_heap *heap, tide_found *found, size_t total);
 
 // Appends the entities in the region, in no order. False when out of memory, as for the next.
-bool td_grid_find(td_heap *heap, const td_grid *grid, const td_region *region, tide_found *found);
+bool td_grid_find(td_heap *heap, const td_grid *grid, td_region *region, tide_found *found);
 
 // A search of a large grid mostly waits for memory: for its cells, and then for their spots. The first of these asks for
 // the cells of several regions at once. The second asks for the spots of one of them, a few searches ahead of its own.
@@ -88,6 +89,7 @@ typedef struct td_closest {
     tide_neighbor after;
     tide_neighbor *items; // a heap with the farthest on top, until td_closest_sort
     size_t count, wanted;
+    size_t wasted; // as for a region
     bool (*counts)(const tide_query *query, tide_entity entity); // if given, which entities to consider
     const tide_query *query;
 } td_closest;

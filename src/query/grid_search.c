@@ -77,12 +77,17 @@ static inline const td_grid_node *child_node(const td_grid *grid, const td_grid_
     return child ? &grid->nodes.items[child] : NULL;
 }
 
+// Judges a range by its middle.
+static inline size_t guess_dead_spots(const td_grid *grid, uint32_t first, uint32_t end) {
+    return first < end && isnan(grid->spots.items[first + (end - first) / 2].at[0]) ? end - first : 0;
+}
+
 // Regions.
 
 typedef struct grid_finder {
     td_heap *heap;
     const td_grid *grid;
-    const td_region *region;
+    td_region *region;
     tide_found *found;
 } grid_finder;
 
@@ -125,6 +130,7 @@ static bool find_in_cells(const grid_finder *f, const td_grid_node *node, const 
         if (child && f->region->ball && is_out_of_reach(child, f->region->center, f->region->limit)) return true;
         if (child) return find_in_node(f, child);
     }
+    f->region->wasted += guess_dead_spots(f->grid, starts[from], starts[to + 1]);
     return find_in_spots(f, starts[from], starts[to + 1]);
 }
 
@@ -161,7 +167,7 @@ static bool find_in_node(const grid_finder *f, const td_grid_node *node) {
     return true;
 }
 
-bool td_grid_find(td_heap *heap, const td_grid *grid, const td_region *region, tide_found *found) {
+bool td_grid_find(td_heap *heap, const td_grid *grid, td_region *region, tide_found *found) {
     return !grid->spots.count || find_in_node(&(grid_finder){heap, grid, region, found}, grid->nodes.items);
 }
 
@@ -263,6 +269,7 @@ void td_closest_sort(td_closest *c) {
 static void closest_in_spots(const td_grid *grid, td_closest *c, uint32_t first, uint32_t end, bool piled) {
     for (const td_spot *spot = grid->spots.items + first; spot < grid->spots.items + end; spot++) {
         tide_neighbor item = {squared_distance(spot, c->center), spot->entity};
+        c->wasted += isnan(item.squared) != 0;
         if (!(item.squared <= c->limit)) continue;
         if (c->count == c->wanted && !comes_before(item, *c->items)) {
             if (piled) return;

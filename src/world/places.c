@@ -12,6 +12,9 @@ enum { SMALLEST_LAYER = TD_CROWD, LAYER_GROWTH = 4 };
 // So many spots are compared with their entities, to guess whether most have moved.
 enum { PLACES_SAMPLE = 32 };
 
+// Building the index again costs about as much for each spot as reading this many dead ones does.
+enum { WASTE_FOR_A_SPOT = 16 };
+
 // Finding the coordinates.
 
 tide_status td_places_resolve(tide_world *world, td_places *places) {
@@ -49,24 +52,6 @@ tide_status td_places_resolve(tide_world *world, td_places *places) {
     return TIDE_OK;
 }
 
-static bool requires_type(td_term term) { return term.access <= TIDE_WRITE || term.access == TIDE_WITH; }
-
-static tide_status require_at_type(tide_world *world, td_filter *filter, const tide_field_path *at,
-                                   tide_type_id *type) {
-    *type = at->type || !at->name ? at->type : td_registry_find(&world->registry, at->name);
-    if (!*type && at->name)
-        return td_fail(&world->heap, TIDE_INVALID, "the query's `at` names '%s', which is not a declared type",
-                       at->name);
-    if (!td_require_struct(world, *type, "component")) return TIDE_INVALID;
-    for (uint32_t i = 0; i < filter->term_count; i++)
-        if (filter->terms[i].type == *type && requires_type(filter->terms[i])) return TIDE_OK;
-    if (filter->term_count == TIDE_MAX_TERMS)
-        return td_fail(&world->heap, TIDE_LIMIT, "with its `at`, the query has more than %d terms", TIDE_MAX_TERMS);
-    filter->given[filter->term_count] = (uint8_t)filter->term_count;
-    filter->terms[filter->term_count++] = (td_term){.type = *type, .access = TIDE_WITH};
-    return TIDE_OK;
-}
-
 tide_status td_places_new(tide_query *query, const tide_query_desc *desc) {
     tide_world *world = query->world;
     if (!desc->at.type && !desc->at.name && !desc->at.path) return TIDE_OK;
@@ -74,7 +59,8 @@ tide_status td_places_new(tide_query *query, const tide_query_desc *desc) {
         return td_fail(&world->heap, TIDE_INVALID, "a query with `at` cannot have a change filter");
     td_places *places = query->places = td_alloc_zero(&world->heap, sizeof *places);
     if (!places) return TIDE_NO_MEMORY;
-    TD_TRY(require_at_type(world, &query->filter, &desc->at, &places->type));
+    tide_term term = {.type = desc->at.type, .access = TIDE_WITH, .name = desc->at.name};
+    TD_TRY(td_filter_require(&query->filter, &world->registry, &term, &places->type));
     if (desc->at.path && !(places->path = td_text_copy(&world->heap, desc->at.path))) return TIDE_NO_MEMORY;
     TD_TRY(td_places_resolve(world, places));
     if (td_moves_follow(&world->moves, places->type)) return TIDE_OK;
@@ -164,6 +150,9 @@ static bool is_same_spot(const td_spot *a, const td_spot *b) {
 
 // Listing all matches.
 
+// Of the entity itself.
+static bool requires_type(td_term term) { return !term.via && (term.access <= TIDE_WRITE || term.access == TIDE_WITH); }
+
 static bool cluster_may_match(const td_filter *filter, const td_state *state, const td_cluster *cluster) {
     for (const td_term *term = filter->terms; term < filter->terms + filter->term_count; term++) {
         const td_pool *pool = td_pool_of(state, term->type);
@@ -189,7 +178,7 @@ static bool list_chunk(const tide_query *query, const td_chunk *chunk, const td_
     for (uint32_t at = 0; at < chunk->count; at++) {
         if (chunk->stale_count && td_bit(chunk->stale, at)) continue;
         tide_entity entity = chunk->entities[at];
-        if (records[td_slot(entity)].archetype != archetype) {
+        if (records[td_slot(entity)].archetype != archetype || query->filter.linked) {
             archetype = records[td_slot(entity)].archetype;
             accepted = tide_query_matches(query, entity);
         }
@@ -249,6 +238,7 @@ static tide_status build_first_layer(td_heap *heap, td_places *places) {
     unmap_spots(heap, places);
     places->count = places->arrivals.count;
     places->layer_count = 1;
+    places->wasted = 0;
     tide_status status = td_grid_build(heap, places->layers, places->arrivals.items, places->count);
     if (places->arrivals.capacity > 4 * (places->count + TD_PAGE_ROWS)) TD_RELEASE(heap, places->arrivals);
     return status;
@@ -347,6 +337,10 @@ static bool seems_mostly_still(const tide_query *query) {
     return moved <= PLACES_SAMPLE / 4;
 }
 
+static bool is_littered(const td_places *places) {
+    return atomic_load_explicit(&places->wasted, memory_order_relaxed) > WASTE_FOR_A_SPOT * (places->count + TD_CROWD);
+}
+
 static tide_status update_layers(const tide_query *query) {
     tide_world *world = query->world;
     td_places *places = query->places;
@@ -354,12 +348,13 @@ static tide_status update_layers(const tide_query *query) {
     bool logged = places->built && !places->converted && missed <= world->moves.capacity &&
                   missed <= places->count / 4 &&
                   world->counters.structure - places->structure == world->moves.retyped - places->retyped;
+    // A change to a target may decide whether its sources match, and they are not in the log.
+    if (td_filter_has_via(&query->filter) && world->counters.structure != places->structure) logged = false;
+    if (is_littered(places)) places->built = logged = false;
     if (!logged && !list_matches(query)) return TIDE_NO_MEMORY;
     if (!logged && !(places->built && seems_mostly_still(query))) return build_first_layer(&world->heap, places);
     if (!places->mapped) TD_TRY(map_layer(&world->heap, places, places->layers));
     places->mapped = true;
-    // A change to a target may decide whether its sources match, and they are not in the log.
-    if (td_filter_has_via(&query->filter) && world->counters.structure != places->structure) logged = false;
     return logged ? follow_moves(query) : compare_matches(query);
 }
 
@@ -378,16 +373,19 @@ static tide_status lengthen_moves(td_heap *heap, td_moves *moves, size_t count) 
 
 // A native callback's writes are marked only once it returns, so all of a running batch may have moved.
 static void note_open_batches(tide_world *world, tide_type_id type) {
-    for (const td_loop *loop = world->loop; loop && !world->read_only; loop = loop->outer)
-        for (uint32_t i = 0; loop->filter->marks >> i; i++)
-            if (loop->filter->marks >> i & 1 && loop->filter->terms[i].type == type)
-                td_moves_note(&world->moves, loop->batch.entities, loop->batch.count);
+    for (const td_loop *loop = world->loop; loop && !world->read_only; loop = loop->outer) {
+        for (uint32_t i = 0; loop->filter->marks >> i; i++) {
+            if (!(loop->filter->marks >> i & 1) || loop->filter->terms[i].type != type) continue;
+            for (size_t row = 0; row < loop->batch.count; row++)
+                td_moves_note(&world->moves, &(tide_entity){tide_batch_owner(&loop->batch, i, row)}, 1);
+        }
+    }
 }
 
 bool td_places_behind(tide_world *world, const td_places *places) {
     note_open_batches(world, places->type);
     return !places->built || places->converted || places->read != world->moves.written ||
-           places->structure != world->counters.structure;
+           places->structure != world->counters.structure || is_littered(places);
 }
 
 tide_status td_places_update(tide_query *query) {

@@ -36,6 +36,7 @@ typedef struct td_places {
     td_grid layers[TD_PLACE_LAYERS];
     unsigned layer_count; // the rest are empty
     size_t count;         // of live spots
+    atomic_size_t wasted; // about how many dead spots searches have read, where many lie together
     bool mapped;          // `spots` is filled in, which waits until few enough entities move to make it useful
     td_sparse spots;      // by slot, the address of its live spot
     td_spots arrivals;    // that wait for a layer

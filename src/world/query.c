@@ -55,14 +55,17 @@ void tide_query_free(tide_query *query) {
 
 void td_queries_reset(tide_world *world) {
     td_moves_free(&world->heap, &world->moves);
-    for (tide_query *query = world->queries; query; query = query->next) td_places_reset(&world->heap, query->places);
-    for (tide_query *query = world->queries; query; query = query->next) td_filter_reset(&world->heap, &query->filter);
+    for (tide_query *query = world->queries; query; query = query->next) {
+        td_places_reset(&world->heap, query->places);
+        td_filter_reset(&world->heap, &query->filter);
+    }
 }
 
 tide_status td_query_prepare_slowly(tide_query *query) {
     tide_world *world = query->world;
     TD_TRY(td_require_writable(world));
     if (query->filter.order) TD_TRY(td_order_resolve(query->filter.order, &world->registry));
+    if (query->places) TD_TRY(td_places_resolve(world, query->places));
     // tide_batch_mark may have told the callbacks of open loops that their writes need no marks, so they are
     // interrupted.
     if (td_filter_starts_tracking(&query->filter, &world->state)) {
@@ -167,6 +170,7 @@ tide_status tide_query_count(tide_query *query, size_t *count) {
     TD_TRY(td_require_writable(query->world));
     if (since(query) || query->filter.linked || query->filter.changed_any) return list(query, NULL, SIZE_MAX, count);
     if (query->filter.order) TD_TRY(td_order_resolve(query->filter.order, &query->world->registry));
+    if (query->places) TD_TRY(td_places_resolve(query->world, query->places));
     return td_filter_count(&query->filter, &query->world->state, count);
 }
 

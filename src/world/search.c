@@ -9,6 +9,10 @@ enum { OUTWARD_GROWTH = 4 };
 // An index of fewer spots stays in the processor's cache. A larger one is prefetched so many searches ahead.
 enum { PREFETCHED_SPOTS = 1 << 15, SEARCHES_AHEAD = 3 };
 
+static void note_waste(td_places *places, size_t dead_spots) {
+    if (dead_spots > TD_CROWD) atomic_fetch_add_explicit(&places->wasted, dead_spots, memory_order_relaxed);
+}
+
 // Nearest first.
 
 static tide_neighbor *outward_items(tide_outward *outward) {
@@ -55,6 +59,7 @@ static void find_further(tide_outward *outward) {
     closest.items = closest.wanted > TIDE_FEW_NEIGHBORS ? outward->many : outward->few;
     for (unsigned i = 0; i < places->layer_count; i++) td_grid_closest(&places->layers[i], &closest);
     td_closest_sort(&closest);
+    note_waste(query->places, closest.wasted);
     outward->count = closest.count;
     if (closest.count == closest.wanted) outward->wanted = closest.wanted * OUTWARD_GROWTH;
     if (closest.items != outward_items(outward)) memcpy(outward->few, closest.items, closest.count * sizeof *outward->few);
@@ -173,13 +178,15 @@ static void prefetch_regions(const td_grid *grid, td_region *regions, size_t cou
 
 bool td_search_region(const tide_query *query, td_region *regions, size_t count, size_t index, tide_found *found) {
     const td_places *places = query->places;
-    const td_region *region = &regions[index];
+    td_region *region = &regions[index];
     if (places->layers->spots.count >= PREFETCHED_SPOTS) prefetch_regions(places->layers, regions, count, index);
     if (region->empty) return true;
     td_heap *heap = &query->world->heap;
     size_t first = found->count;
+    region->wasted = 0;
     for (unsigned i = 0; i < places->layer_count; i++)
         if (!td_grid_find(heap, &places->layers[i], region, found)) return false;
+    note_waste(query->places, region->wasted);
     if (TD_UNLIKELY(may_have_departed(query))) {
         size_t kept = first;
         for (size_t i = first; i < found->count; i++)

@@ -15,7 +15,7 @@
 --
 -- Each statement of the result lies between the bytes \1 and \2, by which shrink.lua finds it.
 local RULES = {}
-for _, module in ipairs { "entity_rules", "lua_rules", "world_rules", "vector_rules" } do
+for _, module in ipairs { "entity_rules", "lua_rules", "world_rules", "search_rules", "vector_rules" } do
     for kind, rules in pairs(require("compile.random." .. module)) do
         RULES[kind] = RULES[kind] or { leaves = rules.leaves, prefers_locals = rules.prefers_locals }
         table.move(rules, 1, #rules, #RULES[kind] + 1, RULES[kind])
@@ -42,6 +42,7 @@ local FEATURES = {
     { "strings", 3, 4 },
     { "lists", 3, 3 },
     { "vectors", 3, 3 },
+    { "searches", 5, 5 },
     { "shared", false, 2 },
     { "classes", false, 3 },
     { "globals", false, 3 },

@@ -158,6 +158,15 @@ local function report()
 end
 local TERMS = { A, B, ecs.optional(Opt) }
 local everyone = world:query(TERMS)
+if SEARCHES then -- only then, since a query with `at` changes how stores to its type are compiled
+    local Deep = world:component("Deep", { pos = ecs.vec3 })
+    for k = 1, size, 3 do world:set(all[k], Deep, { pos = { x = k % 9, y = k % 4, z = k % 5 } }) end
+    local function by(at, with) return world:query { A, B, ecs.optional(Opt), with = with, at = at } end
+    PLACES = {
+        moving = by { A, "pos" }, homes = by { B, "home" }, flat = by(A), tagged = by({ A, "pos" }, { Tag }),
+        deep = by { Deep, "pos" },
+    }
+end
 ]=]
 
 prelude.game = prelude.system

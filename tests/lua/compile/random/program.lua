@@ -43,7 +43,7 @@ end
 -- Returns the world, the program's systems, and the prelude's `report` and `between`. The program has its own globals.
 function programs.start(program, chunk, compile, note)
     local world, globals, systems = ecs.new_world { compile = compile, threads = 1 }, copy(_G), {}
-    globals.math = copy(math)
+    globals.math, globals.SEARCHES = copy(math), program.source:find "PLACES"
     local report, between, declare = chunk(world, ecs, note, program.size, globals)
     declare(function(description)
         description.name = "s" .. #systems + 1

@@ -1,0 +1,165 @@
+-- Searching by place, as a script sees it. compile/search_test.lua compares the tiers.
+local ecs = require "ecs"
+local lu = require "luaunit"
+
+local eq = lu.assertEquals
+local T = {}
+local ORIGIN, NAN = { x = 0, y = 0 }, 0 / 0
+local world, Pos, placed
+
+function T.setUp()
+    world = ecs.new_world()
+    Pos = world:component("Pos", { x = "f64", y = "f64" })
+    placed = world:query { Pos, at = Pos }
+end
+
+local function put(x, y) return world:spawn { Pos = { x = x, y = y or 0 } } end
+
+local function listed(loop)
+    local ids = {}
+    for e in loop do
+        ids[#ids + 1] = e
+    end
+    return ids
+end
+
+local function found(loop)
+    local ids = listed(loop)
+    table.sort(ids)
+    return ids
+end
+
+-- Enough bystanders that the index follows single changes, and is not simply built again.
+local function add_bystanders()
+    for i = 1, 500 do
+        put(1000 + i, i % 7)
+    end
+end
+
+function T.test_edges_count_and_a_point_is_anything_with_coordinates()
+    local center, edge = put(0), put(3, 4)
+    put(NAN)
+    put(math.huge)
+    eq(found(placed:near(ORIGIN, 5)), { center, edge })
+    eq(found(placed:near(ecs.vec3(0, 0, 9), 4.999)), { center })
+    eq(found(placed:near(world:get(edge, Pos), math.huge)), { center, edge })
+    eq(found(placed:inside(ecs.vec2(3, 4), setmetatable({}, { __index = { x = 3, y = 4 } }))), { edge })
+    eq({ listed(placed:inside(ecs.vec2(3, 4), ORIGIN)), listed(placed:near({ x = NAN, y = 0 }, math.huge)) }, { {}, {} })
+    eq({ placed:nearest(ecs.vec2(1.5, 2), 2.5) }, { center, world:get(center, Pos) })
+    lu.assertNil(placed:nearest(ecs.vec2(1.5, 2), 2.4))
+end
+
+function T.test_at_follows_a_path_and_requires_its_type()
+    local Rig = world:component("Rig", { arm = world:struct("Arm", { tip = ecs.vec3 }) })
+    local low, high = world:spawn { Rig = {}, Pos = {} }, world:spawn { Rig = { arm = { tip = { z = 9 } } }, Pos = {} }
+    put(0)
+    local q = world:query { Pos, at = { Rig, "arm.tip" } }
+    eq({ q:count(), found(q:near(ecs.vec3(), 1)), (q:nearest(ecs.vec3(0, 0, 5), 9)) }, { 2, { low }, high })
+    local system = world:system { name = "count", query = { Pos, at = { Rig, "arm.tip" } }, each = function() end }
+    world:step(1)
+    eq(system:info().entities, 2)
+end
+
+function T.test_outside_systems_every_kind_of_change_is_seen()
+    add_bystanders()
+    local e, snapshot = put(50), world:snapshot()
+    local function expect(x, ids) eq(found(placed:near({ x = x, y = 0 }, 0.5)), ids) end
+    local moves = {
+        function(x) world:get(e, Pos).x = x end,
+        function(x) world:set(e, Pos, { x = x }) end,
+        function(x) world:patch(e, Pos, { x = x }) end,
+        function(x)
+            placed:each(function(id, p) p.x = id == e and x or p.x end)
+        end,
+        function(x)
+            world:system { name = "move", run = function() world:get(e, Pos).x = x end }
+            world:step(1)
+        end,
+    }
+    for x, move in ipairs(moves) do
+        move(x)
+        expect(x, { e })
+        expect(x - 1, {})
+    end
+    local copy = world:clone(e)
+    expect(#moves, { e, copy })
+    world:remove(e, Pos)
+    expect(#moves, { copy })
+    world:restore(snapshot)
+    expect(50, { e })
+end
+
+function T.test_a_turn_keeps_the_positions_of_its_first_search()
+    local leaver, comer, doomed, seen = put(1), put(60), put(2), {}
+    local function look() seen[#seen + 1] = found(placed:near(ORIGIN, 5)) end
+    world:system {
+        name = "first",
+        run = function()
+            look()
+            world:get(leaver, Pos).x, world:get(comer, Pos).x = 70, 0
+            world:destroy(doomed)
+            world:tag "Late"
+            look()
+        end,
+    }
+    world:system { name = "second", run = look }
+    world:step(1)
+    eq(seen, { { leaver, doomed }, { leaver }, { comer } })
+end
+
+function T.test_searching_changes_neither_the_hash_nor_a_later_order()
+    local function play(looks)
+        T.setUp()
+        local ids = {}
+        for i = 1, 300 do
+            ids[i] = put(world:random() * 40, world:random() * 40)
+        end
+        for i = 1, 200 do
+            if looks then placed:nearest(ORIGIN, i) end
+            world:get(ids[i], Pos).x = world:random() * 40
+            if i % 9 == 0 then world:clone(ids[i]) end
+            if i % 7 == 0 then world:destroy(ids[i]) end
+        end
+        return { world:hash(), listed(placed:near(ORIGIN, 30)), listed(placed:inside(ORIGIN, ecs.vec2(9, 9))) }
+    end
+    eq(play(true), play(false))
+end
+
+function T.test_accept_is_asked_nearest_first_and_may_raise()
+    local ids, asked = { put(3), put(-1), put(1), put(2) }, {}
+    lu.assertNil(placed:nearest(ORIGIN, 9, function(e) asked[#asked + 1] = e end))
+    eq(asked, { ids[2], ids[3], ids[4], ids[1] })
+    lu.assertErrorMsgContains("fussy", placed.nearest, placed, ORIGIN, 9, function() error "fussy" end)
+    lu.assertError(placed.nearest, placed, ORIGIN, 9, function() world:close() end)
+    eq((placed:nearest(ORIGIN, 9, function(_, p) return p.x > 1 end)), ids[4])
+end
+
+function T.test_a_migration_may_move_or_remove_the_coordinates()
+    add_bystanders()
+    local e = put(2)
+    eq(found(placed:near(ORIGIN, 2)), { e })
+    world:component("Pos", { { "z", "f32", default = 5 }, { "y", "f32" }, { "x", "i32" } })
+    eq({ found(placed:near(ecs.vec3(), 2)), found(placed:near(ecs.vec3(0, 0, 5), 2)) }, { {}, { e } })
+    world:component("Pos", { x = "i32" })
+    lu.assertErrorMsgContains("Pos.y", placed.near, placed, ORIGIN, 1)
+    lu.assertErrorMsgContains("Pos.y", placed.count, placed)
+    lu.assertErrorMsgContains("Pos.y", placed.first, placed)
+    world:component("Pos", { x = "i32", y = "i32" })
+    eq(found(placed:near(ORIGIN, 2)), { e })
+end
+
+function T.test_mistakes_are_named()
+    local raises = lu.assertErrorMsgContains
+    raises("radius", placed.near, placed, ORIGIN, -1)
+    raises("radius", placed.nearest, placed, ORIGIN, NAN)
+    raises("the y of the point of near", placed.near, placed, { x = 1 }, 1)
+    raises("the high corner of inside", placed.inside, placed, ORIGIN, 5)
+    raises("function", placed.nearest, placed, ORIGIN, 1, true)
+    raises("no `at`", placed.near, world:query { Pos }, ORIGIN, 1)
+    raises("change filter", world.query, world, { at = Pos, changed = { Pos } })
+    raises("'place'", world.query, world, { at = { Pos, "place" } })
+    raises("Pos.x", world.query, world, { at = { Pos, "x" } })
+    raises("`at`", world.query, world, { at = { Pos, "x", "y" } })
+end
+
+require("support").run("search", T)
