@@ -17,7 +17,7 @@ typedef struct td_moves {
     // compiled code is made anew each time that a type's stores come to need marks.
     uint64_t followed[TD_FOLLOWED_WORDS];
     td_atomic missed;                // a worker has written to such a type
-    atomic_bool updating;            // a worker is bringing an index up to date, and the others wait
+    td_atomic updating;              // a worker is bringing an index up to date, and the others wait
     const struct td_filter *writers; // that of the parallel system that is running, or NULL
 } td_moves;
 

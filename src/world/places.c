@@ -82,7 +82,7 @@ void td_places_reset(td_heap *heap, td_places *places) {
     TD_RELEASE(heap, places->arrivals);
     places->built = false;
     places->count = places->layer_count = 0;
-    places->turn = 0;
+    td_atomic_set(&places->turn, 0);
 }
 
 void td_places_free(td_heap *heap, td_places *places) {
@@ -238,7 +238,7 @@ static tide_status build_first_layer(td_heap *heap, td_places *places) {
     unmap_spots(heap, places);
     places->count = places->arrivals.count;
     places->layer_count = 1;
-    places->wasted = 0;
+    td_atomic_set(&places->wasted, 0);
     tide_status status = td_grid_build(heap, places->layers, places->arrivals.items, places->count);
     if (places->arrivals.capacity > 4 * (places->count + TD_PAGE_ROWS)) TD_RELEASE(heap, places->arrivals);
     return status;
@@ -338,7 +338,7 @@ static bool seems_mostly_still(const tide_query *query) {
 }
 
 static bool is_littered(const td_places *places) {
-    return atomic_load_explicit(&places->wasted, memory_order_relaxed) > WASTE_FOR_A_SPOT * (places->count + TD_CROWD);
+    return td_atomic_get(&places->wasted) > WASTE_FOR_A_SPOT * (places->count + TD_CROWD);
 }
 
 static tide_status update_layers(const tide_query *query) {

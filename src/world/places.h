@@ -22,7 +22,7 @@ typedef struct td_axis {
 } td_axis;
 
 typedef struct td_places {
-    _Atomic uint64_t turn; // in which it was last fixed
+    td_atomic turn; // in which it was last fixed
 
     tide_type_id type;
     char *path;             // NULL for the component itself
@@ -36,7 +36,7 @@ typedef struct td_places {
     td_grid layers[TD_PLACE_LAYERS];
     unsigned layer_count; // the rest are empty
     size_t count;         // of live spots
-    atomic_size_t wasted; // about how many dead spots searches have read, where many lie together
+    td_atomic wasted; // about how many dead spots searches have read, where many lie together
     bool mapped;          // `spots` is filled in, which waits until few enough entities move to make it useful
     td_sparse spots;      // by slot, the address of its live spot
     td_spots arrivals;    // that wait for a layer
@@ -59,7 +59,7 @@ bool td_places_behind(tide_world *world, const td_places *places);
 tide_status td_places_update(tide_query *query);
 
 static inline bool td_places_fixed(const tide_world *world, const td_places *places) {
-    return world->maker.turn && atomic_load_explicit(&places->turn, memory_order_acquire) == world->maker.turn;
+    return world->maker.turn && td_atomic_get(&places->turn) == world->maker.turn;
 }
 
 // search.c: the parts of a search, for kernels.

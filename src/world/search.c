@@ -10,7 +10,7 @@ enum { OUTWARD_GROWTH = 4 };
 enum { PREFETCHED_SPOTS = 1 << 15, SEARCHES_AHEAD = 3 };
 
 static void note_waste(td_places *places, size_t dead_spots) {
-    if (dead_spots > TD_CROWD) atomic_fetch_add_explicit(&places->wasted, dead_spots, memory_order_relaxed);
+    if (dead_spots > TD_CROWD) td_atomic_add(&places->wasted, (int)dead_spots);
 }
 
 // Nearest first.
@@ -129,18 +129,18 @@ static tide_status bring_up_to_date(tide_query *query) {
 
 // Workers share one lock for all indexes, since they also share the log of moves.
 static bool lock_places(tide_world *world) {
-    while (world->heap.shared && atomic_exchange_explicit(&world->moves.updating, true, memory_order_acquire))
-        while (atomic_load_explicit(&world->moves.updating, memory_order_relaxed)) {}
+    while (world->heap.shared && td_atomic_replace(&world->moves.updating, 0, 1))
+        while (td_atomic_get(&world->moves.updating)) {}
     return world->heap.shared;
 }
 
 static void unlock_places(tide_world *world) {
-    atomic_store_explicit(&world->moves.updating, false, memory_order_release);
+    td_atomic_set(&world->moves.updating, 0);
 }
 
 void td_search_fix(tide_query *query) {
     if (td_places_fixed(query->world, query->places)) return;
-    atomic_store_explicit(&query->places->turn, query->world->maker.turn, memory_order_release);
+    td_atomic_set(&query->places->turn, query->world->maker.turn);
 }
 
 static TD_NOINLINE tide_status prepare_search_slowly(tide_query *query, bool fixes) {
