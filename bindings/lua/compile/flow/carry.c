@@ -21,7 +21,7 @@ typedef struct carrier {
 
 static const tlc_temp *new_table(const carrier *k, tlc_atom atom) {
     const tlc_temp *temp = atom.kind == TLC_TEMP ? atom.about : NULL;
-    return temp && temp->born > k->births ? temp : NULL;
+    return temp && temp->born > k->births && !(temp->vector_size && tlc_may_copy_vectors(k->c)) ? temp : NULL;
 }
 
 static bool refers_to_taken(const carrier *k, int slot, tlc_value value) {

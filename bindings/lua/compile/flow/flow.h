@@ -20,4 +20,12 @@ struct tlc_heir;
 
 void tlc_carry_tables(tlc_compiler *c, int births, struct tlc_heir **heirs);
 
+// carry_vectors.c. The first goes before a loop, and the second at the end of an iteration, which began as `head`. That
+// returns false if it has found more vectors to carry, and the loop must be compiled afresh. The third goes on a path
+// that leaves the loop, and gives each slot one vector in place of a choice of several.
+struct tlc_vector_heir;
+void tlc_start_vectors(tlc_compiler *c, struct tlc_vector_heir *heirs);
+bool tlc_carry_vectors(tlc_compiler *c, int births, const tlc_path *head, struct tlc_vector_heir **heirs);
+void tlc_unite_vectors(tlc_compiler *c);
+
 #endif

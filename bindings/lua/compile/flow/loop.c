@@ -2,7 +2,7 @@
 // Which slots those are, and what kinds of atom they hold, is found by compiling the body until nothing new turns up.
 #include "flow.h"
 
-enum { MAX_ATTEMPTS = 10, MAX_NESTING = 12 };
+enum { MAX_ATTEMPTS = 14, MAX_NESTING = 12 };
 
 // A loop-carried slot. The masks and payloads of its atoms are variables of the kernel.
 typedef struct carried {
@@ -21,6 +21,7 @@ typedef struct loop {
     tlc_path *head;  // as they begin an iteration
     carried *carried;
     struct tlc_heir *heirs;
+    struct tlc_vector_heir *vectors;
     bool bounded;   // it is a search's
     tlc_ssa active; // the rows that take another iteration
 } loop;
@@ -41,6 +42,7 @@ static void begin_turn(loop *l) {
     tlc_builder *b = &c->b;
     tlc_builder_rewind(b, l->first);
     tlc_enter_path(c, l->entry);
+    tlc_start_vectors(c, l->vectors);
     l->active = variable(b, TIDE_WORD_MASK, &(tlc_ssa){TLC_TRUE});
     for (carried *each = l->carried; each; each = each->next)
         for (int i = 0; i < each->count; i++) {
@@ -201,6 +203,21 @@ static bool is_search_loop(const tlc_compiler *c, const tlc_frame *frame, int he
     return last->op == TLB_ITER_NEXT && tlc_is_search_iterator(c->slots[frame->base + last->a]);
 }
 
+// What is kept of a choice among temporaries no longer shows which rows have which one's fields.
+static tlc_path *with_vectors_united(tlc_compiler *c, tlc_path *leaving) {
+    const tlc_path *current = tlc_copy_path(c);
+    for (tlc_path **link = &leaving; *link; link = &(*link)->next) {
+        const tlc_path *old = *link;
+        tlc_enter_path(c, old);
+        tlc_unite_vectors(c);
+        *link = tlc_copy_path(c);
+        (*link)->next = old->next;
+        (*link)->target = old->target;
+    }
+    tlc_enter_path(c, current);
+    return leaving;
+}
+
 static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
     const tlb_code *code = &frame->function->proto->code[head];
     // An atom that no row has on entry need not be carried.
@@ -217,10 +234,13 @@ static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
         if (!back) break;
         tlc_enter_path(c, back);
         tlc_carry_tables(c, l.births, &l.heirs);
-        if (!widen(&l)) break;
+        if (!tlc_carry_vectors(c, l.births, l.head, &l.vectors))
+            l.carried = NULL;
+        else if (!widen(&l))
+            break;
     }
 
-    tlc_path *leaving = frame->waiting;
+    tlc_path *leaving = l.vectors ? with_vectors_united(c, frame->waiting) : frame->waiting;
     frame->waiting = outside;
     tlc_ssa first_keep = c->b.count;
     c->b.line = code->line;

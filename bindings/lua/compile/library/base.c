@@ -93,6 +93,7 @@ TLC_BUILTIN(set_metatable) {
         }
         tlc_exit_if(c, has_field(c, tlc_metafield(c, table.atom, "__metatable")), TLC_EXIT_ERROR, NULL);
         c->slots[((const tlc_temp *)table.atom.about)->metatable] = tlc_single(c, meta.atom);
+        ((tlc_temp *)table.atom.about)->vector_size = tlc_vector_class(c, meta.atom);
         tlc_exit_if(c, has_field(c, tlc_metafield(c, table.atom, "__gc")), TLC_EXIT_OTHER, "a table with __gc");
         tlc_give(c, tlc_single(c, table.atom));
     }

@@ -1,6 +1,7 @@
 // Lua's arithmetic. A number may be an integer for some rows and a float for others, and each gets its own rules.
 #include "bytecode/known.h"
 #include "operators.h"
+#include "state/vector.h"
 
 static const char *const events[] = {"__add",  "__sub", "__mul",  "__mod", "__pow", "__div", "__idiv",
                                      "__band", "__bor", "__bxor", "__shl", "__shr", "__unm", "__bnot"};
@@ -131,12 +132,39 @@ static tlc_value without_mistakes(tlc_compiler *c, tlc_value value, tlc_value ot
     return tlc_prune(c, value);
 }
 
+// The metamethod of a value that is a vector of one size in every row, or NULL. One call of it gives one temporary, where
+// a call for each atom would give as many.
+static tlc_value shared_operator(tlc_compiler *c, const char *name, tlc_value value) {
+    lua_State *thread = c->mirrors->thread;
+    int size = 0;
+    for (const tlc_atom *atom = value->atoms; atom < value->atoms + value->count; atom++) {
+        int its = atom->kind == TLC_TEMP     ? ((const tlc_temp *)atom->about)->vector_size
+                  : atom->kind == TLC_OBJECT ? tl_vector_size(thread, ((const tlc_object *)atom->about)->slot)
+                                             : 0;
+        if (!its || (size && its != size)) return NULL;
+        size = its;
+    }
+    tide_tagged function;
+    const tlc_object *key = tlc_text_value(c, name)->atoms[0].about;
+    tl_vector_metatable_push(thread, size);
+    lua_pushvalue(thread, key->slot);
+    lua_rawget(thread, -2);
+    lua_remove(thread, -2);
+    if (!tlc_mirrors_pop(c->mirrors, &function)) tl_raise(c->L, "not enough memory");
+    return function.tag == TLC_TAG_NIL ? NULL : tlc_constant_value(c, function);
+}
+
 tlc_value tlc_arith(tlc_compiler *c, int op, tlc_value a, tlc_value b) {
     if (a == c->pass.unusable || b == c->pass.unusable) tlc_exit(c, TLC_EXIT_VARIED, NULL);
     a = without_mistakes(c, tlc_prune(c, a), b);
     b = without_mistakes(c, tlc_prune(c, b), a);
     if (!tlc_is_live(c)) return c->pass.nil;
     if (tlc_is_number(a) && tlc_is_number(b)) return on_numbers(c, op, a, b);
+    tlc_value shared = a->count > 1 || b->count > 1 ? shared_operator(c, events[op], tlc_is_number(a) ? b : a) : NULL;
+    if (shared) {
+        tlc_call_value(c, shared, (tlc_value[]){a, b}, 2, false);
+        return tlc_take(c);
+    }
     TLC_RAW_CASES(c, x, a) TLC_RAW_CASES(c, y, b) tlc_give(c, on_atoms(c, op, x.atom, y.atom));
     return tlc_take(c);
 }

@@ -144,6 +144,10 @@ static tlc_ssa equal_atoms(tlc_compiler *c, tlc_atom x, tlc_atom y, bool raw) {
     if (x.kind == TLC_NATIVE || y.kind == TLC_NATIVE)
         tlc_exit(c, TLC_EXIT_OTHER, "the identity of an iterator or a method");
 
+    if (x.kind == TLC_TEMP && y.kind == TLC_TEMP) {
+        tlc_note_identity(c, x.about);
+        tlc_note_identity(c, y.about);
+    }
     bool real = type == LUA_TTABLE && x.kind != TLC_TEMP && y.kind != TLC_TEMP;
     tlc_ssa same =
         real ? tlc_op(&c->b, TIDE_OP_IEQ, identity_of(c, x), identity_of(c, y)) : tlc_mask(x.about == y.about);

@@ -66,7 +66,7 @@ void tlc_replace(tlc_compiler *c, const tlc_location *at, tlc_value value);
 
 tlc_value tlc_vector_at(tlc_compiler *c, const tlc_location *at);
 tlc_location tlc_coordinate_location(const tlc_location *vector, int index);
-bool tlc_may_be_vector(tlc_compiler *c, tlc_value value);
+bool tlc_may_be_vector(tlc_value value);
 // Takes apart what is to be stored in a struct with just so many coordinates. False if no row is left.
 bool tlc_coordinates_of(tlc_compiler *c, tlc_value value, int size, tlc_value coordinates[TLC_MAX_RESULTS]);
 

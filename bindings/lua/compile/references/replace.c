@@ -71,7 +71,7 @@ static void gather(tlc_compiler *c, leaves *all, const tlc_location *to, tlc_val
     value = tlc_use_value(c, value);
     tlc_atom atom = value->atoms[0];
     int size = tl_vector_size_like(to->spot.type);
-    if (size && tlc_may_be_vector(c, value)) {
+    if (size && tlc_may_be_vector(value)) {
         tlc_value coordinates[TLC_MAX_RESULTS];
         for (int i = 0, count = tlc_coordinates_of(c, value, size, coordinates) ? size : 0; i < count; i++) {
             tlc_location coordinate = tlc_coordinate_location(to, i);

@@ -1,6 +1,7 @@
 // Vectors in memory. Reading one makes a temporary, as lua/vector.lua would. A temporary never reaches Lua, so its owner
 // need not be the reference that the interpreter keeps: it is the vector's own location, and it has no key.
 #include "location.h"
+#include "vector.h"
 
 #include "state/vector.h"
 
@@ -13,14 +14,24 @@ static void set_temp_field(tlc_compiler *c, tlc_value table, const char *name, t
     c->slots[slot] = value;
 }
 
-tlc_value tlc_new_vector(tlc_compiler *c, int size, const tlc_value *coordinates) {
+tlc_value tlc_vector_metatable(tlc_compiler *c, int size) {
     tide_tagged metatable;
     tl_vector_metatable_push(c->mirrors->thread, size);
     if (!tlc_mirrors_pop(c->mirrors, &metatable)) tl_raise(c->L, "not enough memory");
-    tlc_value vector = tlc_new_temp(c, ++c->pass.births);
-    c->slots[((const tlc_temp *)vector->atoms[0].about)->metatable] = tlc_constant_value(c, metatable);
+    return tlc_constant_value(c, metatable);
+}
+
+tlc_value tlc_vector_born(tlc_compiler *c, int size, const tlc_value *coordinates, int born) {
+    tlc_value vector = tlc_new_temp(c, born);
+    tlc_temp *temp = (tlc_temp *)vector->atoms[0].about;
+    temp->vector_size = size;
+    c->slots[temp->metatable] = tlc_vector_metatable(c, size);
     for (int i = 0; i < size; i++) set_temp_field(c, vector, tl_vector_fields[i], coordinates[i]);
     return vector;
+}
+
+tlc_value tlc_new_vector(tlc_compiler *c, int size, const tlc_value *coordinates) {
+    return tlc_vector_born(c, size, coordinates, ++c->pass.births);
 }
 
 int tlc_vector_class(const tlc_compiler *c, tlc_atom metatable) {
@@ -84,12 +95,9 @@ bool tlc_coordinates_of(tlc_compiler *c, tlc_value value, int size, tlc_value co
     return tlc_is_live(c);
 }
 
-bool tlc_may_be_vector(tlc_compiler *c, tlc_value value) {
-    for (const tlc_atom *atom = value->atoms; atom < value->atoms + value->count; atom++) {
-        tlc_value metatable = atom->kind == TLC_TEMP ? c->slots[((const tlc_temp *)atom->about)->metatable] : c->pass.nil;
-        for (int i = 0; i < metatable->count; i++)
-            if (tlc_vector_class(c, metatable->atoms[i])) return true;
-    }
+bool tlc_may_be_vector(tlc_value value) {
+    for (const tlc_atom *atom = value->atoms; atom < value->atoms + value->count; atom++)
+        if (atom->kind == TLC_TEMP && ((const tlc_temp *)atom->about)->vector_size) return true;
     return false;
 }
 

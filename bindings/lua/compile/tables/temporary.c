@@ -41,6 +41,7 @@ static bool may_be_nil(tlc_compiler *c, tlc_value value) {
 
 void tlc_temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value value) {
     tide_tagged constant;
+    tlc_note_identity(c, temp);
     if (!tlc_atom_constant(c, key, &constant)) {
         TLC_CASES(c, each, possible_keys(c, temp, key)) tlc_temp_set(c, temp, each.atom, value);
     } else if (constant.tag == TLC_TAG_NIL || (constant.tag == TLC_TAG_FLOAT && constant.value.f != constant.value.f)) {

@@ -110,6 +110,13 @@ bool tlc_next_case(tlc_compiler *c, tlc_cases *cases);
 #define TLC_RAW_CASES(c, name, of) for (tlc_cases name = {.value = tlc_prune(c, of)}; tlc_next_case(c, &(name));)
 #define TLC_CASES(c, name, of) TLC_RAW_CASES(c, name, tlc_use_value(c, of))
 
+// usage.c
+
+// Whether a loop may carry copies of vectors. It may not once the second function has been given such a vector, as it is
+// for anything that could tell a copy from the original.
+bool tlc_may_copy_vectors(tlc_compiler *c);
+void tlc_note_identity(tlc_compiler *c, const tlc_temp *temp);
+
 // exit.c. `detail` must last as long as the program.
 
 unsigned tlc_site_here(tlc_compiler *c, tlc_cause cause, const char *detail);

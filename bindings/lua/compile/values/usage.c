@@ -33,6 +33,12 @@ void tlc_note(tlc_compiler *c, tlc_usage *usage, unsigned uses) {
     usage->uses |= uses;
 }
 
+bool tlc_may_copy_vectors(tlc_compiler *c) { return !tlc_ask(tlc_usage_of(c, c, 0), TLC_ORDERED); }
+
+void tlc_note_identity(tlc_compiler *c, const tlc_temp *temp) {
+    if (temp->copied) tlc_note(c, tlc_usage_of(c, c, 0), TLC_ORDERED);
+}
+
 // A mirror has the same key in every compilation of these functions.
 static uint64_t name_of(const tlc_mirror *mirror, tlc_mirror_kind kind) {
     if (kind == TLC_MIRROR_UPVALUE) return key_of(NULL, mirror->root_index ? mirror->root_index : mirror->key.value.u);

@@ -69,6 +69,8 @@ typedef struct tlc_temp {
     int metatable; // a slot
     bool regular;  // a constructor made it, and each key is added in one place and stays
     int hash_size; // that the constructor asked for
+    int vector_size; // zero unless it is a vector
+    bool copied;     // it is a vector that has, or is, a copy which stands for the same table
     struct tlc_temp_field {
         struct tlc_temp_field *next;
         tide_tagged key;

@@ -52,6 +52,14 @@ RULES.statement = {
     { 3, "{a.at.{x|y}|a.go.z|b.rot.w|b.corners[<int> % 2 + 1].y} = <num>", "vectors" },
     { 2, "do local <new_flat> = <flat> for _ = 1, a.small do <it> = <it> + <flat> end a.at = <it> end", "vectors" },
     { 2, "for _, <loop_flat> in {ipairs(b.route)|pairs(b.spots)|ipairs(WAYPOINTS)} do <body> end", "vectors", turns = 4 },
+    {
+        4,
+        "do local p, q = <flat>, {nil|<flat>} for i = 1, a.small do \z
+            {p, q = q or p, p + <flat>|if <bool> then q = p end p = p * 2|q = b.route[i] or q|q = p p = <flat>} \z
+            {|||if <bool> then break end|p.x = i|if p == q then a.y = i end} end \z
+            {|||p.y = 3|a.on = rawequal(p, q)} a.at = p + (q or WIND) end",
+        "vectors",
+    },
     { 2, "{b.route[1]|b.corners[<int> % 2 + 1]|b.spots[<state>]} = <flat>", "vectors" },
     { 1, "if #b.route < 4 then b.route:push(<flat>) else a.at = b.route:remove(1) end", "vectors" },
     { 2, "{res.pull = res.pull + <flat>|res.pull = <flat>|(peer(<ent>) or a).at = <flat>}", "vectors" },
