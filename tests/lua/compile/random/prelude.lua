@@ -138,7 +138,7 @@ local function shake(n)
     GAIN, mixed, enabled, cfg.level, cfg.drag = n % 4, n % 2 == 0 and 0.5 or 2, not enabled, n % 3, n % 5
     SMALL[n % 4 + 1], BIG[n % 40 + 1], KINDS.idle.bonus, BY_NAME.run = n % 9, n % 13, n % 2 == 0 and 2 or nil, n % 6
     TILES[n % 24 + 1] = n % 2 == 0 and KINDS.run or { cost = n % 7, speed = 1 }
-    goal = n % 2 == 0 and vec2(n, 1) or kept.at
+    goal = n % 2 == 0 and vec2(n, 1) or world:has(all[4], A) and peer(all[4]).at or goal
     if n % 3 == 0 then retrain(n) end
     if n % 5 == 0 then EASE.idle, lerp = sign, math.max end
 end
