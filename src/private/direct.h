@@ -18,6 +18,15 @@ TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
 // Whether the type may have an observer; with zero, whether any may.
 TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
 
+// Whether making or removing a link of the relation may run other code, and whether what destroying the entity does to
+// links may.
+TIDE_API bool tide_relinking_observed(const tide_world *world, tide_type_id relation);
+TIDE_API bool tide_links_observed(const tide_world *world, tide_entity entity);
+
+// The target, or the source, that follows `previous` among an entity's, or with zero the first. Zero at the end.
+TIDE_API tide_entity tide_link_after(const tide_world *world, tide_entity entity, tide_type_id relation,
+                                     bool of_sources, tide_entity previous);
+
 // The default of a type that has no `construct` hook inside it.
 TIDE_API const void *tide_type_default(const tide_type *type);
 

@@ -1,9 +1,13 @@
 // The components of one entity in an edit, and the resources, which are edited as if they were an entity's.
 #include "scene/edit.h"
-#include "scene/read.h"
+#include "scene/links.h"
 
+// For a relation it is only not NULL, if the entity has links to list.
 static const void *value_of(const td_scene_editor *e, td_owner owner, tide_type_id type) {
     const tide_world *world = e->writer->world;
+    const tide_type *found = tide_type_get(world, type);
+    if (found->attributes.relation)
+        return owner.entity && td_has_listed_links(e->writer, found, owner.entity) ? found : NULL;
     return owner.entity ? tide_get_id(world, owner.entity, type) : tide_get_resource_id(world, type);
 }
 
@@ -11,6 +15,7 @@ static bool differs(td_scene_editor *e, td_owner owner, const tide_type *type, c
     const void *value = value_of(e, owner, type->id);
     if (type->attributes.transient) return false;
     if (value && !piece && owner.entity) return !td_writer_implies(e->writer, owner.entity, type);
+    if (type->attributes.relation) return td_listed_links_differ(e->writer, type, owner.entity, owner.subject, piece);
     if (!value || !piece) return value || piece;
     td_writer_aim(e->writer, owner.subject, piece);
     return piece->authored->stale || td_value_differs(&e->writer->values, type, value, piece->authored->value);
@@ -48,6 +53,10 @@ static void find_differences(td_scene_editor *e, td_owner owner) {
         if (!td_member_piece(base, ids[i]) && !tide_type_get(world, ids[i])->attributes.transient &&
             !td_writer_implies(e->writer, owner.entity, tide_type_get(world, ids[i])))
             note_type(e, tide_type_get(world, ids[i]));
+    for (size_t i = 1; owner.entity && i < world->state.relations.count; i++) {
+        const tide_type *type = world->state.relations.items[i]->values->type;
+        if (!td_member_piece(base, type->id) && differs(e, owner, type, NULL)) note_type(e, type);
+    }
     for (tide_type_id id = 0; !owner.entity && (id = tide_type_next(world, id)) != 0;)
         if (!td_member_piece(base, id) && is_new_resource(e, tide_type_get(world, id)))
             note_type(e, tide_type_get(world, id));
@@ -71,20 +80,32 @@ static void blame(td_scene_editor *e, td_owner owner, tide_status before) {
         td_fail(heap, TIDE_INVALID, "%s (in entity %llu)", heap->message, (unsigned long long)owner.entity);
 }
 
-// Writes a component. With `piece`, it writes only the fields that differ from that value.
-static void put_component(td_scene_editor *e, td_owner owner, const tide_type *type, const td_piece *piece,
-                          bool may_break) {
+// Writes a component to `text`. With `piece`, it writes only the fields that differ from that value.
+static void spell_component(td_scene_editor *e, td_owner owner, const tide_type *type, const td_piece *piece) {
     td_scene_writer *w = e->writer;
     const void *value = value_of(e, owner, type->id), *base = is_patch(e, owner, type) ? NULL : td_type_default(type);
     td_writer_aim(w, owner.subject, piece);
-    if (value)
+    if (value && type->attributes.relation)
+        td_write_links(w, type, owner.entity);
+    else if (value)
         td_write_component(w, type, value, piece ? piece->authored->value : base);
     else
         td_put(&w->values.out, "null");
     td_output_check(&e->text, w->values.out.status);
     if (e->text.status == TIDE_OK) td_put_folded(&e->text, w->values.out.bytes.data, w->values.out.bytes.length, 0);
     w->values.out.bytes.length = 0;
+}
+
+static void put_component(td_scene_editor *e, td_owner owner, const tide_type *type, const td_piece *piece,
+                          bool may_break) {
+    spell_component(e, owner, type, piece);
     td_editor_put(&e->values, &e->text, TD_COMPONENT_DEPTH, may_break);
+}
+
+// Keeps as much of the old list's text as still agrees.
+static void edit_links(td_scene_editor *e, td_owner owner, const tide_type *relation, const td_token *old) {
+    spell_component(e, owner, relation, NULL);
+    td_editor_swap(&e->values, &e->text, old, TD_COMPONENT_DEPTH);
 }
 
 void td_edit_component(td_scene_editor *e, td_owner owner, td_splice *splice, const td_token *object,
@@ -101,7 +122,9 @@ void td_edit_component(td_scene_editor *e, td_owner owner, td_splice *splice, co
         td_splice_drop(splice, key->at, key[1].end);
     } else {
         td_splice_keep_key(splice, key);
-        if (value && piece && !piece->authored->stale)
+        if (value && type->attributes.relation)
+            edit_links(e, owner, type, key + 1);
+        else if (value && piece && !piece->authored->stale)
             td_value_edit(&e->values, type, value, piece->authored->value, key + 1, &(td_trail){.name = type->name});
         else
             put_component(e, owner, type, NULL, splice->own_line);

@@ -19,10 +19,19 @@ td_scene *td_library_add(td_library *library) {
     return TD_PUSH(library->heap, library->scenes, scene) ? scene : NULL;
 }
 
+void td_authored_links_clear(const tide_type *relation, td_authored_links *list) {
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].value.value) tide_value_destroy(relation, list->items[i].value.value);
+    *list = (td_authored_links){0};
+}
+
 static void destroy_values(const td_library *library, const td_authored *components, size_t count) {
     for (size_t i = 0; i < count; i++) {
         const tide_type *type = components[i].value ? library->types.items[components[i].type] : NULL;
-        if (type && !type->plain) tide_value_destroy(type, components[i].value);
+        if (type && type->attributes.relation)
+            td_authored_links_clear(type, components[i].value);
+        else if (type && !type->plain)
+            tide_value_destroy(type, components[i].value);
     }
 }
 
@@ -69,10 +78,21 @@ tide_status td_library_remember(td_library *library, const char *path, const td_
                             (uint32_t)library->spellings.count);
 }
 
-tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out) {
+static tide_status retain_library_type(td_library *library, const tide_type *type) {
     while (library->types.count <= type->id)
         if (!TD_PUSH(library->heap, library->types, NULL)) return TIDE_NO_MEMORY;
     if (!library->types.items[type->id]) library->types.items[type->id] = td_type_retain(type);
+    return TIDE_OK;
+}
+
+tide_status td_library_links(td_library *library, const tide_type *relation, void **out) {
+    TD_TRY(retain_library_type(library, relation));
+    *out = td_library_alloc(library, 1, sizeof(td_authored_links));
+    return *out ? TIDE_OK : TIDE_NO_MEMORY;
+}
+
+tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out) {
+    TD_TRY(retain_library_type(library, type));
     void *value = td_arena_take(library->heap, &library->arena, type->size, type->align ? type->align : 1);
     if (!value) return TIDE_NO_MEMORY;
     TD_TRY(td_value_make(type, value, from));

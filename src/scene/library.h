@@ -32,6 +32,19 @@ typedef struct td_authored {
     unsigned stale : 1; // its text was reread, and no longer fits its type
 } td_authored;
 
+// The authored value of a relation is the list of an entity's links. links.h describes it.
+typedef struct td_authored_link {
+    td_authored value;
+    uint32_t other; // the member at its other end
+    bool placeholder;
+} td_authored_link;
+
+typedef struct td_authored_links {
+    td_authored_link *items;
+    size_t count;
+    bool stale; // as in td_authored
+} td_authored_links;
+
 // How an instance's "overrides" remove, rename, move or disable one of its members, which is never its first.
 typedef struct td_reshape {
     const char *name;
@@ -109,6 +122,15 @@ tide_status td_library_remember(td_library *library, const char *path, const td_
 
 // Allocates a copy of `from`, or the default. The td_authored that it is then put in owns it.
 tide_status td_library_value(td_library *library, const tide_type *type, const void *from, void **out);
+
+// The same for an empty list of links, and emptying one.
+tide_status td_library_links(td_library *library, const tide_type *relation, void **out);
+void td_authored_links_clear(const tide_type *relation, td_authored_links *list);
+
+// Whether a piece is a list of links.
+static inline bool td_authored_is_links(const td_library *library, const td_authored *authored) {
+    return authored->value && library->types.items[authored->type]->attributes.relation;
+}
 
 // The node with this very id, or NULL.
 const td_scene_node *td_scene_node_named(const td_scene *scene, const char *id, size_t length);

@@ -282,7 +282,7 @@ tide_status tide_prefab_get(tide_prefab *prefab, tide_type_id type, const void *
     const td_piece *piece = td_member_piece(&prefab->first, type);
     const tide_type *now = tide_type_get(prefab->library.world, type);
     *value = NULL;
-    if (!piece || !now) return TIDE_OK;
+    if (!piece || !now || td_authored_is_links(&prefab->library, piece->authored)) return TIDE_OK;
     if (now != prefab->library.types.items[type] || now->has_any) return convert(prefab, now, piece->authored, value);
     *value = piece->authored->value;
     return TIDE_OK;
@@ -293,7 +293,8 @@ tide_status tide_instantiate(tide_prefab *prefab, const tide_instance_desc *desc
     if (first) *first = 0;
     if (!prefab) return TIDE_INVALID;
     if (!desc) desc = &PLAIN;
-    if ((desc->count && !desc->components) || (desc->without_count && !desc->without))
+    if ((desc->count && !desc->components) || (desc->without_count && !desc->without) ||
+        (desc->link_count && !desc->links))
         return td_fail(prefab->library.heap, TIDE_INVALID, "tide_instantiate is given a count without its array");
     tide_world *world = prefab->library.world;
     prefab->users++;

@@ -2,6 +2,7 @@
 #include "scene/read.h"
 
 #include "base/file.h"
+#include "scene/links.h"
 #include "scene/paths.h"
 #include "serial/counterpart.h"
 #include "world/world.h"
@@ -138,7 +139,10 @@ static tide_status read_resources(td_scene_reader *reader, const td_token *objec
     TD_EACH_KEY(key, object) {
         const tide_type *type = NULL;
         TD_TRY(td_scene_type(reader, object, key, "resource", &type));
-        if (!type) continue;
+        if (!type || (type->attributes.relation && reader->reread)) continue;
+        if (type->attributes.relation)
+            return td_source_fail(reader->source, key->at, TIDE_CORRUPT, "%s is a relation, not a resource",
+                                  type->name);
         if (!TD_PUSH(reader->library->heap, scene->resources, (td_authored){.type = type->id})) return TIDE_NO_MEMORY;
         td_authored *authored = &scene->resources.items[scene->resources.count - 1];
         TD_TRY(td_library_value(reader->library, type, NULL, &authored->value));
@@ -170,6 +174,8 @@ static tide_status read_pending(td_scene_reader *reader, td_parser *parser, cons
     TD_TRY(td_parse(parser, pending->at, pending->end));
     if (pending->value) {
         const tide_type *type = reader->library->types.items[pending->type];
+        if (type->attributes.relation)
+            return td_authored_links_read(reader, type, pending->value, parser->tokens.items);
         return td_value_read(&reader->values, type, pending->value, parser->tokens.items,
                              &(td_trail){.name = type->name});
     }

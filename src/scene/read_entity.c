@@ -137,6 +137,9 @@ static tide_status read_component(td_scene_reader *reader, uint32_t member, cons
         token->kind == TD_JSON_NULL ||
         (token->kind == TD_JSON_FALSE && ((!type->field_count && !type->proxy) || reader->source->from_table));
     if (authored->removed) return TIDE_OK;
+    if (type->attributes.relation && !authored->value)
+        TD_TRY(td_library_links(reader->library, type, &authored->value));
+    if (type->attributes.relation) return defer(reader, token, authored->value, type->id);
     if (authored->value && is_pending(reader, authored->value)) return defer(reader, token, authored->value, type->id);
     if (!authored->value) TD_TRY(start_value(reader, type, authored));
     tide_status status = td_value_read(&reader->values, type, authored->value, token, &(td_trail){.name = type->name});

@@ -230,13 +230,30 @@ static void put_definition(schema *s, const tide_type *type) {
     put_shape(s, type, &type->attributes);
 }
 
-// An object with a property for each struct, by name.
+// One link, or an array of them.
+static void put_link_schema(schema *s, const tide_type *relation) {
+    for (int in_array = 0; in_array <= 1; in_array++) {
+        put_keywords(s, in_array ? "{ \"type\": \"array\"" : "\"anyOf\": [{");
+        if (in_array && relation->attributes.exclusive) put_keywords(s, "\"maxItems\": 1");
+        if (in_array) open_object(s, "items");
+        put_keywords(s, "\"type\": [\"string\", \"object\"], \"properties\": { \"target\": { \"type\": \"string\" }");
+        put_inner(s, "value", relation, NULL);
+        if (relation->attributes.symmetric) put_keywords(s, "\"source\": { \"type\": \"string\" }");
+        td_put(&s->out, " }, \"additionalProperties\": false, \"anyOf\": [{ \"required\": [\"target\"] }");
+        if (relation->attributes.symmetric) put_keywords(s, "{ \"required\": [\"source\"] }");
+        td_put(&s->out, in_array ? "] } }" : "] }");
+    }
+    put_keywords(s, "{ \"type\": \"null\" }]");
+}
+
+// An object with a property for each struct, by name. Only an entity's may have relations.
 static void put_structs(schema *s, const char *key, bool removable) {
     td_keys structs = {0};
     for (tide_type_id id = 0; (id = tide_type_next(s->world, id)) != 0;) {
         const tide_type *type = tide_type_get(s->world, id);
         td_key entry = {.text = {type->name, strlen(type->name)}, .key = type};
-        if (type->kind == TIDE_KIND_STRUCT && !tide_vector_size(type) && !TD_PUSH(s->out.heap, structs, entry))
+        bool fits = removable || !type->attributes.relation;
+        if (fits && type->kind == TIDE_KIND_STRUCT && !tide_vector_size(type) && !TD_PUSH(s->out.heap, structs, entry))
             td_output_check(&s->out, TIDE_NO_MEMORY);
     }
     td_keys_sort(&structs);
@@ -245,9 +262,14 @@ static void put_structs(schema *s, const char *key, bool removable) {
     open_object(s, "properties");
     for (size_t i = 0; i < structs.count; i++) {
         open_object(s, structs.items[i].text.data);
-        if (removable) put_keywords(s, "\"anyOf\": [{");
-        put_reference(s, structs.items[i].key);
-        if (removable) td_put(&s->out, " }, { \"type\": \"null\" }]");
+        const tide_type *type = structs.items[i].key;
+        if (type->attributes.relation) {
+            put_link_schema(s, type);
+        } else {
+            if (removable) put_keywords(s, "\"anyOf\": [{");
+            put_reference(s, type);
+            if (removable) td_put(&s->out, " }, { \"type\": \"null\" }]");
+        }
         td_put_close(&s->out);
     }
     td_put(&s->out, structs.count ? " }" : "}");

@@ -3,7 +3,7 @@
 
 #include "reflect/convert.h"
 #include "reflect/value.h"
-#include "world/stage.h"
+#include "scene/links.h"
 
 #include <string.h>
 
@@ -18,6 +18,7 @@ typedef struct spawner {
     uint32_t *staged; // by member, its index in the stage plus one, or zero; NULL if the scene is not reshaped
     uint32_t at;      // of the member being spawned
     uint32_t *order;  // in which members are attached, if the scene is reshaped
+    td_link_spawner links;
 } spawner;
 
 static tide_entity entity_of(const spawner *s, uint64_t member) {
@@ -25,6 +26,8 @@ static tide_entity entity_of(const spawner *s, uint64_t member) {
     if (!s->staged) return s->stage.entities[member];
     return s->staged[member] ? s->stage.entities[s->staged[member] - 1] : 0;
 }
+
+static tide_entity entity_for_links(const void *context, uint64_t member) { return entity_of(context, member); }
 
 // The id of a live entity, from a default or from the caller, stays as it is.
 static tide_entity to_entity(void *context, tide_entity link) {
@@ -76,12 +79,19 @@ static TD_NOINLINE tide_status put_own_copy(spawner *s, uint32_t index, const ti
     return status;
 }
 
-static tide_status put_piece(spawner *s, uint32_t index, td_piece piece) {
+// Links wait until all the members are known.
+static tide_status put_piece(spawner *s, uint32_t member, td_piece piece) {
+    uint32_t index = s->at;
     const tide_type *then = s->library->types.items[piece.authored->type];
     const tide_type *type = tide_type_get(s->library->world, then->id);
     void *stored = NULL;
     if (!type || type->kind != TIDE_KIND_STRUCT)
         return td_fail(s->library->heap, TIDE_INVALID, "the prefab has a %s, which is no longer declared", then->name);
+    if (type->attributes.relation != then->attributes.relation)
+        return td_fail(s->library->heap, TIDE_INVALID, "the prefab was read while %s was %s relation", type->name,
+                       then->attributes.relation ? "a" : "no");
+    if (type->attributes.relation)
+        return TD_PUSH(s->library->heap, s->links.lists, (td_member_links){member, piece}) ? TIDE_OK : TIDE_NO_MEMORY;
     if (type == then && !type->has_any)
         TD_TRY(td_stage_put(&s->stage, index, type->id, piece.authored->value, &stored));
     else
@@ -93,6 +103,8 @@ static tide_status put_piece(spawner *s, uint32_t index, td_piece piece) {
 static bool is_overridden(const tide_instance_desc *desc, tide_type_id type, size_t from) {
     for (size_t i = from; i < desc->count; i++)
         if (desc->components[i].type == type) return true;
+    for (size_t i = 0; i < desc->link_count; i++)
+        if (desc->links[i].relation == type) return true;
     for (size_t i = 0; i < desc->without_count; i++)
         if (desc->without[i] == type) return true;
     return false;
@@ -107,6 +119,10 @@ static tide_status put_given(spawner *s) {
         if (is_overridden(s->desc, given.type, i + 1)) continue;
         TD_TRY(td_stage_put(&s->stage, 0, given.type, given.value, &stored));
         TD_TRY(remap(s, type, stored, 0));
+    }
+    for (size_t i = 0; i < s->desc->link_count; i++) {
+        tide_link_desc link = s->desc->links[i];
+        TD_TRY(td_stage_link(&s->stage, s->stage.entities[0], link.relation, link.target, link.value, NULL));
     }
     return TIDE_OK;
 }
@@ -125,6 +141,7 @@ static tide_status put_origin(spawner *s, uint32_t index) {
 // Gives the entity the parent that `s->member` describes.
 static tide_status attach(spawner *s, tide_entity entity) {
     tide_entity parent = entity && s->member.parent ? entity_of(s, s->member.parent - 1) : 0;
+    if (entity == s->stage.entities[0] && is_overridden(s->desc, TIDE_CHILD_OF, 0)) parent = 0;
     return parent ? td_stage_link(&s->stage, entity, TIDE_CHILD_OF, parent, NULL, NULL) : TIDE_OK;
 }
 
@@ -137,7 +154,7 @@ static tide_status put_member(spawner *s, uint32_t index) {
     TD_TRY(td_scene_member(s->library->heap, s->scene, index, &s->member));
     for (size_t i = 0; i < member->pieces.count; i++)
         if (index || !is_overridden(s->desc, member->pieces.items[i].authored->type, 0))
-            TD_TRY(put_piece(s, s->at, member->pieces.items[i]));
+            TD_TRY(put_piece(s, index, member->pieces.items[i]));
     if (!index) TD_TRY(put_given(s));
     TD_TRY(td_stage_require(&s->stage, s->at));
     if (member->disabled) TD_TRY(tide_disable(world, entity));
@@ -194,12 +211,14 @@ static tide_status fill(spawner *s) {
         TD_TRY(td_scene_member(s->library->heap, s->scene, s->order[i], &s->member));
         TD_TRY(attach(s, entity_of(s, s->order[i])));
     }
+    TD_TRY(td_spawn_links(&s->links));
     return s->as_instance ? TIDE_OK : prepare_resources(s);
 }
 
 tide_status td_scene_spawn(const td_library *library, const td_scene *scene, bool as_instance,
                            const tide_instance_desc *desc, td_scene_file *scene_file, tide_entity *first) {
     spawner s = {library, scene, desc, .as_instance = as_instance};
+    s.links = (td_link_spawner){library, &s.stage, entity_for_links, .context = &s};
     tide_status status = begin(&s);
     if (status == TIDE_OK && (status = fill(&s)) != TIDE_OK) td_stage_abort(&s.stage);
     if (status == TIDE_OK) {
@@ -213,6 +232,7 @@ tide_status td_scene_spawn(const td_library *library, const td_scene *scene, boo
         td_scene_file_free(library->heap, scene_file);
     }
     TD_RELEASE(library->heap, s.member.pieces);
+    TD_RELEASE(library->heap, s.links.lists);
     td_free(library->heap, s.order, scene->size * sizeof *s.order);
     td_free(library->heap, s.staged, scene->size * sizeof *s.staged);
     return status == TIDE_OK ? td_stage_commit(&s.stage) : status;

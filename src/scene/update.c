@@ -4,6 +4,7 @@
 #include "reflect/value.h"
 #include "scene/match.h"
 #include "scene/spawn.h"
+#include "world/links.h"
 
 static tide_status match_members(td_revision *r, const td_scene *old, const td_scene *now, uint32_t old_first,
                                  uint32_t new_first, bool as_prefab) {
@@ -202,6 +203,7 @@ static const void *value_of(const updater *u, tide_entity entity, const td_piece
 static tide_status revise_components(updater *u, tide_entity entity) {
     for (size_t i = 0; i < u->now.member.pieces.count; i++) {
         const td_piece *piece = &u->now.member.pieces.items[i];
+        if (td_authored_is_links(u->revision->library, piece->authored)) continue;
         const void *live = value_of(u, entity, piece);
         const tide_type *type = tide_type_get(u->world, piece->authored->type);
         if (!entity && live && !td_member_piece(&u->old.member, type->id) &&
@@ -312,6 +314,168 @@ static tide_status revise_tree(updater *u, family *families) {
     return TIDE_OK;
 }
 
+// The links that one text lists for an entity, without the placeholders, and found by their targets.
+typedef struct link_side {
+    side *of;
+    const td_piece *piece; // NULL if it lists none
+    const td_authored_link *links;
+    size_t count;
+    td_lookup by_target; // a link plus one
+} link_side;
+
+typedef struct link_revision {
+    tide_entity entity;
+    const tide_type *relation;
+    link_side old, now;
+} link_revision;
+
+// Zero for a placeholder.
+static tide_entity listed_target(const link_side *s, size_t index) {
+    return s->links[index].placeholder ? 0 : s->of->entities[s->links[index].other + s->piece->shift];
+}
+
+static tide_status open_link_side(const updater *u, link_side *s, tide_type_id relation) {
+    s->piece = td_member_piece(&s->of->member, relation);
+    if (!s->piece || !td_authored_is_links(u->revision->library, s->piece->authored)) return TIDE_OK;
+    const td_authored_links *list = s->piece->authored->value;
+    s->links = list->items;
+    s->count = list->count;
+    for (uint32_t i = 0; i < s->count; i++)
+        if (listed_target(s, i)) TD_TRY(td_lookup_insert(&u->world->heap, &s->by_target, listed_target(s, i), i + 1));
+    return TIDE_OK;
+}
+
+// The index of the link to this target plus one, or zero.
+static uint32_t listed_number(const link_side *s, tide_entity target) {
+    size_t cursor = 0;
+    uint32_t number = 0;
+    while ((number = td_lookup_next(&s->by_target, target, &cursor)) != 0 && listed_target(s, number - 1) != target) {}
+    return number;
+}
+
+static tide_status make_link_value(const updater *u, const link_side *s, size_t index, td_spare *out) {
+    return make_value(u, s->of, &(td_piece){&s->links[index].value, s->piece->shift}, out);
+}
+
+// Whether the new text only leads an exclusive link elsewhere, which is then done in one step.
+static bool is_redirected(const link_revision *r) {
+    return r->relation->attributes.exclusive && !r->relation->attributes.symmetric && r->now.by_target.count;
+}
+
+// A link that the text has lost goes, unless the game has changed its value.
+static tide_status drop_lost_links(updater *u, const link_revision *r) {
+    for (size_t i = 0; i < r->old.count && !is_redirected(r); i++) {
+        tide_entity target = listed_target(&r->old, i);
+        const void *live = tide_linked_id(u->world, r->entity, r->relation->id, target);
+        if (!live || listed_number(&r->now, target)) continue;
+        td_spare old;
+        TD_TRY(make_link_value(u, &r->old, i, &old));
+        bool lost = same_value(u, old.type, live, old.value);
+        td_spare_destroy(&old);
+        if (lost) TD_TRY(heard(u, tide_unlink_id(u->world, r->entity, r->relation->id, target)));
+    }
+    return TIDE_OK;
+}
+
+// An exclusive link is made only where it displaces nothing that the game has linked, or unlinked.
+static bool may_add_link(const updater *u, const link_revision *r, tide_entity target) {
+    const tide_attributes *options = &r->relation->attributes;
+    tide_entity present = tide_target_id(u->world, r->entity, r->relation->id);
+    if (!tide_alive(u->world, r->entity) || !tide_alive(u->world, target)) return false;
+    if (!options->exclusive) return true;
+    if (options->symmetric) return !present && !tide_target_id(u->world, target, r->relation->id);
+    tide_entity old = r->old.count ? listed_target(&r->old, 0) : 0;
+    return present == (tide_alive(u->world, old) ? old : 0);
+}
+
+// Gives a link that both texts list the new value of each field that still has the old one.
+static tide_status revise_link_value(updater *u, const link_revision *r, size_t in_old, td_spare *now,
+                                     tide_entity target) {
+    td_spare old, value;
+    bool any = false;
+    TD_TRY(make_link_value(u, &r->old, in_old, &old));
+    tide_status status = td_spare_make(&value, old.type, tide_linked_id(u->world, r->entity, old.type->id, target));
+    if (status == TIDE_OK) {
+        status = take_fields(u, old.type, value.value, old.value, now->value, &any);
+        if (status == TIDE_OK && any)
+            status = heard(u, tide_link_id(u->world, r->entity, old.type->id, target, value.value));
+        td_spare_destroy(&value);
+    }
+    td_spare_destroy(&old);
+    return status;
+}
+
+// Whether the game has left the targets from the old text in that text's order.
+static bool has_listed_order(const updater *u, const link_revision *r) {
+    uint32_t last = 0;
+    tide_links links = tide_targets_id(u->world, r->entity, r->relation->id);
+    for (tide_entity target; (target = tide_links_next(&links)) != 0;) {
+        uint32_t number = listed_number(&r->old, target);
+        if (number && number < last) return false;
+        if (number) last = number;
+    }
+    return true;
+}
+
+// A link that the game has removed stays away, and one that it has made keeps its value. Once a link has joined the
+// end of the entity's targets, those that the text lists after it must too.
+static tide_status take_listed_links(updater *u, const link_revision *r) {
+    bool follows_order = has_listed_order(u, r), disturbed = false;
+    uint32_t last = 0;
+    for (size_t i = 0; i < r->now.count; i++) {
+        tide_entity target = listed_target(&r->now, i);
+        uint32_t in_old = target ? listed_number(&r->old, target) : 0;
+        bool live = tide_linked_id(u->world, r->entity, r->relation->id, target);
+        if (live != (in_old != 0) || (!live && !may_add_link(u, r, target))) continue;
+        disturbed |= in_old <= last;
+        last = in_old;
+        if (live && disturbed && follows_order) TD_TRY(td_link_move_last(u->world, r->entity, r->relation->id, target));
+        td_spare now;
+        TD_TRY(make_link_value(u, &r->now, i, &now));
+        tide_status status = live ? revise_link_value(u, r, in_old - 1, &now, target)
+                                  : heard(u, tide_link_id(u->world, r->entity, r->relation->id, target, now.value));
+        td_spare_destroy(&now);
+        TD_TRY(status);
+    }
+    return TIDE_OK;
+}
+
+typedef tide_status link_reviser(updater *u, const link_revision *r);
+
+static tide_status revise_relation(updater *u, tide_entity entity, const td_piece *piece, link_reviser *revise) {
+    if (!td_authored_is_links(u->revision->library, piece->authored)) return TIDE_OK;
+    link_revision r = {
+        entity, u->revision->library->types.items[piece->authored->type], {.of = &u->old}, {.of = &u->now}};
+    tide_status status = open_link_side(u, &r.old, r.relation->id);
+    if (status == TIDE_OK) status = open_link_side(u, &r.now, r.relation->id);
+    if (status == TIDE_OK) status = revise(u, &r);
+    td_lookup_free(&u->world->heap, &r.old.by_target);
+    td_lookup_free(&u->world->heap, &r.now.by_target);
+    return status;
+}
+
+static bool lists_links(const td_library *library) {
+    for (size_t id = 0; id < library->types.count; id++)
+        if (library->types.items[id] && library->types.items[id]->attributes.relation) return true;
+    return false;
+}
+
+// Calls `revise` for each member, and each relation that either text lists for it.
+static tide_status revise_relations(updater *u, link_reviser *revise) {
+    for (uint32_t i = lists_links(u->revision->library) ? 0 : u->now.scene->size; i < u->now.scene->size; i++) {
+        tide_entity entity = u->now.entities[i];
+        if (!tide_alive(u->world, entity)) continue;
+        TD_TRY(describe(u, i));
+        const td_member *old = &u->old.member, *now = &u->now.member;
+        for (size_t k = 0; k < now->pieces.count; k++)
+            TD_TRY(revise_relation(u, entity, &now->pieces.items[k], revise));
+        for (size_t k = 0; k < old->pieces.count; k++)
+            if (!td_member_piece(now, old->pieces.items[k].authored->type))
+                TD_TRY(revise_relation(u, entity, &old->pieces.items[k], revise));
+    }
+    return TIDE_OK;
+}
+
 // Destroys the members that the new text lacks. Their remaining children first move up to the grandparent.
 static tide_status destroy_lost(updater *u) {
     for (uint32_t i = u->old.scene->size; i--;) {
@@ -334,6 +498,8 @@ static tide_status list_resources(td_heap *heap, side *of) {
 static tide_status apply(updater *u, tide_entity *after, family *families) {
     TD_TRY(spawn_new(u, after));
     TD_TRY(revise_tree(u, families));
+    TD_TRY(revise_relations(u, drop_lost_links));
+    TD_TRY(revise_relations(u, take_listed_links));
     for (uint32_t i = 0; i < u->now.scene->size; i++) {
         if (!tide_alive(u->world, after[i])) continue;
         TD_TRY(describe(u, i));

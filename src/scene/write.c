@@ -2,7 +2,7 @@
 // one is added. A dry run over the values with links finds out which those are.
 #include "scene/write.h"
 
-#include "scene/read.h"
+#include "scene/links.h"
 
 // An entity's label is zero, one of these, or the n of the id "e<n>".
 #define WANTED UINT32_MAX
@@ -99,6 +99,15 @@ static void close_object(td_scene_writer *w, unsigned level, size_t start) {
         td_put_last_line(&w->out, level, "}");
 }
 
+// Moves the text of a value from the value writer to its key's line.
+static void put_written(td_scene_writer *w, unsigned level, const tide_type *type) {
+    const td_output *text = &w->values.out;
+    td_output_check(&w->out, text->status);
+    if (w->dry_run || w->out.status != TIDE_OK || !text->bytes.length) return;
+    put_line_key(w, level, type->name);
+    td_put_folded(&w->out, text->bytes.data, text->bytes.length, level);
+}
+
 // With `inherited` the value is left out if it is the prefab's.
 static void put_value(td_scene_writer *w, unsigned level, const tide_type *type, const void *value,
                       const void *inherited) {
@@ -108,10 +117,14 @@ static void put_value(td_scene_writer *w, unsigned level, const tide_type *type,
     values->depth = level;
     if (!inherited || td_value_differs(values, type, value, inherited))
         td_write_component(w, type, value, inherited ? inherited : td_type_default(type));
-    td_output_check(&w->out, values->out.status);
-    if (w->dry_run || w->out.status != TIDE_OK || !values->out.bytes.length) return;
-    put_line_key(w, level, type->name);
-    td_put_folded(&w->out, values->out.bytes.data, values->out.bytes.length, level);
+    put_written(w, level, type);
+}
+
+static void put_links(td_scene_writer *w, unsigned level, const tide_type *relation, tide_entity entity) {
+    w->values.out.bytes.length = 0;
+    w->values.depth = level;
+    td_write_links(w, relation, entity);
+    put_written(w, level, relation);
 }
 
 static void add_type(td_scene_writer *w, tide_type_id id, const void *value) {
@@ -135,6 +148,22 @@ static void put_disabled(td_scene_writer *w, unsigned level, const char *key, ti
     td_put(&w->out, inherited ? "false" : "true");
 }
 
+// Adds the relations in which the entity differs from its prefab, or has links if it has none.
+static void add_relations(td_scene_writer *w, tide_entity entity, const td_instance *instance) {
+    const td_member *base = &w->selection.member;
+    const td_state *state = &w->world->state;
+    for (size_t i = 1; i < state->relations.count; i++) {
+        const tide_type *type = state->relations.items[i]->values->type;
+        if (!(instance && td_member_piece(base, type->id)) && td_has_listed_links(w, type, entity))
+            add_type(w, type->id, type);
+    }
+    for (size_t i = 0; instance && i < base->pieces.count; i++) {
+        const tide_type *type = tide_type_get(w->world, base->pieces.items[i].authored->type);
+        if (type->attributes.relation && td_listed_links_differ(w, type, entity, instance, &base->pieces.items[i]))
+            add_type(w, type->id, td_has_listed_links(w, type, entity) ? type : NULL);
+    }
+}
+
 // Writes the components. With `instance`, it writes only how they differ from those of `w->selection.member`.
 static void put_components(td_scene_writer *w, unsigned level, tide_entity entity, const td_instance *instance) {
     const td_member *base = &w->selection.member;
@@ -146,14 +175,18 @@ static void put_components(td_scene_writer *w, unsigned level, tide_entity entit
             add_type(w, ids[i], tide_get_id(w->world, entity, ids[i]));
     td_output_check(&w->out, w->values.out.status);
     for (size_t i = 0; instance && i < base->pieces.count; i++)
-        if (!tide_has_id(w->world, entity, base->pieces.items[i].authored->type))
+        if (!tide_has_id(w->world, entity, base->pieces.items[i].authored->type) &&
+            !td_authored_is_links(&w->selection.library, base->pieces.items[i].authored))
             add_type(w, base->pieces.items[i].authored->type, NULL);
+    add_relations(w, entity, instance);
     td_keys_sort(&w->types);
     for (size_t i = 0; i < w->types.count && w->out.status == TIDE_OK; i++) {
         const tide_type *type = w->types.items[i].key;
         const td_piece *piece = instance ? td_member_piece(base, type->id) : NULL;
         td_writer_aim(w, instance, piece);
-        if (w->types.items[i].value) {
+        if (w->types.items[i].value && type->attributes.relation) {
+            put_links(w, level + 1, type, entity);
+        } else if (w->types.items[i].value) {
             put_value(w, level + 1, type, w->types.items[i].value, piece ? piece->authored->value : NULL);
         } else {
             put_line_key(w, level + 1, type->name);

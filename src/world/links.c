@@ -353,6 +353,19 @@ tide_status tide_unlink_id(tide_world *world, tide_entity source, tide_type_id r
     return observed ? td_take_error(world) : TIDE_OK;
 }
 
+tide_status td_link_move_last(tide_world *world, tide_entity source, tide_type_id relation, tide_entity target) {
+    TD_TRY(td_before_change(world));
+    td_links *links = td_links_of(&world->state, relation);
+    td_link link = link_from(links, source, td_links_find(links, source, target));
+    TD_TRY(td_links_prepare(&world->heap, links, link.source, link.target, td_link_value(links, link.row)));
+    if (world->dormant) td_dormant_forget_link(world, relation, link.row);
+    td_links_erase(links, TD_TARGETS, td_slot(source), td_links_find(links, source, target));
+    td_links_commit(&world->heap, links, link.source, link.target);
+    note_link_written(world, links, source, target);
+    if (relation != TIDE_CHILD_OF) note_link_change(world, source, target); // the first target may be another
+    return TIDE_OK;
+}
+
 // Unlike tide_link_id, this makes a child of the same parent the last.
 tide_status tide_set_parent(tide_world *world, tide_entity entity, tide_entity parent) {
     td_links *tree = world->state.tree;
@@ -365,10 +378,7 @@ tide_status tide_set_parent(tide_world *world, tide_entity entity, tide_entity p
         tide_status status = unlink_all(world, tree, entity);
         return status == TIDE_ABSENT ? TIDE_OK : status;
     }
-    TD_TRY(td_links_prepare(&world->heap, tree, entity, parent, NULL));
-    td_links_erase(tree, TD_TARGETS, td_slot(entity), 0);
-    td_links_commit(&world->heap, tree, entity, parent);
-    note_link_written(world, tree, entity, parent);
+    TD_TRY(td_link_move_last(world, entity, TIDE_CHILD_OF, parent));
     if (!td_observed(world, TIDE_CHILD_OF, TIDE_ON_REPLACE)) return TIDE_OK;
     td_notify_link(world, TIDE_CHILD_OF, (td_link){entity, parent, 0}, TIDE_ON_REPLACE);
     return td_take_error(world);

@@ -22,6 +22,9 @@ void *td_link_commit(tide_world *world, td_links *links, tide_entity source, tid
 // Removes the link that has a cell at this position of a list of `entity`, and calls no observer.
 void td_link_erase(tide_world *world, td_links *links, td_side side, tide_entity entity, uint32_t at);
 
+// Makes a link that exists the newest at both of its ends, and calls no observer.
+tide_status td_link_move_last(tide_world *world, tide_entity source, tide_type_id relation, tide_entity target);
+
 // Removes every link of an entity that is being destroyed, each after its observers. They may finish the entity off.
 void td_unlink_dying(tide_world *world, tide_entity entity);
 

@@ -3,8 +3,8 @@
 #include "access/access.h"
 
 #include "ref/methods.h"
-#include "value/read.h"
 #include "state/scalar.h"
+#include "value/read.h"
 
 const tl_ref *tl_check_ref(lua_State *L) {
     const tl_ref *ref = tl_to_ref(L, 1);
@@ -52,7 +52,7 @@ static inline bool to_index(lua_State *L, size_t *index) {
 TL_INLINE char *address_to_read(const tl_ref *ref) {
     tl_location location;
     if (ref->lease && *ref->lease) return ref->row;
-    if (!ref->direct || ref->root == TL_EVENT) return tl_ref_find(ref, &location) ? location.value : NULL;
+    if (!ref->direct || ref->root >= TL_EVENT) return tl_ref_find(ref, &location) ? location.value : NULL;
     char *root = (char *)(ref->root == TL_COMPONENT ? tide_get_id(ref->world->core, ref->owner, ref->root_type)
                                                     : tide_get_resource_id(ref->world->core, ref->root_type));
     return root ? root + ref->offset : NULL;
@@ -61,7 +61,7 @@ TL_INLINE char *address_to_read(const tl_ref *ref) {
 TL_INLINE char *address_to_write(const tl_ref *ref) {
     tl_location location;
     if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
-    if (!ref->direct || ref->root == TL_EVENT)
+    if (!ref->direct || ref->root >= TL_EVENT)
         return tl_ref_find(ref, &location) && !location.readonly && tl_ref_mark(ref, &location) ? location.value : NULL;
     char *root = ref->root == TL_COMPONENT ? tide_edit_id(ref->world->core, ref->owner, ref->root_type)
                                            : tide_edit_resource_id(ref->world->core, ref->root_type);

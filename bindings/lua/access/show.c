@@ -1,7 +1,7 @@
 // What `tostring` gives for a reference: its place, and its value much as a script would write it.
 #include "access/access.h"
-#include "value/box.h"
 #include "state/scalar.h"
+#include "value/box.h"
 
 // After this many bytes, what is left of each table is "...".
 enum { LONGEST = 400 };
@@ -95,6 +95,9 @@ int tl_ref_to_string(lua_State *L) {
     tl_ref_add_path(&p.text, ref);
     if (ref->root == TL_COMPONENT)
         tl_text_add(&p.text, " of entity %llu ", (unsigned long long)ref->owner);
+    else if (ref->root == TL_LINK)
+        tl_text_add(&p.text, " from entity %llu to entity %llu ", (unsigned long long)ref->owner,
+                    (unsigned long long)ref->target);
     else
         tl_text_add(&p.text, ref->root == TL_RESOURCE ? " of the resources " : " of an event ");
     if (tl_ref_find(ref, &location))

@@ -5,8 +5,8 @@
 #include "ref/ref.h"
 
 extern const luaL_Reg tl_declare_methods[], tl_entity_methods[], tl_resource_methods[], tl_tree_methods[],
-    tl_query_methods[], tl_system_methods[], tl_observer_methods[], tl_save_methods[], tl_scene_methods[],
-    tl_world_methods[], tl_query_object_methods[];
+    tl_relation_methods[], tl_query_methods[], tl_system_methods[], tl_observer_methods[], tl_save_methods[],
+    tl_scene_methods[], tl_world_methods[], tl_query_object_methods[];
 
 extern const luaL_Reg tl_phase_methods[], tl_timer_methods[];
 
@@ -27,6 +27,9 @@ int tl_world_give_methods(lua_State *L);
 
 // Raises if the struct that is about to be declared has a method with the name of one of its fields.
 void tl_check_not_methods(lua_State *L, tl_world *world, const tide_type_desc *desc);
+
+// Pushes ecs.ChildOf, which is one value in each Lua state.
+void tl_child_of_push(lua_State *L);
 
 int tl_ecs_world(lua_State *L);
 int tl_ecs_new_world(lua_State *L);

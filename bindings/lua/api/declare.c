@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "type/type.h"
 #include "reload/script.h"
 #include "state/table.h"
+#include "type/type.h"
 #include "value/write.h"
 
 // The stack. Above these lie each part's table and default, so that their strings and values stay alive.
@@ -168,12 +168,39 @@ static void keep_metas(const declaration *d, tide_type_id id) {
     lua_rawseti(L, -2, id);
 }
 
-static int declare(lua_State *L, tide_kind kind) {
+static bool read_switch(const declaration *d, const char *key) {
+    tl_text what;
+    tl_text_clear(&what);
+    tl_text_add(&what, "%s's option `%s`", d->desc.name, key);
+    if (!tl_option(d->L, ATTRIBUTES, key)) return false;
+    bool on = tl_check_boolean(d->L, -1, what.data);
+    lua_pop(d->L, 1);
+    return on;
+}
+
+// A relation's table has its options as well as a type's attributes.
+static void take_relation_options(declaration *d) {
+    enum { MOST_KEYS = 32 };
+    const char *keys[MOST_KEYS] = {"exclusive", "symmetric", "cascade"};
+    tl_text what;
+    for (size_t from = 1, to = 3; tl_attribute_keys[from] && to + 1 < MOST_KEYS;)
+        keys[to++] = tl_attribute_keys[from++];
+    tl_take_options(d->L, ATTRIBUTES, describe(d, &what, &d->trail, "'s table of options"), keys, 0);
+    d->desc.attributes.exclusive = read_switch(d, "exclusive");
+    d->desc.attributes.symmetric = read_switch(d, "symmetric");
+    d->desc.attributes.cascade = read_switch(d, "cascade");
+}
+
+static int declare_as(lua_State *L, tide_kind kind, bool relation) {
     declaration d = {L, tl_check_world(L, WORLD), {.kind = kind, .scripted = true}, .count = 0};
     d.desc.name = d.trail.name = tl_check_name(L, NAME, "the name of a type");
     lua_settop(L, ATTRIBUTES);
     lua_newtable(L);
-    if (!lua_isnil(L, ATTRIBUTES)) {
+    d.desc.attributes.relation = relation;
+    if (relation && !lua_isnil(L, ATTRIBUTES)) {
+        take_relation_options(&d);
+        tl_attributes_read(L, ATTRIBUTES, &d.trail, &d.desc.attributes, METAS, "");
+    } else if (!lua_isnil(L, ATTRIBUTES)) {
         tl_text what;
         tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_attribute_keys + 1,
                         0);
@@ -207,20 +234,25 @@ static int declare(lua_State *L, tide_kind kind) {
     return 1;
 }
 
+static int declare(lua_State *L, tide_kind kind) { return declare_as(L, kind, false); }
+
 int tl_declare_struct(lua_State *L) { return declare(L, TIDE_KIND_STRUCT); }
 static int declare_enum(lua_State *L) { return declare(L, TIDE_KIND_ENUM); }
 static int declare_flags(lua_State *L) { return declare(L, TIDE_KIND_FLAGS); }
 static int declare_variant(lua_State *L) { return declare(L, TIDE_KIND_VARIANT); }
 
-// An event may have no fields.
-static int declare_event(lua_State *L) {
+// An event or a relation may leave out its fields.
+static int declare_without_fields(lua_State *L, bool relation) {
     lua_settop(L, ATTRIBUTES);
     if (lua_isnil(L, PARTS)) {
         lua_newtable(L);
         lua_replace(L, PARTS);
     }
-    return tl_declare_struct(L);
+    return declare_as(L, TIDE_KIND_STRUCT, relation);
 }
+
+static int declare_event(lua_State *L) { return declare_without_fields(L, false); }
+static int declare_relation(lua_State *L) { return declare_without_fields(L, true); }
 
 static int declare_tag(lua_State *L) {
     lua_settop(L, PARTS);
@@ -237,8 +269,10 @@ static int find_type(lua_State *L) {
     }
     const tide_type *type =
         lua_type(L, NAME) == LUA_TSTRING ? tl_to_type(L, world, NAME) : tl_check_type(L, world, NAME);
-    if (type)
+    if (type && type->id != TIDE_CHILD_OF)
         tl_handle_push(L, world, type->id);
+    else if (type && lua_type(L, NAME) != LUA_TSTRING)
+        lua_pushvalue(L, NAME);
     else
         lua_pushnil(L);
     return 1;
@@ -259,6 +293,7 @@ const luaL_Reg tl_declare_methods[] = {
     {"component", tl_declare_struct},
     {"struct", tl_declare_struct},
     {"event", declare_event},
+    {"relation", declare_relation},
     {"tag", declare_tag},
     {"enum", declare_enum},
     {"flags", declare_flags},

@@ -22,7 +22,8 @@ static int boolean(lua_State *L, bool value) {
 // Other libraries take several types here, and to pass over the rest would hide the mistake.
 TL_INLINE const tide_type *check_only_type(lua_State *L, tl_world *world) {
     const tl_type *handle = lua_gettop(L) == TYPE ? tl_handle_given(L, world, TYPE) : NULL;
-    if (TL_LIKELY(handle && handle->type->kind == TIDE_KIND_STRUCT)) return handle->type;
+    if (TL_LIKELY(handle && handle->type->kind == TIDE_KIND_STRUCT && !handle->type->attributes.relation))
+        return handle->type;
     const tide_type *type = tl_check_struct(L, world, TYPE);
     const tide_type *extra = lua_gettop(L) > TYPE ? tl_to_type(L, world, VALUE) : NULL;
     if (extra && extra != type)
@@ -38,7 +39,8 @@ static void note_spawn(lua_State *L, const tl_world *world, tide_status status) 
 static tide_status spawn_bundle(tl_scratch *scratch, const tl_bundle *bundle, size_t count, tide_entity *out) {
     tl_world *world = scratch->world;
     lua_State *outer = tl_enter(world, scratch->L);
-    tide_status status = tide_spawn_many(world->core, count, bundle->components, bundle->count, out);
+    tide_status status = tide_spawn_linked(world->core, count, bundle->components, bundle->count, bundle->links,
+                                           bundle->link_count, out);
     tl_leave(world, outer);
     tl_scratch_free(scratch);
     note_spawn(scratch->L, world, status);
@@ -133,6 +135,7 @@ static int set_several(lua_State *L) {
     lua_pushnil(L);
     int first_failure = lua_gettop(L);
     tl_bundle_take(L, world, &bundle, TYPE);
+    tl_bundle_refuse_links(L, world, &bundle);
     tl_bundle_convert(&scratch, &bundle, NULL);
     for (size_t i = 0; i < bundle.count; i++) tl_end_elements(world, TL_COMPONENT, bundle.components[i].type, entity);
 

@@ -4,14 +4,14 @@
 
 #include "access/access.h"
 #include "api/api.h"
-#include "general/general.h"
 #include "function/function.h"
-#include "value/box.h"
-#include "type/type.h"
-#include "state/object.h"
-#include "value/read.h"
-#include "reload/script.h"
+#include "general/general.h"
 #include "query/query.h"
+#include "reload/script.h"
+#include "state/object.h"
+#include "type/type.h"
+#include "value/box.h"
+#include "value/read.h"
 
 #if LUA_VERSION_NUM != 504 && LUA_VERSION_NUM != 505
 #error "Tide needs Lua 5.4 or 5.5, whose bytecode it compiles"
@@ -20,19 +20,13 @@ _Static_assert(sizeof(lua_Integer) == 8 && LUA_FLOAT_TYPE == LUA_FLOAT_DOUBLE,
                "Tide needs a Lua with 64-bit integers and double floats; it cannot be built with LUA_32BITS");
 
 static const luaL_Reg functions[] = {
-    {"world", tl_ecs_world},
-    {"new_world", tl_ecs_new_world},
-    {"array", tl_ecs_array},
-    {"list", tl_ecs_list},
-    {"map", tl_ecs_map},
-    {"set", tl_ecs_set},
-    {"readonly", tl_ecs_readonly},
-    {"optional", tl_ecs_optional},
-    {"copy", tl_ecs_copy},
-    {"equal", tl_ecs_equal},
-    {"typeof", tl_ecs_typeof},
-    {"case", tl_ecs_case},
-    {NULL, NULL},
+    {"world", tl_ecs_world},       {"new_world", tl_ecs_new_world},
+    {"array", tl_ecs_array},       {"list", tl_ecs_list},
+    {"map", tl_ecs_map},           {"set", tl_ecs_set},
+    {"readonly", tl_ecs_readonly}, {"optional", tl_ecs_optional},
+    {"via", tl_ecs_via},           {"copy", tl_ecs_copy},
+    {"equal", tl_ecs_equal},       {"typeof", tl_ecs_typeof},
+    {"case", tl_ecs_case},         {NULL, NULL},
 };
 
 static const luaL_Reg script_methods[] = {
@@ -45,9 +39,9 @@ static const luaL_Reg script_methods[] = {
 };
 
 static const luaL_Reg *const methods[] = {
-    tl_phase_methods,  tl_timer_methods,
-    tl_entity_methods, tl_resource_methods, tl_world_methods, tl_tree_methods,  tl_declare_methods, tl_query_methods,
-    tl_system_methods, tl_observer_methods, tl_save_methods,  tl_scene_methods, script_methods,     NULL,
+    tl_phase_methods,    tl_timer_methods,    tl_entity_methods,  tl_resource_methods, tl_world_methods,
+    tl_tree_methods,     tl_relation_methods, tl_declare_methods, tl_query_methods,    tl_system_methods,
+    tl_observer_methods, tl_save_methods,     tl_scene_methods,   script_methods,      NULL,
 };
 
 static int close_module(lua_State *L) {
@@ -87,7 +81,11 @@ tl_module *tl_module_open(lua_State *L) {
     register_classes(L);
     module = lua_newuserdatauv(L, sizeof *module, 0);
     lua_rawgeti(L, LUA_REGISTRYINDEX, LUA_RIDX_MAINTHREAD);
-    *module = (tl_module){.main = lua_tothread(L, -1), .functions = functions, .world_methods = methods, .query_methods = tl_query_object_methods, .push_compiled_line = tlg_push_line};
+    *module = (tl_module){.main = lua_tothread(L, -1),
+                          .functions = functions,
+                          .world_methods = methods,
+                          .query_methods = tl_query_object_methods,
+                          .push_compiled_line = tlg_push_line};
     lua_pop(L, 1);
     lua_createtable(L, 0, 1);
     lua_pushcfunction(L, close_module);
@@ -103,6 +101,8 @@ int luaopen_ecs(lua_State *state) {
     tl_module_open(state);
     luaL_newlib(state, functions);
     tl_vectors_export(state);
+    tl_child_of_push(state);
+    lua_setfield(state, -2, "ChildOf");
     lua_pushliteral(state, TIDE_VERSION);
     lua_setfield(state, -2, "version");
     return 1;

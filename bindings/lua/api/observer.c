@@ -3,10 +3,10 @@
 
 #include "api/api.h"
 #include "each/callback.h"
-#include "state/message.h"
-#include "state/object.h"
 #include "each/routine.h"
 #include "reload/script.h"
+#include "state/message.h"
+#include "state/object.h"
 #include "state/table.h"
 #include "value/read.h"
 
@@ -34,12 +34,14 @@ typedef struct change {
     const tl_callback *callback;
     tide_entity entity;
     tide_type_id type;
+    tide_entity target; // of a link
 } change;
 
 static tl_location find_old_value(lua_State *L, const void *context) {
     const change *seen = context;
     const tide_world *core = tl_core(L, seen->callback->world);
-    return (tl_location){tide_type_get(core, seen->type), (void *)tide_get_old_id(core, seen->entity, seen->type), true};
+    return (tl_location){tide_type_get(core, seen->type), (void *)tide_get_old_id(core, seen->entity, seen->type),
+                         true};
 }
 
 static int change_arguments(lua_State *L) {
@@ -62,7 +64,7 @@ static tide_status interpret_change(const void *context) {
 
 static tide_status on_change(void *context, tide_world *core, tide_entity entity, tide_type_id type) {
     const tl_callback *callback = context;
-    change seen = {callback, entity, type};
+    change seen = {callback, entity, type, 0};
     tide_batch batch;
     if (!callback->world) return TIDE_OK;
     // A world that ends in a finalizer may have lost its compiled code to another finalizer.
@@ -70,6 +72,31 @@ static tide_status on_change(void *context, tide_world *core, tide_entity entity
     tl_batch_of_one(&batch, core, &entity, &seen);
     batch.columns[0] = (void *)tide_get_id(core, entity, type);
     return tl_routine_call(callback->routine, &batch, interpret_change);
+}
+
+static int link_arguments(lua_State *L) {
+    const change *seen = lua_touserdata(L, 1);
+    tl_world *world = seen->callback->world;
+    lua_pushinteger(L, (lua_Integer)seen->entity);
+    lua_pushinteger(L, (lua_Integer)seen->target);
+    tl_link_push(L, world, seen->entity, tide_type_get(world->core, seen->type), seen->target);
+    return 3;
+}
+
+static tide_status interpret_link(const void *context) {
+    const change *seen = context;
+    return tl_callback_call(seen->callback, FUNCTION, link_arguments, seen, NULL);
+}
+
+static tide_status on_link(void *context, tide_world *core, tide_entity source, tide_type_id relation,
+                           tide_entity target) {
+    const tl_callback *callback = context;
+    change seen = {callback, source, relation, target};
+    tide_batch batch;
+    if (!callback->world) return TIDE_OK;
+    tl_batch_of_one(&batch, core, &source, &seen);
+    batch.event_number = target;
+    return tl_routine_call(callback->routine, &batch, interpret_link);
 }
 
 static tide_change check_change(lua_State *L, int index) {
@@ -98,11 +125,14 @@ static bool takes_third_argument(lua_State *L, int function) {
 
 static int observe(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
+    const tide_type *type = tl_check_type(L, world, 2);
+    bool of_links = type->attributes.relation;
     tide_observer_desc desc = {
-        .type = tl_check_struct(L, world, 2)->id, .call = on_change, .release = tl_callback_free};
+        .type = (of_links ? type : tl_check_struct(L, world, 2))->id, .call = on_change, .release = tl_callback_free};
     desc.on = check_change(L, 3);
     tl_check_function(L, 4, "an observer");
     bool restores = read_restores(L, 5);
+    if (restores && of_links) tl_raise(L, "the option `restores` is for components, but %s is a relation", type->name);
 
     observer_handle *handle = tl_object_push(L, &handle_class, sizeof *handle, 1);
     handle->world = world;
@@ -114,12 +144,17 @@ static int observe(lua_State *L) {
     tl_routine *routine = tl_routine_push(L, 4, world, world->compile, sizeof *routine);
     lua_rawseti(L, -2, ROUTINE);
     routine->signature.entity = true;
-    routine->signature.columns[routine->signature.column_count++].type = desc.type;
+    if (of_links)
+        routine->signature.link = desc.type;
+    else
+        routine->signature.columns[routine->signature.column_count++].type = desc.type;
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
     callback->routine = routine;
     callback->takes_old = desc.on == TIDE_ON_REPLACE && takes_third_argument(L, 4);
     bool scripted = world->loading || (world->hosted && world->calls);
-    tide_status status = restores   ? tide_observe_restores(world->core, &desc, &handle->id)
+    tide_link_observer_desc links = {desc.type, desc.on, on_link, callback, desc.release, scripted};
+    tide_status status = of_links   ? tide_observe_links(world->core, &links, &handle->id)
+                         : restores ? tide_observe_restores(world->core, &desc, &handle->id)
                          : scripted ? tide_observe_scripted(world->core, &desc, &handle->id)
                                     : tide_observe(world->core, &desc, &handle->id);
     if (status != TIDE_OK) {

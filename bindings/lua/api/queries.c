@@ -2,8 +2,8 @@
 #include "api/api.h"
 #include "each/each.h"
 #include "query/query.h"
-#include "reload/script.h"
 #include "ref/ref.h"
+#include "reload/script.h"
 #include "state/object.h"
 
 enum { ITS_WORLD = 1, LAST_RUNNER }; // a query's user values
@@ -12,7 +12,7 @@ enum { ITS_WORLD = 1, LAST_RUNNER }; // a query's user values
 static const char *push_name(lua_State *L, tl_world *world, const tl_terms *terms) {
     lua_Unsigned hash = 0;
     for (const tide_term *each = terms->terms; each < terms->terms + terms->count; each++)
-        hash = hash * 1000003 + (lua_Unsigned)each->type * 16 + each->access;
+        hash = hash * 1000003 + (lua_Unsigned)each->type * 16 + each->access + ((lua_Unsigned)each->via << 32);
     if (world->loading && tl_watches_changes(terms)) {
         lua_pushinteger(L, (lua_Integer)hash);
         tl_script_call(L, world, "name_query", 1, 1);
@@ -110,9 +110,15 @@ static int destroy_all(lua_State *L) { return tl_call_as_one(L, check_query(L)->
 static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
 
 const luaL_Reg tl_query_object_methods[] = {
-    {"iter", iter},   {"each", each},         {"count", count},
-    {"first", first}, {"entities", entities}, {"destroy_all", destroy_all},
-    {"near", tl_query_near}, {"inside", tl_query_inside}, {"nearest", tl_query_nearest},
+    {"iter", iter},
+    {"each", each},
+    {"count", count},
+    {"first", first},
+    {"entities", entities},
+    {"destroy_all", destroy_all},
+    {"near", tl_query_near},
+    {"inside", tl_query_inside},
+    {"nearest", tl_query_nearest},
     {NULL, NULL},
 };
 

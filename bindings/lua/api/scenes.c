@@ -3,13 +3,13 @@
 
 #include "api/api.h"
 #include "base/disk.h"
-#include "value/data.h"
+#include "ref/part.h"
+#include "reload/script.h"
 #include "state/host.h"
 #include "state/object.h"
-#include "ref/part.h"
-#include "value/read.h"
-#include "reload/script.h"
 #include "state/table.h"
+#include "value/data.h"
+#include "value/read.h"
 #include "value/write.h"
 
 #ifdef TIDE_JSON
@@ -210,7 +210,7 @@ static void make_plain(lua_State *L, tl_world *world, int copies, int depth, rol
         lua_rawset(L, copies);
         for (lua_pushnil(L); lua_next(L, entries); lua_rawset(L, copy)) {
             const tide_type *component = is == COMPONENTS ? tl_to_type(L, world, -2) : NULL;
-            if (component) tl_flatten(L, world, component->id, -1, false);
+            if (component && !component->attributes.relation) tl_flatten(L, world, component->id, -1, false);
             make_plain(L, world, copies, depth + 1, role_of(L, is, depth));
             lua_pushvalue(L, -2);
             make_plain(L, world, copies, depth + 1, ELSEWHERE);
@@ -246,6 +246,7 @@ static tide_status prefab_from_components(lua_State *L, tl_world *world, tide_pr
     tl_bundle bundle;
     tl_scratch_start(&scratch, L, world);
     tl_bundle_take(L, world, &bundle, 2);
+    tl_bundle_refuse_links(L, world, &bundle);
     tl_bundle_convert(&scratch, &bundle, NULL);
     tide_status status = tide_prefab_new(tl_core(L, world), bundle.components, bundle.count, out);
     tl_scratch_free(&scratch);
@@ -298,7 +299,8 @@ static int instantiate(lua_State *L) {
     tl_bundle_take(L, world, &bundle, 3);
     tl_bundle_convert(&scratch, &bundle, &source->core);
 
-    tide_instance_desc desc = {bundle.components, bundle.count, bundle.without, bundle.without_count, keep_id, ids};
+    tide_instance_desc desc = {bundle.components, bundle.count, bundle.without, bundle.without_count,
+                               keep_id,           ids,          bundle.links,   bundle.link_count};
     tide_entity first = 0;
     lua_State *outer = tl_enter(world, L);
     tide_status status = source->core ? tide_instantiate(source->core, &desc, &first)

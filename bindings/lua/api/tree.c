@@ -23,10 +23,13 @@ static int find(lua_State *L) {
 }
 
 static int set_parent(lua_State *L) {
-    const tl_world *world = tl_check_world(L, 1);
+    tl_world *world = tl_check_world(L, 1);
     tide_entity entity = tl_check_entity(L, 2), parent = tl_check_entity(L, 3);
     if (!parent && !lua_isnoneornil(L, 3)) tl_raise_value(L, 3, "a parent", "an entity or nil");
-    tl_check(L, world, tide_set_parent(world->core, entity, parent));
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = tide_set_parent(world->core, entity, parent);
+    tl_leave(world, outer);
+    tl_check(L, world, status);
     return 0;
 }
 
@@ -40,9 +43,9 @@ static int children(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
     tide_entity entity = tl_check_entity(L, 2);
     lua_newtable(L);
-    const tide_world *core = tl_core(L, world);
+    tide_links links = tide_sources_id(tl_core(L, world), entity, TIDE_CHILD_OF);
     lua_Integer count = 0;
-    for (tide_entity child = tide_first_child(core, entity); child; child = tide_next_sibling(core, child)) {
+    for (tide_entity child; (child = tide_links_next(&links));) {
         lua_pushinteger(L, (lua_Integer)child);
         lua_rawseti(L, -2, ++count);
     }

@@ -1,6 +1,7 @@
 // The compiler's driver. It repeats passes until one needs no correction, and then makes the kernel.
 #include "bytecode/known.h"
 #include "flow/flow.h"
+#include "library/library.h"
 
 enum { MAX_PASSES = 16 };
 
@@ -76,7 +77,9 @@ static void run_pass(tlc_compiler *c) {
     begin_pass(c);
     arguments[count++] = tlc_scalar_value(c, c->pass.entity);
     for (int i = 0; i < signature->column_count; i++)
-        arguments[count++] = tlc_column_value(c, i, signature->columns[i].readonly);
+        arguments[count++] = signature->columns[i].via
+                                 ? tlc_via_value(c, i, tlc_owner(c, signature->columns[i].via, c->pass.entity))
+                                 : tlc_column_value(c, i, signature->columns[i].readonly);
     if (signature->dt)
         arguments[count++] = tlc_scalar_value(c, tlc_input(&c->b, TIDE_WORD_FLOAT, &c->mirrors->clock.dt, "dt"));
     // A kernel changes no entity's types, so none stops matching between one function and the next.

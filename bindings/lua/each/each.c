@@ -41,7 +41,7 @@ static void take_terms(tl_signature *signature, const tl_each_desc *desc) {
         if (term.access > TIDE_OPTIONAL_WRITE) continue;
         signature->columns[signature->column_count++] =
             (tl_column){term.type, term.access == TIDE_READ || term.access == TIDE_OPTIONAL_READ,
-                        term.access >= TIDE_OPTIONAL_READ};
+                        term.access >= TIDE_OPTIONAL_READ, term.via};
     }
 }
 
@@ -201,8 +201,10 @@ static tide_status end(tl_each *each, double dt) {
     if (!entity) return TIDE_OK;
     // A worker's only exits are errors, which the interpreter raises.
     tide_batch batch = {.world = world, .count = 1, .limit = 1, .entities = &entity, .dt = dt};
-    for (int i = 0; i < routine->signature.column_count; i++)
-        batch.columns[i] = (void *)tide_get_id(world, entity, routine->signature.columns[i].type);
+    for (int i = 0; i < routine->signature.column_count; i++) {
+        tl_column column = routine->signature.columns[i];
+        batch.columns[i] = (void *)tide_get_id(world, tl_owner_via(world, column.via, entity), column.type);
+    }
     each->rows[TL_INTERPRETER] += tl_interpret(each, &batch, 0, 1);
     return each->failed ? TIDE_FAILED
                         : tide_fail(world, "a worker could not finish entity %llu", (unsigned long long)entity);
@@ -263,8 +265,9 @@ static void make_room(lua_State *L, int cache) {
 // Closures of one function share a runner among all queries with the same terms, so that a function or a query that is
 // written inside a system's `run` is compiled once.
 static tl_each *push_shared(lua_State *L, int function, const tl_each_desc *desc) {
-    uint32_t terms[TIDE_MAX_TERMS];
-    for (size_t i = 0; i < desc->term_count; i++) terms[i] = desc->terms[i].type * 16 + desc->terms[i].access;
+    uint64_t terms[TIDE_MAX_TERMS];
+    for (size_t i = 0; i < desc->term_count; i++)
+        terms[i] = (uint64_t)desc->terms[i].via << 32 | (desc->terms[i].type * 16 + desc->terms[i].access);
     tl_push_slot(L, desc->world, TL_RUNNERS);
     int cache = lua_gettop(L);
     tlb_dump_push(L, function, false);

@@ -52,12 +52,13 @@ static inline void call(lua_State *L, const tl_each *each, const tide_batch *bat
     lua_pushinteger(L, (lua_Integer)entity);
     for (int i = 0; i < each->routine.signature.column_count; i++) {
         const tl_column *column = &each->routine.signature.columns[i];
-        if (column->optional && !(first ? batch->columns[i] != NULL : tide_has_id(batch->world, entity, column->type)))
+        tide_entity owner = tl_owner_via(batch->world, column->via, entity);
+        if (column->optional && !(first ? batch->columns[i] != NULL : tide_has_id(batch->world, owner, column->type)))
             lua_pushnil(L);
         else if (each->tags[i])
             lua_pushboolean(L, true);
         else
-            push_reference(L, each, i, entity);
+            push_reference(L, each, i, owner);
     }
     if (each->routine.signature.event)
         push_reference(L, each, each->routine.signature.column_count, batch->event_number);

@@ -140,8 +140,7 @@ static void end_written_elements(const host_call *call) {
     for (size_t at = 0; at < call->function->parameter_count; at++) {
         const tide_parameter *parameter = &call->function->parameters[at];
         const tl_ref *ref = call->refs[at];
-        if (parameter->writes && parameter->type->has_elements)
-            tl_end_elements(ref->world, (tl_root)ref->root, ref->root_type, ref->owner);
+        if (parameter->writes && parameter->type->has_elements) tl_end_root_elements(ref);
     }
 }
 

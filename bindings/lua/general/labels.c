@@ -198,7 +198,9 @@ static tlg_label *label_here(tlg_translator *t) {
 static void drop_type(tlg_translator *t, tlg_value *value) {
     tlg_virtual *variable = tlg_as(t, *value, TLG_VARIABLE);
     if (variable && !variable->n) drop_type(t, &variable->parts[0]);
-    if (variable || value->kind == TLG_DEAD || value->kind == TLG_UNKNOWN || tlg_as(t, *value, TLG_QUERY_LOOP)) return;
+    if (variable || value->kind == TLG_DEAD || value->kind == TLG_UNKNOWN || tlg_as(t, *value, TLG_QUERY_LOOP) ||
+        tlg_as(t, *value, TLG_LINK_LOOP))
+        return;
     tlg_value object = tlg_box(t, *value);
     // Narrowing writes over the word, and changes the type only of the values that have none.
     if (tlg_is_object(*value) || value->kind == TLG_VIRTUAL) give_own_word(t, &object);

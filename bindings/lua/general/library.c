@@ -5,8 +5,9 @@
 #include "translator.h"
 #include "value/math.h"
 
-static const tlg_builtin *const lists[] = {tlg_base_builtins,  tlg_math_builtins, tlg_world_builtins,
-                                           tlg_query_builtins, tlg_search_builtins, tlg_list_builtins, tlg_vector_builtins, NULL};
+static const tlg_builtin *const lists[] = {tlg_base_builtins, tlg_math_builtins,   tlg_world_builtins,
+                                           tlg_link_builtins, tlg_query_builtins,  tlg_search_builtins,
+                                           tlg_list_builtins, tlg_vector_builtins, NULL};
 
 static const tlg_builtin *builtin_named(const char *name) {
     for (const tlg_builtin *const *list = lists; *list; list++)

@@ -1,7 +1,7 @@
 // The turns of `for` loops: numeric ones, and those over `ipairs`, `pairs` and iterators that are written in Lua.
 #include "access/access.h"
-#include "value/read.h"
 #include "translator.h"
+#include "value/read.h"
 
 // As in Lua, a loop over integers keeps the number of turns that are left where its limit was.
 static bool count_turns(tlg_program *p, const tlg_step *step) {
@@ -218,6 +218,7 @@ bool tlg_call_iterator(tlg_translator *t) {
     tlg_value *inputs = t->s.inputs;
     const tlg_virtual *loop = tlg_as(t, inputs[0], TLG_QUERY_LOOP);
     if (loop) return tlg_next_entity(t, loop);
+    if ((loop = tlg_as(t, inputs[0], TLG_LINK_LOOP))) return tlg_next_link(t, loop);
     if ((loop = tlg_as(t, inputs[0], TLG_MAP_LOOP))) return next_entry(t, loop);
     if (!tlg_as(t, inputs[0], TLG_CLOSURE)) {
         if (tlg_narrow(t, inputs) != TLG_FUNCTION) return false;

@@ -1,8 +1,8 @@
 // Queries. A `for` over q:iter() needs no iterator: its place in the program keeps the list of entities, and its turns
 // give virtual references. If the loop is long, and its body could be a function, it is lifted: run as a q:each, which
 // can use blocks.
-#include "state/message.h"
 #include "queries.h"
+#include "state/message.h"
 
 enum { LONG_LOOP = 64, LONG_EACH = 256 };
 
@@ -26,7 +26,8 @@ static bool has_same_columns(const tlg_query_loop *loop, const tl_terms *terms) 
     if (loop->terms.columns != terms->columns || loop->terms.at != terms->at) return false;
     if (terms->at && strcmp(loop->terms.at_path, terms->at_path) != 0) return false;
     for (size_t i = 0; i < terms->columns; i++)
-        if (loop->terms.terms[i].type != terms->terms[i].type || loop->terms.terms[i].access != terms->terms[i].access)
+        if (loop->terms.terms[i].type != terms->terms[i].type ||
+            loop->terms.terms[i].access != terms->terms[i].access || loop->terms.terms[i].via != terms->terms[i].via)
             return false;
     return true;
 }
@@ -136,7 +137,8 @@ static bool can_lift(tlg_translator *t, const tlg_query_loop *loop) {
         if (tlb_has(&needed, i) && tlg_as(t, t->s.values[tlg_here(t)->base + i], TLG_VARIABLE)) return false;
     // A vector that the body replaces, as a sum is, would have to be made for each entity.
     for (int i = 0; i < tlg_code(t)->a; i++)
-        if (tlb_has(&written, i) && tlg_vector_size(t, tlg_as(t, t->s.values[tlg_here(t)->base + i], TLG_NEW))) return false;
+        if (tlb_has(&written, i) && tlg_vector_size(t, tlg_as(t, t->s.values[tlg_here(t)->base + i], TLG_NEW)))
+            return false;
     return true;
 }
 
@@ -178,11 +180,11 @@ bool tlg_give_row(tlg_translator *t, const tlg_query_loop *loop) {
     while ((size_t)s->result_count <= loop->terms.columns) {
         tide_term column = loop->terms.terms[s->result_count - 1];
         s->results[s->result_count++] = TLG_IS(TLG_NIL);
-        tlg_step has = {TLG_HAS, .a = s->results[0].word, .n = (int32_t)column.type};
+        tlg_value owner = tlg_owner(t, column.via, s->results[0]);
+        tlg_step has = {TLG_HAS, .a = owner.word, .n = (int32_t)column.type};
         if (column.access >= TIDE_OPTIONAL_READ) tlg_or_resume(t, tlg_emit(t, has), TLG_FETCHED);
         bool readonly = column.access == TIDE_READ || column.access == TIDE_OPTIONAL_READ;
-        s->results[s->result_count - 1] =
-            tlg_component(t, tide_type_get(t->p->core, column.type), s->results[0], readonly);
+        s->results[s->result_count - 1] = tlg_component(t, tide_type_get(t->p->core, column.type), owner, readonly);
     }
     s->phase = TLG_DELIVER;
     return true;

@@ -58,6 +58,7 @@ static bool is_like(tlg_program *p, const tlg_step *step) {
         !ref->depth != like->is_root)
         return false;
     p->words[step->d].u = ref->owner;
+    if (like->is_root && like->root == TL_LINK) p->words[step->c].u = ref->target;
     if (like->is_root) return ref->locked == like->readonly;
     const tide_type *type = tl_ref_type(ref);
     return type && type->id == like->type && ref->readonly == like->readonly;
@@ -65,7 +66,7 @@ static bool is_like(tlg_program *p, const tlg_step *step) {
 
 tlg_virtual *tlg_reference(tlg_translator *t, tlg_value *value) {
     if (tlg_narrow(t, value) != TLG_USERDATA) return tlg_as(t, *value, TLG_COMPONENT);
-    tlg_value object = *value, owner;
+    tlg_value object = *value, owner, target = TLG_IS(TLG_DEAD);
     tlg_peek(t, object);
     const tl_ref *ref = tl_to_ref(t->L, -1);
     lua_pop(t->L, 1);
@@ -77,9 +78,11 @@ tlg_virtual *tlg_reference(tlg_translator *t, tlg_value *value) {
     tlg_form form = ref->depth ? TLG_KEPT : (tlg_form)(TLG_COMPONENT + ref->root);
     if (tlg_is_constant(t, object)) {
         owner = tlg_int(t, (lua_Integer)ref->owner);
+        if (form == TLG_LINK) target = tlg_int(t, (lua_Integer)ref->target);
     } else {
         void *data = memcpy(tlg_take(t, sizeof like), &like, sizeof like);
-        tlg_step test = {TLG_HELP, .a = object.word, .data = data, .as.helper = is_like};
+        if (form == TLG_LINK) target = tlg_new_value(t, TLG_INT);
+        tlg_step test = {TLG_HELP, .a = object.word, .c = target.word, .data = data, .as.helper = is_like};
         tlg_or_retry(t, tlg_emit_value(t, test, TLG_INT, &owner));
     }
     tlg_value made = tlg_new_reference(t, form, like.type, form == TLG_KEPT ? TLG_IS(TLG_DEAD) : owner, like.readonly);
@@ -90,12 +93,19 @@ tlg_virtual *tlg_reference(tlg_translator *t, tlg_value *value) {
             t->s.values[i] = (tlg_value){TLG_VIRTUAL, t->s.values[i].closes, made.word};
     *value = made;
     reference->parts[TLG_OBJECT] = object;
+    if (form == TLG_LINK) reference->parts[TLG_KEY] = target;
     if (form == TLG_KEPT) reference->offset = (int32_t)like.root_type;
     return reference;
 }
 
 static bool push_root(tlg_program *p, const tlg_step *step) {
     tl_ref_push(p->L, p->world, (tl_root)step->b, p->words[step->a].u, (tide_type_id)step->n, step->c);
+    return tlg_take_top(p, step);
+}
+
+static bool push_link(tlg_program *p, const tlg_step *step) {
+    tl_link_push(p->L, p->world, p->words[step->a].u, tide_type_get(p->core, (tide_type_id)step->n),
+                 p->words[step->b].u);
     return tlg_take_top(p, step);
 }
 
@@ -116,7 +126,10 @@ tlg_value tlg_realize_reference(tlg_translator *t, tlg_value value) {
                      .c = reference->readonly,
                      .n = reference->n,
                      .as.helper = push_root};
-    if (reference->form == TLG_CHILD) {
+    if (reference->form == TLG_LINK) {
+        make.b = parts[TLG_KEY].word;
+        make.as.helper = push_link;
+    } else if (reference->form == TLG_CHILD) {
         const tlg_virtual *root = root_of(t, reference);
         uint16_t parent = tlg_use(t, tlg_realize(t, parts[TLG_OWNER]));
         make = (tlg_step){TLG_HELP_PUSH, .a = parent, .b = tlg_use(t, parts[TLG_KEY]), .n = parts[TLG_KEY].kind,
@@ -160,6 +173,10 @@ tlg_address tlg_address_of(tlg_translator *t, tlg_virtual *reference) {
     if (parts[TLG_ADDRESS].kind != TLG_DEAD) return (tlg_address){parts[TLG_ADDRESS].word, 0};
     tlg_step find = {reference->form == TLG_COMPONENT ? TLG_FIND : TLG_HELP, .a = parts[TLG_OWNER].word,
                      .n = reference->n, .as.helper = reference->form == TLG_EVENT ? find_event : find_resource};
+    if (reference->form == TLG_LINK) {
+        find.b = parts[TLG_KEY].word;
+        find.as.helper = tlg_find_link;
+    }
     if (reference->form == TLG_KEPT)
         find = (tlg_step){TLG_HELP, .a = tlg_use(t, parts[TLG_OBJECT]), .as.helper = find_kept};
     tlg_or_generic(t, reference->form == TLG_CHILD
@@ -172,6 +189,8 @@ tlg_address tlg_address_of(tlg_translator *t, tlg_virtual *reference) {
 static bool mark(tlg_program *p, const tlg_step *step) {
     tl_location place;
     if (step->b == TLG_KEPT) return tl_ref_mark(ref_at(p, step->a), &place);
+    if (step->b == TLG_LINK)
+        return tide_edit_link_id(p->core, p->words[step->a].u, (tide_type_id)step->n, p->words[step->c].u);
     if (step->b == TLG_RESOURCE) return tide_edit_resource_id(p->core, (tide_type_id)step->n);
     return tide_edit_id(p->core, p->words[step->a].u, (tide_type_id)step->n);
 }
@@ -181,8 +200,9 @@ void tlg_mark(tlg_translator *t, tlg_virtual *reference) {
     bool is_kept = root->form == TLG_KEPT;
     if (root->marked || tlg_assume_unmarked(t, (tide_type_id)(is_kept ? root->offset : root->n))) return;
     uint16_t subject = tlg_use(t, root->parts[is_kept ? TLG_OBJECT : TLG_OWNER]);
-    tlg_or_generic(t,
-                   tlg_emit(t, (tlg_step){TLG_HELP, .a = subject, .b = root->form, .n = root->n, .as.helper = mark}));
+    uint16_t target = root->form == TLG_LINK ? root->parts[TLG_KEY].word : 0;
+    tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = subject, .b = root->form, .c = target, .n = root->n,
+                                             .as.helper = mark}));
     root->marked = true;
 }
 
@@ -202,7 +222,7 @@ bool tlg_may_displace(tlg_translator *t, tlg_virtual *container, const tide_fiel
         const char *name = parent->form < TLG_KEPT ? tlg_constant_text(t, root->parts[TLG_KEY]) : NULL;
         if (name) field = tide_field_find(tlg_type_of(t, parent), name);
     }
-    if (root->form == TLG_KEPT) return false;
+    if (root->form == TLG_KEPT || root->form == TLG_LINK) return false;
     uint16_t key = tlg_int(t, (lua_Integer)tl_field_path_key(tlg_type_of(t, root), field)).word;
     tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = root->parts[TLG_OWNER].word, .b = key,
                                              .c = (uint16_t)((root->form - TLG_COMPONENT) << 1 | below), .n = root->n,

@@ -33,10 +33,11 @@ static void or_pass(tlg_translator *t, tlg_step *step, tlg_value value) {
 static tlg_value column_argument(tlg_translator *t, int index) {
     const tl_column *column = &t->p->signature->columns[index];
     const tide_type *type = tide_type_get(t->p->core, column->type);
-    tlg_value value = tlg_component(t, type, entity_of_row(t), column->readonly), address;
+    tlg_value owner = tlg_owner(t, column->via, entity_of_row(t));
+    tlg_value value = tlg_component(t, type, owner, column->readonly), address;
     tlg_virtual *reference = tlg_as(t, value, TLG_COMPONENT);
     if (t->s.function || !reference) {
-        tlg_step has = {TLG_HAS, .a = t->p->row_word, .n = (int32_t)type->id};
+        tlg_step has = {TLG_HAS, .a = owner.word, .n = (int32_t)type->id};
         if (column->optional) or_pass(t, tlg_emit(t, has), TLG_IS(TLG_NIL));
         return value;
     }
@@ -57,6 +58,10 @@ static tlg_value argument(tlg_translator *t, int position, bool is_read) {
     const tl_signature *signature = p->signature;
     tlg_value target;
     if (signature->entity && !position--) return entity_of_row(t);
+    if (signature->link && position < 2) {
+        target = (tlg_value){TLG_INT, false, p->event_word};
+        return position ? tlg_link(t, tide_type_get(p->core, signature->link), entity_of_row(t), target) : target;
+    }
     if (position < signature->column_count) return is_read ? column_argument(t, position) : TLG_IS(TLG_NIL);
     position -= signature->column_count;
     if (signature->dt && !position--) return (tlg_value){TLG_FLOAT, false, p->dt_word};

@@ -38,9 +38,11 @@ typedef enum tlg_form {
     TLG_VARIABLE,   // a captured local: its value; or if `n` is not zero, a real closure whose upvalue `n` it is
     TLG_QUERY_LOOP, // the iterator of q:iter. `about` is a tlg_query_loop.
     TLG_MAP_LOOP,   // that of `pairs` on a map. `about` is its walk; the map, and the list of the keys given
+    TLG_LINK_LOOP,  // that of world:targets or world:sources. `about` is its list; the entity, and the position
     TLG_COMPONENT,  // this and those below are references to a value of the type `n`, with the parts below
     TLG_RESOURCE,
     TLG_EVENT,
+    TLG_LINK,  // its owner is the source, and its key the target
     TLG_KEPT,  // one that Lua has, which leads inside a root of the type `offset`
     TLG_CHILD, // its owner is a reference. It lies `offset` bytes into that, or if that is negative is an element.
 } tlg_form;
@@ -340,8 +342,8 @@ bool tlg_add_field(tlg_virtual *table, tlg_value key, tlg_value value); // false
 int tlg_virtual_length(tlg_translator *t, tlg_virtual *table);          // -1 unless it is a sequence
 void tlg_emit_set(tlg_translator *t, tlg_value table, tlg_value key, tlg_value value);
 tlg_value tlg_operator_of(tlg_translator *t, tlg_value *operand, const char *name); // of a reference too; as the next
-tlg_value tlg_metatable(tlg_translator *t, tlg_value *value);                   // constant, nil, or TLG_DEAD
-tlg_value tlg_metafield(tlg_translator *t, tlg_value *value, const char *name); // the same
+tlg_value tlg_metatable(tlg_translator *t, tlg_value *value);                       // constant, nil, or TLG_DEAD
+tlg_value tlg_metafield(tlg_translator *t, tlg_value *value, const char *name);     // the same
 bool tlg_is_plain(tlg_translator *t, tlg_value *value);        // makes it a real table, if it is one with no metatable
 bool tlg_call_metamethod(tlg_translator *t, const char *name); // of the two inputs
 
@@ -373,6 +375,24 @@ tlg_address tlg_address_of(tlg_translator *t, tlg_virtual *reference);
 void tlg_mark(tlg_translator *t, tlg_virtual *reference);
 // Before a field, or with NULL any element, of the container is displaced: it must have no real reference.
 bool tlg_may_displace(tlg_translator *t, tlg_virtual *container, const tide_field *field);
+
+// links.c
+
+tlg_value tlg_link(tlg_translator *t, const tide_type *relation, tlg_value source, tlg_value target); // or true
+tlg_value tlg_owner(tlg_translator *t, tide_type_id via, tlg_value entity); // of a query's argument; zero for none
+bool tlg_find_link(tlg_program *p, const tlg_step *step);                   // from `a` to `b`, of the relation `n`
+bool tlg_next_link(tlg_translator *t, const tlg_virtual *loop);
+
+// world.c: the arguments and results of the world's methods.
+
+// Whether it is a call on the program's own world, with from `least` to `most` arguments after that.
+bool tlg_is_method(tlg_translator *t, tlg_value *arguments, int count, int least, int most);
+tlg_value tlg_entity_in(tlg_translator *t, tlg_value *value);      // TLG_DEAD if it is neither an integer nor nil
+const tide_type *tlg_type_in(tlg_translator *t, tlg_value *value); // that a handle or a name gives, or NULL
+// Whether a value of the type can be built from this one, and that value. Nil is its default.
+bool tlg_can_give(tlg_translator *t, const tide_type *type, tlg_value *value);
+const void *tlg_given(tlg_translator *t, const tide_type *type, tlg_value value);
+bool tlg_give_outcome(tlg_translator *t, tlg_value changed); // a word that is one or zero, as a boolean
 
 // fields.c and values.c
 
@@ -422,8 +442,8 @@ typedef struct tlg_builtin {
     static bool name(tlg_translator *t, TL_UNUSED tlg_value *arguments, TL_UNUSED int count, TL_UNUSED int variant)
 
 // Each ends with a NULL name.
-extern const tlg_builtin tlg_base_builtins[], tlg_math_builtins[], tlg_world_builtins[], tlg_query_builtins[],
-    tlg_search_builtins[], tlg_list_builtins[], tlg_vector_builtins[];
+extern const tlg_builtin tlg_base_builtins[], tlg_math_builtins[], tlg_world_builtins[], tlg_link_builtins[],
+    tlg_query_builtins[], tlg_search_builtins[], tlg_list_builtins[], tlg_vector_builtins[];
 
 const char *tlg_name_of(tlg_translator *t, tlg_value function); // NULL unless it is a constant that Tide knows
 bool tlg_call_host_function(tlg_translator *t);                 // in host.c

@@ -48,7 +48,7 @@ void tlg_drop_addresses_of(tlg_translator *t, tlg_form form, tide_type_id type) 
 }
 
 void tlg_drop_addresses(tlg_translator *t) {
-    for (int form = TLG_COMPONENT; form <= TLG_EVENT; form++) tlg_drop_addresses_of(t, (tlg_form)form, 0);
+    for (int form = TLG_COMPONENT; form <= TLG_LINK; form++) tlg_drop_addresses_of(t, (tlg_form)form, 0);
     t->s.allocated = false;
 }
 

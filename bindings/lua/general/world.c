@@ -1,38 +1,41 @@
 // The world's methods that have steps of their own. Those that change it do so directly only while no observer would
 // hear of it. Otherwise, and when the core refuses, nothing has changed yet, and the call is left to Lua.
-#include "state/message.h"
 #include "ref/part.h"
+#include "state/message.h"
 #include "translator.h"
 
-// Whether it is a call on the program's own world, with from `least` to `most` arguments after that.
-static bool is_method(tlg_translator *t, tlg_value *arguments, int count, int least, int most) {
+bool tlg_is_method(tlg_translator *t, tlg_value *arguments, int count, int least, int most) {
     if (count <= least || count > most + 1 || tlg_narrow(t, arguments) != TLG_USERDATA || !tlg_pin(t, arguments))
         return false;
     tlg_peek(t, arguments[0]);
     return lua_touserdata(t->L, -1) == t->p->world && t->s.virtual_count < 2 * TLG_MANY_VIRTUALS;
 }
 
-// TLG_DEAD if it is neither an integer nor nil.
-static tlg_value entity_in(tlg_translator *t, tlg_value *value) {
+tlg_value tlg_entity_in(tlg_translator *t, tlg_value *value) {
     tlg_kind kind = tlg_narrow(t, value);
     return kind == TLG_INT ? *value : kind == TLG_NIL ? tlg_int(t, 0) : TLG_IS(TLG_DEAD);
 }
 
-// The struct that a handle or a name gives, or NULL.
-static const tide_type *struct_in(tlg_translator *t, tlg_value *value) {
+const tide_type *tlg_type_in(tlg_translator *t, tlg_value *value) {
     tlg_kind kind = tlg_narrow(t, value);
     if ((kind != TLG_USERDATA && kind != TLG_STRING) || !tlg_pin(t, value)) return NULL;
     tlg_peek(t, *value);
     const tide_type *type = tl_to_type(t->L, t->p->world, -1);
     lua_pop(t->L, 1);
-    return type && type->kind == TIDE_KIND_STRUCT ? type : NULL;
+    return type;
+}
+
+// The component, resource or event that a handle or a name gives, or NULL.
+static const tide_type *struct_in(tlg_translator *t, tlg_value *value) {
+    const tide_type *type = tlg_type_in(t, value);
+    return type && type->kind == TIDE_KIND_STRUCT && !type->attributes.relation ? type : NULL;
 }
 
 // Takes the entity and the type of a call that has up to `more` arguments after them.
 static const tide_type *component_call(tlg_translator *t, tlg_value *arguments, int count, int more,
                                        tlg_value *entity) {
-    if (!is_method(t, arguments, count, 2, 2 + more)) return NULL;
-    *entity = entity_in(t, &arguments[1]);
+    if (!tlg_is_method(t, arguments, count, 2, 2 + more)) return NULL;
+    *entity = tlg_entity_in(t, &arguments[1]);
     return entity->kind == TLG_INT ? struct_in(t, &arguments[2]) : NULL;
 }
 
@@ -74,7 +77,8 @@ static bool ask(tlg_program *p, const tlg_step *step) {
 }
 
 TLG_BUILTIN(about_entity) {
-    tlg_value entity = is_method(t, arguments, count, 1, 1) ? entity_in(t, &arguments[1]) : TLG_IS(TLG_DEAD), answer;
+    tlg_value entity = tlg_is_method(t, arguments, count, 1, 1) ? tlg_entity_in(t, &arguments[1]) : TLG_IS(TLG_DEAD),
+              answer;
     if (entity.kind != TLG_INT) return false;
     tlg_step *step =
         tlg_emit_value(t, (tlg_step){TLG_HELP, .a = entity.word, .n = variant, .as.helper = ask}, TLG_INT, &answer);
@@ -83,7 +87,7 @@ TLG_BUILTIN(about_entity) {
 
 TLG_BUILTIN(about_world) {
     tlg_value answer;
-    if (!is_method(t, arguments, count, 0, 0)) return false;
+    if (!tlg_is_method(t, arguments, count, 0, 0)) return false;
     tlg_emit_value(t, (tlg_step){TLG_HELP, .n = variant, .as.helper = ask}, variant >= TIME ? TLG_FLOAT : TLG_INT,
                    &answer);
     return tlg_give(t, answer);
@@ -91,7 +95,7 @@ TLG_BUILTIN(about_world) {
 
 TLG_BUILTIN(find) {
     tlg_value found;
-    if (!is_method(t, arguments, count, 1, 1) || tlg_narrow(t, &arguments[1]) != TLG_STRING) return false;
+    if (!tlg_is_method(t, arguments, count, 1, 1) || tlg_narrow(t, &arguments[1]) != TLG_STRING) return false;
     tlg_step step = {TLG_HELP, .a = tlg_use(t, arguments[1]), .n = FIND, .as.helper = ask};
     tlg_or_generic(t, tlg_emit_value(t, step, TLG_INT, &found));
     return tlg_give_entity(t, found);
@@ -106,7 +110,7 @@ static bool draw_between(tlg_program *p, const tlg_step *step) {
 TLG_BUILTIN(draw) {
     tlg_value drawn;
     if (count == 1) return about_world(t, arguments, count, RANDOM);
-    if (!is_method(t, arguments, count, 1, 2)) return false;
+    if (!tlg_is_method(t, arguments, count, 1, 2)) return false;
     for (int i = 1; i < count; i++)
         if (tlg_narrow(t, &arguments[i]) != TLG_INT && arguments[i].kind != TLG_FLOAT) return false;
     uint16_t low = (count == 3 ? tlg_to_int(t, arguments[1]) : tlg_int(t, 1)).word;
@@ -121,7 +125,7 @@ static bool has_resource(tlg_program *p, const tlg_step *step) {
 
 TLG_BUILTIN(resource) {
     tlg_value address;
-    const tide_type *type = is_method(t, arguments, count, 1, 1) ? struct_in(t, &arguments[1]) : NULL;
+    const tide_type *type = tlg_is_method(t, arguments, count, 1, 1) ? struct_in(t, &arguments[1]) : NULL;
     if (!type) return false;
     tlg_check_addresses(t);
     tlg_step step = {TLG_HELP, .n = (int32_t)type->id, .as.helper = has_resource};
@@ -131,12 +135,11 @@ TLG_BUILTIN(resource) {
     return tlg_give(t, made);
 }
 
-// Whether a component, or an event, can be built from the value. Nil is its default.
-static bool can_give(tlg_translator *t, const tide_type *type, tlg_value *value) {
+bool tlg_can_give(tlg_translator *t, const tide_type *type, tlg_value *value) {
     return tlg_narrow(t, value) == TLG_NIL || tlg_can_write(t, type, value);
 }
 
-static const void *given(tlg_translator *t, const tide_type *type, tlg_value value) {
+const void *tlg_given(tlg_translator *t, const tide_type *type, tlg_value value) {
     return value.kind == TLG_NIL || !type->field_count ? NULL : tlg_build(t, type, NULL, value);
 }
 
@@ -153,7 +156,7 @@ static bool spawn_entity(tlg_program *p, const tlg_step *step) {
 
 // The components go in the order of their types' ids, as the interpreter gives them.
 TLG_BUILTIN(spawn) {
-    tlg_virtual *table = is_method(t, arguments, count, 1, 1) ? tlg_as(t, arguments[1], TLG_NEW) : NULL;
+    tlg_virtual *table = tlg_is_method(t, arguments, count, 1, 1) ? tlg_as(t, arguments[1], TLG_NEW) : NULL;
     const tide_type *types[TLG_MAX_FIELDS];
     int total = table ? table->count / 2 : 0, used = 0;
     if (!table || table->parts[0].kind != TLG_NIL) return false;
@@ -162,7 +165,7 @@ TLG_BUILTIN(spawn) {
         if (!(types[i] = struct_in(t, &table->parts[2 * i + 1]))) return false;
         for (int earlier = 0; earlier < i; earlier++)
             if (types[earlier] == types[i]) return false;
-        if (!(tlg_narrow(t, value) == TLG_FALSE && !types[i]->field_count) && !can_give(t, types[i], value))
+        if (!(tlg_narrow(t, value) == TLG_FALSE && !types[i]->field_count) && !tlg_can_give(t, types[i], value))
             return false;
     }
     tide_component *components = tlg_take(t, (size_t)total * sizeof *components);
@@ -170,7 +173,7 @@ TLG_BUILTIN(spawn) {
         if (table->parts[2 * i + 2].kind <= TLG_FALSE) continue;
         int at = used++;
         for (; at && components[at - 1].type > types[i]->id; at--) components[at] = components[at - 1];
-        components[at] = (tide_component){types[i]->id, given(t, types[i], table->parts[2 * i + 2])};
+        components[at] = (tide_component){types[i]->id, tlg_given(t, types[i], table->parts[2 * i + 2])};
     }
     tlg_value entity;
     tlg_step step = {TLG_HELP, .n = used, .data = components, .as.helper = spawn_entity};
@@ -206,7 +209,7 @@ static bool is_heard_of(const tide_world *core, tide_entity entity) {
     const tide_type_id *types = tide_inspect(core, entity, &count);
     for (size_t i = 0; i < count; i++)
         if (tide_observed(core, types[i])) return true;
-    return tide_first_child(core, entity) != 0;
+    return tide_links_observed(core, entity);
 }
 
 static bool destroy_entity(tlg_program *p, const tlg_step *step) {
@@ -216,7 +219,7 @@ static bool destroy_entity(tlg_program *p, const tlg_step *step) {
     return status <= TIDE_ABSENT;
 }
 
-static bool give_outcome(tlg_translator *t, tlg_value changed) {
+bool tlg_give_outcome(tlg_translator *t, tlg_value changed) {
     if (!tlg_code(t)->results) return tlg_give_all(t, NULL, 0);
     return tlg_give_test(t, tlg_emit_comparison(t, TLB_LESS, tlg_int(t, 0), changed));
 }
@@ -225,18 +228,18 @@ static bool give_outcome(tlg_translator *t, tlg_value changed) {
 TLG_BUILTIN(set) {
     tlg_value entity, changed, *value = count > 3 ? &arguments[3] : &TLG_IS(TLG_NIL);
     const tide_type *type = component_call(t, arguments, count, 1, &entity);
-    if (!type || !can_give(t, type, value)) return false;
+    if (!type || !tlg_can_give(t, type, value)) return false;
     if (type->has_elements) tlg_realize_children(t, type->id, -1);
     tlg_step step = {TLG_HELP,
                      .a = entity.word,
                      .b = (uint16_t)variant,
                      .c = type->has_elements,
                      .n = (int32_t)type->id,
-                     .data = (void *)given(t, type, *value),
+                     .data = (void *)tlg_given(t, type, *value),
                      .as.helper = set_component};
     tlg_or_generic(t, tlg_emit_value(t, step, TLG_INT, &changed));
     if (type->has_elements) tlg_drop_addresses_of(t, TLG_CHILD, 0);
-    return variant ? give_outcome(t, changed) : tlg_give_all(t, NULL, 0);
+    return variant ? tlg_give_outcome(t, changed) : tlg_give_all(t, NULL, 0);
 }
 
 TLG_BUILTIN(remove_type) {
@@ -248,17 +251,19 @@ TLG_BUILTIN(remove_type) {
                      .as.helper = remove_component};
     tlg_or_generic(t, tlg_emit_value(t, step, TLG_INT, &changed));
     tlg_drop_addresses_of(t, TLG_COMPONENT, type->id);
-    return give_outcome(t, changed);
+    return tlg_give_outcome(t, changed);
 }
 
 TLG_BUILTIN(destroy) {
-    tlg_value entity = is_method(t, arguments, count, 1, 1) ? entity_in(t, &arguments[1]) : TLG_IS(TLG_DEAD), changed;
+    tlg_value entity = tlg_is_method(t, arguments, count, 1, 1) ? tlg_entity_in(t, &arguments[1]) : TLG_IS(TLG_DEAD),
+              changed;
     if (entity.kind != TLG_INT) return false;
     tlg_realize_children(t, 0, -1);
     tlg_or_generic(
         t, tlg_emit_value(t, (tlg_step){TLG_HELP, .a = entity.word, .as.helper = destroy_entity}, TLG_INT, &changed));
     tlg_drop_addresses_of(t, TLG_COMPONENT, 0);
-    return give_outcome(t, changed);
+    tlg_drop_addresses_of(t, TLG_LINK, 0);
+    return tlg_give_outcome(t, changed);
 }
 
 static bool send_event(tlg_program *p, const tlg_step *step) {
@@ -267,12 +272,12 @@ static bool send_event(tlg_program *p, const tlg_step *step) {
 
 TLG_BUILTIN(send) {
     tlg_value *value = count > 2 ? &arguments[2] : &TLG_IS(TLG_NIL);
-    const tide_type *type = is_method(t, arguments, count, 1, 3) ? struct_in(t, &arguments[1]) : NULL;
-    tlg_value target = type && count > 3 ? entity_in(t, &arguments[3]) : tlg_int(t, 0);
-    if (!type || target.kind != TLG_INT || !can_give(t, type, value)) return false;
+    const tide_type *type = tlg_is_method(t, arguments, count, 1, 3) ? struct_in(t, &arguments[1]) : NULL;
+    tlg_value target = type && count > 3 ? tlg_entity_in(t, &arguments[3]) : tlg_int(t, 0);
+    if (!type || target.kind != TLG_INT || !tlg_can_give(t, type, value)) return false;
     if (count > 3 && arguments[3].kind == TLG_INT) tlg_require_within(t, target, 1, ((lua_Integer)1 << 53) - 1);
     tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = target.word, .n = (int32_t)type->id,
-                                             .data = (void *)given(t, type, *value), .as.helper = send_event}));
+                                             .data = (void *)tlg_given(t, type, *value), .as.helper = send_event}));
     tlg_drop_addresses_of(t, TLG_EVENT, type->id);
     return tlg_give_all(t, NULL, 0);
 }
@@ -289,16 +294,23 @@ static bool set_timer(tlg_program *p, const tlg_step *step) {
 // The variant is the tide_timer_kind.
 TLG_BUILTIN(timer_call) {
     bool sends = variant == TIDE_TIMER_SEND, removes = variant == TIDE_TIMER_REMOVE;
-    if (!is_method(t, arguments, count, 2 + removes, sends ? 4 : 2 + removes)) return false;
+    if (!tlg_is_method(t, arguments, count, 2 + removes, sends ? 4 : 2 + removes)) return false;
     if (tlg_narrow(t, &arguments[1]) != TLG_INT && arguments[1].kind != TLG_FLOAT) return false;
     const tide_type *type = sends || removes ? struct_in(t, &arguments[2 + removes]) : NULL;
-    tlg_value entity = !sends ? entity_in(t, &arguments[2]) : count > 4 ? entity_in(t, &arguments[4]) : tlg_int(t, 0);
+    tlg_value entity = !sends      ? tlg_entity_in(t, &arguments[2])
+                       : count > 4 ? tlg_entity_in(t, &arguments[4])
+                                   : tlg_int(t, 0);
     tlg_value *value = sends && count > 3 ? &arguments[3] : &TLG_IS(TLG_NIL);
-    if (entity.kind != TLG_INT || (!type && (sends || removes)) || (sends && !can_give(t, type, value))) return false;
+    if (entity.kind != TLG_INT || (!type && (sends || removes)) || (sends && !tlg_can_give(t, type, value)))
+        return false;
     if (count > 4 && arguments[4].kind == TLG_INT) tlg_require_within(t, entity, 1, ((lua_Integer)1 << 53) - 1);
-    tlg_step step = {TLG_HELP, .a = entity.word, .b = tlg_to_float(t, arguments[1]).word, .c = (uint16_t)variant,
-                     .n = type ? (int32_t)type->id : 0, .as.helper = set_timer};
-    if (sends) step.data = (void *)given(t, type, *value);
+    tlg_step step = {TLG_HELP,
+                     .a = entity.word,
+                     .b = tlg_to_float(t, arguments[1]).word,
+                     .c = (uint16_t)variant,
+                     .n = type ? (int32_t)type->id : 0,
+                     .as.helper = set_timer};
+    if (sends) step.data = (void *)tlg_given(t, type, *value);
     tlg_or_generic(t, tlg_emit(t, step));
     return tlg_give_all(t, NULL, 0);
 }
@@ -337,7 +349,6 @@ const tlg_builtin tlg_world_builtins[] = {
     {"world:destroy_after", timer_call, TIDE_TIMER_DESTROY},
     {"world:children", quiet, 0},
     {"world:name", quiet, 0},
-    {"world:set_parent", quiet, 0},
     {"world:set_name", quiet, 0},
     {"ecs.copy", copy, 0},
     {"ecs.case", quiet, 0},

@@ -55,7 +55,7 @@ void *tide_lua_edit(lua_State *state, int index, tide_type_id type) {
     const tl_ref *ref = tl_to_ref(state, index);
     tl_location location = tl_ref_writable(state, ref);
     if (!tl_ref_mark(ref, &location)) tl_raise_failure(state, ref->world);
-    if (location.type->has_elements) tl_end_elements(ref->world, (tl_root)ref->root, ref->root_type, ref->owner);
+    if (location.type->has_elements) tl_end_root_elements(ref);
     return location.value;
 }
 

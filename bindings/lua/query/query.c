@@ -8,7 +8,8 @@
 #include "state/object.h"
 #include "state/table.h"
 
-// What ecs.readonly and ecs.optional give. Its user value is the type.
+// What ecs.readonly, ecs.optional and ecs.via give. Its user values are the type, and the relation or nil.
+enum { TERM_TYPE = 1, TERM_VIA };
 typedef struct term {
     const tl_class *of;
     bool readonly, optional;
@@ -23,36 +24,56 @@ static void release_query(void *owner) {
 
 const tl_class tl_term_class = {"term", NULL}, tl_query_class = {"query", release_query};
 
-static term *push_term(lua_State *L) {
-    lua_settop(L, 1);
-    const term *inner = tl_test(L, 1, &tl_term_class);
-    if (!inner && !tl_test(L, 1, &tl_type_class) && lua_type(L, 1) != LUA_TSTRING)
-        tl_raise_value(L, 1, "a term", "a type");
-    term *made = tl_object_push(L, &tl_term_class, sizeof *made, 1);
+static bool may_be_type(lua_State *L, int index) {
+    return tl_test(L, index, &tl_type_class) || tl_test(L, index, &tl_child_of_class) ||
+           lua_type(L, index) == LUA_TSTRING;
+}
+
+// Pushes a new term like the term or the type at `index`.
+static term *push_term(lua_State *L, int index) {
+    lua_settop(L, index);
+    const term *inner = tl_test(L, index, &tl_term_class);
+    if (!inner && !may_be_type(L, index)) tl_raise_value(L, index, "a term", "a type");
+    term *made = tl_object_push(L, &tl_term_class, sizeof *made, TERM_VIA);
     if (inner) {
         *made = *inner;
-        lua_getiuservalue(L, 1, 1);
+        lua_getiuservalue(L, index, TERM_VIA);
+        lua_setiuservalue(L, -2, TERM_VIA);
+        lua_getiuservalue(L, index, TERM_TYPE);
     } else {
-        lua_pushvalue(L, 1);
+        lua_pushvalue(L, index);
     }
-    lua_setiuservalue(L, -2, 1);
+    lua_setiuservalue(L, -2, TERM_TYPE);
     return made;
 }
 
+int tl_ecs_via(lua_State *L) {
+    if (!may_be_type(L, 1)) tl_raise_value(L, 1, "the first argument of ecs.via", "a relation");
+    push_term(L, 2);
+    if (lua_getiuservalue(L, -1, TERM_VIA) != LUA_TNIL)
+        tl_raise(L, "ecs.via follows one link, and does not nest in itself");
+    lua_copy(L, 1, -1);
+    lua_setiuservalue(L, -2, TERM_VIA);
+    return 1;
+}
+
 int tl_ecs_readonly(lua_State *L) {
-    push_term(L)->readonly = true;
+    push_term(L, 1)->readonly = true;
     return 1;
 }
 
 int tl_ecs_optional(lua_State *L) {
-    push_term(L)->optional = true;
+    push_term(L, 1)->optional = true;
     return 1;
 }
 
 // Pops the type.
 static void add_term(lua_State *L, tl_world *world, tl_terms *terms, tide_access access) {
     if (terms->count == TIDE_MAX_TERMS) tl_raise(L, "a query has at most %d terms", TIDE_MAX_TERMS);
-    terms->terms[terms->count++] = (tide_term){.type = tl_check_struct(L, world, -1)->id, .access = access};
+    // The core says where a query may name a relation.
+    const tide_type *type = tl_check_type(L, world, -1);
+    if (!type->attributes.relation) tl_check_struct(L, world, -1);
+    terms->terms[terms->count++] = (tide_term){.type = type->id, .access = access};
     lua_pop(L, 1);
 }
 
@@ -60,12 +81,17 @@ static void add_term(lua_State *L, tl_world *world, tl_terms *terms, tide_access
 static void add_column(lua_State *L, tl_world *world, tl_terms *terms) {
     const term *given = tl_test(L, -1, &tl_term_class);
     tide_access access = TIDE_WRITE;
+    tide_type_id via = 0;
     if (given) {
-        access = !given->optional ? TIDE_READ : given->readonly ? TIDE_OPTIONAL_READ : TIDE_OPTIONAL_WRITE;
-        lua_getiuservalue(L, -1, 1);
-        lua_remove(L, -2);
+        if (given->readonly) access = TIDE_READ;
+        if (given->optional) access = given->readonly ? TIDE_OPTIONAL_READ : TIDE_OPTIONAL_WRITE;
+        if (lua_getiuservalue(L, -1, TERM_VIA) != LUA_TNIL) via = tl_check_relation(L, world, -1)->id;
+        lua_getiuservalue(L, -2, TERM_TYPE);
+        lua_replace(L, -3);
+        lua_pop(L, 1);
     }
     add_term(L, world, terms, access);
+    terms->terms[terms->count - 1].via = via;
 }
 
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
@@ -143,8 +169,9 @@ int tl_row_push(lua_State *L, const tl_query *q, tide_entity entity) {
     for (const tide_term *column = q->terms.terms; column < q->terms.terms + q->terms.columns; column++) {
         const tide_world *core = tl_core(L, q->world);
         const tide_type *type = tide_type_get(core, column->type);
-        if (type && (column->access <= TIDE_WRITE || tide_has_id(core, entity, column->type)))
-            tl_component_push(L, q->world, entity, type,
+        tide_entity owner = tl_owner_via(core, column->via, entity);
+        if (type && (column->access <= TIDE_WRITE || tide_has_id(core, owner, column->type)))
+            tl_component_push(L, q->world, owner, type,
                               column->access == TIDE_READ || column->access == TIDE_OPTIONAL_READ);
         else
             lua_pushnil(L);
@@ -225,4 +252,3 @@ void tl_iterator_push(lua_State *L, const tl_query *q) {
     if (tl_watches_changes(&q->terms) && q->world->protected_calls) list_open_loop(L, q);
     tl_check(L, q->world, tide_query_consume(tl_query_core(L, q)));
 }
-

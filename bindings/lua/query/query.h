@@ -40,6 +40,7 @@ extern const tl_class tl_query_class, tl_term_class;
 
 int tl_ecs_readonly(lua_State *L);
 int tl_ecs_optional(lua_State *L);
+int tl_ecs_via(lua_State *L);
 
 // The core's query. Raises if the world is closed or the query has been collected.
 tide_query *tl_query_core(lua_State *L, const tl_query *q);

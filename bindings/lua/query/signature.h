@@ -7,13 +7,16 @@
 typedef struct tl_column {
     tide_type_id type;
     bool readonly, optional;
+    tide_type_id via;
 } tl_column;
 
 // The arguments are, in this order, those that it has of: the entity, the columns, `dt`, the event and its target.
+// An observer of links has the source, the target and the value.
 typedef struct tl_signature {
     tl_world *world;
     bool entity, dt, target;
     tide_type_id event;
+    tide_type_id link; // for an observer of this relation, whose batch has the link's target as its `event_number`
     int column_count, term_count;
     tl_column columns[TIDE_MAX_TERMS];
     tide_term terms[TIDE_MAX_TERMS];

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-
 // Keys. An owner or an index is added last, unmixed, so that neighbours lie near each other in the table.
 
 static inline uint64_t key_below(const tl_ref *parent, uint64_t path_key) {
     if (parent->depth) return td_hash_mix(td_hash_mix(0, tl_part_of(parent)->key), 0) + path_key;
-    return td_hash_mix(td_hash_mix(0, (uint64_t)parent->root << 32 | parent->root_type), path_key) + parent->owner;
+    uint64_t link = parent->target ? td_hash_mix(0, parent->target) : 0;
+    return td_hash_mix(td_hash_mix(link, (uint64_t)parent->root << 32 | parent->root_type), path_key) + parent->owner;
 }
 
 // A place has two parts if it is reached through a readonly term too.
@@ -76,8 +76,8 @@ static inline bool is_segment(const tl_ref *ref, const tl_segment *own, const tl
 }
 
 static inline bool is_below(const tl_ref *ref, const tl_ref *parent, const tl_segment *segment, const char *key) {
-    if (ref->owner != parent->owner || ref->root_type != parent->root_type || ref->root != parent->root ||
-        ref->depth != parent->depth + 1)
+    if (ref->owner != parent->owner || ref->target != parent->target || ref->root_type != parent->root_type ||
+        ref->root != parent->root || ref->depth != parent->depth + 1)
         return false;
     for (size_t i = 0; i < parent->depth && tl_part_of(ref)->parent != parent; i++) {
         const tl_segment *theirs = &tl_segments_of(parent)[i];
@@ -212,12 +212,17 @@ static tl_ref *push_as_parent(lua_State *L, const tl_ref *ref) {
     const tl_ref *above = tl_part_of(ref)->parent;
     bool attached = tl_part_of(ref)->fate == TL_ATTACHED;
     if (!attached) tl_raise_at(L, &(tl_trail){.ref = ref}, " was overwritten, moved or removed, and then collected");
-    if (!above) above = tl_ref_push(L, ref->world, (tl_root)ref->root, ref->owner, ref->root_type, ref->locked);
+    if (!above) {
+        tl_ref *root = tl_ref_push(L, ref->world, (tl_root)ref->root, ref->owner, ref->root_type, ref->locked);
+        root->target = ref->target;
+        above = root;
+    }
     tl_ref_read(L, above);
     tl_location location = tl_ref_read(L, ref);
     const tl_segment *segment = last_segment(ref);
-    tl_ref_push_child(L, above,
-                      &(tl_child){*segment, tl_key_bytes(ref, segment), location.type, location.value, ref->readonly, true});
+    tl_ref_push_child(
+        L, above,
+        &(tl_child){*segment, tl_key_bytes(ref, segment), location.type, location.value, ref->readonly, true});
     if (ref->depth == 1) lua_remove(L, -2);
     return lua_touserdata(L, -1);
 }
@@ -245,7 +250,8 @@ static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *chil
         head.offset += (uint32_t)(segment.field ? segment.field->offset : (size_t)segment.as.index * child->type->size);
     if (segment.field && !child->interned) segment.as.name = tl_intern(L, head.world, segment.as.name, NULL);
 
-    size_t keys = size_of_keys(parent), own_key = segment.kind == TL_SEGMENT_STRING_KEY ? (size_t)segment.length + 1 : 0;
+    size_t keys = size_of_keys(parent),
+           own_key = segment.kind == TL_SEGMENT_STRING_KEY ? (size_t)segment.length + 1 : 0;
     size_t size = sizeof head + head.depth * sizeof segment + sizeof(tl_part) + keys + own_key;
     tl_ref *ref = lua_newuserdatauv(L, size,
                                     head.root == TL_EVENT ? 0
@@ -271,7 +277,8 @@ static void adopt(lua_State *L, tl_ref *ref, const tl_ref *given) {
     tl_ref *parent = tl_part_of(ref)->parent = push_as_parent(L, given);
     lua_setiuservalue(L, -2, TL_PARENT_VALUE);
     const tl_segment *segment = last_segment(ref);
-    uint32_t reach = segment->kind == TL_SEGMENT_SLOT || segment->kind == TL_SEGMENT_ITEM ? (uint32_t)segment->as.index + 1 : 1;
+    uint32_t reach =
+        segment->kind == TL_SEGMENT_SLOT || segment->kind == TL_SEGMENT_ITEM ? (uint32_t)segment->as.index + 1 : 1;
     if (tl_part_of(parent)->reach < reach) tl_part_of(parent)->reach = reach;
     ref->direct = ref->direct && parent->direct;
 }
@@ -291,7 +298,8 @@ TL_NOINLINE static void push_new_part(lua_State *L, const tl_ref *parent, const 
         lua_pushvalue(L, -2);
         lua_rawsetp(L, -2, ref);
         lua_pop(L, 1);
-    } else if (meddled && tl_part_push(L, parent, ref->locked, last_segment(ref), tl_key_bytes(ref, last_segment(ref)))) {
+    } else if (meddled &&
+               tl_part_push(L, parent, ref->locked, last_segment(ref), tl_key_bytes(ref, last_segment(ref)))) {
         lua_remove(L, -2); // a finalizer has just made the same part
     } else {
         world->parts.any_locked |= ref->locked;
@@ -302,7 +310,8 @@ TL_NOINLINE static void push_new_part(lua_State *L, const tl_ref *parent, const 
 
 void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child) {
     bool entered = parent->root != TL_EVENT && (parent->direct || is_attached(parent));
-    if (!entered || !tl_part_push(L, parent, parent->locked, &child->segment, child->key)) push_new_part(L, parent, child);
+    if (!entered || !tl_part_push(L, parent, parent->locked, &child->segment, child->key))
+        push_new_part(L, parent, child);
 }
 
 // Ending elements.
@@ -328,11 +337,24 @@ static void end_in_field(lua_State *L, const tl_ref *parent, const tide_type *ty
     }
 }
 
-void tl_end_elements(tl_world *world, tl_root root, tide_type_id id, uint64_t owner) {
+void tl_end_root_elements(const tl_ref *ref) {
+    tl_world *world = ref->world;
+    tide_type_id id = ref->root_type;
     const tide_type *type = world->core && tl_may_displace(world, id) ? tide_type_get(world->core, id) : NULL;
-    tl_ref whole = {.world = world, .owner = owner, .root_type = id, .root = (uint8_t)root};
-    for (size_t i = 0; type && type->has_elements && i < type->field_count; i++)
-        end_in_field(world->keeper, &whole, type, &type->fields[i], false);
+    if (!type || !type->has_elements) return;
+    tl_ref whole = {.world = world, .owner = ref->owner, .target = ref->target, .root_type = id, .root = ref->root};
+    for (size_t i = 0; i < type->field_count; i++) end_in_field(world->keeper, &whole, type, &type->fields[i], false);
+}
+
+void tl_end_elements(tl_world *world, tl_root root, tide_type_id type, uint64_t owner) {
+    if (tl_may_displace(world, type))
+        tl_end_root_elements(&(tl_ref){.world = world, .owner = owner, .root_type = type, .root = (uint8_t)root});
+}
+
+void tl_end_link_elements(tl_world *world, tide_entity source, const tide_type *relation, tide_entity target) {
+    tl_link_order(relation, &source, &target);
+    tl_end_root_elements(
+        &(tl_ref){.world = world, .owner = source, .target = target, .root_type = relation->id, .root = TL_LINK});
 }
 
 void tl_end_patched_elements(lua_State *L, tl_world *world, const tide_type *type, tide_entity entity) {

@@ -34,14 +34,13 @@ bool tl_part_is_valid(const tl_ref *ref, const tl_ref **detached);
 // When the value that the part shows was last replaced as a whole, by the parts' clock.
 uint64_t tl_part_refilled(const tl_ref *ref);
 
-// Pushes the part, with that `locked`, that is in place one segment below `parent`, or returns NULL with nothing pushed.
-// `key` has the bytes of a string key. Neither allocates nor raises. Needs two free slots.
+// Pushes the part, with that `locked`, that is in place one segment below `parent`, or returns NULL with nothing
+// pushed. `key` has the bytes of a string key. Neither allocates nor raises. Needs two free slots.
 tl_ref *tl_part_push(lua_State *L, const tl_ref *parent, bool locked, const tl_segment *segment, const char *key);
 
 // Whether there is a part in place for the field of a root with that `path_key`; with `below`, one that has had a
 // child.
-bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t path_key,
-                 bool below);
+bool tl_has_part(const tl_world *world, tl_root root, tide_type_id type, uint64_t owner, uint64_t path_key, bool below);
 
 // An index of a list that is above all of those whose elements have parts.
 size_t tl_part_reach(const tl_ref *list);
@@ -50,8 +49,10 @@ size_t tl_part_reach(const tl_ref *list);
 void tl_part_detach(tl_ref *ref, tl_fate fate);
 
 // End the elements inside a root, or inside what the patch on top of the stack, which has been converted, overwrites.
-// Neither allocates nor raises.
+// None allocates or raises.
 void tl_end_elements(tl_world *world, tl_root root, tide_type_id type, uint64_t owner);
+void tl_end_root_elements(const tl_ref *ref);
+void tl_end_link_elements(tl_world *world, tide_entity source, const tide_type *relation, tide_entity target);
 void tl_end_patched_elements(lua_State *L, tl_world *world, const tide_type *type, tide_entity entity);
 
 // These go before a transaction and after its rollback, which puts back the parts that were cut or ended meanwhile.

@@ -26,6 +26,14 @@ tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner,
     return ref;
 }
 
+void tl_link_push(lua_State *L, tl_world *world, tide_entity source, const tide_type *relation, tide_entity target) {
+    tl_link_order(relation, &source, &target);
+    if (relation->field_count)
+        tl_ref_push(L, world, TL_LINK, source, relation->id, false)->target = target;
+    else
+        lua_pushboolean(L, true);
+}
+
 const tide_field *tl_field_or_heir(const tide_type *type, const char *name) {
     const tide_field *field = tide_field_find(type, name);
     for (size_t i = 0; !field && i < type->field_count; i++) {
@@ -68,7 +76,8 @@ TL_COLD static bool bind(tl_ref *ref) {
     if (!type) return false;
     ref->readonly = ref->locked || type->attributes.readonly;
     ref->offset = 0;
-    for (tl_segment *segment = tl_segments_of(ref) + (detached ? detached->depth : 0); segment < tl_segments_of(ref) + ref->depth; segment++) {
+    for (tl_segment *segment = tl_segments_of(ref) + (detached ? detached->depth : 0);
+         segment < tl_segments_of(ref) + ref->depth; segment++) {
         const tide_type *outer = type;
         if (!(type = bind_segment(segment, outer))) return false;
         if (segment->kind == TL_SEGMENT_FIELD)
@@ -97,6 +106,7 @@ static const void *root_of(const tl_ref *ref) {
     const tide_world *core = ref->world->core;
     if (ref->root == TL_COMPONENT) return tide_get_id(core, ref->owner, ref->root_type);
     if (ref->root == TL_RESOURCE) return tide_get_resource_id(core, ref->root_type);
+    if (ref->root == TL_LINK) return tide_linked_id(core, ref->owner, ref->root_type, ref->target);
     return tide_event_get(core, ref->root_type, ref->owner);
 }
 
@@ -120,7 +130,8 @@ static void *find_in_map(const tl_ref *ref, const tl_segment *segment, const tid
 // Follows the segments from the one at `depth` on.
 static bool walk(const tl_ref *ref, size_t depth, const tide_type *type, const void *start, tl_location *location) {
     char *value = (char *)start;
-    for (const tl_segment *segment = tl_segments_of(ref) + depth; value && segment < tl_segments_of(ref) + ref->depth; segment++) {
+    for (const tl_segment *segment = tl_segments_of(ref) + depth; value && segment < tl_segments_of(ref) + ref->depth;
+         segment++) {
         if (segment->kind == TL_SEGMENT_CASE && tide_variant_case(type, value) != segment->field) return false;
         if (segment->field)
             value += segment->field->offset;
@@ -163,6 +174,9 @@ void tl_ref_add_miss(tl_text *text, const tl_ref *ref) {
         tl_text_add(text, " was overwritten, moved or removed");
     else if (ref->root == TL_RESOURCE)
         tl_text_add(text, " belonged to a resource that was removed, or that a load or a restore left out");
+    else if (ref->root == TL_LINK)
+        tl_text_add(text, " belonged to a link from entity %llu to entity %llu, which is gone", owner,
+                    (unsigned long long)ref->target);
     else if (ref->root == TL_EVENT)
         tl_text_add(text, " belonged to an event that every system has seen");
     else if (tide_alive(core, ref->owner))
@@ -204,6 +218,8 @@ tl_location tl_ref_writable(lua_State *L, const tl_ref *ref) {
 
 bool tl_ref_mark(const tl_ref *ref, tl_location *location) {
     tide_world *core = ref->world->core;
+    if (ref->root == TL_LINK)
+        return walk_from_root(ref, tide_edit_link_id(core, ref->owner, ref->root_type, ref->target), location);
     return walk_from_root(ref,
                           ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
                                                     : tide_edit_resource_id(core, ref->root_type),
@@ -226,9 +242,10 @@ static bool detached_together(const tl_ref *a, const tl_ref *b) {
 
 bool tl_ref_same_location(const tl_ref *a, const tl_ref *b) {
     bool same = a->world == b->world && a->root == b->root && a->root_type == b->root_type && a->owner == b->owner &&
-                a->depth == b->depth;
+                a->target == b->target && a->depth == b->depth;
     const tl_ref *left = NULL, *right = NULL;
-    same = same && (a == b || (tl_part_is_valid(a, &left) && tl_part_is_valid(b, &right) && detached_together(left, right)));
+    same = same &&
+           (a == b || (tl_part_is_valid(a, &left) && tl_part_is_valid(b, &right) && detached_together(left, right)));
     for (size_t at = 0; same && at < a->depth; at++) same = same_segment(a, b, at);
     return same;
 }

@@ -1,4 +1,4 @@
-// References. One holds no address: it is a root (an entity's component, a resource or an event) and a path of names
+// References. One holds no address: it is a root (a component, a resource, an event or a link) and a path of names
 // and keys from there, which each access follows afresh. part.h tells what becomes of one whose value is displaced.
 #ifndef TL_REF_H
 #define TL_REF_H
@@ -7,6 +7,22 @@
 
 // Pushes a reference to a whole component, resource or event, there or not. An event's is always readonly.
 tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly);
+
+// Pushes what `linked` gives for a link that is there: a reference, or true if the relation has no fields.
+void tl_link_push(lua_State *L, tl_world *world, tide_entity source, const tide_type *relation, tide_entity target);
+
+// Both ways of naming a symmetric link lead to one value, so its references have the lower id as their source.
+static inline void tl_link_order(const tide_type *relation, tide_entity *source, tide_entity *target) {
+    if (!relation->attributes.symmetric || *source <= *target) return;
+    tide_entity lower = *target;
+    *target = *source;
+    *source = lower;
+}
+
+// The entity whose component a query's argument is.
+static inline tide_entity tl_owner_via(const tide_world *core, tide_type_id via, tide_entity entity) {
+    return via ? tide_target_id(core, entity, via) : entity;
+}
 
 // Lets a reference of depth zero use its component's address, `row`, in place of a look-up until the batch's limit
 // drops. Stores do so too if they need no change mark. The loan must be ended before the batch is.

@@ -6,6 +6,7 @@
 #include "state/message.h"
 
 const tl_class tl_type_class = {"type", NULL}, tl_container_class = {"type", NULL};
+const tl_class tl_child_of_class = {"type", NULL};
 
 static const tl_field no_fields[1];
 
@@ -120,7 +121,8 @@ static tide_type_id id_named(lua_State *L, const tl_world *world, int index, tl_
     lua_rawgeti(world->keeper, TL_HANDLES, id);
     *handle = lua_touserdata(world->keeper, -1);
     lua_pop(world->keeper, 1);
-    return id;
+    bool is_tree = !id && (name ? strcmp(name, "ChildOf") == 0 : tl_test(L, index, &tl_child_of_class) != NULL);
+    return is_tree ? TIDE_CHILD_OF : id;
 }
 
 const tide_type *tl_to_type(lua_State *L, tl_world *world, int index) {
@@ -181,5 +183,14 @@ const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index) {
     const tide_type *type = tl_check_type(L, world, index);
     if (type->kind != TIDE_KIND_STRUCT)
         tl_raise(L, "%s is not a struct; only structs are components, resources and events", type->name);
+    if (type->attributes.relation)
+        tl_raise(L, "%s is a relation, not a component, a resource or an event; use link, unlink and linked",
+                 type->name);
+    return type;
+}
+
+const tide_type *tl_check_relation(lua_State *L, tl_world *world, int index) {
+    const tide_type *type = tl_check_type(L, world, index);
+    if (!type->attributes.relation) tl_raise(L, "%s is not a relation; declare one with world:relation", type->name);
     return type;
 }

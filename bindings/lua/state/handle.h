@@ -7,6 +7,8 @@
 
 extern const tl_class tl_type_class, tl_container_class; // type/container.c makes the second kind
 
+extern const tl_class tl_child_of_class; // ecs.ChildOf, which stands for the tree in any world, and has no handle
+
 // Versions that no world's types ever have.
 #define TL_NEVER UINT64_MAX
 #define TL_CLOSED (UINT64_MAX - 1)
@@ -67,9 +69,10 @@ void tl_handle_push(lua_State *L, tl_world *world, tide_type_id id);
 // The type that the handle or name at `index` gives in this world, or NULL. Runs no Lua code and never raises.
 const tide_type *tl_to_type(lua_State *L, tl_world *world, int index);
 
-// The same, but raising in place of NULL. The second wants a struct.
+// The same, but raising in place of NULL. The second wants a struct that is no relation.
 const tide_type *tl_check_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index);
+const tide_type *tl_check_relation(lua_State *L, tl_world *world, int index);
 
 // A copy of `name` that lasts as long as the world's userdata. May run finalizers.
 const char *tl_intern(lua_State *L, tl_world *world, const char *name, const void **key);

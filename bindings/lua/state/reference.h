@@ -6,7 +6,7 @@
 
 extern const tl_class tl_ref_class;
 
-typedef enum tl_root { TL_COMPONENT, TL_RESOURCE, TL_EVENT } tl_root;
+typedef enum tl_root { TL_COMPONENT, TL_RESOURCE, TL_EVENT, TL_LINK } tl_root;
 
 typedef enum tl_segment_kind {
     TL_SEGMENT_FIELD, // of a struct
@@ -20,7 +20,7 @@ typedef enum tl_segment_kind {
 typedef struct tl_segment {
     tl_segment_kind kind;
     uint32_t length;         // of a string key
-    uint64_t path_key;      // tells it from its siblings: an index, an integer key, or the hash of a name or a string
+    uint64_t path_key;       // tells it from its siblings: an index, an integer key, or the hash of a name or a string
     const tide_field *field; // as of the reference's `version`
     union {
         const char *name; // of a field or a case, from tl_intern
@@ -32,7 +32,8 @@ typedef struct tl_segment {
 typedef struct tl_ref {
     const tl_class *of;
     tl_world *world;
-    uint64_t owner; // the entity, the event's number, or zero. Store here to aim a reference of depth zero anew.
+    uint64_t owner;     // the entity, the event's number, or zero. Store here to aim a reference of depth zero anew.
+    tide_entity target; // of a link, whose source is the owner; otherwise zero
     tide_type_id root_type;
     uint8_t root; // tl_root
     uint8_t depth;

@@ -1,8 +1,8 @@
 // What a handle shows. Each list is made afresh, and the type is looked up again after every allocation.
 #include <string.h>
 
-#include "type/type.h"
 #include "state/object.h"
+#include "type/type.h"
 #include "value/read.h"
 
 // A field, a case or a member.
@@ -106,6 +106,14 @@ static bool push_by_kind(lua_State *L, const tl_type *handle, const tide_type *t
         if (type->element && !has_members) tl_handle_push(L, handle->world, type->element->id);
     } else if (strcmp(key, "key") == 0) {
         if (type->key) tl_handle_push(L, handle->world, type->key->id);
+    } else if (strcmp(key, "relation") == 0) {
+        if (type->attributes.relation) lua_pushboolean(L, true);
+    } else if (strcmp(key, "exclusive") == 0) {
+        if (type->attributes.exclusive) lua_pushboolean(L, true);
+    } else if (strcmp(key, "symmetric") == 0) {
+        if (type->attributes.symmetric) lua_pushboolean(L, true);
+    } else if (strcmp(key, "cascade") == 0) {
+        if (type->attributes.cascade) lua_pushboolean(L, true);
     } else if (strcmp(key, "length") == 0) {
         if (type->kind == TIDE_KIND_ARRAY) lua_pushinteger(L, (lua_Integer)type->length);
     } else {

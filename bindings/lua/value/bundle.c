@@ -63,6 +63,12 @@ static void sort_items(item *items, size_t count) {
 static bool is_new_component(lua_State *L, tl_world *world, int table) {
     const tide_type *type = tl_to_type(L, world, -1);
     if (!type || type->kind != TIDE_KIND_STRUCT) return false;
+    if (type->id == TIDE_CHILD_OF) {
+        lua_pushvalue(L, -1);
+        bool is_new = lua_rawget(L, table) == LUA_TNIL;
+        lua_pop(L, 1);
+        return is_new;
+    }
     tl_handle_push(L, world, type->id);
     bool by_name = lua_getfield(L, table, ((const tl_type *)lua_touserdata(L, -1))->name) != LUA_TNIL;
     lua_pop(L, 1);
@@ -96,6 +102,7 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
     bundle->items = bundle->few_items;
     bundle->components = bundle->few_components;
     bundle->without = bundle->few_without;
+    bundle->links = bundle->few_links;
     bundle->item_count = 0;
     if (lua_isnoneornil(L, index)) return;
     if (!lua_istable(L, index)) tl_raise_value(L, index, "the components", "a table");
@@ -103,8 +110,9 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
     size_t capacity = sizeof bundle->few_items / sizeof(item);
     while (!push_values(L, world, bundle, index, capacity)) {
         capacity *= 8;
-        bundle->components =
-            lua_newuserdatauv(L, capacity * (sizeof(tide_component) + sizeof(item) + sizeof(tide_type_id)), 0);
+        size_t size = sizeof(tide_link_desc) + sizeof(tide_component) + sizeof(item) + sizeof(tide_type_id);
+        bundle->links = lua_newuserdatauv(L, capacity * size, 0);
+        bundle->components = (tide_component *)(bundle->links + capacity);
         bundle->items = (item *)(bundle->components + capacity);
         bundle->without = (tide_type_id *)(bundle->items + capacity);
     }
@@ -115,7 +123,33 @@ void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index)
                      tide_type_get(world->core, bundle->items[i].type)->name);
     // So that the next such table can be taken quickly.
     for (size_t i = 0; i < bundle->item_count; i++)
-        if (!tl_handle_cached(world, bundle->items[i].type)) tl_handle_of(L, world, bundle->items[i].type);
+        if (bundle->items[i].type != TIDE_CHILD_OF && !tl_handle_cached(world, bundle->items[i].type))
+            tl_handle_of(L, world, bundle->items[i].type);
+}
+
+void tl_bundle_refuse_links(lua_State *L, tl_world *world, const tl_bundle *bundle) {
+    for (size_t i = 0; i < bundle->item_count; i++) {
+        const tide_type *type = tide_type_get(tl_core(L, world), bundle->items[i].type);
+        if (type && type->attributes.relation)
+            tl_raise(L, "%s is a relation, and only spawn and instantiate take one among the components; use link",
+                     type->name);
+    }
+}
+
+// False stands for no link, as it does for no tag.
+static void take_link(tl_scratch *scratch, tl_bundle *bundle, const tide_type *relation, int index) {
+    lua_Integer target = 0;
+    if (tl_to_integer(scratch->L, index, &target)) {
+        bundle->links[bundle->link_count++] = (tide_link_desc){relation->id, (tide_entity)target, NULL};
+    } else if (lua_isboolean(scratch->L, index) && !lua_toboolean(scratch->L, index)) {
+        bundle->without[bundle->without_count++] = relation->id;
+    } else {
+        tl_text what;
+        tl_scratch_free(scratch);
+        tl_text_clear(&what);
+        tl_text_add(&what, "%s is a relation, so its value here", relation->name);
+        tl_raise_value(scratch->L, index, what.data, "the entity to link to");
+    }
 }
 
 static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_type_id type) {
@@ -133,10 +167,14 @@ static const void *prefab_value(tl_scratch *scratch, tide_prefab *prefab, tide_t
 static bool convert_items(tl_scratch *scratch, tl_bundle *bundle, tide_prefab *const *prefab) {
     lua_State *L = scratch->L;
     tide_world *core = tl_core(L, scratch->world);
-    bundle->count = bundle->without_count = 0;
+    bundle->count = bundle->without_count = bundle->link_count = 0;
     for (const item *next = bundle->items; next < bundle->items + bundle->item_count; next++) {
-        const void *base = prefab ? prefab_value(scratch, *prefab, next->type) : NULL, *value = NULL;
         const tide_type *type = tide_type_get(core, next->type);
+        if (type && type->attributes.relation) {
+            take_link(scratch, bundle, type, next->index);
+            continue;
+        }
+        const void *base = prefab ? prefab_value(scratch, *prefab, next->type) : NULL, *value = NULL;
         if (!type) {
             tl_scratch_free(scratch);
             tl_raise(L, "a type among the components no longer exists");
@@ -190,11 +228,23 @@ static bool take_quickly(tl_scratch *scratch, const tl_type *handle, int top, co
     return (*value = tl_convert_quietly(scratch, type, top));
 }
 
+static bool link_quickly(lua_State *L, tl_bundle *bundle, tide_type_id relation) {
+    lua_Integer target = 0;
+    if (bundle->link_count == sizeof bundle->few_links / sizeof(tide_link_desc) || !tl_to_integer(L, -1, &target))
+        return false;
+    size_t at = bundle->link_count++;
+    for (; at && bundle->links[at - 1].relation > relation; at--) bundle->links[at] = bundle->links[at - 1];
+    bundle->links[at] = (tide_link_desc){relation, (tide_entity)target, NULL};
+    return !at || bundle->links[at - 1].relation != relation;
+}
+
 static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle, int top) {
     tl_world *world = scratch->world;
     const void *value;
     const tl_type *handle = tl_handle_given(scratch->L, world, -2);
-    if (!handle && tl_to_type(scratch->L, world, -2)) handle = tl_handle_given(scratch->L, world, -2); // now at hand
+    const tide_type *type = handle ? handle->type : tl_to_type(scratch->L, world, -2);
+    if (type && type->attributes.relation) return link_quickly(scratch->L, bundle, type->id);
+    if (!handle && type) handle = tl_handle_given(scratch->L, world, -2); // now at hand
     if (!handle) return false;
     if (bundle->count == sizeof bundle->few_components / sizeof(tide_component)) return false;
     if (!take_quickly(scratch, handle, top, &value)) return false;
@@ -209,7 +259,8 @@ static bool add_quickly(tl_scratch *scratch, tl_bundle *bundle, int top) {
 bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index) {
     lua_State *L = scratch->L;
     bundle->components = bundle->few_components;
-    bundle->count = bundle->without_count = 0;
+    bundle->links = bundle->few_links;
+    bundle->count = bundle->without_count = bundle->link_count = 0;
     if (!lua_istable(L, index)) return false;
     int top = lua_gettop(L) + 2; // where the value of each entry lies
     bool quick = !lua_getmetatable(L, index);

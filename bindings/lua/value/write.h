@@ -74,13 +74,15 @@ typedef struct tl_bundle {
     struct tl_bundle_item *items;
     tide_component *components; // filled by tl_bundle_convert
     tide_type_id *without;      // the tags that are false
-    size_t item_count, count, without_count;
+    tide_link_desc *links;      // the relations, each with the target that it was given
+    size_t item_count, count, without_count, link_count;
     struct tl_bundle_item {
         tide_type_id type;
         int index;
     } few_items[16];
     tide_component few_components[16];
     tide_type_id few_without[16];
+    tide_link_desc few_links[16];
 } tl_bundle;
 
 // Does the work of the next two in one pass, for a table of a few components whose values need no Lua code. Otherwise
@@ -89,6 +91,9 @@ bool tl_bundle_quickly(tl_scratch *scratch, tl_bundle *bundle, int index);
 
 // Pushes the values of the table at `index`, which may be nil.
 void tl_bundle_take(lua_State *L, tl_world *world, tl_bundle *bundle, int index);
+
+// For a call that takes only components.
+void tl_bundle_refuse_links(lua_State *L, tl_world *world, const tl_bundle *bundle);
 
 // Converts them all, starting again as often as it takes. With `prefab` each patches that prefab's value, and any
 // may be false.

@@ -3,7 +3,7 @@
 #ifndef TIDE_SCENE_H
 #define TIDE_SCENE_H
 
-#include <tide/entity.h>
+#include <tide/relation.h>
 #include <tide/type.h>
 
 TIDE_BEGIN_DECLS
@@ -62,10 +62,12 @@ typedef struct tide_instance_desc {
     // tide_prefab_get gave it is mapped to the instance's own entity.
     const tide_component *components;
     size_t count;
-    const tide_type_id *without; // left out
+    const tide_type_id *without; // components and relations that are left out
     size_t without_count;
     tide_id_fn on_id;
     void *context;
+    const tide_link_desc *links; // in place of the prefab's links of those relations, or of its parent
+    size_t link_count;
 } tide_instance_desc;
 
 // Spawns an instance, all or nothing. `desc` and `first` may be NULL.

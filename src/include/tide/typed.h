@@ -22,6 +22,7 @@
 //   on fields  (default, initialiser or string literal) (align, bytes)
 //   on members (value, n), in TIDE_ENUM
 //   on types   (hook, which, function) (proxy, type) (context, pointer) (required, array of names)
+//              (relation), and with it (exclusive) (symmetric) (cascade)
 
 // TIDE_STRUCT(Health, (int, hp, (default, 100), (min, 0)), (tide_entity, attacker));
 #define TIDE_STRUCT(head, ...) TIDE_PP_TYPE(TIDE_PP_STRUCT, head, __VA_ARGS__)
@@ -112,6 +113,16 @@
     TIDE_PP_STORE(tide_send_after_id, (world, seconds, target), __VA_ARGS__)
 #define tide_remove_after(world, seconds, entity, T) tide_remove_after_id(world, seconds, entity, TIDE_ID(T))
 
+// The calls of tide/relation.h for a listed relation, or for `tide_child_of`. A value may follow tide_link's target.
+#define tide_link(world, source, R, ...) TIDE_PP_LINK(world, source, R, __VA_ARGS__)
+#define tide_unlink(world, source, R, target) tide_unlink_id(world, source, TIDE_ID(R), target)
+#define tide_linked(world, source, R, target) ((const R *)tide_linked_id(world, source, TIDE_ID(R), target))
+#define tide_edit_link(world, source, R, target) ((R *)tide_edit_link_id(world, source, TIDE_ID(R), target))
+#define tide_target(world, source, R) tide_target_id(world, source, TIDE_ID(R))
+#define tide_source(world, target, R) tide_source_id(world, target, TIDE_ID(R))
+#define tide_targets(world, source, R) tide_targets_id(world, source, TIDE_ID(R))
+#define tide_sources(world, target, R) tide_sources_id(world, target, TIDE_ID(R))
+
 // The calls of tide/lookup.h for a listed type. `lookup` points at the handle.
 #define tide_lookup_of(world, T) tide_lookup_id(world, TIDE_ID(T))
 #define tide_lookup_get(lookup, entity, T) ((const T *)tide_detail_lookup(lookup, entity, TIDE_ID(T), sizeof(T)))
@@ -124,6 +135,7 @@
 // (read, T, name), (write, T, name), (optional_read, T, name), (optional_write, T, name), (with, T), (without, T),
 // (any_of, T), (changed, T), (added, T) or (changed_any, T).
 // A name is a pointer: const if it reads, and NULL if optional and missing.
+// (read_via, T, name, R), and the other three with `_via`, point at the T of the entity's first target by R.
 #define TIDE_SYSTEM(name, ...) TIDE_PP_SYSTEM(name, (__VA_ARGS__))
 
 // tide_add_system(world, name, .phase = TIDE_RENDER, ...) declares it, with any other members of tide_system_desc.

@@ -4,8 +4,8 @@
 
 #include "access/access.h"
 #include "bytecode/known.h"
-#include "value/math.h"
 #include "function/function.h"
+#include "value/math.h"
 
 #include <stdio.h>
 
@@ -17,15 +17,19 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
         return tl_function_named(c->mirrors->world->module->query_methods, builtin->name) == function;
     if (strcmp(builtin->library, "ecs") == 0)
         return tl_function_named(c->mirrors->world->module->functions, builtin->name) == function;
-    if (strcmp(builtin->library, "ecs.math") == 0) return tl_function_named(tl_math_functions, builtin->name) == function;
-    if (strcmp(builtin->library, "vector") == 0) return tl_function_named(tl_vector_functions, builtin->name) == function;
+    if (strcmp(builtin->library, "ecs.math") == 0)
+        return tl_function_named(tl_math_functions, builtin->name) == function;
+    if (strcmp(builtin->library, "vector") == 0)
+        return tl_function_named(tl_vector_functions, builtin->name) == function;
     bool is_global = strcmp(builtin->library, "_G") == 0;
     snprintf(name, sizeof name, "%s%s%s", is_global ? "" : builtin->library, is_global ? "" : ".", builtin->name);
     return tlb_known_function(c->known, name) == function;
 }
 
 static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
-    const tlc_builtin *const lists[] = {tlc_math_builtins, tlc_base_builtins, tlc_text_builtins, tlc_world_builtins, tlc_vector_builtins, tlc_portable_builtins, tlc_search_builtins};
+    const tlc_builtin *const lists[] = {tlc_math_builtins,   tlc_base_builtins,   tlc_text_builtins,
+                                        tlc_world_builtins,  tlc_vector_builtins, tlc_portable_builtins,
+                                        tlc_search_builtins, tlc_link_builtins};
     const char *known = tlb_known_name(c->known, function);
     for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
         for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)
@@ -67,7 +71,8 @@ void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *a
 }
 
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin) {
-    bool is_global = strcmp(builtin->library, "_G") == 0, is_method = strcmp(builtin->library, "world") == 0 || strcmp(builtin->library, "query") == 0;
+    bool is_global = strcmp(builtin->library, "_G") == 0,
+         is_method = strcmp(builtin->library, "world") == 0 || strcmp(builtin->library, "query") == 0;
     const char *mark = is_method ? ":" : ".";
     tlc_exit(c, TLC_EXIT_CALL,
              tlc_lasting_text(c, "%s%s%s with these arguments", is_global ? "" : builtin->library,

@@ -15,7 +15,8 @@ typedef struct tlc_search {
 
 static tlc_value found_column(tlc_compiler *c, tlc_ssa entity, tide_term column) {
     bool readonly = column.access == TIDE_READ || column.access == TIDE_OPTIONAL_READ;
-    tlc_value value = tlc_component(c, entity, tide_type_get(c->world, column.type), readonly);
+    tlc_value value =
+        tlc_component(c, tlc_owner(c, column.via, entity), tide_type_get(c->world, column.type), readonly);
     for (int i = 0; column.access <= TIDE_WRITE && i < value->count; i++)
         if (value->atoms[i].kind != TLC_NIL) return tlc_single(c, value->atoms[i]);
     return value;
@@ -87,12 +88,10 @@ static void read_point(tlc_compiler *c, tlc_value point, unsigned dimensions, tl
 }
 
 static tlc_ssa emit_point(tlc_compiler *c, const tlc_ssa at[3], int which) {
-    return tlc_append(&c->b, (tide_instruction){.op = TIDE_OP_POINT,
-                                                .type = TIDE_WORD_INT,
-                                                .a = at[0],
-                                                .b = at[1],
-                                                .c = at[2],
-                                                .immediate.i = which});
+    return tlc_append(
+        &c->b,
+        (tide_instruction){
+            .op = TIDE_OP_POINT, .type = TIDE_WORD_INT, .a = at[0], .b = at[1], .c = at[2], .immediate.i = which});
 }
 
 // `points` are the center and the radius, or the corners.

@@ -11,9 +11,8 @@ static const tlc_object *constant_object(tlc_value value) {
     return value->count == 1 && value->atoms[0].kind == TLC_OBJECT ? value->atoms[0].about : NULL;
 }
 
-// Whether it is a call on the system's own world with a fitting number of arguments. Otherwise the rows exit.
-static bool is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count, int least,
-                      int most) {
+bool tlc_is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count, int least,
+                   int most) {
     const tlc_object *world = count ? constant_object(tlc_prune(c, arguments[0])) : NULL;
     if (!world || world->type != LUA_TUSERDATA || world->identity != c->signature->world || count <= least ||
         count > most + 1)
@@ -21,29 +20,36 @@ static bool is_method(tlc_compiler *c, const tlc_builtin *self, const tlc_value 
     return tlc_is_live(c);
 }
 
-static tlc_ssa entity_of(tlc_compiler *c, tlc_value value) {
+tlc_ssa tlc_entity_of(tlc_compiler *c, tlc_value value) {
     TLC_CASES(c, each, value) {
         tlc_give(c, each.atom.kind == TLC_NIL ? tlc_int_value(c, 0) : tlc_single(c, each.atom));
     }
     return tlc_as_integer(c, tlc_take(c), TLC_EXIT_OTHER);
 }
 
-static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_atom atom) {
+const tide_type *tlc_type_named(tlc_compiler *c, const tlc_builtin *self, tlc_atom atom) {
     const tide_type *type = NULL;
     if (atom.kind == TLC_OBJECT)
         type = tl_to_type(c->mirrors->thread, c->signature->world, ((const tlc_object *)atom.about)->slot);
-    if (type && type->kind == TIDE_KIND_STRUCT) return type;
+    if (type) return type;
     // The type may have been declared by the next compilation.
-    if (!type && tlc_lua_type(atom) == LUA_TSTRING && atom.kind == TLC_OBJECT)
+    if (tlc_lua_type(atom) == LUA_TSTRING && atom.kind == TLC_OBJECT)
         tlc_exit(c, TLC_EXIT_UNLIKELY, "the name of a type that was not declared");
+    tlc_decline(c, self);
+    return NULL;
+}
+
+static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_atom atom) {
+    const tide_type *type = tlc_type_named(c, self, atom);
+    if (!type || (type->kind == TIDE_KIND_STRUCT && !type->attributes.relation)) return type;
     tlc_decline(c, self);
     return NULL;
 }
 
 TLC_BUILTIN(on_component) {
     if (self->variant == ADD && count > 3) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
-    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 2, 2)) return;
-    tlc_ssa entity = entity_of(c, arguments[1]);
+    if (!tlc_is_live(c) || !tlc_is_method(c, self, arguments, count, 2, 2)) return;
+    tlc_ssa entity = tlc_entity_of(c, arguments[1]);
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
         if (!type) continue;
@@ -85,8 +91,8 @@ static void set_tag(tlc_compiler *c, const tlc_builtin *self, const tide_type *t
 
 TLC_BUILTIN(set) {
     if (count < 3 || tlc_lua_type(arguments[2]->atoms[0]) == LUA_TTABLE) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
-    if (!tlc_is_live(c) || !is_method(c, self, arguments, count, 2, 3)) return;
-    tlc_ssa entity = entity_of(c, arguments[1]);
+    if (!tlc_is_live(c) || !tlc_is_method(c, self, arguments, count, 2, 3)) return;
+    tlc_ssa entity = tlc_entity_of(c, arguments[1]);
     tlc_value value = count > 3 ? tlc_use_value(c, arguments[3]) : c->pass.nil;
     TLC_CASES(c, each, arguments[2]) {
         const tide_type *type = struct_of(c, self, each.atom);
@@ -98,8 +104,8 @@ TLC_BUILTIN(set) {
 }
 
 TLC_BUILTIN(alive) {
-    if (!is_method(c, self, arguments, count, 1, 1)) return;
-    tlc_give(c, tlc_scalar_value(c, is_alive(c, entity_of(c, arguments[1]))));
+    if (!tlc_is_method(c, self, arguments, count, 1, 1)) return;
+    tlc_give(c, tlc_scalar_value(c, is_alive(c, tlc_entity_of(c, arguments[1]))));
 }
 
 typedef struct reader {
@@ -113,12 +119,12 @@ static int64_t read_parent(const tide_kernel_callback *self, int64_t entity, int
 }
 
 TLC_BUILTIN(parent) {
-    if (!is_method(c, self, arguments, count, 1, 1)) return;
+    if (!tlc_is_method(c, self, arguments, count, 1, 1)) return;
     reader *callback = TL_TAKE(c->L, &c->mirrors->lasting, reader, 1);
     *callback = (reader){{.call = read_parent, .parallel = true}, c->world};
     tide_instruction in = {.op = TIDE_OP_CALL,
                            .type = TIDE_WORD_INT,
-                           .a = entity_of(c, arguments[1]),
+                           .a = tlc_entity_of(c, arguments[1]),
                            .b = tlc_int(&c->b, 0),
                            .note = self->name};
     in.immediate.p = callback;
@@ -127,7 +133,7 @@ TLC_BUILTIN(parent) {
 }
 
 TLC_BUILTIN(resource) {
-    if (!is_method(c, self, arguments, count, 1, 1)) return;
+    if (!tlc_is_method(c, self, arguments, count, 1, 1)) return;
     TLC_CASES(c, each, arguments[1]) {
         const tide_type *type = struct_of(c, self, each.atom);
         if (type) tlc_give(c, tlc_resource(c, type));
@@ -135,7 +141,7 @@ TLC_BUILTIN(resource) {
 }
 
 TLC_BUILTIN(clock_reading) {
-    if (!is_method(c, self, arguments, count, 0, 0)) return;
+    if (!tlc_is_method(c, self, arguments, count, 0, 0)) return;
     const tide_word *words[] = {&c->mirrors->clock.time, &c->mirrors->clock.world_dt, &c->mirrors->clock.alpha,
                                 &c->mirrors->clock.frame, &c->mirrors->clock.count};
     tide_word_type type = self->variant >= FRAME ? TIDE_WORD_INT : TIDE_WORD_FLOAT;

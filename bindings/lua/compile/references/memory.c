@@ -93,7 +93,8 @@ static bool is_deferred(const tlc_spot *spot, tlc_usage *usage) {
 static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
     tlc_ssa unsettled = TLC_TRUE;
     for (int column = c->signature->column_count; column-- > 0;) {
-        if (c->signature->columns[column].type != at->spot.root->id || tlc_ask(usage, TLC_AT_ONCE)) continue;
+        const tl_column *given = &c->signature->columns[column];
+        if (given->type != at->spot.root->id || given->via || tlc_ask(usage, TLC_AT_ONCE)) continue;
         tide_instruction in = {
             .op = TIDE_OP_AWAITS_PUT, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
         unsettled = tlc_share(&c->b, in);
@@ -183,6 +184,7 @@ static void store_word(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
 }
 
 void tlc_store(tlc_compiler *c, const tlc_location *at, tlc_ssa word) {
+    if (at->spot.root->attributes.relation) tlc_exit(c, TLC_EXIT_OTHER, "a store to the value of a link");
     if (!tlc_is_live(c)) return;
     if (at->spot.type->kind == TIDE_STRING)
         exit_if_other_text(c, at, word);

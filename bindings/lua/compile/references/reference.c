@@ -39,7 +39,7 @@ static tlc_value component_if(tlc_compiler *c, tlc_ssa present, const tlc_locati
 // A type that a query lists twice is one column to the compiler.
 static int column_of(const tlc_compiler *c, tide_type_id type) {
     for (int column = 0; column < c->signature->column_count; column++)
-        if (c->signature->columns[column].type == type) return column;
+        if (c->signature->columns[column].type == type && !c->signature->columns[column].via) return column;
     return -1;
 }
 
@@ -49,6 +49,25 @@ tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly) {
     at.spot.column = column_of(c, type->id);
     tide_instruction present = {.op = TIDE_OP_PRESENT, .type = TIDE_WORD_MASK, .column = (uint8_t)at.spot.column};
     return component_if(c, c->signature->columns[column].optional ? tlc_share(&c->b, present) : (tlc_ssa)TLC_TRUE, &at);
+}
+
+// The batch has the address, but other rows may reach the same value.
+tlc_value tlc_via_value(tlc_compiler *c, int column, tlc_ssa owner) {
+    const tl_column *given = &c->signature->columns[column];
+    tide_instruction present = {.op = TIDE_OP_PRESENT, .type = TIDE_WORD_MASK, .column = (uint8_t)column};
+    tlc_ssa there = given->optional ? tlc_share(&c->b, present) : (tlc_ssa)TLC_TRUE, when = c->b.when;
+    c->b.when = tlc_both(&c->b, when, there);
+    tlc_ssa address =
+        tlc_share(&c->b, (tide_instruction){.op = TIDE_OP_ADDRESS, .type = TIDE_WORD_INT, .column = (uint8_t)column});
+    c->b.when = when;
+    tlc_location at = root_at(tide_type_get(c->world, given->type), TLC_IN_FAR, address, owner, given->readonly);
+    return component_if(c, there, &at);
+}
+
+// A link's address stands in for an entity, since it tells two links apart.
+tlc_value tlc_link_value(tlc_compiler *c, const tide_type *relation, tlc_ssa address, tlc_ssa present) {
+    tlc_location at = root_at(relation, TLC_IN_FAR, address, address, false);
+    return component_if(c, present, &at);
 }
 
 static tlc_ssa component_address(tlc_compiler *c, tlc_ssa entity, const tide_type *type) {
@@ -65,7 +84,7 @@ tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, 
     tlc_ssa present = tlc_nonzero(&c->b, at.base);
     for (int i = 0; own && i < c->signature->term_count; i++) {
         const tide_term *term = &c->signature->terms[i];
-        if (term->type == type->id && term->access != TIDE_ANY_OF && term->access != TIDE_CHANGED_ANY)
+        if (term->type == type->id && !term->via && term->access != TIDE_ANY_OF && term->access != TIDE_CHANGED_ANY)
             present = tlc_mask(term->access != TIDE_WITHOUT);
     }
     return component_if(c, present, &at);
@@ -126,7 +145,7 @@ static bool follow(tlc_location *at, const tl_ref *ref) {
 
 tlc_value tlc_kept_reference(tlc_compiler *c, tlc_mirror *mirror, const tl_ref *ref) {
     const tide_type *type =
-        ref->world == c->signature->world && ref->root != TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
+        ref->world == c->signature->world && ref->root < TL_EVENT ? tide_type_get(c->world, ref->root_type) : NULL;
     tlc_location at;
     bool usable = type && !tl_ref_is_detached(ref);
     mirror->entity = tl_ref_is_detached(ref) ? 0 : ref->owner ? (int64_t)ref->owner : TLC_NO_OWNER;
@@ -142,7 +161,7 @@ tlc_value tlc_kept_reference(tlc_compiler *c, tlc_mirror *mirror, const tl_ref *
         tlc_require(c, present, TLC_EXIT_OTHER, "a reference whose component is gone");
     }
     if (usable && follow(&at, ref) && tlc_is_container(at.spot.type)) return tlc_reference_to(c, &at);
-    tlc_exit(c, TLC_EXIT_OTHER, "a kept reference to an element, an event or something that is gone");
+    tlc_exit(c, TLC_EXIT_OTHER, "a kept reference to an element, an event, a link or something that is gone");
     return c->pass.nil;
 }
 

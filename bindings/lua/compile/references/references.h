@@ -6,6 +6,8 @@
 
 tlc_value tlc_component(tlc_compiler *c, tlc_ssa entity, const tide_type *type, bool readonly);
 tlc_value tlc_column_value(tlc_compiler *c, int column, bool readonly);
+tlc_value tlc_via_value(tlc_compiler *c, int column, tlc_ssa owner); // of a column that is another entity's
+tlc_value tlc_link_value(tlc_compiler *c, const tide_type *relation, tlc_ssa address, tlc_ssa present);
 tlc_value tlc_resource(tlc_compiler *c, const tide_type *type);
 tlc_value tlc_kept_reference(tlc_compiler *c, tlc_mirror *mirror, const tl_ref *ref);
 tlc_value tlc_ref_get(tlc_compiler *c, tlc_atom ref, tlc_atom key);

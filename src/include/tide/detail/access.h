@@ -5,6 +5,7 @@
 #include <tide/detail/describe.h>
 #include <tide/detail/guard.h>
 #include <tide/event.h>
+#include <tide/relation.h>
 #include <tide/system.h>
 
 // clang-format off
@@ -41,6 +42,14 @@
 #define TIDE_PP_STORE_VALUE(call, arguments, T, ...) call(TIDE_PP_OPEN arguments, TIDE_ID(T), (const T[1]){__VA_ARGS__})
 #endif
 
+// The same for a link, whose target stands between the type and the value.
+#define TIDE_PP_LINK(world, source, R, ...) \
+    TIDE_PP_IF_END(TIDE_PP_SECOND(__VA_ARGS__, TIDE_PP_END, ~), TIDE_PP_LINK_DEFAULT, TIDE_PP_LINK_VALUE)( \
+        world, source, R, __VA_ARGS__)
+#define TIDE_PP_LINK_DEFAULT(world, source, R, target) tide_link_id(world, source, TIDE_ID(R), target, NULL)
+#define TIDE_PP_LINK_VALUE(world, source, R, target, ...) \
+    TIDE_PP_STORE_VALUE(tide_detail_link, (world, source, target), R, __VA_ARGS__)
+
 // A term's word gives its access. Any other word is reported as an undeclared TIDE_TERM_ name.
 #define TIDE_TERM_read TIDE_READ
 #define TIDE_TERM_write TIDE_WRITE
@@ -52,7 +61,18 @@
 #define TIDE_TERM_changed TIDE_CHANGED
 #define TIDE_TERM_added TIDE_ADDED
 #define TIDE_TERM_changed_any TIDE_CHANGED_ANY
-#define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) {&tide_type_of_##T, TIDE_TERM_##word},
+#define TIDE_TERM_read_via TIDE_READ
+#define TIDE_TERM_write_via TIDE_WRITE
+#define TIDE_TERM_optional_read_via TIDE_OPTIONAL_READ
+#define TIDE_TERM_optional_write_via TIDE_OPTIONAL_WRITE
+#define TIDE_PP_TERM_DESCRIBE(c, word, T, ...) \
+    {&tide_type_of_##T, TIDE_TERM_##word, TIDE_PP_SECOND(TIDE_PP_VIA_##word, TIDE_PP_NO_VIA, ~)(__VA_ARGS__)},
+#define TIDE_PP_NO_VIA(...) NULL
+#define TIDE_PP_VIA(name, R, end) &tide_type_of_##R
+#define TIDE_PP_VIA_read_via ~, TIDE_PP_VIA
+#define TIDE_PP_VIA_write_via ~, TIDE_PP_VIA
+#define TIDE_PP_VIA_optional_read_via ~, TIDE_PP_VIA
+#define TIDE_PP_VIA_optional_write_via ~, TIDE_PP_VIA
 
 // pass(the pointer's type, its name, how to reach a row) for a term that has a column.
 #define TIDE_PP_TERM(pass, word, ...) TIDE_PP_SECOND(TIDE_PP_COLUMN_##word, TIDE_PP_SKIP, ~)(pass, __VA_ARGS__)
@@ -60,6 +80,14 @@
 #define TIDE_PP_COLUMN_write ~, TIDE_TERM_WRITE_TAKES_A_TYPE_AND_A_NAME
 #define TIDE_PP_COLUMN_optional_read ~, TIDE_TERM_OPTIONAL_READ_TAKES_A_TYPE_AND_A_NAME
 #define TIDE_PP_COLUMN_optional_write ~, TIDE_TERM_OPTIONAL_WRITE_TAKES_A_TYPE_AND_A_NAME
+#define TIDE_PP_COLUMN_read_via ~, TIDE_PP_READ_VIA
+#define TIDE_PP_COLUMN_write_via ~, TIDE_PP_WRITE_VIA
+#define TIDE_PP_COLUMN_optional_read_via ~, TIDE_PP_OPTIONAL_READ_VIA
+#define TIDE_PP_COLUMN_optional_write_via ~, TIDE_PP_OPTIONAL_WRITE_VIA
+#define TIDE_PP_READ_VIA(pass, T, name, R, end) pass(const T, name, TIDE_PP_ROW)
+#define TIDE_PP_WRITE_VIA(pass, T, name, R, end) pass(T, name, TIDE_PP_ROW)
+#define TIDE_PP_OPTIONAL_READ_VIA(pass, T, name, R, end) pass(const T, name, TIDE_PP_OPTIONAL_ROW)
+#define TIDE_PP_OPTIONAL_WRITE_VIA(pass, T, name, R, end) pass(T, name, TIDE_PP_OPTIONAL_ROW)
 #define TIDE_TERM_READ_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(const T, name, TIDE_PP_ROW)
 #define TIDE_TERM_WRITE_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(T, name, TIDE_PP_ROW)
 #define TIDE_TERM_OPTIONAL_READ_TAKES_A_TYPE_AND_A_NAME(pass, T, name, end) pass(const T, name, TIDE_PP_OPTIONAL_ROW)
@@ -127,7 +155,27 @@
 typedef struct tide_detail_term {
     const tide_type_desc *type;
     tide_access access;
+    const tide_type_desc *via;
 } tide_detail_term;
+
+// What lets the typed macros take the tree as they take a listed relation.
+typedef struct tide_child_of {
+    char unused;
+} tide_child_of;
+TIDE_PP_UNUSED typedef char tide_listed_tide_child_of;
+enum { tide_id_of_tide_child_of = TIDE_CHILD_OF };
+TIDE_PP_CONST tide_type_desc tide_type_of_tide_child_of = TIDE_PP_OBJECT(tide_type_desc, TIDE_PP_PUT(name, "ChildOf"));
+
+static inline tide_status tide_detail_declare(tide_world *world, const tide_type_desc *type, tide_type_id *id) {
+    if (type != &tide_type_of_tide_child_of) return tide_type_declare(world, type, id);
+    *id = TIDE_CHILD_OF;
+    return TIDE_OK;
+}
+
+static inline tide_status tide_detail_link(tide_world *world, tide_entity source, tide_entity target,
+                                           tide_type_id relation, const void *value) {
+    return tide_link_id(world, source, relation, target, value);
+}
 
 // Declaring each type finds it by name and checks its layout, so one system serves worlds that gave it other ids.
 static inline tide_status tide_detail_add_system(tide_world *world, const char *name, const tide_detail_term *typed,
@@ -137,7 +185,8 @@ static inline tide_status tide_detail_add_system(tide_world *world, const char *
         terms[i].access = typed[i].access;
         terms[i].name = NULL;
         terms[i].via = 0;
-        tide_status status = tide_type_declare(world, typed[i].type, &terms[i].type);
+        tide_status status = tide_detail_declare(world, typed[i].type, &terms[i].type);
+        if (status == TIDE_OK && typed[i].via) status = tide_detail_declare(world, typed[i].via, &terms[i].via);
         if (status != TIDE_OK) return status;
     }
     if (!desc.name) desc.name = name;

@@ -1,0 +1,208 @@
+-- Links: their values, order, observers and queries, and what copying and declaring again do to them.
+local ecs = require "ecs"
+local lu = require "luaunit"
+local support = require "support"
+
+local eq, raises = lu.assertEquals, support.raises
+local T = {}
+local world, Pos, Likes, In, Near, Wed, log
+
+function T.setUp()
+    world, log = ecs.new_world(), {}
+    Pos = world:component("Pos", { x = "f64" })
+    Likes = world:relation("Likes", { n = { "i32", default = 7 }, gifts = ecs.list "string", rival = "entity" })
+    In = world:relation("In", { n = "i32" }, { exclusive = true, cascade = true })
+    Near = world:relation("Near", { n = "i32" }, { symmetric = true })
+    Wed = world:relation("Wed", {}, { symmetric = true, exclusive = true })
+end
+
+local function some(count) return table.unpack(world:spawn_many(count, { Pos = {} })) end
+
+local function all(...)
+    local list = {}
+    for other in ... do
+        list[#list + 1] = other
+    end
+    return list
+end
+
+local function watch(R)
+    for _, change in ipairs { "add", "replace", "remove" } do
+        world:observe(R, change, function(a, b, value) log[#log + 1] = { change, a, b, value == true or value.n } end)
+    end
+end
+
+function T.test_a_reference_names_its_link()
+    local a, b, c = some(3)
+    world:link(a, Likes, b, { gifts = { "rose" } })
+    world:link(a, Likes, c)
+    local value = world:linked(a, Likes, b)
+    local gifts = value.gifts
+    gifts:push "ring"
+    eq({ value.n, #gifts, value == world:linked(a, Likes, b) }, { 7, 2, true })
+    lu.assertFalse(value == world:linked(a, Likes, c) or gifts == world:linked(a, Likes, c).gifts)
+    world:unlink(a, Likes, b)
+    raises("link", function() return value.n end)
+    raises("link", function() return #gifts end)
+    world:link(a, Likes, b, { n = 1 })
+    eq({ value.n, #gifts }, { 1, 0 })
+
+    world:link(a, Near, b)
+    lu.assertTrue(world:linked(a, Near, b) == world:linked(b, Near, a))
+end
+
+function T.test_a_loop_skips_what_goes_and_does_not_meet_what_comes()
+    local a, b, c, d, e = some(5)
+    for _, other in ipairs { b, c, d } do
+        world:link(a, Likes, other)
+    end
+    local seen = {}
+    for other in world:targets(a, Likes) do
+        seen[#seen + 1] = other
+        world:destroy(c)
+        world:unlink(a, Likes, other)
+        world:link(a, Likes, e)
+    end
+    eq(seen, { b, d })
+    eq(all(world:targets(c, Likes)), {})
+end
+
+function T.test_observers_hear_each_change_once()
+    local a, b, c = some(3)
+    watch(In)
+    watch(Near)
+    world:link(a, In, b, { n = 1 })
+    world:link(a, In, b, { n = 2 })
+    world:link(a, In, c, { n = 3 })
+    eq(log, { { "add", a, b, 1 }, { "replace", a, b, 2 }, { "remove", a, b, 2 }, { "add", a, c, 3 } })
+    log = {}
+    world:link(b, Near, a, { n = 4 })
+    world:link(a, Near, b, { n = 5 })
+    eq(log, { { "add", b, a, 4 }, { "replace", b, a, 5 } })
+    log = {}
+    world:destroy(c)
+    lu.assertItemsEquals(log, { { "remove", a, c, 3 }, { "remove", b, a, 5 } })
+end
+
+function T.test_an_end_that_is_being_destroyed_takes_no_links()
+    local a, b, c = some(3)
+    world:link(a, In, b)
+    world:observe(In, "remove", function(source, target)
+        log = { (pcall(world.link, world, c, Likes, source)), (pcall(world.link, world, target, Likes, c)) }
+    end)
+    world:destroy(b)
+    eq({ log, world:entities() }, { { false, false }, { c } })
+end
+
+function T.test_the_tree_is_a_relation()
+    local parent, a, b = some(3)
+    watch(ecs.ChildOf)
+    world:link(a, ecs.ChildOf, parent)
+    world:set_parent(b, parent)
+    world:link(a, ecs.ChildOf, parent)
+    eq(world:children(parent), { a, b })
+    world:set_parent(a, parent)
+    eq({ all(world:sources(parent, ecs.ChildOf)), log[#log] }, { { b, a }, { "replace", a, parent, true } })
+    raises("cycle", world.link, world, parent, ecs.ChildOf, a)
+    eq(world:parent(world:spawn { [ecs.ChildOf] = a }), a)
+end
+
+function T.test_via_follows_the_first_target()
+    local a, b, c = some(3)
+    local bare = world:spawn()
+    local query = world:query { ecs.via(Likes, Pos) }
+    world:link(a, Likes, b)
+    world:link(a, Likes, c)
+    world:link(b, Likes, bare)
+    world:link(b, Likes, c)
+    query:each(function(_, theirs) theirs.x = theirs.x + 1 end)
+    world:unlink(a, Likes, b)
+    world:destroy(bare)
+    query:each(function(_, theirs) theirs.x = theirs.x + 10 end)
+    eq({ world:get(a, Pos).x, world:get(b, Pos).x, world:get(c, Pos).x }, { 0, 1, 20 })
+    eq(world:query({ Pos, without = { Likes } }):entities(), { c })
+end
+
+function T.test_a_clone_copies_the_links_of_its_sources()
+    local root, part, out, spouse = some(4)
+    world:set_parent(part, root)
+    world:link(root, Likes, out, { n = 1 })
+    world:link(root, Likes, part, { n = 2, rival = part })
+    world:link(out, Likes, root)
+    world:link(out, Near, part, { n = 3 })
+    world:link(root, Wed, spouse)
+    local copy = world:clone(root)
+    local twin = world:children(copy)[1]
+    eq({ all(world:targets(copy, Likes)), all(world:sources(copy, Likes)) }, { { out, twin }, {} })
+    eq({ world:linked(copy, Likes, twin).rival, world:linked(twin, Near, out).n }, { twin, 3 })
+    eq({ world:target(copy, Wed), (world:target(spouse, Wed)) }, { nil, root })
+end
+
+function T.test_values_migrate_and_options_must_fit()
+    local a, b, c = some(3)
+    world:link(a, Likes, b, { n = 1 })
+    world:link(a, Likes, c, { n = 2 })
+    local held, snapshot = world:linked(a, Likes, c), world:snapshot()
+    local fields = { amount = { "f64", was = "n" }, note = { "string", default = "new" } }
+    local hash = world:hash()
+    raises("Likes", world.relation, world, "Likes", fields, { exclusive = true })
+    raises("Likes", world.relation, world, "Likes", fields, { symmetric = true })
+    raises("Likes", world.component, world, "Likes", fields)
+    raises("cascade", world.relation, world, "Odd", {}, { symmetric = true, cascade = true })
+    eq({ world:hash(), held.n }, { hash, 2 })
+
+    world:relation("Likes", fields, { cascade = true })
+    eq({ held.amount, held.note }, { 2, "new" })
+    world:destroy(c)
+    lu.assertFalse(world:alive(a))
+    world:restore(snapshot)
+    eq({ held.amount, all(world:targets(a, Likes)) }, { 2, { b, c } })
+end
+
+function T.test_a_failed_reload_puts_links_back()
+    local a, b, c = some(3)
+    world:link(a, Likes, b, { n = 1 })
+    world:link(a, Likes, c, { n = 2 })
+    world:link(c, In, b)
+    local hash = world:hash()
+    local script = support.file(([[
+        local world = require("ecs").world()
+        local Likes = world:relation("Likes", { other = "f32" })
+        world:link(%d, world:relation("New", {}), %d)
+        world:unlink(%d, Likes, %d)
+        world:destroy(%d)
+        error "stop"
+    ]]):format(a, b, a, b, b))
+    raises("stop", world.load_script, world, script)
+    eq({ world:hash(), all(world:targets(a, Likes)), world:linked(a, Likes, c).n }, { hash, { b, c }, 2 })
+    lu.assertNil(world:type "New")
+end
+
+function T.test_a_save_declares_its_relations()
+    local a, b = some(2)
+    world:link(a, In, b, { n = 3 })
+    local path, other = support.file(), ecs.new_world()
+    world:save(path)
+    other:load(path)
+    eq({ other:hash(), other:linked(a, "In", b).n }, { world:hash(), 3 })
+    other:destroy(b)
+    eq(other:count(), 0)
+end
+
+function T.test_relations_and_components_do_not_mix()
+    local a, b = some(2)
+    world:link(a, Likes, b)
+    local hash = world:hash()
+    for _, method in ipairs { "get", "has", "set", "add", "remove" } do
+        raises("relation", world[method], world, a, Likes)
+    end
+    for _, method in ipairs { "link", "unlink", "linked", "target", "source", "targets", "sources" } do
+        raises("relation", world[method], world, a, Pos, b)
+    end
+    raises("relation", world.query, world, { Likes })
+    raises("relation", world.query, world, { ecs.via(Pos, Pos) })
+    raises("Likes.n", world.link, world, a, Likes, b, { n = 0.5 })
+    eq(world:hash(), hash)
+end
+
+support.run("links", T)
