@@ -447,6 +447,7 @@ function World:fixed_alpha() end
 ---@param handler fun(message: string)?
 function World:on_error(handler) end
 
+---The observer of a relation takes the source, the target and the value.
 ---@generic T
 ---@param type `T`|{ __reads_as: T }
 ---@param change "add"|"replace"|"remove"
@@ -550,6 +551,7 @@ function World:schema(type) end
 ---@field vec3 ecs.Vec3Type
 ---@field quat ecs.QuatType
 ---@field math ecs.Math
+---@field ChildOf ecs.Type|{ __reads_as: true } the tree, as a relation
 local ecs = {}
 
 ---The world whose script, system or observer is running, else the host's, else one made on first use.
@@ -591,6 +593,13 @@ function ecs.readonly(type) end
 ---@param type `T`|{ __reads_as: T }
 ---@return ecs.Term|{ __reads_as: T }
 function ecs.optional(type) end
+
+---A query term that gives the component of the entity's first target by that relation.
+---@generic T
+---@param relation ecs.TypeName
+---@param type `T`|{ __reads_as: T }
+---@return ecs.Term|{ __reads_as: T }
+function ecs.via(relation, type) end
 
 ---The value behind a reference, as plain tables.
 ---@param reference any
