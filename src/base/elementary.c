@@ -15,8 +15,8 @@ static const uint32_t two_over_pi[] = {
     0x6BFB5FB1, 0x1F8D5D08, 0x56033046, 0xFC7B6BAB, 0xF0CFBC20, 0x9AF4361D,
 };
 
-// Multiplies `x`, which is at least 2^20, by 2 / pi in integers. The bits of the constant that give only whole turns are
-// skipped, so the product has two bits of quarter turns, and then 222 of their fraction, of which 53 are inexact.
+// Multiplies `x`, which is at least 2^20, by 2 / pi in integers. The bits of the constant that give only whole turns
+// are skipped, so the product has two bits of quarter turns, and then 222 of their fraction, of which 53 are inexact.
 static td_angle huge_angle(double x) {
     uint64_t mantissa = (td_bits_of(x) << 12 >> 12) | UINT64_C(1) << 52;
     unsigned skipped = (unsigned)(td_bits_of(x) >> 52) + 32 * LEADING_ZERO_WORDS - 1075 - 2;

@@ -81,7 +81,8 @@ TD_LANEWISE td_wide td_wide_quotient(td_wide a, td_wide b) {
     return (td_wide){first, (((a.high - back.high) - back.low) + (a.low - first * b.low)) * inverse};
 }
 
-// Sine, cosine and tangent. An angle is reduced to a number of quarter turns, and a rest of at most an eighth of a turn.
+// Sine, cosine and tangent. An angle is reduced to a number of quarter turns, and a rest of at most an eighth of a
+// turn.
 
 typedef struct td_angle {
     uint64_t quarters; // only the low two bits count
@@ -101,7 +102,8 @@ TD_LANEWISE td_angle td_usual_angle(double x) {
 
 TD_LANEWISE td_wide td_sin_of_rest(td_wide r) {
     double z = r.high * r.high;
-    double tail = td_cubic(z, 0x1.71de3a545b148p-19, -0x1.ae6454093c147p-26, 0x1.61217781a8ccdp-33, -0x1.ab13654fd392ap-41);
+    double tail =
+        td_cubic(z, 0x1.71de3a545b148p-19, -0x1.ae6454093c147p-26, 0x1.61217781a8ccdp-33, -0x1.ab13654fd392ap-41);
     double series = td_cubic(z, -0x1.5555555555555p-3, 0x1.1111111111110p-7, -0x1.a01a01a01990ap-13, tail);
     return td_wide_ordered(r.high, r.high * z * series + r.low * (1 - 0.5 * z));
 }
@@ -129,7 +131,9 @@ TD_LANEWISE double td_tan_of_angle(td_angle angle) {
     return td_flip(ratio.high + ratio.low, odd);
 }
 
-TD_LANEWISE double td_usual_sin(double x) { return td_flip(td_sin_of_angle(td_usual_angle(fabs(x)), 0), td_bits_of(x)); }
+TD_LANEWISE double td_usual_sin(double x) {
+    return td_flip(td_sin_of_angle(td_usual_angle(fabs(x)), 0), td_bits_of(x));
+}
 TD_LANEWISE double td_usual_cos(double x) { return td_sin_of_angle(td_usual_angle(fabs(x)), 1); }
 TD_LANEWISE double td_usual_tan(double x) { return td_flip(td_tan_of_angle(td_usual_angle(fabs(x))), td_bits_of(x)); }
 
@@ -153,7 +157,8 @@ TD_LANEWISE td_wide td_short_arc(double x, uint64_t steep) {
     double z = td_blend(steep, 0.5 - 0.5 * x, x * x), root = sqrt(z);
     td_wide square = td_wide_product(root, root);
     double lost = ((z - square.high) - square.low) / (2 * root + 0x1p-100);
-    double series = td_cubic(z, 0x1.65a9c4dfcf8b2p-8, 0x1.1d189408314eep-6, -0x1.e6aaa8a0a04ccp-7, 0x1.d72b2bc8155f8p-6);
+    double series =
+        td_cubic(z, 0x1.65a9c4dfcf8b2p-8, 0x1.1d189408314eep-6, -0x1.e6aaa8a0a04ccp-7, 0x1.d72b2bc8155f8p-6);
     series = td_cubic(z, 0x1.c9cf07674736ap-7, 0x1.782651caa6547p-7, 0x1.52420b04b37bep-7, series);
     series = td_cubic(z, 0x1.f1c71c1db0623p-6, 0x1.6e8bb1c8209a2p-6, 0x1.1c4d35cf95421p-6, series);
     series = z * td_cubic(z, 0x1.5555555555556p-3, 0x1.3333333332ecap-4, 0x1.6db6db6e31f13p-5, series);
@@ -175,7 +180,8 @@ TD_LANEWISE double td_usual_acos(double x) {
 // No product of two such coordinates overflows, or loses bits to underflow.
 TD_LANEWISE bool td_is_usual_point(double y, double x) {
     double up = fabs(y), along = fabs(x);
-    return up < 0x1p400 && along < 0x1p400 && (up > 0x1p-400 || (up == 0 && along != 0)) && (along > 0x1p-400 || along == 0);
+    return up < 0x1p400 && along < 0x1p400 && (up > 0x1p-400 || (up == 0 && along != 0)) &&
+           (along > 0x1p-400 || along == 0);
 }
 
 // The point is folded into the first eighth of a turn, and then turned back by an eighth if that brings it nearer to
@@ -258,7 +264,8 @@ TD_LANEWISE td_wide td_wide_log(td_factors x) {
     double z = square.high, series = 0x1.df7a2eafecf14p-4 + z * 0x1.e0499f72e39b9p-4;
     series = td_cubic(z, 0x1.745d177b22bcfp-3, 0x1.3b1395976d2f0p-3, 0x1.1118d458653bcp-3, series);
     series = td_cubic(z, 0x1.999999999999ap-2, 0x1.2492492492524p-2, 0x1.c71c71c6ea01fp-3, series);
-    double low = third.low + cube.high * 0x1.5555555555555p-55 + (cube.low + square.low * s.high) * 0x1.5555555555555p-1;
+    double low =
+        third.low + cube.high * 0x1.5555555555555p-55 + (cube.low + square.low * s.high) * 0x1.5555555555555p-1;
     low += 2 * s.low * (1 + z * (1 + z)) + x.exponent * TD_LN2_LOW;
     td_wide head = td_wide_ordered(x.exponent * TD_LN2_HIGH, 2 * s.high), sum = td_wide_ordered(head.high, third.high);
     return td_wide_ordered(sum.high, (low + head.low + sum.low) + cube.high * z * series);

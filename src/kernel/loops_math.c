@@ -16,7 +16,7 @@
     X(TIDE_OP_PORTABLE_POW, td_usual_pow(a, b), td_is_usual_power(a, b))
 
 // A group in which one row at most is wanted is left to the function too.
-#define TD_MATH_LOOP(name, code, usual, applies)                                                                         \
+#define TD_MATH_LOOP(name, code, usual, applies)                                                                       \
     static void name(tide_executor *executor, const td_step *step, uint64_t rows) {                                    \
         tide_operand x = td_operand_of(executor, step->a, step->advance[0]);                                           \
         tide_operand y = td_operand_of(executor, step->b, step->advance[1]);                                           \
@@ -36,20 +36,21 @@
                 const double a = as[i].f, b = bs[i].f;                                                                 \
                 (void)b;                                                                                               \
                 executor->words[step->to + first + i].f =                                                              \
-                    several && (applies) ? group[i] : tide_kernel_evaluate(code, as[i], bs[i], bs[i]).f;                 \
+                    several && (applies) ? group[i] : tide_kernel_evaluate(code, as[i], bs[i], bs[i]).f;               \
             }                                                                                                          \
         }                                                                                                              \
     }
 
 #define TD_PLAIN_MATH_LOOP(code, usual, applies) TD_MATH_LOOP(plain_##code, code, usual, applies)
-#define TD_PLAIN_MATH_CASE(code, usual, applies)                                                                         \
+#define TD_PLAIN_MATH_CASE(code, usual, applies)                                                                       \
     if (step->op == (code)) return plain_##code;
 TD_MATH_LOOPS(TD_PLAIN_MATH_LOOP)
 
 // These are not given FMA, so that no compiler can fuse anything.
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(_WIN32)
-#define TD_WIDE_MATH_LOOP(code, usual, applies) __attribute__((target("avx2"))) TD_MATH_LOOP(wide_##code, code, usual, applies)
-#define TD_WIDE_MATH_CASE(code, usual, applies)                                                                          \
+#define TD_WIDE_MATH_LOOP(code, usual, applies)                                                                        \
+    __attribute__((target("avx2"))) TD_MATH_LOOP(wide_##code, code, usual, applies)
+#define TD_WIDE_MATH_CASE(code, usual, applies)                                                                        \
     if (avx2 && step->op == (code)) return wide_##code;
 TD_MATH_LOOPS(TD_WIDE_MATH_LOOP)
 #else

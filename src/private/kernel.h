@@ -124,8 +124,8 @@ typedef enum tide_op {
     TIDE_OP_TEXT_KEY,  // of the string at `a`: its length, up to 255, in the low byte, and its first seven bytes above
     TIDE_OP_CALL,      // `immediate` points to a tide_kernel_callback, whose result depends on `a` and `b` alone
 
-    // Searches by place, whose `immediate` points to a tide_kernel_search. Its two POINTs come straight before a SEARCH.
-    // Rows exit at the `site` of the other two if memory runs out, or the search cannot be made.
+    // Searches by place, whose `immediate` points to a tide_kernel_search. Its two POINTs come straight before a
+    // SEARCH. Rows exit at the `site` of the other two if memory runs out, or the search cannot be made.
     TIDE_OP_POINT,  // of `a`, `b` and `c`. `immediate` is 0 for a center or a low corner, and 1 for the other.
     TIDE_OP_SEARCH, // around `a` within the x of `b`, or from `a` to `b`. Its cursor lasts until it runs again.
     TIDE_OP_FOUND,  // takes the next entity from the cursor `a`, or zero
@@ -229,8 +229,8 @@ typedef struct tide_kernel_search {
 
 enum { TIDE_KERNEL_FRAME_SIZE = 512, TIDE_KERNEL_FRAME_ALIGN = 16 };
 
-// A call has a *frame*, with a column for each value that it passes. For a block of N rows, a column starts N * `offset`
-// bytes into the frame, and its values are `stride` bytes apart. A stride of zero is no column.
+// A call has a *frame*, with a column for each value that it passes. For a block of N rows, a column starts N *
+// `offset` bytes into the frame, and its values are `stride` bytes apart. A stride of zero is no column.
 typedef struct tide_kernel_column {
     uint16_t offset, stride;
 } tide_kernel_column;
@@ -244,7 +244,8 @@ typedef struct tide_kernel_call {
     const tide_function *function;
     uint32_t size; // for each row: a multiple of TIDE_KERNEL_FRAME_ALIGN, up to TIDE_KERNEL_FRAME_SIZE
     tide_kernel_column arguments[TIDE_MAX_PARAMETERS]; // as a tide_function_desc's `call_many` takes them
-    tide_kernel_column pointed_to[TIDE_MAX_PARAMETERS]; // the values whose addresses those are, unless a PASS gives them
+    tide_kernel_column
+        pointed_to[TIDE_MAX_PARAMETERS]; // the values whose addresses those are, unless a PASS gives them
     tide_kernel_column result;
     const void *initial; // the result's default
 } tide_kernel_call;

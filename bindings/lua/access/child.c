@@ -1,9 +1,9 @@
 // Reading through a reference of any kind: which child a key names, and what a script gets for it.
 #include "access/access.h"
-#include "ref/part.h"
-#include "value/read.h"
-#include "state/scalar.h"
 #include "base/hash.h"
+#include "ref/part.h"
+#include "state/scalar.h"
+#include "value/read.h"
 
 TL_COLD TL_NORETURN static void raise_unknown(lua_State *L, const tl_ref *ref, const tide_type *type, int key) {
     tl_text text;
@@ -37,10 +37,13 @@ static void find_element(lua_State *L, const tl_ref *ref, tl_location location, 
         tl_raise_at(
             L, &(tl_trail){&(tl_trail){.ref = ref}, .key = key}, ": %s is indexed by position%s", location.type->name,
             location.type->kind == TIDE_KIND_LIST ? ", and has the methods push, insert, remove, swap, sort and clear"
-                                               : "");
+                                                  : "");
     uint64_t index = (uint64_t)position - 1;
-    child->segment = (tl_segment){
-        location.type->kind == TIDE_KIND_LIST ? TL_SEGMENT_ITEM : TL_SEGMENT_SLOT, 0, index, NULL, {.index = (int64_t)index}};
+    child->segment = (tl_segment){location.type->kind == TIDE_KIND_LIST ? TL_SEGMENT_ITEM : TL_SEGMENT_SLOT,
+                                  0,
+                                  index,
+                                  NULL,
+                                  {.index = (int64_t)index}};
     child->type = location.type->element;
     if (index == (size_t)index) child->value = tide_list_at(location.type, location.value, (size_t)index);
 }
@@ -131,7 +134,8 @@ bool tl_ref_get(lua_State *L, int index, int key) {
     const tl_ref *ref = lua_touserdata(L, index);
     tl_location location = tl_ref_read(L, ref);
     if (location.type->kind == TIDE_KIND_FLAGS) {
-        lua_pushboolean(L, (tide_integer_get(location.type, location.value) & tl_flag_find(L, ref, location.type, key)) != 0);
+        lua_pushboolean(
+            L, (tide_integer_get(location.type, location.value) & tl_flag_find(L, ref, location.type, key)) != 0);
         return true;
     }
     tl_child child;

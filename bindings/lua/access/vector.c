@@ -1,7 +1,7 @@
 // Reading a vector through a reference, and the C functions that lua/vector.lua needs.
+#include "state/vector.h"
 #include "access/access.h"
 #include "state/scalar.h"
-#include "state/vector.h"
 
 // A loop aims one reference at each entity in turn, so the vector takes a root of its own.
 void tl_ref_push_vector(lua_State *L, int index, int key, const tide_type *type, const void *value) {
@@ -37,7 +37,8 @@ static int write_back(lua_State *L) {
     const tl_ref *owner = tl_check_ref(L);
     tl_location around = tl_ref_read(L, owner);
     const tl_trail outer = {.ref = owner};
-    const tl_trail place = {&outer, .name = around.type->field_count ? tl_to_name(L, VECTOR_KEY) : NULL, .key = VECTOR_KEY};
+    const tl_trail place = {&outer, .name = around.type->field_count ? tl_to_name(L, VECTOR_KEY) : NULL,
+                            .key = VECTOR_KEY};
     const tl_trail trail = {&place, .name = tl_to_name(L, COORDINATE_NAME), .key = COORDINATE_NAME};
     tl_child child = find_vector(L, owner, around, &place);
     int coordinate = tl_coordinate_named(trail.name, (int)child.type->field_count);

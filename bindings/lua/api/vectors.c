@@ -85,8 +85,9 @@ static bool is_listed(const char *name, const char *const *list) {
 }
 
 static const char *const operator_names[] = {
-    "__add", "__sub", "__mul", "__div", "__mod", "__pow",    "__unm", "__idiv", "__band",     "__bor",   "__bxor",  "__shl",
-    "__shr", "__bnot", "__lt", "__le",  "__len", "__concat", "__call", "__close", "__tostring", "__pairs", NULL,
+    "__add",  "__sub",    "__mul",  "__div",   "__mod",      "__pow",   "__unm", "__idiv",
+    "__band", "__bor",    "__bxor", "__shl",   "__shr",      "__bnot",  "__lt",  "__le",
+    "__len",  "__concat", "__call", "__close", "__tostring", "__pairs", NULL,
 };
 
 typedef struct method_check {

@@ -159,7 +159,8 @@ static tlg_value read_sealed(tlg_translator *t, assumption wanted) {
 }
 
 tlg_value tlg_assume_upvalue(tlg_translator *t, tlg_value function, int index, tide_string text) {
-    if (is_sealed(t, function)) return read_sealed(t, (assumption){.subject = UPVALUE, .index = index, .object = function});
+    if (is_sealed(t, function))
+        return read_sealed(t, (assumption){.subject = UPVALUE, .index = index, .object = function});
     lua_pushlstring(t->L, text.data, text.length);
     tlg_value name = tlg_pop_constant(t);
     if (varies(t, TLG_VARYING_UPVALUES, name)) return TLG_IS(TLG_DEAD);

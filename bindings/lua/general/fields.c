@@ -1,9 +1,9 @@
 // Indexing a reference, and reading C values in place.
-#include "state/message.h"
-#include "value/read.h"
 #include "ref/ref.h"
+#include "state/message.h"
 #include "state/scalar.h"
 #include "translator.h"
+#include "value/read.h"
 
 enum { MOST_NAMED = 6, MOST_COPIED = 12 };
 

@@ -58,7 +58,8 @@ TLG_BUILTIN(portable) {
     if (!are_numbers(t, arguments, count) || (!of_two && !step.as.unary)) return false;
     if (fold(t, arguments, count)) return true;
     if (of_two)
-        step = (tlg_step){TLG_BINARY, .b = tlg_to_float(t, arguments[1]).word, .as.binary = portable_functions[variant].of_two};
+        step = (tlg_step){TLG_BINARY, .b = tlg_to_float(t, arguments[1]).word,
+                          .as.binary = portable_functions[variant].of_two};
     step.a = tlg_to_float(t, arguments[0]).word;
     tlg_emit_result(t, step, TLG_FLOAT, &result);
     return tlg_give(t, result);

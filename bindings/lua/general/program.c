@@ -68,8 +68,8 @@ static int run(lua_State *L) {
 static const char *refusal_of(lua_State *L, tlg_program *p, int index) {
     if (lua_iscfunction(L, index)) return "it is a C function";
     const tlb_function *function = tlb_read(L, index, &p->scratch);
-    const char *refusal = !function                      ? "this Lua has a bytecode format of its own"
-                          : function->unreadable         ? "it has a named `...`, a `global` with a value, or too many locals"
+    const char *refusal = !function              ? "this Lua has a bytecode format of its own"
+                          : function->unreadable ? "it has a named `...`, a `global` with a value, or too many locals"
                           : !tlg_can_translate(function) ? "it is too long, or has too many local variables"
                                                          : NULL;
     td_arena_free(&p->scratch);

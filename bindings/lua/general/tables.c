@@ -212,7 +212,7 @@ bool tlg_set(tlg_translator *t) {
 bool tlg_length(tlg_translator *t) {
     tlg_value *value = t->s.inputs;
     tlg_virtual *reference = tlg_reference(t, value), *table = tlg_as(t, *value, TLG_NEW);
-    if (reference && tlg_type_of(t, reference)->kind == TIDE_KIND_STRUCT) 
+    if (reference && tlg_type_of(t, reference)->kind == TIDE_KIND_STRUCT)
         return tlg_inline(t, (tlg_value[]){tlg_operator_of(t, value, "__len"), *value, *value}, 3);
     if (reference) return tlg_container_length(t, reference);
     if (value->kind != TLG_STRING) {

@@ -3,8 +3,8 @@
 //
 // The scratch is filled with the default once, when the steps are written. They then store just the fields that the
 // value gives, which are the same each time.
-#include "state/message.h"
 #include "ref/ref.h"
+#include "state/message.h"
 #include "state/scalar.h"
 #include "state/vector.h"
 #include "translator.h"
@@ -61,7 +61,8 @@ static bool can_write(tlg_translator *t, const tide_type *type, tlg_value *value
 static bool can_write_vector(tlg_translator *t, const tide_type *type, tlg_virtual *table, int size) {
     for (int i = 0; i < size; i++) {
         const tide_field *field = tide_field_find(type, tl_coordinate_names[i]);
-        if (!field || !can_write(t, field->type, &table->parts[2 * i + 2], 0) || !tlg_is_number(table->parts[2 * i + 2]))
+        if (!field || !can_write(t, field->type, &table->parts[2 * i + 2], 0) ||
+            !tlg_is_number(table->parts[2 * i + 2]))
             return false;
     }
     return !tide_vector_size(type) || tide_vector_size(type) == size;

@@ -93,7 +93,8 @@ void tlg_read_real_vector(tlg_translator *t, tlg_value table, int size, tlg_valu
     tlg_step read = {TLG_HELP, .a = tlg_use(t, table), .n = size, .data = scratch, .as.helper = copy_coordinates};
     tlg_or_generic(t, tlg_emit(t, read));
     for (int i = 0; i < size; i++)
-        coordinates[i] = tlg_load_number(t, TIDE_F64, (tlg_address){tlg_pointer(t, scratch), i * (int32_t)sizeof(double)});
+        coordinates[i] =
+            tlg_load_number(t, TIDE_F64, (tlg_address){tlg_pointer(t, scratch), i * (int32_t)sizeof(double)});
 }
 
 TLG_BUILTIN(vector_has_field) {
@@ -113,7 +114,8 @@ TLG_BUILTIN(vector_write_back) {
     tlg_narrow(t, number);
     const char *name = pinned_name(t, &arguments[3]);
     tlg_virtual *owner = tlg_reference(t, arguments);
-    if (!owner || tlg_is_readonly(t, owner) || !tlg_is_number(*number) || !tlg_is_constant(t, arguments[2])) return false;
+    if (!owner || tlg_is_readonly(t, owner) || !tlg_is_number(*number) || !tlg_is_constant(t, arguments[2]))
+        return false;
     const tide_type *around = tlg_type_of(t, owner), *type = around->element;
     const tide_field *field = around->kind == TIDE_KIND_STRUCT ? tide_field_find(around, pinned_name(t, key)) : NULL;
     if (field) type = field->type;

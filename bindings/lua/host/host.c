@@ -3,8 +3,8 @@
 // A tide_lua outlives both, so it is on the C library's heap. Each tells it when it goes: the world through
 // tide_attach, and the state through the finalizer of a userdata, the link. All Lua calls here are protected.
 #include "state/host.h"
-#include "reload/script.h"
 #include "api/api.h"
+#include "reload/script.h"
 
 #include <lualib.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 // The C functions that the files of lua/ call, as the module "native". No script can reach them.
-#include "reload/script.h"
 #include "each/callback.h"
 #include "ref/part.h"
+#include "reload/script.h"
 #include "state/table.h"
 
 #include <lualib.h>

@@ -37,13 +37,13 @@ static void report_use(const surveyed *s, const tlb_code *code, const char *name
 
 static void report_if_unportable(const surveyed *s, const tlb_code *code, int index) {
     static const char *const functions[][2] = {
-        {"math.sin", "use ecs.math.sin"},     {"math.cos", "use ecs.math.cos"},
-        {"math.tan", "use ecs.math.tan"},     {"math.asin", "use ecs.math.asin"},
-        {"math.acos", "use ecs.math.acos"},   {"math.atan", "use ecs.math.atan"},
-        {"math.exp", "use ecs.math.exp"},     {"math.log", "use ecs.math.log"},
-        {"math.pow", "use ecs.math.pow"},     {"math.log10", "use ecs.math.log(x, 10)"},
-        {"math.sinh", "use ecs.math.exp"},    {"math.cosh", "use ecs.math.exp"},
-        {"math.tanh", "use ecs.math.exp"},    {"math.random", "use world:random"},
+        {"math.sin", "use ecs.math.sin"},   {"math.cos", "use ecs.math.cos"},
+        {"math.tan", "use ecs.math.tan"},   {"math.asin", "use ecs.math.asin"},
+        {"math.acos", "use ecs.math.acos"}, {"math.atan", "use ecs.math.atan"},
+        {"math.exp", "use ecs.math.exp"},   {"math.log", "use ecs.math.log"},
+        {"math.pow", "use ecs.math.pow"},   {"math.log10", "use ecs.math.log(x, 10)"},
+        {"math.sinh", "use ecs.math.exp"},  {"math.cosh", "use ecs.math.exp"},
+        {"math.tanh", "use ecs.math.exp"},  {"math.random", "use world:random"},
     };
     lua_rawgeti(s->L, s->registers, index);
     const char *name = tlb_known_name(s->survey->known, lua_tocfunction(s->L, -1));
@@ -112,7 +112,8 @@ static void survey_uses(const surveyed *s, const tlb_code *code) {
     if (code->op != TLB_ARITH || code->index != LUA_OPPOW) return;
     push_known_operand(s, code->y);
     bool squares = code->y.source == TLB_CONSTANT && lua_tonumber(s->L, -1) == 2;
-    if (!squares || !s->survey->known->squares_by_multiplying) report_use(s, code, "^", "use ecs.math.pow, or math.sqrt");
+    if (!squares || !s->survey->known->squares_by_multiplying)
+        report_use(s, code, "^", "use ecs.math.pow, or math.sqrt");
 }
 
 // The table of its upvalues is on top of the stack.

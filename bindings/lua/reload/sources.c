@@ -4,8 +4,8 @@
 // not trusted, and the text is read at every check, until one read has come a whole tick after the stamp was first
 // seen. From then on a check is one stat call.
 #include "base/disk.h"
-#include "state/host.h"
 #include "reload/script.h"
+#include "state/host.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -187,7 +187,15 @@ static int candidates(lua_State *L) {
 }
 
 const luaL_Reg tl_script_file_functions[] = {
-    {"stamp", new_stamp},     {"stale", stale},     {"exists", exists},         {"read", read_text},
-    {"is_binary", is_binary}, {"compile", compile}, {"candidates", candidates}, {"may_read", may_read},
-    {"basename", base_name}, {"find_unportable", tl_script_find_unportable},  {NULL, NULL},
+    {"stamp", new_stamp},
+    {"stale", stale},
+    {"exists", exists},
+    {"read", read_text},
+    {"is_binary", is_binary},
+    {"compile", compile},
+    {"candidates", candidates},
+    {"may_read", may_read},
+    {"basename", base_name},
+    {"find_unportable", tl_script_find_unportable},
+    {NULL, NULL},
 };

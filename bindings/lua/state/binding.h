@@ -88,7 +88,7 @@ typedef enum tl_slot {
     TL_META,          // table: type id to its `meta` attributes
     TL_METHODS,       // table: see ref/methods.h
     TL_SYSTEMS,       // weak table: system, or name of a phase, to handle
-    TL_BOX_POOLS,    // table: the stores whose `any` values the world may hold
+    TL_BOX_POOLS,     // table: the stores whose `any` values the world may hold
     TL_PARTS,         // weak table: see part.h
     TL_PAIRS_NAME,    // "__pairs", for code that may not make a string
     TL_RUNNERS,       // table: those of q:each; see each.c

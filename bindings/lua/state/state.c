@@ -24,7 +24,8 @@ lua_CFunction tl_function_named(const luaL_Reg *list, const char *name) {
 
 lua_CFunction tl_world_method(const tl_module *module, const char *name) {
     lua_CFunction found = NULL;
-    for (const luaL_Reg *const *list = module->world_methods; *list && !found; list++) found = tl_function_named(*list, name);
+    for (const luaL_Reg *const *list = module->world_methods; *list && !found; list++)
+        found = tl_function_named(*list, name);
     return found;
 }
 
@@ -102,4 +103,3 @@ void tl_world_open_hosted(lua_State *L, tl_world *world, tide_world *core) {
     tl_world_open(world, core);
     world->module->host = world;
 }
-

@@ -1,9 +1,9 @@
 // ecs.equal. A table that is compared with a reference counts as the value it would be if it were written there.
 // Tables are compared from a list of pending pairs, so neither depth nor cycles matter.
 #include "ref/part.h"
-#include "value/read.h"
 #include "state/table.h"
 #include "state/vector.h"
+#include "value/read.h"
 #include "value/write.h"
 
 enum { FIRST = 1, SECOND, PENDING, SEEN, A, B };

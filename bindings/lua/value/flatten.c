@@ -1,8 +1,8 @@
 // Runs a value's metamethods ahead of its conversion, leaving plain tables. Any of them may change the world, so
 // types are kept by id. What is wrong with a value is left in it, for the conversion to report.
-#include "value/read.h"
 #include "state/table.h"
 #include "state/vector.h"
+#include "value/read.h"
 #include "value/write.h"
 
 // What __len may claim.

@@ -32,8 +32,10 @@ static int portable_pow(lua_State *L) {
 }
 
 const luaL_Reg tl_math_functions[] = {
-    {"sin", portable_sin},   {"cos", portable_cos},   {"tan", portable_tan}, {"asin", portable_asin},
-    {"acos", portable_acos}, {"atan", portable_atan}, {"exp", portable_exp}, {"log", portable_log},
+    {"sin", portable_sin},   {"cos", portable_cos},
+    {"tan", portable_tan},   {"asin", portable_asin},
+    {"acos", portable_acos}, {"atan", portable_atan},
+    {"exp", portable_exp},   {"log", portable_log},
     {"pow", portable_pow},   {NULL, NULL},
 };
 

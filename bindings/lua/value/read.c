@@ -2,11 +2,11 @@
 // recorded on a tape of plain data, with no Lua call, and the tables are then made from the tape.
 #include "value/read.h"
 
-#include "value/box.h"
-#include "value/data.h"
 #include "state/message.h"
 #include "state/object.h"
 #include "state/scalar.h"
+#include "value/box.h"
+#include "value/data.h"
 #include "value/write.h"
 
 // A small value with no boxes is recorded on the C stack. Any other is recorded again, into a buffer.

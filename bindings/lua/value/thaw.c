@@ -3,10 +3,10 @@
 //
 // A finalizer may read the same graph, which is then gone. So after anything that allocates an object, the box is
 // checked to be still frozen before the graph is touched.
-#include "value/box_private.h"
-#include "value/data.h"
 #include "state/message.h"
 #include "state/object.h"
+#include "value/box_private.h"
+#include "value/data.h"
 
 typedef struct thawing {
     lua_State *L;

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "value/box.h"
-#include "value/data.h"
 #include "state/scalar.h"
 #include "state/table.h"
+#include "value/box.h"
+#include "value/data.h"
 
 typedef struct writer {
     lua_State *L;

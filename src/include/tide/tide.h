@@ -9,8 +9,8 @@
 #include <tide/event.h>
 #include <tide/function.h>
 #include <tide/lookup.h>
-#include <tide/phase.h>
 #include <tide/math.h>
+#include <tide/phase.h>
 #include <tide/query.h>
 #include <tide/relation.h>
 #include <tide/save.h>

@@ -37,8 +37,9 @@ static void check_all(double x, double y) {
 
 Test(math, special_and_hard_arguments) {
     // The last is the double that lies closest to a multiple of pi / 2.
-    static const double sizes[] = {0,       5e-324, 1e-310, 1e-300, 0.5,    1,          2,    2.5,    3,       709.78,  745.13,
-                                   1074,    0x1p20, 0x1p53, 1e22,   DBL_MAX, INFINITY, NAN, 0x1p53 - 1, 0x1.6ac5b262ca1ffp+849};
+    static const double sizes[] = {
+        0,      5e-324, 1e-310, 1e-300, 0.5,  1,       2,        2.5, 3,          709.78,
+        745.13, 1074,   0x1p20, 0x1p53, 1e22, DBL_MAX, INFINITY, NAN, 0x1p53 - 1, 0x1.6ac5b262ca1ffp+849};
     const size_t count = 2 * sizeof sizes / sizeof *sizes;
     for (size_t i = 0; i < count; i++)
         for (size_t j = 0; j < count; j++)
@@ -54,8 +55,12 @@ static double sample(uint64_t *state, unsigned kind) {
     uint64_t bits = next_bits(state);
     double any, unit = (double)(next_bits(state) >> 11) * 0x1p-52 - 1;
     memcpy(&any, &bits, sizeof any);
-    const double kinds[] = {any, unit, 750 * unit, ldexp(unit, (int)(bits % 80) - 40),
-                            (double)(bits % 3000000) * 1.5707963267948966, 1 + ldexp(unit, -(int)(bits % 53))};
+    const double kinds[] = {any,
+                            unit,
+                            750 * unit,
+                            ldexp(unit, (int)(bits % 80) - 40),
+                            (double)(bits % 3000000) * 1.5707963267948966,
+                            1 + ldexp(unit, -(int)(bits % 53))};
     return kinds[kind % (sizeof kinds / sizeof *kinds)];
 }
 

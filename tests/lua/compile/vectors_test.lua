@@ -113,7 +113,9 @@ local FORMS = {
         end, function(frame) return frame == 1 and train(frame) end
     end,
     structs = function()
-        return function(b, c) b.flat, b.part = b.aim * 2, { at = -b.aim, size = c.k } end
+        return function(b, c)
+            b.flat, b.part = b.aim * 2, { at = -b.aim, size = c.k }
+        end
     end,
     math = function()
         return function(_, c)
@@ -132,13 +134,14 @@ for name, form in pairs(FORMS) do
             add_bodies(world, ids)
             local each, after_step = form(world)
             local function subject(e, c, dt) each(world:get(e, "Body"), c, dt) end
-            return subject, function(frame)
-                -- Some frames go to compiling.
-                if frame > 2 then garbage = math.min(garbage, collectgarbage "count" - before) end
-                if after_step then after_step(frame) end
-                collectgarbage(frame < 6 and "stop" or "restart")
-                before = collectgarbage "count"
-            end
+            return subject,
+                function(frame)
+                    -- Some frames go to compiling.
+                    if frame > 2 then garbage = math.min(garbage, collectgarbage "count" - before) end
+                    if after_step then after_step(frame) end
+                    collectgarbage(frame < 6 and "stop" or "restart")
+                    before = collectgarbage "count"
+                end
         end, { frames = 6 })
         lu.assertNil(info.reason and info.reason:match "[^\n]*leave the kernel[^\n]*")
         lu.assertEquals(info.interpreted, 0, info.reason)

@@ -55,7 +55,10 @@ function T.test_quaternions()
     is(quat.axis_angle(vec3(), 1), 0, 0, 0, 1)
     local point = support.one(w, { x = "f32", y = "f32", z = "i32" }, { x = 1 })
     near(quarter * point, 0, 1, 0)
-    near(quarter * w:resource("Turn", { x = "f64", y = "f64", z = "f64", w = { "f64", default = 1 } }), quarter:unpack())
+    near(
+        quarter * w:resource("Turn", { x = "f64", y = "f64", z = "f64", w = { "f64", default = 1 } }),
+        quarter:unpack()
+    )
 end
 
 function T.test_a_mistake_names_the_line_of_the_script()
@@ -163,7 +166,10 @@ end
 
 function T.test_math_has_its_own_functions_and_the_rest_of_the_library()
     local m = ecs.math
-    eq({ m.sin(1e22), m.pow(-2, 3), m.log(1000, 10), m.atan(0, -1), m.exp(0) }, { -0.8522008497671888, -8, 3, math.pi, 1 })
+    eq(
+        { m.sin(1e22), m.pow(-2, 3), m.log(1000, 10), m.atan(0, -1), m.exp(0) },
+        { -0.8522008497671888, -8, 3, math.pi, 1 }
+    )
     eq({ m.floor, m.pi, m.random, m.randomseed }, { math.floor, math.pi })
     raises("number expected", m.pow, 2)
 end

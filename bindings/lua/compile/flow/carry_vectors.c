@@ -1,7 +1,7 @@
-// Loop-carried vectors. Unless a script stores to one or compares two, it cannot tell a vector from a copy. So each slot
-// that a loop gives vectors gets an "heir" of its own, into which they are copied as the loop begins and after each
-// iteration, and the loop carries only its coordinates, however many slots share a vector. If the script could tell,
-// tlc_note_identity starts another pass, in which carry.c takes vectors as it does other tables.
+// Loop-carried vectors. Unless a script stores to one or compares two, it cannot tell a vector from a copy. So each
+// slot that a loop gives vectors gets an "heir" of its own, into which they are copied as the loop begins and after
+// each iteration, and the loop carries only its coordinates, however many slots share a vector. If the script could
+// tell, tlc_note_identity starts another pass, in which carry.c takes vectors as it does other tables.
 #include "flow.h"
 
 #include "compile/references/vector.h"
@@ -80,7 +80,8 @@ void tlc_start_vectors(tlc_compiler *c, tlc_vector_heir *heirs) {
     for (const tlc_vector_heir *heir = heirs; heir; heir = heir->next) {
         tlc_temp *vector = temp_of(heir->vector);
         c->slots[vector->metatable] = tlc_vector_metatable(c, vector->vector_size);
-        for (int i = 0; i < vector->vector_size; i++) *coordinate_slot(c, vector, i) = tlc_scalar_value(c, tlc_float(&c->b, 0));
+        for (int i = 0; i < vector->vector_size; i++)
+            *coordinate_slot(c, vector, i) = tlc_scalar_value(c, tlc_float(&c->b, 0));
     }
     copy_to_heirs(c, heirs);
 }
@@ -94,7 +95,8 @@ bool tlc_carry_vectors(tlc_compiler *c, int births, const tlc_path *head, tlc_ve
     const tlc_vector_heir *known = *heirs;
     for (int slot = 0; slot < c->pass.slot_count; slot++) {
         tlc_value before = slot < head->count ? head->slots[slot] : c->pass.nil;
-        if (c->slot_births[slot] > births || before == c->pass.unusable || tlc_same_value(before, c->slots[slot])) continue;
+        if (c->slot_births[slot] > births || before == c->pass.unusable || tlc_same_value(before, c->slots[slot]))
+            continue;
         for (int size = 2; size <= 4; size++) {
             if (!count_vectors(c, tlc_prune(c, c->slots[slot]), size) || has_heir(*heirs, slot, size)) continue;
             if (!tlc_may_copy_vectors(c)) return true;

@@ -132,8 +132,8 @@ static tlc_value without_mistakes(tlc_compiler *c, tlc_value value, tlc_value ot
     return tlc_prune(c, value);
 }
 
-// The metamethod of a value that is a vector of one size in every row, or NULL. One call of it gives one temporary, where
-// a call for each atom would give as many.
+// The metamethod of a value that is a vector of one size in every row, or NULL. One call of it gives one temporary,
+// where a call for each atom would give as many.
 static tlc_value shared_operator(tlc_compiler *c, const char *name, tlc_value value) {
     lua_State *thread = c->mirrors->thread;
     int size = 0;

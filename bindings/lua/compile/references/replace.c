@@ -18,9 +18,10 @@ typedef struct leaves {
 
 // More than MAX_LEAVES if the type holds anything but simple values.
 static int count_leaves(const tide_type *type) {
-    if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM) return type->kind == TIDE_STRING ? MAX_LEAVES + 1 : 1;
-    bool is_plain = type->kind == TIDE_KIND_STRUCT && type->field_count && !type->hooks.construct && !type->hooks.copy &&
-                    !type->hooks.destroy;
+    if (type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM)
+        return type->kind == TIDE_STRING ? MAX_LEAVES + 1 : 1;
+    bool is_plain = type->kind == TIDE_KIND_STRUCT && type->field_count && !type->hooks.construct &&
+                    !type->hooks.copy && !type->hooks.destroy;
     int count = is_plain ? 0 : MAX_LEAVES + 1;
     for (size_t i = 0; i < type->field_count && count <= MAX_LEAVES; i++) count += count_leaves(type->fields[i].type);
     return count;
@@ -125,7 +126,8 @@ static void exit_if_referred_to(tlc_compiler *c, const tlc_spot *spot) {
     }
     part_finder *finder = TL_TAKE(c->L, &c->mirrors->lasting, part_finder, 1);
     *finder = (part_finder){{.call = find_part}, world, root};
-    tide_instruction find = {.op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = c->pass.entity, .note = "find a reference"};
+    tide_instruction find = {
+        .op = TIDE_OP_CALL, .type = TIDE_WORD_INT, .a = c->pass.entity, .note = "find a reference"};
     find.b = tlc_int(&c->b, (int64_t)tl_field_path_key(spot->root, spot->field));
     find.immediate.p = finder;
     tlc_exit_if(c, tlc_nonzero(&c->b, tlc_share(&c->b, find)), TLC_EXIT_OTHER,

@@ -1,7 +1,7 @@
-// Vectors in memory. Reading one makes a temporary, as lua/vector.lua would. A temporary never reaches Lua, so its owner
-// need not be the reference that the interpreter keeps: it is the vector's own location, and it has no key.
-#include "location.h"
+// Vectors in memory. Reading one makes a temporary, as lua/vector.lua would. A temporary never reaches Lua, so its
+// owner need not be the reference that the interpreter keeps: it is the vector's own location, and it has no key.
 #include "vector.h"
+#include "location.h"
 
 #include "state/vector.h"
 
@@ -71,7 +71,8 @@ static void give_temp_coordinates(tlc_compiler *c, tlc_temp *temp, int size) {
         if (is_plain ? keys != size : tlc_vector_class(c, metatable.atom) != size)
             tlc_exit(c, TLC_EXIT_OTHER, NOT_COORDINATES);
         for (int i = 0; i < size; i++) {
-            int slot = tlc_temp_slot(c, temp, name_key(c, (is_plain ? tl_coordinate_names : tl_vector_fields)[i]), false);
+            int slot =
+                tlc_temp_slot(c, temp, name_key(c, (is_plain ? tl_coordinate_names : tl_vector_fields)[i]), false);
             coordinates[i] = slot < 0 ? c->pass.nil : c->slots[slot];
             tlc_require(c, tlc_not(&c->b, tlc_mask_of(c, coordinates[i], TLC_NIL)), TLC_EXIT_OTHER, NOT_COORDINATES);
         }

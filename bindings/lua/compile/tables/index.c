@@ -175,7 +175,8 @@ static void assign_atom(tlc_compiler *c, tlc_atom table, tlc_atom key, tlc_value
         return;
     }
     bool is_table = tlc_lua_type(table) == LUA_TTABLE;
-    bool is_vector = table.kind == TLC_OBJECT && tl_vector_size(c->mirrors->thread, ((const tlc_object *)table.about)->slot);
+    bool is_vector =
+        table.kind == TLC_OBJECT && tl_vector_size(c->mirrors->thread, ((const tlc_object *)table.about)->slot);
     bool asks = !is_table || is_vector || table.kind == TLC_TEMP;
     TLC_CASES(c, handler, asks ? tlc_metafield(c, table, "__newindex") : c->pass.nil) {
         if (!is_table)

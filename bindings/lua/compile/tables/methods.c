@@ -1,5 +1,5 @@
-// The methods and operators of references. A kernel has a struct's methods built in, and is compiled again when they are
-// replaced.
+// The methods and operators of references. A kernel has a struct's methods built in, and is compiled again when they
+// are replaced.
 #include "tables.h"
 
 // NULL if it has none.
@@ -51,6 +51,6 @@ tlc_value tlc_index_reference(tlc_compiler *c, tlc_atom ref, tlc_atom key) {
     const tlc_object *methods = methods_of(c, type_behind(ref));
     if (!methods) return tlc_ref_get(c, ref, key);
     TLC_CASES(c, each, key.kind == TLC_ENUM ? tlc_spell(c, key) : among_names(c, type_behind(ref), methods, key))
-        tlc_give(c, tlc_index_reference(c, ref, each.atom));
+    tlc_give(c, tlc_index_reference(c, ref, each.atom));
     return tlc_take(c);
 }

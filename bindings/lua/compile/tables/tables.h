@@ -26,7 +26,7 @@ tlc_value tlc_index_reference(tlc_compiler *c, tlc_atom ref, tlc_atom key);
 tlc_value tlc_temp_get(tlc_compiler *c, tlc_temp *temp, tlc_atom key);
 void tlc_temp_set(tlc_compiler *c, tlc_temp *temp, tlc_atom key, tlc_value value);
 tlc_value tlc_temp_length(tlc_compiler *c, tlc_temp *temp);
-tlc_value tlc_temp_next(tlc_compiler *c, const tlc_temp *temp, tlc_atom key);     // the key that follows
+tlc_value tlc_temp_next(tlc_compiler *c, const tlc_temp *temp, tlc_atom key); // the key that follows
 
 // shared.c and lookup.c: upvalues and real tables.
 

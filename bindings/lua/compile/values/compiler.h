@@ -112,8 +112,8 @@ bool tlc_next_case(tlc_compiler *c, tlc_cases *cases);
 
 // usage.c
 
-// Whether a loop may carry copies of vectors. It may not once the second function has been given such a vector, as it is
-// for anything that could tell a copy from the original.
+// Whether a loop may carry copies of vectors. It may not once the second function has been given such a vector, as it
+// is for anything that could tell a copy from the original.
 bool tlc_may_copy_vectors(tlc_compiler *c);
 void tlc_note_identity(tlc_compiler *c, const tlc_temp *temp);
 

@@ -66,9 +66,9 @@ typedef struct tlc_samples {
 // A temporary table. `born` numbers the temporaries and closures in the order in which they are made.
 typedef struct tlc_temp {
     int born;
-    int metatable; // a slot
-    bool regular;  // a constructor made it, and each key is added in one place and stays
-    int hash_size; // that the constructor asked for
+    int metatable;   // a slot
+    bool regular;    // a constructor made it, and each key is added in one place and stays
+    int hash_size;   // that the constructor asked for
     int vector_size; // zero unless it is a vector
     bool copied;     // it is a vector that has, or is, a copy which stands for the same table
     struct tlc_temp_field {

@@ -60,9 +60,9 @@ TIDE_API tide_status tide_lua_provide(tide_lua *lua, const char *path, const cha
 TIDE_API tide_world *tide_lua_world(struct lua_State *state);
 
 // The value that the reference at `index` leads to, be it a whole component, a resource, an event or a part of one.
-// The address lasts until Lua code or its collector runs, or the world changes. If it is no live reference to that type,
-// tide_lua_test returns NULL, and the others raise a Lua error. tide_lua_edit also refuses a readonly reference, and
-// marks the component as changed.
+// The address lasts until Lua code or its collector runs, or the world changes. If it is no live reference to that
+// type, tide_lua_test returns NULL, and the others raise a Lua error. tide_lua_edit also refuses a readonly reference,
+// and marks the component as changed.
 TIDE_API const void *tide_lua_test(struct lua_State *state, int index, tide_type_id type);
 TIDE_API const void *tide_lua_check(struct lua_State *state, int index, tide_type_id type);
 TIDE_API void *tide_lua_edit(struct lua_State *state, int index, tide_type_id type);

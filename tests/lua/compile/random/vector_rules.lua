@@ -34,7 +34,11 @@ RULES.turn = {
 }
 
 RULES.num = {
-    { 8, "{<flat>.{x|y}|<solid>.{x|z}|<turn>.w|<flat>[<bool> and 'x' or 'y']|(select(2, <flat>:unpack()))}", "vectors" },
+    {
+        8,
+        "{<flat>.{x|y}|<solid>.{x|z}|<turn>.w|<flat>[<bool> and 'x' or 'y']|(select(2, <flat>:unpack()))}",
+        "vectors",
+    },
     { 5, "{<flat>|a.pos}:{length()|length_squared()|angle()|{distance|dot|cross}(<flat>)}", "vectors" },
     { 2, "<solid>:{length()|{distance|dot}(<solid>)}", "vectors" },
     { 4, "ecs.math.{{sin|cos|tan|asin|acos|atan|exp|log}(<num>)|{atan|log|pow}(<num>, {2|<num>})}", "vectors" },
@@ -51,7 +55,12 @@ RULES.statement = {
     { 4, "do local <new_flat> = <flat> <block> <it>.{x|y} = <num> a.d = <it>.x + a.at.y end", "vectors" },
     { 3, "{a.at.{x|y}|a.go.z|b.rot.w|b.corners[<int> % 2 + 1].y} = <num>", "vectors" },
     { 2, "do local <new_flat> = <flat> for _ = 1, a.small do <it> = <it> + <flat> end a.at = <it> end", "vectors" },
-    { 2, "for _, <loop_flat> in {ipairs(b.route)|pairs(b.spots)|ipairs(WAYPOINTS)} do <body> end", "vectors", turns = 4 },
+    {
+        2,
+        "for _, <loop_flat> in {ipairs(b.route)|pairs(b.spots)|ipairs(WAYPOINTS)} do <body> end",
+        "vectors",
+        turns = 4,
+    },
     {
         4,
         "do local p, q = <flat>, {nil|<flat>} for i = 1, a.small do \z
