@@ -11,15 +11,19 @@ enum { ORDER_BLOCK = 128 };
 typedef struct order_key {
     tide_type_id type;
     char *path;
+    bool descending;
     uint64_t serial; // of the type that `offset` and `kind` were found in
     size_t offset;
     tide_kind kind; // an enum's is that of its integers
+    unsigned bits;  // that it takes of its word
+    size_t word;
 } order_key;
 
 typedef TD_ARRAY(uint64_t) order_entries; // the count is of words
 
 struct td_order {
     order_key keys[TIDE_MAX_ORDER];
+    size_t key_count;
     td_entry_form form;
     td_sparse cells; // all zero for a slot with no entry. They own the texts that the entries point at.
     order_entries sorted, fresh, spare;
@@ -31,7 +35,7 @@ struct td_order {
     uint64_t version; // of the clusters, when the roster was made
 };
 
-static size_t key_count(const td_order *order) { return order->form.width - 1; }
+static size_t key_words(const td_order *order) { return order->form.width - 1; }
 static size_t cell_size(const td_order *order) { return order->form.width * sizeof(uint64_t); }
 
 // Finding the keys.
@@ -56,32 +60,48 @@ static tide_status resolve_key(td_heap *heap, order_key *key, const tide_type *c
             heap, TIDE_INVALID,
             "the query is ordered by %s.%s, whose kind is %s; a key is a number, a bool, an enum or a string",
             component->name, key->path, tide_kind_name(kind));
-    *key = (order_key){key->type, key->path, component->serial, offset, kind};
+    key->serial = component->serial;
+    key->offset = offset;
+    key->kind = kind;
+    key->bits = kind == TIDE_STRING ? 64 : 8 * (unsigned)type->size;
     return TIDE_OK;
 }
 
+// Keys that follow each other share a word if they fit, which makes the entries smaller.
+static void lay_out_keys(td_order *order) {
+    unsigned room = 0;
+    order->form = (td_entry_form){.width = 1};
+    for (order_key *key = order->keys; key < order->keys + order->key_count; key++) {
+        if (key->bits > room) {
+            order->form.width++;
+            room = 64;
+        }
+        room -= key->bits;
+        key->word = key_words(order) - 1;
+        order->form.texts |= (uint32_t)(key->kind == TIDE_STRING) << key->word;
+        order->form.descending |= (uint32_t)key->descending << key->word;
+    }
+}
+
 tide_status td_order_resolve(td_order *order, const td_registry *registry) {
-    for (size_t i = 0; i < key_count(order); i++) {
-        order_key *key = &order->keys[i];
+    for (order_key *key = order->keys; key < order->keys + order->key_count; key++) {
         const tide_type *type = td_registry_get(registry, key->type);
         if (!type) return td_fail(registry->heap, TIDE_INVALID, "the query names a type whose declaration was undone");
         if (key->kind && type->serial == key->serial) continue;
         td_order_forget(registry->heap, order);
         TD_TRY(resolve_key(registry->heap, key, type));
-        order->form.texts = (order->form.texts & ~(1U << i)) | (uint32_t)(key->kind == TIDE_STRING) << i;
+        lay_out_keys(order);
     }
     return TIDE_OK;
 }
 
 static tide_status add_key(td_filter *filter, const td_registry *registry, const tide_order *given) {
-    td_order *order = filter->order;
-    order_key *key = &order->keys[key_count(order)];
+    order_key key = {.descending = given->descending};
     if (!given->field.path) return td_fail(registry->heap, TIDE_INVALID, "a key of the query's order names no field");
     TD_TRY(td_filter_require(filter, registry, &(tide_term){given->field.type, TIDE_WITH, .name = given->field.name},
-                             &key->type));
-    if (!(key->path = td_text_copy(registry->heap, given->field.path))) return TIDE_NO_MEMORY;
-    order->form.descending |= (uint32_t)given->descending << key_count(order);
-    order->form.width++;
+                             &key.type));
+    if (!(key.path = td_text_copy(registry->heap, given->field.path))) return TIDE_NO_MEMORY;
+    filter->order->keys[filter->order->key_count++] = key;
     return TIDE_OK;
 }
 
@@ -136,7 +156,7 @@ void td_order_forget(td_heap *heap, td_order *order) {
 void td_order_free(td_heap *heap, td_order *order) {
     if (!order) return;
     td_order_forget(heap, order);
-    for (size_t i = 0; i < key_count(order); i++) td_text_free(heap, order->keys[i].path);
+    for (size_t i = 0; i < order->key_count; i++) td_text_free(heap, order->keys[i].path);
     td_free(heap, order, sizeof *order);
 }
 
@@ -148,18 +168,17 @@ static inline uint64_t float_word(uint64_t bits, uint64_t sign, uint64_t infinit
     return size > infinity ? all : (word ^ flip) & all;
 }
 
-// Makes a word of each of `count` values that lie `stride` apart.
-static void read_words(tide_kind kind, bool descending, const char *value, size_t stride, size_t count,
-                       uint64_t *words) {
-    uint64_t flip = descending ? UINT64_MAX : 0;
+// Shifts into each word the key of one of `count` values that lie `stride` apart.
+static void read_words(const order_key *key, const char *value, size_t stride, size_t count, uint64_t *words) {
+    uint64_t flip = key->descending ? UINT64_MAX : 0;
 #define TD_READ_WORDS(T, word)                                                                                         \
     for (size_t i = 0; i < count; i++) {                                                                               \
         T bits;                                                                                                        \
         memcpy(&bits, value + i * stride, sizeof bits);                                                                \
-        words[i] = (word);                                                                                             \
+        words[i] = words[i] << 4 * sizeof bits << 4 * sizeof bits | (T)(word);                                         \
     }                                                                                                                  \
     return
-    switch (kind) {
+    switch (key->kind) {
     case TIDE_BOOL:
     case TIDE_U8: TD_READ_WORDS(uint8_t, bits ^ flip);
     case TIDE_U16: TD_READ_WORDS(uint16_t, bits ^ flip);
@@ -186,20 +205,20 @@ typedef struct order_run {
 
 // With `adjacent`, the entities hold consecutive places of one chunk.
 static void read_keys(order_run *r, const tide_entity *entities, size_t count, bool adjacent) {
-    for (size_t k = 0; k < key_count(r->order); k++) {
+    for (size_t word = 0; word < key_words(r->order); word++) memset(r->words[word], 0, count * sizeof(uint64_t));
+    for (size_t k = 0; k < r->order->key_count; k++) {
         const order_key *key = &r->order->keys[k];
         const td_pool *pool = td_pool_of(r->state, key->type);
         size_t together = adjacent && pool->packed ? count : 1;
         for (size_t i = 0; i < count; i += together) {
             const char *value = td_pool_value(pool, td_pool_row(pool, td_slot(entities[i])));
-            read_words(key->kind, r->order->form.descending >> k & 1, value + key->offset, pool->size, together,
-                       &r->words[k][i]);
+            read_words(key, value + key->offset, pool->size, together, &r->words[key->word][i]);
         }
     }
 }
 
-static bool has_same_texts(const order_run *r, const uint64_t *cell, size_t row) {
-    for (size_t k = 0; k < key_count(r->order); k++) {
+static bool has_same_keys(const order_run *r, const uint64_t *cell, size_t row) {
+    for (size_t k = 0; k < key_words(r->order); k++) {
         bool same = r->order->form.texts >> k & 1
                         ? !td_text_compare(td_entry_text(cell[k]), td_entry_text(r->words[k][row]))
                         : cell[k] == r->words[k][row];
@@ -241,7 +260,7 @@ static inline size_t find_changed(const order_run *r, size_t keys, const tide_en
         const uint64_t *cell = td_sparse_find(&cells, td_slot(entity), (keys + 1) * sizeof *cell);
         bool same = cell && cell[keys] == entity;
         for (size_t k = 0; !texts && k < keys; k++) same = same && cell[k] == r->words[k][i];
-        if (same && (!texts || has_same_texts(r, cell, i))) {
+        if (same && (!texts || has_same_keys(r, cell, i))) {
             seen[td_slot(entity)] = run;
         } else {
             rows[changed++] = (uint8_t)i;
@@ -253,12 +272,12 @@ static inline size_t find_changed(const order_run *r, size_t keys, const tide_en
 // Adds an entry to `fresh` for each entity that is new or has other keys.
 static bool read_entities(order_run *r, const tide_entity *entities, size_t total, bool adjacent) {
     td_order *order = r->order;
-    size_t keys = key_count(order);
+    size_t keys = key_words(order);
     for (size_t count = 0; total; entities += count, total -= count) {
         uint8_t rows[ORDER_BLOCK];
         count = total < ORDER_BLOCK ? total : ORDER_BLOCK;
         read_keys(r, entities, count, adjacent);
-        // The usual numbers of keys are constants here, so that the loop over them is unrolled.
+        // The usual numbers of words are constants here, so that the loop over them is unrolled.
         size_t changed = keys == 1   ? find_changed(r, 1, entities, count, rows)
                          : keys == 2 ? find_changed(r, 2, entities, count, rows)
                                      : find_changed(r, keys, entities, count, rows);
@@ -350,14 +369,36 @@ static bool update_entries(order_run *r, const td_listing *listing, const td_spa
     return true;
 }
 
-static bool fill_roster(td_heap *heap, td_order *order) {
+tide_type_id td_order_type(const td_order *order, size_t key) {
+    return key < order->key_count ? order->keys[key].type : 0;
+}
+
+bool td_order_is_kept(const td_order *order) { return order->sorted.count > 0; }
+
+bool td_order_holds(td_order *order, const td_state *state, uint32_t slot, tide_entity entity) {
+    const uint64_t *cell = td_sparse_find(&order->cells, slot, cell_size(order));
+    if ((cell ? cell[key_words(order)] : 0) != entity) return false;
+    if (!cell || !entity) return true;
+    order_run r;
+    r.order = order;
+    r.state = state;
+    read_keys(&r, &entity, 1, false);
+    return has_same_keys(&r, cell, 0);
+}
+
+size_t td_order_take(const td_order *order, tide_entity *out, size_t capacity) {
     size_t width = order->form.width, count = order->sorted.count / width;
+    if (count > capacity) count = capacity;
+    const uint64_t *ids = order->sorted.items + width - 1;
+    for (size_t i = 0; i < count; i++) out[i] = ids[i * width];
+    return count;
+}
+
+static bool fill_roster(td_heap *heap, td_order *order) {
+    size_t count = order->sorted.count / order->form.width;
     td_roster *roster = td_roster_renew(heap, &order->roster);
     if (!roster || !TD_RESERVE(heap, roster->entities, count)) return false;
-    const uint64_t *ids = order->sorted.items + width - 1;
-    tide_entity *entities = roster->entities.items;
-    for (size_t i = 0; i < count; i++) entities[i] = ids[i * width];
-    roster->entities.count = count;
+    roster->entities.count = td_order_take(order, roster->entities.items, count);
     return true;
 }
 

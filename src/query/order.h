@@ -1,5 +1,5 @@
-// The *order* of a sorted query. Each entity has an *entry*: a word for each key, made so that unsigned words compare
-// as the values should, and then its id, which breaks ties.
+// The *order* of a sorted query. Each entity has an *entry*: its keys, packed into words so that unsigned words
+// compare as the values should, and then its id, which breaks ties.
 //
 //     sorted   | 1 40 e7 | 1 52 e2 | 3 10 e9 |       the entries, as of the last run
 //     cells    slot 2 -> | 1 52 e2 |                 the same entries, by slot
@@ -28,5 +28,17 @@ tide_status td_order_resolve(td_order *order, const td_registry *registry);
 // the listing is `whole`.
 tide_status td_order_sort(td_order *order, const td_state *state, const td_listing *listing, const td_spans *spans,
                           bool whole, uint64_t stamp, td_roster **out);
+
+// The type of a key, or zero after the last.
+tide_type_id td_order_type(const td_order *order, size_t key);
+
+// Whether the order has kept the entries of its last run. The two that follow need those.
+bool td_order_is_kept(const td_order *order);
+
+// Whether a slot's entry is still right. `entity` is the slot's, if that matches the query, and otherwise zero.
+bool td_order_holds(td_order *order, const td_state *state, uint32_t slot, tide_entity entity);
+
+// Writes the entities of the first entries, and returns how many.
+size_t td_order_take(const td_order *order, tide_entity *out, size_t capacity);
 
 #endif

@@ -63,11 +63,15 @@ tide_status td_places_new(tide_query *query, const tide_query_desc *desc) {
     TD_TRY(td_filter_require(&query->filter, &world->registry, &term, &places->type));
     if (desc->at.path && !(places->path = td_text_copy(&world->heap, desc->at.path))) return TIDE_NO_MEMORY;
     TD_TRY(td_places_resolve(world, places));
-    if (td_moves_follow(&world->moves, places->type)) return TIDE_OK;
-    // The callbacks of open loops may have been told that their writes need no marks.
-    world->moves.followed[places->type / 64 % TD_FOLLOWED_WORDS] |= UINT64_C(1) << places->type % 64;
-    td_loops_interrupt(world, true);
+    td_moves_begin_following(world, places->type);
     return TIDE_OK;
+}
+
+void td_moves_begin_following(tide_world *world, tide_type_id type) {
+    if (td_moves_follow(&world->moves, type)) return;
+    // The callbacks of open loops may have been told that their writes need no marks.
+    world->moves.followed[type / 64 % TD_FOLLOWED_WORDS] |= UINT64_C(1) << type % 64;
+    td_loops_interrupt(world, true);
 }
 
 static void unmap_spots(td_heap *heap, td_places *places) {
@@ -359,7 +363,7 @@ static tide_status update_layers(const tide_query *query) {
 }
 
 // The other indexes lose their place in the old ring.
-static tide_status lengthen_moves(td_heap *heap, td_moves *moves, size_t count) {
+tide_status td_moves_lengthen(td_heap *heap, td_moves *moves, size_t count) {
     size_t capacity = TD_CROWD;
     while (capacity < count / 4) capacity *= 2;
     if (capacity <= moves->capacity) return TIDE_OK;
@@ -392,7 +396,7 @@ tide_status td_places_update(tide_query *query) {
     tide_world *world = query->world;
     td_places *places = query->places;
     tide_status status = update_layers(query);
-    if (status == TIDE_OK) status = lengthen_moves(&world->heap, &world->moves, places->count);
+    if (status == TIDE_OK) status = td_moves_lengthen(&world->heap, &world->moves, places->count);
     if (status != TIDE_OK) td_places_reset(&world->heap, places);
     places->built = status == TIDE_OK;
     places->converted = false;

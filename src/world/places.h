@@ -51,6 +51,10 @@ void td_places_free(td_heap *heap, td_places *places);
 void td_places_reset(td_heap *heap, td_places *places);
 void td_moves_free(td_heap *heap, td_moves *moves);
 
+// The first has writes to a type noted from now on. The second makes the ring long enough for `count` entities.
+void td_moves_begin_following(tide_world *world, tide_type_id type);
+tide_status td_moves_lengthen(td_heap *heap, td_moves *moves, size_t count);
+
 // Finds the coordinates in the type as it is now.
 tide_status td_places_resolve(tide_world *world, td_places *places);
 

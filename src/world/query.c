@@ -3,6 +3,7 @@
 
 #include "query/linked.h"
 #include "query/order.h"
+#include "world/leaders.h"
 #include "world/places.h"
 
 tide_query *td_query_new(tide_world *world, const tide_query_desc *desc, tide_status *status) {
@@ -150,7 +151,7 @@ static tide_status list(tide_query *query, tide_entity *out, size_t capacity, si
     size_t written = 0;
     *count = 0;
     TD_TRY(td_query_prepare(query));
-    if (!capacity) return TIDE_OK;
+    if (!capacity || (out && query->filter.order && td_leaders_take(query, out, capacity, count))) return TIDE_OK;
     TD_TRY(td_listing_begin(&listing, &world->spans, &query->filter, &world->state, since(query), capacity));
     *count = listing.count < capacity ? listing.count : capacity;
     for (size_t i = listing.first; out && i < listing.end && written < capacity; i++) {
@@ -161,6 +162,7 @@ static tide_status list(tide_query *query, tide_entity *out, size_t capacity, si
     if (out && listing.roster)
         take(out + written, capacity - written, listing.roster->entities.items, listing.roster->entities.count);
     td_listing_end(&listing, &world->spans, &world->heap);
+    if (query->filter.order) td_leaders_note(query, capacity, listing.count);
     return TIDE_OK;
 }
 

@@ -13,6 +13,11 @@ struct tide_query {
     uint64_t made;            // the frame in which it was made, or UINT64_MAX if the game was still being set up
     struct td_places *places; // NULL unless it has `at`
     unsigned running;
+    struct {
+        uint64_t frame, read, unnoted; // the last two are the moves, and the other structural changes, that it has seen
+        unsigned asked;                // in that frame
+        bool follows;
+    } leaders;  // see leaders.h
     bool freed; // while it was running
 };
 

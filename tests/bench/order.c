@@ -123,6 +123,20 @@ static void measure_sorting(const char *name, size_t moved, size_t replaced, dou
     close_side(kept);
 }
 
+static void ask_for_first(void *context) {
+    side *s = context;
+    for (int i = 0; i < 1000; i++) tide_query_entities(s->query, s->sorted, 1, &s->filled);
+}
+
+static void measure_first(void) {
+    side *sorted = open_side(0, 0, true), *plain = open_side(0, 0, false);
+    bench_run(&(bench_row){"the first of 100,000, again and again", 1000,
+                           .sides = {{"tide", .run = ask_for_first, .context = sorted},
+                                     {"with no order", .run = ask_for_first, .context = plain, .target = 2}}});
+    close_side(sorted);
+    close_side(plain);
+}
+
 static tide_status ignore(void *context, tide_world *world, tide_entity entity) {
     (void)context, (void)world, (void)entity;
     return TIDE_OK;
@@ -164,6 +178,7 @@ int main(void) {
     measure_sorting("100,000 sprites after 1% were replaced", 0, COUNT / 100, 0.1);
     measure_sorting("100,000 sprites after none moved", 0, 0, 0.1);
     measure_sorting("100,000 sprites after all moved", COUNT, 0, 1);
+    measure_first();
     measure_bystanders();
     return 0;
 }

@@ -101,6 +101,33 @@ Test(sorted, the_order_follows_every_kind_of_change) {
     tide_snapshot_free(snapshot);
 }
 
+Test(sorted, the_first_is_right_however_often_it_is_asked_for) {
+    const tide_entity *e = spawn_crowd(CROWD);
+    tide_query *query = SORTED(TERMS(TERM(WITHOUT, Frozen)), ORDER(TIDE_ASCENDING(Hp, n)));
+    for (int round = 0; round < 600; round++) {
+        tide_entity best = 0, first = 0, other = e[roll(CROWD)];
+        size_t found = 0;
+        for (tide_entity each = 0; (each = tide_entity_next(world, each));)
+            if (tide_query_matches(query, each) &&
+                (!best || by_hp(each, best) < 0 || (!by_hp(each, best) && each < best)))
+                best = each;
+        OK(tide_query_entities(query, &first, 1, &found));
+        cr_assert_eq(first, best);
+        switch (roll(9)) {
+        case 0: OK(tide_destroy(world, best)); break;
+        case 1: OK(tide_disable(world, best)); break;
+        case 2: OK(tide_set(world, best, Hp, {1000})); break;
+        case 3: spawn_hp(-round); break;
+        case 4:
+            if (tide_alive(world, other)) tide_edit(world, other, Hp)->n = -round;
+            break;
+        case 5: OK(tide_set(world, best, Pos)); break;
+        case 6: OK(tide_pack(world)); break;
+        default: tide_edit(world, best, Hp);
+        }
+    }
+}
+
 TIDE_SYSTEM(rank, (write, Pos, p)) { p->x = (float)++*(int *)batch->context; }
 
 Test(sorted, a_parallel_system_keeps_the_order) {
