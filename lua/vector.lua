@@ -225,7 +225,10 @@ function Vec3.__div(a, b)
     return new3(ax / bx, ay / by, az / bz)
 end
 
-function Vec3.__eq(a, b) return getmetatable(a) == getmetatable(b) and a._x == b._x and a._y == b._y and a._z == b._z end
+function Vec3.__eq(a, b)
+    return getmetatable(a) == getmetatable(b) and a._x == b._x and a._y == b._y and a._z == b._z
+end
+
 function Vec3.__tostring(v) return "vec3(" .. v._x .. ", " .. v._y .. ", " .. v._z .. ")" end
 
 function vec3.unpack(v) return xyz(v, SELF) end

@@ -61,8 +61,8 @@ install_tool() {
     echo "$package" >"$folder/.installed"
 }
 
-# need_conda <folder> <package> [options]: puts a conda-forge package in $TIDE_TOOLS/<folder>. Fails without micromamba.
-need_conda() { install_tool "$1" "$2" micromamba create -q -y -p "$TIDE_TOOLS/$1" -c conda-forge "${@:2}"; }
+# need_conda <folder> <package>: puts a conda-forge package in $TIDE_TOOLS/<folder>. Fails without micromamba.
+need_conda() { install_tool "$1" "$2" micromamba create -q -y -p "$TIDE_TOOLS/$1" -c conda-forge "$2"; }
 
 # need_npm <folder> <package>: the same for npm, whose programs are then in <folder>/node_modules/.bin.
 need_npm() { install_tool "$1" "$2" npm install --no-audit --no-fund --prefix "$TIDE_TOOLS/$1" "$2"; }

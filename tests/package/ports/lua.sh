@@ -40,5 +40,12 @@ build_web_lua() {
         (cd "$1/lib" && emcc -O3 -DLUA_COMPAT_5_3 -c "${lua_sources[@]}" && emar rcs liblua.a ./*.o && rm ./*.o)
 }
 
-# need_lua_for <windows or web>: the prefix is then $TIDE_TOOLS/lua-<platform>.
+build_aarch64_lua() {
+    local cc=(aarch64-linux-gnu-gcc -O2 -DLUA_COMPAT_5_3 -DLUA_USE_LINUX)
+    start_lua_prefix "$1" &&
+        (cd "$1/lib" && "${cc[@]}" -c "${lua_sources[@]}" && aarch64-linux-gnu-ar rcs liblua.a ./*.o &&
+            "${cc[@]}" "$TIDE_TOOLS/lua-source/src/lua.c" ./*.o -Wl,-E -lm -ldl -o ../bin/lua && rm ./*.o)
+}
+
+# need_lua_for <windows, web or aarch64>: the prefix is then $TIDE_TOOLS/lua-<platform>.
 need_lua_for() { need_lua_source && install_tool "lua-$1" "lua5.4 for $1" "build_$1_lua" "$TIDE_TOOLS/lua-$1"; }

@@ -18,7 +18,8 @@ local B = world:component("B", {
     n = "i16", w = "f32", name = "string", field = "string", friend = "entity", home = Pair,
     slots = ecs.array("i32", 4), many = ecs.array("u16", 20), grid = ecs.array(ecs.array("i32", 2), 4),
     weights = ecs.list("f32"), items = ecs.list(Item), stock = ecs.map("string", "i32"), keys = ecs.set("u8"),
-    notes = ecs.list(Note), rot = quat, route = ecs.list(vec2), corners = ecs.array(vec2, 2), spots = ecs.map("string", vec2),
+    notes = ecs.list(Note), rot = quat, route = ecs.list(vec2), corners = ecs.array(vec2, 2),
+    spots = ecs.map("string", vec2),
     shape = world:variant("Shape", { { "circle", Circle }, { "box", Box } }),
 })
 local Opt, Extra = world:component("Opt", { v = "f64" }), world:component("Extra", { v = "f32" })
@@ -77,13 +78,15 @@ function Vec:dot(q) return self.x * q.x + self.y * q.y end
 function Vec:length() return math.sqrt(self:dot(self)) end
 local UP = vec(0, 1.5)
 
-local WIND, SKY, goal, WAYPOINTS = vec2(2, -0.5), vec3(0, 0.6, 0.8), vec2(3, 4), { vec2(), vec2(1, 2), vec2(-3, 1), vec2(0, 5) }
+local WIND, SKY, goal = vec2(2, -0.5), vec3(0, 0.6, 0.8), vec2(3, 4)
+local WAYPOINTS = { vec2(), vec2(1, 2), vec2(-3, 1), vec2(0, 5) }
 local function retrain(n)
     world:methods(A, {
         speed = function(self, by) return self.at:length() * by + n end,
         heading = function(self) return self.at:normalized() end,
         push = function(self, by) self.at = self.at + by end,
-        idle = function() return n end, run = function(self) return self.x end, hide = function(self) return -self.k end,
+        idle = function() return n end, run = function(self) return self.x end,
+        hide = function(self) return -self.k end,
         __mod = function(p, q) return type(p) == "number" and p + q.x or p.y - q end,
         __lt = function(self, x) return self.y < x end,
         __len = function(self) return self.small end,
