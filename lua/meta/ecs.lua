@@ -26,6 +26,7 @@
 ---@field category? string
 ---@field hidden? boolean
 ---@field meta? table attributes of your own
+---@field requires? ecs.TypeName[] of a component: those that are added with it, if they are missing
 
 ---`{ hp = "i32", speed = { "f32", default = 1 } }`, or to keep an order `{ { "r", "u8" }, { "g", "u8" } }`.
 ---@alias ecs.Fields table<string|integer, ecs.Primitive|ecs.Type|string|table>
@@ -71,6 +72,12 @@
 
 ---@class ecs.Term
 
+---`{ Sprite, "layer" }` or `{ Body, "pos.y", "descending" }`.
+---@class ecs.OrderKey
+---@field [1] ecs.TypeName
+---@field [2] string the field, by its dotted path
+---@field [3]? "ascending"|"descending"
+
 ---@class ecs.QueryDescription
 ---@field [integer] ecs.TypeName|ecs.Term each gives one argument; a tag gives true
 ---@field with? ecs.TypeName[]
@@ -78,8 +85,10 @@
 ---@field any? ecs.TypeName[] at least one of these
 ---@field changed? ecs.TypeName[] each was added or stored to since this query last ran
 ---@field added? ecs.TypeName[]
+---@field changed_any? ecs.TypeName[] at least one of these components or relations has changed or gone since then
+---@field disabled? boolean it matches disabled entities too
 ---@field at? ecs.TypeName|[ecs.TypeName, string] for searches: a component, or a field of one, with x, y and perhaps z
----@field order? "parents_first"
+---@field order? "parents_first"|ecs.OrderKey[]
 
 ---For the editor alone, a query is also a list of its terms. It cannot tell their order, so each column has the fields
 ---of them all.
@@ -327,17 +336,19 @@ function World:add(e, type, value) end
 ---@param fields table
 function World:patch(e, type, fields) end
 
----A reference to live data, true for a tag, or nil if the entity lacks it.
+---A reference to live data, true for a tag, or nil if the entity lacks it. Each further type gives one more.
 ---@generic T
 ---@param e ecs.Entity?
 ---@param type `T`|{ __reads_as: T }
----@return T
-function World:get(e, type) end
+---@param ... ecs.TypeName
+---@return T, any ...
+function World:get(e, type, ...) end
 
 ---@param e ecs.Entity?
 ---@param type ecs.TypeName
----@return boolean
-function World:has(e, type) end
+---@param ... ecs.TypeName
+---@return boolean all
+function World:has(e, type, ...) end
 
 ---@param e ecs.Entity?
 ---@return boolean
@@ -397,6 +408,18 @@ function World:parent(e) end
 ---@return ecs.Entity[]
 function World:children(e) end
 
+---Hides the entity and its subtree from every query that lacks `disabled = true`.
+---@param e ecs.Entity
+function World:disable(e) end
+
+---@param e ecs.Entity
+function World:enable(e) end
+
+---Whether the entity and all its ancestors are enabled.
+---@param e ecs.Entity?
+---@return boolean
+function World:enabled(e) end
+
 ---A reference to a resource, or nil. With `fields` it declares it, and creates it if missing.
 ---@generic T
 ---@param type `T`|{ __reads_as: T }
@@ -447,10 +470,10 @@ function World:fixed_alpha() end
 ---@param handler fun(message: string)?
 function World:on_error(handler) end
 
----The observer of a relation takes the source, the target and the value.
+---The observer of a relation takes the source, the target and the value. That of a query takes the entity alone.
 ---@generic T
----@param type `T`|{ __reads_as: T }
----@param change "add"|"replace"|"remove"
+---@param type `T`|{ __reads_as: T }|ecs.Query
+---@param change "add"|"replace"|"remove"|"enter"|"exit" the last two are for a query
 ---@param observer fun(e: ecs.Entity, value: T, old: T) `old`, for "replace", is a copy of the value that it had
 ---@param options? { restores: boolean? } it also hears of restores, loads and the world's end
 ---@return ecs.Observer

@@ -15,6 +15,8 @@ bool tide_observed(const tide_world *world, tide_type_id type) {
     return td_watched(world, type) || td_has_universal_monitor(world) || (found && found->attributes.required_count);
 }
 
+bool tide_monitored(const tide_world *world) { return world->observers.monitor_count > 0; }
+
 const void *tide_type_default(const tide_type *type) { return td_type_default(type); }
 
 void tide_profile(tide_world *world, bool on) { world->profiling = on; }

@@ -27,6 +27,9 @@ TIDE_API bool tide_links_observed(const tide_world *world, tide_entity entity);
 TIDE_API tide_entity tide_link_after(const tide_world *world, tide_entity entity, tide_type_id relation,
                                      bool of_sources, tide_entity previous);
 
+// Whether any observer hears of enters or exits.
+TIDE_API bool tide_monitored(const tide_world *world);
+
 // The default of a type that has no `construct` hook inside it.
 TIDE_API const void *tide_type_default(const tide_type *type);
 

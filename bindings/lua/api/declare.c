@@ -191,6 +191,29 @@ static void take_relation_options(declaration *d) {
     d->desc.attributes.cascade = read_switch(d, "cascade");
 }
 
+// Leaves the list of names on the stack. A type may name itself.
+static void read_requirements(declaration *d) {
+    lua_State *L = d->L;
+    tl_text what;
+    if (!tl_option(L, ATTRIBUTES, "requires")) return;
+    size_t count = tl_take_list(L, -1, describe(d, &what, &d->trail, "'s `requires`"));
+    int list = lua_gettop(L);
+    const char **names = lua_newuserdatauv(L, count * sizeof *names, 0);
+    for (size_t i = 0; i < count; i++) {
+        lua_rawgeti(L, list, (lua_Integer)i + 1);
+        const char *name = tl_to_name(L, -1);
+        if (!name || strcmp(name, d->desc.name) != 0) {
+            tide_type_id id = tl_check_struct(L, d->world, -1)->id;
+            names[i] = tl_handle_of(L, d->world, id)->name;
+        } else {
+            names[i] = d->desc.name;
+        }
+        lua_pop(L, 1);
+    }
+    d->desc.attributes.required = names;
+    d->desc.attributes.required_count = count;
+}
+
 static int declare_as(lua_State *L, tide_kind kind, bool relation) {
     declaration d = {L, tl_check_world(L, WORLD), {.kind = kind, .scripted = true}, .count = 0};
     d.desc.name = d.trail.name = tl_check_name(L, NAME, "the name of a type");
@@ -202,9 +225,10 @@ static int declare_as(lua_State *L, tide_kind kind, bool relation) {
         tl_attributes_read(L, ATTRIBUTES, &d.trail, &d.desc.attributes, METAS, "");
     } else if (!lua_isnil(L, ATTRIBUTES)) {
         tl_text what;
-        tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_attribute_keys + 1,
+        tl_take_options(L, ATTRIBUTES, describe(&d, &what, &d.trail, "'s table of attributes"), tl_type_attribute_keys,
                         0);
         tl_attributes_read(L, ATTRIBUTES, &d.trail, &d.desc.attributes, METAS, "");
+        read_requirements(&d);
     }
     gather_parts(&d);
     for (size_t i = 0; i < d.count; i++) read_part(&d, &d.parts[i], i);

@@ -19,15 +19,18 @@ static int boolean(lua_State *L, bool value) {
     return 1;
 }
 
-// Other libraries take several types here, and to pass over the rest would hide the mistake.
-TL_INLINE const tide_type *check_only_type(lua_State *L, tl_world *world) {
-    const tl_type *handle = lua_gettop(L) == TYPE ? tl_handle_given(L, world, TYPE) : NULL;
+TL_INLINE const tide_type *check_component(lua_State *L, tl_world *world, int index) {
+    const tl_type *handle = tl_handle_given(L, world, index);
     if (TL_LIKELY(handle && handle->type->kind == TIDE_KIND_STRUCT && !handle->type->attributes.relation))
         return handle->type;
-    const tide_type *type = tl_check_struct(L, world, TYPE);
+    return tl_check_struct(L, world, index);
+}
+
+// Other libraries remove several types in one call, and to pass over the rest would hide the mistake.
+static const tide_type *check_only_type(lua_State *L, tl_world *world) {
+    const tide_type *type = check_component(L, world, TYPE);
     const tide_type *extra = lua_gettop(L) > TYPE ? tl_to_type(L, world, VALUE) : NULL;
-    if (extra && extra != type)
-        tl_raise(L, "get, has and remove take one type at a time, so %s is one too many", extra->name);
+    if (extra && extra != type) tl_raise(L, "remove takes one type at a time, so %s is one too many", extra->name);
     return type;
 }
 
@@ -213,18 +216,28 @@ static int patch(lua_State *L) {
 static int get(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    const tide_type *type = check_only_type(L, world);
-    if (tide_has_id(world->core, entity, type->id))
-        tl_component_push(L, world, entity, type, false);
-    else
-        lua_pushnil(L);
-    return 1;
+    int last = lua_gettop(L), index = TYPE;
+    if (last > VALUE) tl_need_stack(L, (size_t)last);
+    do {
+        const tide_type *type = check_component(L, world, index);
+        if (tide_has_id(world->core, entity, type->id))
+            tl_component_push(L, world, entity, type, false);
+        else
+            lua_pushnil(L);
+    } while (++index <= last && tl_core(L, world));
+    return index - TYPE;
 }
 
 static int has(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    return boolean(L, tide_has_id(world->core, entity, check_only_type(L, world)->id));
+    bool all = true;
+    int last = lua_gettop(L), index = TYPE;
+    do {
+        tide_type_id type = check_component(L, world, index)->id;
+        all &= tide_has_id(world->core, entity, type);
+    } while (++index <= last);
+    return boolean(L, all);
 }
 
 static int alive(lua_State *L) {

@@ -4,6 +4,7 @@
 #include "api/api.h"
 #include "each/callback.h"
 #include "each/routine.h"
+#include "query/query.h"
 #include "reload/script.h"
 #include "state/message.h"
 #include "state/object.h"
@@ -48,6 +49,7 @@ static int change_arguments(lua_State *L) {
     const change *seen = lua_touserdata(L, 1);
     tl_world *world = seen->callback->world;
     lua_pushinteger(L, (lua_Integer)seen->entity);
+    if (!seen->type) return 1;
     tl_component_push(L, world, seen->entity, tide_type_get(world->core, seen->type), false);
     if (!seen->callback->takes_old) return 2;
     if (lua_isboolean(L, -1))
@@ -72,6 +74,10 @@ static tide_status on_change(void *context, tide_world *core, tide_entity entity
     tl_batch_of_one(&batch, core, &entity, &seen);
     batch.columns[0] = (void *)tide_get_id(core, entity, type);
     return tl_routine_call(callback->routine, &batch, interpret_change);
+}
+
+static tide_status on_match(void *context, tide_world *core, tide_entity entity) {
+    return on_change(context, core, entity, 0);
 }
 
 static int link_arguments(lua_State *L) {
@@ -123,15 +129,26 @@ static bool takes_third_argument(lua_State *L, int function) {
     return about.isvararg || about.nparams > 2;
 }
 
+static tide_change check_crossing(lua_State *L, int index) {
+    const char *given = tl_to_name(L, index);
+    if (given && strcmp(given, "enter") == 0) return TIDE_ON_ENTER;
+    if (given && strcmp(given, "exit") == 0) return TIDE_ON_EXIT;
+    tl_raise_value(L, index, "what an observer of a query watches", "'enter' or 'exit'");
+}
+
 static int observe(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
-    const tide_type *type = tl_check_type(L, world, 2);
-    bool of_links = type->attributes.relation;
-    tide_observer_desc desc = {
-        .type = (of_links ? type : tl_check_struct(L, world, 2))->id, .call = on_change, .release = tl_callback_free};
-    desc.on = check_change(L, 3);
+    const tl_query *q = tl_test(L, 2, &tl_query_class);
+    if (q && q->world != world) tl_raise(L, "this query belongs to another world");
+    const tide_type *type = q ? NULL : tl_check_type(L, world, 2);
+    bool of_links = type && type->attributes.relation;
+    tide_observer_desc desc = {.type = q ? 0 : (of_links ? type : tl_check_struct(L, world, 2))->id,
+                               .call = on_change,
+                               .release = tl_callback_free};
+    desc.on = q ? check_crossing(L, 3) : check_change(L, 3);
     tl_check_function(L, 4, "an observer");
     bool restores = read_restores(L, 5);
+    if (restores && q) tl_raise(L, "the option `restores` is for components, and not for queries");
     if (restores && of_links) tl_raise(L, "the option `restores` is for components, but %s is a relation", type->name);
 
     observer_handle *handle = tl_object_push(L, &handle_class, sizeof *handle, 1);
@@ -146,14 +163,16 @@ static int observe(lua_State *L) {
     routine->signature.entity = true;
     if (of_links)
         routine->signature.link = desc.type;
-    else
+    else if (!q)
         routine->signature.columns[routine->signature.column_count++].type = desc.type;
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
     callback->routine = routine;
     callback->takes_old = desc.on == TIDE_ON_REPLACE && takes_third_argument(L, 4);
     bool scripted = world->loading || (world->hosted && world->calls);
     tide_link_observer_desc links = {desc.type, desc.on, on_link, callback, desc.release, scripted};
-    tide_status status = of_links   ? tide_observe_links(world->core, &links, &handle->id)
+    tide_query_observer_desc matches = {q ? q->core : NULL, desc.on, on_match, callback, desc.release, scripted};
+    tide_status status = q          ? tide_observe_query(world->core, &matches, &handle->id)
+                         : of_links ? tide_observe_links(world->core, &links, &handle->id)
                          : restores ? tide_observe_restores(world->core, &desc, &handle->id)
                          : scripted ? tide_observe_scripted(world->core, &desc, &handle->id)
                                     : tide_observe(world->core, &desc, &handle->id);

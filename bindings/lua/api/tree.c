@@ -1,4 +1,4 @@
-// The methods for entities' names, parents and children.
+// The methods for entities' names, parents and children, and for disabling a subtree.
 #include "api/api.h"
 #include "state/message.h"
 
@@ -52,7 +52,34 @@ static int children(lua_State *L) {
     return 1;
 }
 
+static int switch_entity(lua_State *L, tide_status (*change)(tide_world *world, tide_entity entity)) {
+    tl_world *world = tl_check_world(L, 1);
+    tide_entity entity = tl_check_entity(L, 2);
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = change(world->core, entity);
+    tl_leave(world, outer);
+    tl_check(L, world, status);
+    return 0;
+}
+
+static int disable_entity(lua_State *L) { return switch_entity(L, tide_disable); }
+static int enable_entity(lua_State *L) { return switch_entity(L, tide_enable); }
+
+static int is_enabled(lua_State *L) {
+    const tl_world *world = tl_check_world(L, 1);
+    lua_pushboolean(L, tide_enabled(world->core, tl_check_entity(L, 2)));
+    return 1;
+}
+
 const luaL_Reg tl_tree_methods[] = {
-    {"set_name", set_name}, {"name", name},         {"find", find}, {"set_parent", set_parent},
-    {"parent", parent},     {"children", children}, {NULL, NULL},
+    {"disable", disable_entity},
+    {"enable", enable_entity},
+    {"enabled", is_enabled},
+    {"set_name", set_name},
+    {"name", name},
+    {"find", find},
+    {"set_parent", set_parent},
+    {"parent", parent},
+    {"children", children},
+    {NULL, NULL},
 };

@@ -23,6 +23,7 @@ static const tl_query *query_at(const tlg_program *p, uint16_t word) {
 }
 
 static bool has_same_columns(const tlg_query_loop *loop, const tl_terms *terms) {
+    if (!loop->terms.order_count != !terms->order_count) return false;
     if (loop->terms.columns != terms->columns || loop->terms.at != terms->at) return false;
     if (terms->at && strcmp(loop->terms.at_path, terms->at_path) != 0) return false;
     for (size_t i = 0; i < terms->columns; i++)
@@ -77,13 +78,13 @@ static bool grow(tlg_program *p, tlg_query_loop *loop, size_t count) {
     return true;
 }
 
-// Within one run, a query gives the same list until an entity comes, goes or changes its types.
+// Within one run, a query with no order gives the same list until an entity comes, goes or changes its types.
 static bool is_listed(const tlg_program *p, const tlg_query_loop *loop) {
     return loop->run == p->runs && loop->structure == p->counters->structure && loop->population == tide_count(p->core);
 }
 
 static void note_listed(const tlg_program *p, tlg_query_loop *loop) {
-    loop->run = loop->constant && !loop->terms.parents_first ? p->runs : 0;
+    loop->run = loop->constant && !loop->terms.parents_first && !loop->terms.order_count ? p->runs : 0;
     loop->structure = p->counters->structure;
     loop->population = tide_count(p->core);
 }
@@ -303,6 +304,7 @@ static bool find_first(tlg_program *p, const tlg_step *step) {
         if (!q->core || (!loop->capacity && !grow(p, loop, 1))) return false;
         tide_status status = step->n ? tide_query_count(q->core, &loop->count)
                                      : tide_query_entities(q->core, loop->entities, 1, &loop->count);
+        p->epoch += loop->terms.order_count > 0;
         if (status != TIDE_OK) return false;
         note_listed(p, loop);
     }
@@ -318,6 +320,11 @@ TLG_BUILTIN(first) {
     if (t->s.phase == TLG_FETCHED) return tlg_give_row(t, loop);
     tlg_step find = {TLG_HELP, .a = tlg_use(t, arguments[0]), .n = variant, .data = loop, .as.helper = find_first};
     tlg_or_generic(t, tlg_emit_value(t, find, TLG_INT, &found));
+    // A sorted query may come to follow the stores to its keys, which then need marks that they have had already.
+    if (loop->terms.order_count) {
+        tlg_drop_addresses(t);
+        t->s.guard = NULL;
+    }
     if (variant) return tlg_give(t, found);
     tlg_give_entity(t, found);
     return tlg_give_row(t, loop);

@@ -39,8 +39,29 @@ static const tide_type *component_call(tlg_translator *t, tlg_value *arguments, 
     return entity->kind == TLG_INT ? struct_in(t, &arguments[2]) : NULL;
 }
 
+// A call with several types is inlined as one call for each. Its arguments are checked first, so none of those raises.
+static bool get_several(tlg_translator *t, tlg_value *arguments, int count, bool has) {
+    enum { MOST_TYPES = 12 };
+    tlg_value call[MOST_TYPES + 3];
+    tl_text source;
+    if (!tlg_is_method(t, arguments, count, 3, MOST_TYPES + 1) || tlg_entity_in(t, &arguments[1]).kind != TLG_INT)
+        return false;
+    for (int i = 2; i < count; i++)
+        if (!struct_in(t, &arguments[i])) return false;
+    tl_text_clear(&source);
+    tl_text_add(&source, "local w, e");
+    for (int i = 2; i < count; i++) tl_text_add(&source, ", t%d", i);
+    tl_text_add(&source, " = ... return ");
+    for (int i = 2; i < count; i++)
+        tl_text_add(&source, "%s(w:%s(e, t%d))", i == 2 ? "" : has ? " and " : ", ", has ? "has" : "get", i);
+    call[0] = tlg_own_function(t, source.data);
+    memcpy(call + 1, arguments, (size_t)count * sizeof *call);
+    return tlg_inline(t, call, count + 1);
+}
+
 // With the variant, `has`.
 TLG_BUILTIN(get) {
+    if (count > 3) return get_several(t, arguments, count, variant);
     tlg_value entity, address;
     const tide_type *type = component_call(t, arguments, count, 0, &entity);
     if (!type) return false;
@@ -54,7 +75,7 @@ TLG_BUILTIN(get) {
     return tlg_give(t, component);
 }
 
-enum { ALIVE, PARENT, COUNT, FRAME, TIME, DT, ALPHA, RANDOM, FIND };
+enum { ALIVE, ENABLED, PARENT, COUNT, FRAME, TIME, DT, ALPHA, RANDOM, FIND };
 
 static bool ask(tlg_program *p, const tlg_step *step) {
     tlg_word *result = &p->words[step->d];
@@ -62,6 +83,7 @@ static bool ask(tlg_program *p, const tlg_step *step) {
     const char *name;
     switch (step->n) {
     case ALIVE: return tide_alive(p->core, entity);
+    case ENABLED: return tide_enabled(p->core, entity);
     case PARENT: result->u = tide_parent(p->core, entity); break;
     case COUNT: result->u = tide_count(p->core); break;
     case FRAME: result->u = tide_frame(p->core); break;
@@ -82,7 +104,7 @@ TLG_BUILTIN(about_entity) {
     if (entity.kind != TLG_INT) return false;
     tlg_step *step =
         tlg_emit_value(t, (tlg_step){TLG_HELP, .a = entity.word, .n = variant, .as.helper = ask}, TLG_INT, &answer);
-    return variant == ALIVE ? tlg_give_test(t, step) : tlg_give_entity(t, answer);
+    return variant <= ENABLED ? tlg_give_test(t, step) : tlg_give_entity(t, answer);
 }
 
 TLG_BUILTIN(about_world) {
@@ -148,6 +170,7 @@ static bool spawn_entity(tlg_program *p, const tlg_step *step) {
     tide_entity entity = 0;
     for (int i = 0; i < step->n; i++)
         if (tide_observed(p->core, components[i].type)) return false;
+    if (!step->n && tide_observed(p->core, 0)) return false;
     // What a script spawns as it loads must be noted.
     if (p->world->loading || tide_spawn_many(p->core, 1, components, (size_t)step->n, &entity) != TIDE_OK) return false;
     p->words[step->d].u = entity;
@@ -209,7 +232,7 @@ static bool is_heard_of(const tide_world *core, tide_entity entity) {
     const tide_type_id *types = tide_inspect(core, entity, &count);
     for (size_t i = 0; i < count; i++)
         if (tide_observed(core, types[i])) return true;
-    return tide_links_observed(core, entity);
+    return !count || tide_links_observed(core, entity);
 }
 
 static bool destroy_entity(tlg_program *p, const tlg_step *step) {
@@ -264,6 +287,18 @@ TLG_BUILTIN(destroy) {
     tlg_drop_addresses_of(t, TLG_COMPONENT, 0);
     tlg_drop_addresses_of(t, TLG_LINK, 0);
     return tlg_give_outcome(t, changed);
+}
+
+static bool switch_entity(tlg_program *p, const tlg_step *step) {
+    return !tide_monitored(p->core) && (step->n ? tide_enable : tide_disable)(p->core, p->words[step->a].u) == TIDE_OK;
+}
+
+// With the variant, `enable`.
+TLG_BUILTIN(disable) {
+    tlg_value entity = tlg_is_method(t, arguments, count, 1, 1) ? tlg_entity_in(t, &arguments[1]) : TLG_IS(TLG_DEAD);
+    if (entity.kind != TLG_INT) return false;
+    tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = entity.word, .n = variant, .as.helper = switch_entity}));
+    return tlg_give_all(t, NULL, 0);
 }
 
 static bool send_event(tlg_program *p, const tlg_step *step) {
@@ -329,6 +364,9 @@ const tlg_builtin tlg_world_builtins[] = {
     {"world:get", get, 0},
     {"world:has", get, 1},
     {"world:alive", about_entity, ALIVE},
+    {"world:enabled", about_entity, ENABLED},
+    {"world:disable", disable, 0},
+    {"world:enable", disable, 1},
     {"world:parent", about_entity, PARENT},
     {"world:count", about_world, COUNT},
     {"world:frame", about_world, FRAME},

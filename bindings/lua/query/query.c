@@ -94,9 +94,46 @@ static void add_column(lua_State *L, tl_world *world, tl_terms *terms) {
     terms->terms[terms->count - 1].via = via;
 }
 
+// Pops the key.
+static void add_order_key(lua_State *L, tl_world *world, tl_terms *terms) {
+    static const char *const no_keys[] = {NULL};
+    if (terms->order_count == TIDE_MAX_ORDER) tl_raise(L, "a query's `order` has at most %d keys", TIDE_MAX_ORDER);
+    if (!lua_istable(L, -1))
+        tl_raise_value(L, -1, "a key of a query's `order`", "a table such as { Sprite, \"layer\" }");
+    int key = lua_gettop(L);
+    tl_take_options(L, key, "a key of a query's `order`", no_keys, 3);
+    for (int i = 1; i <= 3; i++) lua_rawgeti(L, key, i);
+    const void *interned = NULL;
+    tide_order made = {.field.type = tl_check_struct(L, world, key + 1)->id};
+    made.field.path = tl_intern(L, world, tl_check_name(L, key + 2, "the field that a query is ordered by"), &interned);
+    const char *direction = lua_isnil(L, key + 3) ? "ascending" : tl_to_name(L, key + 3);
+    made.descending = direction && strcmp(direction, "descending") == 0;
+    if (!made.descending && (!direction || strcmp(direction, "ascending") != 0))
+        tl_raise_value(L, key + 3, "the direction of a query's order", "'ascending' or 'descending'");
+    terms->order[terms->order_count++] = made;
+    lua_settop(L, key - 1);
+}
+
+static void read_order(lua_State *L, tl_world *world, int index, tl_terms *terms) {
+    terms->order_count = 0;
+    terms->parents_first = false;
+    if (!tl_option(L, index, "order")) return;
+    const char *name = tl_to_name(L, -1);
+    terms->parents_first = name && strcmp(name, "parents_first") == 0;
+    if (!terms->parents_first && !lua_istable(L, -1))
+        tl_raise_value(L, -1, "a query's `order`", "'parents_first' or a list of keys");
+    size_t count = terms->parents_first ? 0 : tl_take_list(L, -1, "a query's `order`");
+    for (size_t i = 1; i <= count; i++) {
+        lua_rawgeti(L, -1, (lua_Integer)i);
+        add_order_key(L, world, terms);
+    }
+    lua_pop(L, 1);
+}
+
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
     // The filters are in the order of tide_access.
-    static const char *const keys[] = {"with", "without", "any", "changed", "added", "order", "at", NULL};
+    static const char *const keys[] = {"with",        "without", "any",      "changed", "added",
+                                       "changed_any", "order",   "disabled", "at",      NULL};
     const tl_query *given = tl_test(L, index, &tl_query_class);
     if (given && given->world != world) tl_raise(L, "this query belongs to another world");
     if (given) {
@@ -111,7 +148,7 @@ void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
         add_column(L, world, terms);
     }
     tl_terms_read_at(L, world, index, terms);
-    for (int access = TIDE_WITH; access <= TIDE_ADDED; access++) {
+    for (int access = TIDE_WITH; access <= TIDE_CHANGED_ANY; access++) {
         if (!tl_option(L, index, keys[access - TIDE_WITH])) continue;
         tl_text what;
         tl_text_clear(&what);
@@ -123,11 +160,12 @@ void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms) {
         }
         lua_pop(L, 1);
     }
-    terms->parents_first = tl_option(L, index, "order");
-    if (!terms->parents_first) return;
-    const char *order = tl_to_name(L, -1);
-    if (!order || strcmp(order, "parents_first") != 0) tl_raise_value(L, -1, "a query's `order`", "'parents_first'");
-    lua_pop(L, 1);
+    read_order(L, world, index, terms);
+    terms->disabled = false;
+    if (tl_option(L, index, "disabled")) {
+        terms->disabled = tl_check_boolean(L, -1, "a query's `disabled`");
+        lua_pop(L, 1);
+    }
 }
 
 tide_query *tl_query_core(lua_State *L, const tl_query *q) {

@@ -8,7 +8,9 @@
 typedef struct tl_terms {
     tide_term terms[TIDE_MAX_TERMS];
     size_t count, columns;
-    bool parents_first;
+    tide_order order[TIDE_MAX_ORDER];
+    size_t order_count;
+    bool parents_first, disabled;
     tide_type_id at; // or zero
     char at_path[128];
 } tl_terms;
@@ -17,7 +19,13 @@ typedef struct tl_terms {
 void tl_terms_read(lua_State *L, tl_world *world, int index, tl_terms *terms);
 
 static inline tide_query_desc tl_terms_desc(const tl_terms *terms) {
-    return (tide_query_desc){terms->terms, terms->count, terms->parents_first, .manual_marks = true,
+    return (tide_query_desc){terms->terms,
+                             terms->count,
+                             terms->parents_first,
+                             .manual_marks = true,
+                             .order = terms->order,
+                             .order_count = terms->order_count,
+                             .disabled = terms->disabled,
                              .at = {terms->at, terms->at_path[0] ? terms->at_path : NULL, NULL}};
 }
 

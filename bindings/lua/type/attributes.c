@@ -8,6 +8,9 @@
 const char *const tl_attribute_keys[] = {"default", "was",      "label",     "tooltip", "category", "min", "max",
                                          "step",    "readonly", "transient", "hidden",  "meta",     NULL};
 
+const char *const tl_type_attribute_keys[] = {"was",      "label",     "tooltip", "category", "min",      "max", "step",
+                                              "readonly", "transient", "hidden",  "meta",     "requires", NULL};
+
 typedef enum form { TEXT, BOUND, SWITCH } form;
 
 // In the order of the keys, after "default".

@@ -91,11 +91,26 @@ static void push_members(lua_State *L, const tl_type *handle) {
     }
 }
 
+static void push_requirements(lua_State *L, const tl_type *handle) {
+    lua_newtable(L);
+    const tide_type *type;
+    for (size_t at = 0; at < (type = type_of(L, handle))->attributes.required_count; at++) {
+        tide_type_id id = tide_type_find(handle->world->core, type->attributes.required[at]);
+        if (id)
+            tl_handle_push(L, handle->world, id);
+        else
+            lua_pushstring(L, type->attributes.required[at]);
+        lua_rawseti(L, -2, (lua_Integer)at + 1);
+    }
+}
+
 // Pushes nothing for a property that types of this kind lack.
 static bool push_by_kind(lua_State *L, const tl_type *handle, const tide_type *type, const char *key) {
     bool has_members = type->kind == TIDE_KIND_ENUM || type->kind == TIDE_KIND_FLAGS;
     if (strcmp(key, "fields") == 0) {
         if (type->kind == TIDE_KIND_STRUCT) push_parts(L, handle);
+    } else if (strcmp(key, "requires") == 0) {
+        if (type->attributes.required_count) push_requirements(L, handle);
     } else if (strcmp(key, "cases") == 0) {
         if (type->kind == TIDE_KIND_VARIANT) push_parts(L, handle);
     } else if (strcmp(key, "members") == 0) {

@@ -25,6 +25,9 @@ tide_type_id tl_resolve_type(lua_State *L, tl_world *world, int index, const tl_
 // What a table of attributes may have, ended by NULL. All but the first, "default", are tl_attributes_read's.
 extern const char *const tl_attribute_keys[];
 
+// Those that a type takes.
+extern const char *const tl_type_attribute_keys[];
+
 // Reads a table from tl_take_options, which must be kept for the sake of its strings. Its `meta`, if any, is put in
 // the table at `metas` under `name`.
 void tl_attributes_read(lua_State *L, int index, const tl_trail *trail, tide_attributes *attributes, int metas,

@@ -23,12 +23,10 @@ function T.test_a_type_name_from_c_or_lua_suggests_tides()
 end
 
 function T.test_a_second_type_or_table_is_not_passed_over()
-    for _, method in ipairs { w.get, w.has, w.remove } do
-        raises("Tag is one too many", method, w, e, Vec, Tag)
-        raises("Tag is one too many", method, w, e, "Vec", "Tag")
-    end
+    raises("Tag is one too many", w.remove, w, e, Vec, Tag)
+    raises("Tag is one too many", w.remove, w, e, "Vec", "Tag")
     raises("spawn takes one table", w.spawn, w, { Vec = {} }, { Tag = true })
-    eq({ w:count(), w:has(e, assert(Vec, "with a message")) }, { 1, true })
+    eq({ w:count(), w:remove(e, assert(Vec, "with a message")) }, { 1, true })
 end
 
 function T.test_the_same_type_again_is_no_second_type()

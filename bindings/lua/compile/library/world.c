@@ -46,7 +46,31 @@ static const tide_type *struct_of(tlc_compiler *c, const tlc_builtin *self, tlc_
     return NULL;
 }
 
+// `get` or `has` with several types.
+static void on_components(tlc_compiler *c, const tlc_builtin *self, const tlc_value *arguments, int count) {
+    tlc_value found[TLC_MAX_RESULTS];
+    if (!tlc_is_method(c, self, arguments, count, 3, TLC_MAX_RESULTS + 1)) return;
+    tlc_ssa entity = tlc_entity_of(c, arguments[1]), all = TLC_TRUE;
+    for (int i = 2; i < count && tlc_is_live(c); i++) {
+        TLC_CASES(c, each, arguments[i]) {
+            const tide_type *type = struct_of(c, self, each.atom);
+            if (type) tlc_give(c, tlc_component(c, entity, type, false));
+        }
+        found[i - 2] = tlc_take(c);
+        all = tlc_unless(&c->b, all, tlc_mask_of(c, found[i - 2], TLC_NIL));
+    }
+    if (!tlc_is_live(c)) return;
+    if (self->variant == GET)
+        tlc_give_all(c, found, count - 2);
+    else
+        tlc_give(c, tlc_scalar_value(c, all));
+}
+
 TLC_BUILTIN(on_component) {
+    if (self->variant <= GET && count > 3) {
+        on_components(c, self, arguments, count);
+        return;
+    }
     if (self->variant == ADD && count > 3) tlc_exit(c, TLC_EXIT_STRUCTURE, self->name);
     if (!tlc_is_live(c) || !tlc_is_method(c, self, arguments, count, 2, 2)) return;
     tlc_ssa entity = tlc_entity_of(c, arguments[1]);
@@ -118,10 +142,16 @@ static int64_t read_parent(const tide_kernel_callback *self, int64_t entity, int
     return (int64_t)tide_parent(((const reader *)self)->world, (tide_entity)entity);
 }
 
+static int64_t read_enabled(const tide_kernel_callback *self, int64_t entity, int64_t unused) {
+    (void)unused;
+    return tide_enabled(((const reader *)self)->world, (tide_entity)entity);
+}
+
+// With the variant, `enabled`.
 TLC_BUILTIN(parent) {
     if (!tlc_is_method(c, self, arguments, count, 1, 1)) return;
     reader *callback = TL_TAKE(c->L, &c->mirrors->lasting, reader, 1);
-    *callback = (reader){{.call = read_parent, .parallel = true}, c->world};
+    *callback = (reader){{.call = self->variant ? read_enabled : read_parent, .parallel = true}, c->world};
     tide_instruction in = {.op = TIDE_OP_CALL,
                            .type = TIDE_WORD_INT,
                            .a = tlc_entity_of(c, arguments[1]),
@@ -129,7 +159,9 @@ TLC_BUILTIN(parent) {
                            .note = self->name};
     in.immediate.p = callback;
     tlc_ssa found = tlc_append(&c->b, in);
-    tlc_give(c, tlc_merge(c, tlc_nonzero(&c->b, found), tlc_scalar_value(c, found), c->pass.nil));
+    tlc_ssa some = tlc_nonzero(&c->b, found);
+    tlc_give(c,
+             self->variant ? tlc_scalar_value(c, some) : tlc_merge(c, some, tlc_scalar_value(c, found), c->pass.nil));
 }
 
 TLC_BUILTIN(resource) {
@@ -173,6 +205,7 @@ const tlc_builtin tlc_world_builtins[] = {
     {"world", "set", set, 0},
     {"world", "alive", alive, 0},
     {"world", "parent", parent, 0},
+    {"world", "enabled", parent, 1},
     {"world", "resource", resource, 0},
     {"world", "time", clock_reading, TIME},
     {"world", "dt", clock_reading, DT},
