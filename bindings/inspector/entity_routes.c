@@ -1,4 +1,4 @@
-// Routes that list, spawn, name and move entities.
+// Routes that list, spawn, name, move and disable entities.
 #include "search.h"
 #include "undo.h"
 #include "value.h"
@@ -13,6 +13,7 @@ static void write_identity(ti_request *request, tide_entity entity) {
     ti_json_string(json, "name", tide_name(request->world, entity));
     ti_json_entity(json, "parent", tide_parent(request->world, entity));
     ti_json_bool(json, "has_children", tide_first_child(request->world, entity) != 0);
+    ti_json_bool(json, "enabled", tide_enabled(request->world, entity));
 }
 
 static void write_summary(ti_request *request, tide_entity entity) {
@@ -50,6 +51,7 @@ void ti_get_entity(ti_request *request) {
     size_t count = 0;
     const tide_type_id *types = tide_inspect(request->world, request->entity, &count);
     write_identity(request, request->entity);
+    ti_json_bool(&request->reply, "disabled_itself", tide_disabled_itself(request->world, request->entity));
     tide_json_open(&request->reply, "components", '[');
     for (size_t i = 0; i < count; i++)
         ti_show_whole(request, tide_type_get(request->world, types[i]),
@@ -119,4 +121,21 @@ void ti_set_parent(ti_request *request) {
     if (ti_read_body(request, tide_type_get(request->world, TIDE_ENTITY), &parent) &&
         ti_check_change(request, tide_set_parent(request->world, request->entity, parent)))
         ti_undo_push(request, &undo, "moving", NULL);
+}
+
+static bool switch_entity(ti_request *request, tide_entity entity, bool on) {
+    return ti_check_change(request, on ? tide_enable(request->world, entity) : tide_disable(request->world, entity));
+}
+
+static bool switch_entity_back(ti_request *request, const ti_undo *undo) {
+    return switch_entity(request, undo->entity, undo->was_on);
+}
+
+void ti_enable_entity(ti_request *request) {
+    bool on = false;
+    ti_undo undo = {.revert = switch_entity_back,
+                    .entity = request->entity,
+                    .was_on = !tide_disabled_itself(request->world, request->entity)};
+    if (ti_read_bool(request, &on) && switch_entity(request, request->entity, on))
+        ti_undo_push(request, &undo, on ? "enabling" : "disabling", NULL);
 }

@@ -39,7 +39,8 @@ static double coordinate(const char *component, axis along) {
 }
 
 void ti_get_map(ti_request *request) {
-    if (!ti_expect_arguments(request, "at, x, y, min_x, min_y, max_x, max_y, thin, search, with, without, after")) return;
+    if (!ti_expect_arguments(request, "at, x, y, min_x, min_y, max_x, max_y, thin, search, with, without, after"))
+        return;
     const char *name = ti_argument_text(request, "at").data;
     if (!name) {
         ti_refuse(request, TI_BAD_REQUEST, "a map needs `at`, the component that holds the positions");

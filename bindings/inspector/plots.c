@@ -23,7 +23,8 @@ typedef struct plot {
 static bool take_number(const ti_walk *walk, tide_place place, tide_string step) {
     (void)step;
     if (!ti_is_number(place.type))
-        return ti_refuse(walk->request, TI_REJECTED, "only a number can be plotted, and this is a %s", place.type->name);
+        return ti_refuse(walk->request, TI_REJECTED, "only a number can be plotted, and this is a %s",
+                         place.type->name);
     *(double *)walk->context = ti_number(place);
     return true;
 }

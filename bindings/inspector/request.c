@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-// In a pattern, '#' is an entity, '@' another id, and '*' a type's name, which takes the rest of the route.
+// In a pattern, '#' is an entity, '>' its link's target, '@' another id, and '*' a type's name, which takes the rest of
+// the route.
 static const struct route {
     const char *method, *pattern;
     void (*run)(ti_request *request);
@@ -17,6 +18,10 @@ static const struct route {
     {"GET", "types", ti_get_types},
     {"GET", "systems", ti_get_systems},
     {"PUT", "systems/@/enabled", ti_enable_system},
+    {"PUT", "phases/@/enabled", ti_enable_phase},
+    {"GET", "timers", ti_get_timers},
+    {"PUT", "timers/@/seconds", ti_move_timer},
+    {"DELETE", "timers/@", ti_cancel_timer},
     {"POST", "pause", ti_pause},
     {"POST", "resume", ti_resume},
     {"POST", "step", ti_step},
@@ -43,6 +48,14 @@ static const struct route {
     {"POST", "entities/#/clone", ti_clone},
     {"PUT", "entities/#/name", ti_set_name},
     {"PUT", "entities/#/parent", ti_set_parent},
+    {"PUT", "entities/#/enabled", ti_enable_entity},
+    {"GET", "entities/#/timers", ti_get_timers},
+    {"POST", "entities/#/timers", ti_start_timer},
+    {"GET", "entities/#/links", ti_get_links},
+    {"GET", "entities/#/links/>/*", ti_get_value},
+    {"PATCH", "entities/#/links/>/*", ti_patch_value},
+    {"POST", "entities/#/links/>/*", ti_add_value},
+    {"DELETE", "entities/#/links/>/*", ti_remove_value},
     {"GET", "entities/#/components/*", ti_get_value},
     {"PATCH", "entities/#/components/*", ti_patch_value},
     {"POST", "entities/#/components/*", ti_add_value},
@@ -54,15 +67,15 @@ static const struct route {
     {"DELETE", "resources/*", ti_remove_value},
 };
 
-static bool matches(const char *pattern, const char *route, uint64_t *id, const char **name) {
+static bool matches(const char *pattern, const char *route, uint64_t ids[2], const char **name) {
     for (; *pattern; pattern++) {
         if (*pattern == '*') {
             *name = route;
             return true;
         }
-        if (*pattern == '#' || *pattern == '@') {
+        if (strchr("#>@", *pattern)) {
             size_t length = strcspn(route, "/");
-            if (!ti_parse_number((tide_string){route, length}, id)) return false;
+            if (!ti_parse_number((tide_string){route, length}, &ids[*pattern == '>'])) return false;
             route += length;
         } else if (*route++ != *pattern) {
             return false;
@@ -78,17 +91,19 @@ static bool expect_no_stall(ti_request *request) {
            ti_refuse(request, TI_CONFLICT, "the game was not responding when this was asked, so it was not done");
 }
 
-static void run(ti_request *request, const struct route *route, uint64_t id, const char *name) {
+static void run(ti_request *request, const struct route *route, const uint64_t ids[2], const char *name) {
     if (!expect_no_stall(request)) return;
-    request->id = id;
-    if (strchr(route->pattern, '#')) {
-        if (!ti_expect_alive(request, id)) return;
-        request->entity = id;
-    }
+    request->id = ids[0];
+    if (strchr(route->pattern, '#') && !ti_expect_alive(request, request->entity = ids[0])) return;
+    if (strchr(route->pattern, '>') && !ti_expect_alive(request, request->target = ids[1])) return;
     if (name) {
         request->type = ti_expect_struct(request, name);
         // With `path` misspelt, a DELETE would remove the whole component.
         if (!request->type || !ti_expect_arguments(request, "path, offset, limit, stamps, seen, gesture")) return;
+        if (request->type->attributes.relation != (request->target != 0)) {
+            ti_refuse(request, TI_NOT_FOUND, "%s is %s relation", name, request->target ? "not a" : "a");
+            return;
+        }
     }
     tide_json_open(&request->reply, NULL, '{');
     route->run(request);
@@ -98,12 +113,12 @@ static void run(ti_request *request, const struct route *route, uint64_t id, con
 void ti_answer(ti_request *request) {
     bool known = false;
     for (size_t i = 0; i < sizeof routes / sizeof *routes; i++) {
-        uint64_t id = 0;
+        uint64_t ids[2] = {0};
         const char *name = NULL;
-        if (!matches(routes[i].pattern, request->route, &id, &name)) continue;
+        if (!matches(routes[i].pattern, request->route, ids, &name)) continue;
         known = true;
         if (strcmp(routes[i].method, request->method) != 0) continue;
-        run(request, &routes[i], id, name);
+        run(request, &routes[i], ids, name);
         return;
     }
     if (known)

@@ -35,7 +35,8 @@ typedef struct ti_request {
 
     // Taken from the route. The entity is alive and the type is a struct.
     tide_entity entity;
-    uint64_t id; // of a system or a plot
+    tide_entity target; // of the entity's link
+    uint64_t id;        // of a system, a phase, a timer or a plot
     const tide_type *type;
 
     ti_code code;
@@ -91,6 +92,7 @@ void ti_clear_reload_error(ti_request *request);
 void ti_get_frames(ti_request *request);
 void ti_get_systems(ti_request *request);
 void ti_enable_system(ti_request *request);
+void ti_enable_phase(ti_request *request);
 void ti_profile(ti_request *request);
 
 void ti_write_recording(ti_request *request); // a member of the status
@@ -116,10 +118,18 @@ void ti_spawn(ti_request *request);
 void ti_clone(ti_request *request);
 void ti_set_name(ti_request *request);
 void ti_set_parent(ti_request *request);
+void ti_enable_entity(ti_request *request);
 
 void ti_destroy(ti_request *request);
 
-// These serve a component, or with no entity a resource.
+void ti_get_links(ti_request *request);
+
+void ti_get_timers(ti_request *request);
+void ti_start_timer(ti_request *request);
+void ti_move_timer(ti_request *request);
+void ti_cancel_timer(ti_request *request);
+
+// These serve a component, with no entity a resource, and with a target a link.
 void ti_get_resources(ti_request *request);
 void ti_get_value(ti_request *request);
 void ti_patch_value(ti_request *request);

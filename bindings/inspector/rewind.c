@@ -2,8 +2,11 @@
 #include "request.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+// Moments are thinned out, rather than dropped from the start, until they reach this many frames back.
+enum { WANTED_REACH = 3600 };
 enum { MAX_MOMENTS = 20000, LEAST_BUDGET = 1 << 20 };
 
 // The world at the end of a frame.
@@ -32,12 +35,29 @@ void ti_free_recording(tide_inspector *inspector) {
     recording->on = recording->rewound = recording->pause_on_error = false;
 }
 
-static void trim(ti_recording *recording) {
-    while (recording->bytes > recording->budget) tide_snapshot_free(take_out(recording, 0));
+// Few frames of a large world fit in the budget, and by the time a person has reacted they would all be gone. So the
+// newer half of the moments stay in a row, and the older ones grow sparser with their age.
+static size_t least_missed(const ti_recording *recording) {
+    size_t count = moment_count(recording), best = 0;
+    uint64_t now = moment_at(recording, count - 1)->frame;
+    if (now - moment_at(recording, 0)->frame >= WANTED_REACH) return 0;
+    double least = INFINITY;
+    for (size_t i = 1; i < count / 2; i++) {
+        const moment *at = moment_at(recording, i);
+        double gap = (double)(at[1].frame - at[-1].frame) / (double)(now - at[1].frame + 1);
+        if (gap >= least) continue;
+        least = gap;
+        best = i;
+    }
+    return best;
 }
 
-// Drops the moments from `frame` on, and the oldest if one more like the newest would not fit. One snapshot is returned,
-// so that its memory is used again.
+static void trim(ti_recording *recording) {
+    while (recording->bytes > recording->budget) tide_snapshot_free(take_out(recording, least_missed(recording)));
+}
+
+// Drops the moments from `frame` on, and an old one if one more like the newest would not fit. One snapshot is
+// returned, so that its memory is used again.
 static tide_snapshot *make_room(ti_recording *recording, uint64_t frame) {
     tide_snapshot *spare = NULL;
     size_t count = moment_count(recording);
@@ -47,7 +67,7 @@ static tide_snapshot *make_room(ti_recording *recording, uint64_t frame) {
     }
     if (spare || !count) return spare;
     bool full = count == MAX_MOMENTS || recording->bytes + moment_at(recording, count - 1)->bytes > recording->budget;
-    return full ? take_out(recording, 0) : NULL;
+    return full ? take_out(recording, least_missed(recording)) : NULL;
 }
 
 void ti_record(tide_inspector *inspector) {

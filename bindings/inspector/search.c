@@ -38,14 +38,14 @@ static tide_entity following(const ti_search *search, tide_entity entity) {
     return entity ? tide_next_sibling(world, entity) : tide_first_child(world, search->parent);
 }
 
-static bool read_terms(ti_request *request, ti_search *search) {
+static bool read_filters(ti_request *request, ti_search *search) {
     for (size_t i = 0; i < request->argument_count; i++) {
         const ti_argument *argument = &request->arguments[i];
         bool with = strcmp(argument->name, "with") == 0;
         if (!with && strcmp(argument->name, "without") != 0) continue;
         const tide_type *type = ti_expect_struct(request, argument->value.data);
         if (!type) return false;
-        search->terms[search->term_count++] = (tide_term){.type = type->id, .access = with ? TIDE_WITH : TIDE_WITHOUT};
+        search->filters[search->filter_count++] = (ti_filter){type, with};
     }
     return true;
 }
@@ -57,7 +57,7 @@ bool ti_search_begin(ti_request *request, ti_search *search) {
     search->id = spelt_id(search->text);
     if (!ti_argument_number(request, "parent", &search->parent)) return false;
     if (search->parent && !ti_expect_alive(request, search->parent)) return false;
-    if (!read_terms(request, search) || !ti_argument_number(request, "after", &search->last)) return false;
+    if (!read_filters(request, search) || !ti_argument_number(request, "after", &search->last)) return false;
     if (search->parent && search->last && tide_parent(request->world, search->last) != search->parent)
         return ti_refuse(request, TI_NOT_FOUND, "entity %" PRIu64 " is not a child of %" PRIu64, search->last,
                          search->parent);
@@ -70,8 +70,12 @@ static bool passes(const ti_search *by, tide_entity entity) {
     // The id is scrambled, so that a grid of entities is not thinned to stripes.
     if (by->thin > 1 && (entity * UINT64_C(0x9E3779B97F4A7C15) >> 32) % by->thin) return false;
     if (by->in_tree && tide_parent(world, entity) != by->parent) return false;
-    for (size_t i = 0; i < by->term_count; i++)
-        if (tide_has_id(world, entity, by->terms[i].type) != (by->terms[i].access == TIDE_WITH)) return false;
+    for (const ti_filter *filter = by->filters; filter < by->filters + by->filter_count; filter++) {
+        tide_type_id type = filter->type->id;
+        bool has = filter->type->attributes.relation ? tide_target_id(world, entity, type) != 0
+                                                     : tide_has_id(world, entity, type);
+        if (has != filter->with) return false;
+    }
     return !by->text.length || entity == by->id || contains(tide_name(world, entity), by->text);
 }
 

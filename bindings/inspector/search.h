@@ -5,14 +5,20 @@
 
 #include "request.h"
 
+// A relation is had by the sources of its links.
+typedef struct ti_filter {
+    const tide_type *type;
+    bool with;
+} ti_filter;
+
 typedef struct ti_search {
     ti_request *request;
     bool in_tree; // only the children of `parent`, or with zero the roots
     tide_entity parent;
     tide_string text;
     tide_entity id; // that the text spells
-    tide_term terms[TI_MAX_ARGUMENTS];
-    size_t term_count;
+    ti_filter filters[TI_MAX_ARGUMENTS];
+    size_t filter_count;
     uint64_t thin; // above one, only about one entity in so many is looked at, and always the same ones
 
     tide_entity last, next;

@@ -99,7 +99,9 @@ static stamp stamp_at(tide_place list, size_t index) {
     return stamp_of(&near, index);
 }
 
-static tide_string stamp_text(const stamp *of) { return (tide_string){(const char *)of->words, of->count * WORD_DIGITS}; }
+static tide_string stamp_text(const stamp *of) {
+    return (tide_string){(const char *)of->words, of->count * WORD_DIGITS};
+}
 
 void ti_write_stamps(tide_json *json, const char *key, tide_place list, size_t first, size_t count) {
     survey near;

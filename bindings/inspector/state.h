@@ -21,9 +21,10 @@ typedef struct ti_frame_time {
 typedef struct ti_times {
     ti_frame_time frames[TI_FRAME_HISTORY]; // a ring
     uint64_t frame_count;
-    tide_bytes systems;      // their recent times, by rising handle
-    uint64_t readings;       // of the systems' totals
+    tide_bytes systems;  // their recent times, by rising handle
+    uint64_t readings;   // of the systems' totals
     unsigned to_profile; // how many more frames the inspector keeps tide_profile on
+    double profiled_seconds;
 } ti_times;
 
 // It has no text while there is none.
@@ -84,7 +85,8 @@ struct tide_inspector {
 // How long a poll may now be in coming before that counts as a stall.
 double ti_patience(const tide_inspector *inspector);
 
-// What the parts do in a poll that follows a frame. Times are read in every poll, as a host may run phases while paused.
+// What the parts do in a poll that follows a frame. Times are read in every poll, as a host may run phases while
+// paused.
 void ti_read_times(tide_inspector *inspector, bool stepped);
 void ti_sample_plots(tide_inspector *inspector);
 void ti_record(tide_inspector *inspector);

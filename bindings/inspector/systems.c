@@ -8,6 +8,9 @@
 
 enum { PROFILED_FRAMES = 30, MOST_LINES = 5 };
 
+// Timing the lines of a large world can take a second a frame, and then one frame tells enough.
+#define PROFILED_SECONDS 0.5
+
 typedef struct account {
     tide_system system;
     uint64_t reading; // the latest that found it
@@ -71,13 +74,17 @@ void ti_read_times(tide_inspector *inspector, bool stepped) {
     if (!stepped) return;
     times->frames[times->frame_count++ % TI_FRAME_HISTORY] =
         (ti_frame_time){(uint64_t)(inspector->gap * 1e6), (uint64_t)(sum * 1e6)};
-    if (times->to_profile && !--times->to_profile) tide_profile(inspector->world, false);
+    if (!times->to_profile) return;
+    times->profiled_seconds += sum;
+    if (times->profiled_seconds > PROFILED_SECONDS) times->to_profile = 1;
+    if (!--times->to_profile) tide_profile(inspector->world, false);
 }
 
 void ti_profile(ti_request *request) {
     ti_times *times = &request->inspector->times;
     if (tide_is_profiling(request->world) && !times->to_profile) return; // the host has it on, and keeps it
     times->to_profile = PROFILED_FRAMES;
+    times->profiled_seconds = 0;
     tide_profile(request->world, true);
 }
 
@@ -127,7 +134,7 @@ static void write_system(ti_request *request, tide_system system, double all_sec
     tide_json_open(json, NULL, '{');
     ti_json_unsigned(json, "id", system);
     ti_json_string(json, "name", info.name);
-    ti_json_string(json, "phase", tide_phase_name(info.phase));
+    ti_json_string(json, "phase", info.phase_name);
     ti_json_bool(json, "enabled", info.enabled);
     ti_json_string(json, "mode", mode_of(&info));
     ti_json_string(json, "tier", info.script.tier);
@@ -143,6 +150,24 @@ static void write_system(ti_request *request, tide_system system, double all_sec
     tide_json_close(json, '}');
 }
 
+static void write_phases(ti_request *request) {
+    tide_json *json = &request->reply;
+    tide_phase_info info;
+    tide_json_open(json, "phases", '[');
+    for (tide_phase phase = TIDE_NO_PHASE; (phase = tide_phase_next(request->world, phase)) != TIDE_NO_PHASE;) {
+        if (!tide_phase_get(request->world, phase, &info)) continue;
+        tide_json_open(json, NULL, '{');
+        ti_json_unsigned(json, "id", phase);
+        ti_json_string(json, "name", info.name);
+        ti_json_bool(json, "enabled", info.enabled);
+        ti_json_bool(json, "fixed", info.fixed);
+        ti_json_bool(json, "presentation", info.presentation);
+        ti_json_bool(json, "conditional", info.conditional);
+        tide_json_close(json, '}');
+    }
+    tide_json_close(json, ']');
+}
+
 void ti_get_systems(ti_request *request) {
     const ti_times *times = &request->inspector->times;
     double all_seconds = 0;
@@ -152,6 +177,7 @@ void ti_get_systems(ti_request *request) {
     for (tide_system system = 0; (system = tide_system_next(request->world, system));)
         write_system(request, system, all_seconds);
     tide_json_close(&request->reply, ']');
+    write_phases(request);
     ti_json_bool(&request->reply, "profiling", tide_is_profiling(request->world));
 }
 
@@ -168,4 +194,19 @@ void ti_enable_system(ti_request *request) {
              ti_check(request, tide_system_enable(request->world, request->id, enabled)))
         ti_undo_push(request, &(ti_undo){.revert = switch_system_back, .id = request->id, .was_on = info.enabled},
                      "switching the system", info.name);
+}
+
+static bool switch_phase_back(ti_request *request, const ti_undo *undo) {
+    return ti_check(request, tide_phase_enable(request->world, (tide_phase)undo->id, undo->was_on));
+}
+
+void ti_enable_phase(ti_request *request) {
+    tide_phase phase = request->id < TIDE_NO_PHASE ? (tide_phase)request->id : TIDE_NO_PHASE;
+    tide_phase_info info;
+    bool enabled = false;
+    if (!tide_phase_get(request->world, phase, &info))
+        ti_refuse(request, TI_NOT_FOUND, "there is no phase %" PRIu64, request->id);
+    else if (ti_read_bool(request, &enabled) && ti_check(request, tide_phase_enable(request->world, phase, enabled)))
+        ti_undo_push(request, &(ti_undo){.revert = switch_phase_back, .id = phase, .was_on = info.enabled},
+                     "switching the phase", info.name);
 }

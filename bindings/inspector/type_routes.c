@@ -17,6 +17,10 @@ static void write_attributes(ti_request *request, const tide_attributes *attribu
     if (attributes->readonly) ti_json_bool(json, "readonly", true);
     if (attributes->transient) ti_json_bool(json, "transient", true);
     if (attributes->hidden) ti_json_bool(json, "hidden", true);
+    if (attributes->relation) ti_json_bool(json, "relation", true);
+    if (attributes->exclusive) ti_json_bool(json, "exclusive", true);
+    if (attributes->symmetric) ti_json_bool(json, "symmetric", true);
+    if (attributes->cascade) ti_json_bool(json, "cascade", true);
     if (attributes->min.given) tide_json_float(json, "min", attributes->min.value);
     if (attributes->max.given) tide_json_float(json, "max", attributes->max.value);
     if (attributes->step.given) tide_json_float(json, "step", attributes->step.value);

@@ -34,6 +34,12 @@ void ti_undo_release(ti_undo *undo) {
     tide_bytes_free(&undo->text);
     tide_bytes_free(&undo->stamps);
     ti_kept_free(&undo->kept);
+    for (size_t i = 0; i < TI_COUNT(ti_kept_link, undo->links); i++)
+        ti_kept_free(&TI_ITEMS(ti_kept_link, undo->links)[i].value);
+    for (size_t i = 0; i < TI_COUNT(ti_kept_timer, undo->timers); i++)
+        ti_kept_free(&TI_ITEMS(ti_kept_timer, undo->timers)[i].event);
+    tide_bytes_free(&undo->links);
+    tide_bytes_free(&undo->timers);
     if (undo->free_data) undo->free_data(undo->data);
     *undo = (ti_undo){0};
 }
@@ -79,7 +85,7 @@ void ti_undo_push(ti_request *request, ti_undo *undo, const char *verb, const ch
     write_label(request->world, undo, verb, object);
     ti_parse_number(ti_argument_text(request, "gesture"), &undo->gesture);
     if (top && undo->gesture && undo->gesture == top->gesture && undo->revert == top->revert &&
-        undo->entity == top->entity && undo->type == top->type) {
+        undo->entity == top->entity && undo->other == top->other && undo->type == top->type) {
         // The edits of one drag are undone together, to the value from before the first.
         ti_kept later = undo->kept;
         undo->kept = top->kept;
@@ -101,13 +107,31 @@ void ti_undo_push(ti_request *request, ti_undo *undo, const char *verb, const ch
     }
 }
 
-void ti_undo_remap(tide_inspector *inspector, tide_entity_fn visit, void *context) {
-    for (size_t i = 0; i < TI_COUNT(ti_undo, inspector->undos); i++) {
-        ti_undo *undo = &TI_ITEMS(ti_undo, inspector->undos)[i];
-        undo->entity = visit(context, undo->entity);
-        undo->other = visit(context, undo->other);
-        if (undo->kept.type) (void)tide_value_remap(undo->kept.type, undo->kept.value, visit, context);
+// If there is no memory to remap a value, it keeps the old ids, which are dead.
+static void remap_kept(const ti_kept *kept, tide_entity_fn visit, void *context) {
+    if (kept->type) (void)tide_value_remap(kept->type, kept->value, visit, context);
+}
+
+void ti_undo_remap(ti_undo *undo, tide_entity_fn visit, void *context) {
+    undo->entity = visit(context, undo->entity);
+    undo->other = visit(context, undo->other);
+    remap_kept(&undo->kept, visit, context);
+    for (size_t i = 0; i < TI_COUNT(ti_kept_link, undo->links); i++) {
+        ti_kept_link *link = &TI_ITEMS(ti_kept_link, undo->links)[i];
+        link->source = visit(context, link->source);
+        link->target = visit(context, link->target);
+        remap_kept(&link->value, visit, context);
     }
+    for (size_t i = 0; i < TI_COUNT(ti_kept_timer, undo->timers); i++) {
+        ti_kept_timer *timer = &TI_ITEMS(ti_kept_timer, undo->timers)[i];
+        timer->entity = visit(context, timer->entity);
+        remap_kept(&timer->event, visit, context);
+    }
+}
+
+void ti_undo_remap_all(tide_inspector *inspector, tide_entity_fn visit, void *context) {
+    for (size_t i = 0; i < TI_COUNT(ti_undo, inspector->undos); i++)
+        ti_undo_remap(&TI_ITEMS(ti_undo, inspector->undos)[i], visit, context);
 }
 
 // An entry that is refused goes too, or it would bar the way to the older ones.

@@ -16,6 +16,19 @@ bool ti_keep(ti_request *request, ti_kept *kept, tide_place place);
 void *ti_kept_as(ti_request *request, const ti_kept *kept, const tide_type *type);
 void ti_kept_free(ti_kept *kept);
 
+typedef struct ti_kept_link {
+    tide_entity source, target;
+    ti_kept value;
+} ti_kept_link;
+
+typedef struct ti_kept_timer {
+    tide_timer_kind kind;
+    double seconds;
+    tide_entity entity;
+    tide_type_id type;
+    ti_kept event;
+} ti_kept_timer;
+
 // Each kind of edit fills in the members that its `revert` reads.
 typedef struct ti_undo ti_undo;
 struct ti_undo {
@@ -28,6 +41,7 @@ struct ti_undo {
     tide_bytes text;
     tide_bytes stamps; // along the path in `text`
     ti_kept kept;
+    tide_bytes links, timers; // arrays of the two above
     void *data;
     void (*free_data)(void *data);
 
@@ -35,7 +49,8 @@ struct ti_undo {
     char label[120];
 };
 
-// Moves the entry onto the stack, and leaves it empty. Its label is the verb, the object if there is one, and the entity.
+// Moves the entry onto the stack, and leaves it empty. Its label is the verb, the object if there is one, and the
+// entity.
 void ti_undo_push(ti_request *request, ti_undo *undo, const char *verb, const char *object);
 
 // An entity's name, or "Entity 4", cut to fit a label.
@@ -48,7 +63,8 @@ void ti_undo_release(ti_undo *undo);
 // What would be undone next, or NULL.
 const char *ti_undo_label(tide_inspector *inspector);
 
-// Makes the entries follow entities that have come back under new ids.
-void ti_undo_remap(tide_inspector *inspector, tide_entity_fn visit, void *context);
+// Makes an entry, and all those on the stack, follow entities that have come back under new ids.
+void ti_undo_remap(ti_undo *undo, tide_entity_fn visit, void *context);
+void ti_undo_remap_all(tide_inspector *inspector, tide_entity_fn visit, void *context);
 
 #endif

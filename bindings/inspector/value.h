@@ -33,8 +33,8 @@ double ti_number(tide_place place);
 void *ti_value_new(ti_request *request, const tide_type *type, const void *from);
 void *ti_proxy_new(ti_request *request, const tide_type *type, const void *value);
 
-// Writes the members "value", "omitted", "links" and, if asked, "stamps". `offset` and `limit` choose the items of a container at `place`
-// itself.
+// Writes the members "value", "omitted", "links" and, if asked, "stamps". `offset` and `limit` choose the items of a
+// container at `place` itself.
 void ti_show(ti_request *request, tide_place place, tide_string pointer, uint64_t offset, uint64_t limit);
 
 // Writes a component or a resource as one object.

@@ -1,7 +1,7 @@
-// Routes that read and edit a component or a resource. An edit is made on a copy, which then replaces the value: a
-// rejected edit changes nothing, and observers and change filters see an accepted one as they see any set.
+// Routes that read and edit a component, a resource or a link. An edit is made on a copy, which then replaces the
+// value: a rejected edit changes nothing, and observers and change filters see an accepted one as they see any set.
+#include "links.h"
 #include "stamps.h"
-#include "undo.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,12 +10,16 @@ static tide_string pointer_of(const ti_request *request) { return ti_argument_te
 static tide_string string_of(const tide_bytes *bytes) { return (tide_string){bytes->data, bytes->length}; }
 
 static const void *stored(const ti_request *request) {
+    if (request->target) return tide_linked_id(request->world, request->entity, request->type->id, request->target);
     return ti_stored(request->world, request->entity, request->type).value;
 }
 
 static const void *expect_stored(ti_request *request) {
     const void *value = stored(request);
-    if (!value && request->entity)
+    if (!value && request->target)
+        ti_refuse(request, TI_NOT_FOUND, "entity %" PRIu64 " has no %s link to %" PRIu64, request->entity,
+                  request->type->name, request->target);
+    else if (!value && request->entity)
         ti_refuse(request, TI_NOT_FOUND, "entity %" PRIu64 " has no %s", request->entity, request->type->name);
     else if (!value)
         ti_refuse(request, TI_NOT_FOUND, "there is no resource %s", request->type->name);
@@ -24,12 +28,17 @@ static const void *expect_stored(ti_request *request) {
 
 static bool store(ti_request *request, const void *value) {
     tide_world *world = request->world;
+    if (request->target)
+        return ti_check_change(request,
+                               tide_link_id(world, request->entity, request->type->id, request->target, value));
     return ti_check_change(request, request->entity ? tide_set_id(world, request->entity, request->type->id, value)
                                                     : tide_set_resource_id(world, request->type->id, value));
 }
 
 static bool unstore(ti_request *request) {
     tide_world *world = request->world;
+    if (request->target)
+        return ti_check_change(request, tide_unlink_id(world, request->entity, request->type->id, request->target));
     return ti_check_change(request, request->entity ? tide_remove_id(world, request->entity, request->type->id)
                                                     : tide_remove_resource_id(world, request->type->id));
 }
@@ -98,6 +107,7 @@ static void push_undo(ti_request *request, ti_undo *undo, const char *verb) {
     snprintf(object, sizeof object, "%s%.*s", request->type->name, (int)length, length ? undo->text.data : "");
     for (char *slash; (slash = strchr(object, '/'));) *slash = '.';
     undo->entity = request->entity;
+    undo->other = request->target;
     undo->type = request->type->id;
     ti_undo_push(request, undo, verb, object);
 }
@@ -118,6 +128,7 @@ static void edit_as_asked(ti_walk walk, const char *verb) {
 // Aims the request at the value that an edit changed.
 static bool aim_at(ti_request *request, const ti_undo *undo) {
     request->entity = undo->entity;
+    request->target = undo->other;
     request->type = tide_type_get(request->world, undo->type);
     return request->type || ti_refuse(request, TI_NOT_FOUND, "its type is gone");
 }
@@ -232,7 +243,7 @@ static bool add_part(const ti_walk *walk, tide_place place, tide_string step) {
 }
 
 static bool take_whole_out(ti_request *request, const ti_undo *undo) {
-    return aim_at(request, undo) && expect_stored(request) && unstore(request);
+    return aim_at(request, undo) && expect_stored(request) && unstore(request) && ti_relink(request, undo);
 }
 
 static bool add_whole(ti_request *request, const ti_kept *source) {
@@ -246,10 +257,13 @@ static bool add_whole(ti_request *request, const ti_kept *source) {
 }
 
 void ti_add_value(ti_request *request) {
-    if (pointer_of(request).length)
+    if (pointer_of(request).length) {
         edit_as_asked((ti_walk){.request = request, .to_parent = true, .arrive = add_part}, "adding");
-    else if (add_whole(request, NULL))
-        push_undo(request, &(ti_undo){.revert = take_whole_out}, "adding");
+        return;
+    }
+    ti_undo undo = {.revert = take_whole_out};
+    if (ti_keep_displaced_links(request, &undo) && add_whole(request, NULL)) push_undo(request, &undo, "adding");
+    ti_undo_release(&undo);
 }
 
 static bool remove_item(ti_request *request, editing *job, tide_place list, tide_string step) {

@@ -18,7 +18,7 @@ const FLAGS = [
   "--no-first-run",
   ...(process.getuid() === 0 ? ["--no-sandbox"] : []), // it refuses to start as root otherwise
 ];
-const KEY_CODES = { Tab: 9, Enter: 13, Escape: 27, End: 35, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
+const KEY_CODES = { Tab: 9, Enter: 13, Escape: 27, End: 35, ArrowLeft: 37, ArrowUp: 38, ArrowRight: 39, ArrowDown: 40 };
 
 function connect(child, onEvent) {
   const waiting = new Map();
@@ -47,21 +47,38 @@ function pageOf(call) {
   const visible = async (selector) => Boolean(await read(selector, "checkVisibility()"));
   const waitFor = (selector) => eventually(async () => ((await visible(selector)) ? selector : "nothing"), selector);
 
-  /** `across` is how far along the element to press, from 0 to 1. */
-  async function click(selector, across = 0.5) {
+  async function pointOf(selector, across) {
     await waitFor(selector);
-    await read(selector, "scrollIntoView({ block: 'center' })");
-    const box = await read(selector, "getBoundingClientRect().toJSON()");
-    const at = { x: box.x + box.width * across, y: box.y + box.height / 2, button: "left", clickCount: 1 };
-    await Promise.all(
-      ["mousePressed", "mouseReleased"].map((type) => call("Input.dispatchMouseEvent", { type, ...at })),
+    // In one call, so that the page cannot move it between the two.
+    const box = await evaluate(
+      `${find(selector)}.scrollIntoView({ block: "nearest" }), ${find(selector)}.getBoundingClientRect().toJSON()`,
     );
+    return { x: box.x + box.width * across, y: box.y + box.height / 2 };
   }
 
-  async function press(key) {
-    const text = key === "Enter" ? "\r" : undefined;
-    await call("Input.dispatchKeyEvent", { type: "keyDown", key, text, windowsVirtualKeyCode: KEY_CODES[key] });
-    await call("Input.dispatchKeyEvent", { type: "keyUp", key, windowsVirtualKeyCode: KEY_CODES[key] });
+  const mouse = (type, at, clickCount = 1) =>
+    call("Input.dispatchMouseEvent", { type, ...at, button: "left", clickCount });
+  const clickAt = (at, count) => Promise.all(["mousePressed", "mouseReleased"].map((type) => mouse(type, at, count)));
+
+  /** `across` is how far along the element to press, from 0 to 1. Gives the point. */
+  async function click(selector, across = 0.5) {
+    const at = await pointOf(selector, across);
+    await clickAt(at);
+    return at;
+  }
+
+  async function drag(selector, from, to) {
+    await mouse("mousePressed", await pointOf(selector, from));
+    const end = await pointOf(selector, to);
+    await mouse("mouseMoved", end);
+    await mouse("mouseReleased", end);
+  }
+
+  async function press(key, modifiers = 0) {
+    const text = key === "Enter" ? "\r" : key.length === 1 && !modifiers ? key : undefined;
+    const windowsVirtualKeyCode = KEY_CODES[key];
+    await call("Input.dispatchKeyEvent", { type: "keyDown", key, text, modifiers, windowsVirtualKeyCode });
+    await call("Input.dispatchKeyEvent", { type: "keyUp", key, windowsVirtualKeyCode });
   }
 
   async function type(selector, text) {
@@ -77,9 +94,16 @@ function pageOf(call) {
     visible,
     waitFor,
     click,
+    clickAt,
+    drag,
     press,
     type,
     expect: (selector, property, expected) => eventually(() => read(selector, property), expected),
+    matches: (selector, pattern) =>
+      eventually(async () => {
+        const text = (await visible(selector)) && (await read(selector));
+        return pattern.test(text) || text;
+      }),
     texts: (selector) =>
       evaluate(`[...document.querySelectorAll(${JSON.stringify(selector)})].map((n) => n.textContent)`),
     async enter(selector, text) {
@@ -95,6 +119,9 @@ function pageOf(call) {
     },
   };
 }
+
+/** For a test that the quick run leaves out, since each page that is opened costs seconds. */
+export const LONG = { skip: !process.env.TIDE_LONG };
 
 export async function startBrowser() {
   const profile = await mkdtemp(join(tmpdir(), "tide-browser-"));

@@ -114,11 +114,22 @@ test("an entity field is a link", async (t) => {
   await page.expect(field("/target", "a"), "textContent", `Entity ${mover} (destroyed)`);
 });
 
-test("an opaque type is edited as its proxy", async (t) => {
+test("an opaque type is edited, plotted and undone as its proxy, and is rewound with a native type", async (t) => {
   const { host, page } = await inspect(t, "Mover");
   await page.enter(field("/heading"), "90.5");
   await host.expect("world:get(world:find 'Mover', 'Compass').heading", 90.5);
   assert.match(await page.read(field("/handle", ".line"), "innerText"), /opaque/);
+  await page.click(field("/heading", ".plot"));
+  await page.matches("#plots figcaption", /Compass\.heading90\.5/);
+  await page.click("#record");
+  await host.waitFrames(10);
+  await page.click("#undo");
+  await host.expect("world:get(world:find 'Mover', 'Compass').heading", "0.0");
+  await page.expect(field("/heading"), "value", "0");
+  await page.expect("#track", "disabled", false);
+  await page.drag("#track", 0.5, 0);
+  await page.expect(field("/heading"), "value", "90.5");
+  await page.expect(field("/ticks"), "value", await page.read("#track", "min"));
 });
 
 test("labels, tooltips and categories show, and hidden and read-only are respected", async (t) => {

@@ -2,7 +2,10 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import http from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -16,6 +19,22 @@ export async function eventually(read, expected = true) {
   let actual;
   while (!isDeepStrictEqual((actual = await read()), expected) && Date.now() < deadline) await sleep(20);
   assert.deepEqual(actual, expected);
+}
+
+/** Starts `tide run --watch --inspect` on a script. Gives its URL, and a function that saves an edit of the script. */
+export async function startCommand(test, script) {
+  const folder = await mkdtemp(join(tmpdir(), "tide-command-"));
+  const path = join(folder, "game.lua");
+  await writeFile(path, script);
+  const child = spawn(process.env.TIDE, ["run", path, "--watch", "--inspect"], { stdio: ["ignore", "ignore", "pipe"] });
+  const exit = once(child, "exit");
+  test.after(async () => {
+    child.kill("SIGINT");
+    assert.deepEqual(await exit, [0, null]);
+    await rm(folder, { recursive: true });
+  });
+  const [line] = await once(createInterface(child.stderr), "line");
+  return { url: line.split(" ")[1], save: (text) => writeFile(path, text) };
 }
 
 /** The host ends with the test, which fails unless it ends cleanly. */

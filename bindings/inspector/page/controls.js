@@ -96,17 +96,21 @@ export function menuOn(node, commit) {
     if (node.value !== live) commit((live = node.value));
   }
 
+  // A closed menu changes as part of handling the key, before any timer runs.
+  function noteKey({ key }) {
+    browsing = /^(\S$|Arrow|Page|Home|End)/u.test(key);
+    setTimeout(() => (browsing = false));
+  }
+
   node.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && "pending" in node.dataset) {
       event.preventDefault();
       choose();
     } else if (event.key === "Escape" || event.key === " " || event.altKey) {
       cancel();
-    } else {
-      browsing = event.key.length === 1 || /^(Arrow|Page|Home|End)/.test(event.key);
     }
   });
-  for (const name of ["keyup", "pointerdown", "blur"]) node.addEventListener(name, () => (browsing = false));
+  for (const name of ["keydown", "keypress"]) node.addEventListener(name, noteKey);
   for (const name of ["pointerdown", "blur"]) node.addEventListener(name, cancel);
   node.addEventListener("change", () => {
     if (browsing) node.dataset.pending = "";

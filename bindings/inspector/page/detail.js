@@ -1,13 +1,15 @@
 // The middle pane: the entity that the address names (#17), or else the resources, as one card for each value.
 import { Refusal, command, getFresh, poll } from "./api.js";
-import { actionMenu, textBox } from "./controls.js";
+import { actionMenu, checkBox, textBox } from "./controls.js";
 import { byId, element, sync, toast } from "./dom.js";
 import { dropDraft, isEngaged } from "./focus.js";
 import { editorFor, notesOf } from "./form.js";
 import { kept } from "./kept.js";
 import { typedId } from "./leaves.js";
+import { LINK_PAGE, linkCards } from "./links.js";
 import { makeEditable, wholePlace } from "./place.js";
-import { fillTypeMenu, isKnown, onTypesChanged, resolve, signatureOf, structs } from "./types.js";
+import { MOST_TIMERS, hasTimers, timersCard } from "./timers.js";
+import { fillTypeMenu, isKnown, onTypesChanged, relations, resolve, signatureOf, structs } from "./types.js";
 
 export const selected = () => Number(/^#(\d+)$/.exec(location.hash)?.[1] ?? 0);
 
@@ -74,15 +76,16 @@ function cardList(entity, base, prompt) {
     const missing = structs().filter((type) => !held.has(type.name) && !type.readonly);
     fillTypeMenu(add, prompt, missing);
   }
-  return { node: element("div", {}, list, add), update };
+  return { node: list, add, update };
 }
 
 function resourcesView() {
   const cards = cardList(0, "resources", "Add a resource…");
   const head = element("header.title", {}, element("h2", {}, "Resources"));
   return {
-    node: element("div", {}, head, cards.node),
+    node: element("div", {}, head, cards.node, cards.add),
     route: "resources",
+    ask: () => getFresh("resources", { stamps: 1 }),
     update: (reply) => cards.update(reply.resources),
   };
 }
@@ -97,6 +100,14 @@ function entityHead(id) {
     typedId(text) === undefined ? toast("The parent must be an entity's id.") : put("parent", typedId(text) || "null"),
   );
   const up = element("a.link", {}, "Go to parent");
+  const enabled = checkBox({ className: "enabled", role: "switch" }, (on) => put("enabled", String(on)));
+  const inherited = element("span.badge.outdated", { hidden: true }, "an ancestor is disabled");
+  const facts = [
+    element("span", {}, `Id ${id}`),
+    element("label", { title: "Queries pass over a disabled entity and its subtree" }, enabled.node, "Enabled"),
+    inherited,
+    element("label", {}, "Parent", parent.node),
+  ];
   async function clone() {
     const reply = await command("POST", `${route}/clone`);
     if (reply) select(reply.id);
@@ -110,11 +121,13 @@ function entityHead(id) {
     name.node,
     element("button.clone", { onclick: clone, title: "Copy it and its children" }, "Clone"),
     element("button.destroy", { onclick: destroy, title: "Destroy it and its children" }, "Destroy"),
-    element("div.facts", {}, element("span", {}, `Id ${id}`), element("label", {}, "Parent", parent.node), up),
+    element("div.facts", {}, ...facts, up),
   );
   function update(entity) {
     name.show(entity.name ?? "");
     parent.show(String(entity.parent ?? ""));
+    enabled.show(!entity.disabled_itself);
+    inherited.hidden = entity.enabled || entity.disabled_itself;
     up.hidden = !entity.parent;
     up.href = `#${entity.parent}`;
   }
@@ -125,7 +138,23 @@ function entityView(id) {
   const head = entityHead(id);
   const cards = cardList(id, `entities/${id}/components`, "Add a component…");
   const gone = element("p.gone", { hidden: true }, `Entity ${id} is not alive.`);
-  const contents = element("fieldset", { hidden: true }, head.node, cards.node);
+  const links = linkCards(id);
+  const timers = timersCard(id);
+  const addLink = element("select.add-link", { ariaLabel: "Add a link" });
+  const addTimer = element("button.add-timer", { onclick: timers.open }, "Add a timer…");
+  const adders = element("div.adders", {}, cards.add, addLink, addTimer);
+  const contents = element("fieldset", { hidden: true }, head.node, cards.node, links.node, timers.node, adders);
+  actionMenu(addLink, links.open);
+
+  async function ask() {
+    const replies = await Promise.all([
+      getFresh(`entities/${id}`, { stamps: 1 }),
+      relations().length ? getFresh(`entities/${id}/links`, { limit: LINK_PAGE, stamps: 1 }) : { relations: [] },
+      hasTimers() ? getFresh(`entities/${id}/timers`, { limit: MOST_TIMERS }) : { timers: [] },
+    ]);
+    return replies.includes(undefined) ? undefined : Object.assign({}, ...replies);
+  }
+
   // A dead entity's last values stay on show, and it comes back to life if a snapshot is restored.
   function update(entity) {
     gone.hidden = Boolean(entity);
@@ -135,8 +164,17 @@ function entityView(id) {
     contents.hidden = false;
     head.update(entity);
     cards.update(entity.components);
+    links.update(entity.relations);
+    const removable = entity.components.map(({ type }) => resolve(type)).filter((t) => !t.hidden && !t.readonly);
+    timers.update(
+      entity.timers,
+      removable.map(({ name }) => name),
+    );
+    const linkable = relations().filter((type) => !type.readonly);
+    addLink.hidden = !linkable.length;
+    fillTypeMenu(addLink, "Add a link…", linkable);
   }
-  return { node: element("div", {}, gone, contents), route: `entities/${id}`, update };
+  return { node: element("div", {}, gone, contents), route: `entities/${id}`, ask, update };
 }
 
 export function startDetail() {
@@ -145,7 +183,7 @@ export function startDetail() {
   const wake = poll(100, async () => {
     const asked = view;
     if (!asked) return;
-    const reply = await getFresh(asked.route, { stamps: 1 }).catch((error) => {
+    const reply = await asked.ask().catch((error) => {
       if (error instanceof Refusal && error.status === 404) return null;
       throw error;
     });

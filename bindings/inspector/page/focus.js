@@ -44,7 +44,8 @@ export function isStrayKey() {
 }
 
 function onPress(event) {
-  pressed = event.target;
+  // A menu's popup takes the release, so the page would never hear of it.
+  pressed = event.target.tagName === "SELECT" ? null : event.target;
   backPressed = event.button > 2;
   quietUntil = 0;
   gesture++;
@@ -70,9 +71,7 @@ function onClick(event) {
 }
 
 addEventListener("pointerdown", onPress, true);
-for (const name of ["pointerup", "pointercancel", "contextmenu", "change"]) {
-  addEventListener(name, onRelease, true);
-}
+for (const name of ["pointerup", "pointercancel", "contextmenu"]) addEventListener(name, onRelease, true);
 addEventListener("focusin", () => gesture++);
 addEventListener("click", onClick, true);
 addEventListener("hashchange", dropDraft);

@@ -8,6 +8,7 @@ import { startPlots } from "./plots.js";
 import { startStats } from "./stats.js";
 import { startSystems } from "./systems.js";
 import { showTimeline, startTimeline } from "./timeline.js";
+import { startTimers } from "./timers.js";
 import { startTree } from "./tree.js";
 import { refreshTypes } from "./types.js";
 
@@ -102,6 +103,7 @@ startTree();
 startStats();
 startSystems();
 startTimeline();
+startTimers();
 startMap();
 startPlots();
 poll(200, refreshStatus);

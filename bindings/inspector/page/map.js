@@ -20,6 +20,7 @@ let positions = new Map(); // { at, x, y } by their text in the menu
 let points = []; // [id, x, y]
 let chosen; // the selected entity's point
 let thin = 1; // one entity in so many is drawn
+let answered; // the question that `thin` is fitted to
 let fitted = { x: 0, y: 0, scale: 1 };
 let wake = () => {};
 
@@ -128,6 +129,13 @@ async function refresh() {
   const position = positions.get(settings.at);
   if (!position) return setText(byId("map-note"), "No component has the numbers x and y");
   const question = questionOf();
+  if (String(question) !== answered) {
+    // At first it is taken that every entity matches, so that no answer has too many dots.
+    const { entities } = await get("status");
+    for (thin = 1; entities / thin > MOST_DOTS; ) thin *= 4;
+    answered = String(question);
+    setText(byId("map-note"), "Looking…");
+  }
   const asked = [...question, ...boxOfView(), ["thin", thin]];
   const found = [];
   for (let after = 0; after !== null; ) {
@@ -140,13 +148,17 @@ async function refresh() {
       return wake();
     }
   }
+  if (!found.length && thin > 1) {
+    thin = 1;
+    return wake();
+  }
   points = found;
   chosen = found.find(([id]) => id === selected()) ?? (thin > 1 ? await fetchChosen(position) : undefined);
   const count = `${formatCount(found.length)} ${found.length === 1 ? "entity" : "entities"}`;
   setText(byId("map-note"), thin > 1 ? `${count}, 1 in ${formatCount(thin)}; zoom in for more` : count);
   if (!settings.view) fit();
   draw();
-  for (let dots = Math.max(found.length, 1); thin > 1 && dots * 5 < MOST_DOTS; dots *= 4) {
+  for (let dots = found.length; thin > 1 && dots * 5 < MOST_DOTS; dots *= 4) {
     thin /= 4;
     wake();
   }

@@ -1,4 +1,4 @@
-// The table of systems: how each runs, what it costs, and what went wrong in it.
+// The phases, and the table of systems: how each runs, what it costs, and what went wrong in it.
 import { command, getFresh, poll } from "./api.js";
 import { checkBox } from "./controls.js";
 import { byId, element, formatCount, setText, sync } from "./dom.js";
@@ -34,7 +34,8 @@ function linesRow() {
   const node = element("tr.note-row", {}, element("td"), text);
   function show({ lines, share }) {
     const costly = share < LEAST_SHARE ? [] : lines.filter((line) => line.share >= LEAST_SHARE);
-    const describe = (cost) => `${formatShare(cost.share).padStart(4)} ${cost.source.split(/[\\/]/).pop()}:${cost.line}`;
+    const describe = (cost) =>
+      `${formatShare(cost.share).padStart(4)} ${cost.source.split(/[\\/]/).pop()}:${cost.line}`;
     node.hidden = !costly.length;
     setText(text, costly.map(describe).join("\n"));
   }
@@ -57,7 +58,7 @@ function systemView({ id }) {
   function update(system) {
     const exits = system.mode === "compiled" && system.interpreted > 0;
     node.dataset.name = toggle.node.ariaLabel = system.name;
-    node.classList.toggle("off", !system.enabled);
+    node.classList.toggle("off", !system.enabled || system.phaseOff);
     node.classList.toggle("failing", Boolean(system.error));
     toggle.show(system.enabled);
     setText(name, system.name ?? `System ${id}`);
@@ -81,16 +82,31 @@ function systemView({ id }) {
   return { node, update };
 }
 
+function phaseView({ id }) {
+  const toggle = checkBox({ role: "switch" }, (on) => command("PUT", `phases/${id}/enabled`, String(on)));
+  const name = element("span");
+  const node = element("label.chip", {}, toggle.node, name);
+  function update(phase) {
+    const traits = [phase.fixed && "fixed", phase.presentation && "presentation", phase.conditional && "has a when"];
+    node.dataset.name = phase.name;
+    node.title = [`${phase.count} ${phase.count === 1 ? "system" : "systems"}`, ...traits].filter(Boolean).join(", ");
+    node.classList.toggle("muted", !phase.count);
+    toggle.show(phase.enabled);
+    setText(name, phase.name);
+  }
+  return { node, update };
+}
+
 export function startSystems() {
   const table = byId("systems");
   let systems = [];
   let ranks = new Map();
 
-  // Rows that kept swapping could not be read or clicked, so they go by whole percents, and wait under the pointer.
+  // Rows that kept swapping could not be read or clicked, so they go by a rounded share, and wait under the pointer.
   function show() {
     const rank = ({ id }) => (settings.sorted ? (ranks.get(id) ?? 0) : 0);
     if (!table.querySelector("tbody:hover")) {
-      ranks = new Map(systems.map(({ id, share }) => [id, Math.round(100 * share)]));
+      ranks = new Map(systems.map(({ id, share }) => [id, Math.round(50 * Math.sqrt(share))]));
     }
     byId("sort").ariaPressed = String(Boolean(settings.sorted));
     const sorted = [...systems].sort((a, b) => rank(b) - rank(a));
@@ -104,7 +120,10 @@ export function startSystems() {
   poll(400, async () => {
     const reply = await getFresh("systems");
     if (!reply) return;
-    systems = reply.systems;
+    const phases = new Map(reply.phases.map((phase) => [phase.name, { ...phase, count: 0 }]));
+    systems = reply.systems.map((system) => ({ ...system, phaseOff: !phases.get(system.phase).enabled }));
+    for (const { phase } of systems) phases.get(phase).count++;
+    sync(byId("phases"), [...phases.values()], ({ id }) => id, phaseView);
     byId("profile").disabled = reply.profiling;
     setText(byId("profile"), reply.profiling ? "Timing lines…" : "Time lines");
     show();

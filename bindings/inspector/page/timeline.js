@@ -11,7 +11,8 @@ const budget = menuOn(byId("budget"), (bytes) => put("budget", bytes));
 function summaryOf({ on, frames, first, last, bytes, problem }) {
   if (problem) return `Not recording: ${problem}`;
   if (!on) return "";
-  return frames ? `Frames ${formatCount(first)}–${formatCount(last)}, in ${formatBytes(bytes)} of` : "No frames yet, in";
+  const which = frames > last - first ? "Frames" : `${formatCount(frames)} of frames`;
+  return `${which} ${formatCount(first)}–${formatCount(last)}, in ${formatBytes(bytes)} of`;
 }
 
 export function showTimeline({ recording, frame }) {

@@ -6,7 +6,7 @@ import { actionMenu } from "./controls.js";
 import { select, selected } from "./detail.js";
 import { byId, element, entityTitle, pager, setText, sync } from "./dom.js";
 import { kept } from "./kept.js";
-import { fillTypeMenu, labelOf, onTypesChanged, resolve, structs } from "./types.js";
+import { fillTypeMenu, labelOf, onTypesChanged, relations, resolve, structs } from "./types.js";
 
 const PAGE = 100;
 
@@ -236,7 +236,7 @@ export function startTree() {
     searchAnew();
   });
   onTypesChanged(() => {
-    fillTypeMenu(byId("filter"), "Filter by component…", structs());
+    fillTypeMenu(byId("filter"), "Filter by component…", [...structs(), ...relations()]);
     byId("filters").replaceChildren(...[...filters].map(filterChip));
   });
 }

@@ -68,11 +68,12 @@ export function describePath(name, path) {
   return written;
 }
 
-/** The structs that a person may choose as a component or a resource. */
-export function structs() {
-  const offered = (type) => type.kind === "struct" && !type.hidden && !type.relation && !type.name.startsWith("ecs.");
-  return [...byName.values()].filter(offered);
-}
+const visibleStructs = () => [...byName.values()].filter((type) => type.kind === "struct" && !type.hidden);
+
+/** The structs that a person may choose as a component or a resource. Tide's own vectors are for fields. */
+export const structs = () => visibleStructs().filter((type) => !type.relation && !type.name.startsWith("ecs."));
+
+export const relations = () => visibleStructs().filter((type) => type.relation);
 
 export const isKnown = (name) => byName.has(name);
 

@@ -94,6 +94,21 @@ Test(inspector, the_latest_error_is_copied_and_cleared) {
     tide_world_free(world);
 }
 
+static tide_status fail(const tide_run *run) { return tide_fail(run->world, "no fuel"); }
+
+Test(inspector, a_failing_system_shows_though_the_host_says_nothing) {
+    tide_world *world = tide_world_new(NULL);
+    tide_inspector *inspector = tide_inspector_new(world, &quiet);
+    cr_assert_eq(tide_system_declare(world, &(tide_system_desc){.name = "drive", .run = fail}, NULL), TIDE_OK);
+    for (int frame = 0; frame < 2; frame++) {
+        cr_assert_eq(tide_step(world, 1), TIDE_FAILED);
+        cr_assert(strstr(ask(inspector, "GET", "status", "").text, "system 'drive': no fuel"));
+        ask(inspector, "DELETE", "error", "");
+        cr_assert(strstr(ask(inspector, "GET", "status", "").text, "\"latest_error\":null"));
+    }
+    tide_world_free(world);
+}
+
 // `context` counts down to the one allocation that fails.
 static void *allocate(void *context, size_t size, size_t align) {
     int *left = context;
@@ -150,6 +165,9 @@ Test(inspector, running_out_of_memory_changes_nothing) {
         {"PUT", "entities/%llu/name", "\"Corner shop\""},
         {"POST", "entities/%llu/clone", ""},
         {"POST", "snapshot", ""},
+        {"DELETE", "entities/%llu", ""},
+        {"DELETE", "entities/%llu/components/Shop", ""},
+        {"POST", "entities/%llu/timers", "2"},
     };
     int failures = 0;
     for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
