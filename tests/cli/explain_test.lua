@@ -76,7 +76,7 @@ local curves = { math.atan }
     for line, name in tide("explain game.lua --frames 1"):gmatch "game.lua:(%d+): (%S+) is not portable" do
         named[#named + 1] = line .. " " .. name
     end
-    lu.assertEquals(named, { "3 math.exp", "6 math.sin", "6 ^", "8 math.atan" })
+    lu.assertEquals(named, { "2 math.exp", "5 math.sin", "5 ^", "7 math.atan" })
     script(GAME)
     lu.assertNotStrContains(tide "explain game.lua --frames 1", "may differ")
 end
