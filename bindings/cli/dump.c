@@ -32,6 +32,22 @@ static void put_member(dump *d, unsigned level, tide_type_id id, const void *val
     tide_json_raw(&d->json, type->name, type->field_count > 0 ? d->value.data : "true");
 }
 
+// A relation is listed among the components, as in a scene.
+static void put_links(dump *d, tide_entity entity, const tide_type *relation) {
+    tide_links targets = tide_targets_id(d->world, entity, relation->id);
+    if (!targets.count) return;
+    tide_json_line(&d->json, 3);
+    tide_json_open(&d->json, relation->name, '[');
+    for (tide_entity target; d->status == TIDE_OK && (target = tide_links_next(&targets));) {
+        d->status = tide_value_to_json(relation, tide_linked_id(d->world, entity, relation->id, target), &d->value);
+        tide_json_open(&d->json, NULL, '{');
+        tide_json_integer(&d->json, "target", (int64_t)target, true);
+        if (d->status == TIDE_OK && relation->field_count > 0) tide_json_raw(&d->json, "value", d->value.data);
+        tide_json_close(&d->json, '}');
+    }
+    tide_json_close(&d->json, ']');
+}
+
 static void put_entity(dump *d, tide_entity entity) {
     tide_json *json = &d->json;
     const char *name = tide_name(d->world, entity);
@@ -45,6 +61,7 @@ static void put_entity(dump *d, tide_entity entity) {
     size_t count = 0;
     const tide_type_id *types = tide_inspect(d->world, entity, &count);
     for (size_t i = 0; i < count; i++) put_member(d, 3, types[i], tide_get_id(d->world, entity, types[i]));
+    for (tide_type_id id = 0; (id = tide_type_next(d->world, id));) put_links(d, entity, tide_type_get(d->world, id));
     tide_json_line(json, 2);
     tide_json_close(json, '}');
     tide_json_close(json, '}');

@@ -13,7 +13,11 @@ TIDE_MAP(Grudges, tide_entity, Element);
 TIDE_MAP(Slots, int8_t, Shape);
 TIDE_MAP(Resists, Element, tide_any);
 TIDE_STRUCT(Links, (tide_entity, to, (was, "target")), (Grudges, grudges), (Slots, slots), (Resists, resists));
-TIDE_TYPELIST(game, Position, Frozen, Health, Numbers, Wide, Monster, Links);
+TIDE_STRUCT((Likes, (relation)), (int32_t, amount), (tide_entity, rival));
+TIDE_TAG((StoredIn, (relation), (exclusive), (cascade)));
+TIDE_STRUCT((Near, (relation), (symmetric)), (tide_string, how));
+TIDE_TAG((Wed, (relation), (symmetric), (exclusive)));
+TIDE_TYPELIST(game, Position, Frozen, Health, Numbers, Wide, Monster, Links, Likes, StoredIn, Near, Wed);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -14,7 +14,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 # Blocks take most of these programs, so the general tier needs a run of its own.
-foreach(suite aliasing differential features meaning)
+foreach(suite aliasing differential features links meaning)
   add_test(NAME lua/compile/${suite}/general COMMAND ${TIDE_LUA_COMMAND} tests/lua/compile/${suite}_test.lua
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(lua/compile/${suite}/general PROPERTIES ENVIRONMENT TIDE_COMPILE=general)

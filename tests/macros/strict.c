@@ -58,6 +58,24 @@ TIDE_SYSTEM(every_term, (without, Frozen), (optional_read, Velocity, v), (any_of
 
 TIDE_SYSTEM(never_added, (with, Frozen)) {}
 
+TIDE_STRUCT((Holds, (relation), (exclusive), (cascade)), (int, hand));
+TIDE_TAG((Beside, (relation), (symmetric)));
+
+TIDE_SYSTEM(every_via, (read_via, Position, p, Holds), (write_via, Velocity, v, tide_child_of), (with, tide_child_of),
+            (optional_read_via, Hit, hit, Beside), (optional_write_via, Health, h, Beside)) {
+    if (hit && h) v->x = p->x;
+}
+
+bool use_links(tide_world *world, tide_entity a, tide_entity b) {
+    TIDE_TYPELIST(relations, Holds, Beside);
+    tide_add_system(world, every_via);
+    tide_link(world, a, tide_child_of, b);
+    tide_link(world, a, Holds, b, {1});
+    tide_edit_link(world, a, Holds, b)->hand = tide_linked(world, a, Holds, b)->hand + 1;
+    tide_unlink(world, tide_source(world, b, Holds), Beside, tide_target(world, a, Holds));
+    return tide_targets(world, a, Beside).count == tide_sources(world, a, tide_child_of).count;
+}
+
 TIDE_FUNCTION(void, quit) {}
 TIDE_FUNCTION(unsigned int, shove, (write, Position, p), (read, Velocity, v), (unsigned int, times), (bool, twice)) {
     p->x += v->x;

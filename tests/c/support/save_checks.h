@@ -61,13 +61,27 @@ static inline const char *fault_in_query(tide_world *world, tide_type_id type) {
     return wrong ? "a query counts other entities than have the type" : NULL;
 }
 
+static inline const char *fault_in_links(const tide_world *world, tide_type_id relation) {
+    size_t forward = 0, backward = 0;
+    for (tide_entity entity = 0; (entity = tide_entity_next(world, entity));) {
+        tide_links sources = tide_sources_id(world, entity, relation);
+        for (tide_entity source; (source = tide_links_next(&sources)); backward++)
+            if (!tide_linked_id(world, source, relation, entity)) return "a link is known at only one end";
+        forward += tide_targets_id(world, entity, relation).count;
+    }
+    return forward == backward ? NULL : "targets and sources differ in number";
+}
+
 static inline const char *fault_in_contents(tide_world *world) {
     size_t alive = 0;
     const char *fault = NULL;
     for (tide_entity entity = 0; !fault && (entity = tide_entity_next(world, entity)); alive++)
         fault = fault_in_entity(world, entity);
     for (tide_type_id id = 0; !fault && (id = tide_type_next(world, id));)
-        if (tide_type_get(world, id)->kind == TIDE_KIND_STRUCT) fault = fault_in_query(world, id);
+        if (tide_type_get(world, id)->attributes.relation)
+            fault = fault_in_links(world, id);
+        else if (tide_type_get(world, id)->kind == TIDE_KIND_STRUCT)
+            fault = fault_in_query(world, id);
     return fault || alive == tide_count(world) ? fault : "the number of entities is wrong";
 }
 

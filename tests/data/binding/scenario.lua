@@ -53,6 +53,13 @@ w:patch(e, Unit, { mood = "wild" })
 w:set(e, { Mark = true, Vec = {} })
 w:set_name(e, "first")
 w:set_parent(w:spawn_many(2, { Unit = {} })[1], e)
+local Near = w:relation("Near", { how = "string" }, { symmetric = true })
+w:observe(Near, "remove", function(_, _, near) score.n = score.n + #near.how end)
+w:link(e, Near, w:spawn { [ecs.ChildOf] = e, [Near] = e }, { how = "close" })
+for other, near in w:targets(e, Near) do
+    near.how = w:linked(other, Near, e).how .. "r"
+end
+w:query({ ecs.via(Near, Unit), with = { ecs.ChildOf } }):each(function(_, theirs) theirs.mood = "calm" end)
 w:destroy(w:clone(e))
 w:send(Hit, { by = "arrow" }, e)
 w:send_after(0, Hit, { by = "spear" }, e)
@@ -82,10 +89,11 @@ assert(ecs.equal(unit, ecs.copy(unit)) and tostring(step) and Unit.fields and w:
 
 fields.extra = "f64"
 w:component("Unit", fields)
+w:relation("Near", { how = "string", far = "f32" }, { symmetric = true })
 w:restore(w:snapshot())
 w:save(path)
 w:load(path)
-assert(unit.bag[1][1] and unit.name == "arrow" and w:hash() and w:memory())
+assert(unit.bag[1][1] and unit.name == "spear" and w:hash() and w:memory())
 
 -- A script and its module, an edit that migrates a type and one that fails.
 local function edit(edition)

@@ -6,6 +6,7 @@ local support = require "support"
 local random = math.random
 local SCRIPT, SAVE, SCENE = support.file(), support.file(), support.file()
 local NAMES = { "A", "B", "C", "Tag", "Vec", "Mood", "Can", "Shape" }
+local RELATIONS = { "R", "S", ecs.ChildOf }
 local KEYS = { "a", "b", "c", "d" }
 local PRIMITIVES = { "bool", "i8", "u16", "i32", "u64", "f32", "f64", "string", "entity", "any" }
 local FUNCTIONS = { "new_world", "list", "map", "readonly", "copy", "equal", "equal", "typeof", "case" }
@@ -80,6 +81,7 @@ end
 
 local function any_type() return or_junk(chance(3) and pick(pools.type) or pick(NAMES)) end
 local function component() return or_junk(chance(6) and pick(pools.type) or NAMES[random(5)]) end
+local function relation() return or_junk(pick(RELATIONS)) end
 local function entity() return or_junk(pick(pools.entity)) end
 
 local function field_type()
@@ -148,12 +150,15 @@ local function bundle(w)
         local T, value = typed(w)
         made[chance(2) and T or T.name] = value
     end
+    if chance(6) then made[pick(RELATIONS)] = entity() end
     return or_junk(disguise(made))
 end
 
 local function description()
     local made = { pick { component(), ecs.readonly(component()), ecs.optional(component()) } }
     if chance(2) then made[pick { "with", "without", "any", "changed", "added" }] = { component() } end
+    if chance(6) then made[#made + 1] = ecs.via(relation(), component()) end
+    if chance(6) then made[pick { "with", "without" }] = { relation() } end
     made.order = chance(6) and "parents_first" or nil
     return or_junk(made)
 end
@@ -185,11 +190,19 @@ local function declare_types(w)
     w:variant("Shape", { { "a", "Vec" }, { "b", "string" } })
 end
 
+local function declare_relation(w, name)
+    local symmetric = chance(3)
+    w:relation(name, fields(), { exclusive = chance(2), symmetric = symmetric, cascade = not symmetric and chance(2) })
+end
+
 local function new_world()
     local w = keep("world", ecs.new_world { compile = chance(2) })
     declare_types(w)
     for i = 1, 3 do
         pcall(w.component, w, NAMES[i], fields())
+    end
+    for i = 1, 2 do
+        pcall(declare_relation, w, RELATIONS[i])
     end
     return w
 end
@@ -221,6 +234,20 @@ local ACTIONS = {
     { 4, function(w) w[pick { "remove", "has", "destroy", "children", "name" }](w, entity(), component()) end },
     { 2, function(w) keep("entity", w:count() < 200 and w:clone(entity()) or nil) end },
     { 2, function(w) w:set_parent(entity(), entity()) end },
+    { 1, function(w) declare_relation(w, RELATIONS[random(2)]) end },
+    { 4, function(w) w:link(entity(), relation(), entity()) end },
+    { 4, function(w) w:link(entity(), "R", entity(), value_of(w:type "R")) end },
+    { 2, function(w) w:unlink(entity(), relation(), chance(2) and entity() or nil) end },
+    { 3, function(w) callback(w[pick { "linked", "target", "source" }](w, entity(), relation(), entity())) end },
+    { 1, function(w) keep("other", w:observe(relation(), pick { "add", "replace", "remove" }, callback)) end },
+    {
+        3,
+        function(w)
+            for _, value in w[pick { "targets", "sources" }](w, entity(), relation()) do
+                callback(value)
+            end
+        end,
+    },
     { 1, function(w) w:set_name(entity(), or_junk(pick(KEYS))) end },
     { 10, function(w) keep("ref", w:inspect(entity())[pick(NAMES)]) end },
     { 2, function(w) w[pick { "set_resource", "remove_resource", "send" }](w, typed(w)) end },
