@@ -70,12 +70,12 @@ int tl_vector_size(lua_State *L, int index) {
 }
 
 bool tl_to_vector(lua_State *L, int index, tl_vector *vector) {
+    index = lua_absindex(L, index);
     if (!lua_istable(L, index) || !lua_getmetatable(L, index)) return false;
-    if (index < 0) index--;
     bool sound = (vector->size = tl_vector_metatable_size(L, -1)) != 0;
     for (int i = 0; i < vector->size; i++) {
         lua_rawgeti(L, -1, i + 1);
-        sound &= lua_rawget(L, index < 0 ? index - 1 : index) == LUA_TNUMBER;
+        sound &= lua_rawget(L, index) == LUA_TNUMBER;
         vector->at[i] = lua_tonumber(L, -1);
         lua_pop(L, 1);
     }
