@@ -156,10 +156,12 @@ end
 
 local function description()
     local made = { pick { component(), ecs.readonly(component()), ecs.optional(component()) } }
-    if chance(2) then made[pick { "with", "without", "any", "changed", "added" }] = { component() } end
+    if chance(2) then made[pick { "with", "without", "any", "changed", "added", "changed_any" }] = { component() } end
     if chance(6) then made[#made + 1] = ecs.via(relation(), component()) end
     if chance(6) then made[pick { "with", "without" }] = { relation() } end
     made.order = chance(6) and "parents_first" or nil
+    if chance(6) then made.order = { or_junk { component(), pick { "x", "n", "pos.x" }, pick { "descending", "ascending" } } } end
+    made.disabled = chance(6) and or_junk(true) or nil
     return or_junk(made)
 end
 
@@ -234,6 +236,9 @@ local ACTIONS = {
     { 4, function(w) w[pick { "remove", "has", "destroy", "children", "name" }](w, entity(), component()) end },
     { 2, function(w) keep("entity", w:count() < 200 and w:clone(entity()) or nil) end },
     { 2, function(w) w:set_parent(entity(), entity()) end },
+    { 1, function(w) w[pick { "disable", "enable", "enabled" }](w, entity()) end },
+    { 1, function(w) w[pick { "get", "has" }](w, entity(), component(), component()) end },
+    { 1, function(w) keep("other", w:observe(w:query(description()), pick { "enter", "exit" }, callback)) end },
     { 1, function(w) declare_relation(w, RELATIONS[random(2)]) end },
     { 4, function(w) w:link(entity(), relation(), entity()) end },
     { 4, function(w) w:link(entity(), "R", entity(), value_of(w:type "R")) end },

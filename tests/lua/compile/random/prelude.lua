@@ -191,6 +191,10 @@ local few = world:query { A, B, ecs.optional(Opt), with = { Few } }
 local tagged = world:query { A, B, ecs.optional(Opt), with = { Tag }, without = { Never } }
 local touched = world:query { A, B, ecs.optional(Opt), changed = { A } }
 local downwards = world:query { A, B, ecs.optional(Opt), order = "parents_first" }
+local function by_keys(order, with) return world:query { A, B, ecs.optional(Opt), with = with, order = order } end
+local ranked = by_keys { { A, "state" }, { A, "x", "descending" } }
+local by_name, leaders = by_keys { { B, "name" }, { A, "d" } }, by_keys({ { A, "pos.y" }, { A, "i" } }, { Few })
+local stirred = world:query { A, B, ecs.optional(Opt), changed_any = { Extra, Tag, Opt } }
 local viewed = world:query { ecs.readonly(A), with = { Few } }
 local motes, lit, nobody = world:query { M }, world:query { M, Lit }, world:query { A, Never }
 

@@ -4,7 +4,7 @@
 -- once their `a` was gone. `born` and `fuel` bound what one frame can start.
 local RULES = {}
 
-RULES.all = { leaves = { "{everyone|everyone|everyone|tagged|touched|downwards|chosen|world:query(TERMS)}" } }
+RULES.all = { leaves = { "{everyone|everyone|everyone|tagged|touched|downwards|chosen|world:query(TERMS)|ranked|by_name|stirred}" } }
 RULES.mote = { leaves = { "{oldest()|(lit:first())|motes:entities()[a.k % 5 + 1]|stash.mote}" } }
 
 -- A reference to an A.
@@ -25,9 +25,10 @@ RULES.int = {
 RULES.num = { { 3, "<ref>.{x|d|pos.x}", "queries" } }
 RULES.bool = {
     { 2, "{(<ref> == <ref>)|(nobody:first() == nil)|ecs.equal(a.pos, <ref>.pos)}", "queries" },
+    { 2, "{world:has(<ent>, A, Tag)|world:has(e, Extra, Opt, 'B')|world:enabled(<mote>)}", "queries" },
     { 2, "{world:alive(<mote>)|world:has(<mote>, Lit)|world:has(e, Spare)}", "changes" },
 }
-RULES.ent = { { 2, "{world:find(<state>)|(few:first())|(tagged:first())|world:parent(e)}", "queries" } }
+RULES.ent = { { 2, "{world:find(<state>)|(few:first())|(tagged:first())|(ranked:first())|(leaders:first())|world:parent(e)}", "queries" } }
 RULES.str = { { 1, "(world:name(<ent>) or '')", "queries" } }
 
 -- What is done to the mote `id`, whose component is `m`.
@@ -71,6 +72,11 @@ RULES.statement = {
     { 3, "few:each(function({e, a, b, o|_, <loop_ref>}) <inner> end)", "queries", turns = 4 },
     { 4, "do local e, a, b, o = {few|tagged|chosen}:first(); if e then <block> end end", "queries" },
     { 3, "do local e = world:find(<state>); local a, b, o = look(e); if a and b then <block> end end", "queries" },
+    { 3, "for e, a, b, o in leaders:iter() do <body> end", "queries", turns = 4 },
+    { 3, "do local e, a, b, o = {ranked|by_name|leaders}:first(); if e then <block> end end", "queries" },
+    { 3, "do local e = <ent>; local a, b, o = world:get(e, A, B, Opt); if a and b then <block> end end", "queries" },
+    { 2, "do local id = <mote>; if world:alive(id) then world:{disable|enable}(id) end end", "changes" },
+    { 2, "if <rare> then world:disable(e) elseif world:alive(a.other) then world:enable(a.other) end", "changes" },
     { 1, "for _ in nobody:iter() do <body> end", "queries" },
     { 1, "do local step, state, at = few:iter(); note((step(state, at))) end", "queries" },
     { 4, "local <new_ref> = <ref>", "queries", declares = "ref" },
@@ -148,7 +154,7 @@ RULES.declaration = {
     { 2, "system [: run = function(dt) " .. ANCHOR .. "<block> end :]" },
     {
         8,
-        "system [: " .. WHEN .. "query = {TERMS|TERMS|TERMS|tagged|downwards|touched}, \z
+        "system [: " .. WHEN .. "query = {TERMS|TERMS|TERMS|tagged|downwards|touched|ranked|by_name|stirred}, \z
             {||run = function() grid, sum = [::], 0 end, }each = {<each>|<each>|<each>|[: <each>, <each> :]} :]",
         turns = "size",
     },
@@ -178,6 +184,15 @@ RULES.declaration = {
         5,
         "world:observe({M|M|Tag|Spare|Extra|Lit|A}, '{add|add|remove|remove|replace}', function(id, value) \z
             fuel = fuel - 1; if fuel < 0 then return end note(id, value); local dt = 0.5; "
+            .. ANCHOR
+            .. "<inner> end)",
+        "observers",
+        turns = 200,
+    },
+    {
+        3,
+        "world:observe({lit|tagged|motes|world:query [: A, without = [: Extra :] :]}, '{enter|exit}', function(id) \z
+            fuel = fuel - 1; if fuel < 0 then return end note(id); local dt = 0.5; "
             .. ANCHOR
             .. "<inner> end)",
         "observers",
