@@ -51,6 +51,14 @@ local SOURCE_START = [[
 #pragma GCC diagnostic ignored "-Wunused-const-variable"
 #endif
 
+// With every function in sight, gcc inlines across the sources, and then guesses at faults on paths that are never taken.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wformat-truncation"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wstringop-overflow"
+#endif
+
 #include "tide.h"
 ]]
 

@@ -139,6 +139,7 @@ function T.test_replay_after_restore_and_after_load()
 end
 
 function T.test_replay_is_the_same_in_another_process()
+    lu.skipIf(os.getenv "TIDE_NO_SHELL" ~= nil, "this starts Lua through a POSIX shell")
     local words, out = { arg[0], "--replay" }, file()
     for i = -1, -math.huge, -1 do
         if not arg[i] then break end
