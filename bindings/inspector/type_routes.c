@@ -2,6 +2,8 @@
 // it may have no name of its own; every other type is referred to by name.
 #include "request.h"
 
+#include <tide/vector.h>
+
 static void describe(ti_request *request, const char *key, const tide_type *type);
 
 static void refer(ti_request *request, const char *key, const tide_type *type) {
@@ -61,6 +63,7 @@ static void describe(ti_request *request, const char *key, const tide_type *type
     ti_json_string(json, "kind", tide_kind_name(type->kind));
     ti_json_bool(json, "native", !type->scripted);
     ti_json_unsigned(json, "size", type->size);
+    if (tide_vector_size(type)) ti_json_unsigned(json, "vector", (uint64_t)tide_vector_size(type));
     write_attributes(request, &type->attributes);
     if (type->kind == TIDE_KIND_STRUCT) write_fields(request, "fields", type);
     if (type->kind == TIDE_KIND_VARIANT) write_fields(request, "cases", type);

@@ -7,10 +7,13 @@
 void tl_ref_push_vector(lua_State *L, int index, int key, const tide_type *type, const void *value) {
     const tl_ref *owner = lua_touserdata(L, index);
     tl_vector vector = tl_vector_at(type, value);
-    if (owner->depth)
+    if (owner->depth) {
         lua_pushvalue(L, index);
-    else
-        tl_ref_push(L, owner->world, (tl_root)owner->root, owner->owner, owner->root_type, owner->locked);
+    } else {
+        tl_ref *root =
+            tl_ref_push(L, owner->world, (tl_root)owner->root, owner->owner, owner->root_type, owner->locked);
+        root->target = owner->target;
+    }
     lua_pushvalue(L, key);
     tl_vector_push(L, &vector, true);
 }

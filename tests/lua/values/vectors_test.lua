@@ -16,6 +16,23 @@ local function near(v, ...) lu.assertAlmostEquals({ v:unpack() }, { ... }, 1e-12
 
 local function body(value) return support.one(w, { pos = vec3, aim = vec2, rot = quat, data = "any" }, value) end
 
+function T.test_a_vector_from_a_link_writes_to_that_link()
+    local world = ecs.new_world()
+    local Spring = world:relation("Spring", { rest = ecs.vec2 })
+    local from, first, second = world:spawn(), world:spawn(), world:spawn()
+    world:link(from, Spring, first)
+    world:link(from, Spring, second)
+    local rests = {}
+    for target, spring in world:targets(from, Spring) do
+        rests[target] = spring.rest
+    end
+    rests[first].x, rests[second].y = 1, 2
+    lu.assertEquals(tostring(world:linked(from, Spring, first).rest), "vec2(1.0, 0.0)")
+    lu.assertEquals(tostring(world:linked(from, Spring, second).rest), "vec2(0.0, 2.0)")
+    world:unlink(from, Spring, first)
+    lu.assertErrorMsgContains("is gone", function() rests[first].x = 3 end)
+end
+
 function T.test_constructors_take_numbers_or_anything_with_the_coordinates()
     is(vec3(), 0, 0, 0)
     is(quat(), 0, 0, 0, 1)
