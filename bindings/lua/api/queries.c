@@ -8,6 +8,9 @@
 
 enum { ITS_WORLD = 1, LAST_RUNNER }; // a query's user values
 
+// About what the index of a query with `at` will take for each match.
+enum { INDEX_BYTES = 100 };
+
 // A change query that a script's top level makes has the same name whenever the script runs. Any other has nil.
 static const char *push_name(lua_State *L, tl_world *world, const tl_terms *terms) {
     lua_Unsigned hash = 0;
@@ -35,6 +38,7 @@ static int new_query(lua_State *L) {
     if (!(q->core = tide_query_new(tl_core(L, world), &desc))) tl_raise_failure(L, world);
     lua_pop(L, 1);
     tl_own(&world->owners, &q->owner);
+    if (q->terms.at) tl_report_memory(L, tl_query_count(L, q) * INDEX_BYTES);
     return 1;
 }
 

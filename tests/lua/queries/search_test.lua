@@ -107,6 +107,60 @@ function T.test_a_turn_keeps_the_positions_of_its_first_search()
     eq(seen, { { leaver, doomed }, { leaver }, { comer } })
 end
 
+function T.test_links_decide_what_matches()
+    local Owns, Flag = world:relation("Owns", {}), world:component("Flag", { n = "i32" })
+    add_bystanders()
+    local a, b, c, target = put(1), put(2), put(3), world:spawn { Flag = { n = 7 }, Pos = { x = 500 } }
+    world:link(b, Owns, target)
+    world:step(1)
+    local owners, others = world:query { with = { Owns }, at = Pos }, world:query { without = { Owns }, at = Pos }
+    local flagged = world:query { ecs.via(Owns, Flag), ecs.via(Owns, Pos), at = Pos }
+    local function all() return { found(owners:near(ORIGIN, 5)), found(others:near(ORIGIN, 5)), found(flagged:near(ORIGIN, 5)) } end
+    eq(all(), { { b }, { a, c }, { b } })
+    eq(select(2, flagged:nearest(ORIGIN, 5)).n, 7)
+    for e in others:near(ORIGIN, math.huge) do
+        if e ~= a and e ~= target then world:link(e, Owns, target) end
+    end
+    world:link(world:spawn(), Owns, target)
+    eq({ all(), flagged:count() }, { { { b, c }, { a }, { b, c } }, 502 })
+    world:remove(target, Flag)
+    eq(all(), { { b, c }, { a }, {} })
+    world:add(target, Flag)
+    eq(all(), { { b, c }, { a }, { b, c } })
+    world:unlink(c, Owns)
+    eq(all(), { { b }, { a, c }, { b } })
+    world:destroy(target)
+    eq(all(), { {}, { a, b, c }, {} })
+end
+
+function T.test_disabled_entities_are_hidden_and_order_is_ignored()
+    add_bystanders()
+    local parent, child, other = put(3), put(2), put(1)
+    world:set_parent(child, parent)
+    local both = world:query { at = Pos, disabled = true, order = { { Pos, "x" } } }
+    local order = listed(placed:near(ORIGIN, 5))
+    world:disable(parent)
+    eq({ listed(placed:near(ORIGIN, 5)), listed(both:near(ORIGIN, 5)) }, { { other }, order })
+    world:step(1)
+    world:set_parent(child, other)
+    eq(found(placed:near(ORIGIN, 5)), { child, other })
+    world:enable(parent)
+    eq(listed(placed:near(ORIGIN, 5)), order)
+end
+
+function T.test_the_indexes_of_dropped_queries_are_collected()
+    world:spawn_many(20000, { Pos = {} })
+    local kept, alive = setmetatable({}, { __mode = "v" }), 0
+    for i = 1, 60 do
+        local q = world:query { at = Pos }
+        kept[i] = q:nearest(ORIGIN, 1) and q
+    end
+    for _ in pairs(kept) do
+        alive = alive + 1
+    end
+    lu.assertTrue(alive < 20, alive .. " are left")
+end
+
 function T.test_searching_changes_neither_the_hash_nor_a_later_order()
     local function play(looks)
         T.setUp()
