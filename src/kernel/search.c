@@ -40,7 +40,8 @@ void td_searches_free(tide_executor *executor) {
     for (td_search_state *state; (state = executor->searches);) {
         executor->searches = state->next;
         if (state->found.count > executor->expected_found)
-            executor->expected_found = state->found.count < MOST_EXPECTED_FOUND ? state->found.count : MOST_EXPECTED_FOUND;
+            executor->expected_found =
+                state->found.count < MOST_EXPECTED_FOUND ? state->found.count : MOST_EXPECTED_FOUND;
         for (size_t lane = 0; state->outwards && lane < TD_LANES; lane++) tide_outward_free(&state->outwards[lane]);
         td_free(heap, state->outwards, TD_LANES * sizeof *state->outwards);
         tide_found_free(&state->found);

@@ -1,8 +1,8 @@
 // Searches by place in a kernel. search.c runs their steps, and window.c keeps the lanes of their loops full.
 //
 // A search step lists what each row has found, and gives the row a *cursor*, from which a loop takes one entity in each
-// iteration. Such a loop lasts as long as the longest list of its block. So the rows of a *window*, which is a good part
-// of a batch, are searched first, and then dealt into blocks by how many entities they found.
+// iteration. Such a loop lasts as long as the longest list of its block. So the rows of a *window*, which is a good
+// part of a batch, are searched first, and then dealt into blocks by how many entities they found.
 #ifndef TIDE_KERNEL_SEARCH_H
 #define TIDE_KERNEL_SEARCH_H
 

@@ -24,8 +24,8 @@ typedef struct tide_outward {
     tide_status status;
 } tide_outward;
 
-// Begins a search in one that is zeroed or has been used. TIDE_ABSENT outside a system, where the positions could change
-// before it ends.
+// Begins a search in one that is zeroed or has been used. TIDE_ABSENT outside a system, where the positions could
+// change before it ends.
 TIDE_API tide_status tide_outward_begin(tide_outward *outward, tide_query *query, tide_point point, double radius);
 
 // The next entity that still matches. Zero at the end, or after a failure, which sets `status`.

@@ -74,8 +74,9 @@ bool td_found_grow(td_heap *heap, tide_found *found, size_t total);
 // Appends the entities in the region, in no order. False when out of memory, as for the next.
 bool td_grid_find(td_heap *heap, const td_grid *grid, td_region *region, tide_found *found);
 
-// A search of a large grid mostly waits for memory: for its cells, and then for their spots. The first of these asks for
-// the cells of several regions at once. The second asks for the spots of one of them, a few searches ahead of its own.
+// A search of a large grid mostly waits for memory: for its cells, and then for their spots. The first of these asks
+// for the cells of several regions at once. The second asks for the spots of one of them, a few searches ahead of its
+// own.
 enum { TD_MOST_REGIONS = 64 };
 void td_grid_aim(const td_grid *grid, td_region *regions, size_t count);
 void td_grid_prefetch(const td_grid *grid, const td_region *region);
@@ -89,7 +90,7 @@ typedef struct td_closest {
     tide_neighbor after;
     tide_neighbor *items; // a heap with the farthest on top, until td_closest_sort
     size_t count, wanted;
-    size_t wasted; // as for a region
+    size_t wasted;                                               // as for a region
     bool (*counts)(const tide_query *query, tide_entity entity); // if given, which entities to consider
     const tide_query *query;
 } td_closest;

@@ -125,7 +125,8 @@ static bool find_in_cells(const grid_finder *f, const td_grid_node *node, const 
                           uint32_t to) {
     if (starts[to + 1] - starts[from] > TD_CROWD) {
         uint32_t middle = from + (to - from) / 2;
-        if (from < to) return find_in_cells(f, node, starts, from, middle) && find_in_cells(f, node, starts, middle + 1, to);
+        if (from < to)
+            return find_in_cells(f, node, starts, from, middle) && find_in_cells(f, node, starts, middle + 1, to);
         const td_grid_node *child = child_node(f->grid, node, starts[from]);
         if (child && f->region->ball && is_out_of_reach(child, f->region->center, f->region->limit)) return true;
         if (child) return find_in_node(f, child);
@@ -157,7 +158,8 @@ static bool find_in_node(const grid_finder *f, const td_grid_node *node) {
             if (TD_UNLIKELY(fits) &&
                 (starts[from] == starts[to + 1] ||
                  !fit_to_ball(node, r->center[0], r->limit,
-                              squared_gap(node, 1, r->center[1], y) + squared_gap(node, 2, r->center[2], z), &from, &to)))
+                              squared_gap(node, 1, r->center[1], y) + squared_gap(node, 2, r->center[2], z), &from,
+                              &to)))
                 continue;
             bool few = starts[to + 1] - starts[from] <= TD_CROWD;
             if (!(few ? find_in_spots(f, starts[from], starts[to + 1]) : find_in_cells(f, node, starts, from, to)))
@@ -252,7 +254,8 @@ static void take_neighbor(td_closest *c, tide_neighbor item) {
         sink_neighbor(c->items, c->count, item);
     } else {
         size_t at = c->count++;
-        for (; at && comes_before(c->items[(at - 1) / 2], item); at = (at - 1) / 2) c->items[at] = c->items[(at - 1) / 2];
+        for (; at && comes_before(c->items[(at - 1) / 2], item); at = (at - 1) / 2)
+            c->items[at] = c->items[(at - 1) / 2];
         c->items[at] = item;
     }
     if (c->count == c->wanted) c->limit = c->items->squared;

@@ -31,12 +31,12 @@ typedef struct td_places {
     td_axis axes[3];
 
     bool built;
-    bool converted; // the types have changed since, so a migration may have changed any position
+    bool converted;                    // the types have changed since, so a migration may have changed any position
     uint64_t read, structure, retyped; // the moves' `written`, the world's counter and the moves' own, as of the layers
     td_grid layers[TD_PLACE_LAYERS];
     unsigned layer_count; // the rest are empty
     size_t count;         // of live spots
-    td_atomic wasted; // about how many dead spots searches have read, where many lie together
+    td_atomic wasted;     // about how many dead spots searches have read, where many lie together
     bool mapped;          // `spots` is filled in, which waits until few enough entities move to make it useful
     td_sparse spots;      // by slot, the address of its live spot
     td_spots arrivals;    // that wait for a layer

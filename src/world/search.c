@@ -21,8 +21,8 @@ static tide_neighbor *outward_items(tide_outward *outward) {
 
 void tide_outward_free(tide_outward *outward) {
     if (outward->many)
-        outward->allocator.release(outward->allocator.context, outward->many,
-                                   outward->capacity * sizeof *outward->many, _Alignof(tide_neighbor));
+        outward->allocator.release(outward->allocator.context, outward->many, outward->capacity * sizeof *outward->many,
+                                   _Alignof(tide_neighbor));
     outward->many = NULL;
     outward->capacity = 0;
 }
@@ -62,7 +62,8 @@ static void find_further(tide_outward *outward) {
     note_waste(query->places, closest.wasted);
     outward->count = closest.count;
     if (closest.count == closest.wanted) outward->wanted = closest.wanted * OUTWARD_GROWTH;
-    if (closest.items != outward_items(outward)) memcpy(outward->few, closest.items, closest.count * sizeof *outward->few);
+    if (closest.items != outward_items(outward))
+        memcpy(outward->few, closest.items, closest.count * sizeof *outward->few);
 }
 
 static bool is_nan_point(const double at[3]) { return isnan(at[0]) || isnan(at[1]) || isnan(at[2]); }
@@ -134,9 +135,7 @@ static bool lock_places(tide_world *world) {
     return world->heap.shared;
 }
 
-static void unlock_places(tide_world *world) {
-    td_atomic_set(&world->moves.updating, 0);
-}
+static void unlock_places(tide_world *world) { td_atomic_set(&world->moves.updating, 0); }
 
 void td_search_fix(tide_query *query) {
     if (td_places_fixed(query->world, query->places)) return;
@@ -213,7 +212,10 @@ void td_search_box(const tide_query *query, tide_point low, tide_point high, td_
 
 static tide_status begin_search(tide_query *query, double radius, const void *result, const char *call) {
     if (!query) return TIDE_INVALID;
-    if (!result) return td_fail(&query->world->heap, TIDE_INVALID, "%s was given NULL for its result", call);
+    if (!result) {
+        td_fail(&query->world->heap, TIDE_INVALID, "%s was given NULL for its result", call);
+        return TIDE_INVALID;
+    }
     if (!(radius >= 0))
         return td_fail(&query->world->heap, TIDE_INVALID, "the radius of a search must be zero or more, not %g",
                        isnan(radius) ? fabs(radius) : radius);

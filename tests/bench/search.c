@@ -39,14 +39,17 @@ static Pos place(tide_world *world, shape kind, size_t index, const field *f) {
     if (kind != SCATTERED) return (Pos){(float)(x * side), (float)(y * side)};
     uint64_t camp = (uint64_t)tide_random_range(world, 1, (int64_t)f->count / 200) * 0x9E3779B97F4A7C15u;
     camp = (camp ^ camp >> 29) * 0xBF58476D1CE4E5B9u;
-    return (Pos){(float)((double)(camp >> 45) + x * sqrt(200)), (float)((double)(camp >> 20 & 0x7FFFF) + y * sqrt(200))};
+    return (Pos){(float)((double)(camp >> 45) + x * sqrt(200)),
+                 (float)((double)(camp >> 20 & 0x7FFFF) + y * sqrt(200))};
 }
 
 static field open_field(shape kind, size_t count) {
     field f = {.count = count, .side = sqrtf((float)count)};
     f.world = tide_world_new(&(tide_world_desc){.types = &types});
-    f.moving = tide_query_new(f.world, &(tide_query_desc){&(tide_term){.type = TIDE_ID(Pos), .access = TIDE_WRITE}, .term_count = 1});
-    f.placed = tide_query_new(f.world, &(tide_query_desc){&(tide_term){.type = TIDE_ID(Pos)}, 1, .at.type = TIDE_ID(Pos)});
+    f.moving = tide_query_new(
+        f.world, &(tide_query_desc){&(tide_term){.type = TIDE_ID(Pos), .access = TIDE_WRITE}, .term_count = 1});
+    f.placed =
+        tide_query_new(f.world, &(tide_query_desc){&(tide_term){.type = TIDE_ID(Pos)}, 1, .at.type = TIDE_ID(Pos)});
     f.entities = calloc(count, sizeof *f.entities);
     f.points = calloc(count, sizeof *f.points);
     f.entries = calloc(count, sizeof *f.entries);
@@ -71,7 +74,8 @@ static float stride(tide_entity entity, unsigned frame) { return (float)(1 + ent
 
 static void move_batch(tide_batch *batch) {
     const field *f = batch->context;
-    for (size_t i = 0; i < batch->count; i++) ((Pos *)batch->columns[0])[i].x += stride(batch->entities[i], f->frame[0]);
+    for (size_t i = 0; i < batch->count; i++)
+        ((Pos *)batch->columns[0])[i].x += stride(batch->entities[i], f->frame[0]);
 }
 
 static void near_batch(tide_batch *batch) {
@@ -118,7 +122,8 @@ static void run_near(void *context) { move_and_search(context, near_batch); }
 static void run_near_many(void *context) { move_and_search(context, near_many_batch); }
 static void run_nearest(void *context) { move_and_search(context, nearest_batch); }
 
-// It knows the bounds and the radius, which is its cell's size. It has a border of empty cells, and lists what it finds.
+// It knows the bounds and the radius, which is its cell's size. It has a border of empty cells, and lists what it
+// finds.
 static void run_grid(void *context) {
     field *f = context;
     const size_t columns = (size_t)(f->side / RADIUS) + 5, cells = columns * columns;
@@ -151,10 +156,11 @@ static uint64_t digest_of(void *context) { return ((const field *)context)->dige
 static void against_a_grid(const char *name, void (*run)(void *context)) {
     if (!bench_wanted(name)) return;
     field f = open_field(UNIFORM, 100000);
-    bench_run(&(bench_row){.name = name,
-                           .items = (double)f.count,
-                           .sides = {{.run = run, .result = digest_of, .context = &f},
-                                     {"a grid by hand", .run = run_grid, .result = digest_of, .context = &f, .target = 1.5}}});
+    bench_run(&(bench_row){
+        .name = name,
+        .items = (double)f.count,
+        .sides = {{.run = run, .result = digest_of, .context = &f},
+                  {"a grid by hand", .run = run_grid, .result = digest_of, .context = &f, .target = 1.5}}});
     close_field(&f);
 }
 

@@ -1,7 +1,7 @@
 // Searches by place. A `for` over q:near or q:inside is a loop like that over q:iter, whose list a search fills.
 //
-// Reading a point may call metamethods, so unless it is a virtual table of numbers, a stand-in is inlined that copies it
-// into one and calls the method again.
+// Reading a point may call metamethods, so unless it is a virtual table of numbers, a stand-in is inlined that copies
+// it into one and calls the method again.
 #include "queries.h"
 
 typedef enum search_kind { SEARCH_NEAR, SEARCH_INSIDE, SEARCH_NEAREST, SEARCH_OUTWARD } search_kind;
@@ -62,9 +62,11 @@ static bool find_coordinates(tlg_translator *t, tlg_value point, unsigned dimens
 }
 
 static tlg_value point_stand_in(tlg_translator *t, int kind, unsigned dimensions) {
-    const char *z = dimensions == 3 ? ", z = a.z" : "", *other = dimensions == 3 ? "{ x = b.x, y = b.y, z = b.z }" : "{ x = b.x, y = b.y }";
-    return tlg_own_function(t, lua_pushfstring(t->L, "local f, q, a, b, c = ... return f(q, { x = a.x, y = a.y%s }, %s, c)", z,
-                                               kind == SEARCH_INSIDE ? other : "b"));
+    const char *z = dimensions == 3 ? ", z = a.z" : "",
+               *other = dimensions == 3 ? "{ x = b.x, y = b.y, z = b.z }" : "{ x = b.x, y = b.y }";
+    return tlg_own_function(t, lua_pushfstring(t->L,
+                                               "local f, q, a, b, c = ... return f(q, { x = a.x, y = a.y%s }, %s, c)",
+                                               z, kind == SEARCH_INSIDE ? other : "b"));
 }
 
 // A reference that lacks a coordinate raises by itself, as it does when the method reads it.
@@ -78,7 +80,8 @@ static bool opens_search_loop(tlg_translator *t, bool standing_in) {
     return code->op == TLB_CALL && code->results == 4 && code[1].op == TLB_ITER_BEGIN && code[1].a == code->a;
 }
 
-static tlg_value emit_search(tlg_translator *t, tlg_query_loop *loop, tlg_value query, int kind, tlg_value *places[2][3]) {
+static tlg_value emit_search(tlg_translator *t, tlg_query_loop *loop, tlg_value query, int kind,
+                             tlg_value *places[2][3]) {
     search_call *call = tlg_take(t, sizeof *call);
     tlg_value result;
     call->loop = loop;
@@ -112,7 +115,8 @@ TLG_BUILTIN(search_method) {
     if (!find_coordinates(t, arguments[1], dimensions, places[0]) ||
         (boxed && !find_coordinates(t, arguments[2], dimensions, places[1]))) {
         if (standing_in || !can_index(t, &arguments[1]) || (boxed && !can_index(t, &arguments[2]))) return false;
-        return tlg_inline(t, (tlg_value[]){stand_in, t->s.inputs[0], arguments[0], arguments[1], arguments[2], *accept}, 6);
+        return tlg_inline(t, (tlg_value[]){stand_in, t->s.inputs[0], arguments[0], arguments[1], arguments[2], *accept},
+                          6);
     }
     tlg_value result = emit_search(t, loop, arguments[0], asks ? SEARCH_OUTWARD : variant, places);
     if (variant == SEARCH_NEAREST && !asks) {

@@ -40,8 +40,9 @@ TIDE_API tide_status tide_query_near_many(tide_query *query, const tide_point *p
 
 typedef bool (*tide_accept_fn)(tide_entity entity, void *context);
 
-// Gives the closest match within `radius`, which may be HUGE_VAL, and of equals the lowest id. If there is none it gives
-// zero, and returns TIDE_ABSENT. `accept` may be NULL. It is asked nearest first, and may search and change entities.
+// Gives the closest match within `radius`, which may be HUGE_VAL, and of equals the lowest id. If there is none it
+// gives zero, and returns TIDE_ABSENT. `accept` may be NULL. It is asked nearest first, and may search and change
+// entities.
 TIDE_API tide_status tide_query_nearest(tide_query *query, tide_point point, double radius, tide_accept_fn accept,
                                         void *context, tide_entity *nearest);
 

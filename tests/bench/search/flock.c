@@ -113,9 +113,10 @@ void bench_flock(void) {
         run_script(L);
         run_by_hand(f);
     }
-    bench_run(&(bench_row){.name = name,
-                           .items = BOIDS * FRAMES,
-                           .sides = {{.run = run_script, .context = L}, {"C by hand", .run = run_by_hand, .context = f}}});
+    bench_run(
+        &(bench_row){.name = name,
+                     .items = BOIDS * FRAMES,
+                     .sides = {{.run = run_script, .context = L}, {"C by hand", .run = run_by_hand, .context = f}}});
     free(f);
     lua_close(L);
 }

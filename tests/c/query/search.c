@@ -153,7 +153,8 @@ Test(search, workers_search_what_they_do_not_write) {
     tide_entity middle = put(50, 20);
     for (int y = 0; y < 50; y++)
         for (int x = 0; x < 100; x++) put((float)x, (float)y);
-    OK(SYSTEM(.name = "count", .parallel = true, .each = count_neighbors, .query = {TERMS(TERM(READ, Pos), TERM(WRITE, Hp))}));
+    OK(SYSTEM(.name = "count", .parallel = true, .each = count_neighbors,
+              .query = {TERMS(TERM(READ, Pos), TERM(WRITE, Hp))}));
     OK(SYSTEM(.name = "spread", .parallel = true, .each = spread_out, .query = {TERMS(TERM(WRITE, Pos))}));
     OK(tide_step(world, 1));
     cr_assert_eq(tide_get(world, middle, Hp)->n, 6);

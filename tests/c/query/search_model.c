@@ -91,7 +91,8 @@ static double squared(tide_point a, tide_point b) {
     }
 
 static void check_region(tide_point a, const tide_point *b, double radius) {
-    SEARCH(b ? tide_query_inside(model.query, a, *b, &model.found) : tide_query_near(model.query, a, radius, &model.found))
+    SEARCH(b ? tide_query_inside(model.query, a, *b, &model.found)
+             : tide_query_near(model.query, a, radius, &model.found))
     size_t count = 0, wrong = 0;
     tide_point at;
     for (tide_entity entity = 0; (entity = tide_entity_next(world, entity));) {
@@ -132,7 +133,8 @@ static void release_memory(void *context, void *memory, size_t size, size_t alig
 }
 
 static void play_model(unsigned seed, int rounds) {
-    world = tide_world_new(&(tide_world_desc){.types = &model_types, .allocator = {allocate_or_fail, release_memory, NULL}});
+    world = tide_world_new(
+        &(tide_world_desc){.types = &model_types, .allocator = {allocate_or_fail, release_memory, NULL}});
     model.random = seed;
     model.shape = seed % SHAPES;
     model.deep = seed / SHAPES % 2;

@@ -180,7 +180,9 @@ function T.test_mistakes_raise_as_in_the_interpreter()
         function(q, b) return q:nearest(b, 1) end,
         function(q, b) return q:nearest(b.pos, 1, 5) end,
         function(q, b) return (q:nearest({ x = b.pos.x, y = "0" }, 1)) end,
-        function(q, b) return q:nearest(b.pos, 1, function(_, _, s) s.n = 0 end) end,
+        function(q, b)
+            return q:nearest(b.pos, 1, function(_, _, s) s.n = 0 end)
+        end,
         function(q, b)
             for _ in q:near(b.pos, 0 / 0) do
                 b.vel.x = 1

@@ -44,7 +44,10 @@ function T.test_edges_count_and_a_point_is_anything_with_coordinates()
     eq(found(placed:near(ecs.vec3(0, 0, 9), 4.999)), { center })
     eq(found(placed:near(world:get(edge, Pos), math.huge)), { center, edge })
     eq(found(placed:inside(ecs.vec2(3, 4), setmetatable({}, { __index = { x = 3, y = 4 } }))), { edge })
-    eq({ listed(placed:inside(ecs.vec2(3, 4), ORIGIN)), listed(placed:near({ x = NAN, y = 0 }, math.huge)) }, { {}, {} })
+    eq(
+        { listed(placed:inside(ecs.vec2(3, 4), ORIGIN)), listed(placed:near({ x = NAN, y = 0 }, math.huge)) },
+        { {}, {} }
+    )
     eq({ placed:nearest(ecs.vec2(1.5, 2), 2.5) }, { center, world:get(center, Pos) })
     lu.assertNil(placed:nearest(ecs.vec2(1.5, 2), 2.4))
 end
@@ -115,7 +118,9 @@ function T.test_links_decide_what_matches()
     world:step(1)
     local owners, others = world:query { with = { Owns }, at = Pos }, world:query { without = { Owns }, at = Pos }
     local flagged = world:query { ecs.via(Owns, Flag), ecs.via(Owns, Pos), at = Pos }
-    local function all() return { found(owners:near(ORIGIN, 5)), found(others:near(ORIGIN, 5)), found(flagged:near(ORIGIN, 5)) } end
+    local function all()
+        return { found(owners:near(ORIGIN, 5)), found(others:near(ORIGIN, 5)), found(flagged:near(ORIGIN, 5)) }
+    end
     eq(all(), { { b }, { a, c }, { b } })
     eq(select(2, flagged:nearest(ORIGIN, 5)).n, 7)
     for e in others:near(ORIGIN, math.huge) do

@@ -52,7 +52,11 @@ RULES.statement = {
         "searches",
         turns = 4,
     },
-    { 8, "do local id, near_a, near_b = <nearest>; if id then b.friend, a.y = id, near_a.x + near_b.n end end", "searches" },
+    {
+        8,
+        "do local id, near_a, near_b = <nearest>; if id then b.friend, a.y = id, near_a.x + near_b.n end end",
+        "searches",
+    },
     { 6, "{a.pos.x = a.pos.x + <num>|b.home = a.pos|a.pos.y = a.k % 2}", "searches" },
 }
 
