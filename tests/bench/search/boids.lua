@@ -28,9 +28,9 @@ return function(world, ecs, n)
         }
     end
     for i = 1, 4 do
-        local along = SIZE * i / 5
-        world:spawn { Position = { x = along, y = SIZE / 2 }, Velocity = { x = 60, y = 10 * i }, Hawk = { turn = i / 5 } }
-        world:spawn { Position = { x = SIZE / 2, y = along }, Rock = { radius = 20 + 5 * i } }
+        local at = SIZE * i / 5
+        world:spawn { Position = { x = at, y = SIZE / 2 }, Velocity = { x = 60, y = 10 * i }, Hawk = { turn = i / 5 } }
+        world:spawn { Position = { x = SIZE / 2, y = at }, Rock = { radius = 20 + 5 * i } }
     end
 
     local boids = world:query { Position, Velocity, Boid, at = Position }
@@ -67,7 +67,7 @@ return function(world, ecs, n)
         end
     end
     world:system { name = "scare", query = { Position, with = { Hawk } }, each = function(_, p) repel(p, FEAR, 5) end }
-    world:system { name = "block", query = { Position, Rock }, each = function(_, p, rock) repel(p, rock.radius, 9) end }
+    world:system { name = "block", query = { Position, Rock }, each = function(_, p, r) repel(p, r.radius, 9) end }
 
     world:system {
         name = "steer",

@@ -68,7 +68,8 @@ local function sensing(_, q, deep)
         for other, ob, os, shield in q:near(b.pos, 3 + s.k % 3) do
             n, sum = (n * 31 + other) % 1000003, sum + (ob.pos.x - b.pos.x) / os.k + (shield and shield.n or 0)
         end
-        for other, at in deep:inside({ x = b.pos.x - 2, y = b.pos.y - 3, z = 1 }, { x = b.pos.x, y = b.pos.y, z = 9 }) do
+        local low = { x = b.pos.x - 2, y = b.pos.y - 3, z = 1 }
+        for other, at in deep:inside(low, { x = b.pos.x, y = b.pos.y, z = 9 }) do
             n = (n * 31 + other + at.y) % 1000003
             if n % 5 == 0 then break end
         end

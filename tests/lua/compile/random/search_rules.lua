@@ -30,7 +30,8 @@ RULES.nearest = {
     {
         3,
         "PLACES.{moving|homes|tagged}:nearest(<point>, {9|<radius>}, function(id, near_a, near_b, near_o) \z
-            return {id ~= e|near_a.k % 5 == a.k % 5 and id ~= e|near_o|near_b.n > <leaf_int>|near_a.x < <leaf_num>} end)",
+            return {id ~= e|near_a.k % 5 == a.k % 5 and id ~= e|near_o|\z
+            near_b.n > <leaf_int>|near_a.x < <leaf_num>} end)",
     },
 }
 
