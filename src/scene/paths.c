@@ -41,6 +41,11 @@ static size_t folder_length(const char *path) {
     return length;
 }
 
+void td_use_slashes(char *path) {
+    for (; *path; path++)
+        if (is_separator(*path)) *path = '/';
+}
+
 static tide_status append(td_heap *heap, tide_bytes *out, const char *text, size_t length) {
     size_t start = out->length;
     TD_TRY(td_bytes_append(heap, out, text, length));

@@ -7,6 +7,10 @@
 // The file that `name` means in the file `from`, or with NULL in the working directory. Either slash separates.
 tide_status td_prefab_path(td_heap *heap, const char *from, const char *name, size_t length, tide_bytes *out);
 
+// On Windows, turns backslashes into slashes, as td_prefab_path does. A prefab is known by its path, so the one that a
+// caller gives must be spelt as a scene that names it would.
+void td_use_slashes(char *path);
+
 // The reverse: what the file `from` should call `path`.
 tide_status td_prefab_name(td_heap *heap, const char *from, const char *path, tide_bytes *out);
 

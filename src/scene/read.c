@@ -296,8 +296,10 @@ static tide_status open_file(td_library *library, const char *path, const char *
     if (*out) return td_library_remember(library, path, *out);
     TD_TRY(td_source_read(source));
     td_scene *scene = td_library_add(library);
-    if (scene) scene->path = td_arena_text(library->heap, &library->arena, path, strlen(path));
-    if (!scene || !scene->path) return TIDE_NO_MEMORY;
+    char *spelt = scene ? td_arena_text(library->heap, &library->arena, path, strlen(path)) : NULL;
+    if (!spelt) return TIDE_NO_MEMORY;
+    td_use_slashes(spelt);
+    scene->path = spelt;
     TD_TRY(td_library_remember(library, real_path, scene));
     TD_TRY(td_library_remember(library, path, scene));
     *out = scene;

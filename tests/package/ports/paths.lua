@@ -25,5 +25,16 @@ third:load_script(home .. "game.lua")
 third:step(1)
 assert(select(2, third:query({ "Pet" }):first()).x == 71)
 
+-- A prefab that is opened with backslashes is the one that a scene names, so an edit on disk merges with its instance.
+local level, backslashed = arg[1] .. "/level.json", home:gsub("/", "\\")
+local kitten = world:instantiate(world:prefab(backslashed .. "猫.json"), { Pet = { x = 3 } })
+world:save_scene(level, { kitten })
+local text = assert(io.open(level, "rb")):read "a"
+collectgarbage()
+assert(assert(io.open(level, "wb")):write("// Mine.\n", (text:gsub('"entities": %[', '%0 { "id": "added" },'))):close())
+world:get(kitten, "Pet").x = 4
+world:save_scene(level, { kitten })
+assert(assert(io.open(level, "rb")):read("a"):find 'added.*"x": 4')
+
 local ok, why = pcall(world.load_script, world, home .. "néant.lua")
 assert(not ok and why:find "日本/néant.lua", why)
