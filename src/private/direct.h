@@ -40,6 +40,11 @@ TIDE_API const void *tide_type_default(const tide_type *type);
 TIDE_API void tide_function_retry(const tide_function *function);
 TIDE_API void tide_function_settle(tide_world *world);
 
+// The effect through which a kernel sets a timer, or NULL when out of memory. Its arguments are a double, an entity, a
+// tide_timer_kind and a type's id as uint32_t, and for a send the value.
+enum { TIDE_TIMER_SECONDS, TIDE_TIMER_ENTITY, TIDE_TIMER_KIND, TIDE_TIMER_TYPE, TIDE_TIMER_VALUE };
+TIDE_API const tide_function *tide_timer_effect(tide_world *world);
+
 // Tells the observers of tide_observe_restores of the world's end, for a binding that must remove its own before it
 // calls tide_world_free. The world must be idle.
 TIDE_API void tide_world_end(tide_world *world);

@@ -31,6 +31,7 @@ typedef struct td_functions {
     td_lookup by_name;
     td_function *sealing; // the pure function or the effect that has made the world read-only
     td_replay replay;
+    td_function timer; // see tide_timer_effect
 } td_functions;
 
 static inline td_function *td_function_of(const tide_function *function) { return (td_function *)function; }

@@ -2,6 +2,7 @@
 #include "world/timers.h"
 
 #include "reflect/any.h"
+#include "world/functions.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,9 +16,21 @@ static tide_status due_time(tide_world *world, const char *call, double seconds,
                    isnan(seconds) ? (double)NAN : seconds);
 }
 
+// Whether a kernel has set this timer already, in a row that now runs again because an effect failed (see td_replay).
+// If setting a timer was what failed, that is simply tried again.
+static bool is_replayed_timer(tide_world *world) {
+    td_replay *replay = world->functions ? &world->functions->replay : NULL;
+    if (!replay || !replay->failed || world->read_only) return false;
+    bool made = replay->effects > 0;
+    replay->effects -= made;
+    if (!made && replay->failed == &world->functions->timer) replay->failed = NULL;
+    return made;
+}
+
 tide_status tide_send_after_id(tide_world *world, double seconds, tide_entity target, tide_type_id type,
                                const void *value) {
     double due = 0;
+    if (is_replayed_timer(world)) return TIDE_OK;
     TD_TRY(due_time(world, "send_after", seconds, &due));
     const tide_type *found = td_require_struct(world, type, "event");
     if (!found) return TIDE_INVALID;
@@ -37,6 +50,7 @@ static tide_status set_entity_timer(tide_world *world, const char *call, double 
                                     const tide_type *type) {
     double due = 0;
     tide_type_id id = type ? type->id : 0;
+    if (is_replayed_timer(world)) return TIDE_OK;
     TD_TRY(due_time(world, call, seconds, &due));
     if (!tide_alive(world, entity) && !td_require_entity(world, entity))
         return td_fail(&world->heap, TIDE_INVALID, "%s: %s", call, tide_error(world));
@@ -54,6 +68,35 @@ tide_status tide_remove_after_id(tide_world *world, double seconds, tide_entity 
 
 tide_status tide_destroy_after(tide_world *world, double seconds, tide_entity entity) {
     return set_entity_timer(world, "destroy_after", seconds, entity, NULL);
+}
+
+// Unlike a host's effect it changes the world, but only in what no running system can read.
+static void set_timer_for_kernel(tide_call *call) {
+    tide_world *world = call->world;
+    double seconds = *(const double *)call->arguments[TIDE_TIMER_SECONDS];
+    tide_entity entity = *(const tide_entity *)call->arguments[TIDE_TIMER_ENTITY];
+    uint32_t kind = *(const uint32_t *)call->arguments[TIDE_TIMER_KIND];
+    tide_type_id type = *(const uint32_t *)call->arguments[TIDE_TIMER_TYPE];
+    bool sealed = world->read_only;
+    world->read_only = false;
+    if (kind == TIDE_TIMER_SEND)
+        call->failed = tide_send_after_id(world, seconds, entity, type, call->arguments[TIDE_TIMER_VALUE]) != TIDE_OK;
+    else if (kind == TIDE_TIMER_REMOVE)
+        call->failed = tide_remove_after_id(world, seconds, entity, type) != TIDE_OK;
+    else
+        call->failed = tide_destroy_after(world, seconds, entity) != TIDE_OK;
+    world->read_only = sealed;
+}
+
+const tide_function *tide_timer_effect(tide_world *world) {
+    if (!world->functions && !(world->functions = td_alloc_zero(&world->heap, sizeof *world->functions))) return NULL;
+    td_function *effect = &world->functions->timer;
+    effect->head = (tide_function){.name = "a timer", .kind = TIDE_EFFECT, .parameter_count = TIDE_TIMER_VALUE + 1};
+    effect->head.parameters = effect->parameters;
+    for (size_t i = 0; i < effect->head.parameter_count; i++) effect->parameters[i].by_value = true;
+    effect->world = world;
+    effect->call = set_timer_for_kernel;
+    return &effect->head;
 }
 
 // A removal or a destruction cancels its own timer. One that fails for want of memory stays, for the next step.

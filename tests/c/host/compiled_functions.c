@@ -15,7 +15,8 @@ typedef struct outcome {
 // The system has `body` as its function. What it adds to `sum` becomes part of the hash.
 static void play_tier(outcome *out, int tier, unsigned threads, int count, const char *body) {
     static const char setup[] =
-        "for i = 1, %d do w:spawn { Position = { x = i %% 97, y = i }, Sprite = { image = ('ab'):rep(i %% 3), frame = i, "
+        "for i = 1, %d do w:spawn { Position = { x = i %% 97, y = i }, Sprite = { image = ('ab'):rep(i %% 3), frame = "
+        "i, "
         "  on = i %% 5 == 0 and 'rock' or 'grass', scores = { i } }, Hit = i %% 4 == 0 and { entity = 2 } or nil } end "
         "w:set_resource('Hit') local draw, height, RED, sum = host.draw, host.height, { r = 255, b = 1 }, 0 "
         "w:system { name = 'sum', phase = 'post_update', run = function() tally.n = sum RED.b = RED.b + 1 end } "
@@ -37,7 +38,8 @@ static void play_tier(outcome *out, int tier, unsigned threads, int count, const
 }
 
 static const char STAYS[] = "local i = system:info() assert(i.tier == 'blocks' and i.general == 0, i.reason)";
-static const char NO_CALL_OUT[] = "local reason = system:info().reason assert(not (reason or ''):find 'C function', reason)";
+static const char NO_CALL_OUT[] =
+    "local reason = system:info().reason assert(not (reason or ''):find 'C function', reason)";
 
 // `error` is part of the message that the system must raise, or NULL.
 static void compare_tiers(const char *body, bool stays, const char *error) {
@@ -75,38 +77,35 @@ Test(compiled_functions, pure_functions_run_in_the_kernel) {
             "p.y = host.length { y = p.x } + host.length(hit and hit.at or p)",
             "p.x = (host.turned(ecs.vec2(p)) + host.turned { y = 0.1 }):length()",
             "p.x = host.by_hand(p.x, p).y + host.by_hand(1, { y = e }).x",
-            "for i = 1, s.frame % 4 do p.y = height(p.y, i) end",
-            "s.frame = host.length(w:get(3, 'Position')) // 1",
+            "for i = 1, s.frame % 4 do p.y = height(p.y, i) end", "s.frame = host.length(w:get(3, 'Position')) // 1",
             NULL},
         true);
 }
 
 Test(compiled_functions, effects_keep_their_order_and_see_each_value_as_it_was) {
-    compare_all((const char *const[]){
-                    "draw(p, s)",
-                    "draw(p, s) p.x = p.x + 0.1 draw(p, s) s.frame = -1 s.tint.g = 3 p.y = 0 draw(p, s) s.frame = e",
-                    "if p.x % 10 < 3 then host.play(s.image, p.y) else host.paint(RED) end",
-                    "if hit then draw(hit.at, s) end if p.x > 30 then host.paint(s.tint) end sum = sum + e",
-                    "for i = 1, s.frame % 5 do host.play('step', height(p.x, i)) end host.paint { g = e % 256 }",
-                    "for i = 1, 40 do s.frame = i draw(p, s) end",
-                    "draw({ x = 1 }, { image = s.image, tint = s.tint, frame = e, on = 'rock' })",
-                    NULL},
-                true);
+    compare_all(
+        (const char *const[]){
+            "draw(p, s)",
+            "draw(p, s) p.x = p.x + 0.1 draw(p, s) s.frame = -1 s.tint.g = 3 p.y = 0 draw(p, s) s.frame = e",
+            "if p.x % 10 < 3 then host.play(s.image, p.y) else host.paint(RED) end",
+            "if hit then draw(hit.at, s) end if p.x > 30 then host.paint(s.tint) end sum = sum + e",
+            "for i = 1, s.frame % 5 do host.play('step', height(p.x, i)) end host.paint { g = e % 256 }",
+            "for i = 1, 40 do s.frame = i draw(p, s) end",
+            "draw({ x = 1 }, { image = s.image, tint = s.tint, frame = e, on = 'rock' })", NULL},
+        true);
 }
 
 Test(compiled_functions, what_a_kernel_cannot_pass_still_gives_the_same) {
-    compare_all((const char *const[]){
-                    "draw(p, s) if e % 9 == 0 then host.push(p, 1) host.kill_now(e + 1) end draw(p, s)",
-                    "s.scores[1] = 5 draw(p, s) s.scores[1] = e",
-                    "s.image = host.repeated(e) draw(p, host.sprite_of(e))",
-                    "p.x = host.turned(p).y + host.length(ecs.vec2(1, p.y))",
-                    "p.x = host.widen({ first = p.x }).first",
-                    "p.x = p.x + 1 draw(w:get(e % 7 + 1, 'Position'), s)",
-                    "local far = w:get(5, 'Sprite') far.frame = far.frame + 1 draw(p, far)",
-                    "host.paint(setmetatable({ r = 1 }, { __index = { g = 2 } })) host.paint { r = hit and 4 }",
-                    "host.play('a', 1) if not pcall(host.play, 'b', e % 3 - 1) then p.x = 0 end",
-                    NULL},
-                false);
+    compare_all(
+        (const char *const[]){
+            "draw(p, s) if e % 9 == 0 then host.push(p, 1) host.kill_now(e + 1) end draw(p, s)",
+            "s.scores[1] = 5 draw(p, s) s.scores[1] = e", "s.image = host.repeated(e) draw(p, host.sprite_of(e))",
+            "p.x = host.turned(p).y + host.length(ecs.vec2(1, p.y))", "p.x = host.widen({ first = p.x }).first",
+            "p.x = p.x + 1 draw(w:get(e % 7 + 1, 'Position'), s)",
+            "local far = w:get(5, 'Sprite') far.frame = far.frame + 1 draw(p, far)",
+            "host.paint(setmetatable({ r = 1 }, { __index = { g = 2 } })) host.paint { r = hit and 4 }",
+            "host.play('a', 1) if not pcall(host.play, 'b', e % 3 - 1) then p.x = 0 end", NULL},
+        false);
 }
 
 Test(compiled_functions, a_failure_raises_where_the_script_made_the_call) {
@@ -119,6 +118,8 @@ Test(compiled_functions, a_failure_raises_where_the_script_made_the_call) {
                   false, "play: the volume is -");
     compare_tiers("sum = sum + 1 for i = 1, 3 do host.play('a', 150 - e - i) p.x = i end sum = sum + 1000", false,
                   "play: the volume is -");
+    compare_tiers("host.play('a', 0) w:send_after(5, 'Position', p) host.play('b', 99 - e) w:destroy_after(7, e)",
+                  false, "play: the volume is -");
     compare_tiers("p.y = host.by_hand(90 - p.x, p).x", false, "by_hand: it is negative");
     compare_tiers("host.paint { r = e + 100 }", false, "argument colour.r is u8 and cannot hold 25");
     compare_tiers("draw(p, s) draw(hit and s or p, s)", false, "draw: argument at");
@@ -148,7 +149,8 @@ static void count_jobs(void *count, void (*task)(void *data, size_t index), void
 Test(compiled_functions, a_kernel_with_a_pure_function_is_split) {
     size_t tasks = 0;
     setenv("TIDE_COMPILE", "1", 1);
-    host h = {.world = tide_world_new(&(tide_world_desc){.types = &native_types, .threads = 2, .jobs = {count_jobs, &tasks}})};
+    host h = {.world = tide_world_new(
+                  &(tide_world_desc){.types = &native_types, .threads = 2, .jobs = {count_jobs, &tasks}})};
     assert_works(&h, tide_add_function(h.world, height, .kind = TIDE_PURE));
     assert_works(&h, tide_spawn_many(h.world, 50000, &(tide_component){TIDE_ID(Position), NULL}, 1, NULL));
     h.lua = tide_lua_new(h.world, NULL);

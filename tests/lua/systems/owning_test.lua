@@ -93,6 +93,30 @@ function T.test_a_scripts_observers_hear_of_its_failed_reload()
     check()
 end
 
+function T.test_monitors_and_links_hear_nothing_of_a_restore()
+    local Holds, seen = w:relation("Holds", {}, { cascade = true }), {}
+    own(w)
+    local snapshot = w:snapshot()
+    local holder = w:spawn { Body = {} }
+    w:spawn { Body = {}, [Holds] = holder }
+    local later = w:snapshot()
+    for _, change in ipairs { "enter", "exit" } do
+        w:observe(w:query { Body }, change, function() seen[#seen + 1] = change end)
+    end
+    w:observe(Holds, "remove", function() seen[#seen + 1] = "unlink" end)
+    w:observe(Body, "remove", function(e) w:destroy(e) end, { restores = true })
+    w:restore(snapshot)
+    check()
+    w:restore(later)
+    check()
+    eq(seen, {})
+    w:destroy(holder)
+    table.sort(seen)
+    eq({ seen, open }, { { "exit", "exit", "unlink" }, {} })
+    raises("restores", w.observe, w, Holds, "add", print, { restores = true })
+    raises("restores", w.observe, w, w:query { Body }, "enter", print, { restores = true })
+end
+
 function T.test_a_world_that_is_collected_ends_too()
     (function()
         local world = ecs.new_world()

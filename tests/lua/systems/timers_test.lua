@@ -129,7 +129,7 @@ function T.test_a_compiled_system_sets_them_as_the_interpreter_does()
         for _ = 1, 3 do
             w:step(1)
         end
-        if compile then lu.assertNotStrContains(system:listing(), "excerpt") end
+        if compile and os.getenv "TIDE_COMPILE" ~= "general" then eq(system:info().tier, "blocks") end
         if compile then eq(system:info().interpreted, 0) end
         local result = { w:hash(), heard }
         w:spawn { Age = { n = 1 }, Stun = true }
@@ -142,6 +142,37 @@ function T.test_a_compiled_system_sets_them_as_the_interpreter_does()
         return result, w:hash()
     end
     eq({ play(true) }, { play(false) })
+end
+
+function T.test_both_tiers_take_and_refuse_the_same_arguments()
+    local function play(body, compile)
+        start({ n = "i32", text = "string" }, { compile = compile })
+        w:component("Age", { n = "i32", text = { "string", default = "old" } })
+        for i = 1, 200 do
+            w:spawn { Age = { n = i }, Stun = i ~= 150 }
+        end
+        local each = load(("local w = ... return function(e, age) age.n = age.n + 1 %s end"):format(body))(w)
+        w:system { name = "arm", query = { "Age" }, each = each }
+        local _, problem = pcall(w.step, w, 1)
+        return problem and problem:match "[^\n]*" or "", w:hash()
+    end
+    for body, expected in pairs {
+        ["w:send_after(e, 'Age', age) age.n = 0 w:send_after(e, 'Age', age, e)"] = "^$",
+        ["w:send_after(1, 'Ping', e % 2 == 0 and { text = age.text } or nil, e % 3 == 0 and e or nil)"] = "^$",
+        ["for i = 1, e % 4 do w:send_after(i, 'Stun') w:destroy_after(9 - i, i) end"] = "^$",
+        ["w:remove_after(1, e, e % 2 == 0 and 'Age' or 'Stun')"] = "^$",
+        ["w:send_after(1, 'Ping') w:remove_after(1, e, 'Stun')"] = "has no Stun",
+        ["w:destroy_after(1, e + 100)"] = "does not exist",
+        ["w:destroy_after(1, e < 99 and e or nil)"] = "a timer's entity",
+        ["w:destroy_after(e == 70 and 0 / 0 or 1, e)"] = "cannot wait nan",
+        ["w:destroy_after(e < 99 and 1, e)"] = "a timer's seconds",
+        ["w:send_after(1, 'Ping', nil, 100 - e)"] = "an event's target",
+        ["w:send_after(1, 'Ping', { n = e < 99 and 1 or 0.5 })"] = "Ping.n",
+    } do
+        local problem, hash = play(body, false)
+        lu.assertStrContains(problem, expected, true, body)
+        eq({ play(body, true) }, { problem, hash }, body)
+    end
 end
 
 support.run("TestTimers", T)

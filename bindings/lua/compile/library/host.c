@@ -86,8 +86,7 @@ static void pass_value(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const
         tlc_exit(c, TLC_EXIT_OTHER, "a host function that is given a new container, flags or an any");
 }
 
-static void pass_argument(tlc_compiler *c, tlc_parcel *parcel, size_t at, tlc_value value) {
-    const tide_type *type = tl_passed_type(c->world, parcel->plan->function->parameters[at].type);
+void tlc_pass_argument(tlc_compiler *c, tlc_parcel *parcel, size_t at, const tide_type *type, tlc_value value) {
     if (!is_passed_simply(type) && is_reference_to(value->atoms[0], type)) {
         tlc_parcel_reference(c, parcel, at, value->atoms[0]);
         return;
@@ -118,22 +117,16 @@ static tlc_value take_result(tlc_compiler *c, tide_kernel_column column, size_t 
 
 static void emit_host_call(tlc_compiler *c, const tide_function *function, const tlc_value *arguments) {
     const tide_type *result = function->result;
-    tlc_parcel *parcel = TL_TAKE(c->L, &c->pass_arena, tlc_parcel, 1);
-    tide_kernel_call *plan = parcel->plan = TL_TAKE(c->L, &c->mirrors->lasting, tide_kernel_call, 1);
-    *plan = (tide_kernel_call){.function = function};
-    parcel->count = parcel->column_count = 0;
-    for (size_t i = 0; i < function->parameter_count && tlc_is_live(c); i++) pass_argument(c, parcel, i, arguments[i]);
+    tlc_parcel *parcel = tlc_parcel_open(c, function);
+    tide_kernel_call *plan = parcel->plan;
+    for (size_t i = 0; i < function->parameter_count && tlc_is_live(c); i++)
+        tlc_pass_argument(c, parcel, i, tl_passed_type(c->world, function->parameters[i].type), arguments[i]);
     if (result && !fits_in_slots(result))
         tlc_exit(c, TLC_EXIT_OTHER, "a host function whose result holds a string or a container");
     if (result) plan->result = tlc_parcel_column(c, parcel, result->size, result->align);
     if (result) plan->initial = tlc_default_to_pass(c, result);
-    tlc_parcel_send(c, parcel);
+    tlc_parcel_call(c, parcel);
     if (!tlc_is_live(c)) return;
-    tide_instruction call = {.op = result ? TIDE_OP_INVOKE : TIDE_OP_EFFECT,
-                             .site = (uint16_t)tlc_site_here(c, TLC_EXIT_ERROR, NULL),
-                             .note = function->name};
-    call.immediate.p = plan;
-    tlc_append(&c->b, call);
     if (result) tlc_give(c, take_result(c, plan->result, 0, result));
 }
 

@@ -29,7 +29,7 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
 static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
     const tlc_builtin *const lists[] = {tlc_math_builtins,   tlc_base_builtins,   tlc_text_builtins,
                                         tlc_world_builtins,  tlc_vector_builtins, tlc_portable_builtins,
-                                        tlc_search_builtins, tlc_link_builtins};
+                                        tlc_search_builtins, tlc_timer_builtins, tlc_link_builtins};
     const char *known = tlb_known_name(c->known, function);
     for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
         for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)

@@ -9,7 +9,7 @@
 
 extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[], tlc_vector_builtins[],
     tlc_portable_builtins[], tlc_search_builtins[], tlc_link_builtins[],
-    tlc_world_builtins[]; // each ends with a NULL name
+    tlc_timer_builtins[], tlc_world_builtins[]; // each ends with a NULL name
 extern const tlc_builtin tlc_ipairs_iterator, tlc_pairs_iterator;
 
 // Whether the value is the iterator of a search, whose loop is sure to end.
@@ -28,6 +28,8 @@ tlc_ssa tlc_owner(tlc_compiler *c, tide_type_id via, tlc_ssa entity);
 
 void tlc_call_c_function(tlc_compiler *c, tlc_object *callee, const tlc_value *arguments, int count);
 void tlc_call_host_function(tlc_compiler *c, const tide_function *function, const tlc_value *arguments, int count);
+struct tlc_parcel;
+void tlc_pass_argument(tlc_compiler *c, struct tlc_parcel *parcel, size_t at, const tide_type *type, tlc_value value);
 void tlc_decline(tlc_compiler *c, const tlc_builtin *builtin); // exits, since it does not compile with these arguments
 
 #endif

@@ -6,6 +6,14 @@
 
 static const char TOO_LARGE_TO_PASS[] = "a host function whose arguments need a large copy";
 
+tlc_parcel *tlc_parcel_open(tlc_compiler *c, const tide_function *function) {
+    tlc_parcel *parcel = TL_TAKE(c->L, &c->pass_arena, tlc_parcel, 1);
+    parcel->plan = TL_TAKE(c->L, &c->mirrors->lasting, tide_kernel_call, 1);
+    *parcel->plan = (tide_kernel_call){.function = function};
+    parcel->count = parcel->column_count = 0;
+    return parcel;
+}
+
 static void add_piece(tlc_compiler *c, tlc_parcel *parcel, struct tlc_piece piece) {
     if (parcel->count == TLC_MAX_PIECES) tlc_exit(c, TLC_EXIT_OTHER, TOO_LARGE_TO_PASS);
     if (tlc_is_live(c)) parcel->pieces[parcel->count++] = piece;
@@ -149,7 +157,7 @@ static bool is_covered(const tlc_parcel *parcel, const struct tlc_piece *piece) 
     return !memchr(filled + piece->offset, false, piece->size);
 }
 
-void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel) {
+void tlc_parcel_call(tlc_compiler *c, const tlc_parcel *parcel) {
     if (!tlc_is_live(c)) return;
     tide_instruction open = {.op = TIDE_OP_FRAME, .note = parcel->plan->function->name};
     parcel->plan->size = (uint32_t)parcel_aligned(parcel->plan->size, TIDE_KERNEL_FRAME_ALIGN);
@@ -163,6 +171,11 @@ void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel) {
         if (!piece->kind) pass.b = tlc_int(&c->b, (int64_t)piece->size);
         if (!is_covered(parcel, piece)) tlc_append(&c->b, pass);
     }
+    tide_instruction call = {.op = parcel->plan->function->result ? TIDE_OP_INVOKE : TIDE_OP_EFFECT,
+                             .site = (uint16_t)tlc_site_here(c, TLC_EXIT_ERROR, NULL),
+                             .note = parcel->plan->function->name};
+    call.immediate.p = parcel->plan;
+    tlc_append(&c->b, call);
 }
 
 tlc_value tlc_parcel_result(tlc_compiler *c, uint64_t place, const tide_type *type) {

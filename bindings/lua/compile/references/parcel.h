@@ -20,6 +20,8 @@ typedef struct tlc_parcel {
     } pieces[TLC_MAX_PIECES];
 } tlc_parcel;
 
+tlc_parcel *tlc_parcel_open(tlc_compiler *c, const tide_function *function);
+
 // Each of these does nothing once the path has exited.
 
 // Both add a column, and the second returns its offset. That is for the values of an argument that is not passed in place.
@@ -38,8 +40,8 @@ void tlc_parcel_copy(tlc_compiler *c, tlc_parcel *parcel, size_t offset, tlc_ato
 // Makes the reference an argument. That is its own address, unless it goes by value or the kernel may write there.
 void tlc_parcel_reference(tlc_compiler *c, tlc_parcel *parcel, size_t argument, tlc_atom ref);
 
-// Opens the frame, and passes the pieces.
-void tlc_parcel_send(tlc_compiler *c, const tlc_parcel *parcel);
+// Opens the frame, passes the pieces, and makes the call.
+void tlc_parcel_call(tlc_compiler *c, const tlc_parcel *parcel);
 
 // Reads a number, a boolean, an entity or an enum from the frame of the call that was just made.
 tlc_value tlc_parcel_result(tlc_compiler *c, uint64_t place, const tide_type *type);
