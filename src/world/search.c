@@ -210,12 +210,12 @@ void td_search_box(const tide_query *query, tide_point low, tide_point high, td_
 
 // The public calls.
 
-static tide_status begin_search(tide_query *query, double radius, const void *result, const char *call) {
+static tide_status refuse_no_result(tide_query *query, const char *call) {
+    return query ? td_fail(&query->world->heap, TIDE_INVALID, "%s was given NULL for its result", call) : TIDE_INVALID;
+}
+
+static tide_status begin_search(tide_query *query, double radius) {
     if (!query) return TIDE_INVALID;
-    if (!result) {
-        td_fail(&query->world->heap, TIDE_INVALID, "%s was given NULL for its result", call);
-        return TIDE_INVALID;
-    }
     if (!(radius >= 0))
         return td_fail(&query->world->heap, TIDE_INVALID, "the radius of a search must be zero or more, not %g",
                        isnan(radius) ? fabs(radius) : radius);
@@ -228,8 +228,9 @@ static tide_status end_search(bool filled, tide_found *found) {
 }
 
 tide_status tide_query_near(tide_query *query, tide_point point, double radius, tide_found *found) {
-    if (found) found->count = 0;
-    TD_TRY(begin_search(query, radius, found, "tide_query_near"));
+    if (!found) return refuse_no_result(query, "tide_query_near");
+    found->count = 0;
+    TD_TRY(begin_search(query, radius));
     td_region region;
     td_search_ball(query, point, radius, &region);
     return end_search(td_search_region(query, &region, 1, 0, found), found);
@@ -237,10 +238,11 @@ tide_status tide_query_near(tide_query *query, tide_point point, double radius, 
 
 tide_status tide_query_near_many(tide_query *query, const tide_point *points, size_t count, double radius,
                                  tide_found *found, size_t *ends) {
-    if (found) found->count = 0;
+    if (!found) return refuse_no_result(query, "tide_query_near_many");
+    found->count = 0;
     if (query && count && (!points || !ends))
         return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_near_many was given NULL for `points` or `ends`");
-    TD_TRY(begin_search(query, radius, found, "tide_query_near_many"));
+    TD_TRY(begin_search(query, radius));
     td_region regions[TD_MOST_REGIONS];
     for (size_t first = 0; first < count; first += TD_MOST_REGIONS) {
         size_t some = count - first < TD_MOST_REGIONS ? count - first : TD_MOST_REGIONS;
@@ -254,8 +256,9 @@ tide_status tide_query_near_many(tide_query *query, const tide_point *points, si
 }
 
 tide_status tide_query_inside(tide_query *query, tide_point low, tide_point high, tide_found *found) {
-    if (found) found->count = 0;
-    TD_TRY(begin_search(query, 0, found, "tide_query_inside"));
+    if (!found) return refuse_no_result(query, "tide_query_inside");
+    found->count = 0;
+    TD_TRY(begin_search(query, 0));
     td_region region;
     td_search_box(query, low, high, &region);
     return end_search(td_search_region(query, &region, 1, 0, found), found);
@@ -263,7 +266,7 @@ tide_status tide_query_inside(tide_query *query, tide_point low, tide_point high
 
 tide_status tide_outward_begin(tide_outward *outward, tide_query *query, tide_point point, double radius) {
     if (query && !query->world->maker.turn) return TIDE_ABSENT;
-    TD_TRY(begin_search(query, radius, outward, "tide_outward_begin"));
+    TD_TRY(begin_search(query, radius));
     td_outward_start(outward, query, point, radius, TD_FIRST_ASKED);
     return TIDE_OK;
 }
@@ -290,8 +293,9 @@ static tide_entity first_accepted(tide_outward *outward, tide_accept_fn accept, 
 
 tide_status tide_query_nearest(tide_query *query, tide_point point, double radius, tide_accept_fn accept, void *context,
                                tide_entity *nearest) {
-    if (nearest) *nearest = 0;
-    TD_TRY(begin_search(query, radius, nearest, "tide_query_nearest"));
+    if (!nearest) return refuse_no_result(query, "tide_query_nearest");
+    *nearest = 0;
+    TD_TRY(begin_search(query, radius));
     tide_outward outward = {0};
     td_outward_start(&outward, query, point, radius, accept ? TD_FIRST_ASKED : 1);
     *nearest = accept ? first_accepted(&outward, accept, context) : tide_outward_next(&outward);
