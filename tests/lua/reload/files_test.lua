@@ -101,16 +101,24 @@ function T.test_only_text_loads()
 end
 
 function T.test_an_idle_check_makes_no_garbage()
-    load("game", logger "a")
-    settle()
-    collectgarbage "stop"
-    local before = collectgarbage "count"
-    for _ = 1, 100 do
-        w:reload_scripts()
+    local function garbage()
+        collectgarbage "stop"
+        local before = collectgarbage "count"
+        for _ = 1, 100 do
+            w:reload_scripts()
+        end
+        local after = collectgarbage "count"
+        collectgarbage "restart"
+        return after - before
     end
-    local after = collectgarbage "count"
-    collectgarbage "restart"
-    eq(after, before)
+    load("game", logger "a")
+    -- Where file times have no fractions, a file is read again for two seconds.
+    local began = os.time()
+    repeat
+        settle()
+    until garbage() == 0 or os.time() - began > 3
+    settle()
+    eq(garbage(), 0)
 end
 
 os.exit(lu.LuaUnit.run(), true)

@@ -5,6 +5,16 @@
 #include <stdio.h>
 #include <tide/lua.h>
 
+#ifdef __EMSCRIPTEN__
+#include <emscripten.h>
+
+// Emscripten's clock() counts whole milliseconds, which is too coarse to time a frame.
+static int fine_clock(lua_State *L) {
+    lua_pushnumber(L, emscripten_get_now() / 1000);
+    return 1;
+}
+#endif
+
 static int add_traceback(lua_State *L) {
     luaL_traceback(L, L, luaL_tolstring(L, 1, NULL), 1);
     return 1;
@@ -14,6 +24,11 @@ int main(int argc, char **argv) {
     lua_State *L = argc > 1 ? luaL_newstate() : NULL;
     if (!L) return 2;
     luaL_openlibs(L);
+#ifdef __EMSCRIPTEN__
+    lua_getglobal(L, "os");
+    lua_pushcfunction(L, fine_clock);
+    lua_setfield(L, -2, "clock");
+#endif
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     lua_pushcfunction(L, luaopen_ecs);
     lua_setfield(L, -2, "ecs");
