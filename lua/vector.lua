@@ -226,7 +226,8 @@ function Vec3.__div(a, b)
 end
 
 function Vec3.__eq(a, b)
-    return getmetatable(a) == getmetatable(b) and a._x == b._x and a._y == b._y and a._z == b._z
+    if getmetatable(a) ~= getmetatable(b) then return false end
+    return a._x == b._x and a._y == b._y and a._z == b._z
 end
 
 function Vec3.__tostring(v) return "vec3(" .. v._x .. ", " .. v._y .. ", " .. v._z .. ")" end

@@ -318,8 +318,9 @@ void tl_ref_push_child(lua_State *L, const tl_ref *parent, const tl_child *child
 
 // `patch` says that the value on top of the stack of `L` is written over the field, in which a table merges into a
 // struct.
-static void end_in_field(lua_State *L, const tl_ref *parent, const tide_type *type, const tide_field *field,
-                         bool patch) {
+// Inlined, it makes GCC warn of segments that a reference on the stack, of depth zero, never reads.
+TL_NOINLINE static void end_in_field(lua_State *L, const tl_ref *parent, const tide_type *type, const tide_field *field,
+                                     bool patch) {
     tl_world *world = parent->world;
     if (!field || !field->type->has_elements) return; // a vector's raw keys name no field
     bool merges = patch && field->type->kind == TIDE_KIND_STRUCT && lua_istable(L, -1) && lua_checkstack(L, 4);
