@@ -256,7 +256,7 @@ function T.test_mistakes_in_reshaping_have_their_place()
     for overrides, reason in pairs {
         ['"tail": { "$parent": "tail" }'] = "is its own ancestor",
         ['"tail": { "$place": -1 }'] = "$place must be a whole number from 0",
-        ['"body": { "$name": "x" }'] = "cannot rename or move the prefab's first entity",
+        ['"body": { "$name": "x" }'] = "cannot rename, move or disable the prefab's first entity",
     } do
         local level = level_of(dog, ', "overrides": { ' .. overrides .. " }")
         lu.assertStrContains(support.raises(reason, open, level), level .. ":1:")
