@@ -160,7 +160,9 @@ local function description()
     if chance(6) then made[#made + 1] = ecs.via(relation(), component()) end
     if chance(6) then made[pick { "with", "without" }] = { relation() } end
     made.order = chance(6) and "parents_first" or nil
-    if chance(6) then made.order = { or_junk { component(), pick { "x", "n", "pos.x" }, pick { "descending", "ascending" } } } end
+    if chance(6) then
+        made.order = { or_junk { component(), pick { "x", "n", "pos.x" }, pick { "descending", "ascending" } } }
+    end
     made.disabled = chance(6) and or_junk(true) or nil
     return or_junk(made)
 end

@@ -129,9 +129,13 @@ end
 function T.test_an_exit_comes_while_the_value_is_there()
     local e, other = world:spawn { Hp = { n = 3 } }, world:spawn()
     world:link(e, Likes, other, { n = 4 })
-    world:observe(world:query { Hp, with = { Likes } }, "exit", function(leaving, ...)
-        log[#log + 1] = { world:get(leaving, Hp).n, select(2, world:target(leaving, Likes)).n, ... }
-    end)
+    world:observe(
+        world:query { Hp, with = { Likes } },
+        "exit",
+        function(leaving, ...)
+            log[#log + 1] = { world:get(leaving, Hp).n, select(2, world:target(leaving, Likes)).n, ... }
+        end
+    )
     for _, change in ipairs {
         function() world:remove(e, Hp) end,
         function() world:unlink(e, Likes) end,

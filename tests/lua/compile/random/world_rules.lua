@@ -4,7 +4,11 @@
 -- once their `a` was gone. `born` and `fuel` bound what one frame can start.
 local RULES = {}
 
-RULES.all = { leaves = { "{everyone|everyone|everyone|tagged|touched|downwards|chosen|world:query(TERMS)|ranked|by_name|stirred}" } }
+RULES.all = {
+    leaves = {
+        "{everyone|everyone|everyone|tagged|touched|downwards|chosen|world:query(TERMS)|ranked|by_name|stirred}",
+    },
+}
 RULES.mote = { leaves = { "{oldest()|(lit:first())|motes:entities()[a.k % 5 + 1]|stash.mote}" } }
 
 -- A reference to an A.
@@ -28,7 +32,13 @@ RULES.bool = {
     { 2, "{world:has(<ent>, A, Tag)|world:has(e, Extra, Opt, 'B')|world:enabled(<mote>)}", "queries" },
     { 2, "{world:alive(<mote>)|world:has(<mote>, Lit)|world:has(e, Spare)}", "changes" },
 }
-RULES.ent = { { 2, "{world:find(<state>)|(few:first())|(tagged:first())|(ranked:first())|(leaders:first())|world:parent(e)}", "queries" } }
+RULES.ent = {
+    {
+        2,
+        "{world:find(<state>)|(few:first())|(tagged:first())|(ranked:first())|(leaders:first())|world:parent(e)}",
+        "queries",
+    },
+}
 RULES.str = { { 1, "(world:name(<ent>) or '')", "queries" } }
 
 -- What is done to the mote `id`, whose component is `m`.
@@ -192,9 +202,7 @@ RULES.declaration = {
     {
         3,
         "world:observe({lit|tagged|motes|world:query [: A, without = [: Extra :] :]}, '{enter|exit}', function(id) \z
-            fuel = fuel - 1; if fuel < 0 then return end note(id); local dt = 0.5; "
-            .. ANCHOR
-            .. "<inner> end)",
+            fuel = fuel - 1; if fuel < 0 then return end note(id); local dt = 0.5; " .. ANCHOR .. "<inner> end)",
         "observers",
         turns = 200,
     },
