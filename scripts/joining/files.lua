@@ -7,7 +7,7 @@ local tokens = require "tokens"
 ---@field text string
 ---@field tokens Token[] without the includes of Tide's own headers
 ---@field headers SourceFile[] those that it includes, directly or not, each after the ones that it needs
----@field macros table<string, Macro> that it defines
+---@field macros table<string, Macro|false> that it defines
 ---@field renames table<string, Rename> by key, for what it declares
 ---@field tags table<string, boolean> the keys of all the tags that it mentions
 
@@ -16,6 +16,7 @@ local tokens = require "tokens"
 ---@class Rename
 ---@field name string
 ---@field spelling? string
+---@field is_macro? boolean
 ---@field by_macro? boolean
 ---@field is_member? boolean
 
@@ -104,7 +105,9 @@ local function analyse(file)
     end
     for _, token in ipairs(file.tokens) do
         local words = token.directive
-        if words and words[1] and words[1].text == "define" then file.macros[words[2].text] = macros[words[2].text] or false end
+        if words and words[1] and words[1].text == "define" then
+            file.macros[words[2].text] = macros[words[2].text] or false
+        end
     end
     -- A struct that a header declares and the file completes is the header's.
     for _, header in ipairs(file.headers) do
@@ -134,7 +137,8 @@ end
 ---@return SourceFile
 function files.load(path)
     if loaded[path] then return loaded[path] end
-    local file = { path = path, text = files.texts[path], tokens = {}, headers = {}, macros = {}, renames = {}, tags = {} }
+    local file =
+        { path = path, text = files.texts[path], tokens = {}, headers = {}, macros = {}, renames = {}, tags = {} }
     loaded[path] = file
     add_tokens(file, path)
     if not files.is_public(path) then
@@ -165,7 +169,9 @@ function files.choose_spellings(ordered)
                 for key, rename in pairs(file.renames) do
                     key = rename.is_macro and "macro " .. key or key
                     local collides = taken[key] or not (for_headers or rename.is_macro)
-                    if collides and not (rename.by_macro and rename.is_member) then rename.spelling = rename.name .. suffix end
+                    if collides and not (rename.by_macro and rename.is_member) then
+                        rename.spelling = rename.name .. suffix
+                    end
                     taken[key] = taken[key] or for_headers
                 end
             end

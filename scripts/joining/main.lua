@@ -1,4 +1,4 @@
--- Joins the sources into tide.h and tide.c. It runs in the project's root, and is given every file that may be a source.
+-- Joins the sources into tide.h and tide.c. It runs in the project's root, and is given all files that may be sources.
 --   lua main.lua folder files...
 package.path = arg[0]:gsub("main%.lua$", "?.lua")
 local files = require "files"
@@ -51,7 +51,7 @@ local SOURCE_START = [[
 #pragma GCC diagnostic ignored "-Wunused-const-variable"
 #endif
 
-// With every function in sight, gcc inlines across the sources, and then guesses at faults on paths that are never taken.
+// With every function in sight, gcc inlines across the sources, and then guesses at faults on paths never taken.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic ignored "-Warray-bounds"
 #pragma GCC diagnostic ignored "-Wformat-truncation"
@@ -100,7 +100,9 @@ local function feature_macros(ordered)
         end
     end
     -- On macOS, the others would hide what they reveal elsewhere.
-    return "#ifndef _WIN32\n" .. table.concat(lines) .. "#ifndef _DARWIN_C_SOURCE\n#define _DARWIN_C_SOURCE\n#endif\n#endif"
+    return "#ifndef _WIN32\n"
+        .. table.concat(lines)
+        .. "#ifndef _DARWIN_C_SOURCE\n#define _DARWIN_C_SOURCE\n#endif\n#endif"
 end
 
 local function add_tokens(out, list, visible)
@@ -122,14 +124,24 @@ local function add_file(out, file)
     for key, rename in pairs(visible) do
         local defined = rename.by_macro and rename.spelling and (key == rename.name or not visible[rename.name])
         if defined then defines[#defines + 1] = ("#define %s %s\n"):format(rename.name, rename.spelling) end
-        local is_own_macro = rename.is_macro and file.renames[key] and file.path:find "%.c$" and not is_feature_macro(key)
-        if defined or is_own_macro then ends[#ends + 1] = ("#undef %s\n"):format(defined and rename.name or rename.spelling or key) end
+        local is_own_macro = rename.is_macro
+            and file.renames[key]
+            and file.path:find "%.c$"
+            and not is_feature_macro(key)
+        if defined or is_own_macro then
+            ends[#ends + 1] = ("#undef %s\n"):format(defined and rename.name or rename.spelling or key)
+        end
     end
     table.sort(defines)
     table.sort(ends)
     local path = file.path
-    local without = path:find "^bindings/lua/" and "TIDE_NO_LUA" or (path:find "^src/json/" or path:find "^src/scene/") and "TIDE_NO_JSON"
-    out[#out + 1] = ("\n// ---- %s\n%s%s"):format(path, without and "#ifndef " .. without .. "\n" or "", table.concat(defines))
+    local without = path:find "^bindings/lua/" and "TIDE_NO_LUA"
+        or (path:find "^src/json/" or path:find "^src/scene/") and "TIDE_NO_JSON"
+    out[#out + 1] = ("\n// ---- %s\n%s%s"):format(
+        path,
+        without and "#ifndef " .. without .. "\n" or "",
+        table.concat(defines)
+    )
     add_tokens(out, file.tokens, visible)
     out[#out + 1] = table.concat(ends) .. (without and "#endif\n" or "")
 end
@@ -160,7 +172,8 @@ local function main(folder, paths)
 
     local version = files.texts["src/include/tide/base.h"]:match '#define TIDE_VERSION "(.-)"'
     local licence = read("LICENSE"):gsub("[^\n]*\n", "// %0"):gsub(" \n", "\n")
-    local header, source = { HEADER_START:format(version, licence:sub(1, -2)) }, { SOURCE_START:format(version, feature_macros(ordered)) }
+    local header, source =
+        { HEADER_START:format(version, licence:sub(1, -2)) }, { SOURCE_START:format(version, feature_macros(ordered)) }
     for _, file in ipairs(ordered) do
         add_file(files.is_public(file.path) and header or source, file)
     end

@@ -27,7 +27,9 @@ local function match_brackets(code, path)
         if OPENS[token.text] then open[#open + 1] = i end
         if CLOSES[token.text] then partners[table.remove(open) or 0] = i end
     end
-    if partners[0] or #open > 0 then error(path .. ": each branch of an #if must close the brackets that it opens", 0) end
+    if partners[0] or #open > 0 then
+        error(path .. ": each branch of an #if must close the brackets that it opens", 0)
+    end
     return partners
 end
 
@@ -57,8 +59,12 @@ function names.mark_members(code)
     for i, token in ipairs(code) do
         local inside = nest[#nest]
         if OPENS[token.text] then
-            local is_pointer = (inside == "struct" or inside == "union") and token.text == "(" and code[i + 1].text == "*"
-            nest[#nest + 1] = body_kind(code, i) or is_pointer and "pointer" or (code[i - 1] or NONE).text == "offsetof" and "offsetof"
+            local is_pointer = (inside == "struct" or inside == "union")
+                and token.text == "("
+                and code[i + 1].text == "*"
+            nest[#nest + 1] = body_kind(code, i)
+                or is_pointer and "pointer"
+                or (code[i - 1] or NONE).text == "offsetof" and "offsetof"
         elseif CLOSES[token.text] then
             nest[#nest] = nil
         elseif token.is_name and is_member(code, i, inside) then

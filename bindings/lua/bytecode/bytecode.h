@@ -109,7 +109,7 @@ typedef struct tlb_capture {
 } tlb_capture;
 
 typedef struct tlb_function {
-    const char *where; // the source, as Lua's messages name it
+    const char *where;      // the source, as Lua's messages name it
     const char *unreadable; // what it has that this form cannot express, which leaves it to Lua; or NULL
     int first_line;
     int parameters, registers;

@@ -104,7 +104,8 @@ static tlb_code translate(tlb_function *function, int pc) {
     case OP_SETTABLE: return set(a, b, w);
     case OP_SETI: return set(a, integer(function, w.b), w);
     case OP_SETFIELD: return set(a, constant(w.b), w);
-    case OP_NEWTABLE: return (tlb_code){.op = TLB_NEW_TABLE, .index = wide, .keys = w.table_b ? 1 << (w.table_b - 1) : 0};
+    case OP_NEWTABLE:
+        return (tlb_code){.op = TLB_NEW_TABLE, .index = wide, .keys = w.table_b ? 1 << (w.table_b - 1) : 0};
     case OP_SELF: return (tlb_code){.op = TLB_SELF, .x = b, .y = TLB_LUA_55 ? constant(w.c) : last_operand(w)};
     case OP_UNM: return unary(LUA_OPUNM, w);
     case OP_BNOT: return unary(LUA_OPBNOT, w);

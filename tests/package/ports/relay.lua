@@ -26,7 +26,11 @@ local function spawn(friend)
     tally.births = tally.births + 1
     return world:spawn {
         Body = { at = { x = world:random() * 100, y = world:random() * 100 }, seed = world:random(1 << 40) },
-        Mind = { name = "é" .. tally.births, friend = friend, notes = { born = world:frame(), luck = { world:random() } } },
+        Mind = {
+            name = "é" .. tally.births,
+            friend = friend,
+            notes = { born = world:frame(), luck = { world:random() } },
+        },
     }
 end
 
