@@ -14,6 +14,7 @@ typedef struct sample {
 typedef struct plot {
     uint64_t id;
     tide_entity entity; // zero for a resource
+    tide_entity target; // of a link
     tide_type_id type;
     char path[PLOT_PATH_SIZE];
     size_t count;
@@ -32,10 +33,11 @@ static bool take_number(const ti_walk *walk, tide_place place, tide_string step)
 static bool take_sample(ti_request *request, plot *of) {
     const tide_type *type = tide_type_get(request->world, of->type);
     tide_place whole = type ? ti_stored(request->world, of->entity, type) : (tide_place){0};
+    if (of->target) whole.value = (void *)tide_linked_id(request->world, of->entity, of->type, of->target);
     sample now = {tide_frame(request->world), NAN};
     ti_walk walk = {.request = request, .arrive = take_number, .context = &now.value};
     bool found = whole.value ? ti_follow(&walk, whole, ti_text(of->path))
-                             : ti_refuse(request, TI_NOT_FOUND, "there is no such component or resource");
+                             : ti_refuse(request, TI_NOT_FOUND, "there is no such component, link or resource");
     // After a rewind, the frames that follow are run anew.
     while (of->count && of->samples[of->count - 1].frame >= now.frame) of->count--;
     if (of->count == PLOTTED_FRAMES) memmove(of->samples, of->samples + 1, --of->count * sizeof(sample));
@@ -57,6 +59,7 @@ static void write_plot(ti_request *request, const plot *of) {
     ti_json_unsigned(json, "id", of->id);
     ti_json_entity(json, "entity", of->entity);
     ti_json_string(json, "name", tide_name(request->world, of->entity));
+    ti_json_entity(json, "target", of->target);
     ti_json_string(json, "type", type ? type->name : NULL);
     ti_json_string(json, "path", of->path);
     tide_json_open(json, "samples", '[');
@@ -79,7 +82,8 @@ void ti_get_plots(ti_request *request) {
 }
 
 static bool read_plot(ti_request *request, plot *out) {
-    if (!ti_expect_arguments(request, "entity, type, path") || !ti_argument_number(request, "entity", &out->entity))
+    if (!ti_expect_arguments(request, "entity, target, type, path") ||
+        !ti_argument_number(request, "entity", &out->entity) || !ti_argument_number(request, "target", &out->target))
         return false;
     tide_string name = ti_argument_text(request, "type"), path = ti_argument_text(request, "path");
     if (!name.data || !path.data) return ti_refuse(request, TI_BAD_REQUEST, "a plot needs a type and a path");
@@ -98,7 +102,9 @@ void ti_add_plot(ti_request *request) {
     size_t count = TI_COUNT(plot, inspector->plots);
     for (size_t i = 0; i < count; i++) {
         const plot *old = &TI_ITEMS(plot, inspector->plots)[i];
-        if (old->entity != fresh.entity || old->type != fresh.type || strcmp(old->path, fresh.path) != 0) continue;
+        if (old->entity != fresh.entity || old->target != fresh.target || old->type != fresh.type ||
+            strcmp(old->path, fresh.path) != 0)
+            continue;
         ti_json_unsigned(&request->reply, "id", old->id);
         return;
     }

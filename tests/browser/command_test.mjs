@@ -21,3 +21,15 @@ test("the latest error is that of a broken edit, though the old code keeps faili
   await save(script(""));
   await eventually(async () => (await status()).latest_error, null);
 });
+
+test("the error of a broken prefab goes once it is mended", async (t) => {
+  const prefab = (name) => `{"entities": [{"name": "${name}"}]}`;
+  const { url, save } = await startCommand(t, `ORC = require("ecs").world():prefab "orc.json" ${script("")}`, {
+    "orc.json": prefab("Orc"),
+  });
+  const failed = async () => Boolean((await (await fetch(`${url}api/status`)).json()).reload_error);
+  await save("{ oops", "orc.json");
+  await eventually(failed);
+  await save(prefab("Orc chief"), "orc.json");
+  await eventually(failed, false);
+});

@@ -226,7 +226,7 @@ test("times are this frame's, with when, every and fixed steps", async (t) => {
   }
 });
 
-test("a map is cut to a box and thinned, and a search reads ids as people write them", async (t) => {
+test("a map is cut to a box and thinned, a link is plotted, and a search reads ids as people write them", async (t) => {
   const { api, run, refused } = await start(t);
   const map = (more) => api("GET", `map?at=Body&x=/pos/x&y=/pos/y&${more}`);
   assert.deepEqual((await map("min_x=-1&without=Unit")).points, [[3, 50, 0]]);
@@ -234,6 +234,10 @@ test("a map is cut to a box and thinned, and a search reads ids as people write 
   for (const text of ["2", "%232", "entity%202", "Entity%20%232"]) {
     assert.equal((await api("GET", `entities?search=${text}`)).entities[0].name, "Chest");
   }
+  await run("world:link(hero, 'Likes', sword, { amount = 2.5 })");
+  await api("POST", "plots?entity=1&target=3&type=Likes&path=/amount");
+  assert.deepEqual((await api("GET", "plots")).plots[0].samples, [[0, 2.5]]);
+  await refused(422, /only a number/, "POST", "plots?entity=1&type=Unit&path=/mood");
   await run("world:spawn_many(800, { Body = {} })");
   const { points } = await map("thin=8");
   assert.ok(points.length > 50 && points.length < 200);

@@ -21,11 +21,12 @@ export async function eventually(read, expected = true) {
   assert.deepEqual(actual, expected);
 }
 
-/** Starts `tide run --watch --inspect` on a script. Gives its URL, and a function that saves an edit of the script. */
-export async function startCommand(test, script) {
+/** Starts `tide run --watch --inspect` on a script. Gives its URL, and a function that saves a file beside it. */
+export async function startCommand(test, script, files = {}) {
   const folder = await mkdtemp(join(tmpdir(), "tide-command-"));
   const path = join(folder, "game.lua");
-  await writeFile(path, script);
+  const save = (text, name = "game.lua") => writeFile(join(folder, name), text);
+  await Promise.all([save(script), ...Object.entries(files).map(([name, text]) => save(text, name))]);
   const child = spawn(process.env.TIDE, ["run", path, "--watch", "--inspect"], { stdio: ["ignore", "ignore", "pipe"] });
   const exit = once(child, "exit");
   test.after(async () => {
@@ -34,7 +35,7 @@ export async function startCommand(test, script) {
     await rm(folder, { recursive: true });
   });
   const [line] = await once(createInterface(child.stderr), "line");
-  return { url: line.split(" ")[1], save: (text) => writeFile(path, text) };
+  return { url: line.split(" ")[1], save };
 }
 
 /** The host ends with the test, which fails unless it ends cleanly. */

@@ -94,6 +94,9 @@ function tooltipOf({ label, hints, type, readonly }) {
   return [label.length > SHORT_LABEL && label, hints.tooltip, facts].filter(Boolean).join("\n");
 }
 
+/** A long name wraps after an underscore. */
+const breakable = (name) => name.split(/(?<=_)/).flatMap((word, index) => [index && element("wbr"), word]);
+
 export function row(place, { remove, title } = {}) {
   const problem = makeEditable(place);
   const editor = editorFor(place);
@@ -101,7 +104,7 @@ export function row(place, { remove, title } = {}) {
   const label = element(
     editor.body ? "button.label.fold" : "span.label",
     { title: tooltipOf(place) },
-    title || place.label,
+    ...(title ? [title] : breakable(place.label)),
   );
   const control = element("div.control", {}, editor.node);
   const plot = isNumber(place.type) && plotButton(place);

@@ -8,8 +8,7 @@ const LEAST_FRAMES = 60;
 const MARGIN = 14;
 
 export function plotButton({ owner, path }) {
-  if (owner.target) return undefined;
-  const query = { entity: owner.entity, type: owner.name, path };
+  const query = { entity: owner.entity, target: owner.target ?? 0, type: owner.name, path };
   const onclick = () => change("POST", "plots", query).catch((error) => toast(error.message));
   return element("button.icon.plot", { title: "Plot over time", tabIndex: -1, onclick }, "∿");
 }
@@ -42,13 +41,13 @@ function draw(canvas, samples, now) {
   pen.fillText(`${formatCount(span)} frames`, width - 4, height - 4);
 }
 
-function plotView({ id, entity }) {
+function plotView({ id, entity, target }) {
   const title = element("a.link", { href: `#${entity ?? ""}` });
   const value = element("span.amount");
   const close = element("button.icon.remove", { title: "Close", onclick: () => command("DELETE", `plots/${id}`) }, "×");
   const canvas = element("canvas", { role: "img" });
   function update({ name, type, path, samples, now }) {
-    const field = describePath(type, path);
+    const field = describePath(type, path) + (target ? `, to ${target}` : "");
     setText(title, entity ? `${entityTitle({ id: entity, name })}: ${field}` : field);
     canvas.ariaLabel = title.title = title.textContent;
     const current = samples.findLast(([frame]) => frame <= now)?.[1];

@@ -61,7 +61,8 @@ export function timersCard(id) {
   function update(timers, removable) {
     if (timers.length) node.hidden = false;
     showTimers(list, timers, false);
-    const action = (type) => element("option", { value: type }, type ? `remove ${type}` : "destroy");
+    const action = (type) =>
+      element("option", { value: type, defaultSelected: !type }, type ? `remove ${type}` : "destroy");
     sync(what, ["", ...removable], String, (type) => ({ node: action(type), update() {} }));
   }
   function open() {

@@ -1,6 +1,6 @@
 // The way in to lua/scripts.lua: the world's methods on scripts, and the `require` that tracks modules.
-#include "state/host.h"
 #include "reload/script.h"
+#include "state/host.h"
 #include "state/message.h"
 
 #include <string.h>
@@ -145,6 +145,17 @@ void tl_script_note_late(lua_State *L, tl_world *world, bool gone) {
     tl_script_call(L, world, "note_late", gone ? 1 : 2, 0);
 }
 
+#ifdef TIDE_JSON
+// A host shows the error of a broken scene until it hears of a reload.
+static void report_mended_scenes(const tide_world *core, tide_status status, size_t files) {
+    tide_lua *host = tide_attached(core, &tl_host_key);
+    if (!host || (status == TIDE_OK && !files)) return;
+    bool mended = host->scenes_failed && status == TIDE_OK;
+    host->scenes_failed = status != TIDE_OK;
+    if (mended) tl_host_report(core, TIDE_LUA_RELOADED, "reloaded the scenes and prefabs");
+}
+#endif
+
 int tl_world_reload_scripts(lua_State *L) {
     tl_world *world = check_idle_world(L, "reload_scripts");
     if (world->loading) tl_raise(L, "reload_scripts cannot be called while a script is loading");
@@ -159,6 +170,7 @@ int tl_world_reload_scripts(lua_State *L) {
     lua_State *outer = tl_enter(world, L);
     status = tide_reload_scenes(core, &files);
     tl_leave(world, outer);
+    report_mended_scenes(core, status, files);
 #endif
     if (status == TIDE_OK) {
         lua_pushinteger(L, lua_tointeger(L, 2) + (lua_Integer)files);

@@ -12,7 +12,8 @@ struct tide_lua {
     tl_world *bound;   // valid while both are there
     tide_lua **link;
     tide_lua_desc desc;
-    unsigned calls; // of ours that are running
+    unsigned calls;     // of ours that are running
+    bool scenes_failed; // to reload, and none has reloaded since
 };
 
 // A host's world has its tide_lua attached under the address of this.
