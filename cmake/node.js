@@ -1,2 +1,3 @@
-// Linked into the programs that Emscripten builds for node, which would otherwise see none of the environment.
-Module.preRun = () => Object.assign(ENV, process.env);
+// Linked into the programs that Emscripten builds for node, which would otherwise see none of the environment. A program
+// that never asks for it has no ENV.
+Module.preRun = () => typeof ENV === "object" && Object.assign(ENV, process.env);

@@ -19,10 +19,9 @@ local Mind = world:component("Mind", {
 })
 local Marked = world:tag "Marked"
 local Met = world:event("Met", { gift = "i32" })
-local Tally = world:resource("Tally", { births = "i64" })
+local tally = world:resource("Tally", { births = "i64" })
 
 local function spawn(friend)
-    local tally = world:resource(Tally)
     tally.births = tally.births + 1
     return world:spawn {
         Body = { at = { x = world:random() * 100, y = world:random() * 100 }, seed = world:random(1 << 40) },
@@ -88,6 +87,6 @@ if save and leg > 1 then world:load(save) end
 while world:frame() < leg * LEG_FRAMES do
     world:step(1 / 60)
 end
-assert(world:resource(Tally).births > 1500 and world:query({ Marked }):count() > 0)
+assert(tally.births > 1500 and world:query({ Marked }):count() > 0)
 if save then world:save(save) end
 print(world:hash())
