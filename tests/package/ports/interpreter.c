@@ -3,6 +3,7 @@
 #include <lua.h>
 #include <lualib.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <tide/lua.h>
 
 #ifdef __EMSCRIPTEN__
@@ -43,7 +44,9 @@ int main(int argc, char **argv) {
 #endif
 
     lua_pushcfunction(L, add_traceback);
-    int handler = lua_gettop(L), status = luaL_loadfile(L, argv[1]);
+    const char *first = getenv("LUA_INIT"); // only as @FILE
+    int handler = lua_gettop(L), status = first && first[0] == '@' ? luaL_dofile(L, first + 1) : LUA_OK;
+    if (status == LUA_OK) status = luaL_loadfile(L, argv[1]);
     for (int i = 2; status == LUA_OK && i < argc; i++) lua_pushstring(L, argv[i]);
     if (status == LUA_OK) status = lua_pcall(L, argc - 2, 0, handler);
     if (status != LUA_OK) fprintf(stderr, "%s\n", lua_tostring(L, -1));

@@ -62,8 +62,9 @@ world:system {
     each = function(e, body, mind)
         local roll = body.seed >> 20
         if roll % 97 == 0 then
+            local friend = mind.friend
             world:destroy(e)
-            world:set_parent(spawn(), world:alive(mind.friend) and mind.friend or nil)
+            world:set_parent(spawn(), world:alive(friend) and friend or nil)
         elseif roll % 11 == 0 then
             mind.trail:push(math.floor(body.at.x))
             mind.mood = #mind.trail % 2 == 0 and "calm" or "hungry"
