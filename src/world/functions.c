@@ -46,8 +46,9 @@ static tide_status retain_passed_type(tide_world *world, const char *name, const
         return td_fail(&world->heap, TIDE_INVALID, "%s of %s: there is no type named '%s'", place, name, ref.name);
     if (!type) return td_fail(&world->heap, TIDE_INVALID, "%s of %s has no type of this world", place, name);
     if (scripted_part(type))
-        return td_fail(&world->heap, TIDE_INVALID, "%s of %s: %s is scripted, so its layout may change; declare it in C",
-                       place, name, scripted_part(type)->name);
+        return td_fail(&world->heap, TIDE_INVALID,
+                       "%s of %s: %s is scripted, so its layout may change; declare it in C", place, name,
+                       scripted_part(type)->name);
     *out = td_type_retain(type);
     return TIDE_OK;
 }
@@ -218,7 +219,8 @@ tide_status tide_function_call(const tide_function *function, void *const *argum
     bool entered = td_function_enter(self);
     self->call(&call);
     td_function_leave(world, entered);
-    return call.failed ? TIDE_FAILED : TIDE_OK;
+    tide_status status = call.failed ? TIDE_FAILED : TIDE_OK;
+    return entered ? td_finish_call(world, status) : status;
 }
 
 void tide_call_fail(tide_call *call, const char *format, ...) {

@@ -171,9 +171,13 @@ Test(lambdas, parameters_are_the_query) {
     world.set_resource(Hit{0});
     std::string log;
     world.system(
-        "log", [&](tide::entity e, tide::changed<Position>, const Speed *speed) { log += std::to_string(e.id) + (speed ? "s" : ""); },
+        "log",
+        [&](tide::entity e, tide::changed<Position>, const Speed *speed) {
+            log += std::to_string(e.id) + (speed ? "s" : "");
+        },
         tide::options().after("move"));
-    world.system("move", [](Position &p, const Speed &s, tide::dt dt, tide::without<Frozen>) { p.x += s.x * float(dt); });
+    world.system("move",
+                 [](Position &p, const Speed &s, tide::dt dt, tide::without<Frozen>) { p.x += s.x * float(dt); });
     world.system("count", [](tide::resource<Hit> total) { total->damage++; });
     world.system("hit", [](tide::event<Hit> hit, Position &p, tide::lookup<Speed> speeds, tide::world_ref w) {
         p.y = float(hit->damage) + speeds.get(1)->x + float(w.has<Speed>(2));
@@ -196,7 +200,7 @@ Test(lambdas, parameters_are_the_query) {
     moved();
     world.each([&](tide::entity e, const Position &) {
         visits += 10;
-        world.each([&](tide::entity other, const Position &) { other != e && world.destroy(other); });
+        world.each([&](tide::entity other, const Position &) { other != e &&world.destroy(other); });
     });
     cr_assert(visits == 13 && tide_count(world) == 1);
 }
@@ -265,9 +269,11 @@ Test(lambdas, an_exception_is_an_error_of_its_system_and_the_world_goes_on) {
 Test(lambdas, a_host_function_has_the_signature_of_its_lambda) {
     tide::world world;
     std::string log;
-    world.function("greet", TIDE_PURE, [](std::string_view a, const std::string &b, const char *c) { return std::string(a) + b + c; });
+    world.function("greet", TIDE_PURE,
+                   [](std::string_view a, const std::string &b, const char *c) { return std::string(a) + b + c; });
     world.function("sum", TIDE_PURE, [](const std::vector<int> &all) { return all.at(0) + all.at(1); }, {"all"});
-    world.function("recruit", TIDE_PURE, [](game::Mood mood) { return Unit(mood == game::Mood::calm ? LONG_NAME : ""); });
+    world.function("recruit", TIDE_PURE,
+                   [](game::Mood mood) { return Unit(mood == game::Mood::calm ? LONG_NAME : ""); });
     world.function("rename", TIDE_ORDINARY, [](Unit &unit, std::string name) { unit.name = std::move(name); });
     world.function("say", TIDE_EFFECT, [&](const Unit &unit, tide::entity e) {
         log += unit.name + std::to_string(unit.hp) + (world.get<Unit>(e) == &unit ? "," : "?");
@@ -289,7 +295,9 @@ Test(lambdas, a_kernel_calls_lambdas_for_whole_blocks) {
     tide::world world;
     std::string log;
     for (int i = 0; i < 100; i++) world.spawn(Position{float(i), 1}, Speed{});
-    world.function("mix", TIDE_PURE, [](Position a, const Position &b, const double &t) { return Position{a.x + b.y, float(t)}; });
+    world.function("mix", TIDE_PURE, [](Position a, const Position &b, const double &t) {
+        return Position{a.x + b.y, float(t)};
+    });
     world.function("say", TIDE_EFFECT, [&](std::string_view text, tide::entity e, const Speed &speed) {
         if (e > 90) throw std::runtime_error("enough");
         if (e > 88) log += std::string(text) + std::to_string(e + speed.unlisted);

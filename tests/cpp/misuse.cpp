@@ -63,15 +63,15 @@ struct Mana {
 TIDE_CLASS(Mana, (points, (default, 3))); // error: a member's default is the one that its class gives it
 
 void use(tide::world &world, tide::entity e) {
-    world.set(e, Unreflected{});                    // error: must be declared with TIDE_CLASS
-    world.declare<float>();                         // error: only a type that has a TIDE_CLASS
-    world.get<Position>(e)->x = 1;                  // error: assign
-    world.system("generic", [](auto &) {});         // error: must name its type and not be auto
-    world.system("by value", [](Position) {});      // error: take a component as T &
-    world.system("number", [](float) {});           // error: take a component as T &
-    world.each([](tide::event<Position>) {});       // error: only a system can take a tide::event
-    world.each([](tide::changed<Position>) {});     // error: use world.query
-    world.observe(TIDE_ON_ADD, [](tide::entity) {}); // error: an observer takes one component
+    world.set(e, Unreflected{});                       // error: must be declared with TIDE_CLASS
+    world.declare<float>();                            // error: only a type that has a TIDE_CLASS
+    world.get<Position>(e)->x = 1;                     // error: assign
+    world.system("generic", [](auto &) {});            // error: must name its type and not be auto
+    world.system("by value", [](Position) {});         // error: take a component as T &
+    world.system("number", [](float) {});              // error: take a component as T &
+    world.each([](tide::event<Position>) {});          // error: only a system can take a tide::event
+    world.each([](tide::changed<Position>) {});        // error: use world.query
+    world.observe(TIDE_ON_ADD, [](tide::entity) {});   // error: an observer takes one component
     world.function("a", TIDE_PURE, [](Position *) {}); // error: no pointers
     world.function("b", TIDE_PURE, [](float &) {});    // error: can write only to a struct
     tide::world copy = world;                          // error: deleted

@@ -1,6 +1,7 @@
 // The interpreter's call of a host function, which defines what the compilers' calls must do.
 #include "function/function.h"
 
+#include "private/direct.h"
 #include "ref/part.h"
 #include "state/object.h"
 #include "state/scalar.h"
@@ -144,22 +145,32 @@ static void end_written_elements(const host_call *call) {
     }
 }
 
+// What the function defers may restore or migrate, so it waits until the arguments are done with.
+static tide_status call_ordinary(host_call *call, void *result) {
+    tl_world *world = call->scratch.world;
+    tide_status status = TIDE_FAILED;
+    lua_State *outer = tl_enter(world, call->scratch.L);
+    tide_deferred_hold(world->core);
+    if (mark_written(call)) {
+        status = tide_function_call(call->function, call->arguments, result);
+        end_written_elements(call);
+    }
+    tl_scratch_free(&call->scratch);
+    status = tide_deferred_release(world->core, status);
+    tl_leave(world, outer);
+    return status;
+}
+
 static void make_call(lua_State *L, tl_world *world, const tide_function *function, void *result) {
     host_call call;
     call.function = function;
     tl_scratch_start(&call.scratch, L, world);
     take_arguments(&call);
     tl_core(L, world);
-    tide_status status = TIDE_FAILED;
-    if (function->kind != TIDE_ORDINARY) {
-        status = tide_function_call(function, call.arguments, result);
-    } else if (mark_written(&call)) {
-        lua_State *outer = tl_enter(world, L);
-        status = tide_function_call(function, call.arguments, result);
-        tl_leave(world, outer);
-        end_written_elements(&call);
-    }
+    tide_status status = function->kind == TIDE_ORDINARY ? call_ordinary(&call, result)
+                                                         : tide_function_call(function, call.arguments, result);
     tl_scratch_free(&call.scratch);
+    tl_core(L, world);
     tl_check(L, world, status);
 }
 

@@ -43,7 +43,8 @@ class world_ref {
     // Throws unless a C call's status is TIDE_OK or TIDE_ABSENT, and returns whether it is TIDE_OK.
     bool check(tide_status status) const { return state->check(status); }
 
-    // Scripts, saves, parallel systems and pure functions cannot declare a C++ type, so declare those that they use first.
+    // Scripts, saves, parallel systems and pure functions cannot declare a C++ type, so declare those that they use
+    // first.
     template <class... T> void declare() const { (state->declare(detail::named_of<T>()), ...); }
     template <class T> tide_type_id id() const { return state->id<T>(); }
 
@@ -119,7 +120,8 @@ class world_ref {
         observe(TIDE_ON_ADD, add, true);
         observe(TIDE_ON_REMOVE, remove, true);
         observe(TIDE_ON_REPLACE, replace, true);
-        each(add);
+        for (tide_entity e = 0; (e = tide_entity_next(*this, e)) != 0;)
+            if (T *value = edit<T>(e)) add(e, *value);
     }
 
     // Declares a host function whose signature is the lambda's. `names` are its parameters', for messages and editors.

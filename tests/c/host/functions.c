@@ -4,19 +4,20 @@
 Test(host_functions, values_of_each_type_go_in_and_come_out) {
     stage s;
     stage_open(&s, 1);
-    assert_lua(&s, "assert(host.height(3, 0.25) == 1.75 and host.seven() == 7 and host.missing == nil) "
-                   "assert(host.surface(3) == 'rock' and host.surface(4.0) == 'grass') "
-                   "assert(host.is_hard('rock', false) == true and host.is_hard(7, true) == false) "
-                   "assert(host.odd(3) == 3 and host.odd(4) == nil and host.odd(nil) == nil and host.odd() == nil) "
-                   "assert(host.measure('ab\\0c') == 204 and host.repeated(3) == 'abc' and host.repeated(0) == '') "
-                   "assert(host.length { x = 1 } == 3 and host.widen { first = 2 }.first == 4) "
-                   "assert(host.length(setmetatable({}, { __index = { x = 2, y = 1 } })) == 7) "
-                   "local hit = host.cast(2, { x = 30, y = 1 }) "
-                   "assert(hit.found and hit.entity == nil and hit.at.x == 30 and hit.surface == 'rock') "
-                   "local sprite = host.sprite_of(5) "
-                   "assert(sprite.image == 'made' and sprite.tint.b == 3 and sprite.scores[2] == 5) "
-                   "assert(select('#', host.paint {}) == 0 and w:host() == host and next(ecs.new_world():host()) == nil) "
-                   "host.draw({ y = 2 }, sprite)");
+    assert_lua(&s,
+               "assert(host.height(3, 0.25) == 1.75 and host.seven() == 7 and host.missing == nil) "
+               "assert(host.surface(3) == 'rock' and host.surface(4.0) == 'grass') "
+               "assert(host.is_hard('rock', false) == true and host.is_hard(7, true) == false) "
+               "assert(host.odd(3) == 3 and host.odd(4) == nil and host.odd(nil) == nil and host.odd() == nil) "
+               "assert(host.measure('ab\\0c') == 204 and host.repeated(3) == 'abc' and host.repeated(0) == '') "
+               "assert(host.length { x = 1 } == 3 and host.widen { first = 2 }.first == 4) "
+               "assert(host.length(setmetatable({}, { __index = { x = 2, y = 1 } })) == 7) "
+               "local hit = host.cast(2, { x = 30, y = 1 }) "
+               "assert(hit.found and hit.entity == nil and hit.at.x == 30 and hit.surface == 'rock') "
+               "local sprite = host.sprite_of(5) "
+               "assert(sprite.image == 'made' and sprite.tint.b == 3 and sprite.scores[2] == 5) "
+               "assert(select('#', host.paint {}) == 0 and w:host() == host and next(ecs.new_world():host()) == nil) "
+               "host.draw({ y = 2 }, sprite)");
     cr_assert_str_eq(s.log.data, "paint 0 9 0\ndraw 0 2 'made' 2 4 7 5\n");
     stage_close(&s);
 }
@@ -79,6 +80,28 @@ Test(host_functions, only_an_ordinary_function_changes_the_world_and_none_steps_
     stage_close(&s);
 }
 
+static tide_status step_now(void *context, tide_world *world) {
+    (void)context;
+    return tide_step(world, 1);
+}
+
+TIDE_FUNCTION(int64_t, step_later, (read, Sprite, sprite)) {
+    cr_assert_eq(tide_defer(call->world, &(tide_deferred){.call = step_now}), TIDE_OK);
+    return (int64_t)(tide_frame(call->world) + sprite->image.length);
+}
+
+Test(host_functions, what_a_function_defers_is_done_as_it_returns) {
+    stage s;
+    stage_open(&s, 1);
+    assert_works(&s.h, tide_add_function(s.h.world, step_later));
+    assert_lua(&s, "assert(host.step_later { image = 'ab' } == 2 and w:frame() == 1)");
+    int64_t result = 0;
+    assert_works(&s.h,
+                 tide_function_call(tide_function_find(s.h.world, "step_later"), (void *[]){&(Sprite){0}}, &result));
+    cr_assert(result == 1 && tide_frame(s.h.world) == 2);
+    stage_close(&s);
+}
+
 static void count_release(void *count) { ++*(int *)count; }
 TIDE_FUNCTION(int32_t, eight) { return 8; }
 
@@ -94,7 +117,8 @@ Test(host_functions, declaring_again_replaces_the_callback_and_contexts_are_rele
     cr_assert_eq(tide_add_function(world, eight, .name = "seven", .context = &second, .release = count_release),
                  TIDE_INVALID);
     assert_contains(tide_error(world), "declared already");
-    assert_works(&s.h, tide_add_function(world, seven, .kind = TIDE_PURE, .context = &second, .release = count_release));
+    assert_works(&s.h,
+                 tide_add_function(world, seven, .kind = TIDE_PURE, .context = &second, .release = count_release));
     cr_assert(first == 1 && second == 0);
     tide_world_free(world);
     cr_assert(first == 1 && second == 1);
@@ -120,7 +144,8 @@ Test(host_functions, a_declaration_that_cannot_work_is_refused) {
     assert_lua(&s, "w:component('Mood', { anger = 'f32' })");
     assert_refused(&s, tide_add_function(world, eight, .kind = TIDE_EFFECT), TIDE_INVALID, "cannot have a result");
     assert_refused(&s, tide_add_function(world, bump, .kind = TIDE_PURE), TIDE_INVALID, "needs a result");
-    assert_refused(&s, tide_add_function(world, bump, .kind = TIDE_EFFECT), TIDE_INVALID, "cannot write to parameter 1");
+    assert_refused(&s, tide_add_function(world, bump, .kind = TIDE_EFFECT), TIDE_INVALID,
+                   "cannot write to parameter 1");
     assert_refused(&s, tide_add_function(world, bump), TIDE_INVALID, "no references to i32");
     tide_function_desc desc = {.name = "feel", .result.name = "Mood"};
     assert_refused(&s, tide_function_declare(world, &desc), TIDE_INVALID, "has no `call`");
@@ -182,8 +207,10 @@ Test(host_functions, a_hand_written_binding_checks_and_pushes_references) {
     assert_raises(&s, "x_of(tally)", "not one to Tally");
     assert_raises(&s, "for _, p in w:query { ecs.readonly 'Position' }:iter() do swap_axes(p) end", "is readonly");
     assert_raises(&s, "fetch(e, 'Nothing')", "tide_lua_push: no type has the id 0");
-    assert_raises(&s, "local other = ecs.new_world() other:component('Position', { x = 'f32' }) "
-                      "x_of(other:get(other:spawn { Position = {} }, 'Position'))", "in another world");
+    assert_raises(&s,
+                  "local other = ecs.new_world() other:component('Position', { x = 'f32' }) "
+                  "x_of(other:get(other:spawn { Position = {} }, 'Position'))",
+                  "in another world");
     assert_raises(&s, "local p = w:get(e, 'Position') w:remove(e, 'Position') x_of(p)", "no longer has it");
     stage_close(&s);
 }

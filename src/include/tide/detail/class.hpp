@@ -131,8 +131,8 @@ template <> struct known<std::string> {
     }
 };
 
-// Tide opens and closes raw slots, while a std::vector holds only live elements. So a slot is opened by destroying a new
-// element, and closed by erasing one that is made for the purpose.
+// Tide opens and closes raw slots, while a std::vector holds only live elements. So a slot is opened by destroying a
+// new element, and closed by erasing one that is made for the purpose.
 template <class T, class Allocator> struct known<std::vector<T, Allocator>> {
     using list = std::vector<T, Allocator>;
 
@@ -177,7 +177,8 @@ template <class Array, class T, size_t length> struct known_array {
     }
 };
 template <class T, size_t length> struct known<T[length]> : known_array<T[length], T, length> {};
-template <class T, size_t length> struct known<std::array<T, length>> : known_array<std::array<T, length>, T, length> {};
+template <class T, size_t length>
+struct known<std::array<T, length>> : known_array<std::array<T, length>, T, length> {};
 
 template <class T, class Member> size_t offset_in(const T &whole, const Member &member) {
     return static_cast<size_t>(reinterpret_cast<const char *>(&member) - reinterpret_cast<const char *>(&whole));
@@ -225,7 +226,8 @@ template <class T> struct known<T, std::enable_if_t<has_coordinates<T>>> {
             if constexpr (length > 3) all[3] = {"w", ref_of<number>(), offset_in(sample, sample.w), nullptr, {}};
             return all;
         }();
-        static const std::string name = std::string("glm_") + tide_kind_name(static_cast<tide_kind>(fields[0].type.id)) +
+        static const std::string name = std::string("glm_") +
+                                        tide_kind_name(static_cast<tide_kind>(fields[0].type.id)) +
                                         (is_quaternion<T> ? "quat" : "vec" + std::to_string(length));
         tide_type_desc desc = layout_of<T>(TIDE_KIND_STRUCT, name.c_str());
         desc.fields = fields.data();
@@ -310,7 +312,8 @@ template <class T> class class_desc {
         field.type = ref_of<Member>();
         field.offset = offset_in(sample, member);
         field.default_value = &member;
-        if (!std::is_trivially_copyable_v<T>) refuse_world_memory(field.type, std::string(desc.name) + "." + field.name);
+        if (!std::is_trivially_copyable_v<T>)
+            refuse_world_memory(field.type, std::string(desc.name) + "." + field.name);
         std::memset(listed.data() + field.offset, 1, sizeof member);
         fields.push_back(field);
     }
@@ -348,12 +351,14 @@ template <class T, class List> const tide_type_desc *describe_class(const tide_t
     }
 }
 
-template <class T, size_t count> tide_type_desc describe_enum(tide_type_desc desc, const tide_member (&members)[count]) {
+template <class T, size_t count>
+tide_type_desc describe_enum(tide_type_desc desc, const tide_member (&members)[count]) {
     static_assert(std::is_enum_v<T>, "TIDE_CLASS_ENUM is for an enum");
     desc.name = unqualified(desc.name);
     desc.kind = TIDE_KIND_ENUM;
     desc.size = sizeof(T);
-    desc.element.id = TIDE_PP_SIZED(sizeof(T) < 4 && std::is_unsigned_v<std::underlying_type_t<T>> ? TIDE_U8 : TIDE_I8, T);
+    desc.element.id =
+        TIDE_PP_SIZED(sizeof(T) < 4 && std::is_unsigned_v<std::underlying_type_t<T>> ? TIDE_U8 : TIDE_I8, T);
     desc.members = members;
     desc.member_count = count;
     return desc;

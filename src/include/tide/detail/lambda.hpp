@@ -95,7 +95,7 @@ template <class F> constexpr bool require_signature() {
 }
 
 template <class P> using bare = std::remove_cv_t<std::remove_pointer_t<std::remove_reference_t<P>>>;
-template <class P> inline constexpr bool writes = std::is_lvalue_reference_v<P> && std::is_same_v<P, bare<P> &>;
+template <class P> inline constexpr bool writes = std::is_lvalue_reference_v<P> &&std::is_same_v<P, bare<P> &>;
 
 // Systems and loops.
 
@@ -138,8 +138,8 @@ struct parameter_traits {
     static tide_type_id declare(plan &) { return 0; }
 };
 
-// One parameter of a system or a loop. `declare` adds its terms and gives the type that it uses, if any. The constructor
-// runs for each batch, and `at` for each row. The general case is a component.
+// One parameter of a system or a loop. `declare` adds its terms and gives the type that it uses, if any. The
+// constructor runs for each batch, and `at` for each row. The general case is a component.
 template <class P, class = bare<P>> struct parameter : parameter_traits {
     using value = std::remove_pointer_t<std::remove_reference_t<P>>;
     static constexpr bool is_column = true, is_term = true, is_optional = std::is_pointer_v<P>;
@@ -189,7 +189,8 @@ template <class P> struct parameter<P, tide_batch> : uniform<tide_batch &> {
 };
 
 template <class P, tide_access access, class... T> struct parameter<P, filter<access, T...>> : uniform<bare<P>> {
-    static constexpr bool is_term = true, is_change = access == TIDE_CHANGED || access == TIDE_ADDED || access == TIDE_CHANGED_ANY;
+    static constexpr bool is_term = true,
+                          is_change = access == TIDE_CHANGED || access == TIDE_ADDED || access == TIDE_CHANGED_ANY;
     static tide_type_id declare(plan &into) { return (into.term<T>(access), ...); }
     explicit parameter(const source &) : uniform<bare<P>>(bare<P>{}) {}
 };
@@ -213,7 +214,8 @@ template <class P, class T> struct parameter<P, resource<T>> : uniform<resource<
 
 template <class P, class T> struct parameter<P, lookup<T>> : uniform<lookup<T>> {
     static tide_type_id declare(plan &into) { return into.state.id<T>(); }
-    explicit parameter(const source &from) : uniform<lookup<T>>(lookup<T>(tide_lookup_id(from.batch.world, from.type))) {}
+    explicit parameter(const source &from)
+        : uniform<lookup<T>>(lookup<T>(tide_lookup_id(from.batch.world, from.type))) {}
 };
 
 // The context of a system or a loop. F is a reference for a loop that runs at once.
@@ -243,7 +245,8 @@ template <class F, class... P> struct runner<F, list<P...>> {
     }
 
     // As in TIDE_SYSTEM, `limit` drops when the lambda changes which entities match.
-    template <bool gathered, class Fail, size_t... I> void rows(tide_batch &batch, Fail fail, std::index_sequence<I...>) {
+    template <bool gathered, class Fail, size_t... I>
+    void rows(tide_batch &batch, Fail fail, std::index_sequence<I...>) {
         size_t row = 0;
         guarded(
             [&] {
@@ -334,7 +337,8 @@ template <class F> tide_system declare_system(world_state &state, const char *na
                 desc.each = runner<F>::each;
             else
                 desc.run = runner<F>::once;
-            hand_over(state, desc, std::move(context), [&] { return tide_system_declare(state.world, &desc, &system); });
+            hand_over(state, desc, std::move(context),
+                      [&] { return tide_system_declare(state.world, &desc, &system); });
         } else {
             refuse_parameters<F>();
         }
@@ -369,11 +373,10 @@ template <class F> void run_loop(world_state &state, F &lambda) {
 template <class T> inline constexpr bool is_old = false;
 template <class T> inline constexpr bool is_old<old<T>> = true;
 template <class P>
-inline constexpr bool is_observed = !std::is_same_v<bare<P>, entity> && !std::is_same_v<bare<P>, world_ref> && !is_old<bare<P>>;
+inline constexpr bool is_observed =
+    !std::is_same_v<bare<P>, entity> && !std::is_same_v<bare<P>, world_ref> && !is_old<bare<P>>;
 
-template <class... P> struct observed_among {
-    using type = void;
-};
+template <class... P> struct observed_among { using type = void; };
 template <class First, class... P> struct observed_among<First, P...> {
     using type = std::conditional_t<is_observed<First>, bare<First>, typename observed_among<P...>::type>;
 };
@@ -383,9 +386,9 @@ template <class F, class = typename signature<F>::parameters> struct observer;
 template <class F, class... P> struct observer<F, list<P...>> {
     using component = typename observed_among<P...>::type;
     static constexpr bool takes_old = (is_old<bare<P>> || ...);
-    static constexpr bool is_valid =
-        (0 + ... + is_observed<P>) == 1 && ((!is_observed<P> || std::is_lvalue_reference_v<P>) && ...) &&
-        ((!is_old<bare<P>> || std::is_same_v<bare<P>, old<component>>) && ...);
+    static constexpr bool is_valid = (0 + ... + is_observed<P>) == 1 &&
+                                     ((!is_observed<P> || std::is_lvalue_reference_v<P>)&&...) &&
+                                     ((!is_old<bare<P>> || std::is_same_v<bare<P>, old<component>>)&&...);
     static_assert(is_valid, "an observer takes one component as T & or const T &, and perhaps a tide::old<T>");
 
     world_state &state;
@@ -438,9 +441,9 @@ template <class F> tide_observer declare_observer(world_state &state, tide_chang
 // Host functions.
 
 template <class T>
-inline constexpr bool is_text = std::is_same_v<std::decay_t<T>, std::string_view> ||
-                                std::is_same_v<std::decay_t<T>, const char *> ||
-                                std::is_same_v<std::decay_t<T>, std::string>;
+inline constexpr bool is_text =
+    std::is_same_v<std::decay_t<T>, std::string_view> || std::is_same_v<std::decay_t<T>, const char *> ||
+    std::is_same_v<std::decay_t<T>, std::string>;
 
 template <class T> tide_type_ref passed_type() {
     if constexpr (is_text<T>)
@@ -477,12 +480,15 @@ template <class F, class = typename signature<F>::parameters> struct host_functi
 
 template <class F, class... P> struct host_function<F, list<P...>> {
     using result = std::decay_t<typename signature<F>::result>;
-    static constexpr bool has_no_pointers = ((!std::is_pointer_v<P> || is_text<P>) && ...) && (!std::is_pointer_v<result> || is_text<result>);
+    static constexpr bool has_no_pointers =
+        ((!std::is_pointer_v<P> || is_text<P>)&&...) && (!std::is_pointer_v<result> || is_text<result>);
     static constexpr bool writes_structs = ((!writes<P> || (std::is_class_v<bare<P>> && !is_text<P>)) && ...);
     static_assert(has_no_pointers, "a host function takes and returns values or references, and no pointers");
     static_assert(writes_structs, "a host function can write only to a struct; return a number or a string instead");
 
-    static std::vector<tide_parameter_desc> parameters() { return {{nullptr, passed_type<P>(), writes<P>, is_by_value<P>}...}; }
+    static std::vector<tide_parameter_desc> parameters() {
+        return {{nullptr, passed_type<P>(), writes<P>, is_by_value<P>}...};
+    }
 
     template <size_t... I> static void run(tide_call &call, std::index_sequence<I...>) {
         auto invoke = [&]() -> decltype(auto) {
@@ -540,15 +546,17 @@ void declare_function(world_state &state, const char *name, tide_function_kind k
         if constexpr (function::has_no_pointers && function::writes_structs) {
             std::vector<tide_parameter_desc> parameters = function::parameters();
             if (names.size() && names.size() != parameters.size())
-                raise(TIDE_INVALID, std::string(name ? name : "a function") + " has " + std::to_string(parameters.size()) +
-                                        " parameters, but is given " + std::to_string(names.size()) + " names");
+                raise(TIDE_INVALID, std::string(name ? name : "a function") + " has " +
+                                        std::to_string(parameters.size()) + " parameters, but is given " +
+                                        std::to_string(names.size()) + " names");
             for (size_t i = 0; i < names.size(); i++) parameters[i].name = names.begin()[i];
             tide_function_desc desc{};
             desc.name = name;
             desc.kind = kind;
             desc.parameters = parameters.data();
             desc.parameter_count = parameters.size();
-            if constexpr (!std::is_void_v<typename function::result>) desc.result = passed_type<typename function::result>();
+            if constexpr (!std::is_void_v<typename function::result>)
+                desc.result = passed_type<typename function::result>();
             desc.tooltip = tooltip;
             desc.call = function::call;
             using result = typename function::result;
