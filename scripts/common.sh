@@ -9,7 +9,8 @@ PATH=$PATH:$TIDE_TOOLS/lua-language-server/bin
 jobs="${TIDE_JOBS:-$(getconf _NPROCESSORS_ONLN)}"
 
 build_packages=(gcc libc6-dev cmake ninja-build liblua5.4-dev)
-test_packages=(g++ lua5.4 lua-unit lua-dkjson libcriterion-dev libmicrohttpd-dev python3-jsonschema)
+test_packages=(g++ lua5.4 lua-unit lua-dkjson libcriterion-dev libmicrohttpd-dev python3-jsonschema libglm-dev
+    libchipmunk-dev)
 
 say() { printf '%s\n' "$*" >&2; }
 

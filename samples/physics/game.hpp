@@ -4,6 +4,8 @@
 #include "physics.hpp"
 #include "picture.hpp"
 
+#include <tide/lua.hpp>
+
 namespace tumble {
 
 inline constexpr double STEP = 1.0 / 120;

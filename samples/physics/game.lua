@@ -26,13 +26,18 @@ world:system {
         for row = 0, 6 do
             for column = 0, 8 - row % 2 do
                 local kind = (row * 5 + column * 3) % 11
-                local peg = spawn_fixed(vec2((column - 4 + row % 2 / 2) * 1.2, 4.5 + row * 1.3), { size = vec2(0.3, 0.3) }, 2)
+                local peg =
+                    spawn_fixed(vec2((column - 4 + row % 2 / 2) * 1.2, 4.5 + row * 1.3), { size = vec2(0.3, 0.3) }, 2)
                 world:set(peg, Peg, { kind = kind == 0 and "splitter" or kind == 5 and "gold" or "plain" })
             end
         end
         for edge = 0, BINS do
             local height = edge % BINS == 0 and 16 or 1.5
-            spawn_fixed(vec2((edge - BINS / 2) * BIN_WIDTH, height / 2), { shape = "box", size = vec2(0.15, height) }, 0)
+            spawn_fixed(
+                vec2((edge - BINS / 2) * BIN_WIDTH, height / 2),
+                { shape = "box", size = vec2(0.15, height) },
+                0
+            )
             if edge > 0 then hud.bins:push(0) end
         end
         world:set(spawn_fixed(vec2(0, 2.9), { shape = "box", size = vec2(2.2, 0.15) }, 0), "Velocity", { spin = 2 })

@@ -36,7 +36,8 @@ static void open_frame(tide_executor *executor, const td_step *step, uint64_t ro
 }
 
 // In these two, a whole block of values that lie side by side has a loop of its own, which compilers vectorise.
-static inline void pass_words(const tide_executor *executor, const td_step *step, int kind, size_t size, uint64_t rows) {
+static inline void pass_words(const tide_executor *executor, const td_step *step, int kind, size_t size,
+                              uint64_t rows) {
     tide_operand from = td_operand_of(executor, step->a, step->advance[0]);
     char *restrict to = place_address(executor->calls, step);
     const tide_word *restrict words = from.words;
@@ -60,10 +61,10 @@ static inline void take_results(const tide_executor *executor, const td_step *st
 
 #define CALL_LOOPS(kind, T, member)                                                                                    \
     static void pass_##kind(tide_executor *executor, const td_step *step, uint64_t rows) {                             \
-        pass_words(executor, step, kind, sizeof(T), rows); \
+        pass_words(executor, step, kind, sizeof(T), rows);                                                             \
     }                                                                                                                  \
     static void result_##kind(tide_executor *executor, const td_step *step, uint64_t rows) {                           \
-        take_results(executor, step, kind, sizeof(T), rows); \
+        take_results(executor, step, kind, sizeof(T), rows);                                                           \
     }
 TD_MEMORY_KINDS(CALL_LOOPS)
 
@@ -108,7 +109,8 @@ static size_t call_rows(const td_waiting *site, uint64_t rows) {
     bool entered = td_function_enter(function);
     size_t stop = TD_LANES;
     while (rows && !call.failed) {
-        size_t first = td_lowest_bit(rows), end = first + (~(rows >> first) ? td_lowest_bit(~(rows >> first)) : TD_LANES);
+        size_t first = td_lowest_bit(rows),
+               end = first + (~(rows >> first) ? td_lowest_bit(~(rows >> first)) : TD_LANES);
         stop = function->call_many ? function->call_many(&call, columns, results, first, end)
                                    : call_each(plan, &call, columns, results, first, end);
         rows &= ~td_rows_below(end);
@@ -130,9 +132,7 @@ static void queue_effect(tide_executor *executor, const td_step *step, uint64_t 
 
 td_loop_fn *td_call_loop(const td_step *step) {
 #define CALL_LOOPS_BY_KIND(kind, T, member) [kind] = {pass_##kind, result_##kind},
-    static const struct {
-        td_loop_fn *pass, *result;
-    } by_kind[] = {TD_MEMORY_KINDS(CALL_LOOPS_BY_KIND)};
+    static const struct { td_loop_fn *pass, *result; } by_kind[] = {TD_MEMORY_KINDS(CALL_LOOPS_BY_KIND)};
     switch (step->op) {
     case TIDE_OP_FRAME: return open_frame;
     case TIDE_OP_PASS: return by_kind[step->kind].pass;

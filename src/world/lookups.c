@@ -10,7 +10,8 @@ _Static_assert(sizeof(td_page) == TIDE_DETAIL_PAGE_SIZE && offsetof(td_page, val
                    (int)TD_ROW_BITS == (int)TIDE_DETAIL_PAGE_BITS && (int)TD_SPARSE_BITS == (int)TIDE_DETAIL_PAGE_BITS,
                "tide/lookup.h must know the layout of a pool");
 
-// Making a pool would change the world, so a type that has none gets an empty index, which sends each `get` the slow way.
+// Making a pool would change the world, so a type that has none gets an empty index, which sends each `get` the slow
+// way.
 tide_lookup tide_lookup_id(const tide_world *world, tide_type_id type) {
     static const td_pool no_pool = {0};
     const td_pool *pool = td_pool_of(&world->state, type);

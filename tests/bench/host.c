@@ -102,10 +102,11 @@ static void open_scripted(side *s, const char *second, const char *body) {
     tide_add_function(s->world, slope, .kind = TIDE_PURE);
     tide_add_function(s->world, draw, .kind = TIDE_EFFECT, .context = s);
     s->lua = tide_lua_new(s->world, NULL);
-    int length = snprintf(text, sizeof text,
-                          "local world = require('ecs').world() local host = world:host() "
-                          "world:system { name = 'calls', query = { 'Position', '%s' }, each = function(e, p, c) %s end }",
-                          second, body);
+    int length =
+        snprintf(text, sizeof text,
+                 "local world = require('ecs').world() local host = world:host() "
+                 "world:system { name = 'calls', query = { 'Position', '%s' }, each = function(e, p, c) %s end }",
+                 second, body);
     tide_lua_provide(s->lua, "calls.lua", text, (size_t)length);
     if (tide_lua_load(s->lua, "calls.lua") != TIDE_OK) fprintf(stderr, "%s\n", tide_error(s->world));
 }
@@ -212,7 +213,8 @@ static void measure_lookups(const char *name, size_t count) {
     }
     tide_pack(s.world);
     reader handle = {sum_by_handle, &s, 0}, get = {sum_by_get, &s, 0};
-    bench_row row = {name, (double)count * PASSES, .sides = {reading("Tide", &handle, 0), reading("tide_get", &get, 0)}};
+    bench_row row = {name, (double)count * PASSES,
+                     .sides = {reading("Tide", &handle, 0), reading("tide_get", &get, 0)}};
 #ifdef BENCH_ENTT
     reader registry = {entt_sum_by_registry, entt_open(numbers, count), 0}, view = {entt_sum_by_view, registry.self, 0};
     row.sides[2] = reading("EnTT registry.get", &registry, 0.5);

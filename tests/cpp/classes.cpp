@@ -1,5 +1,5 @@
 // tide/tide.hpp: classes as components, lambdas as systems, and what exceptions become.
-#include <tide/tide.hpp>
+#include <tide/lua.hpp>
 
 #include <criterion/criterion.h>
 

@@ -32,7 +32,7 @@ typedef struct tide_call {
 typedef struct tide_parameter_desc {
     const char *name; // for messages and editors; may be NULL
     tide_type_ref type;
-    bool writes; // The function changes the value in place, so a script must pass a reference that it may write.
+    bool writes;   // The function changes the value in place, so a script must pass a reference that it may write.
     bool by_value; // for `call_many`
 } tide_parameter_desc;
 
@@ -49,8 +49,9 @@ typedef struct tide_function_desc {
     void (*release)(void *context); // when the world is done with `context`; not if the declaration fails
 
     // The macros and tide/tide.hpp make this, so that the function is inlined in a kernel's loop. It does as `call` for
-    // each row from `row` to `end`, and returns `end` or the first row that failed. A column is an array of a parameter's
-    // values if that is `by_value`, and else of their addresses. `results` is an array of plain values to overwrite.
+    // each row from `row` to `end`, and returns `end` or the first row that failed. A column is an array of a
+    // parameter's values if that is `by_value`, and else of their addresses. `results` is an array of plain values to
+    // overwrite.
     size_t (*call_many)(tide_call *call, void *const *columns, void *results, size_t row, size_t end);
 } tide_function_desc;
 

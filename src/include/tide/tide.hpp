@@ -3,11 +3,7 @@
 #ifndef TIDE_TIDE_HPP
 #define TIDE_TIDE_HPP
 
-#include <tide/detail/lambda.hpp>
-
-#if __has_include(<tide/lua.h>)
-#include <tide/lua.h>
-#endif
+#include <tide/detail/host_function.hpp>
 
 // These three stand in the type's own namespace or in the global one. A head or a member is a name, or
 // (name, attributes...) with the attributes of tide/typed.h.
@@ -186,20 +182,6 @@ class snapshot {
   private:
     detail::owner<tide_snapshot, tide_snapshot_free> owned;
 };
-
-#ifdef TIDE_LUA_H
-// Owns a tide_lua, for the calls of tide/lua.h. It may outlive its world.
-class lua {
-  public:
-    explicit lua(world_ref of, const tide_lua_desc &desc = {}) : owned(tide_lua_new(of, &desc)) {
-        if (!owned) of.check(TIDE_INVALID);
-    }
-    operator tide_lua *() const { return owned.get(); }
-
-  private:
-    detail::owner<tide_lua, tide_lua_free> owned;
-};
-#endif
 
 } // namespace tide
 

@@ -96,8 +96,8 @@ Test(host_functions, what_a_function_defers_is_done_as_it_returns) {
     assert_works(&s.h, tide_add_function(s.h.world, step_later));
     assert_lua(&s, "assert(host.step_later { image = 'ab' } == 2 and w:frame() == 1)");
     int64_t result = 0;
-    assert_works(&s.h,
-                 tide_function_call(tide_function_find(s.h.world, "step_later"), (void *[]){&(Sprite){.frame = 1}}, &result));
+    assert_works(&s.h, tide_function_call(tide_function_find(s.h.world, "step_later"),
+                                          (void *[]){&(Sprite){.frame = 1}}, &result));
     cr_assert(result == 1 && tide_frame(s.h.world) == 2);
     stage_close(&s);
 }

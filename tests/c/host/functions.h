@@ -108,7 +108,8 @@ static inline void stage_open(stage *s, unsigned threads) {
     ADD(kill_now, TIDE_ORDINARY);
 #undef ADD
     const tide_parameter_desc parameters[] = {{.type.id = TIDE_F32}, {.type.name = "Position"}};
-    const tide_function_desc desc = {"by_hand", TIDE_PURE, parameters, 2, .result.desc = TIDE_DESC(Position), .call = by_hand};
+    const tide_function_desc desc = {"by_hand",      TIDE_PURE, parameters, 2, .result.desc = TIDE_DESC(Position),
+                                     .call = by_hand};
     assert_works(&s->h, tide_function_declare(world, &desc));
     s->h.lua = tide_lua_new(world, NULL);
     cr_assert(s->h.lua && tide_bytes_append(&s->log, "", 0));

@@ -7,7 +7,9 @@
 
 enum { MOST_PASSED_KEYS = 32 };
 
-static bool is_passed_simply(const tide_type *type) { return type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM; }
+static bool is_passed_simply(const tide_type *type) {
+    return type->kind <= TIDE_ENTITY || type->kind == TIDE_KIND_ENUM;
+}
 
 static bool is_reference_to(tlc_atom atom, const tide_type *type) {
     return atom.kind == TLC_REF && ((const tlc_spot *)atom.about)->type->id == type->id;
@@ -57,13 +59,15 @@ static void pass_table(tlc_compiler *c, tlc_parcel *parcel, size_t offset, const
     if (size) pass_vector(c, parcel, offset, type, table, size);
     if (count < 0) tlc_exit(c, table.kind <= TLC_FLOAT ? TLC_EXIT_ERROR : TLC_EXIT_OTHER, unusual);
     if (size || !tlc_is_live(c)) return;
-    tlc_value forbidden = (size_t)count == type->field_count ? tlc_metafield(c, table, "__pairs") : tlc_metatable(c, table);
+    tlc_value forbidden =
+        (size_t)count == type->field_count ? tlc_metafield(c, table, "__pairs") : tlc_metatable(c, table);
     tlc_require(c, tlc_mask_of(c, forbidden, TLC_NIL), TLC_EXIT_OTHER, unusual);
     for (int i = 0; i < count && tlc_is_live(c); i++) {
         tlc_atom key = tlc_constant_atom(c, keys[i]);
         const tide_field *field = tlc_name_of(key) ? tide_field_find(type, tlc_name_of(key)) : NULL;
         tlc_value value = tlc_raw_index(c, table, key);
-        tlc_require(c, field ? tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)) : (tlc_ssa)TLC_FALSE, TLC_EXIT_OTHER, unusual);
+        tlc_require(c, field ? tlc_not(&c->b, tlc_mask_of(c, value, TLC_NIL)) : (tlc_ssa)TLC_FALSE, TLC_EXIT_OTHER,
+                    unusual);
         if (field && tlc_is_live(c)) pass_value(c, parcel, offset + field->offset, field->type, value);
     }
 }
@@ -111,7 +115,8 @@ static tlc_value take_result(tlc_compiler *c, tide_kernel_column column, size_t 
     if (tide_vector_size(type)) return tlc_new_vector(c, tide_vector_size(type), values);
     tlc_value table = tlc_new_temp(c, ++c->pass.births);
     for (size_t i = 0; i < type->field_count; i++)
-        tlc_temp_set(c, (tlc_temp *)table->atoms[0].about, tlc_text_value(c, type->fields[i].name)->atoms[0], values[i]);
+        tlc_temp_set(c, (tlc_temp *)table->atoms[0].about, tlc_text_value(c, type->fields[i].name)->atoms[0],
+                     values[i]);
     return table;
 }
 

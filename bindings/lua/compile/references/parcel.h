@@ -1,6 +1,6 @@
-// A parcel lists what goes into the frame of a host function's call (see private/kernel.h). All its pieces are worked out
-// before the first is passed, since working them out may branch. An offset here is that of a column, plus a place inside
-// its values.
+// A parcel lists what goes into the frame of a host function's call (see private/kernel.h). All its pieces are worked
+// out before the first is passed, since working them out may branch. An offset here is that of a column, plus a place
+// inside its values.
 #ifndef TL_COMPILE_PARCEL_H
 #define TL_COMPILE_PARCEL_H
 
@@ -24,7 +24,8 @@ tlc_parcel *tlc_parcel_open(tlc_compiler *c, const tide_function *function);
 
 // Each of these does nothing once the path has exited.
 
-// Both add a column, and the second returns its offset. That is for the values of an argument that is not passed in place.
+// Both add a column, and the second returns its offset. That is for the values of an argument that is not passed in
+// place.
 tide_kernel_column tlc_parcel_column(tlc_compiler *c, tlc_parcel *parcel, size_t size, size_t align);
 size_t tlc_parcel_argument(tlc_compiler *c, tlc_parcel *parcel, size_t argument, const tide_type *type);
 

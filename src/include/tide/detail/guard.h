@@ -1,4 +1,5 @@
-// No C++ exception may unwind through the core, so the callbacks that Tide's headers make catch them. Not for direct use.
+// No C++ exception may unwind through the core, so the callbacks that Tide's headers make catch them. Not for direct
+// use.
 //
 // TIDE_PP_GUARD(failure, statements) runs the statements. If they throw it runs `failure`, which sees `tide_message`.
 #ifndef TIDE_DETAIL_GUARD_H
