@@ -9,8 +9,12 @@ local ROUNDS = tonumber(os.getenv "TIDE_BENCH_ROUNDS") or 5
 -- Another interpreter for both sides, such as the one that runs under node.
 local LUA = os.getenv "TIDE_BENCH_LUA" or arg[-1]
 
-local BASELINES = { { name = _VERSION, program = LUA, target = 1 / 0.8, mean_target = 1 / 2 } }
-if LUA == arg[-1] and os.execute "command -v luajit >/dev/null" then BASELINES[2] = { name = "LuaJIT", program = "luajit" } end
+-- A row's target is the one under its name, or else the one for any `game` or any `mean`.
+local BASELINES = { { name = _VERSION, program = LUA, targets = { game = 1 / 0.8, mean = 1 / 2 } } }
+if LUA == arg[-1] and os.execute "command -v luajit >/dev/null" then
+    local targets = { ["boids, idiomatic"] = 1 / 2, ["geometric mean, idiomatic"] = 1 / 1.5 }
+    BASELINES[2] = { name = "LuaJIT", program = "luajit", targets = targets }
+end
 
 -- Plays a round, and updates the side's best times, their mean as its `figure`, and its `summary`.
 local function play(side, name)
@@ -27,7 +31,7 @@ local function play(side, name)
     assert(pipe:close())
 end
 
-local function report(name, figure, baseline, baseline_figure, target, problem)
+local function report(name, figure, baseline, baseline_figure, kind, problem)
     if problem then print(name .. ": " .. problem) end
     bench.report {
         name = name,
@@ -35,7 +39,7 @@ local function report(name, figure, baseline, baseline_figure, target, problem)
         figure = figure,
         baseline = baseline.name,
         baseline_figure = baseline_figure,
-        target = target,
+        target = baseline.targets[name] or baseline.targets[kind],
         same = not problem,
     }
 end
@@ -53,7 +57,7 @@ local function measure(game)
     local changed = catalog.compare_tiers(game, 400, 90)
     for i, baseline in ipairs(BASELINES) do
         local problem = changed or catalog.compare_summaries(ours.summary, twins[i].summary)
-        report(game.label, ours.figure, baseline, twins[i].figure, baseline.target, problem)
+        report(game.label, ours.figure, baseline, twins[i].figure, "game", problem)
     end
     return { ours, table.unpack(twins) }
 end
@@ -82,6 +86,6 @@ end
 for _, form in ipairs(forms) do
     local results, name = forms[form], form == "tide" and "geometric mean" or "geometric mean, " .. form
     for i, baseline in ipairs(results.partial and {} or BASELINES) do
-        report(name, geometric_mean(results, 1), baseline, geometric_mean(results, i + 1), baseline.mean_target)
+        report(name, geometric_mean(results, 1), baseline, geometric_mean(results, i + 1), "mean")
     end
 end

@@ -3,6 +3,8 @@
 --   plain.lua    The twin, with no ECS, which LuaJIT must run too. It returns function(n) -> step(dt), summary().
 --   tide.lua     The game on Tide. It returns function(world, ecs, n) -> summary().
 --   <form>.lua   Any other way to write it on Tide, in the same shape. Each form has a geometric mean of its own.
+--                In `idiomatic.lua` a game uses Tide's vectors, searches, sorted queries, relations and timers, where
+--                `tide.lua` builds its own from tables.
 --
 -- `n` is about how many entities there are, and a summary is a table of numbers that show how much work was done.
 local catalog = {}

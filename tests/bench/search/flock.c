@@ -103,7 +103,8 @@ void bench_flock(void) {
     luaL_openlibs(L);
     luaL_requiref(L, "ecs", luaopen_ecs, 1);
     flock *f = calloc(1, sizeof *f);
-    if (!f || luaL_dostring(L, "local world = ecs.new_world() dofile 'tests/bench/search/boids.lua'(world, ecs, 5000) "
+    if (!f || luaL_dostring(L, "local world = ecs.new_world() "
+                               "dofile 'tests/bench/games/boids/idiomatic.lua'(world, ecs, 5000) "
                                "return function() world:step(1 / 60) end")) {
         fprintf(stderr, "%s\n", f ? lua_tostring(L, -1) : "out of memory");
         exit(1);

@@ -1,7 +1,7 @@
 #ifndef FLOCK_H
 #define FLOCK_H
 
-// Times the flock of boids.lua against the same flock written by hand in C.
+// Times the flock of games/boids/idiomatic.lua against the same flock written by hand in C.
 void bench_flock(void);
 
 #endif
