@@ -1,5 +1,7 @@
 #include "storage/links.h"
 
+#include "storage/tree.h"
+
 enum { FIRST_BLOCK_SIZE = 2 };
 
 static td_link_header *header_at(const td_links *links, td_side side, uint32_t slot) {
@@ -254,6 +256,32 @@ void td_links_erase(td_links *links, td_side side, uint32_t slot, uint32_t at) {
     if (links->values) release_value(links->values, row);
     links->count--;
     links->changes++;
+}
+
+tide_status td_tree_attach(td_heap *heap, td_links *tree, tide_entity child, tide_entity parent) {
+    bool large;
+    td_link_header *from = td_sparse_ensure(heap, &tree->headers[TD_TARGETS], td_slot(child), sizeof *from);
+    if (!from) return TIDE_NO_MEMORY;
+    TD_TRY(reserve_cell(heap, tree, TD_SOURCES, td_slot(parent), &large));
+    td_link_header *to = header_at(tree, TD_SOURCES, td_slot(parent));
+    *from = (td_link_header){.only = parent, .cell = {next_position(to), 0}};
+    append_cell(tree, to, child, (td_cell){0, 0});
+    tree->count++;
+    tree->changes++;
+    return TIDE_OK;
+}
+
+tide_entity td_tree_shed(td_links *tree, uint32_t child) {
+    td_link_header *from = header_at(tree, TD_TARGETS, child), *to = header_at(tree, TD_SOURCES, td_slot(from->only));
+    td_link_list siblings = td_link_list_at(tree, to);
+    uint32_t next = td_link_skip(siblings, from->cell.twin + 1);
+    *from = (td_link_header){0};
+    tree->count--;
+    tree->changes++;
+    if (next < siblings.used) return siblings.others[next];
+    if (to->only & TD_IN_BLOCK) release_block(tree, to);
+    *to = (td_link_header){0};
+    return 0;
 }
 
 // The whole index.

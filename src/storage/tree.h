@@ -41,4 +41,11 @@ static inline bool td_tree_contains(const td_links *tree, uint32_t root, uint32_
     return false;
 }
 
+// td_links_prepare and td_links_commit at once, for a child that has no parent.
+tide_status td_tree_attach(td_heap *heap, td_links *tree, tide_entity child, tide_entity parent);
+
+// Removes a child's link without closing its gap, for a parent that is losing all of its children from first to last.
+// Returns the next sibling. Until that is zero, the parent's list may be used only through this call.
+tide_entity td_tree_shed(td_links *tree, uint32_t child);
+
 #endif

@@ -2,6 +2,7 @@
 //
 // The *doomed* entities are all found and marked first, which stops observers from linking to them, and are listed with
 // each one's sources before it. The search keeps its path at the far end of the list's array.
+#include "storage/tree.h"
 #include "world/dormant.h"
 #include "world/links.h"
 #include "world/monitors.h"
@@ -127,6 +128,30 @@ static void carry_out_destruction(tide_world *world, td_destruction *self) {
     destroy_doomed(world, self->root);
 }
 
+// Destroys a root's descendants without listing them, in the same order, if nothing can see that: no observer runs, and
+// only the tree cascades.
+static void fell_unobserved(tide_world *world, uint32_t root) {
+    td_state *state = &world->state;
+    td_links *tree = state->tree;
+    tide_entity entity = td_links_first(tree, TD_SOURCES, root);
+    if (!entity || world->observers.all.count || world->destruction || state->by_type.items[TIDE_CHILD_OF].trace)
+        return;
+    bool others = false;
+    for (size_t i = 1; i < state->relations.count; i++) {
+        const td_links *links = state->relations.items[i];
+        if (links->count && links->options.cascade) return;
+        others |= links->count > 0;
+    }
+    while (td_slot(entity) != root) {
+        for (tide_entity child; (child = td_links_first(tree, TD_SOURCES, td_slot(entity)));) entity = child;
+        tide_entity parent = td_tree_parent(tree, td_slot(entity)), sibling = td_tree_shed(tree, td_slot(entity));
+        if (others) td_unlink_dying(world, entity);
+        td_state_drop_extras(state, td_slot(entity));
+        erase(world, entity, &state->entities.records.items[td_slot(entity)]);
+        entity = sibling ? sibling : parent;
+    }
+}
+
 // There are no more of them than observers can nest.
 static void finish_outer(tide_world *world, td_destruction *outer) {
     if (outer->outer) finish_outer(world, outer->outer);
@@ -136,6 +161,7 @@ static void finish_outer(tide_world *world, td_destruction *outer) {
 // An observer may destroy something that the doomed entities cascade from, such as an ancestor. They then go first.
 static TD_NOINLINE tide_status destroy_cascade(tide_world *world, tide_entity root) {
     td_state *state = &world->state;
+    fell_unobserved(world, td_slot(root));
     size_t first = state->doomed.count;
     bool met = doom_sources(state, td_slot(root));
     td_destruction self = {world->destruction, root, first, state->doomed.count};

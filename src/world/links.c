@@ -366,9 +366,31 @@ tide_status td_link_move_last(tide_world *world, tide_entity source, tide_type_i
     return TIDE_OK;
 }
 
+// Whether nothing but the index has to learn of a new parent.
+static inline bool is_tree_unheeded(const tide_world *world) {
+    return !td_watched(world, TIDE_CHILD_OF) && !td_has_monitors(world) && !is_link_watched(world, world->state.tree) &&
+           !td_any_hidden(&world->state);
+}
+
+// What tide_link_id comes to for a root, while the tree is unheeded.
+static inline tide_status attach_root(tide_world *world, tide_entity entity, tide_entity parent) {
+    td_state *state = &world->state;
+    TD_TRY(td_before_change(world));
+    if (!takes_links(world, parent) || td_tree_contains(state->tree, td_slot(entity), td_slot(parent)))
+        return refuse_ends(world, state->tree, entity, parent);
+    TD_TRY(td_state_reserve_cascade(state));
+    TD_TRY(td_tree_attach(&world->heap, state->tree, entity, parent));
+    state->entities.records.items[td_slot(entity)].stamp |= TD_EXTRA;
+    state->entities.records.items[td_slot(parent)].stamp |= TD_EXTRA;
+    note_link_change(world, entity, parent);
+    return TIDE_OK;
+}
+
 // Unlike tide_link_id, this makes a child of the same parent the last.
 tide_status tide_set_parent(tide_world *world, tide_entity entity, tide_entity parent) {
     td_links *tree = world->state.tree;
+    if (parent && takes_links(world, entity) && !td_tree_parent(tree, td_slot(entity)) && is_tree_unheeded(world))
+        return attach_root(world, entity, parent);
     if (parent && !(tide_alive(world, entity) && td_tree_parent(tree, td_slot(entity)) == parent))
         return tide_link_id(world, entity, TIDE_CHILD_OF, parent, NULL);
     TD_TRY(td_before_change(world));

@@ -130,6 +130,62 @@ function T.test_mistakes_and_observers()
     end))
 end
 
+function T.test_monitors_and_change_filters_hear_of_compiled_changes()
+    twins.run(linked_up(function(world, Likes, Near, Aims, ids)
+        local heard, hidden = {}, world:spawn()
+        world:disable(hidden)
+        for i, query in ipairs { world:query { "C" }, world:query { without = { Aims }, with = { Near } } } do
+            world:observe(query, "enter", function(e) heard[#heard + 1] = i .. "+" .. e end)
+            world:observe(query, "exit", function(e) heard[#heard + 1] = i .. "-" .. e end)
+        end
+        local changed = world:query { changed_any = { Likes, ecs.ChildOf } }
+        return function(e, c)
+            local _, value = world:target(e, Likes)
+            if value and c.k % 7 == 0 then value.n = value.n + 1 end
+            if c.k % 9 == 0 and not world:unlink(e, Aims) then world:link(e, Aims, ids[1]) end
+            if c.k == 100 then world:set_parent(ids[200], hidden) end
+            if c.k == 110 then world:link(ids[210], ecs.ChildOf, hidden) end
+            if c.k == 250 then world:unlink(ids[210], ecs.ChildOf) end
+            if c.k == 260 then world:destroy(ids[280 + world:frame()]) end
+        end, function()
+            local seen = {}
+            changed:each(function(e) seen[#seen + 1] = e end)
+            return { table.concat(heard, " "), seen }
+        end
+    end))
+end
+
+function T.test_vectors_and_methods_of_values()
+    writes(function(world, _, _, _, ids)
+        local Rope = world:relation("Rope", { offset = ecs.vec2, turns = ecs.list "i32" })
+        world:methods(Rope, { length = function(rope) return rope.offset:length() + #rope.turns end })
+        for k, e in ipairs(ids) do
+            world:link(e, Rope, ids[k // 2 + 1], { offset = ecs.vec2(k, 1), turns = { k } })
+        end
+        return function(e, c)
+            for _, rope in world:sources(e, Rope) do
+                c.x = c.x + rope:length()
+                if c.k % 4 == 0 then
+                    rope.offset = rope.offset * 2
+                    rope.turns:push(c.k)
+                end
+            end
+        end
+    end)
+end
+
+function T.test_searches_with_links()
+    twins.run(linked_up(function(world, Likes, _, Aims)
+        local query = world:query { "C", ecs.via(Aims, "C"), with = { Likes }, at = { "C", "vel" } }
+        return function(e, c)
+            for other, _, aimed in query:near(c.vel, 3) do
+                c.i = c.i + other + aimed.k
+            end
+            if c.k % 40 == 0 then world:unlink(e, Likes) end
+        end
+    end))
+end
+
 function T.test_via()
     local hashes = {}
     for mode, compile in ipairs { false, true } do

@@ -123,6 +123,30 @@ function T.test_via_follows_the_first_target()
     eq(world:query({ Pos, without = { Likes } }):entities(), { c })
 end
 
+function T.test_a_loop_follows_links_that_change_under_it()
+    local a, b, c, d = some(4)
+    local near, far = world:spawn { Pos = { x = 1 } }, world:spawn { Pos = { x = 9 } }
+    for _, e in ipairs { a, b, c, d } do
+        world:link(e, In, near)
+    end
+    local seen = {}
+    for e, theirs in world:query({ ecs.via(In, Pos) }):iter() do
+        seen[#seen + 1] = { e, theirs.x }
+        world:unlink(b, In)
+        world:link(c, In, far)
+    end
+    eq(seen, { { a, 1 }, { c, 9 }, { d, 1 } })
+end
+
+function T.test_a_store_through_via_changes_the_target()
+    local a, b = some(2)
+    local changed = world:query { changed = { Pos } }
+    world:link(a, In, b)
+    changed:each(function() end)
+    world:query({ ecs.via(In, Pos) }):each(function(_, theirs) theirs.x = 1 end)
+    eq(changed:entities(), { b })
+end
+
 function T.test_a_clone_copies_the_links_of_its_sources()
     local root, part, out, spouse = some(4)
     world:set_parent(part, root)
@@ -200,6 +224,11 @@ function T.test_relations_and_components_do_not_mix()
         raises("relation", world[method], world, a, Pos, b)
     end
     raises("relation", world.query, world, { Likes })
+    raises("relation", world.send, world, Likes)
+    raises("relation", world.set_resource, world, Likes)
+    raises("relation", world.remove_after, world, 1, a, Likes)
+    raises("relation", world.has, world, a, Pos, Likes)
+    raises("relation", world.component, world, "Needy", {}, { requires = { Likes } })
     raises("relation", world.query, world, { ecs.via(Pos, Pos) })
     raises("Likes.n", world.link, world, a, Likes, b, { n = 0.5 })
     eq(world:hash(), hash)

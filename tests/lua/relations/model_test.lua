@@ -217,4 +217,29 @@ function T.test_long_lists()
     end
 end
 
+function T.test_the_tree_as_the_only_cascade()
+    for seed = 1, 4 do
+        play(seed, 20, { 1, 6, 8, 8 }, 600)
+    end
+end
+
+-- Ids are reused in the order of destruction.
+function T.test_a_subtree_falls_in_the_same_order_with_and_without_observers()
+    local spawned = {}
+    for way = 1, 2 do
+        local world = new_world()
+        if way == 2 then world:observe("Id", "remove", function() end) end
+        local ids = world:spawn_many(200, { Id = {} })
+        math.randomseed(1)
+        for _ = 1, 400 do
+            local child = math.random(2, #ids)
+            world:set_parent(ids[child], ids[math.random(child - 1)])
+        end
+        world:destroy(ids[2])
+        world:destroy(ids[1])
+        spawned[way] = world:spawn_many(200)
+    end
+    eq(spawned[1], spawned[2])
+end
+
 support.run("model", T)

@@ -20,11 +20,12 @@ local function with(text, old, new)
     return text:sub(1, from - 1) .. new .. text:sub(to + 1)
 end
 
-local function links(world, e, relation)
+local function links(world, e, relation, sorted)
     local list = {}
     for other, value in world:targets(e, relation) do
         list[#list + 1] = world:name(other) .. (value == true and "" or value.n)
     end
+    if sorted then table.sort(list) end
     return table.concat(list, " ")
 end
 
@@ -124,6 +125,42 @@ function T.test_links_that_lead_outside_are_left_out()
     local other = new_world()
     other:load_scene(path)
     eq({ links(other, other:find "a", "Likes"), links(other, other:find "c", "Near") }, { "c7", "" })
+end
+
+-- Each entity's name, with its targets in order. A reload need not keep the order of symmetric links.
+local function summary(world, reloaded)
+    local lines = {}
+    for _, e in ipairs(world:entities()) do
+        local lists = { links(world, e, "Likes"), links(world, e, "In"), links(world, e, "Near", reloaded) }
+        lines[world:name(e)] = table.concat(lists, " | ")
+    end
+    return lines
+end
+
+function T.test_random_edits_are_saved_and_followed()
+    local cart = file(CART)
+    for seed = 1, 25 do
+        math.randomseed(seed)
+        local path = file(with(LEVEL, '{ "id": "c"', ('{ "id": "cart", "prefab": "%s" },\n  { "id": "c"'):format(cart)))
+        local editor, follower = new_world(), new_world()
+        editor:load_scene(path)
+        follower:load_scene(path)
+        for round = 1, 6 do
+            local all = editor:entities()
+            for _ = 1, 6 do
+                local a, b = all[math.random(#all)], all[math.random(#all)]
+                local relation = ({ "Likes", "In", "Near" })[math.random(3)]
+                if math.random(2) == 1 then editor:unlink(a, relation, b) end
+                if math.random(3) > 1 then editor:link(a, relation, b, relation ~= "In" and { n = round } or nil) end
+            end
+            editor:save_scene(path)
+            local fresh = new_world()
+            fresh:load_scene(path)
+            eq(summary(fresh), summary(editor), "seed " .. seed)
+            assert(follower:reload_scripts())
+            eq(summary(follower, true), summary(editor, true), "reload, seed " .. seed)
+        end
+    end
 end
 
 support.run("relations", T)
