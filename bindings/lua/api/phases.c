@@ -197,7 +197,11 @@ int tl_call_as_one(lua_State *L, tl_world *world, lua_CFunction body) {
 
 void tl_phases_open(lua_State *L) {
     static const luaL_Reg methods[] = {
-        {"enable", enable_phase}, {"disable", disable_phase}, {"run", run_phase}, {"info", describe_phase}, {NULL, NULL},
+        {"enable", enable_phase},
+        {"disable", disable_phase},
+        {"run", run_phase},
+        {"info", describe_phase},
+        {NULL, NULL},
     };
     tl_class_register(L, &phase_class, NULL, methods);
 }

@@ -61,7 +61,9 @@ function menu.texts()
     if not paused then return nil end
     local function item(text, chosen) return (chosen and "> %s <" or "  %s  "):format(text) end
     local items = { item("Resume", not paused.restart) }
-    if checkpoint.snapshot then items[2] = item(("Restart from second %d"):format(checkpoint.second), paused.restart) end
+    if checkpoint.snapshot then
+        items[2] = item(("Restart from second %d"):format(checkpoint.second), paused.restart)
+    end
     return { Title = "PAUSED", Subtitle = table.concat(items, "   "), Prompt = "Left, Right: choose   Space: confirm" }
 end
 

@@ -27,14 +27,9 @@ end
 
 function T.test_what_its_functions_declared_goes_too()
     w:tag "Coin"
-    reload.load(
-        "level",
-        [[w:system { name = "build", phase = "startup", run = function()
+    reload.load("level", [[w:system { name = "build", phase = "startup", run = function()
             w:observe("Coin", "add", function() table.insert(w:state "log", "coin") end)
-        ]]
-            .. logger "spin"
-            .. "end }"
-    )
+        ]] .. logger "spin" .. "end }")
     w:observe("Coin", "add", function() table.insert(w:state "log", "host") end)
     eq({ step(), step() }, { {}, { "spin" } })
     unload "level"

@@ -17,8 +17,8 @@ end
 function T.setUp() start() end
 
 function T.test_mistakes_raise_and_set_nothing()
-    local e, hash = w:spawn {}, nil
-    hash = w:hash()
+    local e = w:spawn {}
+    local hash = w:hash()
     raises("cannot wait -0.5 seconds", w.send_after, w, -0.5, "Ping")
     raises("cannot wait nan", w.destroy_after, w, 0 / 0, e)
     raises("a timer's seconds", w.destroy_after, w, "1", e)
@@ -69,7 +69,8 @@ function T.test_a_failed_script_leaves_them_as_they_were()
     w:remove_after(1, e, "Stun")
     w:send_after(1, "Ping", { n = 1 })
     local hash = w:hash()
-    for _, text in ipairs { "", ("w:destroy_after(0, %d) w:send_after(0, 'Ping') w:remove(%d, 'Stun')"):format(e, e) } do
+    local changes = ("w:destroy_after(0, %d) w:send_after(0, 'Ping') w:remove(%d, 'Stun')"):format(e, e)
+    for _, text in ipairs { "", changes } do
         local script = 'local w = require("ecs").world() w:event("Ping", { n = "f64" }) %s error "stop"'
         raises("stop", w.load_script, w, support.file(script:format(text)))
         eq(w:hash(), hash)
