@@ -32,7 +32,7 @@ local units = require "units"
 ---@field units tide.Units
 ---@field claims tide.Claims
 ---@field made table<integer, true> the handles that a top level was the first to declare
----@field late table<string|integer, string> the file whose function declared each system or observer, outside a top level
+---@field late table<string|integer, string> the file that declared each system or observer, outside a top level
 ---@field keys table<string, string> the key of the unit that each path last ran as
 ---@field namesakes table<string, table> by file name, a list of the units with change queries, and each one's index
 ---@field states table<string, table>
