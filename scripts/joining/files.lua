@@ -166,8 +166,8 @@ function files.choose_spellings(ordered)
                 local stem = file.path:match "([^/]+)%.[ch]$":gsub("%W", "_")
                 suffixes[stem] = (suffixes[stem] or 0) + 1
                 local suffix = "__" .. stem .. (suffixes[stem] > 1 and suffixes[stem] or "")
-                for key, rename in pairs(file.renames) do
-                    key = rename.is_macro and "macro " .. key or key
+                for name, rename in pairs(file.renames) do
+                    local key = rename.is_macro and "macro " .. name or name
                     local collides = taken[key] or not (for_headers or rename.is_macro)
                     if collides and not (rename.by_macro and rename.is_member) then
                         rename.spelling = rename.name .. suffix

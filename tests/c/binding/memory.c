@@ -8,6 +8,7 @@
 #include <tide/lua.h>
 #include <unistd.h>
 
+#include "lua_state.h"
 #include "save_checks.h"
 
 typedef struct rationed {
@@ -90,7 +91,7 @@ static bool play(bool starve_lua, size_t turn) {
     rationed for_lua = {.failures = 2}, for_tide = {.failures = 1}, *starved = starve_lua ? &for_lua : &for_tide;
     tide_world *world =
         tide_world_new(&(tide_world_desc){.allocator = {allocate_for_tide, release_for_tide, &for_tide}});
-    lua_State *L = lua_newstate(allocate_for_lua, &for_lua);
+    lua_State *L = new_lua_state(allocate_for_lua, &for_lua);
     luaL_openlibs(L);
     tide_lua *lua = tide_lua_new(world, &(tide_lua_desc){.state = L});
     if (luaL_loadfile(L, TIDE_TEST_DATA "/binding/scenario.lua")) cr_assert_fail("%s", lua_tostring(L, -1));

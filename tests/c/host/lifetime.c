@@ -1,5 +1,6 @@
 // Making a tide_lua, and closing it, its world and its state in every order.
 #include "fixture.h"
+#include "lua_state.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ Test(host_lifetime, a_reload_that_runs_out_of_lua_memory_is_all_or_nothing) {
     bool finished = false;
     for (long allowed = 0; !finished; allowed++) {
         long left = PLENTY;
-        lua_State *L = lua_newstate(scarce, &left);
+        lua_State *L = new_lua_state(scarce, &left);
         host h;
         host_open(&h, (tide_lua_desc){.state = L});
         provide(&h, "amount.lua", "return 1");
@@ -148,7 +149,7 @@ Test(host_lifetime, running_out_of_lua_memory_while_binding_leaves_both_usable) 
     tide_lua *lua = NULL;
     for (long allowed = 0; !lua; allowed++) {
         long left = 1 << 30;
-        lua_State *L = lua_newstate(scarce, &left);
+        lua_State *L = new_lua_state(scarce, &left);
         tide_world *world = tide_world_new(NULL);
         left = allowed;
         lua = tide_lua_new(world, &(tide_lua_desc){.state = L, .budget = 1});

@@ -305,7 +305,8 @@ end
 
 function World:enum(name, members)
     local T = { name = name, kind = "enum", members = {}, names = {}, values = {} }
-    for k, v in pairs(members) do
+    for key, v in pairs(members) do
+        local k = key
         if math.type(k) then
             k, v = v, k - 1
         else
