@@ -6,6 +6,9 @@ typedef struct tl_held {
     void *value;
     size_t size, align; // of the block that begins here, if that is on the heap
     tide_type_id type;  // zero if there is nothing to destroy
+    // A deferred call may migrate the type, which the world then keeps until its next step or declaration. This is NULL
+    // for a field's default, which is held across a declaration.
+    const tide_type *made_as;
 } tl_held;
 
 static size_t round_up(size_t size, size_t align) { return (size + align - 1) & ~(align - 1); }
@@ -22,7 +25,7 @@ static void *scratch_raw(tl_scratch *scratch, const tide_type *type) {
         if (!(block = heap.allocate(heap.context, size, align))) return NULL;
     }
     tl_held *held = (tl_held *)(void *)block;
-    *held = (tl_held){scratch->last, block + head, fits ? 0 : size, align, 0};
+    *held = (tl_held){scratch->last, block + head, fits ? 0 : size, align, 0, NULL};
     scratch->last = held;
     return held->value;
 }
@@ -38,6 +41,7 @@ static void *make(tl_scratch *scratch, const tide_type *type, const void *from, 
                                 : tide_value_construct(type, value);
     if (status != TIDE_OK) return NULL;
     if (!type->plain) scratch->last->type = type->id;
+    if (!field) scratch->last->made_as = type;
     return value;
 }
 
@@ -58,8 +62,7 @@ void tl_scratch_free(tl_scratch *scratch) {
     while (scratch->last) {
         tl_held *held = scratch->last;
         scratch->last = held->previous;
-        // By id, since an observer may have declared the type again.
-        const tide_type *type = held->type ? tide_type_get(core, held->type) : NULL;
+        const tide_type *type = !held->type ? NULL : held->made_as ? held->made_as : tide_type_get(core, held->type);
         if (type) tide_value_destroy(type, held->value);
         if (!held->size) continue;
         tide_allocator heap = tide_world_allocator(core);
