@@ -87,9 +87,13 @@ end
 function T.test_an_end_that_is_being_destroyed_takes_no_links()
     local a, b, c = some(3)
     world:link(a, In, b)
-    world:observe(In, "remove", function(source, target)
-        log = { (pcall(world.link, world, c, Likes, source)), (pcall(world.link, world, target, Likes, c)) }
-    end)
+    world:observe(
+        In,
+        "remove",
+        function(source, target)
+            log = { (pcall(world.link, world, c, Likes, source)), (pcall(world.link, world, target, Likes, c)) }
+        end
+    )
     world:destroy(b)
     eq({ log, world:entities() }, { { false, false }, { c } })
 end

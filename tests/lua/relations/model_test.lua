@@ -69,9 +69,10 @@ local function link(model, kind, a, b, n)
         end
     end
     if kind.exclusive then
-        model[kind] = keep(model[kind], function(old)
-            return old.a ~= a and not (kind.symmetric and (old.a == b or old.b == a or old.b == b))
-        end)
+        model[kind] = keep(
+            model[kind],
+            function(old) return old.a ~= a and not (kind.symmetric and (old.a == b or old.b == a or old.b == b)) end
+        )
     end
     table.insert(model[kind], { a = a, b = b, n = n })
 end
