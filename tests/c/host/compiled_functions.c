@@ -126,6 +126,19 @@ Test(compiled_functions, a_failure_raises_where_the_script_made_the_call) {
     compare_tiers("draw(p, s) if e == 9 then draw(p) end", false, "takes 2 arguments, not 1");
 }
 
+// The system's first entity runs a loop of its own, in each tier.
+Test(compiled_functions, loops_over_scattered_entities_and_lifted_loops_call_them_too) {
+#define NESTED(loop)                                                                                                   \
+    "if e ~= 1 then return end for i = 2, 150, 3 do w:set_parent(i, i + 40) end "                                      \
+    "local q = w:query { 'Position', 'Sprite', order = 'parents_first' } for _ = 1, 2 do " loop " end"
+    compare_tiers(NESTED("q:each(function(_, a, b) draw(a, b) a.x = height(a.x, 1) draw(a, b) end)"), false, NULL);
+    compare_tiers(NESTED("for _, a, b in q:iter() do a.y = host.length(a) draw(a, b) end"), false, NULL);
+    compare_tiers(NESTED("pcall(q.each, q, function(id, a) host.play('a', 0) a.x = a.x + 1 host.play('b', 170 - id) "
+                         "a.y = 0 end) host.play('after', 1)"),
+                  false, NULL);
+#undef NESTED
+}
+
 static void compare_threads(const char *body) {
     outcome one, four;
     play_tier(&one, INTERPRETED, 1, 9000, body);
