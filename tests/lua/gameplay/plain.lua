@@ -449,8 +449,8 @@ end
 function World:spawn(values)
     local e = self.next_id
     self.next_id, self.live[e], self.population = e + self.id_step, true, self.population + 1
-    for T, value in pairs(values or {}) do
-        T = resolve(self, T)
+    for key, value in pairs(values or {}) do
+        local T = resolve(self, key)
         T.store[e] = instantiate(self, T, value)
     end
     for T in pairs(values or {}) do
