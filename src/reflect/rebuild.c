@@ -1,6 +1,7 @@
 // Rebuilds a type around other versions of the types inside it, after those were declared again or to copy it into
 // another registry.
 #include "reflect/declare.h"
+#include "reflect/renamed.h"
 #include "reflect/value.h"
 
 // A draft of `model`, which owns its fields and the defaults that it had to convert.
@@ -73,9 +74,11 @@ static tide_status refuse_reshaping(const redraft *self, size_t index) {
                    is_field ? model->fields[index].name : "");
 }
 
-static tide_status rebuild(td_registry *registry, const tide_type *old) {
+// `required` has as many names as the old type requires.
+static tide_status rebuild(td_registry *registry, const tide_type *old, const char *const *required) {
     redraft self;
     TD_TRY(begin_redraft(&self, registry->heap, old));
+    self.draft.type.attributes.required = required;
     tide_status status = TIDE_OK;
     for (size_t i = 0; i < td_child_count(old) && status == TIDE_OK; i++) {
         const tide_type *child = td_child(old, i);
@@ -126,12 +129,45 @@ static tide_status refresh(td_registry *registry, tide_type_id id, unsigned dept
         TD_TRY(status);
         stale |= child != td_registry_get(registry, child->id);
     }
-    if (stale) TD_TRY(rebuild(registry, type));
+    if (stale) TD_TRY(rebuild(registry, type, type->attributes.required));
     registry->slots.items[id].visit = registry->visits;
     return TIDE_OK;
 }
 
+static bool lists_requirement(const tide_type *type, const char *name) {
+    for (size_t i = 0; i < type->attributes.required_count; i++)
+        if (strcmp(type->attributes.required[i], name) == 0) return true;
+    return false;
+}
+
+static tide_status rename_requirement(td_registry *registry, const tide_type *old, const char *from, const char *to) {
+    size_t count = old->attributes.required_count;
+    const char **names = td_alloc(registry->heap, count * sizeof *names);
+    if (!names) return TIDE_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        names[i] = strcmp(old->attributes.required[i], from) == 0 ? to : old->attributes.required[i];
+    tide_status status = rebuild(registry, old, names);
+    td_free(registry->heap, (void *)names, count * sizeof *names);
+    return status;
+}
+
+// Requirements are kept as names, and a renamed type's old name may be given to another.
+static tide_status follow_renamings(td_registry *registry, size_t mark) {
+    for (size_t i = mark, end = registry->journal.count; registry->has_requirements && i < end; i++) {
+        td_type_change change = registry->journal.items[i];
+        for (tide_type_id id = TIDE_FIRST_TYPE; change.old_name && id < registry->slots.count; id++) {
+            const tide_type *type = td_registry_get(registry, id);
+            if (type && type->scripted && lists_requirement(type, change.old_name))
+                TD_TRY(rename_requirement(registry, type, change.old_name, registry->slots.items[change.id].name));
+        }
+    }
+    return TIDE_OK;
+}
+
 tide_status td_registry_refresh(td_registry *registry, size_t mark) {
+    if (mark == registry->journal.count) return TIDE_OK;
+    tide_type_id declared = registry->journal.items[registry->journal.count - 1].id;
+    TD_TRY(follow_renamings(registry, mark));
     bool nested = false;
     for (size_t i = mark; i < registry->journal.count; i++) {
         const tide_type *before = registry->journal.items[i].before;
@@ -140,15 +176,16 @@ tide_status td_registry_refresh(td_registry *registry, size_t mark) {
     if (!nested) return TIDE_OK;
     registry->visits += 2;
     // The declared type goes first, so that a cycle is reported from there.
-    tide_type_id declared = registry->journal.items[registry->journal.count - 1].id;
     TD_TRY(refresh(registry, declared, 1, registry->slots.items[declared].name, ""));
     for (tide_type_id id = TIDE_FIRST_TYPE; id < registry->slots.count; id++)
         TD_TRY(refresh(registry, id, 1, registry->slots.items[id].name, ""));
     return TIDE_OK;
 }
 
+// A type that has been renamed is not declared again under its old name, which would then take its stored values.
 static tide_status import(td_registry *registry, const tide_type *foreign, const tide_type **out) {
-    *out = td_type_of(foreign)->unnamed ? NULL : td_registry_get(registry, td_registry_find(registry, foreign->name));
+    const td_type *inner = td_type_of(foreign);
+    *out = inner->unnamed ? NULL : td_counterpart(registry, inner->registry, foreign->name);
     if (*out) return TIDE_OK;
     redraft self;
     TD_TRY(begin_redraft(&self, registry->heap, foreign));

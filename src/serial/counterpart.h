@@ -3,11 +3,7 @@
 #ifndef TIDE_SERIAL_COUNTERPART_H
 #define TIDE_SERIAL_COUNTERPART_H
 
-#include "reflect/registry.h"
-
-// The type of `registry` that goes by this name, or did once, while `source` does not know its present name.
-// NULL if there is none. `source` may be NULL.
-const tide_type *td_counterpart(const td_registry *registry, const td_registry *source, const char *name);
+#include "reflect/renamed.h"
 
 // The counterpart of a struct of another registry, declared if there is none. `foreign` may be a stand-in for `name`.
 tide_status td_counterpart_struct(td_registry *registry, const tide_type *foreign, const char *name,

@@ -100,4 +100,43 @@ function T.test_a_state_with_the_new_name_renames_nothing()
     eq({ older:query({ "Mob" }):count(), older:query({ "Monster" }):count() }, { 0, 1 })
 end
 
+function T.test_a_deleted_type_in_a_save_does_not_bring_back_the_old_name()
+    local Mob, Likes = w:component("Mob", { hp = "i32" }), w:relation("Likes", { n = "i32" })
+    w:component("Nest", { queen = Mob, brood = ecs.list(Mob), taste = Likes })
+    local e = w:spawn { Mob = { hp = 3 }, Nest = { queen = { hp = 4 }, brood = { { hp = 5 } } } }
+    w:link(e, Likes, e, { n = 6 })
+    local path = support.file()
+    w:save(path)
+    for method, state in pairs { load = path, restore = w:snapshot() } do
+        local newer = ecs.new_world()
+        newer:component("Monster", { life = { "f64", was = "hp" } }, { was = "Mob" })
+        newer:relation("Loves", { n = "i32" }, { was = "Likes" })
+        newer[method](newer, state)
+        local monster, nest = newer:get(e, "Monster", "Nest")
+        eq({ monster.life, nest.queen.life, nest.brood[1].life, newer:linked(e, "Loves", e).n }, { 3, 4, 5, 6 })
+        eq({ newer:type "Mob", newer:type "Likes" }, {})
+    end
+end
+
+function T.test_requirements_follow_it_when_the_old_name_is_used_again()
+    local Place, Alive = w:component("Place", { x = "f32" }), w:tag "Alive"
+    local Unit = w:component("Unit", { home = Place, path = ecs.list(Place) }, { requires = { Alive, Place } })
+    w:component("Squad", { leader = Unit })
+    local old = w:get(w:spawn { Unit = { home = { x = 1 }, path = { { x = 2 }, { x = 3 } } } }, Unit)
+    w:component("Spot", { x = "f64" }, { was = "Place" })
+    w:component("Spot", { x = "f64" })
+    local Other = w:tag "Place"
+    local e = w:spawn { Unit = {}, Squad = { leader = { home = { x = 0.1 } } } }
+    eq({ w:has(e, Alive, Place), w:has(e, Other), w:get(e, "Squad").leader.home.x }, { true, false, 0.1 })
+    eq({ old.home.x, old.path[1].x, old.path[2].x }, { 1, 2, 3 })
+    lu.assertIs(Unit.requires[2], Place)
+end
+
+function T.test_a_failed_script_puts_requirements_back()
+    local Place = w:tag "Place"
+    w:tag("Unit", { requires = { Place } })
+    raises("late", w.load_script, w, support.file(script 'w:tag("Spot", { was = "Place" }) error "late"'))
+    lu.assertTrue(w:has(w:spawn { Unit = true }, "Place"))
+end
+
 support.run("renaming", T)
