@@ -14,6 +14,8 @@ typedef struct wording {
 
 static const char NEEDS_NOTHING[] =
     "the general tier takes those entities, which needs no change unless the system is costly";
+static const char COPY_MATCHES[] = "a kernel cannot loop over a query, so if this is costly, copy what the loop reads "
+                                   "into a Lua table in `run`, or use `near`";
 
 static const wording wordings[] = {
     [TLC_EXIT_ERROR] = {"raises an error", NULL, "see the error itself"},
@@ -36,16 +38,41 @@ static const wording wordings[] = {
 // The same for what the general tier leaves to Lua.
 static const wording note_wordings[] = {
     [TLG_CALLS_C] = {"calls the C function ", "",
-                     "that costs what it does in plain Lua; call it less often, or keep its result"},
+                     "that costs what it does in plain Lua, so if this is costly, call it less often"},
     [TLG_CALLS_LUA] = {"has the interpreter run ", ", which is one of many functions that are called here",
                        "make such functions once, and choose among a few"},
     [TLG_RECURSES] = {"has the interpreter run ", ", which calls itself",
                       "use a loop and a stack if it reads many fields"},
-    [TLG_CALLS_SLOWLY] = {"takes the slow way through ", "",
-                          "it is fastest with tables that are written in the call, and types that no observer watches"},
+    [TLG_CALLS_SLOWLY] = {"takes the slow way through ", "", "with these arguments it costs what it does in plain Lua"},
     [TLG_LEAVES_TO_LUA] = {"leaves ", " to the interpreter",
                            "that is for a C metamethod, a value of an unusual type or an error"},
 };
+
+// Advice for particular functions. A name that ends in a dot stands for a whole library.
+static const char *const call_advice[][2] = {
+    {"coroutine.", "a coroutine runs in the interpreter, so leave loops over many entities to systems"},
+    {"world:spawn",
+     "it is fastest with tables that are written in the call, no links, and types that no observer watches"},
+    {"world:set", "it is fastest with a table that is written in the call, and a type that no observer watches"},
+    {"world:add", "it is fastest with a type that no observer watches, and any table written in the call"},
+    {"world:send", "it is fastest with a table that is written in the call"},
+    {"world:remove", "it is fastest with a type that no observer watches"},
+    {"world:destroy", "it is fastest when no observer watches the entity's components, links or children"},
+    {"world:disable", "it is fastest in a world where no query is observed"},
+    {"world:enable", "it is fastest in a world where no query is observed"},
+    {"world:link", "it is fastest with a relation that no observer watches, and any table written in the call"},
+    {"world:unlink", "it is fastest with a relation that no observer watches"},
+};
+
+static const char *advice_for(const tlg_note *note) {
+    for (size_t i = 0; i < sizeof call_advice / sizeof *call_advice; i++) {
+        const char *name = call_advice[i][0];
+        size_t length = strlen(name);
+        if (name[length - 1] == '.' ? strncmp(note->detail, name, length) == 0 : strcmp(note->detail, name) == 0)
+            return call_advice[i][1];
+    }
+    return note_wordings[note->topic].advice;
+}
 
 TIDE_PRINTF(3) static void append(char *text, size_t size, const char *format, ...) {
     size_t length = strlen(text);
@@ -57,11 +84,12 @@ TIDE_PRINTF(3) static void append(char *text, size_t size, const char *format, .
 
 static void append_site(char *text, size_t size, const tlc_site *site, const char *outcome) {
     const wording *words = &wordings[site->cause];
+    bool nests_loop = site->cause == TLC_EXIT_CALL && site->detail && strcmp(site->detail, "iter") == 0;
     if (text[0]) append(text, size, "\n");
     if (site->source) append(text, size, "%s:%d: ", site->source, site->line);
     append(text, size, "%s: it %s", outcome, words->before);
     if (words->after) append(text, size, "%s%s", site->detail ? site->detail : "this", words->after);
-    append(text, size, "; %s", words->advice);
+    append(text, size, "; %s", nests_loop ? COPY_MATCHES : words->advice);
 }
 
 // Checks that have never failed are left out, but calls that are waiting in a branch are worth knowing of.
@@ -127,10 +155,7 @@ static void append_notes(char *text, const tl_routine *routine) {
         const wording *words = &note_wordings[next->topic];
         append_line(text, next->source);
         append(text, REASON_SIZE, ":%d: it %s%s%s; %s", next->line, words->before,
-               next->detail[0] ? next->detail : "a function", words->after,
-               strncmp(next->detail, "coroutine.", 10) == 0
-                   ? "a coroutine runs in the interpreter, so leave loops over many entities to systems"
-                   : words->advice);
+               next->detail[0] ? next->detail : "a function", words->after, advice_for(next));
     }
 }
 

@@ -67,6 +67,35 @@ function T.test_a_system_that_always_exits_runs_in_the_general_tier()
     lu.assertNotStrContains(info.reason, "\n")
 end
 
+function T.test_the_advice_for_a_nested_query_gives_a_kernel()
+    local nested = twins.run(function(world)
+        local all = world:query { "C" }
+        return function(_, c)
+            for _, other in all:iter() do
+                c.i = other.k
+            end
+        end
+    end, { frames = 1 })
+    contains(nested.reason, "it calls iter; a kernel cannot loop over a query")
+    local copied = twins.run(function()
+        local all = { { k = 1 }, { k = 2 } }
+        return function(_, c)
+            for _, other in ipairs(all) do
+                c.i = other.k
+            end
+        end
+    end, { frames = 1 })
+    eq(copied.tier, "blocks")
+end
+
+function T.test_the_advice_for_a_slow_call_fits_that_call()
+    local info = twins.run(function(world)
+        world:observe(world:query { "C" }, "exit", function() end)
+        return function(e) world:disable(e) end
+    end, { frames = 1 })
+    contains(info.reason, "through world:disable; it is fastest in a world where no query is observed")
+end
+
 function T.test_a_system_that_mostly_exits_leaves_its_kernel()
     local info = twins.run(function()
         return function(_, c) c.i = c.k > 5 and #os.date "%Y" or 0 end
