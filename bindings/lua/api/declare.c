@@ -6,6 +6,7 @@
 #include "api/api.h"
 #include "reload/script.h"
 #include "state/table.h"
+#include "state/vector.h"
 #include "type/type.h"
 #include "value/write.h"
 
@@ -94,6 +95,17 @@ static const char *listed_name(const declaration *d, const part *p, size_t posit
     return name;
 }
 
+// Two natural slips, which would otherwise be told only as a bad key or a bad type.
+static void refuse_value_as_type(const declaration *d, const part *p, const tl_trail *trail) {
+    int size = lua_istable(d->L, p->spec) ? tl_vector_size(d->L, p->spec) : 0;
+    if (size)
+        tl_raise_at(d->L, trail, " is given a vector in place of a type; for a default, write { %s, default = ... }",
+                    tl_vector_desc(size)->name);
+    if (d->desc.attributes.relation && lua_isboolean(d->L, p->spec))
+        tl_raise_at(d->L, trail, " is among the fields; a relation's options follow those, as in {}, { %s = true }",
+                    p->field.name);
+}
+
 // A part is its type or value alone, or a table of that and its attributes, after the name if it is listed.
 static void read_part(declaration *d, part *p, size_t at) {
     lua_State *L = d->L;
@@ -101,6 +113,7 @@ static void read_part(declaration *d, part *p, size_t at) {
     p->field.name = d->keyed ? p->key.as.string.data : listed_name(d, p, at + 1);
     tl_trail trail = {&d->trail, .name = p->field.name};
     int positions = !d->keyed && !has_members(d) ? 2 : 1;
+    if (!has_members(d)) refuse_value_as_type(d, p, &trail);
     if (lua_istable(L, p->spec)) {
         tl_take_options(L, p->spec, describe(d, &what, &trail, ""), tl_attribute_keys + has_members(d),
                         (size_t)positions);

@@ -140,6 +140,7 @@ static int observe(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
     const tl_query *q = tl_test(L, 2, &tl_query_class);
     if (q && q->world != world) tl_raise(L, "this query belongs to another world");
+    if (lua_istable(L, 2)) tl_raise_value(L, 2, "what is observed", "a type, or a query from world:query");
     const tide_type *type = q ? NULL : tl_check_type(L, world, 2);
     bool of_links = type && type->attributes.relation;
     tide_observer_desc desc = {.type = q ? 0 : (of_links ? type : tl_check_struct(L, world, 2))->id,

@@ -196,6 +196,8 @@ static void make_plain(lua_State *L, tl_world *world, int copies, int depth, rol
     tl_need_stack(L, 0);
     if (depth > TIDE_MAX_DATA_DEPTH)
         tl_raise(L, "a prefab's tables cannot nest more than %d deep", TIDE_MAX_DATA_DEPTH);
+    if (tl_test(L, given, &tl_child_of_class))
+        tl_raise(L, "a prefab cannot name ecs.ChildOf; give the entity a `parent` beside its `components`");
     if (tl_test(L, given, &tl_type_class)) lua_pushstring(L, tl_check_type(L, world, given)->name);
     if (tl_to_ref(L, given)) {
         tl_ref_push_copy(L, tl_to_ref(L, given), TL_WRITTEN);

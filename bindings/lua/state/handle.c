@@ -149,6 +149,10 @@ static const char *own_word_for(const char *name) {
     return NULL;
 }
 
+static bool is_vector_name(const char *name) {
+    return name && (strcmp(name, "vec2") == 0 || strcmp(name, "vec3") == 0 || strcmp(name, "quat") == 0);
+}
+
 void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, int index) {
     const tl_type *handle = tl_test(L, index, &tl_type_class);
     if (handle) {
@@ -160,8 +164,9 @@ void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, in
         tl_text_add(text,
                     lua_type(L, index) == LUA_TSTRING ? "no type is named " : "a type is a handle or a name, not ");
         tl_text_add_value(text, L, index);
-        const char *meant = own_word_for(tl_to_name(L, index));
+        const char *name = tl_to_name(L, index), *meant = own_word_for(name);
         if (meant) tl_text_add(text, "; did you mean '%s'?", meant);
+        if (is_vector_name(name)) tl_text_add(text, "; did you mean ecs.%s, without quotes?", name);
     }
 }
 

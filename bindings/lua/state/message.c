@@ -64,8 +64,13 @@ static void add_userdata(tl_text *text, lua_State *L, int index) {
     } else if (ref) {
         tl_text_add(text, "a reference to ");
         tl_ref_add_path(text, ref);
+    } else if (tl_test(L, index, &tl_child_of_class)) {
+        tl_text_add(text, "the relation ecs.ChildOf");
     } else {
-        tl_text_add(text, tl_test(L, index, &tl_world_class) ? "a world" : "a userdata");
+        int found = lua_checkstack(L, 2) ? luaL_getmetafield(L, index, "__name") : LUA_TNIL;
+        const char *name = found == LUA_TSTRING && lua_rawlen(L, -1) ? lua_tostring(L, -1) : "userdata";
+        tl_text_add(text, "%s %.*s", strchr("aeio", name[0]) ? "an" : "a", LONGEST_QUOTE, name);
+        if (found != LUA_TNIL) lua_pop(L, 1);
     }
 }
 

@@ -175,4 +175,33 @@ function T.test_a_long_error_keeps_its_traceback()
     raises("xxx...\nstack traceback:", w.step, w, 1)
 end
 
+function T.test_a_vector_field_is_declared_with_the_type_itself()
+    raises("no type is named 'vec2'; did you mean ecs.vec2, without quotes?", w.component, w, "B", { pos = "vec2" })
+    local message = raises("B.pos is given a vector in place of a type", w.component, w, "B", { pos = ecs.vec3() })
+    lu.assertStrContains(message, "{ ecs.vec3, default = ... }")
+end
+
+function T.test_the_options_of_a_relation_follow_its_fields()
+    raises("R.exclusive is among the fields; a relation's options follow", w.relation, w, "R", { exclusive = true })
+    lu.assertNil(w:type "R")
+end
+
+function T.test_an_observer_needs_a_query_and_not_its_description()
+    raises("must be a type, or a query from world:query, not a table", w.observe, w, { Vec }, "enter", print)
+end
+
+function T.test_an_object_in_the_wrong_place_is_called_what_it_is()
+    raises("not a phase", w.phase, w, "ai", { after = w:phase "update" })
+    raises("not a term", w.query, w, { with = { ecs.readonly(Vec) } })
+    raises("not a query", w.destroy, w, w:query { Vec })
+    raises("not an observer", w.destroy, w, w:observe(Vec, "add", print))
+    raises("not the relation ecs.ChildOf", w.link, w, e, e, ecs.ChildOf)
+end
+
+function T.test_a_prefab_gives_the_tree_as_parents()
+    if not pcall(w.to_json, w) then return end
+    local parts = { { id = "a" }, { components = { [ecs.ChildOf] = "a" } } }
+    raises("give the entity a `parent`", w.prefab, w, { entities = parts })
+end
+
 support.run("mistakes", T)

@@ -112,6 +112,20 @@ function T.test_a_loop_of_step_and_run_loses_no_event()
     eq(taken(), "1 2 3")
 end
 
+function T.test_a_later_event_waits_for_run_through_one_step_and_not_two()
+    local ui = w:phase("ui", {})
+    marker("ui", { on = Ping, run = function(ping) note(ping.n) end })
+    ui:disable()
+    for steps = 1, 2 do
+        w:send(Ping, { n = steps })
+        for _ = 1, steps do
+            w:step(1)
+        end
+        ui:run(1)
+    end
+    eq(taken(), "1")
+end
+
 function T.test_a_slow_reader_keeps_its_events_through_two_pauses()
     local update = w:phase "update"
     marker("update", { on = Ping, every = 3, run = function(ping) note(ping.n) end })
