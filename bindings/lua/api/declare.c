@@ -106,6 +106,20 @@ static void refuse_value_as_type(const declaration *d, const part *p, const tl_t
                     p->field.name);
 }
 
+// The alignment that the type has on a 64-bit platform. It orders keyed fields, which must be the same everywhere.
+static size_t wide_alignment(const tide_type *type) {
+    enum { WIDE = 8 };
+    size_t align = type->align;
+    if (sizeof(void *) >= WIDE || align >= WIDE || type->kind == TIDE_KIND_OPAQUE) return align;
+    if (type->kind == TIDE_KIND_ARRAY) return wide_alignment(type->element);
+    bool has_fields = type->kind == TIDE_KIND_STRUCT || type->kind == TIDE_KIND_VARIANT;
+    bool has_pointer = type->kind == TIDE_STRING || type->kind == TIDE_ANY || type->element || type->key;
+    if (!has_fields) return has_pointer || type->size >= WIDE ? WIDE : align;
+    for (size_t i = 0; i < type->field_count && align < WIDE; i++)
+        if (wide_alignment(type->fields[i].type) >= WIDE) align = WIDE;
+    return align;
+}
+
 // A part is its type or value alone, or a table of that and its attributes, after the name if it is listed.
 static void read_part(declaration *d, part *p, size_t at) {
     lua_State *L = d->L;
@@ -125,7 +139,7 @@ static void read_part(declaration *d, part *p, size_t at) {
     }
     if (!has_members(d)) {
         p->field.type.id = tl_resolve_type(L, d->world, lua_gettop(L), &trail);
-        p->value = -(int64_t)tide_type_get(d->world->core, p->field.type.id)->align;
+        p->value = -(int64_t)wide_alignment(tide_type_get(d->world->core, p->field.type.id));
     } else if (d->keyed) {
         p->value = tl_check_integer(L, -1, describe(d, &what, &trail, "'s value"));
     } else if (d->desc.kind == TIDE_KIND_ENUM) {
