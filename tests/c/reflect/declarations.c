@@ -55,7 +55,17 @@ Test(declare, attributes_and_traits_are_copied) {
     char label[] = "Life";
     double priority = 2.5;
     tide_trait trait = {"priority", &priority, sizeof priority};
-    tide_attributes given = {"health", true, true, true, {true, 0}, {true, 9}, {0}, label, "Tip", "Combat", &trait, 1};
+    tide_attributes given = {.was = "health",
+                             .readonly = true,
+                             .transient = true,
+                             .hidden = true,
+                             .min = {true, 0},
+                             .max = {true, 9},
+                             .label = label,
+                             .tooltip = "Tip",
+                             .category = "Combat",
+                             .traits = &trait,
+                             .trait_count = 1};
     tide_type_id mood = ENUM("Mood", MEMBER("calm", 0), MEMBER("angry", 7, .attributes = given));
     tide_type_id unit = SCRIPTED("Unit", FIELDS(FIELD("hp", TIDE_I32, .attributes = given)), .attributes = given);
     label[0] = '?';
