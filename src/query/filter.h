@@ -1,10 +1,9 @@
 // A *filter* is a query's terms, with caches of the clusters and archetypes that match them. A term *watches* its type
 // if it is `changed`, `added` or `changed_any`.
 //
-// To add a kind of term, add it to tide_access (tide/query.h), allow it in `resolve` and test it in `may_accept`
-// (filter.c). That is all for a term that depends only on which types an entity has. One that depends on values must
-// also be tested for each entity, as td_filter_changed is in spans.c. Then give it a name in the macros
-// (tide/detail/access.h) and in Lua (bindings/lua/query/query.c), and check what the compiler infers from terms.
+// A term that depends only on which types an entity has is tested once for each cluster, in `may_accept` (filter.c).
+// One that depends on values or links must also be tested for each entity, as in td_filter_changed and linked.h.
+// docs/architecture.md has the steps for adding a kind of term, under "A query filter".
 #ifndef TIDE_QUERY_FILTER_H
 #define TIDE_QUERY_FILTER_H
 

@@ -3,10 +3,10 @@
 // To add a kind of field type, add it to tide_kind (tide/type.h) and name it in type.c. Saves store kinds by number.
 // Then follow an existing kind, such as TIDE_KIND_SET, through:
 //   check.c, build.c      what its descriptor needs, its layout, and its flags
-//   value.c, compare.c    constructing, copying, destroying, comparing and hashing a value; remap.c if it holds
-//   entities plan.c, convert.c     converting it when a type migrates serial/, json/        codec.c, encode.c, decode.c
-//   and type_table*.c for saves; value_*.c and scene/schema.c for JSON bindings/             lua/api/declare.c,
-//   lua/value/, lua/access/, lua/host/annotations.c, and inspector/show.c
+//   value.c, compare.c    constructing, copying, destroying, comparing and hashing a value
+//   remap.c, any.c        finding the entities and the `any` values inside it
+//   plan.c, convert.c     converting it when a type migrates
+// docs/architecture.md lists the rest, under "A field type": saves, JSON and the bindings.
 // A type that can be stored as an existing one needs none of that: declare it with a `proxy`.
 #ifndef TIDE_REFLECT_DECLARE_H
 #define TIDE_REFLECT_DECLARE_H

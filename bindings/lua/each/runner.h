@@ -1,5 +1,5 @@
 // The runner behind each.h, shared by its parts: each.c (its life, and the choice of a tier for each row),
-// each_interpret.c and each_kernel.c (rows in those two tiers), and each_reason.c (what it tells the scripter).
+// interpret.c and kernel.c (rows in those two tiers), and reason.c (what it tells the scripter).
 #ifndef TL_EACH_RUNNER_H
 #define TL_EACH_RUNNER_H
 

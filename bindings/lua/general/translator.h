@@ -430,7 +430,10 @@ tlg_step *tlg_find_element(tlg_translator *t, tlg_virtual *container, tlg_value 
 bool tlg_list_insert(tlg_translator *t, tlg_value *list, tlg_value *position, tlg_value *value); // NULL is the end
 bool tlg_list_remove(tlg_translator *t, tlg_value *list, tlg_value *position);
 
-// library.c, math.c and world.c: the C functions that have steps of their own.
+// The C functions that have steps of their own. Any other is called as Lua would call it.
+//
+// To add one, write a TLG_BUILTIN in the file of its library, and list it in the table at the end of that file. It ends
+// with tlg_give, or returns false to leave the call to Lua. A new table also goes in `lists` in library.c.
 
 typedef struct tlg_builtin {
     const char *name; // such as "math.floor"

@@ -2,6 +2,7 @@
 //
 // To add one, write a TLC_BUILTIN in the file of its library, and list it in the table at the end of that file. It ends
 // with tlc_give or tlc_decline, and must make the rows exit for which the real function would raise.
+// A new table also goes in `builtin_of` in library.c, whose first three tables are those of Lua's own libraries.
 #ifndef TL_COMPILE_LIBRARY_H
 #define TL_COMPILE_LIBRARY_H
 
