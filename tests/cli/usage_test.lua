@@ -13,7 +13,7 @@ function T.test_help_has_examples()
     eq({ (tide "run game.lua -h"), (tide "help"), select(2, tide("", 2)) }, { help, help, help })
 end
 
-function T.test_version() lu.assertStrMatches((tide "--version"), "tide %d+%.%d+%.%d+ %(Lua 5%.4%.%d+%)\n") end
+function T.test_version() lu.assertStrMatches((tide "--version"), "tide %d+%.%d+%.%d+ %(Lua 5%.[45]%.%d+%)\n") end
 
 function T.test_a_usage_error_exits_2_and_runs_nothing()
     script "print 'ran'"
