@@ -103,6 +103,27 @@ function TestGame.test_a_whole_round_is_played_and_scored()
     lu.assertTrue(tonumber(output:match "best (%d+)") > 4000, output)
 end
 
+function TestGame.test_bodies_touch_by_both_radii_and_only_on_layers_that_are_sensed()
+    thin_the_plankton()
+    each_frame [[
+    if world:frame() > 1 then return end
+    local function body(name, x, fields) world:set_name(world:spawn { Position = { x = x }, Body = fields }, name) end
+    body("sensor", 5000, { radius = 5, senses = { "pearl" }, is = { "pearl" } })
+    body("huge", 5400, { radius = 396, is = { "pearl" } })
+    body("small", 4994, { radius = 2, is = { "pearl" } })
+    body("apart", 5008, { radius = 2, is = { "pearl" } })
+    body("unsensed", 5001, { radius = 2, is = { "enemy" } })
+    world:system { name = "tell", on = "Contact", run = function(contact, e)
+      print(world:name(e) .. " touches " .. world:name(contact.other))
+    end }
+  ]]
+    local touched = {}
+    for name in play("--frames 3"):gmatch "sensor touches (%a+)" do
+        touched[name] = true
+    end
+    lu.assertEquals(touched, { huge = true, small = true })
+end
+
 function TestGame.test_a_save_resumes_the_same_game()
     thin_the_plankton()
     play "--frames 300 --save half.save"

@@ -1,4 +1,4 @@
--- What every part of the game shares: its resources, the prefabs, and a little geometry.
+-- What every part of the game shares: its resources, the prefabs, and steering.
 -- Position, Body, Sprite, Label, Chain, Speck, Input, Camera, Paused and Contact are the host's: see components.h.
 local ecs = require "ecs"
 local world = ecs.world()
@@ -6,6 +6,8 @@ local world = ecs.world()
 local common = { WIDTH = 960, HEIGHT = 540 }
 
 world:component("Velocity", { { "x", "f32" }, { "y", "f32" } }, { category = "Physics" })
+world:methods("Position", ecs.vec2)
+world:methods("Velocity", ecs.vec2)
 world:tag("Stray") -- is cleared away between rounds
 
 common.round = world:resource("Round", {
@@ -21,42 +23,29 @@ common.round = world:resource("Round", {
 })
 
 ---@param name string
----@return fun(x: number, y: number, values: table?): integer spawn
+---@return fun(at: ecs.vec2, values: table?): integer spawn
 function common.spawner(name)
     local prefab = world:prefab("../prefabs/" .. name .. ".json")
-    return function(x, y, values)
+    return function(at, values)
         values = values or {}
-        values.Position = { x = x, y = y }
+        values.Position = ecs.vec2(at)
         return (world:instantiate(prefab, values))
     end
 end
 
----@param x number
----@param y number
----@return number x of length one, or zero
----@return number y
----@return number length
-function common.direction(x, y)
-    local length = math.sqrt(x * x + y * y)
-    if length < 1e-6 then return 0, 0, 0 end
-    return x / length, y / length, length
-end
-
----Eases a velocity towards (x, y). A higher rate is more sudden.
----@param v { x: number, y: number }
----@param x number
----@param y number
+---Eases a velocity towards the one that is wanted. A higher rate is more sudden.
+---@param v ecs.vec2
+---@param wanted ecs.vec2
 ---@param rate number
 ---@param dt number
-function common.steer(v, x, y, rate, dt)
-    local share = math.min(rate * dt, 1)
-    v.x, v.y = v.x + (x - v.x) * share, v.y + (y - v.y) * share
+function common.steer(v, wanted, rate, dt)
+    v.x, v.y = v:lerp(wanted, math.min(rate * dt, 1)):unpack()
 end
 
 ---Where the diver is, or the middle of the sea if there is none.
----@return { x: number, y: number }
+---@return ecs.vec2
 function common.diver_position()
-    return world:get(world:find "Diver", "Position") or { x = common.WIDTH / 2, y = common.HEIGHT / 2 }
+    return world:get(world:find "Diver", "Position") or ecs.vec2(common.WIDTH, common.HEIGHT) / 2
 end
 
 return common

@@ -6,7 +6,7 @@ local effects = require "effects"
 local rules = require "round"
 local world = ecs.world()
 
-local round = common.round
+local round, vec2 = common.round, ecs.vec2
 
 local Diver = world:component("Diver", {
     { "speed", "f32", default = 330, min = 100, max = 700 },
@@ -27,12 +27,12 @@ local spawn_wave = common.spawner "wave"
 world:system {
     name = "dive_in",
     phase = "startup",
-    run = function() spawn_diver(common.WIDTH / 2, common.HEIGHT - 170) end,
+    run = function() spawn_diver(vec2(common.WIDTH / 2, common.HEIGHT - 170)) end,
 }
 
 local function release_wave(at, reach)
-    spawn_wave(at.x, at.y, { Ripple = { reach = reach } })
-    effects.blast(at.x, at.y, reach)
+    spawn_wave(at, { Ripple = { reach = reach } })
+    effects.blast(at, reach)
     effects.shake(10)
 end
 
@@ -41,9 +41,8 @@ world:system {
     query = { Diver, "Position", "Velocity", "Sprite" },
     each = function(_, diver, p, v, sprite, dt)
         local input = world:resource "Input"
-        local x, y = common.direction(input.x, input.y)
-        common.steer(v, x * diver.speed, y * diver.speed, 8, dt)
-        sprite.angle = math.atan(v.y, v.x)
+        common.steer(v, vec2(input):normalized() * diver.speed, 8, dt)
+        sprite.angle = v:angle()
         diver.shield = math.max(diver.shield - dt, 0)
         sprite.alpha = diver.shield % 0.2 > 0.1 and 0.25 or 1
         if input.action and round.state == "playing" and round.pearls >= rules.WAVE_PEARLS then
@@ -58,16 +57,16 @@ world:system {
     query = { Anchor, ecs.readonly "Chain", ecs.readonly "Position", "Velocity", "Sprite" },
     each = function(e, anchor, chain, p, v, sprite, dt)
         local holder = world:get(chain.to, "Position") or p
-        local x, y, distance = common.direction(holder.x - p.x, holder.y - p.y)
+        local towards = holder - p
         -- The chain stiffens as it stretches, or the anchor would orbit far outside the fight.
-        local stretch = math.max(distance - anchor.slack, 0)
+        local stretch = math.max(towards:length() - anchor.slack, 0)
         local pull = stretch * math.min(1 + (stretch / 110) ^ 2, 5) * anchor.pull * dt
-        v.x, v.y = v.x + x * pull, v.y + y * pull
-        common.steer(v, 0, 0, 1.1, dt)
+        v.x, v.y = (v + towards:normalized() * pull):unpack()
+        common.steer(v, vec2(), 1.1, dt)
 
-        local deadly = v.x ^ 2 + v.y ^ 2 > anchor.deadly_speed ^ 2
+        local deadly = v:length() > anchor.deadly_speed
         world:patch(e, Anchor, { deadly = deadly })
-        sprite.angle = math.atan(-y, -x)
+        sprite.angle = (-towards):angle()
         sprite.color = deadly and { r = 255, g = 190, b = 70 } or { r = 110, g = 130, b = 150 }
     end,
 }
@@ -76,10 +75,8 @@ world:system {
     name = "attract_pearls",
     query = { ecs.readonly "Position", "Velocity", with = { Pearl } },
     each = function(_, p, v, dt)
-        local diver = common.diver_position()
-        local x, y, distance = common.direction(diver.x - p.x, diver.y - p.y)
-        local speed = distance < 130 and 520 or 25
-        common.steer(v, x * speed, y * speed, 6, dt)
+        local towards = common.diver_position() - p
+        common.steer(v, towards:normalized() * (towards:length() < 130 and 520 or 25), 6, dt)
     end,
 }
 
@@ -92,11 +89,11 @@ world:system {
             world:destroy(contact.other)
             round.pearls = math.min(round.pearls + 1, rules.WAVE_PEARLS)
             round.score = round.score + 50
-            effects.ripple(p.x, p.y, 30, { r = 255, g = 255, b = 255 })
+            effects.ripple(p, 30, { r = 255, g = 255, b = 255 })
         elseif world:alive(contact.other) and diver.shield == 0 then
             diver.shield = 2
             round.lives, round.combo = round.lives - 1, 0
-            effects.ripple(p.x, p.y, 260, { r = 255, g = 60, b = 60 })
+            effects.ripple(p, 260, { r = 255, g = 60, b = 60 })
             release_wave(p, 130) -- room to recover in
         end
     end,
@@ -123,7 +120,7 @@ world:system {
     phase = "post_update",
     query = { "Position", "Velocity", ecs.optional "Body", ecs.optional(Diver) },
     each = function(_, p, v, body, diver, dt)
-        p.x, p.y = p.x + v.x * dt, p.y + v.y * dt
+        p.x, p.y = (p + v * dt):unpack()
         if body then
             local bounce = diver and 0 or 0.8
             p.x, v.x = confine(p.x, v.x, body.radius, common.WIDTH - body.radius, bounce)

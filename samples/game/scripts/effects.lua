@@ -3,6 +3,7 @@ require "common"
 local ecs = require "ecs"
 local world = ecs.world()
 
+local vec2 = ecs.vec2
 local effects = {}
 
 local Fade = world:component("Fade", { { "age", "f32" }, { "life", "f32", default = 0.5 } }, { category = "Drawing" })
@@ -12,53 +13,49 @@ local shake = world:resource("Shake", { { "pixels", "f32", min = 0, max = 30 } }
 -- A ring that spreads from the latest blast, and throws the plankton outwards.
 local blast = world:resource("Blast", { { "x", "f32" }, { "y", "f32" }, { "radius", "f32" }, { "reach", "f32" } })
 
----@param x number
----@param y number
+---@param at ecs.vec2
 ---@param reach number
-function effects.blast(x, y, reach)
+function effects.blast(at, reach)
     if reach > blast.reach - blast.radius then
-        blast.x, blast.y, blast.radius, blast.reach = x, y, 0, reach
+        blast.x, blast.y, blast.radius, blast.reach = at.x, at.y, 0, reach
     end
 end
 
 ---@param pixels number
 function effects.shake(pixels) shake.pixels = math.max(shake.pixels, pixels) end
 
----@param x number
----@param y number
+---@param at ecs.vec2
 ---@param reach number
 ---@param color table
-function effects.ripple(x, y, reach, color)
+function effects.ripple(at, reach, color)
     world:spawn {
-        Position = { x = x, y = y },
+        Position = at,
         Sprite = { shape = "ring", color = color },
         [Ripple] = { reach = reach },
         [Fade] = { life = 0.35 },
     }
 end
 
----@param x number
----@param y number
+---@param at ecs.vec2
 ---@param color table
-function effects.burst(x, y, color)
-    effects.blast(x, y, 110)
+function effects.burst(at, color)
+    effects.blast(at, 110)
     for _ = 1, 14 do
         local angle, speed = 2 * math.pi * world:random(), world:random(60, 300)
         world:spawn {
-            Position = { x = x, y = y },
-            Velocity = { x = speed * math.cos(angle), y = speed * math.sin(angle) },
+            Position = at,
+            Velocity = vec2(speed, 0):rotated(angle),
             Sprite = { radius = 1 + 2 * world:random(), color = color },
             [Fade] = {},
         }
     end
 end
 
----@param x number
----@param y number
+---@param at ecs.vec2
 ---@param text string
-function effects.popup(x, y, text)
+function effects.popup(at, text)
     world:spawn {
-        Position = { x = x, y = y - 20 },
+        Position = at - vec2(0, 20),
         Velocity = { y = -50 },
         Label = { text = text, color = { r = 255, g = 225, b = 130 } },
         [Fade] = { life = 0.7 },

@@ -5,7 +5,7 @@ local effects = require "effects"
 local rules = require "round"
 local world = ecs.world()
 
-local round = common.round
+local round, vec2 = common.round, ecs.vec2
 
 local Enemy = world:component("Enemy", {
     { "speed", "f32", min = 0, max = 800 },
@@ -25,11 +25,11 @@ local spawn_puffer = common.spawner "puffer"
 local spawn_pearl = common.spawner "pearl"
 
 local function place_away_from(diver)
-    local x, y
+    local at
     repeat
-        x, y = world:random(50, common.WIDTH - 50), world:random(50, common.HEIGHT - 50)
-    until (x - diver.x) ^ 2 + (y - diver.y) ^ 2 > 250 ^ 2
-    return x, y
+        at = vec2(world:random(50, common.WIDTH - 50), world:random(50, common.HEIGHT - 50))
+    until at:distance(diver) > 250
+    return at
 end
 
 world:system {
@@ -37,15 +37,15 @@ world:system {
     when = function() return round.state == "playing" and round.clock >= round.next_enemy end,
     run = function()
         local progress = math.min(round.clock / rules.SECONDS, 1)
-        local x, y = place_away_from(common.diver_position())
+        local at = place_away_from(common.diver_position())
         local roll = world:random()
         if progress > 0.3 and roll < 0.17 then
-            spawn_puffer(x, y)
+            spawn_puffer(at)
         elseif progress > 0.15 and roll < 0.42 then
-            spawn_dart(x, y)
+            spawn_dart(at)
         else
             for _ = 1, 2 + math.floor(3.5 * progress) do
-                spawn_jelly(x + world:random(-40, 40), y + world:random(-40, 40))
+                spawn_jelly(at + vec2(world:random(-40, 40), world:random(-40, 40)))
             end
         end
         round.next_enemy = round.clock + 1.3 - 0.8 * progress
@@ -57,7 +57,7 @@ world:system {
     query = { Hatching, "Sprite", "Body", "Velocity" },
     each = function(e, hatching, sprite, body, v, dt)
         hatching.left = hatching.left - dt
-        common.steer(v, 0, 0, 3, dt)
+        common.steer(v, vec2(), 3, dt)
         sprite.alpha = 0.5 - 0.4 * hatching.left
         if hatching.left <= 0 then
             sprite.alpha, body.is.enemy = 1, true
@@ -66,24 +66,24 @@ world:system {
     end,
 }
 
-local function chase(enemy, x, y, v, sprite, dt)
+local function chase(enemy, heading, v, sprite, dt)
     -- It swims in pulses and weaves, which also keeps a school from folding into one.
     local speed = enemy.speed * (1 + 0.7 * math.sin(5 * enemy.age))
     local weave = 0.7 * math.sin(1.3 * enemy.age)
-    common.steer(v, (x - y * weave) * speed, (y + x * weave) * speed, 3, dt)
-    sprite.angle = math.atan(v.y, v.x)
+    common.steer(v, (heading + vec2(-heading.y, heading.x) * weave) * speed, 3, dt)
+    sprite.angle = v:angle()
 end
 
-local function charge(enemy, x, y, v, sprite, dt, period)
+local function charge(enemy, heading, v, sprite, dt, period)
     local until_rest = period - enemy.age % period
     sprite.alpha = 1
     if until_rest > 1.1 then
-        sprite.angle = math.atan(y, x)
-        common.steer(v, 0, 0, 5, dt)
+        sprite.angle = heading:angle()
+        common.steer(v, vec2(), 5, dt)
     elseif until_rest > 0.65 then
         sprite.alpha = until_rest % 0.12 > 0.06 and 1 or 0.3 -- its aim is fixed: time to dodge
     else
-        common.steer(v, math.cos(sprite.angle) * enemy.speed, math.sin(sprite.angle) * enemy.speed, 14, dt)
+        common.steer(v, vec2(enemy.speed, 0):rotated(sprite.angle), 14, dt)
     end
 end
 
@@ -91,13 +91,12 @@ world:system {
     name = "hunt",
     query = { Enemy, ecs.readonly "Position", "Velocity", "Sprite", ecs.optional(Charger), without = { Hatching } },
     each = function(_, enemy, p, v, sprite, charger, dt)
-        local diver = common.diver_position()
-        local x, y = common.direction(diver.x - p.x, diver.y - p.y)
+        local heading = (common.diver_position() - p):normalized()
         enemy.age, enemy.dazed = enemy.age + dt, math.max(enemy.dazed - dt, 0)
         if charger then
-            charge(enemy, x, y, v, sprite, dt, charger.period)
+            charge(enemy, heading, v, sprite, dt, charger.period)
         else
-            chase(enemy, x, y, v, sprite, dt)
+            chase(enemy, heading, v, sprite, dt)
         end
     end,
 }
@@ -108,13 +107,12 @@ end)
 
 local function kill(e, enemy)
     local p, color = world:get(e, "Position"), world:get(e, "Sprite").color
-    rules.score_kill(p.x, p.y, enemy.points)
-    effects.burst(p.x, p.y, color)
+    rules.score_kill(p, enemy.points)
+    effects.burst(p, color)
     for i = 1, enemy.brood do
-        local angle = 2 * math.pi * i / enemy.brood
-        spawn_jelly(p.x, p.y, { Velocity = { x = 240 * math.cos(angle), y = 240 * math.sin(angle) } })
+        spawn_jelly(p, { Velocity = vec2(240, 0):rotated(2 * math.pi * i / enemy.brood) })
     end
-    if world:random() < enemy.points / 50 then spawn_pearl(p.x, p.y) end
+    if world:random() < enemy.points / 50 then spawn_pearl(p) end
     world:destroy(e)
 end
 
@@ -128,14 +126,13 @@ world:system {
         local enemy = world:get(contact.other, Enemy)
         if not enemy or enemy.dazed > 0 then return end
         local p = world:get(contact.other, "Position")
-        local x, y = common.direction(p.x - from.x, p.y - from.y)
         local deadly = not anchor or anchor.deadly
         local shove = deadly and 480 or 200
-        world:set(contact.other, "Velocity", { x = x * shove, y = y * shove })
+        world:set(contact.other, "Velocity", (p - from):normalized() * shove)
         if deadly then
             enemy.health, enemy.dazed = enemy.health - 1, 0.3
             effects.shake(4)
-            effects.ripple(p.x, p.y, 46, { r = 255, g = 220, b = 150 })
+            effects.ripple(p, 46, { r = 255, g = 220, b = 150 })
             if enemy.health <= 0 then kill(contact.other, enemy) end
         end
     end,

@@ -13,7 +13,7 @@ local spawn_hud = common.spawner "hud"
 world:system {
     name = "make_hud",
     phase = "startup",
-    run = function() spawn_hud(0, 0) end,
+    run = function() spawn_hud(ecs.vec2()) end,
 }
 
 ---@return table<string, string> text by the name of its label

@@ -23,17 +23,16 @@ local function finish()
     round.state, round.clock, round.combo = "over", 0, 0
     round.best = math.max(round.best, round.score)
     strays:destroy_all()
-    effects.blast(at.x, at.y, 700)
+    effects.blast(at, 700)
 end
 
----@param x number
----@param y number
+---@param at ecs.vec2
 ---@param points integer
-function rules.score_kill(x, y, points)
+function rules.score_kill(at, points)
     round.combo, round.combo_left = round.combo + 1, COMBO_SECONDS
     local gained = points * math.min(round.combo, 20)
     round.score = round.score + gained
-    effects.popup(x, y, tostring(gained))
+    effects.popup(at, tostring(gained))
 end
 
 world:system {
