@@ -87,7 +87,8 @@ static void begin(tl_each *each, lua_State *L) {
     each->rows_timed = 0;
     each->trial_left = each->timed && routine->chooser.rival != routine->chooser.tier ? TRIAL_ROWS : 0;
     routine->untimed -= routine->untimed > 0;
-    if (each->timed) each->began = td_seconds();
+    each->trial_seconds = 0;
+    if (each->timed) each->watch = tl_routine_start_watch(routine);
 }
 
 static bool may_use_blocks(const tl_each *each) {
@@ -126,14 +127,14 @@ static size_t run_trial(tl_each *each, tide_batch *batch, size_t row) {
     tl_routine *routine = &each->routine;
     tl_tier rival = routine->chooser.rival;
     size_t end = batch->count - row < each->trial_left ? batch->count : row + each->trial_left, next = row;
-    double began = td_seconds();
+    td_stopwatch watch = tl_routine_start_watch(routine);
     for (size_t last = SIZE_MAX; next < end && next != last && !each->failed;) {
         last = next;
         next = run_in(each, rival, batch, next, end);
     }
     tl_blocks_leave(each);
-    double seconds = td_seconds() - began;
-    each->began += seconds;
+    double seconds = td_stopwatch_seconds(watch);
+    each->trial_seconds += seconds;
     each->trial_left -= next - row;
     tl_tier before = routine->chooser.tier;
     tl_routine_account(routine, rival, seconds, next - row);
@@ -183,7 +184,7 @@ static void choose(tl_each *each) {
         timed = false;
     }
     if (!timed || !each->rows_timed || (chooser->tier == TL_GENERAL && !routine->programs[0])) return;
-    double seconds = td_seconds() - each->began;
+    double seconds = tl_routine_stop_watch(routine, each->watch) - each->trial_seconds;
     routine->untimed = seconds < SHORT_RUN ? UNTIMED_RUNS : 0;
     if (chooser->tier == TL_GENERAL) routine->seconds += seconds * routine->untimed;
     tl_tier rival = tl_routine_account(routine, chooser->tier, seconds, each->rows_timed);
@@ -219,6 +220,7 @@ tide_status tl_each_begin(tl_each *each, lua_State *L, const tide_run *run, bool
     *parallel = each->routine.chooser.tier == TL_BLOCKS && may_use_blocks(each) &&
                 !(program && program->threads <= 1) && tl_blocks_ready(each, run->dt) &&
                 each->blocks.program->threads > 1;
+    if (*parallel && each->timed) each->watch = td_stopwatch_start(false); // since this thread may wait for the others
     return TIDE_OK;
 }
 

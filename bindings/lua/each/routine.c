@@ -9,7 +9,7 @@ enum { STACK_ROOM = 8, UNTIMED_CALLS = 15 };
 // large share of the time, and it would not take longer than that time for its accesses alone.
 static const double CALL_OUT_SECONDS = 400e-9, LARGE_SHARE = 0.25, ACCESS_SECONDS = 40e-9;
 static const double WORTH_A_TRIAL = 1e-3; // of running time
-static const double SHORT_CALL = 2e-6;
+static const double SHORT_CALL = 2e-6, BRIEF_RUN = 100e-6;
 
 static void take_function(lua_State *L, tl_routine *routine) {
     if (!lua_isfunction(L, -1))
@@ -81,6 +81,12 @@ size_t tl_routine_run(tl_routine *routine, lua_State *L, tide_batch *batch, size
     return *failed ? (reached + 1 > row ? reached + 1 : row + 1) : reached;
 }
 
+double tl_routine_stop_watch(tl_routine *routine, td_stopwatch watch) {
+    double seconds = td_stopwatch_seconds(watch);
+    routine->brief = seconds < BRIEF_RUN;
+    return seconds;
+}
+
 tl_tier tl_routine_account(tl_routine *routine, tl_tier tier, double seconds, size_t rows) {
     tl_chooser *chooser = &routine->chooser;
     if (tier == TL_GENERAL) {
@@ -109,7 +115,7 @@ tide_status tl_routine_call(tl_routine *routine, tide_batch *batch, tide_status 
     }
     bool timed = !routine->untimed && !profiles;
     tl_tier tier = profiles ? TL_GENERAL : timed ? chooser->rival : chooser->tier;
-    double began = timed ? td_seconds() : 0;
+    td_stopwatch watch = timed ? tl_routine_start_watch(routine) : (td_stopwatch){0};
     tide_status status = TIDE_OK;
     if (tier == TL_INTERPRETER)
         status = interpret(batch->context);
@@ -118,7 +124,7 @@ tide_status tl_routine_call(tl_routine *routine, tide_batch *batch, tide_status 
     routine->last = chooser->tier;
     routine->untimed -= routine->untimed > 0;
     if (timed) {
-        double seconds = td_seconds() - began;
+        double seconds = tl_routine_stop_watch(routine, watch);
         routine->untimed = seconds < SHORT_CALL ? UNTIMED_CALLS : 0;
         if (tier == TL_GENERAL) routine->seconds += seconds * routine->untimed;
         tl_tier rival = tl_routine_account(routine, tier, seconds, 1);

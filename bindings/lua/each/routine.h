@@ -3,6 +3,7 @@
 #ifndef TL_ROUTINE_H
 #define TL_ROUTINE_H
 
+#include "base/clock.h"
 #include "each/chooser.h"
 #include "general/general.h"
 #include "each/callback.h"
@@ -13,6 +14,7 @@ typedef struct tl_routine {
     bool compile;
     bool raises;              // its errors are left on the stack as they are, for a q:each to raise again
     bool traced;              // a line hook was set when it last ran
+    bool brief;               // its last timed run was too short to be worth the thread's own clock
     tl_tier last;             // that ran it
     tlg_program *programs[2]; // made when first needed; the second times its lines
     tl_chooser chooser;
@@ -35,6 +37,13 @@ const char *tl_routine_refusal(tl_routine *routine, lua_State *L);
 // Runs rows in the general tier, which must have just been found able to, and returns the row that it got to: it stops
 // at one that is out of date. After an error it sets `*failed`, and returns the row after the one that raised.
 size_t tl_routine_run(tl_routine *routine, lua_State *L, tide_batch *batch, size_t row, size_t end, bool *failed);
+
+// These time a run. On a busy machine a long run is interrupted and a trial's few rows are not, so by the wall clock
+// every rival would seem cheaper than the tier in use.
+static inline td_stopwatch tl_routine_start_watch(const tl_routine *routine) {
+    return td_stopwatch_start(!routine->brief);
+}
+double tl_routine_stop_watch(tl_routine *routine, td_stopwatch watch);
 
 // Tells the chooser of a run. Returns the tier that is worth a trial now, if there is one, and else the one in use.
 tl_tier tl_routine_account(tl_routine *routine, tl_tier tier, double seconds, size_t rows);

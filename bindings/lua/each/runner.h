@@ -39,7 +39,8 @@ struct tl_each {
     // Of the run that is going on, or else of the last one.
     lua_State *L;
     bool running, failed, timed;
-    double began;
+    td_stopwatch watch;
+    double trial_seconds; // of this run
     size_t trial_left; // rows
     size_t rows_timed;
     size_t rows[TL_TIER_COUNT];
