@@ -84,6 +84,11 @@ static tide_status check_index(const tide_type *type, const void *list, size_t i
 tide_status tide_list_insert(const tide_type *type, void *list, size_t index, const void *element) {
     TD_TRY(td_expect(type, list, is_list(type), "a list"));
     TD_TRY(check_index(type, list, index, 1));
+    tide_list *own = list;
+    if (!type->list_ops && element && type->element->plain && index == own->count && own->count < own->capacity) {
+        memcpy(slot_at(type, list, own->count++), element, type->element->size);
+        return TIDE_OK;
+    }
     td_spare spare; // since `element` may lie in the list
     TD_TRY(td_spare_make(&spare, type->element, element));
     tide_status status = td_list_adopt(type, list, index, spare.value);

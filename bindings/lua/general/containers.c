@@ -182,6 +182,14 @@ static bool pop(tlg_translator *t, tlg_virtual *list, tlg_value position) {
     return resize(t, list, step);
 }
 
+// In a list of entities, nil leaves a gap anywhere but at the end.
+static bool leave_gap(tlg_translator *t, tlg_virtual *list, tlg_value position) {
+    tlg_value address;
+    tlg_or_generic(t, tlg_emit_comparison(t, TLB_LESS, position, list_length(t, list)));
+    tlg_or_generic(t, tlg_find_element(t, list, position, &address));
+    return tlg_store(t, list, tlg_type_of(t, list)->element, NULL, (tlg_address){address.word, 0}, TLG_IS(TLG_NIL));
+}
+
 // In the phase TLG_MISSED the position is beyond the end.
 bool tlg_container_set(tlg_translator *t, tlg_value target, tlg_value *key, tlg_value *value) {
     tlg_virtual *container = &t->s.virtuals[target.word];
@@ -193,8 +201,8 @@ bool tlg_container_set(tlg_translator *t, tlg_value target, tlg_value *key, tlg_
     if (is_keyed(type)) return set_in_map(t, container, *key, value);
     if (!element) return false;
     if (is_list && value->kind == TLG_NIL)
-        return key->kind == TLG_INT && element->kind != TIDE_ENTITY && element->kind != TIDE_ANY &&
-               pop(t, container, *key);
+        return key->kind == TLG_INT && element->kind != TIDE_ANY &&
+               (element->kind == TIDE_ENTITY ? leave_gap : pop)(t, container, *key);
     if (!tlg_can_write(t, element, value)) return false;
     if (t->s.phase == TLG_MISSED) return is_list && key->kind == TLG_INT && insert(t, container, key, true, *value);
     tlg_or_resume(t, tlg_find_element(t, container, *key, &address), TLG_MISSED);

@@ -56,6 +56,18 @@ static void start_from(tlg_translator *t, const tide_type *type, char *scratch, 
     detach(t, type, scratch);
 }
 
+static bool is_number_type(const tide_type *type) {
+    return tl_is_scalar_kind(type->kind) || type->kind == TIDE_KIND_ENUM;
+}
+
+// Whether one step can fill it from a real table, whose keys are known only as the step runs.
+static bool is_flat(const tide_type *type) {
+    if (type->kind != TIDE_KIND_STRUCT || tide_vector_size(type)) return false;
+    for (size_t i = 0; i < type->field_count; i++)
+        if (!is_number_type(type->fields[i].type)) return false;
+    return type->field_count > 0;
+}
+
 static bool can_write(tlg_translator *t, const tide_type *type, tlg_value *value, int depth);
 
 static bool can_write_vector(tlg_translator *t, const tide_type *type, tlg_virtual *table, int size) {
@@ -100,7 +112,7 @@ static bool can_write(tlg_translator *t, const tide_type *type, tlg_value *value
     if (tl_is_scalar_kind(type->kind)) return tlg_is_number(*value) || (type->kind == TIDE_ENTITY && kind == TLG_NIL);
     if (type->kind == TIDE_STRING || type->kind == TIDE_KIND_ENUM) return kind == TLG_STRING;
     if (depth > DEEPEST || !(tl_reads_as_reference(type) || tide_vector_size(type)) || !can_build(type)) return false;
-    if (kind == TLG_TABLE) return tl_vector_size_like(type); // a step finds out whether it is a vector
+    if (kind == TLG_TABLE) return tide_vector_size(type) || is_flat(type); // a step finds out whether it fits
     tlg_virtual *table = tlg_as(t, *value, TLG_NEW);
     if (table) return can_write_table(t, type, table, depth);
     if (kind == TLG_TRUE) return type->kind == TIDE_KIND_STRUCT && !type->field_count;
@@ -148,10 +160,6 @@ static void store_number(tlg_translator *t, const tide_type *type, tlg_address a
     tlg_emit(t, (tlg_step){(uint8_t)op, .a = at.word, .b = number.word, .n = at.offset});
 }
 
-static bool is_number_type(const tide_type *type) {
-    return tl_is_scalar_kind(type->kind) || type->kind == TIDE_KIND_ENUM;
-}
-
 static bool borrow_string(tlg_program *p, const tlg_step *step) {
     tide_string string;
     string.data = lua_tolstring(p->L, tlg_index(p, step->b), &string.length);
@@ -169,14 +177,59 @@ static char *take_scratch(tlg_translator *t, size_t size) {
     return room + (0 - (uintptr_t)room) % 16;
 }
 
+// Pops a value into the field of that name.
+static bool take_field(lua_State *L, const tide_type *type, const char *name, char *value) {
+    const tide_field *field = tide_field_find(type, name);
+    if (!field) return false;
+    bool is_enum = field->type->kind == TIDE_KIND_ENUM;
+    tide_kind kind = is_enum ? field->type->element->kind : field->type->kind;
+    const tide_member *member = is_enum ? tide_member_find(field->type, tl_to_name(L, -1)) : NULL;
+    tl_scalar scalar = {member ? member->value : 0};
+    if (is_enum ? !member : !tl_scalar_take(L, -1, kind, &scalar)) return false;
+    tl_scalar_store(value + field->offset, kind, scalar);
+    lua_pop(L, 1);
+    return true;
+}
+
+// Fills the scratch `b` with the value `c`, and then with what the table gives. Of tables with a metatable it takes
+// only vectors.
+static bool take_table(tlg_program *p, const tlg_step *step) {
+    lua_State *L = p->L;
+    const tide_type *type = tlg_step_type(p, step);
+    int table = tlg_index(p, step->a), top = lua_gettop(L);
+    char *scratch = p->words[step->b].p;
+    bool fits = type->size == (size_t)step->n;
+    memcpy(scratch, p->words[step->c].p, (size_t)step->n);
+    if (lua_getmetatable(L, table)) {
+        tl_vector vector;
+        fits = fits && tl_to_vector(L, table, &vector) && vector.size == tl_vector_size_like(type);
+        for (int i = 0; fits && i < vector.size; i++) {
+            lua_pushnumber(L, vector.at[i]);
+            fits = take_field(L, type, tl_coordinate_names[i], scratch);
+        }
+    } else {
+        for (lua_pushnil(L); fits && lua_next(L, table);) fits = take_field(L, type, tl_to_name(L, -2), scratch);
+    }
+    lua_settop(L, top);
+    return fits;
+}
+
+static void build_from_real(tlg_translator *t, const tide_type *type, char *scratch, tlg_value table) {
+    const void *initial = memcpy(tlg_take(t, type->size), scratch, type->size);
+    uint16_t from = tlg_use(t, table);
+    tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = from, .b = tlg_pointer(t, scratch),
+                                             .c = tlg_pointer(t, initial), .n = (int32_t)type->size,
+                                             .data = tlg_type_data(type), .as.helper = take_table}));
+}
+
 static void build(tlg_translator *t, const tide_type *type, char *scratch, tlg_value value);
 
 // Returns how many coordinates the value has, if it is a vector, real or virtual, that the struct is to take.
 static int coordinates_of(tlg_translator *t, const tide_type *type, tlg_value value, tlg_value coordinates[4]) {
     const tlg_virtual *table = tlg_as(t, value, TLG_NEW);
-    int size = value.kind == TLG_TABLE ? tl_vector_size_like(type) : tlg_vector_size(t, table);
+    int size = value.kind == TLG_TABLE ? tide_vector_size(type) : tlg_vector_size(t, table);
     for (int i = 0; table && i < size; i++) coordinates[i] = table->parts[2 * i + 2];
-    if (value.kind == TLG_TABLE) tlg_read_real_vector(t, value, size, coordinates);
+    if (value.kind == TLG_TABLE && size) tlg_read_real_vector(t, value, size, coordinates);
     return size;
 }
 
@@ -211,6 +264,8 @@ static void build(tlg_translator *t, const tide_type *type, char *scratch, tlg_v
         }
     } else if (table) {
         build_table(t, type, scratch, table);
+    } else if (value.kind == TLG_TABLE) {
+        build_from_real(t, type, scratch, value);
     } else if (reference) {
         emit_copy(t, type, (tlg_address){tlg_pointer(t, scratch), 0}, tlg_address_of(t, reference));
     } else if (type->kind == TIDE_STRING) {

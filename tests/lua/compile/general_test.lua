@@ -54,6 +54,56 @@ function T.test_an_observer_runs_within_a_run()
     )
 end
 
+local STATS = [[
+    local Mood = world:enum("Mood", { "calm", "wild" })
+    local Stats = world:component("Stats", { hp = { "u8", default = 7 }, speed = "f32", mood = Mood, on = "bool" })
+    world:component("Boss", { stats = { Stats, default = { speed = 9 } } })
+]]
+
+function T.test_a_table_that_was_made_earlier_is_a_value_with_no_call_out()
+    local log, system = agree(
+        [[for i, kind in ipairs(kinds) do
+            local e = world:spawn { Stats = kind, Boss = { stats = kind } }
+            local stats, boss = world:get(e, "Stats", "Boss")
+            log(stats.hp, stats.speed, stats.mood, stats.on, boss.stats.speed)
+            boss.stats, kind.hp = kinds[i % 3 + 1], kind.hp and kind.hp + 1
+            world:get(ids[i], "C").pos = places[i]
+        end]],
+        STATS .. [[local kinds = { { hp = 1, speed = 2.5, mood = "wild", on = true }, {}, { hp = 3.0 } }
+        local places = { { x = 1, y = 2 }, require("ecs").vec2(3, 4), { y = 5 } }]]
+    )
+    lu.assertEquals({ log[1], log[2] }, { { 1, 2.5, "wild", true, 2.5 }, { 7, 0, "calm", false, 9 } })
+    lu.assertNil(system:info().reason)
+end
+
+function T.test_a_table_that_was_made_earlier_may_inherit_or_be_refused()
+    for table, refused in pairs {
+        ["{ hp = 256 }"] = true,
+        ["{ hp = '1' }"] = true,
+        ["{ hp = 1, luck = 2 }"] = true,
+        ["{ 1 }"] = true,
+        ["{ mood = 'sad' }"] = true,
+        ["{ on = 1 }"] = true,
+        ["require('ecs').vec2(1, 2)"] = true,
+        ["{ mood = 1 }"] = false,
+        ["setmetatable({ hp = 2 }, { __index = { speed = 3 } })"] = false,
+    } do
+        local source = "for _, kind in ipairs(kinds) do world:set(ids[1], Stats, kind) end log 'taken'"
+        local log = agree(source, ("%s local kinds = { { hp = 5 }, %s }"):format(STATS, table))
+        lu.assertEquals(log[1][1] ~= "taken", refused, table)
+    end
+end
+
+function T.test_nil_leaves_a_gap_in_a_list_of_entities_and_shortens_it_at_the_end()
+    local setup = "local row = world:resource('Row', { seats = require('ecs').list 'entity' })"
+    local fill = "row.seats = { ids[1], ids[2], ids[3], ids[4] } "
+    local log, system = agree(fill .. "for i = 1, 3 do row.seats[i] = nil end log(#row.seats, row.seats[2])", setup)
+    lu.assertEquals(log[1], { 4 })
+    lu.assertNil(system:info().reason)
+    log = agree(fill .. "for _, i in ipairs { 9, 3, 4 } do row.seats[i] = nil end log(#row.seats) row.seats[0] = nil", setup)
+    lu.assertEquals(log[1], { 2 })
+end
+
 function T.test_a_lifted_loop_gives_back_its_locals()
     local log = agree "local sum, last = 0 for e, c in q:iter() do sum, last = sum + c.k, e end log(sum, last)"
     lu.assertEquals(log[1][1], 5050)
