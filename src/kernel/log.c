@@ -153,7 +153,7 @@ static void notify(tide_executor *executor, size_t lane) {
     for (uint32_t at = log->first[lane]; at; at = log->deferred[at].next) {
         const td_deferred *entry = &log->deferred[at];
         if (entry->step->op == TIDE_OP_DEFER_MARK)
-            tide_edit_id(executor->kernel->world, entry->a.u, (tide_type_id)entry->step->immediate.u);
+            tide_edit_now(executor->kernel->world, entry->a.u, (tide_type_id)entry->step->immediate.u);
     }
 }
 

@@ -12,8 +12,11 @@ typedef struct tide_counters {
 
 TIDE_API const tide_counters *tide_world_counters(const tide_world *world);
 
-// Whether a store to a component or a resource of the type must go through tide_edit_id or tide_edit_resource_id.
+// Whether a store to a component or a resource of the type must go through tide_edit_now or tide_edit_resource_id.
 TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
+
+// As tide_edit_id, for a store that is made before any query is next used. Queries need not watch such a pointer.
+TIDE_API void *tide_edit_now(tide_world *world, tide_entity entity, tide_type_id type);
 
 // Whether the type may have an observer; with zero, whether any may.
 TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);

@@ -12,6 +12,9 @@ enum { GRID_FEW_ROWS = 6, GRID_PREFETCHED_ROWS = 16 };
 // The nearest entities are first sought this many cells to either side.
 enum { GRID_FIRST_CELLS = 3 };
 
+// Learning that an entity no longer counts costs as much as reading this many dead spots.
+enum { GRID_DEPARTED_WASTE = 4 };
+
 static inline double squared_distance(const td_spot *spot, const double center[3]) {
     double dx = spot->at[0] - center[0], dy = spot->at[1] - center[1], dz = spot->at[2] - center[2];
     return dx * dx + dy * dy + dz * dz;
@@ -276,8 +279,11 @@ static void closest_in_spots(const td_grid *grid, td_closest *c, uint32_t first,
         if (!(item.squared <= c->limit)) continue;
         if (c->count == c->wanted && !comes_before(item, *c->items)) {
             if (piled) return;
-        } else if (comes_before(c->after, item) && (!c->counts || c->counts(c->query, item.entity))) {
-            take_neighbor(c, item);
+        } else if (comes_before(c->after, item)) {
+            if (!c->counts || c->counts(c->query, item.entity))
+                take_neighbor(c, item);
+            else
+                c->wasted += GRID_DEPARTED_WASTE;
         }
     }
 }

@@ -1,5 +1,6 @@
 #include "query/order.h"
 
+#include "query/linked.h"
 #include "query/sorting.h"
 
 // Fewer matches than this are sorted from the start in each run, which costs less than their cells would.
@@ -32,7 +33,10 @@ struct td_order {
     TD_ARRAY(uint8_t) seen;
     uint8_t run;
     td_roster *roster;
-    uint64_t version; // of the clusters, when the roster was made
+    uint64_t version;         // of the clusters, when the roster was made
+    bool outdated;            // a review has found a change since the last run
+    size_t passed;            // how many words at the start of `sorted` no longer hold
+    order_entries contenders; // a heap with the first on top; they own their texts
 };
 
 static size_t key_words(const td_order *order) { return order->form.width - 1; }
@@ -72,7 +76,7 @@ static void lay_out_keys(td_order *order) {
     unsigned room = 0;
     order->form = (td_entry_form){.width = 1};
     for (order_key *key = order->keys; key < order->keys + order->key_count; key++) {
-        if (key->bits > room) {
+        if (key == order->keys || key->bits > room) {
             order->form.width++;
             room = 64;
         }
@@ -135,7 +139,16 @@ static void clear_cell(td_heap *heap, const td_order *order, uint64_t *cell) {
     memset(cell, 0, cell_size(order));
 }
 
+static void drop_contenders(td_heap *heap, td_order *order) {
+    for (size_t at = 0; order->form.texts && at < order->contenders.count; at += order->form.width)
+        clear_cell(heap, order, order->contenders.items + at);
+    TD_RELEASE(heap, order->contenders);
+    order->outdated = false;
+    order->passed = 0;
+}
+
 static void drop_entries(td_heap *heap, td_order *order) {
+    drop_contenders(heap, order);
     for (size_t page = 0; order->form.texts && page < order->cells.pages.count; page++)
         for (size_t i = 0; order->cells.pages.items[page] && i < TD_SPARSE_PAGE; i++)
             clear_cell(heap, order, (uint64_t *)(void *)order->cells.pages.items[page] + i * order->form.width);
@@ -227,13 +240,8 @@ static bool has_same_keys(const order_run *r, const uint64_t *cell, size_t row) 
     return true;
 }
 
-// Gives the entry and its cell one copy of each text.
-static bool keep_entry(const order_run *r, uint64_t *entry, uint32_t slot) {
-    td_order *order = r->order;
-    td_heap *heap = r->state->heap;
-    uint64_t *cell = td_sparse_ensure(heap, &order->cells, slot, cell_size(order));
-    if (!cell) return false;
-    if (order->form.texts) clear_cell(heap, order, cell);
+// Gives the entry and an empty cell one copy of each text. After a failure the cell has those that were made.
+static inline bool copy_texts(td_heap *heap, const td_order *order, uint64_t *entry, uint64_t *cell) {
     for (size_t k = 0; order->form.texts >> k; k++) {
         if (!(order->form.texts >> k & 1)) continue;
         const tide_string *text = td_entry_text(entry[k]);
@@ -243,6 +251,16 @@ static bool keep_entry(const order_run *r, uint64_t *entry, uint32_t slot) {
         if (text->length) memcpy(copy + 1, text->data, text->length);
         cell[k] = entry[k] = (uintptr_t)copy;
     }
+    return true;
+}
+
+static bool keep_entry(const order_run *r, uint64_t *entry, uint32_t slot) {
+    td_order *order = r->order;
+    td_heap *heap = r->state->heap;
+    uint64_t *cell = td_sparse_ensure(heap, &order->cells, slot, cell_size(order));
+    if (!cell) return false;
+    if (order->form.texts) clear_cell(heap, order, cell);
+    if (!copy_texts(heap, order, entry, cell)) return false;
     td_entry_copy(order->form.width, cell, entry);
     order->seen.items[slot] = order->run + 1;
     return true;
@@ -373,20 +391,7 @@ tide_type_id td_order_type(const td_order *order, size_t key) {
     return key < order->key_count ? order->keys[key].type : 0;
 }
 
-bool td_order_is_kept(const td_order *order) { return order->sorted.count > 0; }
-
-bool td_order_holds(td_order *order, const td_state *state, uint32_t slot, tide_entity entity) {
-    const uint64_t *cell = td_sparse_find(&order->cells, slot, cell_size(order));
-    if ((cell ? cell[key_words(order)] : 0) != entity) return false;
-    if (!cell || !entity) return true;
-    order_run r;
-    r.order = order;
-    r.state = state;
-    read_keys(&r, &entity, 1, false);
-    return has_same_keys(&r, cell, 0);
-}
-
-size_t td_order_take(const td_order *order, tide_entity *out, size_t capacity) {
+static size_t take_sorted(const td_order *order, tide_entity *out, size_t capacity) {
     size_t width = order->form.width, count = order->sorted.count / width;
     if (count > capacity) count = capacity;
     const uint64_t *ids = order->sorted.items + width - 1;
@@ -398,7 +403,7 @@ static bool fill_roster(td_heap *heap, td_order *order) {
     size_t count = order->sorted.count / order->form.width;
     td_roster *roster = td_roster_renew(heap, &order->roster);
     if (!roster || !TD_RESERVE(heap, roster->entities, count)) return false;
-    roster->entities.count = td_order_take(order, roster->entities.items, count);
+    roster->entities.count = take_sorted(order, roster->entities.items, count);
     return true;
 }
 
@@ -407,6 +412,7 @@ tide_status td_order_sort(td_order *order, const td_state *state, const td_listi
     order_run r;
     r.order = order;
     r.state = state;
+    if (order->outdated) drop_contenders(state->heap, order);
     r.keeps = whole && listing->count >= ORDER_KEPT_FROM;
     size_t words = listing->count * order->form.width;
     if ((!r.keeps && order->cells.pages.count) || order->sorted.capacity > TD_KEPT_ENTRIES + 8 * words)
@@ -426,4 +432,90 @@ tide_status td_order_sort(td_order *order, const td_state *state, const td_listi
     order->version = state->clusters.version;
     *out = order->roster;
     return TIDE_OK;
+}
+
+// The first entities, between runs.
+
+bool td_order_is_kept(const td_order *order) { return order->sorted.count > 0; }
+
+static void read_entity(order_run *r, td_order *order, const td_state *state, tide_entity entity) {
+    r->order = order;
+    r->state = state;
+    read_keys(r, &entity, 1, false);
+}
+
+// Adds the entity whose keys have just been read.
+static bool push_contender(const order_run *r, tide_entity entity) {
+    td_order *order = r->order;
+    size_t width = order->form.width, at = order->contenders.count / width;
+    uint64_t entry[TIDE_MAX_ORDER + 1], owned[TIDE_MAX_ORDER + 1] = {0};
+    for (size_t k = 0; k < key_words(order); k++) entry[k] = r->words[k][0];
+    entry[key_words(order)] = entity;
+    if (!TD_RESERVE(r->state->heap, order->contenders, order->contenders.count + width) ||
+        !copy_texts(r->state->heap, order, entry, owned)) {
+        clear_cell(r->state->heap, order, owned);
+        return false;
+    }
+    uint64_t *heap = order->contenders.items;
+    for (; at && td_entry_precedes(order->form, entry, heap + (at - 1) / 2 * width); at = (at - 1) / 2)
+        td_entry_copy(width, heap + at * width, heap + (at - 1) / 2 * width);
+    td_entry_copy(width, heap + at * width, entry);
+    order->contenders.count += width;
+    return true;
+}
+
+static void pop_contender(td_heap *memory, td_order *order) {
+    size_t width = order->form.width, at = 0;
+    size_t count = (order->contenders.count -= width) / width;
+    uint64_t *heap = order->contenders.items;
+    const uint64_t *last = heap + count * width;
+    clear_cell(memory, order, heap);
+    for (size_t child = 1; child < count; at = child, child = 2 * at + 1) {
+        child += child + 1 < count && td_entry_precedes(order->form, heap + (child + 1) * width, heap + child * width);
+        if (!td_entry_precedes(order->form, heap + child * width, last)) break;
+        td_entry_copy(width, heap + at * width, heap + child * width);
+    }
+    if (count) td_entry_copy(width, heap + at * width, last);
+}
+
+bool td_order_review(td_order *order, const td_state *state, uint32_t slot, tide_entity entity) {
+    const uint64_t *cell = td_sparse_find(&order->cells, slot, cell_size(order));
+    tide_entity known = cell ? cell[key_words(order)] : 0;
+    if (!entity) {
+        order->outdated |= known != 0;
+        return true;
+    }
+    order_run r;
+    read_entity(&r, order, state, entity);
+    // An entity may return to the keys of an entry that has been passed over.
+    if (cell && known == entity && has_same_keys(&r, cell, 0) && order->passed < order->sorted.count &&
+        !td_entry_precedes(order->form, cell, order->sorted.items + order->passed))
+        return true;
+    order->outdated = true;
+    return order->contenders.count < order->sorted.count && push_contender(&r, entity);
+}
+
+static bool entry_holds(const td_filter *filter, const td_state *state, const uint64_t *entry) {
+    tide_entity entity = entry[key_words(filter->order)];
+    const td_record *record = td_record_of(&state->entities, entity);
+    if (!record || !td_filter_matches(filter, state, record, td_slot(entity))) return false;
+    order_run r;
+    read_entity(&r, filter->order, state, entity);
+    return has_same_keys(&r, entry, 0);
+}
+
+bool td_order_lead(const td_filter *filter, const td_state *state, tide_entity *out, size_t capacity, size_t *count) {
+    td_order *order = filter->order;
+    if (!order->outdated) *count = take_sorted(order, out, capacity);
+    if (!order->outdated || capacity > 1) return !order->outdated;
+    while (order->passed < order->sorted.count && !entry_holds(filter, state, order->sorted.items + order->passed))
+        order->passed += order->form.width;
+    while (order->contenders.count && !entry_holds(filter, state, order->contenders.items))
+        pop_contender(state->heap, order);
+    const uint64_t *first = order->passed < order->sorted.count ? order->sorted.items + order->passed : NULL;
+    if (order->contenders.count && (!first || td_entry_precedes(order->form, order->contenders.items, first)))
+        first = order->contenders.items;
+    if (first) *out = first[key_words(order)];
+    *count = first != NULL;
+    return true;
 }

@@ -32,13 +32,16 @@ tide_status td_order_sort(td_order *order, const td_state *state, const td_listi
 // The type of a key, or zero after the last.
 tide_type_id td_order_type(const td_order *order, size_t key);
 
-// Whether the order has kept the entries of its last run. The two that follow need those.
+// Whether the order has kept the entries of its last run. The two that follow need those, and give the first entities
+// without a run. An entity whose entry is out of date becomes a *contender*: it gets a new entry in a heap. Entries of
+// either kind are checked only when they come first, and are passed over if they no longer hold.
 bool td_order_is_kept(const td_order *order);
 
-// Whether a slot's entry is still right. `entity` is the slot's, if that matches the query, and otherwise zero.
-bool td_order_holds(td_order *order, const td_state *state, uint32_t slot, tide_entity entity);
+// Takes note of a slot that may have changed. `entity` is the slot's, if that matches the query, and otherwise zero.
+// False if a run is needed instead.
+bool td_order_review(td_order *order, const td_state *state, uint32_t slot, tide_entity entity);
 
-// Writes the entities of the first entries, and returns how many.
-size_t td_order_take(const td_order *order, tide_entity *out, size_t capacity);
+// Writes the first entities, once all changes have been reviewed. False if a run is needed to know so many.
+bool td_order_lead(const td_filter *filter, const td_state *state, tide_entity *out, size_t capacity, size_t *count);
 
 #endif

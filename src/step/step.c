@@ -113,7 +113,9 @@ static bool is_due(td_turn *turn, td_progress *progress, double every, double dt
 
 // When entities are packed decides the order of later loops. So running a presentation phase by itself packs none.
 static tide_status pack_changes(tide_world *world) {
-    return td_state_needs_pack(&world->state) && !world->schedule->looking ? td_state_pack(&world->state) : TIDE_OK;
+    if (world->schedule->looking) return TIDE_OK;
+    td_moves_end_loans(&world->moves);
+    return td_state_needs_pack(&world->state) ? td_state_pack(&world->state) : TIDE_OK;
 }
 
 static tide_status work(running *r) {

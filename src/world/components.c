@@ -1,4 +1,5 @@
 // Adding, replacing, removing and reading one entity's components.
+#include "private/direct.h"
 #include "world/dormant.h"
 #include "world/monitors.h"
 #include "world/old_values.h"
@@ -232,13 +233,24 @@ const void *tide_get_id(const tide_world *world, tide_entity entity, tide_type_i
     return row ? td_pool_value(pool, row) : NULL;
 }
 
-void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
+static inline void *edit_component(tide_world *world, tide_entity entity, tide_type_id type) {
     td_pool *pool = td_pool_of(&world->state, type);
     uint32_t row = row_of(world, entity, pool);
     if (!row || td_before_change(world) != TIDE_OK) return NULL;
     td_pool_touch(pool, row, world->state.clock.tick);
     td_moves_note_write(&world->moves, type, entity);
     return td_pool_value(pool, row);
+}
+
+void *tide_edit_now(tide_world *world, tide_entity entity, tide_type_id type) {
+    return edit_component(world, entity, type);
+}
+
+void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
+    uint64_t before = world->moves.written;
+    void *value = edit_component(world, entity, type);
+    if (value) td_moves_note_loan(&world->moves, before);
+    return value;
 }
 
 const tide_type_id *tide_inspect(const tide_world *world, tide_entity entity, size_t *count) {

@@ -8,6 +8,9 @@
 // of one in so many entities.
 enum { LEADERS_ASKED = 4, LEADERS_SHARE = 128 };
 
+// Loans are reviewed at each call, which is slower than a run once they take up more than this part of the log.
+enum { LEADERS_LENT_SHARE = 16 };
+
 // A native callback's writes are noted only once it returns.
 static bool has_unnoted_writes(const tide_world *world, const td_order *order) {
     for (const td_loop *loop = world->loop; loop; loop = loop->outer)
@@ -20,25 +23,35 @@ static bool has_unnoted_writes(const tide_world *world, const td_order *order) {
 static void catch_up_leaders(tide_query *query) {
     query->leaders.read = query->world->moves.written;
     query->leaders.unnoted = query->world->counters.structure - query->world->moves.retyped;
+    query->world->moves.read_early = query->world->moves.lent;
+}
+
+static bool review_moves(const tide_query *query, uint64_t from, uint64_t to) {
+    const td_state *state = &query->world->state;
+    const td_moves *moves = &query->world->moves;
+    if (from < to && moves->written - from > moves->capacity) return false;
+    for (uint64_t at = from; at < to; at++) {
+        uint32_t slot = moves->slots[at & (moves->capacity - 1)];
+        tide_entity entity = slot < state->entities.records.count ? td_entity_at(&state->entities, slot) : 0;
+        if (!td_order_review(query->filter.order, state, slot, tide_query_matches(query, entity) ? entity : 0))
+            return false;
+    }
+    return true;
 }
 
 bool td_leaders_take(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
     tide_world *world = query->world;
     const td_moves *moves = &world->moves;
-    td_order *order = query->filter.order;
+    const td_order *order = query->filter.order;
+    uint64_t read = query->leaders.read;
     if (!query->leaders.follows || !moves->slots || !td_order_is_kept(order) ||
-        moves->written - query->leaders.read > moves->capacity ||
-        query->leaders.unnoted != world->counters.structure - moves->retyped || has_unnoted_writes(world, order))
+        query->leaders.unnoted != world->counters.structure - moves->retyped || has_unnoted_writes(world, order) ||
+        moves->lent_to - moves->lent_from > moves->capacity / LEADERS_LENT_SHARE ||
+        !review_moves(query, moves->lent_from, moves->lent_to < read ? moves->lent_to : read) ||
+        !review_moves(query, read, moves->written))
         return false;
-    for (uint64_t at = query->leaders.read; at < moves->written; at++) {
-        uint32_t slot = moves->slots[at & (moves->capacity - 1)];
-        tide_entity entity =
-            slot < world->state.entities.records.count ? td_entity_at(&world->state.entities, slot) : 0;
-        if (!td_order_holds(order, &world->state, slot, tide_query_matches(query, entity) ? entity : 0)) return false;
-    }
     catch_up_leaders(query);
-    *count = td_order_take(order, out, capacity);
-    return true;
+    return td_order_lead(&query->filter, &world->state, out, capacity, count);
 }
 
 void td_leaders_note(tide_query *query, size_t wanted, size_t total) {

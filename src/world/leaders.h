@@ -1,6 +1,6 @@
 // The first few entities of a sorted query. A loop visits all its entities, so comparing all their keys costs it
 // little, but a game may ask for the first alone again and again. Once it does, the query follows the moves (moves.h)
-// of its keys' types, and looks only at the entities in that log for as long as their keys stay the same.
+// of its keys' types, and looks only at the entities in that log and at those on loan.
 #ifndef TIDE_WORLD_LEADERS_H
 #define TIDE_WORLD_LEADERS_H
 

@@ -41,6 +41,7 @@ tide_status tide_reserve(tide_world *world, size_t entities, size_t bytes) {
 
 tide_status tide_pack(tide_world *world) {
     TD_TRY(td_require_idle(world, "packing"));
+    td_moves_end_loans(&world->moves);
     if (!td_state_needs_pack(&world->state)) return TIDE_OK;
     TD_TRY(td_before_change(world));
     return td_state_pack(&world->state);

@@ -69,14 +69,15 @@ tide_status td_places_new(tide_query *query, const tide_query_desc *desc) {
 
 void td_moves_begin_following(tide_world *world, tide_type_id type) {
     if (td_moves_follow(&world->moves, type)) return;
-    // The callbacks of open loops may have been told that their writes need no marks.
     world->moves.followed[type / 64 % TD_FOLLOWED_WORDS] |= UINT64_C(1) << type % 64;
+    td_moves_lose(&world->moves); // since the type's loans so far are not in the log
+    // The callbacks of open loops may have been told that their writes need no marks.
     td_loops_interrupt(world, true);
 }
 
 static void unmap_spots(td_heap *heap, td_places *places) {
     td_sparse_free(heap, &places->spots, sizeof(td_spot *));
-    places->mapped = false;
+    places->mapped = places->shelved = false;
 }
 
 void td_places_reset(td_heap *heap, td_places *places) {
@@ -354,7 +355,7 @@ static tide_status update_layers(const tide_query *query) {
                   world->counters.structure - places->structure == world->moves.retyped - places->retyped;
     // A change to a target may decide whether its sources match, and they are not in the log.
     if (td_filter_has_via(&query->filter) && world->counters.structure != places->structure) logged = false;
-    if (is_littered(places)) places->built = logged = false;
+    if (places->shelved || is_littered(places)) places->built = logged = false;
     if (!logged && !list_matches(query)) return TIDE_NO_MEMORY;
     if (!logged && !(places->built && seems_mostly_still(query))) return build_first_layer(&world->heap, places);
     if (!places->mapped) TD_TRY(map_layer(&world->heap, places, places->layers));
@@ -388,7 +389,7 @@ static void note_open_batches(tide_world *world, tide_type_id type) {
 
 bool td_places_behind(tide_world *world, const td_places *places) {
     note_open_batches(world, places->type);
-    return !places->built || places->converted || places->read != world->moves.written ||
+    return !places->built || places->converted || places->shelved || places->read != world->moves.written ||
            places->structure != world->counters.structure || is_littered(places);
 }
 
@@ -403,5 +404,71 @@ tide_status td_places_update(tide_query *query) {
     places->read = world->moves.written;
     places->structure = world->counters.structure;
     places->retyped = world->moves.retyped;
+    world->moves.read_early = world->moves.lent;
     return status;
+}
+
+// The shelf.
+
+// Makes `arrivals` the live spots, with those that still match first, and returns how many those are.
+static size_t part_spots(const tide_query *query) {
+    td_places *places = query->places;
+    size_t matching = 0, others = places->count;
+    for (const td_grid *layer = places->layers; layer < places->layers + places->layer_count; layer++) {
+        for (size_t i = 0; i < layer->spots.count; i++) {
+            const td_spot *spot = &layer->spots.items[i];
+            if (!is_live_spot(spot)) continue;
+            places->arrivals.items[tide_query_matches(query, spot->entity) ? matching++ : --others] = *spot;
+        }
+    }
+    TD_ASSERT(matching == others);
+    return matching;
+}
+
+// This only saves time, so when memory runs out the index stays as good as it was.
+static void shelve_departed(const tide_query *query) {
+    tide_world *world = query->world;
+    td_heap *heap = &world->heap;
+    td_places *places = query->places;
+    td_grid first = {0}, shelf = {0};
+    td_atomic_set(&places->wasted, 0);
+    if (!places->count || !TD_RESERVE(heap, places->arrivals, places->count)) return;
+    size_t matching = part_spots(query);
+    if (td_grid_build(heap, &first, places->arrivals.items, matching) != TIDE_OK ||
+        td_grid_build(heap, &shelf, places->arrivals.items + matching, places->count - matching) != TIDE_OK) {
+        td_grid_free(heap, &first);
+        return;
+    }
+    for (int i = 0; i < TD_PLACE_LAYERS; i++) td_grid_free(heap, &places->layers[i]);
+    unmap_spots(heap, places);
+    places->layers[0] = first;
+    places->layers[1] = shelf;
+    places->layer_count = 2;
+    places->shelved = true;
+    places->shelf_idle = map_layer(heap, places, &places->layers[1]) == TIDE_OK;
+    places->read = world->moves.written;
+    places->unnoted = world->counters.structure - world->moves.retyped;
+}
+
+static bool stays_shelved(const tide_query *query) {
+    const td_moves *moves = &query->world->moves;
+    td_places *places = query->places;
+    if (moves->written - places->read > moves->capacity ||
+        places->unnoted != query->world->counters.structure - moves->retyped)
+        return false;
+    for (; places->read < moves->written; places->read++) {
+        uint32_t slot = moves->slots[places->read & (moves->capacity - 1)];
+        td_spot **entry = td_sparse_find(&places->spots, slot, sizeof(td_spot *));
+        if (entry && *entry && tide_query_matches(query, (*entry)->entity)) return false;
+    }
+    return true;
+}
+
+// Workers share the index, and the log does not name the entities that come to match through a target.
+unsigned td_places_nearest_layers(tide_query *query) {
+    td_places *places = query->places;
+    if (query->world->heap.shared || !td_places_fixed(query->world, places)) return places->layer_count;
+    if (is_littered(places) && !td_filter_has_via(&query->filter)) shelve_departed(query);
+    places->shelf_idle = places->shelved && places->shelf_idle && stays_shelved(query);
+    return places->shelf_idle ? 1 : places->layer_count;
 }

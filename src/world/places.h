@@ -6,7 +6,9 @@
 // average. When most entities have moved, the first layer is simply built again.
 //
 // The index is brought up to date by a search, unless it is *fixed*, which it is from its first search in a system's
-// turn until that turn ends.
+// turn until that turn ends. A fixed index keeps the entities that stop matching, since they may match again. When
+// searches for the nearest have passed over too many of those, they go on a *shelf*: the second of then only two
+// layers, which such searches skip for as long as the log shows that none has returned.
 #ifndef TIDE_WORLD_PLACES_H
 #define TIDE_WORLD_PLACES_H
 
@@ -39,6 +41,9 @@ typedef struct td_places {
     td_atomic wasted;     // about how many dead spots searches have read, where many lie together
     bool mapped;          // `spots` is filled in, which waits until few enough entities move to make it useful
     td_sparse spots;      // by slot, the address of its live spot
+    bool shelved;         // the second layer is a shelf, and `spots` has only that
+    bool shelf_idle;      // nothing on the shelf matches, as of `read`
+    uint64_t unnoted;     // while shelved: the structural changes that were not in the log
     td_spots arrivals;    // that wait for a layer
     tide_outward *open;   // the innermost search that must be finished before the layers change
 } td_places;
@@ -61,6 +66,9 @@ tide_status td_places_resolve(tide_world *world, td_places *places);
 // Whether a search that began now would see other layers than these.
 bool td_places_behind(tide_world *world, const td_places *places);
 tide_status td_places_update(tide_query *query);
+
+// How many of the layers a search for the nearest must read. It may rearrange those of a fixed index.
+unsigned td_places_nearest_layers(tide_query *query);
 
 static inline bool td_places_fixed(const tide_world *world, const td_places *places) {
     return world->maker.turn && td_atomic_get(&places->turn) == world->maker.turn;

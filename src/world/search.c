@@ -47,7 +47,7 @@ static bool may_have_departed(const tide_query *query) {
 
 // Replaces the entities that were found last with those that follow the ones that have been given.
 static void find_further(tide_outward *outward) {
-    const tide_query *query = outward->query;
+    tide_query *query = outward->query;
     const td_places *places = query->places;
     td_closest closest = {.limit = outward->limit, .after = {-1, 0}, .query = query};
     memcpy(closest.center, outward->center, sizeof closest.center);
@@ -57,7 +57,8 @@ static void find_further(tide_outward *outward) {
     outward->next = outward->count = outward->wanted = 0;
     if (!reserve_outward(outward, closest.wanted)) return;
     closest.items = closest.wanted > TIDE_FEW_NEIGHBORS ? outward->many : outward->few;
-    for (unsigned i = 0; i < places->layer_count; i++) td_grid_closest(&places->layers[i], &closest);
+    for (unsigned i = 0, layers = td_places_nearest_layers(query); i < layers; i++)
+        td_grid_closest(&places->layers[i], &closest);
     td_closest_sort(&closest);
     note_waste(query->places, closest.wasted);
     outward->count = closest.count;

@@ -128,11 +128,22 @@ static void ask_for_first(void *context) {
     for (int i = 0; i < 1000; i++) tide_query_entities(s->query, s->sorted, 1, &s->filled);
 }
 
+static void requeue_first(void *context) {
+    side *s = context;
+    for (int i = 0; i < 1000; i++) {
+        tide_query_entities(s->query, s->sorted, 1, &s->filled);
+        tide_set(s->world, s->sorted[0], Sprite, {.y = (float)roll(s, 1000000) / 100, .layer = (int32_t)roll(s, 4)});
+    }
+}
+
 static void measure_first(void) {
     side *sorted = open_side(0, 0, true), *plain = open_side(0, 0, false);
     bench_run(&(bench_row){"the first of 100,000, again and again", 1000,
                            .sides = {{"tide", .run = ask_for_first, .context = sorted},
                                      {"with no order", .run = ask_for_first, .context = plain, .target = 2}}});
+    bench_run(&(bench_row){"the first of 100,000, which then moves", 1000,
+                           .sides = {{"tide", .run = requeue_first, .context = sorted},
+                                     {"with no order", .run = requeue_first, .context = plain}}});
     close_side(sorted);
     close_side(plain);
 }

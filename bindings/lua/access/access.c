@@ -6,6 +6,8 @@
 #include "state/scalar.h"
 #include "value/read.h"
 
+#include "private/direct.h"
+
 const tl_ref *tl_check_ref(lua_State *L) {
     const tl_ref *ref = tl_to_ref(L, 1);
     if (!ref) tl_raise_value(L, 1, "the first argument", "a reference (call a list's methods with ':')");
@@ -63,7 +65,7 @@ TL_INLINE char *address_to_write(const tl_ref *ref) {
     if (TL_LIKELY(ref->lease && ref->unwatched && *ref->lease)) return ref->row;
     if (!ref->direct || ref->root >= TL_EVENT)
         return tl_ref_find(ref, &location) && !location.readonly && tl_ref_mark(ref, &location) ? location.value : NULL;
-    char *root = ref->root == TL_COMPONENT ? tide_edit_id(ref->world->core, ref->owner, ref->root_type)
+    char *root = ref->root == TL_COMPONENT ? tide_edit_now(ref->world->core, ref->owner, ref->root_type)
                                            : tide_edit_resource_id(ref->world->core, ref->root_type);
     return root ? root + ref->offset : NULL;
 }

@@ -192,7 +192,7 @@ static bool mark(tlg_program *p, const tlg_step *step) {
     if (step->b == TLG_LINK)
         return tide_edit_link_id(p->core, p->words[step->a].u, (tide_type_id)step->n, p->words[step->c].u);
     if (step->b == TLG_RESOURCE) return tide_edit_resource_id(p->core, (tide_type_id)step->n);
-    return tide_edit_id(p->core, p->words[step->a].u, (tide_type_id)step->n);
+    return tide_edit_now(p->core, p->words[step->a].u, (tide_type_id)step->n);
 }
 
 void tlg_mark(tlg_translator *t, tlg_virtual *reference) {

@@ -4,6 +4,8 @@
 #include "ref/part.h"
 #include "state/scalar.h"
 
+#include "private/direct.h"
+
 tl_ref *tl_ref_push(lua_State *L, tl_world *world, tl_root root, uint64_t owner, tide_type_id type, bool readonly) {
     tl_ref *ref = lua_newuserdatauv(L, sizeof *ref, 0);
     tl_push_slot(L, world, TL_REF_METATABLE);
@@ -221,7 +223,7 @@ bool tl_ref_mark(const tl_ref *ref, tl_location *location) {
     if (ref->root == TL_LINK)
         return walk_from_root(ref, tide_edit_link_id(core, ref->owner, ref->root_type, ref->target), location);
     return walk_from_root(ref,
-                          ref->root == TL_COMPONENT ? tide_edit_id(core, ref->owner, ref->root_type)
+                          ref->root == TL_COMPONENT ? tide_edit_now(core, ref->owner, ref->root_type)
                                                     : tide_edit_resource_id(core, ref->root_type),
                           location);
 }

@@ -2,7 +2,8 @@
 //
 // In a system, searches use the matches and their positions as of that query's first search in the system's turn.
 // Outside systems they use the present ones, at a cost that follows what has changed. Either way they leave out the
-// entities that no longer match. A write through a pointer from tide_edit counts if it comes before the next search.
+// entities that no longer match. Outside systems, call tide_edit again for a write that follows a search: one through
+// an older pointer may count only once the world has been packed.
 //
 // The workers of a parallel system may search at the same time. If that system writes the type of `at`, its `run` must
 // make the query's first search, or else the workers get TIDE_BUSY.

@@ -128,6 +128,28 @@ Test(sorted, the_first_is_right_however_often_it_is_asked_for) {
     }
 }
 
+static tide_entity first_of(tide_query *query) {
+    tide_entity first = 0;
+    size_t found = 0;
+    OK(tide_query_entities(query, &first, 1, &found));
+    return first;
+}
+
+// The first round's pointer is older than the query's habit of following writes.
+Test(sorted, the_first_sees_a_write_through_an_old_pointer) {
+    const tide_entity *e = spawn_crowd(CROWD);
+    tide_query *query = SORTED(ORDER(TIDE_ASCENDING(Hp, n)));
+    OK(tide_pack(world));
+    for (int round = 1; round <= 6; round++) {
+        Hp *hp = tide_edit(world, e[CROWD - round], Hp);
+        for (int i = 0; i < 9; i++) cr_assert_neq(first_of(query), e[CROWD - round]);
+        hp->n = -round;
+        if (round % 2 == 0) OK(tide_pack(world));
+        cr_assert_eq(first_of(query), e[CROWD - round]);
+        OK(tide_pack(world));
+    }
+}
+
 TIDE_SYSTEM(rank, (write, Pos, p)) { p->x = (float)++*(int *)batch->context; }
 
 Test(sorted, a_parallel_system_keeps_the_order) {

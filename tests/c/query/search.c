@@ -60,6 +60,23 @@ Test(search, edges_are_included_and_what_is_not_finite_is_not) {
     cr_assert_eq(none, 0);
 }
 
+static tide_status search_and_then_move(const tide_run *run) {
+    tide_entity walker = *(tide_entity *)run->context;
+    Pos *at = tide_edit(world, walker, Pos);
+    cr_assert_eq(nearest_to((tide_point){at->x, at->y, 0}), walker);
+    at->x += 10;
+    return TIDE_OK;
+}
+
+Test(search, a_write_after_a_search_is_seen_in_the_next_turn) {
+    tide_entity walker = put(0, 1);
+    for (int i = 0; i < 200; i++) put((float)i, 0);
+    tide_system_desc walk = {.name = "walk", .run = search_and_then_move, .context = &walker};
+    OK(tide_system_declare(world, &walk, NULL));
+    for (int i = 0; i < 4; i++) OK(tide_step(world, 1));
+    cr_assert_eq(nearest_to((tide_point){40, 1, 0}), walker);
+}
+
 Test(search, mistakes_are_named) {
     tide_entity entity = 0;
     FAILS(TIDE_INVALID, "-1", tide_query_near(placed, ORIGIN, -1, &found));

@@ -165,6 +165,19 @@ function T.test_variables_share_a_vector_that_a_loop_carries()
     end)
 end
 
+-- Compiled code holds the table itself as a constant, and must read its coordinates afresh.
+function T.test_a_vector_of_the_script_is_stored_as_it_changes()
+    twins.run(function(world, ids)
+        add_bodies(world, ids)
+        local cursor = vec2()
+        return function(e, c)
+            cursor.x = cursor.x + c.k
+            world:get(e, "Body").aim = cursor
+            world:set(e, "Body", { flat = cursor })
+        end
+    end)
+end
+
 function T.test_a_sum_over_a_query_makes_no_garbage()
     local world <close> = ecs.new_world { compile = true }
     local Body, centre = world:component("Body", { pos = vec2 }), nil

@@ -181,4 +181,43 @@ function T.test_compiled_code_sees_its_own_writes_in_the_next_loop()
     eq(taken, ids)
 end
 
+-- Keys come from a small set, so that entities often return to the ones that they had.
+function T.test_first_serves_as_a_priority_queue()
+    local Job = world:component("Job", { n = "i32", name = "string", tries = "i32" })
+    world:component("Done", {})
+    local function value() return { n = world:random(5), name = ("x"):rep(world:random(0, 2)) } end
+    for _, order in ipairs { { { Job, "n" } }, { { Job, "name", "descending" }, { Job, "n" } } } do
+        local q = world:query { Job, without = { "Done" }, order = order }
+        local afresh, ids = world:query { without = { "Done" }, order = order }, {}
+        for i = 1, 300 do
+            ids[i] = world:spawn { Job = value() }
+        end
+        for round = 1, 1500 do
+            local first, job = q:first()
+            eq(first, afresh:entities()[1])
+            local roll, other = world:random(7), ids[world:random(#ids)]
+            if roll == 1 then
+                world:destroy(first)
+                ids[#ids + 1] = world:spawn { Job = value() }
+            elseif roll == 2 then
+                world:set(first, "Done")
+            elseif roll == 3 then
+                job.tries = round
+            elseif roll <= 5 then
+                world:set(first, Job, value())
+            elseif world:has(other, "Done") then
+                world:remove(other, "Done")
+            elseif world:has(other, Job) then
+                world:get(other, Job).n = world:random(5)
+            end
+            if round % 700 == 0 then eq(listed(q), afresh:entities()) end
+        end
+        for _, e in ipairs(afresh:entities()) do
+            eq(q:first(), e)
+            world:destroy(e)
+        end
+        lu.assertNil(q:first())
+    end
+end
+
 support.run("order", T)

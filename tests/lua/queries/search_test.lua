@@ -207,6 +207,40 @@ function T.test_a_migration_may_move_or_remove_the_coordinates()
     eq(found(placed:near(ORIGIN, 2)), { e })
 end
 
+-- So many leave that the index sets them aside, and then some come back, at the positions that the turn began with.
+function T.test_the_nearest_is_right_while_many_leave_and_return()
+    world:component("Taken", {})
+    local free, ids, gone = world:query { without = { "Taken" }, at = Pos }, {}, {}
+    for i = 1, 900 do
+        ids[i] = put(i % 2 == 0 and i or -i)
+    end
+    world:system {
+        name = "take",
+        run = function()
+            for i, e in ipairs(ids) do
+                eq(free:nearest(ORIGIN, math.huge), e)
+                world:get(e, Pos).x = 5000 + i
+                if i % 3 == 0 then
+                    world:destroy(e)
+                else
+                    world:set(e, "Taken")
+                    gone[#gone + 1] = e
+                end
+                if i % 290 == 0 then
+                    world:remove(gone[7], "Taken")
+                    eq(found(free:near(ORIGIN, i)), { gone[7] })
+                    eq(free:nearest(ORIGIN, math.huge), gone[7])
+                    world:set(gone[7], "Taken")
+                end
+            end
+            lu.assertNil(free:nearest(ORIGIN, math.huge))
+        end,
+    }
+    world:step(1)
+    world:remove(gone[9], "Taken")
+    eq({ free:nearest(ORIGIN, 5000), free:nearest(ORIGIN, 6000) }, { nil, gone[9] })
+end
+
 function T.test_mistakes_are_named()
     local raises = lu.assertErrorMsgContains
     raises("radius", placed.near, placed, ORIGIN, -1)
