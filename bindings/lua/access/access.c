@@ -1,5 +1,5 @@
 // The metamethods of references. Interpreted systems spend their time on fields, elements and entries that are
-// there, so those have short paths here. All else, and every error, is left to child.c and store.c.
+// there, so those have short paths here. All else, and every error, is left to child.c and assign.c.
 #include "access/access.h"
 
 #include "ref/methods.h"
