@@ -291,6 +291,29 @@ Test(lambdas, a_host_function_has_the_signature_of_its_lambda) {
     cr_assert(log == "ann100,ann1,", "%s", log.c_str());
 }
 
+Test(lambdas, a_null_result_is_an_empty_string) {
+    tide::world world;
+    world.function("title", TIDE_PURE, [](int id) -> const char * { return id ? "sir" : nullptr; });
+    tide::lua lua(world);
+    assert_lua(lua, world, "assert(host.title(1) == 'sir' and host.title(0) == '')");
+}
+
+Test(lambdas, what_a_host_function_captures_can_use_the_world_as_it_goes) {
+    std::string failure;
+    {
+        tide::world world;
+        auto loop = world.query([](const Position &) {});
+        using loop_type = decltype(loop);
+        std::shared_ptr<loop_type> guard(new loop_type(std::move(loop)), [&](loop_type *last) {
+            failure = failure_of([&] { (void)static_cast<tide_query *>(*last); });
+            delete last;
+        });
+        world.function("keep", TIDE_EFFECT, [guard] {});
+        guard.reset();
+    }
+    cr_assert(failure == "it did not throw", "%s", failure.c_str());
+}
+
 Test(lambdas, a_kernel_calls_lambdas_for_whole_blocks) {
     tide::world world;
     std::string log;

@@ -44,6 +44,18 @@ template <class P> void *passed_at(void *column, size_t row) {
         return static_cast<void **>(column)[row];
 }
 
+// A world frees its functions after its attachments, so each keeps alive what a captured world_ref points at.
+template <class F> struct function_context {
+    std::shared_ptr<world_state> state;
+    F lambda;
+
+    static F &of(const tide_call &call) { return static_cast<function_context *>(call.context)->lambda; }
+};
+
+// A null pointer is no text.
+inline std::string_view view_of(const char *text) { return text ? text : ""; }
+inline std::string_view view_of(std::string_view text) { return text; }
+
 template <class F, class = typename signature<F>::parameters> struct host_function;
 
 template <class F, class... P> struct host_function<F, list<P...>> {
@@ -60,13 +72,13 @@ template <class F, class... P> struct host_function<F, list<P...>> {
 
     template <size_t... I> static void run(tide_call &call, std::index_sequence<I...>) {
         auto invoke = [&]() -> decltype(auto) {
-            return (*static_cast<F *>(call.context))(passed_value<P>(call.arguments[I])...);
+            return function_context<F>::of(call)(passed_value<P>(call.arguments[I])...);
         };
         if constexpr (std::is_void_v<result>) {
             invoke();
         } else if constexpr (is_text<result>) {
             const auto &text = invoke();
-            std::string_view view = text;
+            std::string_view view = view_of(text);
             const tide_string string = {view.data(), view.size()};
             tide_call_return(&call, &string);
         } else if (call.function->result->plain) {
@@ -81,7 +93,7 @@ template <class F, class... P> struct host_function<F, list<P...>> {
     static size_t run_many(tide_call &call, [[maybe_unused]] void *const *given, [[maybe_unused]] void *results,
                            size_t row, size_t end, std::index_sequence<I...>) {
         [[maybe_unused]] const std::array<void *, sizeof...(P)> columns{given[I]...};
-        F &lambda = *static_cast<F *>(call.context);
+        F &lambda = function_context<F>::of(call);
         auto invoke = [&]() -> decltype(auto) { return lambda(passed_value<P>(passed_at<P>(columns[I], row))...); };
         guarded(
             [&] {
@@ -130,7 +142,8 @@ void declare_function(world_state &state, const char *name, tide_function_kind k
             using result = typename function::result;
             if constexpr (std::is_void_v<result> || (std::is_trivially_copyable_v<result> && !is_text<result>))
                 desc.call_many = function::call_many;
-            hand_over(state, desc, std::move(lambda), [&] { return tide_function_declare(state.world, &desc); });
+            hand_over(state, desc, function_context<F>{state.self, std::move(lambda)},
+                      [&] { return tide_function_declare(state.world, &desc); });
         }
     }
 }

@@ -22,7 +22,7 @@ struct world_state {
     };
     std::unordered_map<const tide_type_desc *, known_type> types;
     std::unordered_map<const void *, tide_query *> loops; // by a key for each list of parameters
-    std::shared_ptr<world_state> self;                    // The world holds the only strong reference.
+    std::shared_ptr<world_state> self;                    // The world lets go of it, with its attachments.
 
     static world_state *of(tide_world *world) {
         static const char key = 0;
@@ -42,7 +42,7 @@ struct world_state {
         return status == TIDE_OK;
     }
 
-    // A rollback takes back a type that was declared inside its transaction, and its id may then go to another.
+    // A rollback takes back a type that was declared inside its transaction, and a script may then take its name.
     bool is_current(known_type known) const {
         const tide_type *type = tide_type_get(world, known.id);
         return type && !type->scripted && type->name_hash == known.name_hash;
