@@ -8,8 +8,8 @@
 local LAYERS = {
     ["src"] = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule",
                 "transaction", "step", "kernel", "save", "json", "scene" },
-    ["bindings/lua"] = { "include", "state", "ref", "value", "type", "access", "function", "query", "bytecode", "compile",
-                         "general", "each", "reload", "api", "host" },
+    ["bindings/lua"] = { "include", "state", "ref", "value", "type", "access", "function", "query", "bytecode",
+                         "compile", "general", "each", "reload", "api", "host" },
     ["bindings/lua/compile"] = { ".", "ssa", "values", "operators", "references", "tables", "library", "flow",
                                  "compile.c" },
 }
@@ -56,7 +56,8 @@ local function forbidden(from, to)
     end
     if from:find "^src/" then return not to:find "^src/" and "the core may include nothing outside src/" or nil end
     if from:find "^bindings/" and SHARED[to:match "^src/base/(%w+)%.h$"] then return nil end
-    if to:find "^src/private/" and (from:find "^bindings/lua/" or from:find "^tests/") then return nil end
+    local trusted = from:find "^bindings/lua/" or from:find "^bindings/inspector/" or from:find "^tests/"
+    if to:find "^src/private/" and trusted then return nil end
     local private = not to:find "/include/tide/" and (to:find "^src/" or to:find "^bindings/")
     if private and from:match "^[^/]+/[^/]+" ~= to:match "^[^/]+/[^/]+" then return "it is not a public header" end
     return nil

@@ -34,6 +34,16 @@ static void free_remains(void *data) {
     free(all);
 }
 
+static void remap_remains(void *data, tide_entity_fn visit, void *context) {
+    remains *all = data;
+    for (size_t i = 0; i < TI_COUNT(remnant, all->entities); i++) {
+        remnant *one = &TI_ITEMS(remnant, all->entities)[i];
+        one->parent = visit(context, one->parent);
+    }
+    for (size_t i = 0; i < TI_COUNT(ti_kept, all->components); i++)
+        ti_kept_remap(&TI_ITEMS(ti_kept, all->components)[i], visit, context);
+}
+
 // The entry for a destruction, as it is put together.
 typedef struct reckoning {
     ti_request *request;
@@ -190,8 +200,7 @@ static bool revive(ti_request *request, const ti_undo *undo) {
         return ti_refuse(request, TI_CONFLICT, "more than %d entities or %d links went with it", MAX_REMAINS,
                          MAX_KEPT_LINKS);
     if (!(ids.pairs = calloc(ids.count, sizeof *ids.pairs))) return ti_refuse(request, TI_NO_MEMORY, "out of memory");
-    entities[0].parent = undo->other; // which may itself have come back meanwhile
-    ti_undo spent = *undo;            // whose links and timers are remapped in place, as the entry is used only once
+    ti_undo spent = *undo; // whose links and timers are remapped in place, as the entry is used only once
     bool done = rebuild(request, &spent, &ids);
     if (done) {
         ti_undo_remap_all(request->inspector, new_id, &ids);
@@ -216,7 +225,7 @@ static bool keep_all(reckoning *of) {
 }
 
 void ti_destroy(ti_request *request) {
-    ti_undo undo = {.revert = revive, .other = tide_parent(request->world, request->entity)};
+    ti_undo undo = {.revert = revive, .remap_data = remap_remains};
     reckoning of = {request, &undo, calloc(1, sizeof(remains)), calloc(DOOMED_SLOTS, sizeof(tide_entity))};
     undo.data = of.all;
     undo.free_data = of.all ? free_remains : NULL;

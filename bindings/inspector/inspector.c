@@ -1,6 +1,8 @@
 // The public calls: an inspector's life, and what it does once a frame.
 #include "state.h"
 
+#include "private/reloads.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,19 +99,12 @@ bool tide_inspector_poll(tide_inspector *inspector) {
     bool steps = !inspector->paused || inspector->steps;
     if (inspector->steps) inspector->steps--;
     // The next frame starts from whatever was edited or reloaded during the pause, so that is what to come back to.
-    if (steps && (inspector->held || inspector->recording.rewound)) ti_record(inspector);
+    if (steps && (inspector->held || ti_is_rewound(inspector))) ti_record(inspector);
     inspector->held = !steps;
     return steps;
 }
 
 const char *tide_inspector_url(const tide_inspector *inspector) { return inspector ? inspector->url : NULL; }
-
-// The Lua binding ends its report of a failed reload with these words.
-static bool is_of_reload(const char *message) {
-    static const char ending[] = "the reload failed, and the last good version is still running";
-    size_t length = strlen(message);
-    return length >= sizeof ending - 1 && strcmp(message + length - (sizeof ending - 1), ending) == 0;
-}
 
 void tide_inspector_show_error(tide_inspector *inspector, const char *message) {
     if (!inspector) return;
@@ -118,7 +113,7 @@ void tide_inspector_show_error(tide_inspector *inspector, const char *message) {
         errors->reload.text.length = errors->run.text.length = 0;
         return;
     }
-    ti_error *error = is_of_reload(message) ? &errors->reload : &errors->run;
+    ti_error *error = tide_is_reporting_failed_reload(inspector->world) ? &errors->reload : &errors->run;
     errors->raised |= error == &errors->run;
     error->frame = tide_frame(inspector->world);
     error->text.length = 0;

@@ -1,6 +1,8 @@
 // The table of routes, and how routes read their input and refuse it. docs/inspector.md is the contract.
 #include "request.h"
 
+#include "private/direct.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -106,7 +108,10 @@ static void run(ti_request *request, const struct route *route, const uint64_t i
         }
     }
     tide_json_open(&request->reply, NULL, '{');
+    // What an observer defers may restore the state or replace a type, so it waits until the route is done with them.
+    tide_deferred_hold(request->world);
     route->run(request);
+    ti_check_change(request, tide_deferred_release(request->world, TIDE_OK));
     tide_json_close(&request->reply, '}');
 }
 

@@ -32,7 +32,7 @@ void ti_free_recording(tide_inspector *inspector) {
     ti_recording *recording = &inspector->recording;
     while (moment_count(recording)) tide_snapshot_free(take_out(recording, moment_count(recording) - 1));
     tide_bytes_free(&recording->moments);
-    recording->on = recording->rewound = recording->pause_on_error = false;
+    recording->on = recording->pause_on_error = false;
 }
 
 // Few frames of a large world fit in the budget, and by the time a person has reacted they would all be gone. So the
@@ -75,7 +75,6 @@ void ti_record(tide_inspector *inspector) {
     if (!recording->on) return;
     moment now = {.frame = tide_frame(inspector->world)};
     now.snapshot = make_room(recording, now.frame);
-    recording->rewound = false;
     tide_status status = tide_snapshot_take(inspector->world, &now.snapshot);
     now.bytes = tide_snapshot_memory(now.snapshot);
     if (status != TIDE_OK) {
@@ -100,9 +99,12 @@ static tide_status go_to(tide_inspector *inspector, uint64_t frame) {
     ti_recording *recording = &inspector->recording;
     size_t index = moment_count(recording) - 1;
     while (index && moment_at(recording, index)->frame > frame) index--;
-    tide_status status = tide_restore(inspector->world, moment_at(recording, index)->snapshot);
-    if (status == TIDE_OK || status == TIDE_FAILED) recording->rewound = index + 1 < moment_count(recording);
-    return status;
+    return tide_restore(inspector->world, moment_at(recording, index)->snapshot);
+}
+
+bool ti_is_rewound(const tide_inspector *inspector) {
+    size_t count = moment_count(&inspector->recording);
+    return count && moment_at(&inspector->recording, count - 1)->frame > tide_frame(inspector->world);
 }
 
 static void hold_still(tide_inspector *inspector) {
@@ -121,7 +123,7 @@ void ti_rewind(ti_request *request) {
     uint64_t frame = 0;
     if (!ti_read_body(request, tide_type_get(request->world, TIDE_U64), &frame)) return;
     // The present may have been edited since its frame ended, and the timeline must lead back to it as it is.
-    if (!inspector->recording.rewound) ti_record(inspector);
+    if (!ti_is_rewound(inspector)) ti_record(inspector);
     if (!moment_count(&inspector->recording)) {
         ti_refuse(request, TI_CONFLICT, "no frames are recorded");
     } else if (ti_check_change(request, go_to(inspector, frame))) {
@@ -175,7 +177,7 @@ void ti_write_recording(ti_request *request) {
     tide_json_open(json, "recording", '{');
     ti_json_bool(json, "on", recording->on);
     ti_json_bool(json, "pause_on_error", recording->pause_on_error);
-    ti_json_bool(json, "rewound", recording->rewound);
+    ti_json_bool(json, "rewound", ti_is_rewound(request->inspector));
     ti_json_unsigned(json, "frames", count);
     ti_json_unsigned(json, "first", count ? moment_at(recording, 0)->frame : 0);
     ti_json_unsigned(json, "last", count ? moment_at(recording, count - 1)->frame : 0);

@@ -43,7 +43,6 @@ typedef struct ti_errors {
 typedef struct ti_recording {
     bool on;
     bool pause_on_error;
-    bool rewound;
     tide_bytes moments; // by rising frame
     uint64_t bytes, budget;
     char problem[256]; // why it switched itself off
@@ -90,6 +89,9 @@ double ti_patience(const tide_inspector *inspector);
 void ti_read_times(tide_inspector *inspector, bool stepped);
 void ti_sample_plots(tide_inspector *inspector);
 void ti_record(tide_inspector *inspector);
+
+// Whether frames are recorded that are later than the world's.
+bool ti_is_rewound(const tide_inspector *inspector);
 
 // Pauses, at the end of the frame before the one that has just run if that was recorded.
 void ti_rewind_error(tide_inspector *inspector);

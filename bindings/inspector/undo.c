@@ -79,13 +79,23 @@ static void write_label(const tide_world *world, ti_undo *undo, const char *verb
              object && undo->entity ? " of " : "", title);
 }
 
+static bool is_path(const ti_undo *undo, tide_string path) {
+    return undo->text.length == path.length && (!path.length || memcmp(undo->text.data, path.data, path.length) == 0);
+}
+
+// An item that the game has moved is asked for where the last edit landed, and lands elsewhere.
+static bool continues_drag(const ti_request *request, const ti_undo *undo, const ti_undo *last) {
+    return last && undo->gesture && undo->gesture == last->gesture && undo->entity == last->entity &&
+           undo->other == last->other && undo->type == last->type &&
+           (is_path(last, (tide_string){undo->text.data, undo->text.length}) ||
+            is_path(last, ti_argument_text(request, "path")));
+}
+
 void ti_undo_push(ti_request *request, ti_undo *undo, const char *verb, const char *object) {
     tide_inspector *inspector = request->inspector;
     ti_undo *top = newest(inspector);
     write_label(request->world, undo, verb, object);
-    ti_parse_number(ti_argument_text(request, "gesture"), &undo->gesture);
-    if (top && undo->gesture && undo->gesture == top->gesture && undo->revert == top->revert &&
-        undo->entity == top->entity && undo->other == top->other && undo->type == top->type) {
+    if (continues_drag(request, undo, top)) {
         // The edits of one drag are undone together, to the value from before the first.
         ti_kept later = undo->kept;
         undo->kept = top->kept;
@@ -107,26 +117,26 @@ void ti_undo_push(ti_request *request, ti_undo *undo, const char *verb, const ch
     }
 }
 
-// If there is no memory to remap a value, it keeps the old ids, which are dead.
-static void remap_kept(const ti_kept *kept, tide_entity_fn visit, void *context) {
+void ti_kept_remap(const ti_kept *kept, tide_entity_fn visit, void *context) {
     if (kept->type) (void)tide_value_remap(kept->type, kept->value, visit, context);
 }
 
 void ti_undo_remap(ti_undo *undo, tide_entity_fn visit, void *context) {
     undo->entity = visit(context, undo->entity);
     undo->other = visit(context, undo->other);
-    remap_kept(&undo->kept, visit, context);
+    ti_kept_remap(&undo->kept, visit, context);
     for (size_t i = 0; i < TI_COUNT(ti_kept_link, undo->links); i++) {
         ti_kept_link *link = &TI_ITEMS(ti_kept_link, undo->links)[i];
         link->source = visit(context, link->source);
         link->target = visit(context, link->target);
-        remap_kept(&link->value, visit, context);
+        ti_kept_remap(&link->value, visit, context);
     }
     for (size_t i = 0; i < TI_COUNT(ti_kept_timer, undo->timers); i++) {
         ti_kept_timer *timer = &TI_ITEMS(ti_kept_timer, undo->timers)[i];
         timer->entity = visit(context, timer->entity);
-        remap_kept(&timer->event, visit, context);
+        ti_kept_remap(&timer->event, visit, context);
     }
+    if (undo->remap_data) undo->remap_data(undo->data, visit, context);
 }
 
 void ti_undo_remap_all(tide_inspector *inspector, tide_entity_fn visit, void *context) {

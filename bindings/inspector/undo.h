@@ -16,6 +16,9 @@ bool ti_keep(ti_request *request, ti_kept *kept, tide_place place);
 void *ti_kept_as(ti_request *request, const ti_kept *kept, const tide_type *type);
 void ti_kept_free(ti_kept *kept);
 
+// If there is no memory to remap the value, it keeps the old ids, which are dead.
+void ti_kept_remap(const ti_kept *kept, tide_entity_fn visit, void *context);
+
 typedef struct ti_kept_link {
     tide_entity source, target;
     ti_kept value;
@@ -44,8 +47,9 @@ struct ti_undo {
     tide_bytes links, timers; // arrays of the two above
     void *data;
     void (*free_data)(void *data);
+    void (*remap_data)(void *data, tide_entity_fn visit, void *context);
 
-    uint64_t gesture;
+    uint64_t gesture; // of an edit that overwrites the part at `text`; zero for any other
     char label[120];
 };
 

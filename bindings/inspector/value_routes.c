@@ -170,6 +170,7 @@ static bool patch_place(const ti_walk *walk, tide_place place, tide_string step)
     editing *job = walk->context;
     if (job->source) return write_kept(walk->request, place, job->source);
     job->undo.revert = put_part_back;
+    ti_parse_number(ti_argument_text(walk->request, "gesture"), &job->undo.gesture);
     return ti_keep(walk->request, &job->undo.kept, place) && read_patch(walk->request, place, job->undo.kept.value);
 }
 

@@ -88,7 +88,7 @@ void ti_take_snapshot(ti_request *request) {
 
 void ti_restore_snapshot(ti_request *request) {
     if (request->inspector->snapshot)
-        ti_check(request, tide_restore(request->world, request->inspector->snapshot));
+        ti_check_change(request, tide_restore(request->world, request->inspector->snapshot));
     else
         ti_refuse(request, TI_CONFLICT, "no snapshot has been taken");
 }

@@ -144,6 +144,59 @@ test("what was destroyed comes back whole, under new ids", async (t) => {
   assert.equal(await read("world:get(chest, 'Body').pos.y"), "0.0");
 });
 
+test("one gesture joins only the patches of one part", async (t) => {
+  const { api, run, unit, value, seen, refused } = await start(t);
+  await api("PATCH", unit("/queue/0", "&gesture=7"), "11");
+  await api("PATCH", unit("/queue/1", "&gesture=7"), "22");
+  for (let i = 0; i < 2; i++) await api("DELETE", unit("/queue/2", "&gesture=7"));
+  for (let i = 0; i < 4; i++) await api("POST", "undo");
+  assert.deepEqual(await value("/queue"), [10, 20, 30, 40, 50]);
+
+  const first = await api("PATCH", unit("/queue/2", `${await seen("/queue", 2)}&gesture=8`), "31");
+  await run("unit.queue:remove(1)");
+  await api("PATCH", unit(first.path, `&seen=${first.seen}&gesture=8`), "32");
+  await api("POST", "undo");
+  assert.deepEqual(await value("/queue"), [20, 30, 40, 50]);
+  await refused(409, /nothing to undo/, "POST", "undo");
+});
+
+test("entities that were destroyed one after another know each other when they come back", async (t) => {
+  const { api, run, read } = await start(t);
+  await run(`unit.threat[sword] = 3 shelf = world:spawn {} world:set_name(shelf, "Shelf")
+    world:set_parent(hero, shelf) world:link(hero, "StoredIn", chest)`);
+  const doomed = [await read("chest"), await read("sword"), await read("shelf")];
+  for (const id of doomed) await api("DELETE", `entities/${id}`);
+  for (let i = 0; i < doomed.length; i++) await api("POST", "undo");
+  await run("hero = world:find 'Hero'");
+  assert.equal(await read("world:get(hero, 'Unit').threat[world:find 'Sword']"), "3.0");
+  assert.equal(await read("world:parent(hero) == world:find 'Shelf'"), "true");
+});
+
+test("what an observer defers waits until the edit is over", async (t) => {
+  const { api, run, read, unit, status } = await start(t);
+  await run(`local before = world:snapshot()
+    watch = world:observe("Unit", "replace", function() world:defer(function() world:restore(before) end) end)`);
+  await api("PATCH", unit("/speed"), "3");
+  assert.equal((await status()).undo, null);
+
+  await run(`watch:remove() world:observe("Unit", "replace", function()
+    world:defer(function() world:component("Unit", { speed = "f64" }) error "too fast" end) end)`);
+  await api("PATCH", unit("/speed"), "4");
+  assert.equal(await read("world:get(hero, 'Unit').speed"), "4.0");
+  assert.match((await status()).run_error.message, /too fast/);
+});
+
+test("restoring the snapshot keeps the later frames until the game steps", async (t) => {
+  const { api, step, status } = await start(t);
+  await api("PUT", "recording/on", "true");
+  await step(2);
+  await api("POST", "snapshot");
+  await step(5);
+  await api("POST", "restore");
+  assert.equal((await status()).recording.rewound, true);
+  assert.equal((await api("POST", "rewind", "6")).frame, 6);
+});
+
 test("recording and looking leave every hash alone, and a rewound game runs the same frames again", async (t) => {
   const alone = await startHost(t, "busy.lua", "alone");
   const { api, read, run, step, status } = await start(t, "busy.lua");

@@ -4,6 +4,7 @@
 // tide_attach, and the state through the finalizer of a userdata, the link. All Lua calls here are protected.
 #include "state/host.h"
 #include "api/api.h"
+#include "private/reloads.h"
 #include "reload/script.h"
 
 #include <lualib.h>
@@ -162,11 +163,10 @@ static tide_status check_open(const tide_lua *lua, const char *call) {
     return lua && lua->world && lua->L ? TIDE_OK : refuse(lua, TIDE_INVALID, call, "the lua_State has been closed");
 }
 
-// The inspector knows the report of a failed reload by these last words.
 static const char RELOAD_FAILED[] = "\nthe reload failed, and the last good version is still running";
 
-// Runs a load or a reload, whose failure is news. `outcome` ends that news.
-static tide_status run_scripts(const char *call, lua_CFunction body, request *arguments, const char *outcome) {
+// Runs a load or a reload, whose failure is news.
+static tide_status run_scripts(const char *call, lua_CFunction body, request *arguments, bool reloads) {
     tide_lua *lua = arguments->lua;
     tide_status status = check_open(lua, call);
     if (status != TIDE_OK) return status;
@@ -177,9 +177,12 @@ static tide_status run_scripts(const char *call, lua_CFunction body, request *ar
     // The callback may make calls that replace the world's message.
     char message[MESSAGE_SIZE], news[MESSAGE_SIZE + sizeof RELOAD_FAILED];
     snprintf(message, sizeof message, "%s", tide_error(lua->world));
-    snprintf(news, sizeof news, "%s%s", message, outcome);
+    snprintf(news, sizeof news, "%s%s", message, reloads ? RELOAD_FAILED : "");
+    tide_report_failed_reload(lua->world, reloads);
     tl_host_report(lua->world, TIDE_LUA_ERROR, news);
-    if (lua->world) tide_fail(lua->world, "%s", message);
+    if (!lua->world) return status;
+    tide_report_failed_reload(lua->world, false);
+    tide_fail(lua->world, "%s", message);
     return status;
 }
 
@@ -192,7 +195,7 @@ static int call_load(lua_State *L) {
 }
 
 tide_status tide_lua_load(tide_lua *lua, const char *path) {
-    return run_scripts("tide_lua_load", call_load, &(request){.lua = lua, .path = path}, "");
+    return run_scripts("tide_lua_load", call_load, &(request){.lua = lua, .path = path}, false);
 }
 
 static int call_reload(lua_State *L) {
@@ -203,7 +206,7 @@ static int call_reload(lua_State *L) {
 }
 
 tide_status tide_lua_reload(tide_lua *lua) {
-    return run_scripts("tide_lua_reload", call_reload, &(request){.lua = lua}, RELOAD_FAILED);
+    return run_scripts("tide_lua_reload", call_reload, &(request){.lua = lua}, true);
 }
 
 static int call_provide(lua_State *L) {

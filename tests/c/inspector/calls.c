@@ -94,6 +94,14 @@ Test(inspector, the_latest_error_is_copied_and_cleared) {
     tide_world_free(world);
 }
 
+Test(inspector, the_words_of_an_error_do_not_make_it_a_failed_reload) {
+    tide_world *world = tide_world_new(NULL);
+    tide_inspector *inspector = tide_inspector_new(world, &quiet);
+    tide_inspector_show_error(inspector, "the reload failed, and the last good version is still running");
+    cr_assert(strstr(ask(inspector, "GET", "status", "").text, "\"reload_error\":null"));
+    tide_world_free(world);
+}
+
 static tide_status fail(const tide_run *run) { return tide_fail(run->world, "no fuel"); }
 
 Test(inspector, a_failing_system_shows_though_the_host_says_nothing) {

@@ -32,7 +32,8 @@ TIDE_API bool tide_inspector_poll(tide_inspector *inspector);
 TIDE_API const char *tide_inspector_url(const tide_inspector *inspector);
 
 // Shows a copy of `message` on the page as the latest error, or with NULL clears it. Ignores a NULL inspector.
-// The errors of systems show without this. The report of a failed reload stays beside later errors until it is cleared.
+// The errors of systems show without this. A failed reload, if a tide_lua's `report` function passes it on at once,
+// stays beside later errors until it is cleared.
 TIDE_API void tide_inspector_show_error(tide_inspector *inspector, const char *message);
 
 TIDE_END_DECLS
