@@ -221,6 +221,7 @@ void tlb_push_factory(lua_State *L, const tlb_function *function) {
     for (int i = 0; i < count; i++) upvalues[i] = (tlb_upvalue){true, (uint8_t)i, 0};
     made.upvalues = upvalues;
     const uint32_t words[] = {abx(OP_CLOSURE, count, 0), abc(OP_RETURN, count, 2, 0) | 1u << TLB_AT_K};
+    const signed char steps[] = {0, 0}; // A hook that fires here finds the function's first line.
     tlb_dump_load(L, &(tlb_dump){.header = made.header,
                                  .source = made.source,
                                  .first_line = made.first_line,
@@ -230,7 +231,9 @@ void tlb_push_factory(lua_State *L, const tlb_function *function) {
                                  .word_count = 2,
                                  .words = words,
                                  .child_count = 1,
-                                 .children = &made});
+                                 .children = &made,
+                                 .step_count = 2,
+                                 .steps = steps});
 }
 
 void tlb_push_loop_body(lua_State *L, const tlb_function *function, int begin) {

@@ -131,3 +131,19 @@ Test(host_budget, time_between_calls_does_not_count) {
     cr_assert(gain(&h) == 1000 && h.count[TIDE_LUA_ERROR] == 0);
     host_close(&h);
 }
+
+// The budget names the line that its hook finds, so each instruction that compiled code runs must have one.
+Test(host_budget, a_count_hook_always_finds_a_line) {
+    host h;
+    setenv("TIDE_COMPILE", "1", 1);
+    host_open(&h, (tide_lua_desc){0});
+    assert_works(&h, load(&h, HEAD "local least, kept = 1, {} local function look() "
+                                   "  local at = debug.getinfo(2, 'Sl') "
+                                   "  if at.short_src == 'game.lua' then least = math.min(least, at.currentline) end "
+                                   "end "
+                                   "w:system { name = 'make', run = function() debug.sethook(look, '', 1) "
+                                   "  for i = 1, 300 do kept[i] = function() return i end end "
+                                   "  debug.sethook() assert(least == 1, least) end }"));
+    for (int frame = 0; frame < 5; frame++) assert_works(&h, tide_step(h.world, 1));
+    host_close(&h);
+}
