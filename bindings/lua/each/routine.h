@@ -4,9 +4,9 @@
 #define TL_ROUTINE_H
 
 #include "base/clock.h"
+#include "each/callback.h"
 #include "each/chooser.h"
 #include "general/general.h"
-#include "each/callback.h"
 
 typedef struct tl_routine {
     lua_State *keeper; // holds the functions, the two programs, and then what the routine's owner likes

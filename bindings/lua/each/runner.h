@@ -41,7 +41,7 @@ struct tl_each {
     bool running, failed, timed;
     td_stopwatch watch;
     double trial_seconds; // of this run
-    size_t trial_left; // rows
+    size_t trial_left;    // rows
     size_t rows_timed;
     size_t rows[TL_TIER_COUNT];
     uint64_t frame;

@@ -217,9 +217,9 @@ static bool take_table(tlg_program *p, const tlg_step *step) {
 static void build_from_real(tlg_translator *t, const tide_type *type, char *scratch, tlg_value table) {
     const void *initial = memcpy(tlg_take(t, type->size), scratch, type->size);
     uint16_t from = tlg_use(t, table);
-    tlg_or_generic(t, tlg_emit(t, (tlg_step){TLG_HELP, .a = from, .b = tlg_pointer(t, scratch),
-                                             .c = tlg_pointer(t, initial), .n = (int32_t)type->size,
-                                             .data = tlg_type_data(type), .as.helper = take_table}));
+    tlg_or_generic(
+        t, tlg_emit(t, (tlg_step){TLG_HELP, .a = from, .b = tlg_pointer(t, scratch), .c = tlg_pointer(t, initial),
+                                  .n = (int32_t)type->size, .data = tlg_type_data(type), .as.helper = take_table}));
 }
 
 static void build(tlg_translator *t, const tide_type *type, char *scratch, tlg_value value);

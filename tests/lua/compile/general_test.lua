@@ -69,7 +69,8 @@ function T.test_a_table_that_was_made_earlier_is_a_value_with_no_call_out()
             boss.stats, kind.hp = kinds[i % 3 + 1], kind.hp and kind.hp + 1
             world:get(ids[i], "C").pos = places[i]
         end]],
-        STATS .. [[local kinds = { { hp = 1, speed = 2.5, mood = "wild", on = true }, {}, { hp = 3.0 } }
+        STATS
+            .. [[local kinds = { { hp = 1, speed = 2.5, mood = "wild", on = true }, {}, { hp = 3.0 } }
         local places = { { x = 1, y = 2 }, require("ecs").vec2(3, 4), { y = 5 } }]]
     )
     lu.assertEquals({ log[1], log[2] }, { { 1, 2.5, "wild", true, 2.5 }, { 7, 0, "calm", false, 9 } })
@@ -100,7 +101,10 @@ function T.test_nil_leaves_a_gap_in_a_list_of_entities_and_shortens_it_at_the_en
     local log, system = agree(fill .. "for i = 1, 3 do row.seats[i] = nil end log(#row.seats, row.seats[2])", setup)
     lu.assertEquals(log[1], { 4 })
     lu.assertNil(system:info().reason)
-    log = agree(fill .. "for _, i in ipairs { 9, 3, 4 } do row.seats[i] = nil end log(#row.seats) row.seats[0] = nil", setup)
+    log = agree(
+        fill .. "for _, i in ipairs { 9, 3, 4 } do row.seats[i] = nil end log(#row.seats) row.seats[0] = nil",
+        setup
+    )
     lu.assertEquals(log[1], { 2 })
 end
 

@@ -21,8 +21,10 @@ end
 return function(world, ecs, n)
     local math, readonly = ecs.math, ecs.readonly
     local Item = world:enum("Item", { "iron_ore", "copper_ore", "iron", "copper", "circuit" })
-    local Storage =
-        world:component("Storage", { iron_ore = "i32", copper_ore = "i32", iron = "i32", copper = "i32", circuit = "i32" })
+    local Storage = world:component(
+        "Storage",
+        { iron_ore = "i32", copper_ore = "i32", iron = "i32", copper = "i32", circuit = "i32" }
+    )
     local Cargo = world:struct("Cargo", { item = Item, at = "f32" })
     local Belt = world:component("Belt", { cargo = ecs.list(Cargo) })
     local Inserter =
@@ -106,11 +108,19 @@ return function(world, ecs, n)
     local function each(name, query, fn) world:system { name = name, query = query, each = fn } end
     local Power = ecs.via(WiredTo, Network)
 
-    each("generate", { readonly(Generator), Power }, function(_, generator, net)
-        net.supply = net.supply + generator.output * (1 + 0.2 * math.sin(world:time() * 3 + generator.phase))
-    end)
+    each(
+        "generate",
+        { readonly(Generator), Power },
+        function(_, generator, net)
+            net.supply = net.supply + generator.output * (1 + 0.2 * math.sin(world:time() * 3 + generator.phase))
+        end
+    )
 
-    each("demand", { readonly(Consumer), Power }, function(_, consumer, net) net.demand = net.demand + consumer.draw end)
+    each(
+        "demand",
+        { readonly(Consumer), Power },
+        function(_, consumer, net) net.demand = net.demand + consumer.draw end
+    )
 
     each("balance", { Network }, function(_, net, dt)
         net.satisfaction = net.demand > 0 and math.min(1, net.supply / net.demand) or 1

@@ -15,8 +15,7 @@ return function(world, ecs, n)
     local Axis = world:enum("Axis", { "ew", "ns" })
     local Junction = world:component("Junction", { cell = vec2, green = Axis, timer = "f32" })
     local Exit = world:relation "Exit" -- from a junction to each road that leaves it
-    local Road =
-        world:component("Road", { from = "entity", to = "entity", start = vec2, heading = vec2, axis = Axis })
+    local Road = world:component("Road", { from = "entity", to = "entity", start = vec2, heading = vec2, axis = Axis })
     local Lanes = world:component("Lanes", { cars = ecs.array(ecs.list "entity", 2) }) -- front car first
     local Car = world:component("Car", {
         road = "entity",
