@@ -82,7 +82,7 @@ static void describe_upvalues(const draft *d, tlb_dump *made) {
 
 // Pushes the memory for the draft, which `finish` replaces with the function.
 static draft start(lua_State *L, const tlb_function *from, int first, int end) {
-    size_t room = (size_t)(end - first + MOST_ADDED), locals = (size_t)from->dump->local_count;
+    size_t room = (size_t)(end - first) + MOST_ADDED, locals = (size_t)from->dump->local_count;
     draft d = {.from = from, .registers = from->registers, .first = first, .end = end};
     size_t size = sizeof *d.lists + locals * sizeof *d.locals + room * (sizeof *d.lines + sizeof *d.words + 1);
     tl_check_stack(L, 1);
