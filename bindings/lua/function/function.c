@@ -76,7 +76,11 @@ TL_COLD TL_NORETURN static void raise_unwritable(host_call *call, size_t at) {
     add_argument_name(&text, call->function, at);
     tl_text_add(&text, " is changed in place, so it must be a reference to a %s that can be written, not ",
                 call->function->parameters[at].type->name);
-    if (ref) {
+    if (ref && tl_ref_is_detached(ref)) {
+        tl_text_add(&text, "the old value of ");
+        tl_ref_add_path(&text, ref);
+        tl_text_add(&text, ", which was overwritten, moved or removed");
+    } else if (ref) {
         tl_text_add(&text, tl_ref_read(L, ref).readonly ? "a readonly " : "a ");
         tl_ref_add_path(&text, ref);
     } else {
@@ -85,10 +89,24 @@ TL_COLD TL_NORETURN static void raise_unwritable(host_call *call, size_t at) {
     tl_raise(L, "%s", text.data);
 }
 
+// A struct converts to another by its fields' names. One with a foreign field is the wrong argument as a whole.
+static bool is_another_struct(const tide_type *given, const tide_type *type) {
+    if (given->kind != TIDE_KIND_STRUCT || type->kind != TIDE_KIND_STRUCT || type->proxy) return false;
+    for (size_t i = 0; i < given->field_count; i++)
+        if (!tl_field_or_heir(type, given->fields[i].name)) return true;
+    return false;
+}
+
 // NULL if Lua code may have run, in which case the scratch is empty and all must be taken again.
 TL_COLD static void *convert_argument(host_call *call, size_t at, const tide_type *type) {
     tl_text name;
     add_argument_name(&name, call->function, at);
+    const tl_ref *ref = tl_to_ref(call->scratch.L, (int)at + 1);
+    tl_location given;
+    if (ref && tl_ref_find(ref, &given) && is_another_struct(given.type, type)) {
+        tl_scratch_free(&call->scratch);
+        tl_raise(call->scratch.L, "%s is %s and cannot hold a %s", name.data, type->name, given.type->name);
+    }
     return tl_convert(&call->scratch, type, NULL, (int)at + 1, &(tl_trail){.name = name.data});
 }
 

@@ -50,7 +50,12 @@ Test(host_functions, a_wrong_argument_is_named_and_nothing_is_called) {
     assert_raises(&s, "host.play(5, 1)", "argument sound is string");
     assert_raises(&s, "host.paint { g = 300 }", "paint: argument colour.g is u8");
     assert_raises(&s, "host.draw({ z = 1 }, { image = 'a' })", "has no field 'z'");
-    assert_raises(&s, "host.draw(w:get(e, 'Sprite'), w:get(e, 'Position'))", "draw: argument at");
+    assert_raises(&s, "host.draw(w:get(e, 'Sprite'), w:get(e, 'Position'))",
+                  "draw: argument at is Position and cannot hold a Sprite");
+    assert_raises(&s,
+                  "local path = w:resource('Path', { points = ecs.list 'Position' }) path.points = { {} } "
+                  "local first = path.points[1] path.points[1] = nil host.push(first, 1)",
+                  "not the old value of Path.points[1], which was overwritten, moved or removed");
     assert_raises(&s, "host.push({ x = 1 }, 1)", "must be a reference to a Position that can be written");
     assert_raises(&s, "for _, p in w:query { ecs.readonly 'Position' }:iter() do host.push(p, 1) end",
                   "not a readonly Position");
