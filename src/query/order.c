@@ -438,7 +438,7 @@ tide_status td_order_sort(td_order *order, const td_state *state, const td_listi
 
 bool td_order_is_kept(const td_order *order) { return order->sorted.count > 0; }
 
-static void read_entity(order_run *r, td_order *order, const td_state *state, tide_entity entity) {
+static void read_keys_of(order_run *r, td_order *order, const td_state *state, tide_entity entity) {
     r->order = order;
     r->state = state;
     read_keys(r, &entity, 1, false);
@@ -486,7 +486,7 @@ bool td_order_review(td_order *order, const td_state *state, uint32_t slot, tide
         return true;
     }
     order_run r;
-    read_entity(&r, order, state, entity);
+    read_keys_of(&r, order, state, entity);
     // An entity may return to the keys of an entry that has been passed over.
     if (cell && known == entity && has_same_keys(&r, cell, 0) && order->passed < order->sorted.count &&
         !td_entry_precedes(order->form, cell, order->sorted.items + order->passed))
@@ -500,7 +500,7 @@ static bool entry_holds(const td_filter *filter, const td_state *state, const ui
     const td_record *record = td_record_of(&state->entities, entity);
     if (!record || !td_filter_matches(filter, state, record, td_slot(entity))) return false;
     order_run r;
-    read_entity(&r, filter->order, state, entity);
+    read_keys_of(&r, filter->order, state, entity);
     return has_same_keys(&r, entry, 0);
 }
 
