@@ -48,7 +48,8 @@ static tide_status constrain(tide_world *world, uint32_t node, const td_mention 
     bool after = mention->relation == TD_AFTER;
     td_constraint c = {after ? node : other->node, after ? other->node : node};
     const tide_system_desc *later = desc_at(schedule, c.later), *earlier = desc_at(schedule, c.earlier);
-    if (td_phase_rank(schedule, earlier->phase) > td_phase_rank(schedule, later->phase))
+    if (td_phase_rank(schedule, earlier->phase) > td_phase_rank(schedule, later->phase) &&
+        !td_phases_may_swap(&schedule->phases, earlier->phase, later->phase, since))
         return td_fail(&world->heap, TIDE_INVALID, "system '%s' cannot run after '%s': its phase %s comes before %s",
                        later->name, earlier->name, td_phase_of(world, later->phase)->name,
                        td_phase_of(world, earlier->phase)->name);
@@ -142,7 +143,6 @@ tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t
         system->rank = (td_rank){list[i].place, i + 1};
         world->schedule->stale = true;
     }
-    if (world->schedule) td_phases_rearrange(world, list, count);
     td_observers_rearrange(world, list, count);
     return TIDE_OK;
 }

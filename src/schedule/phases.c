@@ -277,17 +277,29 @@ tide_status tide_phase_enable(tide_world *world, tide_phase phase, bool enabled)
     return TIDE_OK;
 }
 
-void td_phases_rearrange(tide_world *world, const tide_placement *list, size_t count) {
+tide_status tide_rearrange_phases(tide_world *world, const tide_placement *list, size_t count) {
+    TD_TRY(td_require_idle(world, "tide_rearrange_phases"));
+    if (!world->transaction) return td_fail(&world->heap, TIDE_INVALID, "tide_rearrange_phases needs a transaction");
+    if (count && !list)
+        return td_fail(&world->heap, TIDE_INVALID, "tide_rearrange_phases has a count but its list is NULL");
     td_phases *phases = &world->schedule->phases;
-    td_phase *all = phases->declared.items;
-    if (!phases->declared.count) return;
-    for (size_t i = 0; i < phases->declared.count; i++) {
-        all[i].former_rank = all[i].rank;
-        for (size_t k = 0; k < count; k++)
-            if (list[k].handle == all[i].serial) all[i].rank = (td_rank){list[k].place, k + 1};
+    if (!phases->declared.count) return TIDE_OK;
+    if (!TD_RESERVE(&world->heap, phases->journal, phases->journal.count + phases->declared.count))
+        return TIDE_NO_MEMORY;
+    for (unsigned id = TD_BUILT_IN_PHASES; id < phase_count(world); id++) {
+        td_phase *phase = td_phase_at(phases, (tide_phase)id);
+        size_t end = count;
+        while (end && list[end - 1].handle != phase->serial) end--;
+        if (!end) continue;
+        journal_phase(world->schedule, (tide_phase)id, *phase);
+        phase->rank = (td_rank){list[end - 1].place, end};
     }
     order_phases(world);
-    if (td_schedule_order(world, 0) == TIDE_OK) return;
-    for (size_t i = 0; i < phases->declared.count; i++) all[i].rank = all[i].former_rank;
-    order_phases(world);
+    world->schedule->doubtful = true;
+    return TIDE_OK;
+}
+
+bool td_phases_may_swap(const td_phases *phases, tide_phase a, tide_phase b, uint64_t since) {
+    return phases->journal.count && !is_built_in_phase(a) && !is_built_in_phase(b) &&
+           phases->declared.items[0].serial <= since;
 }

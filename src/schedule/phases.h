@@ -30,7 +30,7 @@ typedef struct td_phase {
     tide_phase anchor;
     td_gate *gate; // may be NULL
     uint64_t serial;
-    td_rank rank, former_rank;    // among the phases with its anchor
+    td_rank rank;                 // among the phases with its anchor
     tide_phase first[4], sibling; // the trees, while the order is worked out
 } td_phase;
 
@@ -69,7 +69,8 @@ void td_phases_undo(tide_world *world, size_t mark);
 // Empties the journal, once the outermost checkpoint has ended.
 void td_phases_commit(tide_world *world);
 
-// Gives the phases in the list their ranks, unless the systems would then have no order.
-void td_phases_rearrange(tide_world *world, const tide_placement *list, size_t count);
+// Whether tide_rearrange_phases may yet change the order of two phases, in a transaction that began at the serial
+// `since`. It cannot if all the game's phases are new, since they are then in the order of their declarations.
+bool td_phases_may_swap(const td_phases *phases, tide_phase a, tide_phase b, uint64_t since);
 
 #endif

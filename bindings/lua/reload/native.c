@@ -60,13 +60,15 @@ static int within(lua_State *L) {
 static int run_and_commit(lua_State *L) {
     lua_call(L, 0, 1);
     tl_world *world = tl_check_world(L, 1);
+    const tide_placement *list = (const tide_placement *)lua_touserdata(L, 2);
+    size_t count = list ? lua_rawlen(L, 2) / sizeof *list : 0;
     // This can fail: the order of all the systems is only judged now.
-    if (tide_transaction_commit(world->core) != TIDE_OK) {
+    if ((list && tide_rearrange_phases(world->core, list, count) != TIDE_OK) ||
+        tide_transaction_commit(world->core) != TIDE_OK) {
         lua_pushstring(L, tide_error(world->core));
         return lua_error(L);
     }
-    if (lua_isuserdata(L, 2))
-        tide_rearrange(world->core, (tide_placement *)lua_touserdata(L, 2), lua_rawlen(L, 2) / sizeof(tide_placement));
+    if (list) tide_rearrange(world->core, list, count);
     return 0;
 }
 

@@ -25,7 +25,7 @@ typedef struct tide_phase_info {
     const char *name; // lasts as long as the phase
     bool enabled, fixed, presentation;
     bool conditional;   // it has a `when`
-    tide_serial serial; // its handle for tide_rearrange; zero for a built-in phase
+    tide_serial serial; // its handle for tide_rearrange_phases; zero for a built-in phase
 } tide_phase_info;
 
 // Declaring a name again replaces its options. During a step, a declaration takes effect in the next one. `*out` is for

@@ -123,6 +123,10 @@ typedef struct tide_placement {
 TIDE_API tide_serial tide_serial_next(tide_world *world);
 TIDE_API tide_status tide_rearrange(tide_world *world, const tide_placement *list, size_t count);
 
+// The same for the phases in the list. Their order decides whether the systems have one, so call this inside the
+// transaction, whose commit then judges the systems.
+TIDE_API tide_status tide_rearrange_phases(tide_world *world, const tide_placement *list, size_t count);
+
 // While this is on, bindings time the lines of their systems, which run several times slower for it.
 TIDE_API void tide_profile(tide_world *world, bool on);
 TIDE_API bool tide_is_profiling(const tide_world *world);

@@ -82,6 +82,19 @@ function T.test_a_reload_orders_phases_as_a_fresh_start_would()
     eq(step(), { "c", "a" })
 end
 
+function T.test_a_reload_judges_the_systems_by_the_phases_new_order()
+    reload.load("game", phase "a" .. phase "c")
+    reload.write("game", phase "a" .. phase "b" .. phase("c", "", "after = { 'b' },"))
+    reload.reloads(1)
+    eq(step(), { "a", "b", "c" })
+    reload.write("game", phase "c" .. phase("b", "", "after = { 'c' },") .. phase "a")
+    reload.reloads(1)
+    eq(step(), { "c", "b", "a" })
+    reload.write("game", phase "a" .. phase("b", "", "after = { 'c' },") .. phase "c")
+    reload.reload_fails "system 'b' cannot run after 'c'"
+    eq(step(), { "c", "b", "a" })
+end
+
 function T.test_a_failed_reload_leaves_the_phases_as_they_were()
     reload.load("game", phase "a" .. phase "b")
     local broken = "w:state('kept').phase = w:phase('c', {}) w:phase('b'):disable() error 'stop'"
