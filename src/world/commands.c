@@ -6,6 +6,7 @@
 #include "world/links.h"
 #include "world/query.h"
 #include "world/stage.h"
+#include "world/timers.h"
 
 #include <tide/commands.h>
 
@@ -13,17 +14,20 @@
 typedef enum action {
     SPAWN,
     DESTROY,
+    DESTROY_AFTER,
     SET_PARENT,
     DISABLE,
     ENABLE,
     PART,
     SET,
     REMOVE,
+    REMOVE_AFTER,
     LINK,
     UNLINK,
     SET_RESOURCE,
     REMOVE_RESOURCE,
-    SEND
+    SEND,
+    SEND_AFTER
 } action;
 
 enum { INLINE_SIZE = 32 };
@@ -33,6 +37,7 @@ typedef struct command {
     void *boxed;                               // holds any other
     const tide_type *held;                     // the value's type, retained in case it migrates; NULL for no value
     tide_entity entity, other;                 // `other` is the second entity of a relation, such as the parent
+    double seconds;                            // of a timer
     tide_type_id type;
     action action;
 } command;
@@ -99,7 +104,7 @@ bool td_commands_hold(const tide_world *world, tide_type_id type) {
 static const tide_type *type_of_command(tide_world *world, const command *c) {
     if (c->action == LINK || c->action == UNLINK) return td_require_relation(world, c->type);
     return td_require_struct(world, c->type,
-                             c->action == SEND           ? "event"
+                             c->action >= SEND           ? "event"
                              : c->action >= SET_RESOURCE ? "resource"
                                                          : "component");
 }
@@ -126,7 +131,10 @@ tide_entity tide_commands_spawn_with(tide_commands *commands, const tide_compone
     td_heap *heap = &commands->world->heap;
     size_t before = commands->recorded.count, pending = commands->next_stand_in - commands->first_pending;
     tide_status status = TD_RESERVE(heap, commands->spawned, pending + 1) ? TIDE_OK : TIDE_NO_MEMORY;
-    if (count && !components) status = td_fail(heap, TIDE_INVALID, "%zu components were given as NULL", count);
+    if (count && !components) {
+        td_fail(heap, TIDE_INVALID, "%zu components were given as NULL", count);
+        return 0;
+    }
     if (status == TIDE_OK) status = record(commands, (command){.action = SPAWN}, NULL);
     for (size_t i = 0; i < count && status == TIDE_OK; i++)
         status = record(commands, (command){.action = PART, .type = components[i].type}, components[i].value);
@@ -181,6 +189,28 @@ tide_status tide_commands_set_resource(tide_commands *commands, tide_type_id typ
 
 tide_status tide_commands_remove_resource(tide_commands *commands, tide_type_id type) {
     return record(commands, (command){.action = REMOVE_RESOURCE, .type = type}, NULL);
+}
+
+static tide_status record_timer(tide_commands *commands, const char *call, command c, const void *value) {
+    if (!commands) return TIDE_NO_MEMORY;
+    TD_TRY(td_check_seconds(commands->world, call, c.seconds));
+    return record(commands, c, value);
+}
+
+tide_status tide_commands_send_after(tide_commands *commands, double seconds, tide_entity target, tide_type_id type,
+                                     const void *value) {
+    command c = {.action = SEND_AFTER, .entity = target, .seconds = seconds, .type = type};
+    return record_timer(commands, "send_after", c, value);
+}
+
+tide_status tide_commands_remove_after(tide_commands *commands, double seconds, tide_entity entity, tide_type_id type) {
+    command c = {.action = REMOVE_AFTER, .entity = entity, .seconds = seconds, .type = type};
+    return record_timer(commands, "remove_after", c, NULL);
+}
+
+tide_status tide_commands_destroy_after(tide_commands *commands, double seconds, tide_entity entity) {
+    command c = {.action = DESTROY_AFTER, .entity = entity, .seconds = seconds};
+    return record_timer(commands, "destroy_after", c, NULL);
 }
 
 tide_entity tide_commands_resolve(const tide_commands *commands, tide_entity stand_in) {
@@ -259,6 +289,11 @@ static tide_status carry_out(tide_commands *commands, command *c, size_t at) {
     case SET_RESOURCE: return tide_set_resource_id(world, c->type, value);
     case REMOVE_RESOURCE: return tide_remove_resource_id(world, c->type);
     case SEND: return c->entity && !entity ? TIDE_OK : tide_send_id(world, entity, c->type, value);
+    case SEND_AFTER:
+        return c->entity && !entity ? TIDE_OK : tide_send_after_id(world, c->seconds, entity, c->type, value);
+    case REMOVE_AFTER:
+        return tide_has_id(world, entity, c->type) ? tide_remove_after_id(world, c->seconds, entity, c->type) : TIDE_OK;
+    case DESTROY_AFTER: return tide_alive(world, entity) ? tide_destroy_after(world, c->seconds, entity) : TIDE_OK;
     }
     return TIDE_OK;
 }

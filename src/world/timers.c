@@ -8,12 +8,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+tide_status td_check_seconds(tide_world *world, const char *call, double seconds) {
+    if (seconds >= 0) return TIDE_OK;
+    return td_fail(&world->heap, TIDE_INVALID, "%s cannot wait %g seconds; the time must be zero or more", call,
+                   isnan(seconds) ? (double)NAN : seconds);
+}
+
 // `*due` is infinite for a timer that never fires.
 static tide_status due_time(tide_world *world, const char *call, double seconds, double *due) {
     *due = world->state.clock.time + seconds;
-    if (seconds >= 0) return td_before_change(world);
-    return td_fail(&world->heap, TIDE_INVALID, "%s cannot wait %g seconds; the time must be zero or more", call,
-                   isnan(seconds) ? (double)NAN : seconds);
+    TD_TRY(td_check_seconds(world, call, seconds));
+    return td_before_change(world);
 }
 
 // Whether a kernel has set this timer already, in a row that now runs again because an effect failed (see td_replay).

@@ -41,6 +41,13 @@ TIDE_API tide_status tide_commands_unlink(tide_commands *commands, tide_entity s
 TIDE_API tide_status tide_commands_disable(tide_commands *commands, tide_entity entity);
 TIDE_API tide_status tide_commands_enable(tide_commands *commands, tide_entity entity);
 
+// The calls of tide/timer.h. A removal is skipped if the entity lacks the component by then.
+TIDE_API tide_status tide_commands_send_after(tide_commands *commands, double seconds, tide_entity target,
+                                              tide_type_id type, const void *value);
+TIDE_API tide_status tide_commands_remove_after(tide_commands *commands, double seconds, tide_entity entity,
+                                                tide_type_id type);
+TIDE_API tide_status tide_commands_destroy_after(tide_commands *commands, double seconds, tide_entity entity);
+
 // Applies all the commands and empties the buffer. A change to an entity that is dead by then is skipped, but an event
 // is still sent. A command that fails does not stop the rest, and the first error is returned.
 TIDE_API tide_status tide_commands_apply(tide_commands *commands);

@@ -143,3 +143,28 @@ Test(commands, let_a_parallel_system_spawn_children_and_send_events) {
     OK(tide_step(world, 1));
     cr_assert_str_eq(notes(), "0=0 2000=2000 4000=4000 6000=6000");
 }
+
+Test(commands, set_timers_and_skip_what_is_gone) {
+    tide_commands *commands = tide_commands_new(world);
+    tide_entity old = spawn_hp(1), dead = spawn_hp(2), made = tide_commands_spawn(commands);
+    OK(tide_commands_destroy(commands, dead));
+    OK(tide_commands_destroy_after(commands, 1, dead));
+    OK(tide_commands_remove_after(commands, 1, old, TIDE_ID(Pos)));
+    OK(tide_commands_remove_after(commands, 2, old, TIDE_ID(Hp)));
+    OK(tide_commands_set_parent(commands, made, old));
+    OK(tide_commands_send_after(commands, 1, made, TIDE_ID(Hit), &(Hit){7}));
+    OK(tide_commands_destroy_after(commands, 3, made));
+    FAILS(TIDE_INVALID, "destroy_after cannot wait -1", tide_commands_destroy_after(commands, -1, old));
+    cr_assert_eq(tide_timer_count(world), 0);
+
+    OK(tide_commands_apply(commands));
+    made = tide_commands_resolve(commands, made);
+    cr_assert_eq(tide_timer_count(world), 3);
+    OK(SYSTEM(.name = "hear", .on = TIDE_ID(Hit), .run = hear_sprout));
+    OK(tide_step(world, 1));
+    cr_assert_str_eq(notes(), "7=1");
+    OK(tide_step(world, 1));
+    cr_assert(!tide_has(world, old, Hp) && tide_alive(world, made));
+    OK(tide_step(world, 1));
+    cr_assert_not(tide_alive(world, made));
+}
