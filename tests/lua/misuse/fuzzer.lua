@@ -14,7 +14,7 @@ local SYSTEMS = { "s1", "s2", "s3" }
 local ODD =
     { false, true, 0, -1, 1 << 40, math.mininteger, 0.5, 0 / 0, math.huge, "", "a\0b", ("x"):rep(99), io.stdout }
 
-local pools, fuel, depth, tally
+local pools, fuel, depth, tally, restoring
 local act, value_of
 
 local function pick(list) return list[random(math.max(#list, 1))] end
@@ -42,6 +42,22 @@ local function callback(...)
     if chance(12) then error(chance(2) and "on purpose" or {}) end
     if chance(12) then coroutine.yield() end
     return not chance(4)
+end
+
+-- An error at a world's end has no caller to go to, and would be printed as a warning.
+local function follow_restores(w, type, change, options)
+    w:observe(type, change, function(...)
+        if restoring == w then return callback(...) end
+        pcall(callback, ...)
+    end, options)
+end
+
+local function restore(w, snapshot)
+    local outer = restoring
+    restoring = w
+    local ok, problem = pcall(w.restore, w, snapshot)
+    restoring = outer
+    assert(ok, problem)
 end
 
 local function junk()
@@ -264,7 +280,10 @@ local ACTIONS = {
     { 1, declare_types },
     { 4, function(w) w:step(or_junk(0.5)) end },
     { 1, function(w) keep("other", w:observe(component(), pick { "add", "replace", "remove" }, callback)) end },
-    { 1, function(w) w:observe(component(), pick { "add", "remove" }, callback, { restores = or_junk(true) }) end },
+    {
+        1,
+        function(w) follow_restores(w, component(), pick { "add", "remove" }, { restores = or_junk(true) }) end,
+    },
     { 2, function(w) w:send_after(or_junk(random(0, 2)), typed(w)) end },
     { 2, function(w) w[pick { "remove_after", "destroy_after" }](w, or_junk(random(0, 2)), entity(), component()) end },
     { 1, function(w) w:defer(or_junk(callback)) end },
@@ -281,7 +300,7 @@ local ACTIONS = {
     { 1, function(w) w:unload_script(or_junk(SCRIPT)) end },
     { 1, function(w) w:on_error(chance(2) and callback or nil) end },
     { 1, function(w) keep("snapshot", w:snapshot()) end },
-    { 1, function(w) w:restore(or_junk(pick(pools.snapshot))) end },
+    { 1, function(w) restore(w, or_junk(pick(pools.snapshot))) end },
     { 1, function(w) w[chance(2) and "save" or "load"](w, SAVE) end },
     { 1, function(w) return w:count() < 200 and w:from_json(w:to_json(chance(2) and { entity() } or nil)) end },
     {
