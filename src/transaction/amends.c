@@ -61,34 +61,50 @@ static size_t distill(td_heard *log, size_t first, size_t end) {
     return kept;
 }
 
+// Where a state keeps the pool of what was heard of: a component's, or the values of a relation. NULL if nowhere.
+static td_pool **pool_of_heard(td_state *state, const td_heard *heard) {
+    if (heard->type >= state->by_type.count) return NULL;
+    td_type_data *data = &state->by_type.items[heard->type];
+    return !heard->target ? &data->pool : data->links ? &data->links->values : NULL;
+}
+
+// Zero if the state lacks the component or the link.
+static uint32_t row_of_heard(const td_state *state, const td_heard *heard) {
+    if (!existed(state, heard->entity) || (heard->target && !existed(state, heard->target))) return 0;
+    if (!heard->target) return td_pool_row(heard->pool, td_slot(heard->entity));
+    const td_links *links = td_links_of(state, heard->type);
+    uint32_t at = td_links_find(links, heard->entity, heard->target);
+    return at == TD_NO_CELL ? 0 : td_link_list_of(links, TD_TARGETS, td_slot(heard->entity)).cells[at].row;
+}
+
 // A replace observer needs the abandoned value, so its whole pool is taken out of that state, which needs no memory.
 size_t td_amends_settle(tide_world *world, size_t first, td_state *abandoned) {
     td_heard *log = world->observers.heard.items;
     if (world->observers.heard.count <= first) return first;
     size_t end = world->observers.heard.count = distill(log, first, world->observers.heard.count);
     for (td_heard *heard = log + first; heard < log + end; heard++) {
-        bool kept = heard->change == TIDE_ON_REPLACE && !heard->target && existed(abandoned, heard->entity);
-        heard->pool = kept ? td_pool_of(abandoned, heard->type) : NULL;
-        heard->row = heard->pool ? td_pool_row(heard->pool, td_slot(heard->entity)) : 0;
+        td_pool **pool = heard->change == TIDE_ON_REPLACE ? pool_of_heard(abandoned, heard) : NULL;
+        heard->pool = pool ? *pool : NULL;
+        heard->row = heard->pool ? row_of_heard(abandoned, heard) : 0;
     }
     for (td_heard *heard = log + first; heard < log + end; heard++) {
-        if (!(heard->owns_pool = heard->pool && td_pool_of(abandoned, heard->type))) continue;
+        if (!(heard->owns_pool = heard->pool && *pool_of_heard(abandoned, heard))) continue;
         td_type_retain(heard->pool->type);
-        abandoned->by_type.items[heard->type].pool = NULL;
+        *pool_of_heard(abandoned, heard) = NULL;
     }
     return end;
 }
 
-// The old value is the default if the component had gone, or does not convert to the type as it is again.
+// The old value is the default if the value had gone, or does not convert to the type as it is again.
 static void tell_of_replacement(tide_world *world, td_heard heard) {
     const tide_type *type = td_registry_get(&world->registry, heard.type);
     const void *old = heard.row ? td_pool_value(heard.pool, heard.row) : NULL;
     td_spare converted;
     if (old && td_type_same_shape(type, heard.pool->type)) {
-        td_notify_replace(world, heard.entity, heard.type, old);
+        td_notify_replace(world, heard.entity, heard.type, heard.target, old);
     } else if (td_spare_make(&converted, type, NULL) == TIDE_OK) {
         if (old) (void)tide_value_assign(type, converted.value, heard.pool->type, old);
-        td_notify_replace(world, heard.entity, heard.type, converted.value);
+        td_notify_replace(world, heard.entity, heard.type, heard.target, converted.value);
         td_spare_destroy(&converted);
     } else {
         td_report_error(world);
@@ -105,7 +121,7 @@ void td_amends_restore(tide_world *world, size_t first, size_t end) {
     observers->amending = TD_RESTORING;
     for (size_t i = first; i < end; i++) {
         td_heard heard = observers->heard.items[i];
-        if (heard.entity && !heard.target && heard.change == TIDE_ON_REPLACE)
+        if (heard.entity && heard.type != TIDE_CHILD_OF && heard.change == TIDE_ON_REPLACE)
             tell_of_replacement(world, heard);
         else if (heard.entity)
             td_notify_one(world, heard.entity, heard.type, heard.target,

@@ -5,6 +5,7 @@
 #include "world/dormant.h"
 #include "world/hiding.h"
 #include "world/monitors.h"
+#include "world/old_values.h"
 #include "world/query.h"
 
 #include <inttypes.h>
@@ -278,12 +279,25 @@ typedef struct observed_link {
     td_relinking relinking;
     td_links *links;
     tide_change change;
+    bool has_old;
+    td_spare old; // the value that was replaced, if an observer will hear of that
 } observed_link;
+
+static tide_status keep_old_link(observed_link *self, tide_entity source, tide_entity target) {
+    const td_links *links = self->links;
+    if (!links->values || !td_observed(self->relinking.world, links->id, TIDE_ON_REPLACE)) return TIDE_OK;
+    uint32_t at = td_links_find(links, source, target);
+    if (at == TD_NO_CELL) return TIDE_OK;
+    TD_TRY(td_spare_make(&self->old, links->values->type, td_link_value(links, link_from(links, source, at).row)));
+    self->has_old = true;
+    return TIDE_OK;
+}
 
 static tide_status make_observed_link(td_relinking *relinking) {
     observed_link *self = (observed_link *)relinking;
     const tide_link_desc *link = relinking->links;
     TD_TRY(td_check_ends(relinking->world, self->links, relinking->source, link->target));
+    TD_TRY(keep_old_link(self, relinking->source, link->target));
     return store_link(relinking->world, self->links, relinking->source, link->target, link->value, &self->change);
 }
 
@@ -300,11 +314,18 @@ static TD_NOINLINE tide_status link_observed(tide_world *world, td_links *links,
     }
     if (copies) TD_TRY(td_spare_make(&copy, links->values->type, value));
     tide_link_desc link = {links->id, target, copies ? copy.value : value};
-    observed_link self = {{world, source, &link, 1, make_observed_link}, links, TIDE_ON_ADD};
+    observed_link self = {{world, source, &link, 1, make_observed_link}, links, .change = TIDE_ON_ADD};
     tide_status status = td_relink(&self.relinking);
     if (copies) td_spare_destroy(&copy);
+    if (status == TIDE_OK) {
+        td_link made = link_from(links, source, td_links_find(links, source, target));
+        if (self.has_old)
+            td_notify_replace(world, made.source, links->id, made.target, self.old.value);
+        else
+            td_notify_link(world, links->id, made, self.change);
+    }
+    if (self.has_old) td_spare_destroy(&self.old);
     if (status != TIDE_OK) return td_take_error_after(world, status);
-    td_notify_link(world, links->id, link_from(links, source, td_links_find(links, source, target)), self.change);
     td_monitors_catch_up(world);
     return td_take_error(world);
 }
@@ -347,7 +368,7 @@ tide_status tide_unlink_id(tide_world *world, tide_entity source, tide_type_id r
     if (at == TD_NO_CELL) return TIDE_ABSENT;
     if (world->observers.removal && td_unlinking(world, relation, link_from(links, source, at))) return TIDE_ABSENT;
     TD_TRY(td_before_change(world));
-    bool observed = td_watched(world, relation);
+    bool observed = world->observers.all.count; // showing a hidden child concerns monitors that name no relation
     tide_status status = unlink_at(world, links, TD_TARGETS, source, at);
     if (status != TIDE_OK) return td_take_error_after(world, status);
     return observed ? td_take_error(world) : TIDE_OK;

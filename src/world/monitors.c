@@ -123,6 +123,16 @@ void td_monitor_close(tide_world *world, td_monitor *monitor) {
     td_free(&world->heap, monitor, sizeof *monitor);
 }
 
+// A monitor that is `linked` still looks at components, so nothing has to be undone if the type turns back.
+void td_monitors_follow_relation(tide_world *world, tide_type_id relation) {
+    td_observers *observers = &world->observers;
+    for (size_t i = 0; relation < observers->monitors.count && i < observers->monitors.items[relation].count; i++) {
+        td_monitor *monitor = observers->monitors.items[relation].items[i];
+        observers->linked_monitors += !monitor->linked;
+        monitor->linked = true;
+    }
+}
+
 // A walk over the monitors of a crossing, each once. No observer runs during one.
 typedef struct monitor_walk {
     tide_world *world;

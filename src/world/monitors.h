@@ -75,11 +75,14 @@ static inline void td_monitors_catch_up(tide_world *world) {
         td_monitors_tell_postponed(world);
 }
 
-// The rest is for observers.c and for rollbacks.
+// The rest is for observers.c, declarations and rollbacks.
 
 // Finds or makes the monitor for a query. The second frees one that has no observers.
 tide_status td_monitor_open(tide_world *world, const tide_query *query, td_monitor **out);
 void td_monitor_close(tide_world *world, td_monitor *monitor);
+
+// Call this when a component becomes a relation, so that the monitors that name it look at links from now on.
+void td_monitors_follow_relation(tide_world *world, tide_type_id relation);
 
 // Adds to `called` the observers below the index `end` that have a belief. False when out of memory.
 bool td_monitors_invite(tide_world *world, td_crossing crossing, size_t end);

@@ -27,7 +27,7 @@ static TD_NOINLINE tide_status set_with_copies(tide_world *world, tide_entity en
         if (!value) continue;
         old_copy *copy = &copies[made];
         if ((status = td_spare_make(&copy->spare, td_pool_of(&world->state, type)->type, value)) != TIDE_OK) break;
-        copy->link = (td_old_value){world->observers.old, entity, type, copy->spare.value};
+        copy->link = (td_old_value){world->observers.old, entity, type, 0, copy->spare.value};
         world->observers.old = &copy->link;
         made++;
     }
@@ -48,15 +48,24 @@ tide_status td_set_keeping_old(tide_world *world, tide_entity entity, const tide
                   : set(world, entity, components, count);
 }
 
-void td_notify_replace(tide_world *world, tide_entity entity, tide_type_id type, const void *old) {
-    td_old_value link = {world->observers.old, entity, type, old};
+void td_notify_replace(tide_world *world, tide_entity entity, tide_type_id type, tide_entity target, const void *old) {
+    td_old_value link = {world->observers.old, entity, type, target, old};
     world->observers.old = &link;
-    td_notify_one(world, entity, type, 0, TIDE_ON_REPLACE);
+    td_notify_one(world, entity, type, target, TIDE_ON_REPLACE);
     world->observers.old = link.outer;
 }
 
-const void *tide_get_old_id(const tide_world *world, tide_entity entity, tide_type_id type) {
+static const void *innermost_old(const tide_world *world, tide_entity entity, tide_type_id type, tide_entity target) {
     for (const td_old_value *old = world->observers.old; old; old = old->outer)
-        if (old->entity == entity && old->type == type) return old->value;
+        if (old->entity == entity && old->type == type && old->target == target) return old->value;
     return NULL;
+}
+
+const void *tide_get_old_id(const tide_world *world, tide_entity entity, tide_type_id type) {
+    return innermost_old(world, entity, type, 0);
+}
+
+const void *tide_get_old_link_id(const tide_world *world, tide_entity source, tide_type_id relation,
+                                 tide_entity target) {
+    return target ? innermost_old(world, source, relation, target) : NULL;
 }

@@ -1,4 +1,4 @@
-// The values that components had before a `set`, kept for tide_get_old_id while their replace observers run.
+// The values that components and links had before they were replaced, kept while their replace observers run.
 #ifndef TIDE_WORLD_OLD_VALUES_H
 #define TIDE_WORLD_OLD_VALUES_H
 
@@ -10,6 +10,7 @@ typedef struct td_old_value {
     struct td_old_value *outer;
     tide_entity entity;
     tide_type_id type;
+    tide_entity target; // of a link, or zero
     const void *value;
 } td_old_value;
 
@@ -19,7 +20,7 @@ typedef tide_status (*td_set_fn)(tide_world *world, tide_entity entity, const ti
 tide_status td_set_keeping_old(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
                                td_set_fn set);
 
-// Tells the replace observers of one component, whose old value is given.
-void td_notify_replace(tide_world *world, tide_entity entity, tide_type_id type, const void *old);
+// Tells the replace observers of one component or link, whose old value is given. `target` is zero for a component.
+void td_notify_replace(tide_world *world, tide_entity entity, tide_type_id type, tide_entity target, const void *old);
 
 #endif

@@ -2,6 +2,7 @@
 #include "world/types.h"
 
 #include "world/migrate.h"
+#include "world/monitors.h"
 #include "world/redeclare_links.h"
 
 static bool has_values(const tide_world *world, tide_type_id id) {
@@ -38,6 +39,7 @@ static tide_status permit_turn(tide_world *world, const tide_type *before) {
         return require_unused(world, before,
                               before->attributes.relation ? "stop being a relation" : "become a relation");
     world->state.clusters.version++;
+    td_monitors_follow_relation(world, before->id);
     return drop_type_data(world, before->id);
 }
 

@@ -53,7 +53,7 @@ typedef struct td_heard {
     tide_type_id type;
     tide_change change;
     uint64_t number; // ascends
-    td_pool *pool;   // during a rollback, the abandoned pool of a replaced component
+    td_pool *pool;   // during a rollback, the abandoned pool of a replaced component or link
     uint32_t row;    // its row there, or zero
     bool owns_pool;
 } td_heard;

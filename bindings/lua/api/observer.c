@@ -41,8 +41,19 @@ typedef struct change {
 static tl_location find_old_value(lua_State *L, const void *context) {
     const change *seen = context;
     const tide_world *core = tl_core(L, seen->callback->world);
-    return (tl_location){tide_type_get(core, seen->type), (void *)tide_get_old_id(core, seen->entity, seen->type),
-                         true};
+    const void *old = seen->target ? tide_get_old_link_id(core, seen->entity, seen->type, seen->target)
+                                   : tide_get_old_id(core, seen->entity, seen->type);
+    return (tl_location){tide_type_get(core, seen->type), (void *)old, true};
+}
+
+// The new value is on top of the stack. Returns how many arguments it adds.
+static int push_old_value(lua_State *L, const change *seen) {
+    if (!seen->callback->takes_old) return 0;
+    if (lua_isboolean(L, -1))
+        lua_pushboolean(L, true);
+    else
+        tl_push_copy(L, seen->callback->world, find_old_value, seen, TL_WRITTEN, NULL);
+    return 1;
 }
 
 static int change_arguments(lua_State *L) {
@@ -51,12 +62,7 @@ static int change_arguments(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)seen->entity);
     if (!seen->type) return 1;
     tl_component_push(L, world, seen->entity, tide_type_get(world->core, seen->type), false);
-    if (!seen->callback->takes_old) return 2;
-    if (lua_isboolean(L, -1))
-        lua_pushboolean(L, true);
-    else
-        tl_push_copy(L, world, find_old_value, seen, TL_WRITTEN, NULL);
-    return 3;
+    return 2 + push_old_value(L, seen);
 }
 
 static tide_status interpret_change(const void *context) {
@@ -86,7 +92,7 @@ static int link_arguments(lua_State *L) {
     lua_pushinteger(L, (lua_Integer)seen->entity);
     lua_pushinteger(L, (lua_Integer)seen->target);
     tl_link_push(L, world, seen->entity, tide_type_get(world->core, seen->type), seen->target);
-    return 3;
+    return 3 + push_old_value(L, seen);
 }
 
 static tide_status interpret_link(const void *context) {
@@ -100,6 +106,7 @@ static tide_status on_link(void *context, tide_world *core, tide_entity source, 
     change seen = {callback, source, relation, target};
     tide_batch batch;
     if (!callback->world) return TIDE_OK;
+    if (callback->takes_old) return interpret_link(&seen);
     tl_batch_of_one(&batch, core, &source, &seen);
     batch.event_number = target;
     return tl_routine_call(callback->routine, &batch, interpret_link);
@@ -122,11 +129,11 @@ static bool read_restores(lua_State *L, int index) {
 }
 
 // The old value is copied only for a function that can see it.
-static bool takes_third_argument(lua_State *L, int function) {
+static bool takes_more_than(lua_State *L, int function, int count) {
     lua_Debug about;
     lua_pushvalue(L, function);
     lua_getinfo(L, ">u", &about);
-    return about.isvararg || about.nparams > 2;
+    return about.isvararg || about.nparams > count;
 }
 
 static tide_change check_crossing(lua_State *L, int index) {
@@ -168,7 +175,7 @@ static int observe(lua_State *L) {
         routine->signature.columns[routine->signature.column_count++].type = desc.type;
     tl_callback *callback = desc.context = tl_callback_new(L, world, &callback_class);
     callback->routine = routine;
-    callback->takes_old = desc.on == TIDE_ON_REPLACE && takes_third_argument(L, 4);
+    callback->takes_old = desc.on == TIDE_ON_REPLACE && takes_more_than(L, 4, of_links ? 3 : 2);
     bool scripted = world->loading || (world->hosted && world->calls);
     tide_link_observer_desc links = {desc.type, desc.on, on_link, callback, desc.release, scripted};
     tide_query_observer_desc matches = {q ? q->core : NULL, desc.on, on_match, callback, desc.release, scripted};

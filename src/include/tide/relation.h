@@ -90,6 +90,11 @@ typedef struct tide_link_observer_desc {
 // `out` may be NULL. tide_observer_remove removes it.
 TIDE_API tide_status tide_observe_links(tide_world *world, const tide_link_observer_desc *desc, tide_observer *out);
 
+// In a replace observer, the value that the link had, by the ends that the observer was given. It lasts until the
+// observer returns. NULL anywhere else, and for the tree.
+TIDE_API const void *tide_get_old_link_id(const tide_world *world, tide_entity source, tide_type_id relation,
+                                          tide_entity target);
+
 // A link for a new entity to start with. NULL is the relation's default value.
 typedef struct tide_link_desc {
     tide_type_id relation;

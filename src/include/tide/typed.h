@@ -118,6 +118,7 @@
 #define tide_unlink(world, source, R, target) tide_unlink_id(world, source, TIDE_ID(R), target)
 #define tide_linked(world, source, R, target) ((const R *)tide_linked_id(world, source, TIDE_ID(R), target))
 #define tide_edit_link(world, source, R, target) ((R *)tide_edit_link_id(world, source, TIDE_ID(R), target))
+#define tide_get_old_link(world, source, R, target) ((const R *)tide_get_old_link_id(world, source, TIDE_ID(R), target))
 #define tide_target(world, source, R) tide_target_id(world, source, TIDE_ID(R))
 #define tide_source(world, target, R) tide_source_id(world, target, TIDE_ID(R))
 #define tide_targets(world, source, R) tide_targets_id(world, source, TIDE_ID(R))

@@ -203,3 +203,24 @@ Test(relations, each_allocation_may_fail) {
         failing_call = 0;
     }
 }
+
+static tide_status append_old_reason(void *context, tide_world *w, tide_entity source, tide_type_id relation,
+                                     tide_entity target) {
+    (void)relation;
+    char *reasons = context;
+    size_t used = strlen(reasons);
+    snprintf(reasons + used, 32 - used, "%s.", tide_get_old_link(w, source, Likes, target)->why.data);
+    return TIDE_OK;
+}
+
+Test(relations, replace_observers_get_the_old_value) {
+    static char reasons[32];
+    tide_link_observer_desc desc = {TIDE_ID(Likes), TIDE_ON_REPLACE, append_old_reason, .context = reasons};
+    OK(tide_observe_links(world, &desc, NULL));
+    OK(tide_link(world, e[0], Likes, e[1], {1, TIDE_TEXT("wit")}));
+    OK(tide_transaction_begin(world));
+    OK(tide_link(world, e[0], Likes, e[1], {2, TIDE_TEXT("gold")}));
+    OK(tide_transaction_rollback(world));
+    cr_assert_str_eq(reasons, "wit.gold.");
+    cr_assert_null(tide_get_old_link(world, e[0], Likes, e[1]));
+}

@@ -238,4 +238,60 @@ function T.test_relations_and_components_do_not_mix()
     eq(world:hash(), hash)
 end
 
+function T.test_unlinking_from_a_disabled_parent_ends_as_any_call_with_observers()
+    local parent, child = some(2)
+    world:set_parent(child, parent)
+    world:disable(parent)
+    world:observe(world:query { Pos }, "enter", function()
+        world:defer(function() log[#log + 1] = "deferred" end)
+        error "shown"
+    end)
+    raises("shown", world.unlink, world, child, ecs.ChildOf, parent)
+    eq(log, { "deferred" })
+end
+
+function T.test_a_monitor_follows_a_component_that_becomes_a_relation()
+    local query = world:query { with = { world:tag "Owned" } }
+    world:observe(query, "enter", function() log[#log + 1] = "enter" end)
+    world:observe(query, "exit", function() log[#log + 1] = "exit" end)
+    local Owned, a, b = world:relation("Owned", {}), some(2)
+    world:link(a, Owned, b)
+    world:destroy(a)
+    eq(log, { "enter", "exit" })
+end
+
+function T.test_replace_observers_get_a_copy_of_the_old_value()
+    local a, b = some(2)
+    for _, R in ipairs { Likes, In, Near } do
+        local olds = {}
+        world:observe(R, "replace", function(source, target, value, old)
+            eq({ source, target }, { a, b })
+            if value.n == 2 then world:link(a, R, b, { n = 3 }) end
+            olds[#olds + 1] = old
+        end)
+        world:link(a, R, b, { n = 1 })
+        world:link(R == Near and b or a, R, R == Near and a or b, { n = 2 })
+        eq({ #olds, olds[1].n, olds[2].n }, { 2, 2, 1 })
+    end
+    world:observe(ecs.ChildOf, "replace", function(_, _, _, old) log[#log + 1] = old end)
+    world:set_parent(a, b)
+    world:set_parent(a, b)
+    eq(log, { true })
+end
+
+function T.test_a_failed_script_gives_a_links_abandoned_value_as_the_old_one()
+    local a, b = some(2)
+    world:link(a, Likes, b, { gifts = { "rose" } })
+    world:link(a, Near, b, { n = 1 })
+    world:set_parent(a, b)
+    local function note(text) log[#log + 1] = text end
+    world:observe(Likes, "replace", function(_, _, value, old) note(old.gifts[1] .. ">" .. value.gifts[1]) end)
+    world:observe(Near, "replace", function(_, _, value, old) note(old.n .. ">" .. value.n) end)
+    world:observe(ecs.ChildOf, "replace", function(_, _, _, old) note(old) end)
+    local text = [[local w, a, b = require("ecs").world(), %d, %d
+        w:link(a, "Likes", b, { gifts = { "ring" } }) w:link(b, "Near", a, { n = 2 }) w:set_parent(a, b) error "stop"]]
+    raises("stop", world.load_script, world, support.file(text:format(a, b)))
+    eq(log, { "rose>ring", "1>2", true, true, "2>1", "ring>rose" })
+end
+
 support.run("links", T)
