@@ -266,6 +266,17 @@ Test(lambdas, an_exception_is_an_error_of_its_system_and_the_world_goes_on) {
     cr_assert(!tide_busy(world) && world.has<Speed>(1));
 }
 
+Test(lambdas, a_text_result_may_lie_in_an_argument) {
+    tide::world world;
+    world.function("same", TIDE_PURE, [](const std::string &text) -> const std::string & { return text; });
+    world.function("tail", TIDE_PURE, [](const std::string &text) { return std::string_view(text).substr(1); });
+    world.function("bytes", TIDE_PURE, [](const std::string &text) { return text.c_str(); });
+    tide::lua lua(world);
+    assert_lua(lua, world,
+               "local text = ('tide'):rep(20) "
+               "assert(host.same(text) == text and host.tail(text) == text:sub(2) and host.bytes(text) == text)");
+}
+
 Test(lambdas, a_host_function_has_the_signature_of_its_lambda) {
     tide::world world;
     std::string log;

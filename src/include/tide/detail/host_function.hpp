@@ -56,6 +56,18 @@ template <class F> struct function_context {
 inline std::string_view view_of(const char *text) { return text ? text : ""; }
 inline std::string_view view_of(std::string_view text) { return text; }
 
+template <class T> void return_value(tide_call &call, const T &value) {
+    if constexpr (is_text<T>) {
+        std::string_view view = view_of(value);
+        const tide_string string = {view.data(), view.size()};
+        tide_call_return(&call, &string);
+    } else if (call.function->result->plain) {
+        *static_cast<T *>(call.result) = value;
+    } else {
+        tide_call_return(&call, &value);
+    }
+}
+
 template <class F, class = typename signature<F>::parameters> struct host_function;
 
 template <class F, class... P> struct host_function<F, list<P...>> {
@@ -70,23 +82,13 @@ template <class F, class... P> struct host_function<F, list<P...>> {
         return {{nullptr, passed_type<P>(), writes<P>, is_by_value<P>}...};
     }
 
+    // The result may refer to an argument that is a temporary, so it is copied within the expression of the call.
     template <size_t... I> static void run(tide_call &call, std::index_sequence<I...>) {
-        auto invoke = [&]() -> decltype(auto) {
-            return function_context<F>::of(call)(passed_value<P>(call.arguments[I])...);
-        };
-        if constexpr (std::is_void_v<result>) {
-            invoke();
-        } else if constexpr (is_text<result>) {
-            const auto &text = invoke();
-            std::string_view view = view_of(text);
-            const tide_string string = {view.data(), view.size()};
-            tide_call_return(&call, &string);
-        } else if (call.function->result->plain) {
-            *static_cast<result *>(call.result) = invoke();
-        } else {
-            const result value = invoke();
-            tide_call_return(&call, &value);
-        }
+        F &lambda = function_context<F>::of(call);
+        if constexpr (std::is_void_v<result>)
+            lambda(passed_value<P>(call.arguments[I])...);
+        else
+            return_value<result>(call, lambda(passed_value<P>(call.arguments[I])...));
     }
 
     template <size_t... I>
@@ -94,7 +96,7 @@ template <class F, class... P> struct host_function<F, list<P...>> {
                            size_t row, size_t end, std::index_sequence<I...>) {
         [[maybe_unused]] const std::array<void *, sizeof...(P)> columns{given[I]...};
         F &lambda = function_context<F>::of(call);
-        auto invoke = [&]() -> decltype(auto) { return lambda(passed_value<P>(passed_at<P>(columns[I], row))...); };
+        auto invoke = [&]() -> result { return lambda(passed_value<P>(passed_at<P>(columns[I], row))...); };
         guarded(
             [&] {
                 for (; row < end; row++) {
