@@ -2,6 +2,7 @@
 // so they come back under new ones.
 #include "base/hash.h"
 #include "links.h"
+#include "required.h"
 #include "timers.h"
 #include "value.h"
 
@@ -103,7 +104,7 @@ static bool keep_links_from_survivors(reckoning *of, tide_entity entity) {
     return true;
 }
 
-// An event that waits is still sent after its target has gone, so it is not kept.
+// An event that waits is still sent after its target has gone, so it is not kept, but given the new id.
 static bool keep_timers(reckoning *of) {
     tide_bytes list = {0};
     bool done = ti_list_timers(of->request, 0, &list);
@@ -162,7 +163,7 @@ static bool give_components(ti_request *request, const remains *all, const remna
         if (value) list[count++] = (tide_component){type->id, value};
         done = value && ti_check(request, tide_value_remap(type, value, new_id, ids));
     }
-    done = done && ti_check_change(request, tide_set_many(request->world, one->revived, list, count));
+    done = done && ti_set_exactly(request, one->revived, list, count);
     while (count--) tide_value_free(tide_type_get(request->world, list[count].type), (void *)list[count].value);
     free(list);
     return done;
@@ -179,17 +180,16 @@ static bool rebuild(ti_request *request, ti_undo *undo, renaming *ids) {
     }
     qsort(ids->pairs, ids->count, sizeof *ids->pairs, by_old_id);
     for (const remnant *one = entities; one < entities + ids->count; one++) {
-        tide_entity parent = new_id(ids, one->parent);
+        tide_entity parent = new_id(ids, one->parent), sibling = one == entities ? undo->sibling : 0;
         if (one->name_at && !ti_check(request, tide_set_name(world, one->revived, all->names.data + one->name_at)))
             return false;
-        if (tide_alive(world, parent) && !ti_check_change(request, tide_set_parent(world, one->revived, parent)))
-            return false;
+        if (tide_alive(world, parent) && !ti_set_parent_before(request, one->revived, parent, sibling)) return false;
         if (one->disabled && !ti_check_change(request, tide_disable(world, one->revived))) return false;
     }
     for (size_t i = 0; i < ids->count; i++)
         if (!give_components(request, all, &entities[i], ids)) return false;
     ti_undo_remap(undo, new_id, ids);
-    return ti_relink(request, undo) && ti_restart_timers(request, undo);
+    return ti_relink(request, undo) && ti_restart_timers(request, undo) && ti_retarget_events(request, new_id, ids);
 }
 
 static bool revive(ti_request *request, const ti_undo *undo) {
@@ -225,7 +225,8 @@ static bool keep_all(reckoning *of) {
 }
 
 void ti_destroy(ti_request *request) {
-    ti_undo undo = {.revert = revive, .remap_data = remap_remains};
+    ti_undo undo = {
+        .revert = revive, .sibling = tide_next_sibling(request->world, request->entity), .remap_data = remap_remains};
     reckoning of = {request, &undo, calloc(1, sizeof(remains)), calloc(DOOMED_SLOTS, sizeof(tide_entity))};
     undo.data = of.all;
     undo.free_data = of.all ? free_remains : NULL;

@@ -1,6 +1,6 @@
 // Routes that list, spawn, name, move and disable entities.
+#include "links.h"
 #include "search.h"
-#include "undo.h"
 #include "value.h"
 
 #include <string.h>
@@ -111,13 +111,15 @@ void ti_set_name(ti_request *request) {
 }
 
 static bool put_parent_back(ti_request *request, const ti_undo *undo) {
-    return ti_check_change(request, tide_set_parent(request->world, undo->entity, undo->other));
+    return ti_set_parent_before(request, undo->entity, undo->other, undo->sibling);
 }
 
 void ti_set_parent(ti_request *request) {
     tide_entity parent = 0;
-    ti_undo undo = {
-        .revert = put_parent_back, .entity = request->entity, .other = tide_parent(request->world, request->entity)};
+    ti_undo undo = {.revert = put_parent_back,
+                    .entity = request->entity,
+                    .other = tide_parent(request->world, request->entity),
+                    .sibling = tide_next_sibling(request->world, request->entity)};
     if (ti_read_body(request, tide_type_get(request->world, TIDE_ENTITY), &parent) &&
         ti_check_change(request, tide_set_parent(request->world, request->entity, parent)))
         ti_undo_push(request, &undo, "moving", NULL);

@@ -45,6 +45,23 @@ bool ti_relink(ti_request *request, const ti_undo *undo) {
     return done;
 }
 
+// A child can only be moved last, so those that belong after it are. They are listed first, as observers may move them.
+bool ti_set_parent_before(ti_request *request, tide_entity child, tide_entity parent, tide_entity sibling) {
+    tide_world *world = request->world;
+    tide_bytes later = {0};
+    bool done = true;
+    if (!parent || tide_parent(world, sibling) != parent) sibling = 0;
+    for (; done && sibling; sibling = tide_next_sibling(world, sibling))
+        done = sibling == child || ti_append(request, &later, (tide_string){(const char *)&sibling, sizeof sibling});
+    done = done && ti_check_change(request, tide_set_parent(world, child, parent));
+    for (size_t i = 0; done && i < TI_COUNT(tide_entity, later); i++) {
+        tide_entity one = TI_ITEMS(tide_entity, later)[i];
+        if (tide_parent(world, one) == parent) done = ti_check_change(request, tide_set_parent(world, one, parent));
+    }
+    tide_bytes_free(&later);
+    return done;
+}
+
 typedef struct link_page {
     uint64_t offset, limit;
 } link_page;

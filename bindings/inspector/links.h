@@ -16,4 +16,7 @@ bool ti_keep_displaced_links(ti_request *request, ti_undo *undo);
 // Makes those of the entry's links whose ends are alive.
 bool ti_relink(ti_request *request, const ti_undo *undo);
 
+// Gives a child its parent, and the place before `sibling` if that is a child of the same parent. Otherwise it is last.
+bool ti_set_parent_before(ti_request *request, tide_entity child, tide_entity parent, tide_entity sibling);
+
 #endif

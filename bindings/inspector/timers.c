@@ -18,12 +18,24 @@ bool ti_list_timers(ti_request *request, tide_entity entity, tide_bytes *list) {
 }
 
 bool ti_keep_timer(ti_request *request, ti_undo *undo, const tide_timer_info *timer) {
-    ti_kept_timer one = {timer->kind, timer->seconds, timer->entity, timer->type, {0}};
+    ti_kept_timer one = {timer->kind, timer->seconds, timer->entity, timer->type, {0}, timer->timer};
     tide_place event = {tide_type_get(request->world, timer->type), (void *)timer->value};
     if (timer->kind == TIDE_TIMER_SEND && !ti_keep(request, &one.event, event)) return false;
     if (ti_append(request, &undo->timers, (tide_string){(const char *)&one, sizeof one})) return true;
     ti_kept_free(&one.event);
     return false;
+}
+
+bool ti_keep_removal_timer(ti_request *request, ti_undo *undo) {
+    tide_bytes list = {0};
+    bool done = ti_list_timers(request, request->entity, &list);
+    for (size_t i = 0; done && i < TI_COUNT(tide_timer_info, list); i++) {
+        const tide_timer_info *timer = &TI_ITEMS(tide_timer_info, list)[i];
+        if (timer->kind == TIDE_TIMER_REMOVE && timer->type == request->type->id)
+            done = ti_keep_timer(request, undo, timer);
+    }
+    tide_bytes_free(&list);
+    return done;
 }
 
 static bool start_timer(ti_request *request, const ti_kept_timer *timer) {
@@ -41,10 +53,58 @@ static bool start_timer(ti_request *request, const ti_kept_timer *timer) {
     return done;
 }
 
+static bool move_timer_back(ti_request *request, const ti_undo *undo) {
+    tide_status status = tide_timer_set(request->world, undo->id, fmax(undo->seconds - tide_time(request->world), 0));
+    return status == TIDE_ABSENT ? ti_refuse(request, TI_NOT_FOUND, "it has fired") : ti_check(request, status);
+}
+
+// Ids rise with each timer, so that of the one just started is the highest.
+static bool find_restarted(ti_request *request, const ti_kept_timer *timer, tide_timer *id) {
+    tide_bytes list = {0};
+    bool done = ti_list_timers(request, timer->entity, &list);
+    for (size_t i = 0; done && i < TI_COUNT(tide_timer_info, list); i++) {
+        const tide_timer_info *one = &TI_ITEMS(tide_timer_info, list)[i];
+        if (one->kind == timer->kind && one->type == timer->type && one->timer > *id) *id = one->timer;
+    }
+    tide_bytes_free(&list);
+    return done;
+}
+
+// A timer that starts again has a new id, which the older entries that moved it must follow.
+static bool restart_timer(ti_request *request, const ti_kept_timer *timer) {
+    bool done = start_timer(request, timer);
+    const tide_bytes *undos = &request->inspector->undos;
+    for (size_t i = 0; done && i < TI_COUNT(ti_undo, *undos); i++) {
+        ti_undo *older = &TI_ITEMS(ti_undo, *undos)[i];
+        if (older->revert == move_timer_back && older->id == timer->id)
+            done = find_restarted(request, timer, &older->id);
+    }
+    return done;
+}
+
 bool ti_restart_timers(ti_request *request, const ti_undo *undo) {
     for (size_t i = 0; i < TI_COUNT(ti_kept_timer, undo->timers); i++)
-        if (!start_timer(request, &TI_ITEMS(ti_kept_timer, undo->timers)[i])) return false;
+        if (!restart_timer(request, &TI_ITEMS(ti_kept_timer, undo->timers)[i])) return false;
     return true;
+}
+
+bool ti_retarget_events(ti_request *request, tide_entity_fn new_id, void *context) {
+    tide_bytes list = {0};
+    ti_undo events = {0};
+    bool done = ti_list_timers(request, 0, &list);
+    for (size_t i = 0; done && i < TI_COUNT(tide_timer_info, list); i++) {
+        const tide_timer_info *timer = &TI_ITEMS(tide_timer_info, list)[i];
+        if (timer->kind == TIDE_TIMER_SEND && new_id(context, timer->entity) != timer->entity)
+            done = ti_keep_timer(request, &events, timer);
+    }
+    ti_undo_remap(&events, new_id, context);
+    for (size_t i = 0; done && i < TI_COUNT(ti_kept_timer, events.timers); i++) {
+        const ti_kept_timer *timer = &TI_ITEMS(ti_kept_timer, events.timers)[i];
+        done = restart_timer(request, timer) && ti_check(request, tide_timer_set(request->world, timer->id, INFINITY));
+    }
+    ti_undo_release(&events);
+    tide_bytes_free(&list);
+    return done;
 }
 
 static void write_timer(ti_request *request, const tide_timer_info *timer) {
@@ -80,11 +140,6 @@ static bool read_seconds(ti_request *request, double *seconds) {
     return ti_read_body(request, tide_type_get(request->world, TIDE_F64), seconds);
 }
 
-static bool move_timer_back(ti_request *request, const ti_undo *undo) {
-    tide_status status = tide_timer_set(request->world, undo->id, fmax(undo->seconds - tide_time(request->world), 0));
-    return status == TIDE_ABSENT ? ti_refuse(request, TI_NOT_FOUND, "it has fired") : ti_check(request, status);
-}
-
 static void move_timer(ti_request *request, double seconds) {
     tide_bytes list = {0};
     if (!ti_list_timers(request, 0, &list)) return;
@@ -116,7 +171,8 @@ void ti_start_timer(ti_request *request) {
     const char *name = ti_argument_text(request, "type").data;
     const tide_type *type = name ? ti_expect_struct(request, name) : NULL;
     if (name && (!type || !ti_expect_writable(request, &type->attributes, name))) return;
-    ti_kept_timer fresh = {name ? TIDE_TIMER_REMOVE : TIDE_TIMER_DESTROY, 0, request->entity, name ? type->id : 0, {0}};
+    ti_kept_timer fresh = {
+        .kind = name ? TIDE_TIMER_REMOVE : TIDE_TIMER_DESTROY, .entity = request->entity, .type = name ? type->id : 0};
     tide_timer_info old = {.kind = fresh.kind, .seconds = INFINITY, .entity = fresh.entity, .type = fresh.type};
     tide_bytes list = {0};
     if (!read_seconds(request, &fresh.seconds) || !ti_list_timers(request, request->entity, &list)) return;

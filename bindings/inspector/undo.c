@@ -40,6 +40,7 @@ void ti_undo_release(ti_undo *undo) {
         ti_kept_free(&TI_ITEMS(ti_kept_timer, undo->timers)[i].event);
     tide_bytes_free(&undo->links);
     tide_bytes_free(&undo->timers);
+    tide_bytes_free(&undo->brought);
     if (undo->free_data) undo->free_data(undo->data);
     *undo = (ti_undo){0};
 }
@@ -124,6 +125,7 @@ void ti_kept_remap(const ti_kept *kept, tide_entity_fn visit, void *context) {
 void ti_undo_remap(ti_undo *undo, tide_entity_fn visit, void *context) {
     undo->entity = visit(context, undo->entity);
     undo->other = visit(context, undo->other);
+    undo->sibling = visit(context, undo->sibling);
     ti_kept_remap(&undo->kept, visit, context);
     for (size_t i = 0; i < TI_COUNT(ti_kept_link, undo->links); i++) {
         ti_kept_link *link = &TI_ITEMS(ti_kept_link, undo->links)[i];

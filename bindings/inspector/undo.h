@@ -30,6 +30,7 @@ typedef struct ti_kept_timer {
     tide_entity entity;
     tide_type_id type;
     ti_kept event;
+    tide_timer id; // that it had
 } ti_kept_timer;
 
 // Each kind of edit fills in the members that its `revert` reads.
@@ -37,6 +38,7 @@ typedef struct ti_undo ti_undo;
 struct ti_undo {
     bool (*revert)(ti_request *request, const ti_undo *undo); // `entity`, if it has one, is alive
     tide_entity entity, other;
+    tide_entity sibling; // the child that came next
     tide_type_id type;
     uint64_t id;
     bool was_on;
@@ -45,6 +47,7 @@ struct ti_undo {
     tide_bytes stamps; // along the path in `text`
     ti_kept kept;
     tide_bytes links, timers; // arrays of the two above
+    tide_bytes brought;       // see required.h
     void *data;
     void (*free_data)(void *data);
     void (*remap_data)(void *data, tide_entity_fn visit, void *context);

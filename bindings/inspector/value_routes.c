@@ -1,7 +1,9 @@
 // Routes that read and edit a component, a resource or a link. An edit is made on a copy, which then replaces the
 // value: a rejected edit changes nothing, and observers and change filters see an accepted one as they see any set.
 #include "links.h"
+#include "required.h"
 #include "stamps.h"
+#include "timers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,6 +15,8 @@ static const void *stored(const ti_request *request) {
     if (request->target) return tide_linked_id(request->world, request->entity, request->type->id, request->target);
     return ti_stored(request->world, request->entity, request->type).value;
 }
+
+static bool is_about_component(const ti_request *request) { return request->entity && !request->target; }
 
 static const void *expect_stored(ti_request *request) {
     const void *value = stored(request);
@@ -244,7 +248,8 @@ static bool add_part(const ti_walk *walk, tide_place place, tide_string step) {
 }
 
 static bool take_whole_out(ti_request *request, const ti_undo *undo) {
-    return aim_at(request, undo) && expect_stored(request) && unstore(request) && ti_relink(request, undo);
+    return aim_at(request, undo) && expect_stored(request) && unstore(request) && ti_relink(request, undo) &&
+           ti_remove_required(request, undo->entity, &undo->brought);
 }
 
 static bool add_whole(ti_request *request, const ti_kept *source) {
@@ -252,7 +257,11 @@ static bool add_whole(ti_request *request, const ti_kept *source) {
     if (stored(request)) return ti_refuse(request, TI_CONFLICT, "%s is there already", type->name);
     void *value = ti_expect_writable(request, &type->attributes, type->name) ? ti_value_new(request, type, NULL) : NULL;
     if (!value) return false;
-    bool done = fill(request, source, (tide_place){type, value}) && store(request, value);
+    bool done = fill(request, source, (tide_place){type, value});
+    if (source && is_about_component(request))
+        done = done && ti_set_exactly(request, request->entity, &(tide_component){type->id, value}, 1);
+    else
+        done = done && store(request, value);
     tide_value_free(type, value);
     return done;
 }
@@ -263,7 +272,10 @@ void ti_add_value(ti_request *request) {
         return;
     }
     ti_undo undo = {.revert = take_whole_out};
-    if (ti_keep_displaced_links(request, &undo) && add_whole(request, NULL)) push_undo(request, &undo, "adding");
+    tide_component added = {request->type->id, NULL};
+    bool kept = is_about_component(request) ? ti_list_required(request, request->entity, &added, 1, &undo.brought)
+                                            : ti_keep_displaced_links(request, &undo);
+    if (kept && add_whole(request, NULL)) push_undo(request, &undo, "adding");
     ti_undo_release(&undo);
 }
 
@@ -301,7 +313,8 @@ static bool remove_part(const ti_walk *walk, tide_place place, tide_string step)
 }
 
 static bool add_whole_back(ti_request *request, const ti_undo *undo) {
-    return aim_at(request, undo) && add_whole(request, &undo->kept);
+    return aim_at(request, undo) && add_whole(request, &undo->kept) &&
+           (!stored(request) || ti_restart_timers(request, undo));
 }
 
 void ti_remove_value(ti_request *request) {
@@ -313,7 +326,8 @@ void ti_remove_value(ti_request *request) {
     ti_undo undo = {.revert = add_whole_back};
     tide_place whole = {type, (void *)expect_stored(request)};
     if (whole.value && ti_expect_writable(request, &type->attributes, type->name) &&
-        ti_keep(request, &undo.kept, whole) && unstore(request))
+        ti_keep(request, &undo.kept, whole) &&
+        (!is_about_component(request) || ti_keep_removal_timer(request, &undo)) && unstore(request))
         push_undo(request, &undo, "removing");
     ti_undo_release(&undo);
 }

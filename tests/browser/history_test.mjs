@@ -197,6 +197,63 @@ test("restoring the snapshot keeps the later frames until the game steps", async
   assert.equal((await api("POST", "rewind", "6")).frame, 6);
 });
 
+test("undo brings back the timers of what was removed, and follows them to their new ids", async (t) => {
+  const { api, run, read } = await start(t);
+  await run(`world:event("Alarm", { who = "entity" }) world:remove_after(5, hero, "Unit")
+    world:send_after(7, "Alarm", { who = chest }, chest)`);
+  const timers = async () => (await api("GET", "timers")).timers;
+  const [removal, alarm] = await timers();
+  await api("PUT", `timers/${removal.id}/seconds`, "1");
+  await api("PUT", `timers/${alarm.id}/seconds`, "2");
+  await api("DELETE", "entities/1/components/Unit");
+  await api("DELETE", "entities/2");
+  await api("DELETE", `timers/${alarm.id}`);
+  for (let i = 0; i < 5; i++) await api("POST", "undo");
+  const chest = Number(await read("world:find 'Chest'"));
+  assert.deepEqual(
+    (await timers()).map(({ kind, seconds, entity, value }) => [kind, seconds, entity, value?.who]),
+    [
+      ["remove", 5, 1, undefined],
+      ["send", 7, chest, chest],
+    ],
+  );
+});
+
+test("undo puts a child back in its place", async (t) => {
+  const { api, run, read } = await start(t);
+  await run(`for name in ("abcd"):gmatch "." do
+    local e = world:spawn() world:set_name(e, name) world:set_parent(e, chest) end`);
+  const route = async (name) => `entities/${await read(`world:find "${name}"`)}`;
+  const order = async () => (await api("GET", "entities?parent=2")).entities.map(({ name }) => name).join("");
+  const before = await order();
+  await api("PUT", `${await route("a")}/parent`, "1");
+  await api("DELETE", await route("b"));
+  await api("PUT", `${await route("c")}/parent`, "2");
+  for (let i = 0; i < 3; i++) await api("POST", "undo");
+  assert.equal(await order(), before);
+});
+
+test("undo takes away the components that an edit brought, and brings none itself", async (t) => {
+  const { api, run, read } = await start(t);
+  await run(`local Place = world:tag "Place" local Mass = world:tag("Mass", { requires = { Place } })
+    world:tag("Solid", { requires = { Mass } }) world:tag("Seen", { requires = { Place } }) e = world:spawn()`);
+  const e = await read("e");
+  const undo = async () => {
+    const { id = e } = await api("POST", "undo");
+    return (await api("GET", `entities/${id}`)).components.map(({ type }) => type).sort();
+  };
+  await api("POST", `entities/${e}/components/Solid`);
+  assert.deepEqual(await undo(), []);
+  await api("POST", `entities/${e}/components/Solid`);
+  await run("world:set(e, 'Seen')");
+  assert.deepEqual(await undo(), ["Place", "Seen"]);
+  await run("world:remove(e, 'Place')");
+  await api("DELETE", `entities/${e}/components/Seen`);
+  assert.deepEqual(await undo(), ["Seen"]);
+  await api("DELETE", `entities/${e}`);
+  assert.deepEqual(await undo(), ["Seen"]);
+});
+
 test("recording and looking leave every hash alone, and a rewound game runs the same frames again", async (t) => {
   const alone = await startHost(t, "busy.lua", "alone");
   const { api, read, run, step, status } = await start(t, "busy.lua");
