@@ -12,6 +12,7 @@ TIDE_STRUCT(Colour, (uint8_t, r), (uint8_t, g, (default, 9)), (uint8_t, b));
 TIDE_LIST(Scores, int32_t);
 TIDE_STRUCT(Sprite, (tide_string, image), (Colour, tint), (int32_t, frame), (Surface, on), (Scores, scores));
 TIDE_STRUCT(Hit, (bool, found), (tide_entity, entity), (Position, at), (Surface, surface));
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is meant to be large
 TIDE_STRUCT(Slab, (double, first), (float, filler, (align, 1024)));
 
 typedef struct stage {
