@@ -56,8 +56,7 @@ static void compare_tiers(const char *body, bool stays, const char *error) {
         cr_assert_str_eq(all[0].errors, "", "%s", all[0].errors);
     if (stays) assert_lua(&all[BLOCKS].s, STAYS);
     if (error) assert_lua(&all[BLOCKS].s, "assert(system:listing():find 'kernel: blocks', system:info().reason)");
-    // The general tier leaves a table that was made earlier to the interpreter's call.
-    if (stays && !strstr(body, "RED")) assert_lua(&all[GENERAL].s, NO_CALL_OUT);
+    if (stays) assert_lua(&all[GENERAL].s, NO_CALL_OUT);
     for (int tier = 0; tier < TIERS; tier++) stage_close(&all[tier].s);
 }
 
