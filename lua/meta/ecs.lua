@@ -396,7 +396,8 @@ function World:fixed_alpha() end
 ---@param handler fun(message: string)?
 function World:on_error(handler) end
 
----The observer of a relation takes the source, the target and the value. That of a query takes the entity alone.
+---The observer of a relation takes the source, the target, the value and, for "replace", the old value. That of a
+---query takes the entity alone.
 ---@generic T
 ---@param type `T`|{ __reads_as: T }|ecs.Query
 ---@param change "add"|"replace"|"remove"|"enter"|"exit" the last two are for a query

@@ -4,10 +4,12 @@
 #include "reflect/convert.h"
 #include "reflect/value.h"
 #include "scene/links.h"
+#include "world/links.h"
 
 #include <string.h>
 
 typedef struct spawner {
+    td_relinking relinking;
     const td_library *library;
     const td_scene *scene;
     const tide_instance_desc *desc;
@@ -110,21 +112,29 @@ static bool is_overridden(const tide_instance_desc *desc, tide_type_id type, siz
     return false;
 }
 
+// Whether one of the caller's links may take its target from another entity. They are then made last of all.
+static bool may_displace(const spawner *s) {
+    for (size_t i = 0; i < s->desc->link_count; i++) {
+        td_link_options options = td_links_of(&s->library->world->state, s->desc->links[i].relation)->options;
+        if (options.symmetric && options.exclusive) return true;
+    }
+    return false;
+}
+
+static tide_status put_given_links(spawner *s) {
+    return td_stage_give_links(&s->stage, 0, s->desc->links, s->desc->link_count, NULL);
+}
+
 static tide_status put_given(spawner *s) {
     for (size_t i = 0; i < s->desc->count; i++) {
         tide_component given = s->desc->components[i];
-        const tide_type *type = td_require_struct(s->library->world, given.type, "component");
+        const tide_type *type = tide_type_get(s->library->world, given.type);
         void *stored = NULL;
-        if (!type) return TIDE_INVALID;
         if (is_overridden(s->desc, given.type, i + 1)) continue;
         TD_TRY(td_stage_put(&s->stage, 0, given.type, given.value, &stored));
         TD_TRY(remap(s, type, stored, 0));
     }
-    for (size_t i = 0; i < s->desc->link_count; i++) {
-        tide_link_desc link = s->desc->links[i];
-        TD_TRY(td_stage_link(&s->stage, s->stage.entities[0], link.relation, link.target, link.value, NULL));
-    }
-    return TIDE_OK;
+    return may_displace(s) ? TIDE_OK : put_given_links(s);
 }
 
 // An entity remembers the outermost prefab that is a file.
@@ -212,21 +222,40 @@ static tide_status fill(spawner *s) {
         TD_TRY(attach(s, entity_of(s, s->order[i])));
     }
     TD_TRY(td_spawn_links(&s->links));
-    return s->as_instance ? TIDE_OK : prepare_resources(s);
+    if (!s->as_instance) return prepare_resources(s);
+    return may_displace(s) ? put_given_links(s) : TIDE_OK;
+}
+
+static tide_status check_given(const spawner *s) {
+    for (size_t i = 0; i < s->desc->count; i++)
+        if (!td_require_struct(s->library->world, s->desc->components[i].type, "component")) return TIDE_INVALID;
+    return td_check_given_links(s->library->world, s->desc->links, s->desc->link_count, 1);
+}
+
+static tide_status stage_scene(td_relinking *relinking) {
+    spawner *s = (spawner *)relinking;
+    TD_TRY(check_given(s));
+    TD_TRY(begin(s));
+    tide_status status = fill(s);
+    if (status != TIDE_OK) td_stage_abort(&s->stage);
+    return status;
 }
 
 tide_status td_scene_spawn(const td_library *library, const td_scene *scene, bool as_instance,
                            const tide_instance_desc *desc, td_scene_file *scene_file, tide_entity *first) {
-    spawner s = {library, scene, desc, .as_instance = as_instance};
+    tide_world *world = library->world;
+    spawner s = {
+        {world, 0, desc->links, desc->link_count, stage_scene}, library, scene, desc, .as_instance = as_instance};
     s.links = (td_link_spawner){library, &s.stage, entity_for_links, .context = &s};
-    tide_status status = begin(&s);
-    if (status == TIDE_OK && (status = fill(&s)) != TIDE_OK) td_stage_abort(&s.stage);
+    tide_status status = td_before_change(world);
+    if (status == TIDE_OK && desc->link_count) status = check_given(&s);
+    if (status == TIDE_OK) status = td_relink(&s.relinking);
     if (status == TIDE_OK) {
         if (!as_instance) move_resources(&s);
         if (first) *first = entity_of(&s, 0);
         for (size_t i = 0; scene_file && i < scene->nodes.count; i++)
             scene_file->roots.items[scene_file->roots.count++] = entity_of(&s, scene->nodes.items[i].first);
-        if (scene_file) td_cache_add_file(library->world, scene_file);
+        if (scene_file) td_cache_add_file(world, scene_file);
         report_ids(&s);
     } else if (scene_file) {
         td_scene_file_free(library->heap, scene_file);
@@ -235,5 +264,5 @@ tide_status td_scene_spawn(const td_library *library, const td_scene *scene, boo
     TD_RELEASE(library->heap, s.links.lists);
     td_free(library->heap, s.order, scene->size * sizeof *s.order);
     td_free(library->heap, s.staged, scene->size * sizeof *s.staged);
-    return status == TIDE_OK ? td_stage_commit(&s.stage) : status;
+    return status == TIDE_OK ? td_stage_commit(&s.stage) : td_take_error_after(world, status);
 }

@@ -1,5 +1,6 @@
 #include "world/stage.h"
 
+#include "reflect/any.h"
 #include "world/links.h"
 #include "world/monitors.h"
 #include "world/requirements.h"
@@ -68,12 +69,12 @@ tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin) {
     return td_origin_set(&stage->world->heap, &stage->world->state.origins, td_slot(stage->entities[index]), origin);
 }
 
-tide_status td_stage_reserve_links(td_stage *stage, size_t count) {
+static tide_status reserve_staged_links(td_stage *stage, size_t count) {
     if (!stage->world->observers.all.count) return TIDE_OK;
     return TD_RESERVE(&stage->world->heap, stage->links, stage->links.count + count) ? TIDE_OK : TIDE_NO_MEMORY;
 }
 
-void *td_stage_commit_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target) {
+static void *commit_staged_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target) {
     if (td_observed(stage->world, links->id, TIDE_ON_ADD))
         stage->links.items[stage->links.count++] = (td_staged_link){source, target, links->id};
     return td_link_commit(stage->world, links, source, target);
@@ -91,11 +92,54 @@ tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id rela
                                      (links->options.symmetric && td_links_any(links, TD_TARGETS, td_slot(target)))))
         return td_fail(&world->heap, TIDE_INVALID, "%s is exclusive, but an entity is given two targets",
                        td_links_name(links));
-    TD_TRY(td_stage_reserve_links(stage, 1));
+    TD_TRY(reserve_staged_links(stage, 1));
     TD_TRY(td_link_prepare(world, links, source, target, value));
-    void *stored = td_stage_commit_link(stage, links, source, target);
+    void *stored = commit_staged_link(stage, links, source, target);
     if (out) *out = stored;
     return TIDE_OK;
+}
+
+tide_status td_check_given_links(tide_world *world, const tide_link_desc *given, size_t count, size_t sources) {
+    for (size_t i = 0; i < count; i++) {
+        td_links *links = NULL;
+        TD_TRY(td_find_links(world, given[i].relation, &links));
+        for (size_t k = 0; k < i; k++)
+            if (given[k].relation == given[i].relation)
+                return td_fail(&world->heap, TIDE_INVALID, "%s is given twice", td_links_name(links));
+        if (!td_require_entity(world, given[i].target))
+            return td_fail(&world->heap, TIDE_INVALID, "cannot link by %s: %s", td_links_name(links),
+                           tide_error(world));
+        if (sources > 1 && links->options.exclusive && links->options.symmetric)
+            return td_fail(&world->heap, TIDE_INVALID,
+                           "%s is symmetric and exclusive, so %zu entities cannot all be linked to one",
+                           td_links_name(links), sources);
+    }
+    return TIDE_OK;
+}
+
+// All the links are prepared before any is made, because making one may remove another that an abort cannot bring back.
+tide_status td_stage_give_links(td_stage *stage, size_t index, const tide_link_desc *given, size_t count,
+                                struct td_separator *data) {
+    tide_world *world = stage->world;
+    tide_entity source = stage->entities[index];
+    size_t prepared = 0;
+    tide_status status = reserve_staged_links(stage, count);
+    while (status == TIDE_OK && prepared < count) {
+        td_links *links = td_links_of(&world->state, given[prepared].relation);
+        status = td_link_prepare(world, links, source, given[prepared].target, given[prepared].value);
+        if (status != TIDE_OK) break;
+        if (data && given[prepared].value && links->values && links->values->type->has_any)
+            status = td_any_each(links->values->type, td_links_pending(links), td_separate, data);
+        prepared++;
+    }
+    for (size_t i = 0; i < prepared; i++) {
+        td_links *links = td_links_of(&world->state, given[i].relation);
+        if (status == TIDE_OK)
+            commit_staged_link(stage, links, source, given[i].target);
+        else
+            td_links_abandon(links);
+    }
+    return status;
 }
 
 tide_status td_stage_commit(td_stage *stage) {

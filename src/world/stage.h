@@ -32,9 +32,14 @@ tide_status td_stage_origin(td_stage *stage, size_t index, td_origin origin);
 tide_status td_stage_link(td_stage *stage, tide_entity source, tide_type_id relation, tide_entity target,
                           const void *value, void **out);
 
-// The same in steps, for a caller that uses td_link_prepare itself. The second gives the stored value.
-tide_status td_stage_reserve_links(td_stage *stage, size_t count);
-void *td_stage_commit_link(td_stage *stage, td_links *links, tide_entity source, tide_entity target);
+// Checks the links that a caller wants each of `sources` new entities to start with, before the stage begins.
+tide_status td_check_given_links(tide_world *world, const tide_link_desc *given, size_t count, size_t sources);
+
+// Makes all of those links for one entity, or none. A symmetric, exclusive one takes its target from another entity,
+// which an abort does not undo, so nothing may fail after that. `data`, unless NULL, separates the values' plain data.
+struct td_separator;
+tide_status td_stage_give_links(td_stage *stage, size_t index, const tide_link_desc *given, size_t count,
+                                struct td_separator *data);
 
 // Gives an entity the components that those it has require.
 tide_status td_stage_require(td_stage *stage, size_t index);

@@ -294,4 +294,18 @@ function T.test_a_failed_script_gives_a_links_abandoned_value_as_the_old_one()
     eq(log, { "rose>ring", "1>2", true, true, "2>1", "ring>rose" })
 end
 
+function T.test_an_instance_takes_a_partner_from_another_as_a_spawn_does()
+    local a, b = some(2)
+    world:link(a, Wed, b)
+    local prefab, hash = world:prefab { Pos = {} }, world:hash()
+    world:observe(Wed, "remove", function(_, target) log[#log + 1] = "remove " .. target end)
+    world:observe(Wed, "add", function(_, target) log[#log + 1] = "add " .. target end)
+    world:observe(world:query { with = { Wed } }, "exit", function(e) log[#log + 1] = "exit " .. e end)
+    raises("Likes", world.instantiate, world, prefab, { [Wed] = a, [Likes] = b + 99 })
+    eq({ world:hash(), log }, { hash, {} })
+    local made = world:instantiate(prefab, { [Wed] = a, [ecs.ChildOf] = b })
+    eq({ world:target(a, Wed), world:parent(made), world:target(b, Wed) }, { made, b })
+    eq(log, { "remove " .. b, "exit " .. b, "add " .. a })
+end
+
 support.run("links", T)
