@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TIDE_VERSION "1.0.0"
+#define TIDE_VERSION "1.1.0"
 
 #ifdef __cplusplus
 #define TIDE_BEGIN_DECLS extern "C" {

@@ -1,9 +1,9 @@
 rockspec_format = "3.0"
 package = "tide-ecs"
-version = "1.0.0-1"
+version = "1.1.0-1"
 
 -- `luarocks make` builds the checkout. `luarocks pack` wants this archive's absolute path: see docs/installing.md.
-source = { url = "file://tide-1.0.0.tar.gz", dir = "tide-1.0.0" }
+source = { url = "file://tide-1.1.0.tar.gz", dir = "tide-1.1.0" }
 
 description = {
     summary = "An entity-component-system whose Lua systems run at native speed",
