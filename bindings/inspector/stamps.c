@@ -173,7 +173,7 @@ static bool take_stamp(ti_request *request, tide_string *seen, stamp *out) {
     return true;
 }
 
-static bool settle_step(const ti_walk *walk, tide_place place, tide_string step) {
+static bool resolve_step(const ti_walk *walk, tide_place place, tide_string step) {
     course *on = walk->context;
     if (place.type->kind != TIDE_KIND_LIST) return true;
     size_t index = tide_list_count(place.type, place.value);
@@ -195,10 +195,11 @@ static bool settle_step(const ti_walk *walk, tide_place place, tide_string step)
     return ti_append(walk->request, on->path, ti_text(digits));
 }
 
-bool ti_settle(ti_request *request, tide_place whole, tide_string pointer, tide_string seen, tide_bytes *settled) {
-    course on = {.path = settled, .seen = seen};
-    return follow_steps(&(ti_walk){.request = request, .to_parent = true, .arrive = settle_step, .context = &on}, whole,
-                        pointer);
+bool ti_resolve_stamps(ti_request *request, tide_place whole, tide_string pointer, tide_string seen,
+                       tide_bytes *resolved) {
+    course on = {.path = resolved, .seen = seen};
+    return follow_steps(&(ti_walk){.request = request, .to_parent = true, .arrive = resolve_step, .context = &on},
+                        whole, pointer);
 }
 
 static bool stamp_step(const ti_walk *walk, tide_place place, tide_string step) {

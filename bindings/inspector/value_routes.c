@@ -93,7 +93,7 @@ static bool edit(ti_walk walk, editing *job) {
     if (!copy.value) return false;
     walk.writing = true;
     walk.context = job;
-    bool done = ti_settle(request, copy, job->pointer, job->seen, &job->undo.text) &&
+    bool done = ti_resolve_stamps(request, copy, job->pointer, job->seen, &job->undo.text) &&
                 ti_follow(&walk, copy, string_of(&job->undo.text));
     tide_string landed = string_of(&job->undo.text);
     done = done && ti_stamps_along(request, copy, job->took_out ? parent_pointer(landed) : landed, &job->undo.stamps) &&

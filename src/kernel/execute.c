@@ -194,7 +194,7 @@ static void run_block(tide_executor *executor, size_t row, size_t count) {
     uint64_t exits = td_rows_below(count) & ~executor->live;
     executor->foreseen = exits ? (exits | executor->foreseen) >> executor->stop : 0;
     td_run_finals(executor);
-    if (executor->searches) td_searches_settle(executor, td_rows_below(executor->stop));
+    if (executor->searches) td_searches_finish(executor, td_rows_below(executor->stop));
     executor->pause -= executor->pause < count ? executor->pause : count;
 }
 

@@ -27,7 +27,7 @@ static td_search_state *search_state_of(tide_executor *executor, const td_step *
     return state->outwards ? state : NULL;
 }
 
-void td_searches_settle(tide_executor *executor, uint64_t rows) {
+void td_searches_finish(tide_executor *executor, uint64_t rows) {
     for (td_search_state *state = executor->searches; state; state = state->next) {
         if (state->unfixed & rows) td_search_fix(*((const tide_kernel_search *)state->step->immediate.p)->query);
         state->unfixed = 0;

@@ -44,7 +44,7 @@ typedef struct td_window {
 td_loop_fn *td_search_loop(const td_step *step);
 
 // Fixes the indexes that these rows have searched, now that it is known that they count, and forgets the others.
-void td_searches_settle(tide_executor *executor, uint64_t rows);
+void td_searches_finish(tide_executor *executor, uint64_t rows);
 void td_searches_free(tide_executor *executor);
 
 // window.c

@@ -164,7 +164,7 @@ size_t td_window_run(tide_executor *executor, size_t row, size_t end) {
     count = survey_window(executor, count);
     bool paid = count && deal_rows(window, count);
     if (count && !run_dealt(executor, count)) count = 0;
-    td_searches_settle(executor, count ? UINT64_MAX : 0);
+    td_searches_finish(executor, count ? UINT64_MAX : 0);
     td_free(heap, window, size);
     executor->window = NULL;
     executor->overflowed = false;

@@ -38,10 +38,10 @@ TIDE_API const void *tide_type_default(const tide_type *type);
 
 // Compiled code leaves errors to the interpreter, which calls a host function again to raise its failure. After
 // tide_function_retry, that next call fails with the same message and does not run. A kernel does the like for a row
-// whose call fails, and passes over the effects that the row has made. tide_function_settle forgets what is left of
-// that.
+// whose call fails, and passes over the effects that the row has made. tide_function_forget_retry forgets what is left
+// of that.
 TIDE_API void tide_function_retry(const tide_function *function);
-TIDE_API void tide_function_settle(tide_world *world);
+TIDE_API void tide_function_forget_retry(tide_world *world);
 
 // The effect through which a kernel sets a timer, or NULL when out of memory. Its arguments are a double, an entity, a
 // tide_timer_kind and a type's id as uint32_t, and for a send the value.

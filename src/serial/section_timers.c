@@ -38,7 +38,7 @@ static tide_status copy_timers(td_copy *copy) {
     }
     to->agenda.count = from->agenda.count;
     to->all.count = from->all.count;
-    to->settled = from->settled;
+    to->heap_count = from->heap_count;
     to->first_free = from->first_free;
     td_sparse *donor = copy->donor.state ? &copy->donor.state->timers.by_slot : NULL;
     return td_copy_sparse(copy, &to->by_slot, &from->by_slot, donor, sizeof(uint32_t));

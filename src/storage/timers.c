@@ -54,8 +54,8 @@ static void agenda_sift(td_timers *timers, size_t hole, td_agenda_entry entry) {
     const td_agenda_entry *entries = timers->agenda.items;
     for (; hole && td_agenda_before(&entry, &entries[agenda_parent(hole)]); hole = agenda_parent(hole))
         agenda_put(timers, hole, entries[agenda_parent(hole)]);
-    for (size_t child; (child = AGENDA_CHILDREN * hole + 1) < timers->settled; hole = child) {
-        size_t end = child + AGENDA_CHILDREN < timers->settled ? child + AGENDA_CHILDREN : timers->settled;
+    for (size_t child; (child = AGENDA_CHILDREN * hole + 1) < timers->heap_count; hole = child) {
+        size_t end = child + AGENDA_CHILDREN < timers->heap_count ? child + AGENDA_CHILDREN : timers->heap_count;
         for (size_t other = child + 1; other < end; other++)
             if (td_agenda_before(&entries[other], &entries[child])) child = other;
         if (!td_agenda_before(&entries[child], &entry)) break;
@@ -65,8 +65,8 @@ static void agenda_sift(td_timers *timers, size_t hole, td_agenda_entry entry) {
 }
 
 static void agenda_remove(td_timers *timers, size_t hole) {
-    if (hole < timers->settled) {
-        size_t last = --timers->settled;
+    if (hole < timers->heap_count) {
+        size_t last = --timers->heap_count;
         if (hole != last) agenda_sift(timers, hole, timers->agenda.items[last]);
         hole = last;
     }
@@ -78,9 +78,9 @@ static void agenda_append(td_timers *timers, td_agenda_entry entry) {
     agenda_put(timers, timers->agenda.count++, entry);
 }
 
-void td_timers_settle(td_timers *timers) {
-    while (timers->settled < timers->agenda.count) {
-        size_t last = timers->settled++;
+void td_timers_heapify(td_timers *timers) {
+    while (timers->heap_count < timers->agenda.count) {
+        size_t last = timers->heap_count++;
         agenda_sift(timers, last, timers->agenda.items[last]);
     }
 }
@@ -196,12 +196,12 @@ void td_timers_shrink(td_heap *heap, td_timers *timers) {
 void td_timers_validate(const td_state *state) {
     const td_timers *timers = &state->timers;
     size_t sends = 0, unused = 0;
-    TD_ASSERT(timers->settled <= timers->agenda.count);
+    TD_ASSERT(timers->heap_count <= timers->agenda.count);
     for (size_t i = 0; i < timers->agenda.count; i++) {
         const td_agenda_entry *entry = &timers->agenda.items[i];
         const td_timer *timer = td_timer_at(timers, entry->timer);
         TD_ASSERT(timer->position == i && entry->order <= timers->calls && entry->due >= 0);
-        TD_ASSERT(!i || i >= timers->settled || td_agenda_before(&timers->agenda.items[agenda_parent(i)], entry));
+        TD_ASSERT(!i || i >= timers->heap_count || td_agenda_before(&timers->agenda.items[agenda_parent(i)], entry));
         if (timer->kind == TIDE_TIMER_SEND) {
             const td_parcels *parcels = td_type_data_of(state, timer->type).parcels;
             TD_ASSERT(parcels && timer->link < parcels->all.count);

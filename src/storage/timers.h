@@ -4,7 +4,7 @@
 //     | 1.5 | 2.0 | 1.8 || 0.9 |  -> send Boom  ->  | value |
 //       a heap            new     -> remove Stun -> destroy     <- by_slot[e]
 //
-// The *agenda* has an entry for each timer. A new entry waits behind the heap until the next step *settles* it, so a
+// The *agenda* has an entry for each timer. A new entry waits behind the heap until the next step moves it in, so a
 // timer never fires in the step that set it. A step looks only at the top of the heap, so waiting costs nothing.
 // The timers that remove from or destroy one entity are also chained from its slot, to be replaced or cancelled.
 // A *parcel* is the value of a delayed event. Parcels are kept by type, so that they migrate as other values do.
@@ -48,7 +48,7 @@ typedef struct td_agenda_entry {
 // A zeroed one is empty.
 typedef struct td_timers {
     TD_ARRAY(td_agenda_entry) agenda;
-    size_t settled; // how many entries are in the heap
+    size_t heap_count; // how many entries are in the heap
     TD_ARRAY(td_timer) all;
     uint32_t first_free;
     td_sparse by_slot; // of uint32_t, the number of the entity's first timer
@@ -86,7 +86,7 @@ void td_timers_cancel_removal(struct td_state *state, uint32_t slot, tide_type_i
 void td_timers_cancel_entity(struct td_state *state, uint32_t slot);
 
 // Takes the new entries into the heap.
-void td_timers_settle(td_timers *timers);
+void td_timers_heapify(td_timers *timers);
 
 void td_timers_shrink(td_heap *heap, td_timers *timers);
 void td_timers_free(td_heap *heap, td_timers *timers);

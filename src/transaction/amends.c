@@ -78,7 +78,7 @@ static uint32_t row_of_heard(const td_state *state, const td_heard *heard) {
 }
 
 // A replace observer needs the abandoned value, so its whole pool is taken out of that state, which needs no memory.
-size_t td_amends_settle(tide_world *world, size_t first, td_state *abandoned) {
+size_t td_amends_prepare(tide_world *world, size_t first, td_state *abandoned) {
     td_heard *log = world->observers.heard.items;
     if (world->observers.heard.count <= first) return first;
     size_t end = world->observers.heard.count = distill(log, first, world->observers.heard.count);

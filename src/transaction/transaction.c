@@ -45,7 +45,7 @@ void td_transaction_rollback(tide_world *world) {
         td_monitors_withdraw(world, &self->state, &returns);
         td_schedule_carry_progress(world, &self->state);
         td_world_swap(world, &self->state);
-        heard_end = td_amends_settle(world, heard, &self->state);
+        heard_end = td_amends_prepare(world, heard, &self->state);
         td_state_finish(&self->state);
         if (self->dormant) td_dormant_recall(self->dormant);
     }

@@ -23,10 +23,10 @@ tide_status td_transaction_commit(tide_world *world);
 void td_transaction_rollback(tide_world *world);
 
 // A rollback calls these before and after it replaces the state with `before`; see amends.c. `first` is the length
-// that `observers.heard` had when the transaction began. td_amends_settle takes the values that it needs from the
+// that `observers.heard` had when the transaction began. td_amends_prepare takes the values that it needs from the
 // abandoned state, and gives the `end` of the entries to act on.
 void td_amends_withdraw(tide_world *world, size_t first, const td_state *before);
-size_t td_amends_settle(tide_world *world, size_t first, td_state *abandoned);
+size_t td_amends_prepare(tide_world *world, size_t first, td_state *abandoned);
 void td_amends_restore(tide_world *world, size_t first, size_t end);
 
 #endif

@@ -190,7 +190,7 @@ void td_function_replay(const td_function *function, size_t effects) {
 
 void tide_function_retry(const tide_function *function) { td_function_replay(td_function_of(function), 0); }
 
-void tide_function_settle(tide_world *world) {
+void tide_function_forget_retry(tide_world *world) {
     if (world->functions) world->functions->replay.failed = NULL;
 }
 

@@ -259,7 +259,7 @@ static bool empty_layer(td_heap *heap, td_places *places, td_grid *layer) {
 }
 
 // Puts the arrivals in the smallest layer that has room for them and for all the smaller layers.
-static tide_status settle_arrivals(td_heap *heap, td_places *places) {
+static tide_status index_arrivals(td_heap *heap, td_places *places) {
     size_t most = places->layers->spots.count / 4, room = SMALLEST_LAYER;
     bool thinned = places->count < places->layers->spots.count / 2;
     if (!places->arrivals.count && !thinned) return TIDE_OK;
@@ -299,7 +299,7 @@ static tide_status follow_moves(const tide_query *query) {
         *entry = waiting;
         places->count++;
     }
-    return settle_arrivals(heap, places);
+    return index_arrivals(heap, places);
 }
 
 static void vacate_departed(const tide_query *query) {
@@ -328,7 +328,7 @@ static tide_status compare_matches(const tide_query *query) {
     places->arrivals.count = changed;
     places->count += changed;
     TD_ASSERT(places->count == listed);
-    return settle_arrivals(&query->world->heap, places);
+    return index_arrivals(&query->world->heap, places);
 }
 
 static bool seems_mostly_still(const tide_query *query) {

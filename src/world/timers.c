@@ -119,14 +119,14 @@ void td_fire_timers(tide_world *world) {
     td_timers *timers = &world->state.timers;
     // Thirty frames of 1/60 add up to just under half a second, and should reach it.
     double time = world->state.clock.time, reached = time + fmin(time * 1e-11, 1e-6);
-    td_timers_settle(timers);
-    while (timers->settled && timers->agenda.items[0].due <= reached) {
+    td_timers_heapify(timers);
+    while (timers->heap_count && timers->agenda.items[0].due <= reached) {
         uint64_t order = timers->agenda.items[0].order;
         tide_status status = fire_timer(world, timers->agenda.items[0].timer);
         if (status == TIDE_OK) continue;
         td_fail(&world->heap, status, "a timer could not fire: %s", tide_error(world));
         td_report_error(world);
-        if (timers->settled && timers->agenda.items[0].order == order) return;
+        if (timers->heap_count && timers->agenda.items[0].order == order) return;
     }
 }
 

@@ -101,12 +101,12 @@ static unsigned causes_of_exits(tlc_compiler *c) {
     return causes;
 }
 
-static void settle(tlc_compiler *c) {
+static void run_passes(tlc_compiler *c) {
     c->usages = NULL;
     c->lookups = NULL;
     c->named_lookups = 0;
     for (int pass = 0; pass == 0 || c->again; pass++) {
-        if (pass == MAX_PASSES) tl_raise(c->L, "its use of shared values does not settle");
+        if (pass == MAX_PASSES) tl_raise(c->L, "its use of shared values changes with each pass");
         run_pass(c);
     }
 }
@@ -139,18 +139,18 @@ static int compile(lua_State *L) {
     c->known = tlb_known_of(L);
     program->sites = TL_TAKE(L, &c->mirrors->lasting, tlc_site, TLC_MAX_SITES);
     program->sites[0] = (tlc_site){.cause = TLC_EXIT_SIZE};
-    settle(c);
+    run_passes(c);
     // A table that the system itself fills was still empty, so it gave no samples.
     if (!tlc_is_live(c) && !c->any_type && causes_of_exits(c) & 1u << TLC_EXIT_SURPRISE) {
         c->any_type = true;
-        settle(c);
+        run_passes(c);
     }
     make_kernel(c);
     // A kernel runs on threads only if errors are its only exits, so with threads the rare cases are worth compiling.
     const unsigned errors = 1u << TLC_EXIT_ERROR, unlikely = 1u << TLC_EXIT_UNLIKELY;
     if ((causes_of_exits(c) & ~errors) == unlikely && (!program->kernel || tide_kernel_threads(program->kernel) > 1)) {
         c->thorough = true;
-        settle(c);
+        run_passes(c);
         make_kernel(c);
     }
     unsigned causes = causes_of_exits(c);

@@ -183,7 +183,7 @@ tide_entity tl_blocks_end(tl_each *each) {
     tlc_program *program = each->blocks.program;
     tide_entity failed = 0; // the first in iteration order, as in the interpreter
     unsigned share = 0;
-    tide_function_settle(each->routine.signature.world->core);
+    tide_function_forget_retry(each->routine.signature.world->core);
     if (!program) return 0;
     tl_blocks_leave(each);
     tlc_mirrors_forget(&program->mirrors);

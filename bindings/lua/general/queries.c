@@ -43,9 +43,9 @@ static tlg_query_loop *record_of(tlg_translator *t, const tl_query *q, const tl_
     tlg_program *p = t->p;
     const tlg_frame *frame = tlg_here(t);
     tlg_query_loop *loop = p->loops;
-    bool is_settled = t->s.phase == TLG_FETCHED;
+    bool is_known = t->s.phase == TLG_FETCHED;
     if (q->world != p->world ||
-        (!is_settled && (t->s.misses >= TLG_MAX_MISSES || t->s.virtual_count >= TLG_MANY_VIRTUALS)))
+        (!is_known && (t->s.misses >= TLG_MAX_MISSES || t->s.virtual_count >= TLG_MANY_VIRTUALS)))
         return NULL;
     while (loop && (loop->site != frame->site || loop->pc != frame->pc || loop->constant != constant ||
                     !has_same_columns(loop, &q->terms)))
@@ -174,7 +174,7 @@ static bool next_entity(tlg_program *p, const tlg_step *step) {
     return false;
 }
 
-// The results hold the entity and the columns that are settled, since an optional one takes a test.
+// The results hold the entity and the columns that are known, since an optional one takes a test.
 bool tlg_give_row(tlg_translator *t, const tlg_query_loop *loop) {
     tlg_state *s = &t->s;
     s->phase = TLG_FETCHED;

@@ -73,7 +73,7 @@ static tlg_value argument(tlg_translator *t, int position, bool is_read) {
     return target;
 }
 
-// The results hold the function and those of its arguments that are settled.
+// The results hold the function and those of its arguments that are known.
 void tlg_pass_arguments(tlg_translator *t) {
     tlg_state *s = &t->s;
     tlg_value function = {TLG_FUNCTION, false, t->p->function_words[s->function]};

@@ -61,7 +61,7 @@ static verdict compare_with_table(lua_State *L, const tl_ref *ref, int index) {
     return UNDECIDED;
 }
 
-// Settles a pair that holds a reference, or leaves two tables in its place.
+// Compares a pair that holds a reference, or leaves two tables in its place.
 static verdict compare_references(lua_State *L, int a, int b) {
     const tl_ref *first = tl_to_ref(L, a), *second = tl_to_ref(L, b);
     verdict result = UNDECIDED;

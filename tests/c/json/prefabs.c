@@ -36,7 +36,12 @@ Test(prefabs, the_first_entity_takes_the_callers_values) {
     OK(tide_prefab_get(prefab, Mark, &none));
     tide_place link = {type_of(Link), tide_value_new(type_of(Link), base)};
     *(tide_entity *)push(link, "all").value = owner;
-    tide_instance_desc desc = {(tide_component[]){{Link, link.value}, {Unit, NULL}}, 2, &Pos, 1, keep_tail, &tail};
+    tide_instance_desc desc = {.components = (tide_component[]){{Link, link.value}, {Unit, NULL}},
+                               .count = 2,
+                               .without = &Pos,
+                               .without_count = 1,
+                               .on_id = keep_tail,
+                               .context = &tail};
     OK(tide_instantiate(prefab, &desc, &body));
     cr_assert(!none && link_of(body) == tail && *(tide_entity *)at(component(body, Link), "all[0]").value == owner);
     cr_assert(tide_has_id(world, body, Unit) && !tide_has_id(world, body, Pos));

@@ -226,7 +226,7 @@ static void compile_loop(tlc_compiler *c, tlc_frame *frame, int head) {
     l.bounded = is_search_loop(c, frame, head);
     tlc_path *outside = frame->waiting, *back;
     for (int attempt = 0;; attempt++) {
-        if (attempt == MAX_ATTEMPTS) tl_raise(c->L, "the types in the loop at line %d do not settle", code->line);
+        if (attempt == MAX_ATTEMPTS) tl_raise(c->L, "the types in the loop at line %d keep changing", code->line);
         begin_turn(&l);
         frame->waiting = NULL;
         tlc_run(c, frame, head, code->loop_end, true);

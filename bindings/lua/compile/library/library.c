@@ -29,9 +29,10 @@ static bool is_builtin(const tlc_compiler *c, const tlc_builtin *builtin, lua_CF
 static const tlc_builtin *builtin_of(const tlc_compiler *c, lua_CFunction function) {
     const tlc_builtin *const lists[] = {tlc_math_builtins,   tlc_base_builtins,   tlc_text_builtins,
                                         tlc_world_builtins,  tlc_vector_builtins, tlc_portable_builtins,
-                                        tlc_search_builtins, tlc_timer_builtins, tlc_link_builtins};
+                                        tlc_search_builtins, tlc_timer_builtins,  tlc_link_builtins};
     const char *known = tlb_known_name(c->known, function);
-    for (size_t i = known ? 0 : 3; i < sizeof lists / sizeof *lists; i++)
+    enum { STANDARD_LISTS = 3 }; // these come first, and hold only functions of Lua's own, which are all known
+    for (size_t i = known ? 0 : STANDARD_LISTS; i < sizeof lists / sizeof *lists; i++)
         for (const tlc_builtin *builtin = lists[i]; builtin->name; builtin++)
             if ((!known || strstr(known, builtin->name)) && is_builtin(c, builtin, function)) return builtin;
     return NULL;

@@ -90,16 +90,16 @@ static bool is_deferred(const tlc_spot *spot, tlc_usage *usage) {
 
 // Guards a far read of a field that rows also write as their own. Earlier blocks have been stored and later ones are
 // untouched, so the value can be stale only if it belongs to a row of this block, unless the stores are immediate.
-static void exit_if_unsettled(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
-    tlc_ssa unsettled = TLC_TRUE;
+static void exit_if_stale(tlc_compiler *c, const tlc_location *at, tlc_usage *usage) {
+    tlc_ssa stale = TLC_TRUE;
     for (int column = c->signature->column_count; column-- > 0;) {
         const tl_column *given = &c->signature->columns[column];
         if (given->type != at->spot.root->id || given->via || tlc_ask(usage, TLC_AT_ONCE)) continue;
         tide_instruction in = {
             .op = TIDE_OP_AWAITS_PUT, .type = TIDE_WORD_MASK, .column = (uint8_t)column, .a = at->base};
-        unsettled = tlc_share(&c->b, in);
+        stale = tlc_share(&c->b, in);
     }
-    tlc_exit_if(c, unsettled, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
+    tlc_exit_if(c, stale, TLC_EXIT_ORDER, tlc_name_at(c, &at->spot));
 }
 
 tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at) {
@@ -111,7 +111,7 @@ tlc_ssa tlc_load(tlc_compiler *c, const tlc_location *at) {
     if (is_kept_in_slots(spot, usage)) return load_from_slot(c, at, kind);
     if (is_deferred(spot, usage)) tlc_note(c, usage, TLC_ORDERED);
     bool changes = tlc_ask(usage, TLC_OWN_WRITE);
-    if (changes && !tlc_is_own(spot)) exit_if_unsettled(c, at, usage);
+    if (changes && !tlc_is_own(spot)) exit_if_stale(c, at, usage);
     return read_word(c, at, changes ? TIDE_OP_LOAD : TIDE_OP_PEEK, kind, 0);
 }
 

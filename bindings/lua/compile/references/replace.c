@@ -23,8 +23,13 @@ static int count_leaves(const tide_type *type) {
     bool is_plain = type->kind == TIDE_KIND_STRUCT && type->field_count && !type->hooks.construct &&
                     !type->hooks.copy && !type->hooks.destroy;
     int count = is_plain ? 0 : MAX_LEAVES + 1;
-    for (size_t i = 0; i < type->field_count && count <= MAX_LEAVES; i++) count += count_leaves(type->fields[i].type);
-    return count;
+    size_t described = 0;
+    for (size_t i = 0; i < type->field_count && count <= MAX_LEAVES; i++) {
+        count += count_leaves(type->fields[i].type);
+        described += type->fields[i].type->size;
+    }
+    // A native struct may keep members of its own between its fields.
+    return type->scripted || described == type->size ? count : MAX_LEAVES + 1;
 }
 
 static void add_leaf(leaves *all, const tlc_location *to, tlc_ssa word) {
