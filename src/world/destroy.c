@@ -115,7 +115,7 @@ static void destroy_doomed(tide_world *world, tide_entity entity) {
     }
     td_crossing crossing = {entity, .archetype = record->archetype, .whole = true};
     erase(world, entity, record);
-    if (td_has_monitors(world)) td_monitors_forget(world, crossing);
+    if (td_has_monitors(world)) td_monitors_end(world, crossing);
 }
 
 // An observer may come here again for the same destruction, and then goes on with the entity that is half done.

@@ -290,7 +290,7 @@ void td_monitors_tell_postponed(tide_world *world) {
     world->observers.postponed = (td_crossings){0};
     for (size_t i = 0; i < postponed.count; i++) td_notify_monitors(world, postponed.items[i]);
     TD_RELEASE(&world->heap, postponed);
-    td_monitors_forget(world, (td_crossing){0}); // which reports a change that could not be listed
+    td_monitors_end(world, (td_crossing){0}); // which reports a change that could not be listed
 }
 
 bool td_monitors_invite(tide_world *world, td_crossing crossing, size_t end) {
@@ -318,7 +318,7 @@ bool td_monitor_take_turn(tide_world *world, size_t index, tide_entity entity) {
     return true;
 }
 
-void td_monitors_forget(tide_world *world, td_crossing crossing) {
+void td_monitors_end(tide_world *world, td_crossing crossing) {
     monitor_walk walk = walk_monitors(world, crossing);
     for (const td_monitor *monitor; (monitor = next_monitor(&walk));) {
         TD_EACH_OBSERVER(observer, world, monitor) {

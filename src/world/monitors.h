@@ -9,7 +9,7 @@
 // A change goes in three steps, of which observers.c takes the last two:
 //   expect   right after it, with no observer run in between, gives a belief to the observers that it concerns;
 //   turn     calls an observer, in its place among the others, if its belief is wrong in the way that it asked for;
-//   forget   drops the beliefs that are no longer needed.
+//   end      drops the beliefs that are no longer needed.
 #ifndef TIDE_WORLD_MONITORS_H
 #define TIDE_WORLD_MONITORS_H
 
@@ -89,7 +89,7 @@ bool td_monitors_invite(tide_world *world, td_crossing crossing, size_t end);
 
 // Whether the observer at `index` is to be called now. If so, it counts as told.
 bool td_monitor_take_turn(tide_world *world, size_t index, tide_entity entity);
-void td_monitors_forget(tide_world *world, td_crossing crossing);
+void td_monitors_end(tide_world *world, td_crossing crossing);
 
 // Drops all beliefs, which are about a state that has been replaced.
 void td_monitors_forget(tide_world *world);

@@ -292,7 +292,7 @@ void td_notify_monitors(tide_world *world, td_crossing crossing) {
     audience a = enter(world);
     invite_monitors(world, &a, crossing);
     for (size_t i = 0; next_observer(world, &a, &i);) tell_if_crossed(world, i, crossing.entity);
-    td_monitors_forget(world, crossing);
+    td_monitors_end(world, crossing);
     leave(world, &a);
 }
 
@@ -330,7 +330,7 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
         while (a.everyone && at < count && components[at].type != desc->type) at++;
         if (at < count && desc->on == change_of(world, before, desc->type)) tell(world, i, entity);
     }
-    if (td_has_monitors(world)) td_monitors_forget(world, crossing);
+    if (td_has_monitors(world)) td_monitors_end(world, crossing);
     leave(world, &a);
 }
 
@@ -344,7 +344,7 @@ void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) 
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell(world, i, entity);
     }
-    if (td_has_monitors(world)) td_monitors_forget(world, crossing);
+    if (td_has_monitors(world)) td_monitors_end(world, crossing);
     leave(world, &a);
 }
 
