@@ -416,7 +416,8 @@ tide_status td_separate(void *separator, tide_any *any) {
 }
 
 size_t td_separator_end(td_separator *separator) {
-    size_t bytes = separator->graph && td_atomic_get(&separator->graph->references) > 1 ? td_graph_memory(separator->graph) : 0;
+    size_t bytes =
+        separator->graph && td_atomic_get(&separator->graph->references) > 1 ? td_graph_memory(separator->graph) : 0;
     td_graph_close(separator->graph);
     separator->graph = NULL;
     return bytes;

@@ -26,9 +26,11 @@ static tide_status read_tree(td_loader *loader) {
     const td_entities *entities = &loader->state->entities;
     for (size_t left = td_read_count(&loader->reader, LEAST_LINK); left; left--) {
         uint32_t child = td_read_owner(loader), parent = td_read_owner(loader);
-        if (!child || !parent || child == parent || td_links_any(tree, TD_TARGETS, child) || td_links_any(tree, TD_SOURCES, child))
+        if (!child || !parent || child == parent || td_links_any(tree, TD_TARGETS, child) ||
+            td_links_any(tree, TD_SOURCES, child))
             return td_read_fail(&loader->reader, "slot %lu is in the tree twice", (unsigned long)child);
-        TD_TRY(td_links_prepare(loader->heap, tree, td_entity_at(entities, child), td_entity_at(entities, parent), NULL));
+        TD_TRY(
+            td_links_prepare(loader->heap, tree, td_entity_at(entities, child), td_entity_at(entities, parent), NULL));
         td_links_commit(loader->heap, tree, td_entity_at(entities, child), td_entity_at(entities, parent));
     }
     TD_TRY(loader->reader.status);

@@ -40,7 +40,7 @@ typedef struct split {
     worker *workers;
     td_journal *journals; // NULL unless the loop may be halted
     size_t share_count;
-    fenv_t mode;         // the caller's rounding, and its treatment of tiny numbers
+    fenv_t mode;     // the caller's rounding, and its treatment of tiny numbers
     td_atomic taken; // counts the shares taken; worker N begins with share N
     td_atomic last;  // the first share that stopped, or `share_count`; later ones are undone
 } split;

@@ -137,9 +137,9 @@ struct tide_world {
     tide_counters counters;
     bool profiling;
 
-    bool backup_due;     // a transaction is open, and `state` must be copied before it changes
-    bool read_only;      // a parallel system, a pure function or an effect is running
-    td_atomic refused;   // and has tried to change the world
+    bool backup_due;   // a transaction is open, and `state` must be copied before it changes
+    bool read_only;    // a parallel system, a pure function or an effect is running
+    td_atomic refused; // and has tried to change the world
     bool stepping;
     bool ended; // observers have heard of its end
     bool closing;

@@ -56,7 +56,7 @@ static bool displace_child(store *s, const tl_child *child) {
 
 static const void *convert(store *s, const tl_child *child) {
     return child->segment.field ? tl_convert_field(&s->scratch, child->segment.field, s->value, &s->trail, NULL)
-                             : tl_convert(&s->scratch, child->type, NULL, s->value, &s->trail);
+                                : tl_convert(&s->scratch, child->type, NULL, s->value, &s->trail);
 }
 
 static bool store_entry(store *s, const tl_child *child) {
@@ -68,7 +68,8 @@ static bool store_entry(store *s, const tl_child *child) {
     tl_check_map_key(s->L, s->ref, type, s->key, &key);
     if (!displace_child(s, child) || (!is_set && !removing && !(value = convert(s, child)))) return false;
     mark(s);
-    finish(s, removing ? tide_map_remove(type, s->location.value, &key) : tide_map_set(type, s->location.value, &key, value));
+    finish(s, removing ? tide_map_remove(type, s->location.value, &key)
+                       : tide_map_set(type, s->location.value, &key, value));
     return true;
 }
 
@@ -123,7 +124,8 @@ static bool pop(store *s, const tl_child *child) {
     size_t end = (size_t)child->segment.path_key;
     bool was_border = !is_nil(child->type, tide_list_at(type, s->location.value, end));
     tide_status status = tide_list_remove(type, s->location.value, end);
-    while (status == TIDE_OK && was_border && end && is_nil(child->type, tide_list_at(type, s->location.value, end - 1)))
+    while (status == TIDE_OK && was_border && end &&
+           is_nil(child->type, tide_list_at(type, s->location.value, end - 1)))
         status = tide_list_remove(type, s->location.value, --end);
     finish(s, status);
     return true;
@@ -133,8 +135,9 @@ static bool overwrite(store *s, const tl_child *child) {
     if (!displace_child(s, child) || !convert(s, child)) return false;
     mark(s);
     tl_scratch_move_last(&s->scratch, child->type,
-                         child->segment.field ? (char *)s->location.value + child->segment.field->offset
-                                           : tide_list_at(s->location.type, s->location.value, (size_t)child->segment.as.index));
+                         child->segment.field
+                             ? (char *)s->location.value + child->segment.field->offset
+                             : tide_list_at(s->location.type, s->location.value, (size_t)child->segment.as.index));
     finish(s, TIDE_OK);
     return true;
 }

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "value/box.h"
 #include "state/host.h"
 #include "state/message.h"
 #include "state/object.h"
 #include "state/table.h"
+#include "value/box.h"
 
 static int close_snapshot(lua_State *L) {
     tl_release(tl_check_object(L, 1, &tl_snapshot_class));

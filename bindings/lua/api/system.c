@@ -4,10 +4,10 @@
 #include "api/api.h"
 #include "each/callback.h"
 #include "each/each.h"
-#include "state/message.h"
-#include "state/object.h"
 #include "query/query.h"
 #include "reload/script.h"
+#include "state/message.h"
+#include "state/object.h"
 #include "state/table.h"
 
 enum { WORLD = 1, SPEC };

@@ -5,10 +5,10 @@
 #include "access/access.h"
 #include "api/api.h"
 #include "private/direct.h"
-#include "value/box.h"
-#include "state/object.h"
 #include "reload/script.h"
+#include "state/object.h"
 #include "state/table.h"
+#include "value/box.h"
 
 // Their addresses are keys in the registry.
 static const char default_key = 0, host_pool_key = 0;
@@ -144,4 +144,3 @@ int tl_ecs_world(lua_State *L) {
     lua_rawsetp(L, LUA_REGISTRYINDEX, &default_key);
     return 1;
 }
-

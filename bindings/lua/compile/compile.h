@@ -71,7 +71,7 @@ typedef struct tlc_program {
     tlc_worker *workers;
     uint64_t types_version;
     uint64_t unreferenced[TL_ROOT_WORDS]; // the bits of tl_parts.roots that the kernel takes to be clear
-    size_t rows; // that the kernel has finished or left
+    size_t rows;                          // that the kernel has finished or left
     int site_count;
     int last_exit; // the site at which the last path ended; an error only if all did so
     tlc_site *sites;

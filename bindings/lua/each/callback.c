@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "general/general.h"
-#include "state/message.h"
 #include "query/query.h"
 #include "state/host.h"
+#include "state/message.h"
 
 // The core cuts messages at 4 KiB, and the traceback must still fit.
 enum { LONGEST_MESSAGE = 2500 };

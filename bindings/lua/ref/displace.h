@@ -17,7 +17,7 @@ typedef struct tl_displacement {
     const tl_ref *container;
     tl_ref *first;
     bool reported; // the collector has been told of the memory of earlier copies
-    bool again;     // Lua code may have run, so all that was found in the world must be found again
+    bool again;    // Lua code may have run, so all that was found in the world must be found again
 } tl_displacement;
 
 static inline void tl_displacement_start(tl_displacement *d, lua_State *L, const tl_ref *container) {

@@ -36,7 +36,8 @@ static size_t take_census(lua_State *L, ledger *books) {
     books->estimate = 0;
     for (const tl_owner *owner = tl_module_get(L)->owners; owner; owner = owner->next, owners++) {
         const tl_world *world = owner->of == &tl_world_class ? (const tl_world *)owner : NULL;
-        if (owner->of == &tl_snapshot_class) books->estimate += tide_snapshot_memory(((const tl_snapshot *)owner)->core);
+        if (owner->of == &tl_snapshot_class)
+            books->estimate += tide_snapshot_memory(((const tl_snapshot *)owner)->core);
         if (world && world->core && !world->hosted) books->estimate += tide_memory(world->core, 0);
     }
     books->reports_to_census = owners / OWNERS_FOR_A_REPORT;

@@ -2,10 +2,10 @@
 // code: the copy of a default is put off until a script first reads it.
 #include <stdlib.h>
 
-#include "value/box_private.h"
 #include "state/message.h"
 #include "state/object.h"
 #include "state/table.h"
+#include "value/box_private.h"
 
 typedef struct pool_object {
     tl_owner owner;
@@ -117,8 +117,8 @@ static tl_lua_box *new_lua_box(tl_box_pool *pool) {
     tl_lua_box *c = malloc(sizeof *c);
     if (!c) return NULL;
     *c = (tl_lua_box){.of = {free_box, tide_any_encode, duplicate_box, tl_box_freeze, tl_box_revert},
-                   .pool = pool,
-                   .box = {&c->of, 1}};
+                      .pool = pool,
+                      .box = {&c->of, 1}};
     pool->references++;
     return c;
 }

@@ -9,8 +9,8 @@
 #include "compile/tables/tables.h"
 
 extern const tlc_builtin tlc_math_builtins[], tlc_base_builtins[], tlc_text_builtins[], tlc_vector_builtins[],
-    tlc_portable_builtins[], tlc_search_builtins[], tlc_link_builtins[],
-    tlc_timer_builtins[], tlc_world_builtins[]; // each ends with a NULL name
+    tlc_portable_builtins[], tlc_search_builtins[], tlc_link_builtins[], tlc_timer_builtins[],
+    tlc_world_builtins[]; // each ends with a NULL name
 extern const tlc_builtin tlc_ipairs_iterator, tlc_pairs_iterator;
 
 // Whether the value is the iterator of a search, whose loop is sure to end.
