@@ -49,8 +49,13 @@ export function timersCard(id) {
   const what = element("select.key", { ariaLabel: "What to do" });
   const seconds = element("input.key", { ariaLabel: "Seconds", placeholder: "in seconds" });
   seconds.discard = () => seconds.blur();
+  let offered = [""];
   async function onsubmit(event) {
     event.preventDefault();
+    if (!offered.includes(what.value)) {
+      toast(`This entity no longer has ${what.value}, so no timer can remove it.`);
+      return;
+    }
     const json = secondsJson(seconds.value);
     const query = what.value ? { type: what.value } : {};
     if (json && (await command("POST", `entities/${id}/timers`, json, query))) seconds.value = "";
@@ -63,7 +68,12 @@ export function timersCard(id) {
     showTimers(list, timers, false);
     const action = (type) =>
       element("option", { value: type, defaultSelected: !type }, type ? `remove ${type}` : "destroy");
-    sync(what, ["", ...removable], String, (type) => ({ node: action(type), update() {} }));
+    offered = ["", ...removable];
+    // The choice stays when its component goes, or else the browser would choose "destroy" in its place.
+    const chosen = what.value;
+    const shown = offered.includes(chosen) ? offered : [...offered, chosen];
+    sync(what, shown, String, (type) => ({ node: action(type), update() {} }));
+    if (what.value !== chosen) what.value = chosen;
   }
   function open() {
     node.hidden = false;
