@@ -1,6 +1,8 @@
 // Checks on the user that many calls share, and where errors and warnings go.
 #include "world/functions.h"
 
+#include <tide/vector.h>
+
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -95,8 +97,12 @@ tide_status td_refuse_write(tide_world *world) {
 
 const tide_type *td_require_struct(tide_world *world, tide_type_id type, const char *role) {
     const tide_type *found = type == TD_HIDDEN ? NULL : td_registry_get(&world->registry, type);
-    if (found && found->kind == TIDE_KIND_STRUCT && !found->attributes.relation) return found;
-    if (found && found->attributes.relation) {
+    if (found && found->kind == TIDE_KIND_STRUCT && !found->attributes.relation && !tide_vector_size(found))
+        return found;
+    if (found && tide_vector_size(found)) {
+        td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: a vector can only be the type of a field", found->name,
+                role);
+    } else if (found && found->attributes.relation) {
         td_fail(&world->heap, TIDE_INVALID, "%s is no %s type: it is a relation, which has only links", found->name,
                 role);
     } else if (found) {

@@ -61,4 +61,7 @@ tl_module *tl_module_open(lua_State *L);
 // is some state's already.
 tl_world *tl_host_world_push(lua_State *L, tide_world *core);
 
+// The entity that a method of the world is to act on, which is its first argument and cannot be nil.
+tide_entity tl_check_subject(lua_State *L, const char *action);
+
 #endif

@@ -319,7 +319,7 @@ static int find_type(lua_State *L) {
         return 1;
     }
     const tide_type *type =
-        lua_type(L, NAME) == LUA_TSTRING ? tl_to_type(L, world, NAME) : tl_check_type(L, world, NAME);
+        lua_type(L, NAME) == LUA_TSTRING ? tl_to_field_type(L, world, NAME) : tl_check_type(L, world, NAME);
     if (type && type->id != TIDE_CHILD_OF)
         tl_handle_push(L, world, type->id);
     else if (type && lua_type(L, NAME) != LUA_TSTRING)

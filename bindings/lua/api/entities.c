@@ -265,7 +265,7 @@ static int destroy(lua_State *L) {
 
 static int clone(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
-    tide_entity entity = tl_check_entity(L, ENTITY), copy = 0;
+    tide_entity entity = tl_check_subject(L, "clone"), copy = 0;
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_clone(world->core, entity, &copy);
     tl_leave(world, outer);

@@ -2,9 +2,14 @@
 #include "api/api.h"
 #include "state/message.h"
 
+tide_entity tl_check_subject(lua_State *L, const char *action) {
+    if (lua_isnoneornil(L, 2)) tl_raise(L, "cannot %s nil, which is no entity", action);
+    return tl_check_entity(L, 2);
+}
+
 static int set_name(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);
-    tide_entity entity = tl_check_entity(L, 2);
+    tide_entity entity = tl_check_subject(L, "name");
     const char *name = lua_isnoneornil(L, 3) ? NULL : tl_check_name(L, 3, "an entity's name");
     tl_check(L, world, tide_set_name(world->core, entity, name));
     return 0;
@@ -24,7 +29,7 @@ static int find(lua_State *L) {
 
 static int set_parent(lua_State *L) {
     tl_world *world = tl_check_world(L, 1);
-    tide_entity entity = tl_check_entity(L, 2), parent = tl_check_entity(L, 3);
+    tide_entity entity = tl_check_subject(L, "set the parent of"), parent = tl_check_entity(L, 3);
     if (!parent && !lua_isnoneornil(L, 3)) tl_raise_value(L, 3, "a parent", "an entity or nil");
     lua_State *outer = tl_enter(world, L);
     tide_status status = tide_set_parent(world->core, entity, parent);
@@ -52,9 +57,9 @@ static int children(lua_State *L) {
     return 1;
 }
 
-static int switch_entity(lua_State *L, tide_status (*change)(tide_world *world, tide_entity entity)) {
+static int switch_entity(lua_State *L, const char *action, tide_status (*change)(tide_world *, tide_entity)) {
     tl_world *world = tl_check_world(L, 1);
-    tide_entity entity = tl_check_entity(L, 2);
+    tide_entity entity = tl_check_subject(L, action);
     lua_State *outer = tl_enter(world, L);
     tide_status status = change(world->core, entity);
     tl_leave(world, outer);
@@ -62,8 +67,8 @@ static int switch_entity(lua_State *L, tide_status (*change)(tide_world *world, 
     return 0;
 }
 
-static int disable_entity(lua_State *L) { return switch_entity(L, tide_disable); }
-static int enable_entity(lua_State *L) { return switch_entity(L, tide_enable); }
+static int disable_entity(lua_State *L) { return switch_entity(L, "disable", tide_disable); }
+static int enable_entity(lua_State *L) { return switch_entity(L, "enable", tide_enable); }
 
 static int is_enabled(lua_State *L) {
     const tl_world *world = tl_check_world(L, 1);

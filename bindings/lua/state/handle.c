@@ -115,9 +115,18 @@ tl_type *tl_handle_of(lua_State *L, tl_world *world, tide_type_id id) {
     return handle;
 }
 
+static bool is_vector_name(const char *name) {
+    return name && (strcmp(name, "vec2") == 0 || strcmp(name, "vec3") == 0 || strcmp(name, "quat") == 0);
+}
+
+static bool names_vector_type(const char *name) {
+    return name && name[0] == 'e' && strncmp(name, "ecs.", strlen("ecs.")) == 0 &&
+           is_vector_name(name + strlen("ecs."));
+}
+
 static tide_type_id id_named(lua_State *L, const tl_world *world, int index, tl_type **handle) {
     const char *name = tl_to_name(L, index);
-    tide_type_id id = name ? tide_type_find(world->core, name) : 0;
+    tide_type_id id = name && !names_vector_type(name) ? tide_type_find(world->core, name) : 0;
     lua_rawgeti(world->keeper, TL_HANDLES, id);
     *handle = lua_touserdata(world->keeper, -1);
     lua_pop(world->keeper, 1);
@@ -138,6 +147,12 @@ const tide_type *tl_to_type(lua_State *L, tl_world *world, int index) {
     return handle && handle->version == *world->types_version ? handle->type : tide_type_get(world->core, id);
 }
 
+const tide_type *tl_to_field_type(lua_State *L, tl_world *world, int index) {
+    const char *name = tl_to_name(L, index);
+    if (!world->core || !names_vector_type(name)) return tl_to_type(L, world, index);
+    return tide_type_get(world->core, tide_type_find(world->core, name));
+}
+
 // What Tide calls a primitive that C or Lua calls `name`, or NULL.
 static const char *own_word_for(const char *name) {
     static const char *const words[][2] = {
@@ -149,16 +164,12 @@ static const char *own_word_for(const char *name) {
     return NULL;
 }
 
-static bool is_vector_name(const char *name) {
-    return name && (strcmp(name, "vec2") == 0 || strcmp(name, "vec3") == 0 || strcmp(name, "quat") == 0);
-}
-
 void tl_text_add_not_type(tl_text *text, lua_State *L, const tl_world *world, int index) {
     const tl_type *handle = tl_test(L, index, &tl_type_class);
     if (handle) {
         tl_text_add(text, "the type %s %s", handle->name,
                     handle->world == world ? "no longer exists" : "belongs to another world");
-    } else if (tl_test(L, index, &tl_container_class)) {
+    } else if (tl_test(L, index, &tl_container_class) || names_vector_type(tl_to_name(L, index))) {
         tl_text_add(text, "an array, a list, a map, a set or a vector can only be the type of a field");
     } else {
         tl_text_add(text,

@@ -69,7 +69,10 @@ void tl_handle_push(lua_State *L, tl_world *world, tide_type_id id);
 // The type that the handle or name at `index` gives in this world, or NULL. Runs no Lua code and never raises.
 const tide_type *tl_to_type(lua_State *L, tl_world *world, int index);
 
-// The same, but raising in place of NULL. The second wants a struct that is no relation.
+// The same, but the name of a vector type, which only fields can have, gives that type too.
+const tide_type *tl_to_field_type(lua_State *L, tl_world *world, int index);
+
+// As tl_to_type, but raising in place of NULL. The second wants a struct that is no relation.
 const tide_type *tl_check_type(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_struct(lua_State *L, tl_world *world, int index);
 const tide_type *tl_check_relation(lua_State *L, tl_world *world, int index);

@@ -105,7 +105,7 @@ tide_type_id tl_resolve_type(lua_State *L, tl_world *world, int index, const tl_
     const container *given = tl_test(L, index, &tl_container_class);
     tide_world *core = tl_core(L, world);
     if (!given) {
-        const tide_type *type = tl_to_type(L, world, index);
+        const tide_type *type = tl_to_field_type(L, world, index);
         if (type) return type->id;
         tl_text why;
         tl_text_clear(&why);
