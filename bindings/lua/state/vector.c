@@ -132,19 +132,55 @@ void tl_vector_push(lua_State *L, const tl_vector *vector, bool bound) {
     lua_pop(L, 1);
 }
 
+// Each suffix of this that has two underscores or more is a mark.
+static const char vector_marks[] = "______________________________________________________________" TL_VECTOR_MARK;
+
+// The table's mark, within `vector_marks`, if it has just that and the coordinates of a vector; or NULL.
+static const char *find_vector_mark(lua_State *L, int table, tl_vector *vector) {
+    const char *mark = NULL;
+    int present = 0;
+    vector->size = 0;
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) {
+        size_t length = 0;
+        const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tolstring(L, -2, &length) : NULL;
+        int coordinate = length == 1 ? tl_coordinate_named(key, 4) : -1;
+        if (coordinate >= 0 && lua_type(L, -1) == LUA_TNUMBER) {
+            vector->at[coordinate] = lua_tonumber(L, -1);
+            vector->size++;
+            present |= 1 << coordinate;
+            continue;
+        }
+        bool fits = !mark && length >= strlen(TL_VECTOR_MARK) && length < sizeof vector_marks;
+        mark = fits ? vector_marks + (sizeof vector_marks - 1 - length) : NULL;
+        if (!mark || memcmp(key, mark, length) != 0 || !lua_isboolean(L, -1) || !lua_toboolean(L, -1)) {
+            lua_pop(L, 2);
+            return NULL;
+        }
+    }
+    return vector->size >= 2 && present == (1 << vector->size) - 1 ? mark : NULL;
+}
+
+const char *tl_vector_escaped_mark(lua_State *L, int index) {
+    tl_vector vector;
+    const char *mark = find_vector_mark(L, index, &vector);
+    return mark && mark != vector_marks ? mark - 1 : NULL;
+}
+
 void tl_vector_revive(lua_State *L) {
-    int table = lua_gettop(L), keys = 0;
-    tl_vector vector = {0};
-    bool marked = lua_getfield(L, table, TL_VECTOR_MARK) == LUA_TBOOLEAN && lua_toboolean(L, -1);
-    while (marked && vector.size < 4 && lua_getfield(L, table, tl_coordinate_names[vector.size]) == LUA_TNUMBER)
-        vector.at[vector.size++] = lua_tonumber(L, -1);
-    lua_settop(L, table);
-    if (vector.size < 2) return;
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1)) keys++;
-    if (keys != vector.size + 1) return;
-    for (int i = 0; i < keys; i++) {
+    int table = lua_gettop(L);
+    tl_vector vector;
+    const char *mark = find_vector_mark(L, table, &vector);
+    if (!mark) return;
+    lua_pushnil(L);
+    lua_setfield(L, table, mark);
+    if (strcmp(mark, TL_VECTOR_MARK) != 0) {
+        lua_pushboolean(L, true);
+        lua_setfield(L, table, mark + 1);
+        return;
+    }
+    for (int i = 0; i < vector.size; i++) {
         lua_pushnil(L);
-        lua_setfield(L, table, i < vector.size ? tl_coordinate_names[i] : TL_VECTOR_MARK);
+        lua_setfield(L, table, tl_coordinate_names[i]);
     }
     tl_vector_metatable_push(L, vector.size);
     set_coordinates(L, &vector);

@@ -3,6 +3,7 @@
 //
 //   _x, _y, _z, _w   its coordinates, as floats
 //   _owner, _key     if it was read as `reference[key]`: those two, so that a store to a coordinate can be written back
+//                    For an element of an array, a list or a map they are the part for that element, and false.
 #ifndef TL_VECTOR_H
 #define TL_VECTOR_H
 
@@ -13,7 +14,8 @@ enum { TL_VECTOR_OWNER = 4, TL_VECTOR_KEY, TL_VECTOR_FIELDS };
 // The raw fields, in the order above; and "x", "y", "z" and "w".
 extern const char *const tl_vector_fields[TL_VECTOR_FIELDS], *const tl_coordinate_names[4];
 
-// In plain data, as an `any` is saved, a vector is a table of its coordinates in which this key is true.
+// In plain data, as an `any` is saved, a vector is a table of its coordinates in which this key is true. A script's own
+// table of that form, or of that form with more underscores before the key, is written with one underscore more.
 #define TL_VECTOR_MARK "__vector"
 
 // `size` is as tide_vector_size gives it.
@@ -48,7 +50,11 @@ int tl_vector_size_like(const tide_type *type);
 // With `bound`, it pops the owner and the key first.
 void tl_vector_push(lua_State *L, const tl_vector *vector, bool bound);
 
-// Turns the plain table on top of the stack into a vector, if it is one's plain data. Runs no finalizer.
+// The key to write in place of the mark, if the plain table at the absolute `index` has one; or NULL. Makes no object.
+const char *tl_vector_escaped_mark(lua_State *L, int index);
+
+// Turns the decoded table on top of the stack into the vector or the script's table that it stands for. Runs no
+// finalizer.
 void tl_vector_revive(lua_State *L);
 
 #endif

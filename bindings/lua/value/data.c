@@ -48,8 +48,7 @@ static void decode_table(tl_decoder *decoder, bool sequence) {
     lua_Integer count = (lua_Integer)take(decoder, 4);
     int hint = count < 1 << 28 ? (int)count : 0;
     bool array = sequence || (count && *decoder->at == TIDE_DATA_INTEGER);
-    bool may_be_vector = count > 2 && count <= 5 && *decoder->at == TIDE_DATA_STRING &&
-                         decoder->at[1] == strlen(TL_VECTOR_MARK) && decoder->at[5] == '_';
+    bool may_be_vector = !decoder->tape && count > 2 && count <= 5;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_createtable(L, sequence ? hint : 0, array ? 0 : hint);
     for (lua_Integer i = 1; i <= count; i++) {

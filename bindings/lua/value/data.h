@@ -22,6 +22,7 @@ typedef struct tl_decoder {
     tl_world *world;
     const unsigned char *at;
     bool defaults; // the boxes are those of a default, which no script may get hold of
+    bool tape;     // its tables are structs and maps, in which no key marks a vector
 } tl_decoder;
 
 // Pushes the next value of well-formed data, which must stay where it is though finalizers run.

@@ -1,8 +1,10 @@
-// Runs a value's metamethods ahead of its conversion, leaving plain tables. Any of them may change the world, so
-// types are kept by id. What is wrong with a value is left in it, for the conversion to report.
+// Runs a value's metamethods ahead of its conversion, leaving plain tables, and unties what goes in an `any`. Either
+// may change the world, so types are kept by id. What is wrong with a value is left in it, for the conversion to
+// report.
 #include "state/table.h"
 #include "state/vector.h"
 #include "value/read.h"
+#include "value/untie.h"
 #include "value/write.h"
 
 // What __len may claim.
@@ -95,6 +97,7 @@ static void flatten(const flattener *outer, tide_type_id id, int index) {
         tl_push_deep_copy(L, index);
         lua_replace(L, index);
     }
+    if (kind == TIDE_ANY) tl_untie(L, index);
     if (kind <= TIDE_ANY || kind == TIDE_KIND_ENUM || kind == TIDE_KIND_OPAQUE) return;
 
     const tl_ref *ref = tl_to_ref(L, index);

@@ -139,6 +139,9 @@ static int freeze_tables(lua_State *L) {
             give_up(L);
         for (lua_pushnil(L); lua_next(L, TABLE); lua_pop(L, 1)) {
             tide_datum key = describe(L, f, KEY);
+            bool may_be_mark = key.tag == TIDE_DATA_STRING && key.as.text[0] == '_';
+            const char *mark = may_be_mark ? tl_vector_escaped_mark(L, TABLE) : NULL;
+            if (mark) key = name_datum(mark);
             if (key.tag == TIDE_DATA_HANDLE && f->purpose != TIDE_TO_ENCODE) f->handle = key.as.handle;
             tide_datum value = describe(L, f, VALUE);
             f->handle = NULL;

@@ -195,7 +195,7 @@ void tl_push_copy(lua_State *L, tl_world *world, tl_find_fn find, const void *co
     if (t.buffer && t.buffer->failed) tl_raise_no_memory(L);
 
     const unsigned char *data = t.buffer ? (const unsigned char *)t.buffer->bytes.data : t.small;
-    tl_data_decode(&(tl_decoder){L, world, data, form == TL_DEFAULT});
+    tl_data_decode(&(tl_decoder){L, world, data, form == TL_DEFAULT, true});
     if (!t.buffer) return;
     tl_release(&t.buffer->owner);
     lua_remove(L, -2);

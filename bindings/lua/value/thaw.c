@@ -117,7 +117,7 @@ static bool has_foreign_handle(const tl_world *world, const tide_graph *graph) {
 static bool decode(lua_State *L, tl_world *world, tide_any_box *box, bool copy, tl_buffer *buffer) {
     const char *why = "an `any` of another Lua state is not plain data";
     if (!box->of->encode || box->of->encode(box, &buffer->bytes, &why) != TIDE_OK) tl_raise(L, "%s", why);
-    tl_data_decode(&(tl_decoder){L, world, (const unsigned char *)buffer->bytes.data, false});
+    tl_data_decode(&(tl_decoder){L, world, (const unsigned char *)buffer->bytes.data, false, false});
     if (tl_box_is_local(world, box)) return false;
     if (copy || tl_is_lua_box(box) || lua_isnil(L, -1)) return true;
     tl_core(L, world);

@@ -7,6 +7,7 @@
 #include "state/table.h"
 #include "value/box.h"
 #include "value/data.h"
+#include "value/untie.h"
 
 typedef struct writer {
     lua_State *L;
@@ -127,6 +128,10 @@ static bool write_any(writer *w, const tide_type *type, tide_any *any, int index
     tl_vector vector;
     if (!lua_checkstack(w->L, 3)) return broken(w, trail, "not enough memory");
     if (tl_to_vector(w->L, index, &vector)) return succeeded(w, tl_any_set_vector(type, any, &vector), trail);
+    if (!tl_is_untied(w->L, index)) {
+        w->needs_flattening = true;
+        return false;
+    }
     tide_any_box *box = NULL;
     tide_status status = lua_isnil(w->L, index) ? TIDE_OK : tl_box_new(w->L, w->world->pool, index, &box);
     if (status == TIDE_LIMIT) w->needs_slots = true;
