@@ -67,7 +67,8 @@ local SELF <const> = "the first argument (call a method with ':')"
 -- The factor that makes a vector of that length no longer than `longest`.
 local function shrinking(length, longest)
     longest = float(longest, "the length given to clamped")
-    if longest < 0 then refuse("the length given to clamped", "zero or more", longest) end
+    local valid = longest >= 0 -- which NaN is not
+    if not valid then refuse("the length given to clamped", "zero or more", longest) end
     return length > longest and longest / length or 1.0
 end
 

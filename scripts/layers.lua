@@ -8,7 +8,7 @@
 local LAYERS = {
     ["src"] = { "include", "private", "base", "reflect", "storage", "serial", "query", "world", "schedule",
                 "transaction", "step", "kernel", "save", "json", "scene" },
-    ["bindings/lua"] = { "include", "state", "ref", "value", "type", "access", "function", "query", "bytecode",
+    ["bindings/lua"] = { "include", "state", "ref", "value", "type", "bytecode", "access", "function", "query",
                          "compile", "general", "each", "reload", "api", "host" },
     ["bindings/lua/compile"] = { ".", "ssa", "values", "operators", "references", "tables", "library", "flow",
                                  "compile.c" },

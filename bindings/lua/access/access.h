@@ -29,6 +29,9 @@ void tl_child_of_field(tl_location location, const tide_field *field, tl_child *
 // Pushes the vector at `value`, which is owner[key]. `owner` is the reference at the absolute index `index`.
 void tl_ref_push_vector(lua_State *L, int index, int key, const tide_type *type, const void *value);
 
+// The same for an element of an array, a list or a map, whose vector is owned by the part for that element.
+void tl_ref_push_element_vector(lua_State *L, const tl_ref *container, const tl_child *element);
+
 // The C functions of lua/vector.lua.
 extern const luaL_Reg tl_vector_functions[];
 

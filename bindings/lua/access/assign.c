@@ -1,5 +1,8 @@
 // Writing through a reference of any kind. The value is checked in full before the component is marked as changed.
+#include <string.h>
+
 #include "access/access.h"
+#include "bytecode/known.h"
 #include "ref/displace.h"
 #include "state/scalar.h"
 
@@ -41,11 +44,27 @@ static void store_flag(store *s) {
     tl_scalar_store(s->location.value, type->element->kind, (tl_scalar){bits});
 }
 
+// Whether the store is made by a function such as table.remove or table.sort, which moves elements by assigning them.
+static bool is_table_library_store(lua_State *L) {
+    lua_Debug caller;
+    if (!lua_getstack(L, 1, &caller) || !lua_getinfo(L, "f", &caller)) return false;
+    lua_CFunction function = lua_tocfunction(L, -1);
+    lua_pop(L, 1);
+    const char *name = function ? tlb_known_name(tlb_known_of(L), function) : NULL;
+    return name && strncmp(name, "table.", strlen("table.")) == 0;
+}
+
+// Assigning a vector changes the element that is there, and displaces nothing.
+static bool displaces(const store *s, const tide_type *type) {
+    if (!tide_vector_size(type)) return type && tl_reads_as_reference(type);
+    return !s->location.type->field_count && (lua_isnil(s->L, s->value) || is_table_library_store(s->L));
+}
+
 // Each of these returns false to start again.
 
 // Notes the references to a value that is about to go.
 static bool displace(store *s, const tide_type *type, const tl_segment *segment, const char *key) {
-    if (!type || !tl_reads_as_reference(type)) return true;
+    if (!displaces(s, type)) return true;
     if (tl_displacement_begin(&s->displaced)) tl_displacement_add(&s->displaced, segment, key);
     return !s->displaced.again;
 }

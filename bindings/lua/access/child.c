@@ -75,7 +75,7 @@ static void find_entry(lua_State *L, const tl_ref *ref, tl_location location, in
         found.string.data = tide_member_of(key_type, tide_integer_get(key_type, &found))->name;
         found.string.length = strlen(found.string.data);
     }
-    if (!child->value || !child->type || !tl_reads_as_reference(child->type)) return;
+    if (!child->value || !tl_element_has_part(child->type)) return;
     if (found.string.length >= UINT32_MAX) tl_raise_at(L, &(tl_trail){.ref = ref}, "'s key is 4 GiB or longer");
     uint64_t hash = td_hash_bytes(0, found.string.data, found.string.length);
     child->segment = (tl_segment){TL_SEGMENT_STRING_KEY, (uint32_t)found.string.length, hash, NULL, {NULL}};
@@ -146,12 +146,15 @@ bool tl_ref_get(lua_State *L, int index, int key) {
     }
     if (location.type->kind == TIDE_KIND_SET) {
         lua_pushboolean(L, true);
-    } else if (tl_reads_as_reference(child.type)) {
+    } else if (location.type->field_count && tide_vector_size(child.type)) {
+        tl_ref_push_vector(L, index, key, child.type, child.value);
+    } else if (tl_element_has_part(child.type)) {
         if (child.key && lua_type(L, key) != LUA_TSTRING) return get_by_name(L, index, child.key);
         if (child.key) child.key = lua_tostring(L, key);
-        tl_ref_push_child(L, ref, &child);
-    } else if (tide_vector_size(child.type)) {
-        tl_ref_push_vector(L, index, key, child.type, child.value);
+        if (tide_vector_size(child.type))
+            tl_ref_push_element_vector(L, ref, &child);
+        else
+            tl_ref_push_child(L, ref, &child);
     } else if (!tl_push_simple(L, ref->world, child.type, child.value)) {
         tl_ref_get_copy(L, ref, key);
     }

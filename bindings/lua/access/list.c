@@ -32,7 +32,7 @@ static size_t check_position(lua_State *L, const tl_ref *ref, int index, size_t 
 static bool displacing(tl_displacement *displaced, tl_location list) {
     displaced->again = false;
     displaced->first = NULL;
-    return tl_reads_as_reference(list.type->element) && tl_displacement_begin(displaced);
+    return tl_element_has_part(list.type->element) && tl_displacement_begin(displaced);
 }
 
 // False to start again.
@@ -182,7 +182,7 @@ static int sort(lua_State *L) {
     lua_settop(L, ORDER);
     if (!lua_isnil(L, ORDER))
         tl_check_function(L, ORDER, "the order of sort");
-    else if (count > 1 && (tl_reads_as_reference(list.type->element) || tide_vector_size(list.type->element)))
+    else if (count > 1 && tl_element_has_part(list.type->element))
         tl_raise_at(L, &(tl_trail){.ref = ref}, " is %s, which needs an order function to be sorted", list.type->name);
 
     lua_createtable(L, count < 1 << 28 ? (int)count : 0, 0);

@@ -18,19 +18,29 @@ void tl_ref_push_vector(lua_State *L, int index, int key, const tide_type *type,
     tl_vector_push(L, &vector, true);
 }
 
+void tl_ref_push_element_vector(lua_State *L, const tl_ref *container, const tl_child *element) {
+    tl_vector vector = tl_vector_at(element->type, element->value);
+    tl_ref_push_child(L, container, element);
+    lua_pushboolean(L, false);
+    tl_vector_push(L, &vector, true);
+}
+
 enum { VECTOR_OWNER = 1, VECTOR_KEY, VECTOR_SIZE, COORDINATE_NAME, COORDINATE_VALUE };
 
+TL_NORETURN static void raise_vector_gone(lua_State *L, const tl_trail *trail) {
+    tl_raise_at(L, trail, ", which this vector was read from, is gone or has moved; change an ecs.copy of it");
+}
+
 // Finds the place that a vector was read from, if there is still one for a vector of its size.
-static tl_child find_vector(lua_State *L, const tl_ref *owner, tl_location around, const tl_trail *trail) {
+static tl_child find_vector(lua_State *L, tl_location around, const tl_trail *trail) {
     tl_child child = {0};
     const char *name = around.type->field_count ? tl_to_name(L, VECTOR_KEY) : NULL;
     const tide_field *field = name ? tl_field_or_heir(around.type, name) : NULL;
-    if (field)
+    if (tide_vector_size(around.type))
+        child = (tl_child){.type = around.type, .value = around.value, .readonly = around.readonly};
+    else if (field)
         tl_child_of_field(around, field, &child);
-    else if (around.type->element && around.type->kind >= TIDE_KIND_ARRAY)
-        tl_child_find(L, owner, around, VECTOR_KEY, &child);
-    if (!child.value || tide_vector_size(child.type) != lua_tointeger(L, VECTOR_SIZE))
-        tl_raise_at(L, trail, ", which this vector was read from, is gone; change an ecs.copy of it");
+    if (!child.value || tide_vector_size(child.type) != lua_tointeger(L, VECTOR_SIZE)) raise_vector_gone(L, trail);
     return child;
 }
 
@@ -38,12 +48,14 @@ static tl_child find_vector(lua_State *L, const tl_ref *owner, tl_location aroun
 static int write_back(lua_State *L) {
     lua_settop(L, COORDINATE_VALUE);
     const tl_ref *owner = tl_check_ref(L);
-    tl_location around = tl_ref_read(L, owner);
     const tl_trail outer = {.ref = owner};
-    const tl_trail place = {&outer, .name = around.type->field_count ? tl_to_name(L, VECTOR_KEY) : NULL,
-                            .key = VECTOR_KEY};
+    bool is_element = owner->depth && tl_part_of(owner)->of_vector;
+    if (is_element && owner->world->core && tl_ref_is_detached(owner)) raise_vector_gone(L, &outer);
+    tl_location around = tl_ref_read(L, owner);
+    const tl_trail place =
+        is_element ? outer : (tl_trail){&outer, .name = tl_to_name(L, VECTOR_KEY), .key = VECTOR_KEY};
     const tl_trail trail = {&place, .name = tl_to_name(L, COORDINATE_NAME), .key = COORDINATE_NAME};
-    tl_child child = find_vector(L, owner, around, &place);
+    tl_child child = find_vector(L, around, &place);
     int coordinate = tl_coordinate_named(trail.name, (int)child.type->field_count);
     if (coordinate < 0 || lua_type(L, COORDINATE_VALUE) != LUA_TNUMBER) {
         tl_text why;
@@ -56,7 +68,7 @@ static int write_back(lua_State *L) {
     }
     if (child.readonly) tl_raise_readonly(L, owner, &trail);
     if (!tl_ref_mark(owner, &around)) tl_raise_at(L, &trail, ": %s", tide_error(owner->world->core));
-    char *value = find_vector(L, owner, around, &place).value;
+    char *value = find_vector(L, around, &place).value;
     tl_scalar number = {.number = lua_tonumber(L, COORDINATE_VALUE)};
     tl_scalar_store(value + child.type->fields[coordinate].offset, TIDE_F32, number);
     return 0;

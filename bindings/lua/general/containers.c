@@ -57,12 +57,11 @@ bool tlg_container_get(tlg_translator *t, tlg_value value, tlg_value *key) {
     if (!tlg_can_index(t, type, key)) return false;
     tlg_or_give(t, tlg_find_element(t, container, *key, &address), TLG_IS(TLG_NIL));
     if (type->kind == TIDE_KIND_SET) return tlg_give(t, TLG_IS(TLG_TRUE));
-    if (tide_vector_size(type->element))
-        return tlg_give(t, tlg_vector_at(t, type->element, (tlg_address){address.word, 0}, value, *key));
-    if (!tl_reads_as_reference(type->element)) return tlg_give_place(t, type->element, (tlg_address){address.word, 0});
+    if (!tl_element_has_part(type->element)) return tlg_give_place(t, type->element, (tlg_address){address.word, 0});
     tlg_value child = tlg_child(t, value, *key, type->element, NULL);
     t->s.virtuals[child.word].parts[TLG_ADDRESS] = address;
-    return tlg_give(t, child);
+    if (!tide_vector_size(type->element)) return tlg_give(t, child);
+    return tlg_give(t, tlg_vector_at(t, type->element, (tlg_address){address.word, 0}, child, TLG_IS(TLG_FALSE)));
 }
 
 static bool count_entries(tlg_program *p, const tlg_step *step) {
@@ -86,8 +85,7 @@ bool tlg_container_length(tlg_translator *t, tlg_virtual *reference) {
 }
 
 static bool may_move_elements(tlg_translator *t, tlg_virtual *container) {
-    const tide_type *element = tlg_type_of(t, container)->element;
-    return !element || !tl_reads_as_reference(element) || tlg_may_displace(t, container, NULL);
+    return !tl_element_has_part(tlg_type_of(t, container)->element) || tlg_may_displace(t, container, NULL);
 }
 
 // The step changes the container's length, and may move its elements.
@@ -111,7 +109,7 @@ static bool set_in_map(tlg_translator *t, tlg_virtual *map, tlg_value key, tlg_v
     const tide_type *type = tlg_type_of(t, map);
     bool is_set = type->kind == TIDE_KIND_SET, removes = value->kind == TLG_NIL || (is_set && value->kind == TLG_FALSE);
     if (!removes && !(is_set ? value->kind == TLG_TRUE : tlg_can_write(t, type->element, value))) return false;
-    if (!may_move_elements(t, map)) return false;
+    if ((removes || !tide_vector_size(type->element)) && !may_move_elements(t, map)) return false;
     tlg_step step = step_on(t, map, removes ? remove_entry : set_entry);
     step.b = built(t, type->key, key);
     step.c = removes || is_set ? tlg_pointer(t, NULL) : built(t, type->element, *value);

@@ -1,6 +1,7 @@
 // Virtual references: where they lead, making them real, and marking what they lead to as changed.
 #include "access/access.h"
 #include "ref/part.h"
+#include "state/vector.h"
 #include "translator.h"
 
 tlg_value tlg_new_reference(tlg_translator *t, tlg_form form, tide_type_id type, tlg_value owner, bool readonly) {
@@ -112,6 +113,10 @@ static bool push_link(tlg_program *p, const tlg_step *step) {
 static bool push_child(tlg_program *p, const tlg_step *step) {
     tlg_push_value(p, (tlg_value){(uint8_t)step->n, false, step->b});
     tl_ref_get(p->L, tlg_index(p, step->a), lua_gettop(p->L));
+    if (lua_istable(p->L, -1)) { // the part for a vector element is the owner of the vector
+        lua_getfield(p->L, -1, tl_vector_fields[TL_VECTOR_OWNER]);
+        lua_remove(p->L, -2);
+    }
     return tlg_take_top(p, step);
 }
 

@@ -109,27 +109,23 @@ static const char *pinned_name(tlg_translator *t, tlg_value *key) {
 
 // write_back(owner, key, size, name, n)
 TLG_BUILTIN(vector_write_back) {
-    tlg_value *key = &arguments[1], *number = &arguments[4], address;
+    tlg_value *key = &arguments[1], *number = &arguments[4];
     tlg_narrow(t, key);
     tlg_narrow(t, number);
     const char *name = pinned_name(t, &arguments[3]);
     tlg_virtual *owner = tlg_reference(t, arguments);
     if (!owner || tlg_is_readonly(t, owner) || !tlg_is_number(*number) || !tlg_is_constant(t, arguments[2]))
         return false;
-    const tide_type *around = tlg_type_of(t, owner), *type = around->element;
-    const tide_field *field = around->kind == TIDE_KIND_STRUCT ? tide_field_find(around, pinned_name(t, key)) : NULL;
+    const tide_type *type = tlg_type_of(t, owner);
+    bool is_field = type->kind == TIDE_KIND_STRUCT && !tide_vector_size(type);
+    const tide_field *field = is_field ? tide_field_find(type, pinned_name(t, key)) : NULL;
     if (field) type = field->type;
     int size = tide_vector_size(type), coordinate = tl_coordinate_named(name, size);
     if (coordinate < 0 || size != tlg_word_now(t, arguments[2]).i) return false;
-    if (field ? field->attributes.readonly : !tlg_can_index(t, around, key)) return false;
+    if (field && field->attributes.readonly) return false;
 
     tlg_address at = tlg_address_of(t, owner);
-    if (field) {
-        at.offset += (int32_t)field->offset;
-    } else {
-        tlg_or_generic(t, tlg_find_element(t, owner, *key, &address));
-        at = (tlg_address){address.word, 0};
-    }
+    if (field) at.offset += (int32_t)field->offset;
     at.offset += (int32_t)type->fields[coordinate].offset;
     return tlg_store(t, owner, type->fields[coordinate].type, NULL, at, *number);
 }

@@ -66,7 +66,7 @@ uint64_t tl_part_refilled(const tl_ref *ref) {
 static bool has_parts(const tide_type *type) {
     for (size_t i = 0; i < type->field_count; i++)
         if (tl_reads_as_reference(type->fields[i].type)) return true;
-    return type->element && tl_reads_as_reference(type->element);
+    return tl_element_has_part(type->element);
 }
 
 static inline bool is_segment(const tl_ref *ref, const tl_segment *own, const tl_segment *segment, const char *key) {
@@ -240,6 +240,7 @@ static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *chil
     tl_segment segment = child->segment;
     tl_ref head = *parent;
     const tl_type *handle = tl_handle_cached(head.world, child->type->id);
+    bool of_vector = tide_vector_size(child->type);
     head.depth++;
     head.lease = NULL;
     head.handle = handle ? handle : &tl_blank_handle;
@@ -268,7 +269,7 @@ static tl_ref *push_new(lua_State *L, const tl_ref *parent, const tl_child *chil
     memcpy(tl_segments_of(ref), tl_segments_of(parent), parent->depth * sizeof segment);
     tl_segments_of(ref)[parent->depth] = segment;
     if (keys) memcpy(tl_keys_of(ref), tl_keys_of(parent), keys);
-    *tl_part_of(ref) = (tl_part){.key = key_below(parent, segment.path_key)};
+    *tl_part_of(ref) = (tl_part){.key = key_below(parent, segment.path_key), .of_vector = of_vector};
     return ref;
 }
 

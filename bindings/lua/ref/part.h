@@ -5,6 +5,9 @@
 // of a place, each world has a weak table from a hash of the path to its one userdata, which also saves making another
 // at each access. A part keeps its parent alive, and is cut loose with it.
 //
+// A vector that is read from an array, a list or a map writes back through a part for its element. That part is cut
+// loose when the element moves or goes, but outlasts an assignment, as the tie to a vector field does.
+//
 // `set`, `patch`, a restore and a load refill a root where it lies. Parts that lead through fields and slots alone stay
 // in place then, while those that lead through an element *end*, and raise from then on. Births, cuts and ends are
 // numbered by one clock, so an element has ended if something above it ended its elements after it was born.

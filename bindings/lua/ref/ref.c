@@ -90,7 +90,8 @@ TL_COLD static bool bind(tl_ref *ref) {
             ref->direct = false;
         if (type->attributes.readonly || (segment->field && segment->field->attributes.readonly)) ref->readonly = true;
     }
-    if (ref->depth && !tl_reads_as_reference(type)) return false;
+    if (ref->depth && !(tl_part_of(ref)->of_vector ? tide_vector_size(type) : tl_reads_as_reference(type)))
+        return false;
     const tl_type *handle = tl_handle_cached(ref->world, type->id);
     ref->handle = handle ? handle : &tl_blank_handle;
     ref->type = type;

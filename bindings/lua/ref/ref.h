@@ -73,6 +73,11 @@ static inline bool tl_reads_as_reference(const tide_type *type) {
     return type->kind > TIDE_ANY && type->kind != TIDE_KIND_ENUM && !(type->kind == TIDE_KIND_OPAQUE && type->proxy);
 }
 
+// Whether a part can lead to an element of this type, which may be NULL. A vector's is held only by vectors read there.
+static inline bool tl_element_has_part(const tide_type *type) {
+    return type && (type->kind == TIDE_KIND_STRUCT || tl_reads_as_reference(type));
+}
+
 // Raises for a write through a reference whose place, or a child of it, is readonly.
 TL_NORETURN void tl_raise_readonly(lua_State *L, const tl_ref *ref, const tl_trail *trail);
 

@@ -61,6 +61,7 @@ typedef struct tl_part {
     uint64_t ended_earlier; // what that was at the last checkpoint
     uint32_t reach;         // zero if it never had a child; otherwise above the index of each
     uint8_t fate;           // tl_fate
+    bool of_vector;         // it leads to a vector, so no script holds it
 } tl_part;
 
 static inline tl_segment *tl_segments_of(const tl_ref *ref) { return (tl_segment *)(ref + 1); }

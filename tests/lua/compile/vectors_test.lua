@@ -165,6 +165,54 @@ function T.test_variables_share_a_vector_that_a_loop_carries()
     end)
 end
 
+function T.test_a_store_follows_its_element_alike_in_each_tier()
+    for change, raising in pairs {
+        [function(b) b.route:remove(1) end] = true,
+        [function(b) b.route:insert(1, vec2()) end] = true,
+        [function(b) b.route:swap(1, 2) end] = true,
+        [function(b)
+            b.route:sort(function(p, q) return p.x < q.x end)
+        end] = true,
+        [function(b) table.remove(b.route, 1) end] = true,
+        [function(b) table.insert(b.route, 1, vec2()) end] = true,
+        [function(b) b.route = { vec2() } end] = true,
+        [function(b) b.route:push(vec2()) end] = false,
+        [function(b) b.route:remove() end] = false,
+        [function(b) b.route[1] = b.route[2] end] = false,
+    } do
+        for _, keeps in ipairs { false, true } do
+            local _, trace = twins.run(function(world, ids)
+                add_bodies(world, ids)
+                local kept = {}
+                return function(e, c)
+                    local b = world:get(e, "Body")
+                    if c.k ~= 39 or #b.route < 2 then return end
+                    local first = b.route[1]
+                    if keeps then
+                        kept[e] = first
+                        first = kept[e]
+                    end
+                    change(b)
+                    first.y = 77
+                end
+            end, { size = 40, frames = 2 })
+            lu.assertEquals(type(trace[1]) == "string" and trace[1]:find "is gone or has moved" ~= nil, raising)
+        end
+    end
+end
+
+function T.test_a_table_in_an_any_takes_copies_in_each_tier()
+    local _, trace = twins.run(function(world, ids)
+        add_bodies(world, ids)
+        local memo = world:resource("Memo", { data = "any" })
+        return function(e)
+            memo.data = { home = world:get(e, "Body").aim }
+            memo.data.home.y = 9
+        end, function() return world:get(ids[1], "Body").aim.y end
+    end)
+    lu.assertEquals(trace[3][2], 2)
+end
+
 -- Compiled code holds the table itself as a constant, and must read its coordinates afresh.
 function T.test_a_vector_of_the_script_is_stored_as_it_changes()
     twins.run(function(world, ids)
@@ -213,6 +261,7 @@ function T.test_mistakes_are_told_alike_on_threads_too()
         function(b) b.aim = b.aim * b end,
         function(b) b.aim.x = length_of(b.aim) end,
         function(b) b:nothing() end,
+        function(b) b.aim = b.aim:clamped(b.aim.x * 0 / 0) end,
     } do
         local _, trace = twins.run(function(world, ids)
             add_bodies(world, ids)

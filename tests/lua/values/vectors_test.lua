@@ -26,7 +26,8 @@ function T.test_a_vector_from_a_link_writes_to_that_link()
     for target, spring in world:targets(from, Spring) do
         rests[target] = spring.rest
     end
-    rests[first].x, rests[second].y = 1, 2
+    local near_rest, far_rest = rests[first], rests[second]
+    near_rest.x, far_rest.y = 1, 2
     lu.assertEquals(tostring(world:linked(from, Spring, first).rest), "vec2(1.0, 0.0)")
     lu.assertEquals(tostring(world:linked(from, Spring, second).rest), "vec2(0.0, 2.0)")
     world:unlink(from, Spring, first)
@@ -60,6 +61,7 @@ function T.test_operators_and_methods()
     eq({ a == vec2(6, -8), a == vec3(6, -8, 0), a == { x = 6, y = -8 } }, { true, false, false })
     raises("an operand of + must be a vec2, or have the numbers x and y, not a vec3", function() return a + b end)
     raises("zero or more", a.clamped, a, -1)
+    raises("zero or more", b.clamped, b, 0 / 0)
 end
 
 function T.test_quaternions()
@@ -143,6 +145,139 @@ function T.test_an_element_is_written_back_while_its_place_is_there()
     c.map.home, c.aim.none = nil, true
     for _, v in ipairs(read) do
         raises("which this vector was read from, is gone", function() v.y = 0 end)
+    end
+end
+
+local function route()
+    local c, e = support.one(w, { list = ecs.list(vec2), map = ecs.map("string", vec2), slots = ecs.array(vec2, 2) })
+    c.list, c.map, c.slots = { vec2(3, 0), vec2(1, 0), vec2(2, 0) }, { home = vec2() }, { vec2(2, 0), vec2(1, 0) }
+    return c, e
+end
+
+local function by_x(p, q) return p.x < q.x end
+
+function T.test_a_store_raises_once_its_element_has_moved_or_gone()
+    for _, change in ipairs {
+        function(c) c.list:remove(1) end,
+        function(c) c.list:insert(1, vec2()) end,
+        function(c) c.list:swap(1, 3) end,
+        function(c) c.list:sort(by_x) end,
+        function(c) c.list:clear() end,
+        function(c) table.remove(c.list, 1) end,
+        function(c) table.insert(c.list, 1, vec2()) end,
+        function(c) table.sort(c.list, by_x) end,
+        function(c) table.move(c.list, 2, 3, 1) end,
+        function(c) c.list = { vec2() } end,
+        function(_, e) w:set(e, "C", { list = { vec2() } }) end,
+        function() w:restore(w:snapshot()) end,
+    } do
+        local c, e = route()
+        local first = c.list[1]
+        change(c, e)
+        c.list:push(vec2())
+        local hash = w:hash()
+        raises("C.list[1], which this vector was read from, is gone or has moved", function() first.y = 9 end)
+        eq(w:hash(), hash)
+        is(first, 3, 0)
+    end
+    local c = route()
+    local home, slot = c.map.home, c.slots[1]
+    c.map.home = nil
+    c.map.home = vec2()
+    table.sort(c.slots, by_x)
+    raises("is gone or has moved", function() home.x = 1 end)
+    raises("is gone or has moved", function() slot.x = 1 end)
+end
+
+function T.test_a_store_reaches_an_element_that_has_stayed()
+    local c = route()
+    local first, again, home, slot = c.list[1], c.list[1], c.map.home, c.slots[2]
+    c.list:swap(2, 3)
+    table.remove(c.list, 2)
+    for i = 1, 40 do
+        c.list:push(vec2())
+        c.map["key" .. i] = vec2()
+    end
+    c.list[1], c.map.home = vec2(7, 7), vec2(7, 7)
+    collectgarbage()
+    w:component("C", { more = "i32", list = ecs.list(vec2), map = ecs.map("string", vec2), slots = ecs.array(vec2, 2) })
+    first.x, again.y, home.y, slot.y = 4, 5, 6, 8
+    is(c.list[1], 4, 5)
+    is(c.map.home, 7, 6)
+    is(c.slots[2], 1, 8)
+end
+
+function T.test_a_table_in_an_any_takes_copies_of_the_vectors_of_fields()
+    local b, e = body { pos = vec3(1, 2, 3) }
+    for _, padding in ipairs { 0, 500 } do
+        for _, store in ipairs {
+            function(data) b.data = data end,
+            function(data) w:patch(e, "C", { data = data }) end,
+            function(data) w:spawn { C = { data = data } } end,
+        } do
+            local pos, free = b.pos, vec2()
+            local data = { p = pos, deep = { { pos } }, free = free }
+            data.cycle = data
+            for i = 1, padding do
+                data[i] = { i }
+            end
+            store(data)
+            store(data)
+            data.p.x = 9
+            pos.y = padding
+            is(b.pos, 1, padding, 3)
+            eq({ data.deep[1][1].x, rawequal(data.p, pos), rawequal(data.free, free) }, { 9, false, true })
+        end
+    end
+    local kept = { b.pos }
+    b.data = kept
+    lu.assertIs(b.data, kept)
+end
+
+function T.test_a_table_that_looks_like_a_saved_vector_stays_a_table()
+    local function lookalikes()
+        return {
+            { __vector = true, x = 1, y = 2 },
+            { ___vector = true, x = 1.5, y = 2, z = 3, w = 4 },
+            { __vector = true, ___vector = true, x = 1, y = 2 },
+            { __vector = 1, x = 1, y = 2 },
+        }
+    end
+    local b, e = body { data = lookalikes() }
+    local hash, snapshot, path = w:hash(), w:snapshot(), support.file()
+    w:save(path)
+    local ways = { function() w:restore(snapshot) end, function() w:load(path) end }
+    if pcall(w.to_json, w) then ways[3] = function() w:from_json(w:to_json()) end end
+    for i, refill in ipairs(ways) do
+        refill()
+        eq(w:get(e, "C").data, lookalikes())
+        if i < 3 then eq(w:hash(), hash) end
+    end
+    eq(w:get(w:clone(e), "C").data, lookalikes())
+    b.data = { __vector = true, x = 1.0, y = 2.0 }
+    hash, b.data = w:hash(), vec2(1, 2)
+    lu.assertNotEquals(w:hash(), hash)
+    local Marked = w:resource("Marked", { __vector = { "bool", default = true }, x = "i32", y = "i32" })
+    eq(ecs.copy(Marked), { __vector = true, x = 0, y = 0 })
+end
+
+function T.test_a_vector_type_is_no_component_by_name_either()
+    local _, e = body { aim = vec2() }
+    local why = "can only be the type of a field"
+    for _, method in ipairs { "add", "get", "has", "remove" } do
+        raises(why, w[method], w, e, "ecs.vec2")
+    end
+    raises(why, w.spawn, w, { ["ecs.vec2"] = {} })
+    raises(why, w.query, w, { "ecs.quat" })
+    if pcall(w.to_json, w) then
+        raises(why, function() w:instantiate(w:prefab { entities = { { components = { ["ecs.vec2"] = {} } } } }) end)
+    end
+    eq(w:component("Named", { at = "ecs.vec2" }).fields[1].type, vec2)
+end
+
+function T.test_nil_is_called_nil_where_an_entity_is_needed()
+    for _, method in ipairs { "disable", "enable", "clone", "set_name", "set_parent" } do
+        raises(" nil, which is no entity", w[method], w, nil)
     end
 end
 
