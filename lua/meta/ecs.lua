@@ -29,7 +29,7 @@
 ---@field requires? ecs.TypeName[] of a component: those that are added with it, if they are missing
 
 ---`{ hp = "i32", speed = { "f32", default = 1 } }`, or to keep an order `{ { "r", "u8" }, { "g", "u8" } }`.
----@alias ecs.Fields table<string|integer, ecs.Primitive|ecs.Type|string|table>
+---@alias ecs.Fields table<string|integer, ecs.Primitive|string|table>
 
 ---Component values by name or handle: `{ Position = { x = 1 }, [Frozen] = true }`.
 ---`tide types` adds the fields of a game's components. A key that could be any of them matches these lines too.
