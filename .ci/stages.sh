@@ -69,7 +69,9 @@ stage_minimal() {
 
 sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
 
-stage_address() { suites address '^(macros|browser/(forms|panes)|game|lua/gameplay/(games|verify))' "${sanitized[@]}"; }
+stage_address() {
+    suites address '^(macros|browser/(forms|panes)|game|cli/editor|lua/gameplay/(games|verify))' "${sanitized[@]}"
+}
 # With TIDE_LONG=1 seeded tests keep their length, but the binding's test fails every allocation.
 stage_long_address() { TIDE_LONG=1 suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
 
