@@ -3,7 +3,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../scripts/common.sh"
 
 # shellcheck disable=SC2034
-quick_stages=(gcc address clang thread fuzz install joined lint)
+quick_stages=(gcc address clang thread install joined lint)
 
 # Runs the stages named, and all of them even after one fails.
 run_stages() {
@@ -53,7 +53,8 @@ stage_gcc() {
 }
 
 stage_clang() {
-    suites clang '^(macros|docs|browser|game|cli|c/binding|lua/(misuse/limits|gameplay/(games|verify)))' -DCMAKE_C_COMPILER=clang
+    local slow='c/binding|lua/(misuse/limits|gameplay/(games|verify))'
+    suites clang "^(macros|docs|browser|game|cli|cpp/misuse|$slow)" -DCMAKE_C_COMPILER=clang
 }
 stage_long_clang() { suites clang '^(macros|docs|browser|game|cli/editor)' -DCMAKE_C_COMPILER=clang; }
 
@@ -70,10 +71,11 @@ stage_minimal() {
 sanitized=(-DCMAKE_C_COMPILER=gcc "-DTIDE_SANITIZE=address,undefined")
 
 stage_address() {
-    suites address '^(macros|browser/(forms|panes)|game|cli/editor|lua/gameplay/(games|verify))' "${sanitized[@]}"
+    local slow='cpp/misuse|cli/(editor|explain)|lua/(compile/differential/|misuse/limits|gameplay/(games|verify|soak))'
+    suites address "^(macros|docs|browser/(forms|panes)|game|lua/project|$slow)" "${sanitized[@]}"
 }
 # With TIDE_LONG=1 seeded tests keep their length, but the binding's test fails every allocation.
-stage_long_address() { TIDE_LONG=1 suites address '^(macros|browser/(forms|panes))' "${sanitized[@]}"; }
+stage_long_address() { TIDE_LONG=1 suites address '^(macros|browser/(forms|panes)|lua/project)' "${sanitized[@]}"; }
 
 stage_thread() {
     configure build/thread -DTIDE_SANITIZE=thread -DTIDE_JSON=OFF -DTIDE_LUA=OFF
@@ -124,8 +126,8 @@ stage_long_tests() {
     TIDE_LONG=${TIDE_LONG:-50} scripts/test --tests-regex '^(c|lua)/' --exclude-regex differential --timeout 3600
 }
 
-stage_install() { tests/package/check static rock; }
-stage_installs() { tests/package/check shared fetch cpack source_rock rock55; }
+stage_install() { tests/package/check static; }
+stage_installs() { tests/package/check shared fetch cpack rock source_rock rock55; }
 stage_two_files() { tests/package/check two_files; }
 stage_ports() { tests/package/ports/check aarch64 windows web saves; }
 

@@ -86,4 +86,4 @@ for _, path in ipairs(arg) do
         end
     end
 end
-os.exit(clean, true)
+os.exit(clean)

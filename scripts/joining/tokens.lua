@@ -151,7 +151,9 @@ function tokens.expand(list, macros)
     push(list)
     while #pending > 0 do
         local token = table.remove(pending)
-        local words, macro = token.directive, macros[token.text]
+        local words = token.directive
+        ---@type Macro?
+        local macro = macros[token.text]
         if macro and (macro.own[token] or macro.parameters and pending[#pending].text ~= "(") then macro = nil end
         if words then
             local verb, name = words[1] and words[1].text, words[2] and words[2].text

@@ -16,7 +16,7 @@ static unsigned block_size_of(const td_link_header *header) {
 static bool is_large_list(const td_link_header *header) { return block_size_of(header) >= TD_LARGE_LIST; }
 
 static void set_block(td_link_header *header, uint32_t start, unsigned size) {
-    header->only = TD_IN_BLOCK | (uint64_t)size << 32 | start;
+    header->only = TD_IN_BLOCK | size * (UINT64_C(1) << 32) | start;
 }
 
 // The hash table.

@@ -212,7 +212,8 @@ void td_unlink_dying(tide_world *world, tide_entity entity) {
 // Finds a link that a new one would rule out, and whose remove observers have not all run.
 static td_links *find_displaced(const td_relinking *self, td_link *found) {
     tide_world *world = self->world;
-    for (const tide_link_desc *wanted = self->links; wanted < self->links + self->count; wanted++) {
+    for (size_t i = 0; i < self->count; i++) {
+        const tide_link_desc *wanted = &self->links[i];
         td_links *links = td_links_of(&world->state, wanted->relation);
         if (!links || !links->options.exclusive || !hears_of_unlinking(world, links)) continue;
         if (!takes_links(world, wanted->target) || (self->source && !takes_links(world, self->source))) return NULL;

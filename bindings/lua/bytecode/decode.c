@@ -155,7 +155,8 @@ static int first_variable(const tlb_code *loop) { return loop->a + (loop->op == 
 
 int tlb_lua_register(const tlb_function *function, int pc, int index) {
     int own = index;
-    for (const tlb_code *code = function->code; TLB_LUA_55 && code < function->code + pc; code++)
+    if (!TLB_LUA_55) return own;
+    for (const tlb_code *code = function->code; code < function->code + pc; code++)
         own -= begins_loop(code) && pc < body_end(code) && index >= first_variable(code);
     return own;
 }

@@ -30,9 +30,9 @@ typedef enum tide_timer_kind { TIDE_TIMER_SEND, TIDE_TIMER_REMOVE, TIDE_TIMER_DE
 typedef struct tide_timer_info {
     tide_timer timer;
     tide_timer_kind kind;
+    tide_type_id type;  // zero for a destruction
     double seconds;     // that are left
     tide_entity entity; // an event's target, which may be zero or dead
-    tide_type_id type;  // zero for a destruction
     const void *value;  // of an event; it lasts until the world next changes
 } tide_timer_info;
 

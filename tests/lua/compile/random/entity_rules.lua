@@ -316,8 +316,8 @@ RULES.effect = {
     leaves = {
         "note({<any>|<num>|count|sum|res.n|stats.hits|#list})",
         "world:{destroy(<ent>)|remove(<ent>, {Tag|Opt})|set(e, Tag, <bool>)|add(e, {Tag|Opt})|patch(e, A, MOVED)}",
-        "{if born(200) then spawn(a.k) end|if #b.weights < 6 then b.weights:push(<num>) end|b.items:clear()|b.name = <str>|\z
-            b.stock[<str>] = 1|b.shape.box = BOX}",
+        "{if born(200) then spawn(a.k) end|if #b.weights < 6 then b.weights:push(<num>) end|b.items:clear()|\z
+            b.name = <str>|b.stock[<str>] = 1|b.shape.box = BOX}",
         "{shake(<int>)|note(tostring(a.k) .. b.name)|poke(<ent>)}",
     },
 }
