@@ -188,7 +188,8 @@ bool tlg_pin(tlg_translator *t, tlg_value *value) {
 }
 
 bool tlg_give_all(tlg_translator *t, const tlg_value *values, int count) {
-    if (count) memmove(t->s.results, values, (size_t)count * sizeof *values);
+    // The values may be later results of the same state, so they are copied in rising order.
+    for (int i = 0; i < count; i++) t->s.results[i] = values[i];
     t->s.result_count = count;
     t->s.phase = TLG_DELIVER;
     return true;

@@ -30,10 +30,12 @@ enum {
 
 // This is tide_get_id. A compiler that knows that it changes nothing can read the headers once for a whole loop.
 #ifdef __GNUC__
-__attribute__((pure, cold))
+#define TIDE_DETAIL_PURE_COLD __attribute__((pure, cold))
+#else
+#define TIDE_DETAIL_PURE_COLD
 #endif
-TIDE_API const void *
-tide_detail_lookup_slowly(const tide_world *world, tide_entity entity, tide_type_id type);
+TIDE_API const void *tide_detail_lookup_slowly(const tide_world *world, tide_entity entity,
+                                               tide_type_id type) TIDE_DETAIL_PURE_COLD;
 
 // The typed forms pass the type and its size as constants. A tag has a size of one in C and of zero in the world.
 static inline const void *tide_detail_lookup(const tide_lookup *lookup, tide_entity entity, tide_type_id type,
