@@ -147,6 +147,9 @@ void tlg_flush(tlg_translator *t) {
     td_arena_free(&p->code);
     p->entry = p->next = p->last = NULL;
     p->assumptions = NULL;
+    // Translating this much again takes about as long as a call out, and is as good a reason to try the interpreter.
+    enum { BYTES_LIKE_A_CALL_OUT = 32 };
+    p->calls_out += p->size / BYTES_LIKE_A_CALL_OUT;
     p->size = 0;
     p->generation++;
     p->types_version = *p->world->types_version;

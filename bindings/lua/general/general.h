@@ -57,7 +57,7 @@ typedef struct tlg_note {
 // Pushes the steps that it has so far, as text. May raise.
 void tlg_push_listing(lua_State *L, const tlg_program *program);
 
-// How many times it has had Lua run an instruction or a function.
+// How many times it has had Lua run an instruction or a function. Steps that it had to drop count too.
 uint64_t tlg_calls_out(const tlg_program *program);
 
 // At how many places it indexes a reference, each of which would be a call in the interpreter.
