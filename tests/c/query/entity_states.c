@@ -1,4 +1,5 @@
 // Disabled entities, required components, and monitors, one rule at a time. model.c has them together.
+#include "failing_allocator.h"
 #include "small_game.h"
 
 TestSuite(states, .init = open_world, .fini = close_world);
@@ -85,21 +86,6 @@ Test(states, requirements_come_with_every_way_of_adding) {
     OK(tide_set_id(world, e[1], body, NULL));
     OK(tide_clone(world, e[1], &e[2]));
     cr_assert(!tide_has_id(world, e[1], mass) && !tide_has_id(world, e[2], mass));
-}
-
-static size_t calls, failing_call, held;
-
-static void *allocate(void *context, size_t size, size_t align) {
-    (void)context;
-    if (++calls == failing_call) return NULL;
-    held += size;
-    return aligned_alloc(align, (size + align - 1) / align * align);
-}
-
-static void release(void *context, void *memory, size_t size, size_t align) {
-    (void)context, (void)align;
-    held -= size;
-    free(memory);
 }
 
 static uint64_t hash_now(void) {

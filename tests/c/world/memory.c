@@ -1,21 +1,7 @@
+#include "failing_allocator.h"
 #include "small_game.h"
 
 TestSuite(allocation, .fini = close_world);
-
-static size_t calls, failing_call, held;
-
-static void *allocate(void *context, size_t size, size_t align) {
-    (void)context;
-    if (++calls == failing_call) return NULL;
-    held += size;
-    return aligned_alloc(align, (size + align - 1) / align * align);
-}
-
-static void release(void *context, void *memory, size_t size, size_t align) {
-    (void)context, (void)align;
-    held -= size;
-    free(memory);
-}
 
 static void open_counted(void) {
     world = tide_world_new(&(tide_world_desc){.types = &small_game, .allocator = {allocate, release, NULL}});

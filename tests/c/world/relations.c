@@ -1,3 +1,5 @@
+#include "failing_allocator.h"
+
 #include <criterion/criterion.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,22 +16,8 @@ TIDE_TYPELIST(linked_types, Mass, Likes, Needs, StoredIn, Near);
 enum { CROWD = 80 };
 static tide_world *world;
 static tide_entity e[CROWD];
-static size_t calls, failing_call, held;
 
 #define OK(call) cr_assert_eq((call), TIDE_OK, "%s", tide_error(world))
-
-static void *allocate(void *context, size_t size, size_t align) {
-    (void)context;
-    if (++calls == failing_call) return NULL;
-    held += size;
-    return aligned_alloc(align, (size + align - 1) / align * align);
-}
-
-static void release(void *context, void *memory, size_t size, size_t align) {
-    (void)context, (void)align;
-    held -= size;
-    free(memory);
-}
 
 static void open_crowd(void) {
     world = tide_world_new(&(tide_world_desc){.types = &linked_types, .allocator = {allocate, release, NULL}});
