@@ -71,7 +71,7 @@ RULES.statement = {
     },
     { 2, "{b.route[1]|b.corners[<int> % 2 + 1]|b.spots[<state>]} = <flat>", "vectors" },
     { 1, "if #b.route < 4 then b.route:push(<flat>) else a.at = b.route:remove(1) end", "vectors" },
-    { 2, "{res.pull = res.pull + <flat>|res.pull = <flat>|(peer(<ent>) or a).at = <flat>}", "vectors" },
+    { 2, "{res.pull = res.pull + <flat>|res.pull = <flat>|;(peer(<ent>) or a).at = <flat>}", "vectors" },
     { 1, "if <rare> then {goal = <flat>|goal.x = <num>|WIND.y = <num>|retrain(<int>)} end", "vectors" },
     { 2, "a:push(<flat>)", "vectors" },
     { 1, "{a.at = {<solid>|<any>}|a.at.{x|z} = <any>|a.go = <flat>|a:missing()}", "errors" },
