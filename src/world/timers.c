@@ -160,7 +160,7 @@ size_t tide_timer_list(const tide_world *world, tide_entity entity, tide_timer_i
         const td_timer *timer = td_timer_at(&state->timers, entry.timer);
         if (entity && timer->entity != entity) continue;
         const void *value = timer->kind == TIDE_TIMER_SEND ? td_timer_value(state, timer) : NULL;
-        tide_timer_info info = {entry.order, timer->kind, entry.due, timer->entity, timer->type, value};
+        tide_timer_info info = {entry.order, timer->kind, timer->type, entry.due, timer->entity, value};
         if (count < capacity) {
             out[count++] = info;
             if (count == capacity) qsort(out, count, sizeof *out, by_firing_reversed);
