@@ -52,7 +52,7 @@ RULES.statement = {
     { 2, "{a.pos = <flat>|a.at = a.pos|a.at = [: x = <num>{|, y = <num>} :]}", "vectors" },
     { 4, "local <new_flat> = <flat>", "vectors", declares = true },
     { 2, "local <new_solid> = <solid>", "vectors", declares = true },
-    { 4, "do local <new_flat> = <flat> <block> <it>.{x|y} = <num> a.d = <it>.x + a.at.y end", "vectors" },
+    { 4, "do local <new_flat> = <flat>; <block> <it>.{x|y} = <num> a.d = <it>.x + a.at.y end", "vectors" },
     { 3, "{a.at.{x|y}|a.go.z|b.rot.w|b.corners[<int> % 2 + 1].y} = <num>", "vectors" },
     { 2, "do local <new_flat> = <flat> for _ = 1, a.small do <it> = <it> + <flat> end a.at = <it> end", "vectors" },
     {
@@ -71,7 +71,7 @@ RULES.statement = {
     },
     { 2, "{b.route[1]|b.corners[<int> % 2 + 1]|b.spots[<state>]} = <flat>", "vectors" },
     { 1, "if #b.route < 4 then b.route:push(<flat>) else a.at = b.route:remove(1) end", "vectors" },
-    { 2, "{res.pull = res.pull + <flat>|res.pull = <flat>|;(peer(<ent>) or a).at = <flat>}", "vectors" },
+    { 2, "{res.pull = res.pull + <flat>|res.pull = <flat>|(peer(<ent>) or a).at = <flat>}", "vectors" },
     { 1, "if <rare> then {goal = <flat>|goal.x = <num>|WIND.y = <num>|retrain(<int>)} end", "vectors" },
     { 2, "a:push(<flat>)", "vectors" },
     { 1, "{a.at = {<solid>|<any>}|a.at.{x|z} = <any>|a.go = <flat>|a:missing()}", "errors" },
