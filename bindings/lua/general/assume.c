@@ -176,6 +176,8 @@ static bool is_weak(tlg_translator *t, tlg_value table) {
 }
 
 tlg_value tlg_assume_field(tlg_translator *t, tlg_value table, tlg_value key) {
+    // The metatable of a virtual table is a variable where ways with different ones have joined.
+    if (!tlg_is_constant(t, table)) return TLG_IS(TLG_DEAD);
     if (is_sealed(t, table)) return read_sealed(t, (assumption){.subject = FIELD, .object = table, .name = key});
     if (varies(t, TLG_VARYING_FIELDS, key) || varies(t, TLG_VARYING_FIELDS, table) || is_weak(t, table))
         return TLG_IS(TLG_DEAD);

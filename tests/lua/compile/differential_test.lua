@@ -23,6 +23,17 @@ for seed = first, first + count - 1 do
     end
 end
 
+-- Temporaries of two classes meet where ways join, so their metatable is no constant.
+local TWO_CLASSES = [[
+-- { game = true, size = 20, frames = 14, watched = false, observed = false, restless = true }, from line 275
+system { query = by_name, run = function() grid, sum = {}, 0 end, each = function(e, a, b, o, dt)
+((a.k % 2 == 0) and setmetatable({ n = 0, x = a.pos.y }, Hero) or Unit.new(b.n, 1.0))
+:hurt((b.slots[math.abs(a.i)] or 0));
+end };
+]]
+local disagreement = compare(programs.from_text(TWO_CLASSES))
+assert(not disagreement, disagreement)
+
 -- The shrinker keeps what a failure needs, and a program comes back from its text.
 local function writes_x(program) return program.source:find "a%.x = " end
 local sample = generate(1)
