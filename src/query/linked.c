@@ -46,6 +46,23 @@ uint64_t td_filter_links_stamp(const td_filter *filter, const td_state *state) {
     return stamp;
 }
 
+uint64_t td_filter_openings(const td_filter *filter, const td_state *state) {
+    uint64_t openings = 0;
+    for (uint32_t i = 0; i < filter->term_count; i++) {
+        td_term term = filter->terms[i];
+        if (!(filter->linked >> i & 1) || term.access == TIDE_OPTIONAL_READ || term.access == TIDE_OPTIONAL_WRITE)
+            continue;
+        const td_links *links = td_links_of(state, term.via ? term.via : term.type);
+        if (!links) continue;
+        // Each change makes a link or removes one, so these grow with the removals alone, or the makings alone.
+        openings += term.access == TIDE_WITHOUT ? links->changes - links->count : links->changes + links->count;
+        // A removal may also put another target first.
+        if (term.via && !links->options.exclusive) openings += links->changes;
+        if (term.via) openings += stamp_of_type(state, term.type);
+    }
+    return openings;
+}
+
 bool td_filter_shares_values(const td_filter *filter) {
     for (uint32_t i = 0; i < filter->column_count; i++)
         for (uint32_t k = 0; filter->terms[i].via && k < filter->column_count; k++)

@@ -31,6 +31,9 @@ static inline bool td_filter_has_via(const td_filter *filter) {
 // A number that grows whenever the outcome of such a term may change, or a value that it leads to may move.
 uint64_t td_filter_links_stamp(const td_filter *filter, const td_state *state);
 
+// A number that grows whenever such a term may come to pass for an entity that it refused.
+uint64_t td_filter_openings(const td_filter *filter, const td_state *state);
+
 // Whether a `via` column may be a value that the loop also writes for another entity, so that the order matters.
 bool td_filter_shares_values(const td_filter *filter);
 

@@ -5,8 +5,6 @@
 
 #include <stdlib.h>
 
-enum { LONG_DIRTY_LIST = 64 };
-
 // A callback that can gather gets a roster instead of spans if there are this many, and they are this short on average.
 enum { MANY_SPANS = 16, SHORT_SPAN = 4 };
 
@@ -300,7 +298,7 @@ static bool add_dirty(search *s) {
         if (!TD_PUSH(s->state->heap, s->roster->entities, dirty[at])) return false;
         s->count++;
     }
-    if (dead > LONG_DIRTY_LIST) gather_dead(s->state, s->filter->dead_count, at);
+    if (dead > TD_LONG_DIRTY_LIST) gather_dead(s->state, s->filter->dead_count, at);
     return true;
 }
 
@@ -354,7 +352,7 @@ static bool is_all_unchanged(const search *s) {
 static tide_status make_roster(search *s, size_t first, bool listed, bool everything) {
     td_filter *filter = s->filter;
     size_t total = 0;
-    bool counted = everything || s->state->dirty.count > LONG_DIRTY_LIST;
+    bool counted = everything || s->state->dirty.count > TD_LONG_DIRTY_LIST;
     if (counted) TD_TRY(td_filter_count(filter, s->state, &total));
     bool lasts = counted && !filter->watches;
     uint64_t stamp = lasts ? stamp_of(filter, s->state) : 0;

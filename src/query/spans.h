@@ -6,6 +6,9 @@
 
 #include "query/roster.h"
 
+// Up to this length, reading the whole dirty list costs less than any way of avoiding that.
+enum { TD_LONG_DIRTY_LIST = 64 };
+
 // Places of one chunk.
 typedef struct td_span {
     td_chunk *chunk;

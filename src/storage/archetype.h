@@ -26,6 +26,8 @@ typedef struct td_archetype {
     uint32_t type_count, word_count, edge_mask, edge_count;
     size_t entity_count;
     uint64_t departures;        // counts the entities that have left, so rosters can detect a change
+    tide_entity newcomer;       // the last to come here from another archetype; see world/lineup.c
+    uint64_t newcomer_at;       // the number of that structural change
     uint64_t accepted;          // the number of the last search whose filter accepted these types
     struct td_cluster *cluster; // the cluster whose packed types are exactly these, or NULL
     struct td_cluster *home;    // caches the cluster that these entities are packed into

@@ -54,6 +54,7 @@ typedef struct td_clusters {
     // This increases whenever queries must drop their caches: when a cluster, its first chunk or an archetype is freed,
     // when pages or loose rows move, and when the set of packed types changes. No loop is open then.
     uint64_t version;
+    uint64_t packs;              // how many there have been
     size_t emptied;              // how often a pack has left a cluster empty since the last sweep
     size_t checked;              // the packs' work since the storage was last validated
     bool misgrouped;             // some pool's `packed` may have to change

@@ -270,6 +270,7 @@ tide_status td_state_pack(td_state *state) {
         return status;
     }
     size_t moved = state->dirty.count;
+    state->clusters.packs++;
     for (td_cluster *cluster = state->clusters.touched; cluster; cluster = cluster->next_touched) list_holes(cluster);
     move_dirty(state);
     while (state->clusters.touched) {

@@ -50,6 +50,7 @@ void tide_query_free(tide_query *query) {
     if (query->next) query->next->previous = query->previous;
     td_filter_finish(&world->heap, &query->filter);
     td_places_free(&world->heap, query->places);
+    TD_RELEASE(&world->heap, query->lineup.entities);
     if (!world->queries) td_moves_free(&world->heap, &world->moves);
     td_free(&world->heap, query, sizeof *query);
 }
@@ -59,6 +60,7 @@ void td_queries_reset(tide_world *world) {
     for (tide_query *query = world->queries; query; query = query->next) {
         td_places_reset(&world->heap, query->places);
         td_filter_reset(&world->heap, &query->filter);
+        TD_RELEASE(&world->heap, query->lineup.entities);
     }
 }
 
@@ -144,8 +146,7 @@ static size_t take(tide_entity *out, size_t room, const tide_entity *entities, s
     return count;
 }
 
-// Writes no entities if `out` is NULL.
-static tide_status list(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
+tide_status td_query_list(tide_query *query, tide_entity *out, size_t capacity, size_t *count) {
     tide_world *world = query->world;
     td_listing listing;
     size_t written = 0;
@@ -170,7 +171,8 @@ tide_status tide_query_count(tide_query *query, size_t *count) {
     if (!query) return TIDE_INVALID;
     if (!count) return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_count was given NULL for `count`");
     TD_TRY(td_require_writable(query->world));
-    if (since(query) || query->filter.linked || query->filter.changed_any) return list(query, NULL, SIZE_MAX, count);
+    if (since(query) || query->filter.linked || query->filter.changed_any)
+        return td_query_list(query, NULL, SIZE_MAX, count);
     if (query->filter.order) TD_TRY(td_order_resolve(query->filter.order, &query->world->registry));
     if (query->places) TD_TRY(td_places_resolve(query->world, query->places));
     return td_filter_count(&query->filter, &query->world->state, count);
@@ -180,7 +182,7 @@ tide_status tide_query_entities(tide_query *query, tide_entity *out, size_t capa
     if (!query) return TIDE_INVALID;
     if (!count || (capacity && !out))
         return td_fail(&query->world->heap, TIDE_INVALID, "tide_query_entities was given NULL for `out` or `count`");
-    return list(query, out, capacity, count);
+    return capacity == 1 ? td_lineup_first(query, out, count) : td_query_list(query, out, capacity, count);
 }
 
 static bool matches(const td_state *state, const td_filter *filter, tide_entity entity) {

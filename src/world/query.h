@@ -2,6 +2,7 @@
 #ifndef TIDE_WORLD_QUERY_H
 #define TIDE_WORLD_QUERY_H
 
+#include "world/lineup.h"
 #include "world/world.h"
 
 struct tide_query {
@@ -12,6 +13,7 @@ struct tide_query {
     uint64_t old_key;         // what saves of version 1 call it
     uint64_t made;            // the frame in which it was made, or UINT64_MAX if the game was still being set up
     struct td_places *places; // NULL unless it has `at`
+    td_lineup lineup;
     unsigned running;
     struct {
         uint64_t frame, read, unnoted; // the last two are the moves, and the other structural changes, that it has seen
@@ -32,6 +34,9 @@ static inline tide_status td_query_prepare(tide_query *query) {
         !query->world->read_only && !query->filter.order && td_filter_is_ready(&query->filter, &query->world->state);
     return ready ? TIDE_OK : td_query_prepare_slowly(query);
 }
+
+// Searches for the query's first `capacity` entities. It only counts them if `out` is NULL.
+tide_status td_query_list(tide_query *query, tide_entity *out, size_t capacity, size_t *count);
 
 // Drops what all queries remember of the state.
 void td_queries_reset(tide_world *world);

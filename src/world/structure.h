@@ -28,6 +28,8 @@ static inline void td_retype(tide_world *world, tide_entity entity, td_record *r
     if (dirties) td_state_mark_dirty(state, entity, record);
     td_moves_note_retype(&world->moves, entity);
     td_loops_interrupt(world, dirties);
+    to->newcomer = entity;
+    to->newcomer_at = world->counters.structure;
 }
 
 // Adds a component that the entity lacks.
