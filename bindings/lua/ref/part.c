@@ -132,7 +132,7 @@ size_t tl_part_reach(const tl_ref *list) {
 }
 
 bool tl_may_displace(const tl_world *world, tide_type_id root_type) {
-    return world->parts.roots[root_type / 64 % TL_ROOT_WORDS] >> root_type % 64 & 1;
+    return tl_roots_have(world->parts.roots, root_type);
 }
 
 // Leaving their places.
@@ -304,7 +304,7 @@ TL_NOINLINE static void push_new_part(lua_State *L, const tl_ref *parent, const 
         lua_remove(L, -2); // a finalizer has just made the same part
     } else {
         world->parts.any_locked |= ref->locked;
-        world->parts.roots[ref->root_type / 64 % TL_ROOT_WORDS] |= UINT64_C(1) << ref->root_type % 64;
+        tl_roots_add(world->parts.roots, ref->root_type);
         enter(L, ref);
     }
 }

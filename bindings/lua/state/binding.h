@@ -100,12 +100,20 @@ typedef enum tl_slot {
 
 enum { TL_HANDLE_CACHE = 128, TL_ROOT_WORDS = 16 };
 
+// A set of root types, as TL_ROOT_WORDS words with a bit for each type, by the low bits of its id.
+static inline void tl_roots_add(uint64_t *roots, tide_type_id type) {
+    roots[type / 64 % TL_ROOT_WORDS] |= UINT64_C(1) << type % 64;
+}
+static inline bool tl_roots_have(const uint64_t *roots, tide_type_id type) {
+    return roots[type / 64 % TL_ROOT_WORDS] >> type % 64 & 1;
+}
+
 // What a world knows of the references that lead inside its values. See part.h.
 typedef struct tl_parts {
     uint64_t clock, checkpoint;
     uint64_t epoch;                // the last that was noticed
     uint64_t ended, ended_earlier; // when that ended all elements; and as of the checkpoint
-    uint64_t roots[TL_ROOT_WORDS]; // a bit for each type of root that has had parts, by the low bits of its id
+    uint64_t roots[TL_ROOT_WORDS]; // the types of the roots that have had parts
     size_t unreported;             // the bytes of kept copies that the collector has not been told of
     bool any_locked;
 } tl_parts;

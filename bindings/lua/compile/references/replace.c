@@ -126,7 +126,7 @@ static void exit_if_referred_to(tlc_compiler *c, const tlc_spot *spot) {
     const tl_world *world = c->signature->world;
     tide_type_id root = spot->root->id;
     if (!tl_may_displace(world, root)) {
-        c->program->unreferenced[root / 64 % TL_ROOT_WORDS] |= UINT64_C(1) << root % 64;
+        tl_roots_add(c->program->unreferenced, root);
         return;
     }
     part_finder *finder = TL_TAKE(c->L, &c->mirrors->lasting, part_finder, 1);
