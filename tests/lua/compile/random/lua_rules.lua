@@ -54,7 +54,7 @@ RULES.int = {
         "{#text|#(<str> .. <int>)|((<str>):find('n', 1, true) or 0)|((<str>):byte(-1) or 0)|utf8.len('héé')}",
         "text",
     },
-    { 1, "{('1' .. <slot>) + 1|tonumber('0x1' .. <slot>)|string.unpack('i8', string.pack('i8', <int>)) + 0}", "text" },
+    { 1, "({('1' .. <slot>) + 1|tonumber('0x1' .. <slot>)|string.unpack('i8', string.pack('i8', <int>))})", "text" },
     { 2, "({math.mininteger|math.maxinteger|-1|<int>} {//|%|*|<<|>>} {-1|math.mininteger|63|-64})", "edges" },
     { 1, "{(math.tointeger(<num>) or 0)|(3.0 & <int>)|math.abs(math.mininteger)|(2 ^ 53 ~ 1)}", "edges" },
     { 1, "#loud", "classes" },
