@@ -18,7 +18,7 @@ world:system {
         world:set_name(ship, "ship")
         -- This error passes through the binding's frames, as an exception where Lua is built as C++.
         assert(not pcall(function() return world:get(ship, Position).z end))
-        assert(world:to_json():find "Velocity")
+        if not os.getenv "TIDE_NO_JSON" then assert(world:to_json():find "Velocity") end
     end,
 }
 

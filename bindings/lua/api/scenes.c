@@ -321,7 +321,7 @@ void tl_scenes_open(lua_State *L) { tl_class_register(L, &prefab_class, NULL, NU
 #else
 
 static int unavailable(lua_State *L) {
-    tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON");
+    tl_raise(L, "this build of Tide has no JSON; configure it with -DTIDE_JSON=ON, or leave TIDE_NO_JSON undefined");
 }
 
 void tl_scenes_open(lua_State *L) { (void)L; }
