@@ -40,6 +40,18 @@ static bool can_save(const char *path) {
     return false;
 }
 
+// Refuses to replace a scene or a prefab. No text in UTF-8 or UTF-16 starts with a save's first byte.
+static bool spares_scenes(const char *path) {
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    FILE *file = extension && strcmp(extension, ".json") == 0 ? fopen(path, "rb") : NULL;
+    if (!file) return true;
+    int first = fgetc(file);
+    fclose(file);
+    if (first == EOF || first == 0x89) return true;
+    fprintf(stderr, "tide: --save would replace '%s' with a binary save; give it a name like game.save\n", path);
+    return false;
+}
+
 static bool is_paused(const tc_game *game) {
 #ifdef TIDE_INSPECTOR
     return !tide_inspector_poll(game->inspector);
@@ -74,7 +86,7 @@ static void play(tc_game *game, const tc_options *options, tc_stats *stats) {
 }
 
 int tc_run(const tc_options *options) {
-    if (!can_save(options->save)) return TC_FAILED;
+    if (!spares_scenes(options->save) || !can_save(options->save)) return TC_FAILED;
     tc_game game;
     bool ok = tc_game_open(&game, options, TC_TO_STDOUT) && open_inspector(&game, options);
     if (ok) {

@@ -54,6 +54,17 @@ function T.test_save_then_load_carries_on()
     contains(err, "cannot write 'no/such.save'")
 end
 
+function T.test_a_save_does_not_replace_a_scene()
+    script(COUNTER)
+    shell.write("level.json", '{ "entities": [] }')
+    local out, err = tide("run game.lua --frames 1 --save level.json", 1)
+    eq({ out, shell.read "level.json" }, { "", '{ "entities": [] }' })
+    contains(err, "would replace 'level.json'")
+    tide "run game.lua --frames 1 --save mine.json"
+    tide "run game.lua --frames 1 --load mine.json --save mine.json"
+    eq(tide "run game.lua --frames 1 --load mine.json", "3\t1\n")
+end
+
 function T.test_a_resource_that_is_newer_than_the_save_exists_and_a_removed_one_does_not()
     local gone = "w:resource('Gone', { n = 'i32' }) "
     script(gone .. "w:system { name = 's', run = function() w:remove_resource 'Gone' end }")

@@ -111,7 +111,7 @@ static int destroy_matches(lua_State *L) {
 
 static int destroy_all(lua_State *L) { return tl_call_as_one(L, check_query(L)->world, destroy_matches); }
 
-static int refuse_call(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
+static int refuse_loop(lua_State *L) { tl_raise(L, "a query is looped over with `for e, ... in query:iter()`"); }
 
 const luaL_Reg tl_query_object_methods[] = {
     {"iter", iter},
@@ -127,7 +127,7 @@ const luaL_Reg tl_query_object_methods[] = {
 };
 
 void tl_queries_open(lua_State *L) {
-    static const luaL_Reg metamethods[] = {{"__call", refuse_call}, {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {{"__call", refuse_loop}, {"__pairs", refuse_loop}, {NULL, NULL}};
     tl_class_register(L, &tl_term_class, NULL, NULL);
     tl_class_register(L, &tl_query_class, metamethods, tl_query_object_methods);
 }

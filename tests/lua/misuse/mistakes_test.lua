@@ -72,6 +72,7 @@ end
 function T.test_errors_point_to_the_method_that_was_meant()
     local list = support.one(w, { l = ecs.list(Vec) }, { l = { { x = 2 }, { x = 1 } } }).l
     raises("call a list's methods with ':'", list.push, {})
+    raises("query:iter()", pairs, w:query {})
     raises("query:iter()", function()
         for _ in w:query { Vec } do
             error "not reached"

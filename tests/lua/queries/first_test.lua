@@ -40,7 +40,13 @@ local function play(seed)
     local jobs = {
         { { P, with = { R } }, function(e) unlink(e, R) end },
         { { P, without = { R } }, function(e) link(e, R) end },
-        { { P, any = { One, Brief } }, function(e) unlink(e, One) w:remove(e, Brief) end },
+        {
+            { P, any = { One, Brief } },
+            function(e)
+                unlink(e, One)
+                w:remove(e, Brief)
+            end,
+        },
         { { P, ecs.via(R, Q) }, function(e) w:unlink(e, R, (w:target(e, R))) end },
         { { P, ecs.via(One, Q) }, function(e) unlink(e, One) end },
         { { P, Brief }, function(e) w:remove(e, Brief) end },
