@@ -18,6 +18,9 @@ TIDE_API bool tide_needs_marks(const tide_world *world, tide_type_id type);
 // As tide_edit_id, for a store that is made before any query is next used. Queries need not watch such a pointer.
 TIDE_API void *tide_edit_now(tide_world *world, tide_entity entity, tide_type_id type);
 
+// Whether a store through tide_edit_now would come to the same as tide_set_id, for a component that is there.
+TIDE_API bool tide_replaces_unheard(const tide_world *world, tide_entity entity, tide_type_id type);
+
 // Whether the type may have an observer; with zero, whether any may.
 TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);
 

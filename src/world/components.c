@@ -246,6 +246,11 @@ void *tide_edit_now(tide_world *world, tide_entity entity, tide_type_id type) {
     return edit_component(world, entity, type);
 }
 
+bool tide_replaces_unheard(const tide_world *world, tide_entity entity, tide_type_id type) {
+    return !world->read_only && !td_observed(world, type, TIDE_ON_REPLACE) &&
+           !(td_record_of(&world->state.entities, entity)->stamp & TD_DYING);
+}
+
 void *tide_edit_id(tide_world *world, tide_entity entity, tide_type_id type) {
     uint64_t before = world->moves.written;
     void *value = edit_component(world, entity, type);

@@ -198,18 +198,30 @@ static int patch(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
     const tide_type *type;
-    const void *value;
+    void *value;
+    bool in_place;
     tl_scratch scratch;
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, VALUE);
     do {
         type = tl_check_struct(L, world, TYPE);
         check_alive(L, world, entity, type->name);
-        if (!(value = tide_get_id(world->core, entity, type->id)))
-            tl_raise(L, "entity %lld has no %s to patch; use set or add", (long long)entity, type->name);
-    } while (!(value = tl_convert(&scratch, type, value, VALUE, NULL)));
+        const void *base = tide_get_id(world->core, entity, type->id);
+        if (!base) tl_raise(L, "entity %lld has no %s to patch; use set or add", (long long)entity, type->name);
+        in_place = tl_patches_in_place(L, world, entity, type, VALUE);
+        value =
+            in_place ? tl_convert_patch(&scratch, type, base, VALUE) : tl_convert(&scratch, type, base, VALUE, NULL);
+    } while (!value);
     tl_end_patched_elements(L, world, type, entity);
-    set_component(&scratch, entity, type->id, value);
+    if (!in_place) {
+        set_component(&scratch, entity, type->id, value);
+        return 0;
+    }
+    lua_State *outer = tl_enter(world, L);
+    tide_status status = tl_apply_patch(&scratch, entity, type, value, VALUE);
+    tl_leave(world, outer);
+    tl_scratch_free(&scratch);
+    tl_check(L, world, status);
     return 0;
 }
 

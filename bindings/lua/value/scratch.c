@@ -30,12 +30,15 @@ static void *scratch_raw(tl_scratch *scratch, const tide_type *type) {
     return held->value;
 }
 
+void *tl_scratch_room(tl_scratch *scratch, const tide_type *type) {
+    void *room = scratch_raw(scratch, type);
+    if (!room) tide_fail(scratch->world->core, "not enough memory for a value of %s", type->name);
+    return room;
+}
+
 static void *make(tl_scratch *scratch, const tide_type *type, const void *from, const tide_field *field) {
-    void *value = scratch_raw(scratch, type);
-    if (!value) {
-        tide_fail(scratch->world->core, "not enough memory for a value of %s", type->name);
-        return NULL;
-    }
+    void *value = tl_scratch_room(scratch, type);
+    if (!value) return NULL;
     tide_status status = field  ? tide_field_construct(field, value)
                          : from ? tide_value_copy(type, value, from)
                                 : tide_value_construct(type, value);

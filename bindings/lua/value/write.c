@@ -472,6 +472,10 @@ void *tl_convert(tl_scratch *scratch, const tide_type *type, const void *base, i
     return convert(scratch, type, tl_scratch_value(scratch, type, base), base ? PATCH : FRESH, index, trail, NULL);
 }
 
+void *tl_convert_over(tl_scratch *scratch, const tide_type *type, void *value, int index) {
+    return convert(scratch, type, value, PATCH, index, NULL, NULL);
+}
+
 void *tl_convert_quietly(tl_scratch *scratch, const tide_type *type, int index) {
     writer w;
     w.L = scratch->L;

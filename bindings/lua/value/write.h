@@ -38,6 +38,9 @@ void *tl_scratch_value(tl_scratch *scratch, const tide_type *type, const void *f
 // The same for the default of a field.
 void *tl_scratch_field(tl_scratch *scratch, const tide_field *field);
 
+// Room for a value, which the scratch will not destroy. It fails in the same way.
+void *tl_scratch_room(tl_scratch *scratch, const tide_type *type);
+
 // Moves the latest value over a constructed one.
 void tl_scratch_move_last(tl_scratch *scratch, const tide_type *type, void *to);
 
@@ -55,6 +58,15 @@ void *tl_try_convert(tl_scratch *scratch, const tide_type *type, int index, bool
 // The value as it would be in a field, where a table that leaves fields out starts from the field's own default.
 // `misfit` may be NULL.
 void *tl_convert_field(tl_scratch *scratch, const tide_field *field, int index, const tl_trail *trail, bool *misfit);
+
+// Patches a value that is in the scratch already, or is NULL because it could not be made.
+void *tl_convert_over(tl_scratch *scratch, const tide_type *type, void *value, int index);
+
+// patch.c. If the first allows it, the second is tl_convert for the given fields alone, and the third stores those.
+// `index` is absolute.
+bool tl_patches_in_place(lua_State *L, const tl_world *world, tide_entity entity, const tide_type *type, int index);
+void *tl_convert_patch(tl_scratch *scratch, const tide_type *type, const void *base, int index);
+tide_status tl_apply_patch(tl_scratch *scratch, tide_entity entity, const tide_type *type, void *patch, int index);
 
 // The member that the value at `index` names, or of an enum numbers, or NULL.
 const tide_member *tl_to_member(lua_State *L, int index, const tide_type *type);

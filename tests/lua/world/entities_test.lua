@@ -100,6 +100,29 @@ function T.test_add_keeps_what_is_there_and_patch_merges()
     raises("Body.z", w.add, w, e, Body, { z = 1 })
 end
 
+function T.test_a_patch_beside_a_container_is_the_same_with_an_observer_and_without()
+    local At = w:struct("At", { x = "i32", y = "i32", trail = ecs.list "i32" })
+    local fields = { n = "i32", at = At, stock = ecs.map("string", "i32"), note = "string", data = "any" }
+    local Quiet, Heard, data = w:component("Quiet", fields), w:component("Heard", fields), {}
+    w:observe(Heard, "replace", function(_, new, old) log[#log + 1] = old.n .. " to " .. new.n end)
+    for _, Bag in ipairs { Quiet, Heard } do
+        local start = { n = 1, at = { x = 2, trail = { 3 } }, stock = { nails = 4 }, note = "old", data = data }
+        local e, changed = w:spawn { [Bag] = start }, w:query { Bag, changed = { Bag } }
+        local bag = w:get(e, Bag)
+        changed:each(function() end)
+        raises(".at.y", w.patch, w, e, Bag, { n = 9, note = "lost", stock = {}, at = { y = "far" } })
+        eq({ bag.n, bag.note, bag.stock.nails, changed:count() }, { 1, "old", 4, 0 })
+        w:patch(e, Bag, { n = 5, at = { y = 6 }, note = "new" })
+        eq({ bag.n, ecs.copy(bag.at), bag.note }, { 5, { x = 2, y = 6, trail = { 3 } }, "new" })
+        eq({ ecs.copy(bag.stock), bag.data == data, changed:count() }, { { nails = 4 }, true, 1 })
+        w:patch(e, Bag, { stock = { rope = 7 }, at = bag.at })
+        eq({ ecs.copy(bag.stock), bag.at.y }, { { rope = 7 }, 6 })
+        w:observe(Bag, "remove", function() log[#log + 1] = pcall(w.patch, w, e, Bag, { n = 0 }) end)
+        w:destroy(e)
+    end
+    eq(log, { false, "1 to 5", "5 to 5", false })
+end
+
 function T.test_a_destroyed_entity_lives_until_its_observers_finish()
     local parent, child, other, seen = w:spawn { Num = { n = 1 } }, w:spawn { Num = { n = 2 } }, w:spawn(), {}
     w:set_parent(child, parent)
