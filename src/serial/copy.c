@@ -190,9 +190,10 @@ static tide_status copy_chunk(td_copy *copy, td_cluster *cluster, const td_chunk
     return copy_block(copy, loan, from->capacity * sizeof(tide_entity));
 }
 
+// A cluster keeps its spare chunk until a sweep, even if one of its types is no longer packed.
 static tide_status copy_cluster(td_copy *copy, const td_cluster *from) {
     td_state *state = copy->to.state;
-    td_cluster *to = td_state_home(state, copy->archetypes.items[from->archetype]);
+    td_cluster *to = td_state_cluster(state, copy->archetypes.items[from->archetype]);
     if (!to || !TD_RESERVE(state->heap, to->chunks, from->chunks.count)) return TIDE_NO_MEMORY;
     to->count = from->count;
     to->capacity = from->capacity;

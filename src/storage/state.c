@@ -98,8 +98,9 @@ void td_state_follow_names(td_state *state) {
     state->clusters.version++;
 }
 
-static td_cluster *new_cluster(td_state *state, uint32_t key) {
+td_cluster *td_state_cluster(td_state *state, uint32_t key) {
     td_archetype *archetype = &state->archetypes.all.items[key];
+    if (archetype->cluster) return archetype->cluster;
     if (!TD_RESERVE(state->heap, state->clusters.all, state->clusters.all.count + 1)) return NULL;
     td_cluster *cluster = td_alloc_zero(state->heap, sizeof *cluster + archetype->type_count * sizeof(td_pool *));
     if (!cluster) return NULL;
@@ -124,8 +125,7 @@ td_cluster *td_state_find_home(td_state *state, uint32_t archetype) {
     tide_status status = td_archetype_intern(state->heap, &state->archetypes, packed, count, &key);
     if (packed != few) td_free(state->heap, packed, size);
     if (status != TIDE_OK) return NULL;
-    td_cluster *home = state->archetypes.all.items[key].cluster;
-    return state->archetypes.all.items[archetype].home = home ? home : new_cluster(state, key);
+    return state->archetypes.all.items[archetype].home = td_state_cluster(state, key);
 }
 
 // If the list is longer than the number of live entities, its dead ids are removed first. Otherwise a world that is

@@ -189,6 +189,9 @@ void td_state_forget_homes(td_state *state);
 // Orders the clusters and the relations anew, after a type has been renamed.
 void td_state_follow_names(td_state *state);
 
+// The cluster of exactly an archetype's types, made if it is missing. NULL when out of memory.
+td_cluster *td_state_cluster(td_state *state, uint32_t key);
+
 td_cluster *td_state_find_home(td_state *state, uint32_t archetype);
 
 // The cluster where an archetype's entities belong, given the types now packed. NULL when out of memory.

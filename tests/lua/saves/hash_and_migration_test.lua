@@ -172,4 +172,18 @@ function T.test_a_startup_system_that_saves_has_run()
     eq(copy:count(), 1)
 end
 
+function T.test_a_snapshot_is_whole_after_a_component_has_turned_transient()
+    local w <close> = ecs.new_world()
+    local Kept = w:component("Kept", { n = "i32" })
+    w:component("Cache", { n = "i32" })
+    local both, plain = w:spawn { Kept = { n = 2 }, Cache = { n = 3 } }, w:spawn { Kept = { n = 1 } }
+    w:spawn { Cache = {} }
+    w:component("Cache", { n = "i32" }, { transient = true })
+    w:step(0)
+    local hash, order = w:hash(), w:query({ Kept }):entities()
+    w:restore(w:snapshot())
+    eq({ w:hash(), w:query({ Kept }):entities() }, { hash, order })
+    eq({ #order, w:get(both, Kept).n, w:get(both, "Cache").n, w:get(plain, Kept).n }, { 2, 2, 3, 1 })
+end
+
 support.run("TestSavingRules", T)
