@@ -1,6 +1,8 @@
 // `tide run`: the frame loop.
 #include "cli.h"
 
+#include "base/disk.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -40,14 +42,14 @@ static bool can_save(const char *path) {
     return false;
 }
 
-// Refuses to replace a scene or a prefab. No text in UTF-8 or UTF-16 starts with a save's first byte.
+// Refuses to replace a scene or a prefab, which starts with a brace, a comment or a byte order mark.
 static bool spares_scenes(const char *path) {
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    FILE *file = extension && strcmp(extension, ".json") == 0 ? fopen(path, "rb") : NULL;
+    FILE *file = path && td_file_look(path, NULL) == TD_FILE_REGULAR ? td_file_open(path) : NULL;
     if (!file) return true;
-    int first = fgetc(file);
+    char first = 0;
+    bool is_scene = fscanf(file, " %c", &first) == 1 && first && strchr("{/\xEF\xFE\xFF", first);
     fclose(file);
-    if (first == EOF || first == 0x89) return true;
+    if (!is_scene) return true;
     fprintf(stderr, "tide: --save would replace '%s' with a binary save; give it a name like game.save\n", path);
     return false;
 }

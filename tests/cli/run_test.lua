@@ -60,6 +60,8 @@ function T.test_a_save_does_not_replace_a_scene()
     local out, err = tide("run game.lua --frames 1 --save level.json", 1)
     eq({ out, shell.read "level.json" }, { "", '{ "entities": [] }' })
     contains(err, "would replace 'level.json'")
+    shell.write("ship.prefab", "\u{FEFF}{}")
+    tide("run game.lua --frames 1 --save ship.prefab", 1)
     tide "run game.lua --frames 1 --save mine.json"
     tide "run game.lua --frames 1 --load mine.json --save mine.json"
     eq(tide "run game.lua --frames 1 --load mine.json", "3\t1\n")
