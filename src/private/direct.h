@@ -2,6 +2,7 @@
 #ifndef TIDE_PRIVATE_DIRECT_H
 #define TIDE_PRIVATE_DIRECT_H
 
+#include <tide/entity.h>
 #include <tide/function.h>
 
 // While `structure` stands still no entity has died or changed its types, and while `changes` does, no memory that a
@@ -20,6 +21,10 @@ TIDE_API void *tide_edit_now(tide_world *world, tide_entity entity, tide_type_id
 
 // Whether a store through tide_edit_now would come to the same as tide_set_id, for a component that is there.
 TIDE_API bool tide_replaces_unheard(const tide_world *world, tide_entity entity, tide_type_id type);
+
+// As tide_set_many and then tide_remove_id for each of `removed`, but as one change to the observers of queries.
+TIDE_API tide_status tide_set_and_remove(tide_world *world, tide_entity entity, const tide_component *components,
+                                         size_t count, const tide_type_id *removed, size_t removed_count);
 
 // Whether the type may have an observer; with zero, whether any may.
 TIDE_API bool tide_observed(const tide_world *world, tide_type_id type);

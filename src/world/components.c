@@ -217,6 +217,28 @@ tide_status tide_remove_id(tide_world *world, tide_entity entity, tide_type_id t
     return TIDE_OK;
 }
 
+tide_status tide_set_and_remove(tide_world *world, tide_entity entity, const tide_component *components, size_t count,
+                                const tide_type_id *removed, size_t removed_count) {
+    if (!removed_count) return tide_set_many(world, entity, components, count);
+    TD_TRY(td_require_writable(world));
+    td_parting parting = {world->observers.parting, entity, removed, removed_count};
+    world->observers.parting = &parting;
+    world->errors.held++;
+    tide_deferred_hold(world);
+    tide_status status = tide_set_many(world, entity, components, count);
+    for (size_t i = 0; i < removed_count && status == TIDE_OK; i++) {
+        status = tide_remove_id(world, entity, removed[i]);
+        if (status == TIDE_ABSENT) status = TIDE_OK;
+    }
+    world->observers.parting = parting.outer;
+    // An entity that has kept one of the types, or has got it back, may be owed an enter.
+    for (size_t i = 0; td_has_monitors(world) && i < removed_count; i++)
+        if (tide_has_id(world, entity, removed[i]))
+            td_notify_monitors(world, (td_crossing){entity, removed[i], .archetype = 0});
+    world->errors.held--;
+    return tide_deferred_release(world, status == TIDE_OK ? td_take_error(world) : td_take_error_after(world, status));
+}
+
 bool tide_has_id(const tide_world *world, tide_entity entity, tide_type_id type) {
     const td_record *record = td_record_of(&world->state.entities, entity);
     return record && td_archetype_has(td_archetype_of(&world->state, record), type);

@@ -56,7 +56,8 @@ void td_report_error(tide_world *world) {
 }
 
 static bool is_error_due(const tide_world *world) {
-    return world->errors.pending && !world->observers.depth && !world->observers.amending && !world->stepping;
+    return world->errors.pending && !world->errors.held && !world->observers.depth && !world->observers.amending &&
+           !world->stepping;
 }
 
 tide_status td_take_error_after(tide_world *world, tide_status status) {

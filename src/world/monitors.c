@@ -233,10 +233,22 @@ static bool stays_in(const tide_world *world, const td_monitor *monitor, tide_en
     return would_match(&world->state, monitor, entity, td_record_of(&world->state.entities, entity)->archetype, going);
 }
 
-// What an observer with this belief should come to believe. An entity that is being destroyed does not enter.
+// Whether a matching entity will have stopped matching by the end of a call that is under way.
+static bool is_passing_through(const tide_world *world, const td_monitor *monitor, tide_entity entity) {
+    const td_record *record = td_record_of(&world->state.entities, entity);
+    uint32_t going = 0;
+    for (const td_parting *parting = world->observers.parting; parting; parting = parting->outer)
+        for (size_t k = 0; parting->entity == entity && k < parting->count; k++)
+            for (uint32_t i = 0; i < monitor->term_count; i++)
+                going |= (uint32_t)(monitor->terms[i].type == parting->types[k]) << i;
+    return record->stamp & TD_DYING ||
+           (going && !would_match(&world->state, monitor, entity, record->archetype, going));
+}
+
+// What an observer with this belief should come to believe. An entity that is passing through does not enter.
 static uint8_t true_belief(const tide_world *world, const td_monitor *monitor, tide_entity entity, uint8_t belief) {
     if (!stays_in(world, monitor, entity)) return BELIEVED_OUT;
-    return world->state.entities.records.items[td_slot(entity)].stamp & TD_DYING ? belief : BELIEVED_IN;
+    return is_passing_through(world, monitor, entity) ? belief : BELIEVED_IN;
 }
 
 // With `anew`, it also replaces the beliefs that there are.
@@ -353,6 +365,10 @@ void td_monitors_withdraw(tide_world *world, const td_state *before, td_returns 
                 tide_entity entity = td_entity_at(&in->entities, slot);
                 if (!matches_in(in, observer.monitor, entity) || matches_in(out, observer.monitor, entity)) continue;
                 if (on == TIDE_ON_EXIT) {
+                    // The entity still matches, so the observer would hear again if it were to destroy it.
+                    uint8_t *belief =
+                        td_sparse_ensure(&world->heap, &world->observers.all.items[i].beliefs, slot, sizeof *belief);
+                    if (belief) *belief = BELIEVED_OUT;
                     td_notify_observer(world, observer.handle, entity);
                 } else if (!TD_PUSH(&world->heap, *returns, (td_return){observer.handle, entity})) {
                     td_report_error(world);

@@ -24,6 +24,14 @@ typedef struct td_monitor {
     uint64_t visit; // the last walk that has met it
 } td_monitor;
 
+// The types that a call which is under way has yet to remove from an entity.
+typedef struct td_parting {
+    struct td_parting *outer;
+    tide_entity entity;
+    const tide_type_id *types;
+    size_t count;
+} td_parting;
+
 // Stands for the archetype that an entity had before it was spawned.
 #define TD_UNBORN UINT32_MAX
 

@@ -171,6 +171,7 @@ typedef struct audience {
     size_t base, at; // where its indices begin in `called`, and the next of them
     size_t from;     // the next index, if it is everyone
     size_t end;      // those from this one on were declared after the change, and do not hear of it
+    size_t lapses;   // how many there were at the change
     bool sorted;
     bool everyone; // there was no memory to list it
 } audience;
@@ -179,7 +180,8 @@ static audience enter(tide_world *world) {
     td_observers *observers = &world->observers;
     observers->depth++;
     world->busy++;
-    return (audience){observers->called.count, observers->called.count, 0, observers->all.count, true, false};
+    size_t base = observers->called.count;
+    return (audience){base, base, 0, observers->all.count, observers->lapses.all.count, true, false};
 }
 
 // Adds the observers of one type and kind.
@@ -224,10 +226,33 @@ static bool next_observer(tide_world *world, audience *a, size_t *index) {
     return true;
 }
 
+static void drop_lapses(tide_world *world) {
+    td_lapses *lapses = &world->observers.lapses;
+    if (TD_UNLIKELY(lapses->all.count) && !world->observers.depth && !lapses->spawns)
+        td_lapses_free(&world->heap, lapses);
+}
+
+void td_spawn_telling_begin(tide_world *world) { world->observers.lapses.spawns++; }
+
+void td_spawn_telling_end(tide_world *world) {
+    world->observers.lapses.spawns--;
+    drop_lapses(world);
+}
+
+// Call this for a removal before its own observers run.
+static void note_lapse(tide_world *world, td_lapse lapse) {
+    td_observers *observers = &world->observers;
+    if (observers->depth && td_observed(world, lapse.type, TIDE_ON_ADD) &&
+        td_observed(world, lapse.type, TIDE_ON_REMOVE) &&
+        td_lapses_add(&world->heap, &observers->lapses, lapse) != TIDE_OK)
+        td_report_error(world);
+}
+
 static void leave(tide_world *world, const audience *a) {
     world->observers.called.count = a->base;
     world->busy--;
     if (--world->observers.depth == 0) world->observers.overflowed = false;
+    drop_lapses(world);
     tidy(world);
 }
 
@@ -281,6 +306,12 @@ static void tell_of(tide_world *world, size_t index, tide_entity entity, tide_en
 
 static void tell(tide_world *world, size_t index, tide_entity entity) { tell_of(world, index, entity, 0); }
 
+// For an add or a replace, which is old news if the value has been removed since.
+static void tell_news(tide_world *world, const audience *a, size_t index, tide_entity entity, tide_entity target) {
+    td_lapse lapse = {entity, target, world->observers.all.items[index].desc.type};
+    if (!td_lapses_have(&world->observers.lapses, lapse, a->lapses)) tell_of(world, index, entity, target);
+}
+
 // False unless the observer is a monitor's.
 static bool tell_if_crossed(tide_world *world, size_t index, tide_entity entity) {
     if (!world->observers.all.items[index].monitor) return false;
@@ -328,7 +359,7 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
         size_t at = 0;
         while (a.everyone && at < count && components[at].type != desc->type) at++;
-        if (at < count && desc->on == change_of(world, before, desc->type)) tell(world, i, entity);
+        if (at < count && desc->on == change_of(world, before, desc->type)) tell_news(world, &a, i, entity, 0);
     }
     if (td_has_monitors(world)) td_monitors_end(world, crossing);
     leave(world, &a);
@@ -336,13 +367,14 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
 
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype) {
     audience a = enter(world);
+    a.lapses = 0; // since any of a new entity's came after its spawn
     td_crossing crossing = {entity, .archetype = archetype, .whole = true};
     invite_archetype(world, &a, archetype, TIDE_ON_ADD);
     invite_monitors(world, &a, crossing);
     for (size_t i = 0; next_observer(world, &a, &i);) {
         if (tell_if_crossed(world, i, entity)) continue;
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
-        if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell(world, i, entity);
+        if (desc->on == TIDE_ON_ADD && in_archetype(world, archetype, desc->type)) tell_news(world, &a, i, entity, 0);
     }
     if (td_has_monitors(world)) td_monitors_end(world, crossing);
     leave(world, &a);
@@ -353,7 +385,7 @@ void td_notify_one(tide_world *world, tide_entity entity, tide_type_id type, tid
     invite(world, &a, type, change);
     for (size_t i = 0; next_observer(world, &a, &i);) {
         const tide_observer_desc *desc = &world->observers.all.items[i].desc;
-        if (desc->on == change && desc->type == type) tell_of(world, i, entity, target);
+        if (desc->on == change && desc->type == type) tell_news(world, &a, i, entity, target);
     }
     leave(world, &a);
 }
@@ -366,6 +398,7 @@ static bool already_told(const td_removal *removal, tide_entity entity, tide_typ
 }
 
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
+    if (type) note_lapse(world, (td_lapse){entity, 0, type});
     td_removal removal = {world->observers.removal, entity, type, .told = 0};
     world->observers.removal = &removal;
     audience a = enter(world);
@@ -423,6 +456,7 @@ void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link) {
 
 void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link,
                       const tide_entity *relinked) {
+    note_lapse(world, (td_lapse){link.source, link.target, relation});
     const td_removal *earlier = removal_of_link(world, relation, link);
     *removal =
         (td_removal){world->observers.removal, link.source, relation, earlier ? earlier->told : 0, link.target, {0}};

@@ -38,6 +38,10 @@ void td_notify_set(tide_world *world, tide_entity entity, const tide_component *
 // After a spawn with the types of an archetype, and after td_monitors_expect for all that were spawned with it.
 void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype);
 
+// These go round the calls that tell of one spawn, if there are several. See lapses.h.
+void td_spawn_telling_begin(tide_world *world);
+void td_spawn_telling_end(tide_world *world);
+
 // Call this before removing a type, or with zero all types. Each observer is called once, even if it repeats the
 // removal.
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);

@@ -243,7 +243,9 @@ tide_status tide_spawn_many(tide_world *world, size_t count, const tide_componen
     for (size_t i = 0; monitored && i < count; i++)
         td_monitors_expect(world, td_crossing_of_all(world, entities[i]), TD_UNBORN);
     if (monitored || (status == TIDE_OK && td_any_observed(world, archetype, TIDE_ON_ADD))) {
+        td_spawn_telling_begin(world);
         for (size_t i = 0; i < count; i++) td_notify_spawn(world, entities[i], archetype);
+        td_spawn_telling_end(world);
         status = td_take_error(world);
     }
     if (templates != few_templates) td_free(heap, templates, component_count * sizeof *templates);

@@ -150,13 +150,16 @@ tide_status td_stage_commit(td_stage *stage) {
         for (size_t i = 0; i < stage->count; i++) archetypes[i] = record_at(stage, i)->archetype;
         for (size_t i = 0; td_has_monitors(world) && i < stage->count; i++)
             td_monitors_expect(world, td_crossing_of_all(world, stage->entities[i]), TD_UNBORN);
+        td_spawn_telling_begin(world);
         for (size_t i = 0; i < stage->count; i++)
             if (td_any_observed(world, archetypes[i], TIDE_ON_ADD) || td_any_monitored(world, archetypes[i]))
                 td_notify_spawn(world, stage->entities[i], archetypes[i]);
         for (size_t i = 0; i < stage->links.count; i++) {
             td_staged_link link = stage->links.items[i];
-            td_notify_one(world, link.source, link.relation, link.target, TIDE_ON_ADD);
+            if (!td_lapses_have(&world->observers.lapses, (td_lapse){link.source, link.target, link.relation}, 0))
+                td_notify_one(world, link.source, link.relation, link.target, TIDE_ON_ADD);
         }
+        td_spawn_telling_end(world);
     }
     undo(stage, 0);
     td_monitors_catch_up(world);

@@ -3,6 +3,7 @@
 #define TIDE_WORLD_WORLD_H
 
 #include "query/spans.h"
+#include "world/lapses.h"
 #include "world/moves.h"
 
 #include "private/direct.h"
@@ -81,8 +82,10 @@ typedef struct td_observers {
     td_crossings postponed;                // changes that monitors have yet to hear of
     uint64_t visits;                       // the number of the last walk over monitors
     bool forgetful;                        // there was no memory for a belief
-    struct td_old_value *old;              // the innermost
-    struct td_handover *handover;          // NULL unless one is under way
+    struct td_parting *parting;            // the innermost
+    td_lapses lapses;
+    struct td_old_value *old;     // the innermost
+    struct td_handover *handover; // NULL unless one is under way
 } td_observers;
 
 typedef struct td_errors {
@@ -91,7 +94,8 @@ typedef struct td_errors {
     tide_warning_fn warn;
     void *warn_context;
     bool handling;
-    bool pending; // `first` waits for the outermost call to end
+    bool pending;  // `first` waits for the outermost call to end
+    unsigned held; // by calls that are made of other calls
     char first[TD_MESSAGE_SIZE];
 } td_errors;
 

@@ -1,5 +1,6 @@
 // The methods that make and destroy entities, and that read and change their components.
 #include "api/api.h"
+#include "private/direct.h"
 #include "ref/part.h"
 #include "reload/script.h"
 #include "value/write.h"
@@ -135,23 +136,17 @@ static int set_several(lua_State *L) {
     check_alive(L, world, entity, "components");
     tl_scratch_start(&scratch, L, world);
     lua_settop(L, TYPE);
-    lua_pushnil(L);
-    int first_failure = lua_gettop(L);
     tl_bundle_take(L, world, &bundle, TYPE);
     tl_bundle_refuse_links(L, world, &bundle);
     tl_bundle_convert(&scratch, &bundle, NULL);
     for (size_t i = 0; i < bundle.count; i++) tl_end_elements(world, TL_COMPONENT, bundle.components[i].type, entity);
 
     lua_State *outer = tl_enter(world, L);
-    tide_status status = tide_set_many(world->core, entity, bundle.components, bundle.count);
+    tide_status status =
+        tide_set_and_remove(world->core, entity, bundle.components, bundle.count, bundle.without, bundle.without_count);
     tl_leave(world, outer);
     tl_scratch_free(&scratch);
-    tl_keep_failure(L, world, status, first_failure);
-    for (size_t i = 0; i < bundle.without_count; i++) {
-        tl_core(L, world);
-        tl_keep_failure(L, world, remove_component(L, world, entity, bundle.without[i]), first_failure);
-    }
-    tl_raise_kept(L, first_failure);
+    tl_check(L, world, status);
     return 0;
 }
 
@@ -184,7 +179,7 @@ static bool store(lua_State *L, tl_world *world, tide_entity entity, bool replac
 static int set(lua_State *L) {
     tl_world *world = tl_check_world(L, WORLD);
     tide_entity entity = tl_check_entity(L, ENTITY);
-    if (lua_istable(L, TYPE)) return tl_call_as_one(L, world, set_several);
+    if (lua_istable(L, TYPE)) return set_several(L);
     store(L, world, entity, true);
     return 0;
 }

@@ -162,6 +162,32 @@ function T.test_a_query_sees_only_the_net_change()
     eq(drain(), { -e })
 end
 
+function T.test_a_set_that_swaps_tags_is_one_change()
+    local Idle, Calm, Run = world:tag "Idle", world:tag "Calm", world:tag "Run"
+    monitor { Idle, Run }
+    monitor { Calm, Run, without = { Idle } }
+    monitor { Idle, Run, without = { Calm } }
+    local e, stubborn = world:spawn { Idle = true, Calm = true }, world:spawn { Idle = true, Calm = true }
+    monitor { Run, without = { Calm, Idle } }
+    world:set(e, { Run = true, Idle = false, Calm = false })
+    eq(drain(), { e })
+    -- It ends with Idle and Run, whichever tag goes first.
+    world:observe(world:query { Run, without = { Calm, Idle } }, "enter", function(it) world:add(it, Idle) end)
+    world:set(stubborn, { Run = true, Idle = false, Calm = false })
+    eq(drain(), { stubborn, -stubborn, stubborn, stubborn })
+end
+
+function T.test_an_exit_that_destroys_is_heard_once_when_a_script_is_undone()
+    world:observe(monitor { Hp }, "exit", function(e)
+        log[#log + 1] = "destroying"
+        world:destroy(e)
+    end)
+    local path = support.file [[require("ecs").world():spawn { Hp = {} }; error "undone"]]
+    raises("undone", world.load_script, world, path)
+    local e = log[1]
+    eq({ drain(), world:count() }, { { e, -e, "destroying" }, 0 })
+end
+
 function T.test_monitors_run_among_observers_in_declaration_order()
     world:observe(Hp, "add", function() log[#log + 1] = "first" end)
     monitor { Hp }

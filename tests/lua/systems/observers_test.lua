@@ -44,6 +44,24 @@ function T.test_remove_fires_once_however_observers_re_enter()
     end
 end
 
+function T.test_what_is_removed_and_added_again_before_its_add_is_heard_is_added_once()
+    local Likes, friend, heard = w:relation "Likes", w:spawn(), {}
+    w:observe(Mark, "add", function(e)
+        w:remove(e, Num)
+        w:add(e, Num)
+        if w:unlink(e, Likes, friend) then w:link(e, Likes, friend) end
+    end)
+    for _, change in ipairs { "add", "remove" } do
+        w:observe(Num, change, function() heard[#heard + 1] = change end)
+        w:observe(Likes, change, function() heard[#heard + 1] = change .. "-link" end)
+    end
+    w:spawn { Mark = true, Num = {}, [Likes] = friend }
+    w:set(w:spawn(), { Mark = true, Num = {} })
+    w:spawn_many(2, { Mark = true, Num = {} })
+    w:spawn { Num = {} }
+    eq(table.concat(heard, " "), "remove add remove-link add-link remove add remove add remove add add")
+end
+
 function T.test_an_observer_error_neither_undoes_nor_interrupts()
     w:observe(Hp, "add", function(_, h)
         note(h.n)
