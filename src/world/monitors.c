@@ -161,10 +161,12 @@ static bool next_monitor_list(monitor_walk *walk, tide_type_id *list) {
     }
     while (walk->next_type < walk->types->type_count)
         if (!td_archetype_has(walk->except, *list = walk->types->types[walk->next_type++])) return true;
+    // While changes wait to be told, an observer may not yet know that the entity has lost a relation.
+    bool behind = walk->world->observers.postponed.count || walk->world->observers.catching_up;
     while (walk->relations_left) {
         const td_links *links = walk->world->state.relations.items[--walk->relations_left];
         *list = links->id;
-        if (td_links_any(links, TD_TARGETS, td_slot(walk->crossing.entity))) return true;
+        if (behind || td_links_any(links, TD_TARGETS, td_slot(walk->crossing.entity))) return true;
     }
     return false;
 }
@@ -300,7 +302,9 @@ void td_monitors_postpone(tide_world *world, td_crossing crossing) {
 void td_monitors_tell_postponed(tide_world *world) {
     td_crossings postponed = world->observers.postponed;
     world->observers.postponed = (td_crossings){0};
+    world->observers.catching_up++;
     for (size_t i = 0; i < postponed.count; i++) td_notify_monitors(world, postponed.items[i]);
+    world->observers.catching_up--;
     TD_RELEASE(&world->heap, postponed);
     td_monitors_end(world, (td_crossing){0}); // which reports a change that could not be listed
 }

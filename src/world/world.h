@@ -80,6 +80,7 @@ typedef struct td_observers {
     TD_ARRAY(td_monitors) monitors;        // by type id, those that name it; then `watched` has the bit TIDE_ON_ENTER
     size_t monitor_count, linked_monitors; // the second counts those that name a relation
     td_crossings postponed;                // changes that monitors have yet to hear of
+    unsigned catching_up;                  // how many lists of those are being told
     uint64_t visits;                       // the number of the last walk over monitors
     bool forgetful;                        // there was no memory for a belief
     struct td_parting *parting;            // the innermost

@@ -188,6 +188,17 @@ function T.test_an_exit_that_destroys_is_heard_once_when_a_script_is_undone()
     eq({ drain(), world:count() }, { { e, -e, "destroying" }, 0 })
 end
 
+function T.test_an_entity_that_is_destroyed_before_its_turn_to_exit_still_exits()
+    local Wed = world:relation("Wed", {}, { symmetric = true, exclusive = true })
+    local first, left, second = world:spawn(), world:spawn(), world:spawn()
+    world:link(first, Wed, left)
+    local wed = monitor { with = { Wed } }
+    world:observe(wed, "exit", function(e) return e == first and world:link(first, Wed, second) end)
+    world:observe(wed, "enter", function() world:destroy(left) end)
+    world:unlink(first, Wed)
+    eq(drain(), { -first, first, -left, second })
+end
+
 function T.test_monitors_run_among_observers_in_declaration_order()
     world:observe(Hp, "add", function() log[#log + 1] = "first" end)
     monitor { Hp }
