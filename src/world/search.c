@@ -297,9 +297,12 @@ tide_status tide_query_nearest(tide_query *query, tide_point point, double radiu
     if (!nearest) return refuse_no_result(query, "tide_query_nearest");
     *nearest = 0;
     TD_TRY(begin_search(query, radius));
+    tide_world *world = query->world;
     tide_outward outward = {0};
     td_outward_start(&outward, query, point, radius, accept ? TD_FIRST_ASKED : 1);
     *nearest = accept ? first_accepted(&outward, accept, context) : tide_outward_next(&outward);
     tide_outward_free(&outward);
-    return *nearest ? TIDE_OK : outward.status == TIDE_OK ? TIDE_ABSENT : outward.status;
+    tide_status status = *nearest ? TIDE_OK : outward.status;
+    if (accept && !world->read_only) status = td_finish_call(world, status);
+    return status == TIDE_OK && !*nearest ? TIDE_ABSENT : status;
 }

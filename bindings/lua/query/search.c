@@ -1,4 +1,5 @@
 // q:near, q:inside and q:nearest. The first two make the same kind of loop as q:iter does.
+#include "private/direct.h"
 #include "query/query.h"
 #include "ref/ref.h"
 #include "state/object.h"
@@ -142,11 +143,17 @@ int tl_query_nearest(lua_State *L) {
     asking a = {.L = L, .q = q};
     tide_entity entity = 0;
     tide_query *core = tl_query_core(L, q);
+    if (asks) tide_deferred_hold(q->world->core);
     q->world->calls++;
     tide_status status = tide_query_nearest(core, point, radius, asks ? ask_accept : NULL, &a, &entity);
     q->world->calls--;
+    if (asks) {
+        lua_State *outer = tl_enter(q->world, L);
+        status = tide_deferred_release(q->world->core, status == TIDE_ABSENT ? TIDE_OK : status);
+        tl_leave(q->world, outer);
+    }
     if (a.failed) lua_error(L);
-    if (tl_check(L, q->world, status) == TIDE_OK)
+    if (tl_check(L, q->world, status) == TIDE_OK && entity)
         return asks ? lua_gettop(L) - NEAREST_ACCEPT : tl_row_push(L, q, entity);
     lua_pushnil(L);
     return 1;

@@ -155,6 +155,8 @@ function T.test_a_deferred_call_waits_for_the_whole_method()
     w:observe(Hp, "replace", go_back)
     w:set(q:first(), { Hp = {}, Tag = false })
     eq(taken(), "asked asked back back")
+    w:spawn { [w:component("At", { x = "f32", y = "f32" })] = {} }
+    eq({ w:query({ at = "At" }):nearest(ecs.vec2(), 1, go_back), taken(), w:count() }, { nil, "asked back", 2 })
     raises("both", q.each, q, function() error(go_back() or "both") end)
     eq(taken(), "asked back")
 end
