@@ -170,6 +170,7 @@ static tide_status erase(tide_world *world, tide_entity entity, td_record *recor
     if (world->dormant) td_dormant_forget(world, pool->type->id, entity);
     if (world->state.timers.agenda.count) td_timers_cancel_removal(&world->state, td_slot(entity), pool->type->id);
     td_pool_erase(pool, td_slot(entity));
+    td_note_lapse(world, (td_lapse){entity, 0, pool->type->id});
     td_trace *trace = td_type_data_of(&world->state, pool->type->id).trace;
     if (trace) td_trace_note(trace, entity, world->state.clock.tick);
     td_retype(world, entity, record, archetype, pool->packed);

@@ -96,6 +96,7 @@ void td_link_erase(tide_world *world, td_links *links, td_side side, tide_entity
     }
     td_links_erase(links, side, td_slot(entity), at);
     note_link_change(world, link.source, link.target);
+    td_note_lapse(world, (td_lapse){link.source, link.target, links->id});
 }
 
 tide_status td_link_prepare(tide_world *world, td_links *links, tide_entity source, tide_entity target,

@@ -239,15 +239,6 @@ void td_spawn_telling_end(tide_world *world) {
     drop_lapses(world);
 }
 
-// Call this for a removal before its own observers run.
-static void note_lapse(tide_world *world, td_lapse lapse) {
-    td_observers *observers = &world->observers;
-    if (observers->depth && td_observed(world, lapse.type, TIDE_ON_ADD) &&
-        td_observed(world, lapse.type, TIDE_ON_REMOVE) &&
-        td_lapses_add(&world->heap, &observers->lapses, lapse) != TIDE_OK)
-        td_report_error(world);
-}
-
 static void leave(tide_world *world, const audience *a) {
     world->observers.called.count = a->base;
     world->busy--;
@@ -398,7 +389,6 @@ static bool already_told(const td_removal *removal, tide_entity entity, tide_typ
 }
 
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type) {
-    if (type) note_lapse(world, (td_lapse){entity, 0, type});
     td_removal removal = {world->observers.removal, entity, type, .told = 0};
     world->observers.removal = &removal;
     audience a = enter(world);
@@ -456,7 +446,6 @@ void td_removal_cancel(tide_world *world, tide_type_id relation, td_link link) {
 
 void td_notify_unlink(tide_world *world, td_removal *removal, tide_type_id relation, td_link link,
                       const tide_entity *relinked) {
-    note_lapse(world, (td_lapse){link.source, link.target, relation});
     const td_removal *earlier = removal_of_link(world, relation, link);
     *removal =
         (td_removal){world->observers.removal, link.source, relation, earlier ? earlier->told : 0, link.target, {0}};

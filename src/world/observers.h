@@ -42,6 +42,12 @@ void td_notify_spawn(tide_world *world, tide_entity entity, uint32_t archetype);
 void td_spawn_telling_begin(tide_world *world);
 void td_spawn_telling_end(tide_world *world);
 
+// Call this as a component or a link goes. Without the memory to note it, an observer may hear of an older add too.
+static inline void td_note_lapse(tide_world *world, td_lapse lapse) {
+    if (TD_UNLIKELY(world->observers.depth) && td_watched(world, lapse.type))
+        (void)td_lapses_add(&world->heap, &world->observers.lapses, lapse);
+}
+
 // Call this before removing a type, or with zero all types. Each observer is called once, even if it repeats the
 // removal.
 void td_notify_remove(tide_world *world, tide_entity entity, tide_type_id type);

@@ -60,6 +60,12 @@ function T.test_what_is_removed_and_added_again_before_its_add_is_heard_is_added
     w:spawn_many(2, { Mark = true, Num = {} })
     w:spawn { Num = {} }
     eq(table.concat(heard, " "), "remove add remove-link add-link remove add remove add remove add add")
+
+    local adds = 0
+    w:observe(Mark, "add", function(e) return w:remove(e, Hp) and w:add(e, Hp) end)
+    w:observe(Hp, "add", function() adds = adds + 1 end)
+    w:spawn { Mark = true, Hp = {} }
+    eq(adds, 1)
 end
 
 function T.test_an_observer_error_neither_undoes_nor_interrupts()
