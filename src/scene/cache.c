@@ -230,6 +230,18 @@ td_scene_file *td_scene_file_of(tide_world *world, const char *real_path) {
     return number ? cache->files.items[number - 1] : NULL;
 }
 
+bool td_scene_file_is_ahead(const tide_world *world, const td_scene_file *scene_file) {
+    const td_origins *origins = &world->state.origins;
+    return scene_file->serial <= origins->last_scene && (scene_file->ahead || scene_file->edit > origins->last_edit);
+}
+
+void td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file) {
+    td_scene_cache *cache = td_cache_of(world);
+    for (size_t i = 0; i < cache->files.count; i++)
+        cache->files.items[i]->ahead |= td_scene_file_is_ahead(world, cache->files.items[i]);
+    scene_file->edit = world->state.origins.last_edit = ++cache->serial;
+}
+
 bool td_scene_file_is_dead(const tide_world *world, const td_scene_file *scene_file) {
     for (size_t i = 0; i < scene_file->roots.count; i++)
         if (tide_alive(world, scene_file->roots.items[i])) return false;

@@ -5,6 +5,8 @@
 #include "scene/spawn.h"
 #include "world/world.h"
 
+#include <tide/any.h>
+
 static const tide_scene_options NO_OPTIONS = {0};
 
 static td_library new_library(tide_world *world, const tide_scene_options *options) {
@@ -199,6 +201,7 @@ static tide_status add_entity(tide_prefab *prefab, const tide_component *compone
                 return td_fail(library->heap, TIDE_INVALID, "%s is given twice", type->name);
         if (!TD_PUSH(library->heap, scene->components, (td_authored){.type = type->id})) return TIDE_NO_MEMORY;
         TD_TRY(td_library_value(library, type, components[i].value, &scene->components.items[i].value));
+        TD_TRY(tide_any_separate(library->world, &(tide_component){type->id, scene->components.items[i].value}, 1));
     }
     return TIDE_OK;
 }

@@ -79,3 +79,27 @@ tide_status td_authored_links_read(td_scene_reader *reader, const tide_type *rel
     list->stale = status != TIDE_OK;
     return status;
 }
+
+static tide_status note_partner(td_scene_reader *reader, td_partner end, const char *name, const td_token *token) {
+    uint64_t hash = td_hash_mix(end.relation, end.member);
+    size_t cursor = 0;
+    for (uint32_t number; (number = td_lookup_next(&reader->partners_by_member, hash, &cursor));) {
+        td_partner known = reader->partners.items[number - 1];
+        if (known.relation != end.relation || known.member != end.member) continue;
+        if (known.other == end.other) return TIDE_OK;
+        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
+                              "%s is symmetric and exclusive, but an end of this link has another already", name);
+    }
+    if (!TD_PUSH(reader->library->heap, reader->partners, end)) return TIDE_NO_MEMORY;
+    return td_lookup_insert(reader->library->heap, &reader->partners_by_member, hash, (uint32_t)reader->partners.count);
+}
+
+tide_status td_partners_check(td_scene_reader *reader, const tide_type *relation, const td_scene_node *node,
+                              const td_authored_links *list, const td_token *token) {
+    if (!relation->attributes.symmetric || !relation->attributes.exclusive || reader->reread || node->prefab ||
+        !list->count || list->items->placeholder || td_scene_node_of(reader->scene, list->items->other)->prefab)
+        return TIDE_OK;
+    uint32_t other = list->items->other;
+    TD_TRY(note_partner(reader, (td_partner){relation->id, node->first, other}, relation->name, token));
+    return note_partner(reader, (td_partner){relation->id, other, node->first}, relation->name, token);
+}

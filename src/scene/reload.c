@@ -154,7 +154,8 @@ static tide_status update_scene(reloader *r, size_t index, td_library *library, 
     if (!before || !after || !TD_RESERVE(library->heap, scene_file->roots, now->nodes.count)) return TIDE_NO_MEMORY;
     TD_TRY(find_loaded(r, scene_file, revision.old, before));
     const tide_bytes *old = &scene_file->text.bytes;
-    r->count += old->length != now->source.length || memcmp(old->data, now->source.text, old->length) != 0;
+    bool edited = old->length != now->source.length || memcmp(old->data, now->source.text, old->length) != 0;
+    r->count += edited;
     const char *mark = scene_file->text.path;
     td_text text;
     tide_status status = td_text_take(library->heap, now, &text);
@@ -164,6 +165,7 @@ static tide_status update_scene(reloader *r, size_t index, td_library *library, 
         td_text was = scene_file->text;
         scene_file->text = text;
         text = was;
+        if (edited) td_scene_file_note_edit(r->world, scene_file);
         scene_file->roots.count = now->nodes.count;
         for (size_t i = 0; i < now->nodes.count; i++) scene_file->roots.items[i] = after[now->nodes.items[i].first];
     }

@@ -155,6 +155,11 @@ static tide_status renew_instance(saver *s) {
 }
 
 static tide_status edit_file(saver *s) {
+    if (s->scene_file && td_scene_file_is_ahead(s->writer->world, s->scene_file))
+        return td_fail(s->disk.heap, TIDE_INVALID,
+                       "cannot save '%s': the world was restored to before an edit of that file, which would be lost; "
+                       "load the scene again, or save it under another name",
+                       s->path);
     TD_TRY(refuse(s, read_disk(s), ", which has changed on disk and does not load"));
     TD_TRY(td_edit_scene(&s->editor, &s->base, s->instance, s->path));
     TD_TRY(take_ours(s, &s->editor.values.out.bytes, s->base.path));

@@ -9,6 +9,7 @@ static tide_status copy_origins(td_copy *copy) {
     td_state *to = copy->to.state;
     const td_state *from = copy->from;
     to->origins.last_scene = from->origins.last_scene;
+    to->origins.last_edit = from->origins.last_edit;
     for (uint32_t slot = 0; (slot = td_origin_next(&from->origins, slot));)
         TD_TRY(td_origin_set(to->heap, &to->origins, slot, *td_origin_of(&from->origins, slot)));
     return TIDE_OK;

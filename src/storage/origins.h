@@ -17,6 +17,7 @@ typedef struct td_origins {
     TD_ARRAY(char *) paths; // each once
     td_lookup by_path;
     uint64_t last_scene; // marks the last scene file that entities were bound to; copied, but not saved
+    uint64_t last_edit;  // the same for the last edit of a scene file that the entities took in
 } td_origins;
 
 // NULL if the slot has none. Equal paths have the same address.

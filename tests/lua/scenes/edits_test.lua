@@ -355,4 +355,34 @@ function T.test_editing_a_prefab_for_long_takes_no_more_memory()
     eq(world:get(still, "Unit").hp, 21)
 end
 
+function T.test_a_save_does_not_undo_an_edit_that_a_restore_has_taken_back()
+    local path, other = file(LEVEL), file(LEVEL)
+    local world, ids = open(path)
+    world:load_scene(other)
+    local before, edited = world:snapshot(), with(LEVEL, '"armor": 2', '"armor": 22')
+    write(path, edited)
+    eq(world:reload_scripts(), 1)
+    local after = world:snapshot()
+    world:restore(before)
+    support.raises("restored to before an edit", world.save_scene, world, path)
+    eq(read(path), edited)
+
+    world:restore(after)
+    world:get(ids.gate, "Unit").hp = 4
+    world:save_scene(path, { ids.gate, world:find "Imp" })
+    eq(read(path), with(edited, "1e1", "4"))
+
+    world:restore(before)
+    write(other, edited)
+    world:reload_scripts()
+    support.raises("restored to before an edit", world.save_scene, world, path)
+end
+
+function T.test_a_prefab_of_values_has_its_own_plain_data()
+    local world, note = new_world(), { hp = 1 }
+    local prefab = world:prefab { Unit = { note = note } }
+    note.hp = 2
+    eq(world:get(world:instantiate(prefab), "Unit").note, { hp = 1 })
+end
+
 support.run("TestSceneEdits", T)

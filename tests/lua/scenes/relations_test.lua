@@ -163,4 +163,19 @@ function T.test_random_edits_are_saved_and_followed()
     end
 end
 
+function T.test_two_partners_are_refused_at_their_place_and_never_saved()
+    local world, text = new_world(), '{ "entities": [{ "id": "a" }, { "id": "b" },\n{ "id": "c" }] }'
+    world:relation("Wed", {}, { symmetric = true, exclusive = true })
+    local path = file(text)
+    local ids = world:load_scene(path)
+    world:link(ids.a, "Wed", ids.b)
+    text = with(text, '"c"', '"c", "components": { "Wed": "b" }')
+    write(path, text)
+    support.raises("would not load", world.save_scene, world, path)
+    eq(read(path), text)
+    support.raises(":2:", world.from_json, world, with(text, '"a"', '"a", "components": { "Wed": "b" }'))
+    ids = world:from_json(with(text, '"id": "b"', '"id": "b", "components": { "Wed": "c" }'))
+    eq(world:target(ids.b, "Wed"), ids.c)
+end
+
 support.run("relations", T)
