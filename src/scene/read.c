@@ -187,11 +187,10 @@ static tide_status read_pending(td_scene_reader *reader, td_parser *parser, cons
     return TIDE_OK;
 }
 
-// Gives the parent of `at` plus one, or zero at the top. The search for cycles counts in nodes, which is cheaper,
-// unless overrides have moved parts of instances. Then it counts in members.
-static tide_status step_up(td_scene_reader *reader, uint32_t at, uint32_t *above) {
+// Gives the parent of `at` plus one, or zero at the top. Both count in members, or else in nodes.
+static tide_status step_up(td_scene_reader *reader, bool in_members, uint32_t at, uint32_t *above) {
     const td_scene *scene = reader->scene;
-    if (scene->reshaped) {
+    if (in_members) {
         TD_TRY(td_scene_member(reader->library->heap, scene, at, &reader->base));
         *above = reader->base.parent;
     } else {
@@ -202,19 +201,19 @@ static tide_status step_up(td_scene_reader *reader, uint32_t at, uint32_t *above
 }
 
 // Climbs from each entity, marking the way with the climb's number. A climb that meets its own number is in a cycle.
-static tide_status find_cycle(td_scene_reader *reader, uint32_t *marks) {
+static tide_status find_cycle(td_scene_reader *reader, bool in_members, uint32_t *marks) {
     const td_scene *scene = reader->scene;
     for (size_t i = 0; i < reader->pending.count; i++) {
         const td_pending *pending = &reader->pending.items[i];
         if (pending->value) continue;
-        uint32_t at = 1 + (scene->reshaped ? scene->nodes.items[pending->node].first : pending->node);
+        uint32_t at = 1 + (in_members ? scene->nodes.items[pending->node].first : pending->node);
         if (pending->reshape) at = 1 + scene->reshapes.items[pending->reshape - 1].member;
         while (at && !marks[at - 1]) {
             marks[at - 1] = (uint32_t)i + 1;
-            TD_TRY(step_up(reader, at - 1, &at));
+            TD_TRY(step_up(reader, in_members, at - 1, &at));
         }
         if (!at || marks[at - 1] != i + 1) continue;
-        const char *id = (scene->reshaped ? td_scene_node_of(scene, at - 1) : &scene->nodes.items[at - 1])->id;
+        const char *id = (in_members ? td_scene_node_of(scene, at - 1) : &scene->nodes.items[at - 1])->id;
         reader->source->entity = pending->node + 1;
         return td_source_fail(reader->source, pending->at, TIDE_CORRUPT, "parent: '%s' is its own ancestor, in a cycle",
                               id ? id : "#");
@@ -222,14 +221,24 @@ static tide_status find_cycle(td_scene_reader *reader, uint32_t *marks) {
     return TIDE_OK;
 }
 
-static tide_status check_tree(td_scene_reader *reader) {
-    if (!reader->pending.count) return TIDE_OK;
-    size_t size = (reader->scene->reshaped ? reader->scene->size : reader->scene->nodes.count) * sizeof(uint32_t);
+static tide_status search_tree(td_scene_reader *reader, bool in_members) {
+    size_t size = (in_members ? reader->scene->size : reader->scene->nodes.count) * sizeof(uint32_t);
     uint32_t *marks = td_alloc_zero(reader->library->heap, size);
     if (!marks) return TIDE_NO_MEMORY;
-    tide_status status = find_cycle(reader, marks);
+    tide_status status = find_cycle(reader, in_members, marks);
     td_free(reader->library->heap, marks, size);
     return status;
+}
+
+// Counting in nodes is cheaper, and will do unless overrides have moved parts of instances. But a cycle of nodes may be
+// none of members, since a prefab can have several roots.
+static tide_status check_tree(td_scene_reader *reader) {
+    if (!reader->pending.count) return TIDE_OK;
+    if (!reader->scene->reshaped) {
+        tide_status status = search_tree(reader, false);
+        if (status != TIDE_CORRUPT || !reader->scene->height) return status;
+    }
+    return search_tree(reader, true);
 }
 
 static tide_status keep_outline(td_scene *scene, td_heap *heap, const td_parser *parser) {
