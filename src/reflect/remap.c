@@ -21,7 +21,7 @@ static tide_status remap_host_keys(remapping *self, const tide_type *type, void 
     TD_TRY(td_spare_make(&fresh, type, NULL));
     for (tide_map_entry entry = {0}; tide_map_next(type, map, &entry);) {
         tide_entity key = map_entity(self, *(const tide_entity *)entry.key);
-        if (tide_map_find(type, fresh.value, &key)) continue;
+        if ((!key && *(const tide_entity *)entry.key) || tide_map_find(type, fresh.value, &key)) continue;
         tide_status status = tide_map_set(type, fresh.value, &key, entry.value);
         if (status == TIDE_OK) continue;
         td_spare_destroy(&fresh);
@@ -38,9 +38,14 @@ static tide_status remap_map(remapping *self, const tide_type *type, void *map) 
     if (type->key->kind != TIDE_ENTITY) return TIDE_OK;
     if (type->map_ops) return remap_host_keys(self, type, map);
     size_t before = self->changes;
-    for (tide_map_entry entry = {0}; tide_map_next(type, map, &entry);)
+    bool had_zero = false;
+    for (tide_map_entry entry = {0}; tide_map_next(type, map, &entry);) {
+        had_zero |= !*(const tide_entity *)entry.key;
         TD_TRY(remap(self, type->key, (char *)entry.key));
-    if (self->changes != before) td_map_rehash(type, map);
+    }
+    if (self->changes == before) return TIDE_OK;
+    td_map_rehash(type, map);
+    if (!had_zero) (void)tide_map_remove(type, map, &(tide_entity){0});
     return TIDE_OK;
 }
 

@@ -273,7 +273,8 @@ static tide_status revise_parent(updater *u, uint32_t index, family *families) {
     tide_entity present = tide_parent(u->world, entity);
     uint32_t in_old = u->revision->new_to_old[index], turn = in_old ? u->revision->turns[in_old - 1] : 0;
     if (present != member_entity(&u->old, u->old.member.parent)) return TIDE_OK;
-    if (!parent) return present && !u->now.member.parent ? heard(u, tide_set_parent(u->world, entity, 0)) : TIDE_OK;
+    bool is_root = !u->now.member.parent || !u->revision->has[u->now.member.parent - 1];
+    if (!parent) return present && is_root ? heard(u, tide_set_parent(u->world, entity, 0)) : TIDE_OK;
     if (!tide_alive(u->world, parent) || (present != parent && is_within(u->world, parent, entity))) return TIDE_OK;
     family *siblings = &families[u->now.member.parent - 1];
     siblings->disturbed |= present != parent || turn < siblings->last;

@@ -28,7 +28,8 @@ TIDE_API tide_status tide_value_assign(const tide_type *type, void *to, const ti
 TIDE_API bool tide_value_equal(const tide_type *type, const void *a, const void *b);
 TIDE_API uint64_t tide_value_hash(const tide_type *type, const void *value);
 
-// Calls `visit` with every entity inside that is not zero, map keys too, and stores what it returns.
+// Calls `visit` with every entity inside that is not zero, map keys too, and stores what it returns. An entry
+// whose key becomes zero is removed.
 typedef tide_entity (*tide_entity_fn)(void *context, tide_entity entity);
 TIDE_API tide_status tide_value_remap(const tide_type *type, void *value, tide_entity_fn visit, void *context);
 

@@ -139,7 +139,9 @@ local function all_entities(world)
     for _, e in ipairs(world:entities()) do
         if not world:parent(e) then roots[#roots + 1] = e end
     end
-    table.sort(roots, function(a, b) return world:get(a, "Serial").n < world:get(b, "Serial").n end)
+    -- An item becomes a root with no Serial if its parent is a part that a prefab has since removed.
+    local function serial_of(e) return world:has(e, "Serial") and world:get(e, "Serial").n or 0 end
+    table.sort(roots, function(a, b) return serial_of(a) < serial_of(b) end)
     for _, root in ipairs(roots) do
         add(root)
     end

@@ -385,4 +385,34 @@ function T.test_a_prefab_of_values_has_its_own_plain_data()
     eq(world:get(world:instantiate(prefab), "Unit").note, { hp = 1 })
 end
 
+local function naming(text, prefab) return with(text, "PREFAB", prefab:match "[^/\\]+$") end
+
+function T.test_an_instance_may_lie_under_another_of_its_roots()
+    local pair = file '{ "entities": [{ "id": "a" }, { "id": "b", "name": "B" }, { "id": "c", "parent": "a" }] }'
+    local text = naming('{ "entities": [{ "id": "it", "prefab": "PREFAB", "parent": "it/b" }] }', pair)
+    local world, ids = open(file(text))
+    eq(world:parent(ids.it), world:find "B")
+    support.raises("in a cycle", open, file(with(text, "it/b", "it/c")))
+end
+
+function T.test_what_names_a_removed_part_does_without_it()
+    local pair = file '{ "entities": [{ "id": "a" }, { "id": "b", "parent": "a" }] }'
+    local text = naming(
+        [[{ "entities": [{ "id": "it", "prefab": "PREFAB" },
+        { "id": "foe", "parent": "it/b", "components": { "Hate": { "of": { "it/b": 1, "it": 2 } } } }] }]],
+        pair
+    )
+    local path, worlds, ids = file(text), { new_world(), new_world() }, {}
+    for i, world in ipairs(worlds) do
+        world:component("Hate", { of = ecs.map("entity", "i32") })
+        ids[i] = world:load_scene(path)
+        write(path, with(text, '"id": "it",', '"id": "it", "overrides": { "b": null },'))
+    end
+    worlds[1]:reload_scripts()
+    for i, world in ipairs(worlds) do
+        local hate = world:get(ids[i].foe, "Hate").of
+        eq({ #hate, support.keys(hate), world:parent(ids[i].foe) }, { 1, { ids[i].it } })
+    end
+end
+
 support.run("TestSceneEdits", T)
