@@ -131,6 +131,13 @@ stage_installs() { tests/package/check shared fetch cpack rock source_rock rock5
 stage_two_files() { tests/package/check two_files; }
 stage_ports() { tests/package/ports/check aarch64 windows web saves; }
 
+# It prints times, and fails only if a game's sides disagree.
+stage_speeds() {
+    export TIDE_BENCH_ROUNDS=${TIDE_BENCH_ROUNDS:-3}
+    tests/package/check two_files_games
+    tests/package/ports/check web_games
+}
+
 # A name that the script cannot keep apart shows without generating any code.
 stage_joined() {
     scripts/amalgamate build/joined

@@ -11,7 +11,11 @@ local LUA = os.getenv "TIDE_BENCH_LUA" or arg[-1]
 
 -- A row's target is the one under its name, or else the one for any `game` or any `mean`.
 local BASELINES = { { name = _VERSION, program = LUA, targets = { game = 1 / 0.8, mean = 1 / 2 } } }
-if LUA == arg[-1] and os.execute "command -v luajit >/dev/null" then
+-- The folder of another ecs.so, whose times are then the only baseline.
+local OTHER = os.getenv "TIDE_BENCH_MODULE"
+if OTHER then
+    BASELINES = { { name = "other ecs.so", program = LUA, module = OTHER, targets = {} } }
+elseif LUA == arg[-1] and os.execute "command -v luajit >/dev/null" then
     local targets = { ["boids, idiomatic"] = 1 / 2, ["geometric mean, idiomatic"] = 1 / 1.5 }
     BASELINES[2] = { name = "LuaJIT", program = "luajit", targets = targets }
 end
@@ -19,7 +23,8 @@ end
 -- Plays a round, and updates the side's best times, their mean as its `figure`, and its `summary`.
 local function play(side, name)
     local command = "'%s' tests/bench/games/time.lua %s %s %d %d %d"
-    local pipe = assert(io.popen(command:format(side.program, name, side.form, SIZE, WARM_UP, FRAMES)))
+    local paths = side.module and ("LUA_CPATH='%s/?.so' "):format(side.module) or ""
+    local pipe = assert(io.popen(paths .. command:format(side.program, name, side.form, SIZE, WARM_UP, FRAMES)))
     side.figure, side.summary = 0, {}
     for frame = 1, FRAMES do
         side[frame] = math.min(side[frame] or math.huge, (assert(pipe:read "n", name .. " failed")))
@@ -47,7 +52,7 @@ end
 local function measure(game)
     local ours, twins = { program = LUA, form = game.form }, {}
     for i, baseline in ipairs(BASELINES) do
-        twins[i] = { program = baseline.program, form = "plain" }
+        twins[i] = { program = baseline.program, module = baseline.module, form = OTHER and game.form or "plain" }
     end
     for _ = 1, ROUNDS do
         for _, side in ipairs { ours, table.unpack(twins) } do
