@@ -17,10 +17,9 @@
 tide_status td_authored_links_read(td_scene_reader *reader, const tide_type *relation, td_authored_links *list,
                                    const td_token *token);
 
-// Refuses a list that gives either end a second link, if the relation is symmetric and exclusive. It looks only at the
-// links between plain entities, since an instance's may yet be patched or removed.
-tide_status td_partners_check(td_scene_reader *reader, const tide_type *relation, const td_scene_node *node,
-                              const td_authored_links *list, const td_token *token);
+// Refuses a scene that gives an entity two links of a relation that is symmetric and exclusive. The scene is all read,
+// and its tree has no cycle.
+tide_status td_partners_check(td_scene_reader *reader);
 
 // spawn_links.c
 

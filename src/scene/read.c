@@ -174,10 +174,7 @@ static tide_status read_pending(td_scene_reader *reader, td_parser *parser, cons
     TD_TRY(td_parse(parser, pending->at, pending->end));
     if (pending->value) {
         const tide_type *type = reader->library->types.items[pending->type];
-        if (type->attributes.relation) {
-            TD_TRY(td_authored_links_read(reader, type, pending->value, parser->tokens.items));
-            return td_partners_check(reader, type, node, pending->value, parser->tokens.items);
-        }
+        if (type->attributes.relation) return td_authored_links_read(reader, type, pending->value, parser->tokens.items);
         return td_value_read(&reader->values, type, pending->value, parser->tokens.items,
                              &(td_trail){.name = type->name});
     }
@@ -260,7 +257,8 @@ static tide_status read_all(td_scene_reader *reader, td_parser *parser) {
         tide_status status = read_pending(reader, parser, &reader->pending.items[i]);
         if (status != TIDE_CORRUPT || !reader->reread) TD_TRY(status);
     }
-    return check_tree(reader);
+    TD_TRY(check_tree(reader));
+    return td_partners_check(reader);
 }
 
 static tide_status read_into(td_library *library, td_scene *scene, td_source *source, const char *path,
@@ -280,8 +278,6 @@ static tide_status read_into(td_library *library, td_scene *scene, td_source *so
     }
     td_parser_free(&parser);
     TD_RELEASE(library->heap, reader.pending);
-    TD_RELEASE(library->heap, reader.partners);
-    td_lookup_free(library->heap, &reader.partners_by_member);
     TD_RELEASE(library->heap, reader.base.pieces);
     tide_bytes_free(&reader.scratch);
     return status;

@@ -52,12 +52,6 @@ typedef struct td_pending {
     uint32_t at, end;
 } td_pending;
 
-// One end of a link that is symmetric and exclusive.
-typedef struct td_partner {
-    tide_type_id relation;
-    uint32_t member, other;
-} td_partner;
-
 typedef struct td_scene_reader {
     td_library *library;
     td_scene *scene;
@@ -68,8 +62,6 @@ typedef struct td_scene_reader {
     const td_scene_node *instance; // whose own ids serve for links where the scene has none
     bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT
     TD_ARRAY(td_pending) pending;
-    TD_ARRAY(td_partner) partners;
-    td_lookup partners_by_member; // one of those plus one
     td_member base;               // of the member being patched
     tide_bytes scratch;           // a name or a path, made a C string
     tide_status failure;

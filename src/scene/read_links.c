@@ -80,26 +80,81 @@ tide_status td_authored_links_read(td_scene_reader *reader, const tide_type *rel
     return status;
 }
 
-static tide_status note_partner(td_scene_reader *reader, td_partner end, const char *name, const td_token *token) {
-    uint64_t hash = td_hash_mix(end.relation, end.member);
-    size_t cursor = 0;
-    for (uint32_t number; (number = td_lookup_next(&reader->partners_by_member, hash, &cursor));) {
-        td_partner known = reader->partners.items[number - 1];
-        if (known.relation != end.relation || known.member != end.member) continue;
-        if (known.other == end.other) return TIDE_OK;
-        return td_source_fail(reader->source, token->at, TIDE_CORRUPT,
-                              "%s is symmetric and exclusive, but an end of this link has another already", name);
-    }
-    if (!TD_PUSH(reader->library->heap, reader->partners, end)) return TIDE_NO_MEMORY;
-    return td_lookup_insert(reader->library->heap, &reader->partners_by_member, hash, (uint32_t)reader->partners.count);
+// One end of a link that is symmetric and exclusive.
+typedef struct partner {
+    const td_authored *list; // that gives the link
+    uint32_t member, other;
+} partner;
+
+typedef struct partner_check {
+    td_scene_reader *reader;
+    bool *present; // by member; NULL if all are
+    TD_ARRAY(partner) partners;
+    td_lookup by_member; // a partner plus one
+} partner_check;
+
+static bool pairs_off(const td_library *library, tide_type_id type) {
+    const tide_attributes *attributes = &library->types.items[type]->attributes;
+    return attributes->symmetric && attributes->exclusive;
 }
 
-tide_status td_partners_check(td_scene_reader *reader, const tide_type *relation, const td_scene_node *node,
-                              const td_authored_links *list, const td_token *token) {
-    if (!relation->attributes.symmetric || !relation->attributes.exclusive || reader->reread || node->prefab ||
-        !list->count || list->items->placeholder || td_scene_node_of(reader->scene, list->items->other)->prefab)
-        return TIDE_OK;
-    uint32_t other = list->items->other;
-    TD_TRY(note_partner(reader, (td_partner){relation->id, node->first, other}, relation->name, token));
-    return note_partner(reader, (td_partner){relation->id, other, node->first}, relation->name, token);
+// The prefabs have passed this check, so at least one of the two lists is in the scene's own text.
+static tide_status refuse_partner(td_scene_reader *reader, const td_authored *first, const td_authored *second) {
+    const td_pending *pending = reader->pending.items + reader->pending.count - 1;
+    while (pending > reader->pending.items && pending->value != first->value && pending->value != second->value)
+        pending--;
+    reader->source->entity = pending->node + 1;
+    return td_source_fail(reader->source, pending->at, TIDE_CORRUPT,
+                          "%s is symmetric and exclusive, but an end of this link has another already",
+                          reader->library->types.items[first->type]->name);
+}
+
+static tide_status note_partner(partner_check *check, partner end) {
+    td_heap *heap = check->reader->library->heap;
+    uint64_t hash = td_hash_mix(td_hash_mix(0, end.list->type), end.member);
+    size_t cursor = 0;
+    for (uint32_t number; (number = td_lookup_next(&check->by_member, hash, &cursor));) {
+        partner known = check->partners.items[number - 1];
+        if (known.list->type != end.list->type || known.member != end.member) continue;
+        return known.other == end.other ? TIDE_OK : refuse_partner(check->reader, known.list, end.list);
+    }
+    if (!TD_PUSH(heap, check->partners, end)) return TIDE_NO_MEMORY;
+    return td_lookup_insert(heap, &check->by_member, hash, (uint32_t)check->partners.count);
+}
+
+static tide_status note_partners(partner_check *check) {
+    td_scene_reader *reader = check->reader;
+    const td_library *library = reader->library;
+    if (check->present) TD_TRY(td_scene_presence(library->heap, reader->scene, check->present));
+    for (uint32_t member = 0; member < reader->scene->size; member++) {
+        if (check->present && !check->present[member]) continue;
+        TD_TRY(td_scene_member(library->heap, reader->scene, member, &reader->base));
+        for (size_t i = 0; i < reader->base.pieces.count; i++) {
+            td_piece piece = reader->base.pieces.items[i];
+            if (!td_authored_is_links(library, piece.authored) || !pairs_off(library, piece.authored->type)) continue;
+            const td_authored_links *list = piece.authored->value;
+            if (!list->count || list->items->placeholder) continue;
+            uint32_t other = list->items->other + piece.shift;
+            if (check->present && !check->present[other]) continue;
+            TD_TRY(note_partner(check, (partner){piece.authored, member, other}));
+            TD_TRY(note_partner(check, (partner){piece.authored, other, member}));
+        }
+    }
+    return TIDE_OK;
+}
+
+tide_status td_partners_check(td_scene_reader *reader) {
+    bool listed = false;
+    for (size_t i = 0; i < reader->pending.count && !listed; i++)
+        listed = reader->pending.items[i].value && pairs_off(reader->library, reader->pending.items[i].type);
+    if (!listed || reader->reread) return TIDE_OK;
+    td_heap *heap = reader->library->heap;
+    size_t size = reader->scene->reshaped ? reader->scene->size * sizeof(bool) : 0;
+    partner_check check = {reader, .present = size ? td_alloc(heap, size) : NULL};
+    if (size && !check.present) return TIDE_NO_MEMORY;
+    tide_status status = note_partners(&check);
+    td_free(heap, check.present, size);
+    TD_RELEASE(heap, check.partners);
+    td_lookup_free(heap, &check.by_member);
+    return status;
 }

@@ -178,4 +178,30 @@ function T.test_two_partners_are_refused_at_their_place_and_never_saved()
     eq(world:target(ids.b, "Wed"), ids.c)
 end
 
+function T.test_two_partners_are_refused_in_instances_too()
+    local world = new_world()
+    world:relation("Wed", {}, { symmetric = true, exclusive = true })
+    local couple = file '{ "entities": [{ "id": "a" }, { "id": "b", "components": { "Wed": "a" } }] }'
+    local single = file '{ "entities": [{ "id": "a" }] }'
+    local function scene(prefab, more)
+        return ('{ "entities": [{ "id": "x" }, { "id": "it", "prefab": "%s"%s },\n{ "id": "c" }] }'):format(
+            prefab:match "[^/\\]+$",
+            more or ""
+        )
+    end
+    local function wed(text) return with(text, '"c"', '"c", "components": { "Wed": "it" }') end
+
+    local path = file(scene(single))
+    local ids = world:load_scene(path)
+    world:link(ids.x, "Wed", ids.it)
+    write(path, wed(scene(single)))
+    support.raises("would not load", world.save_scene, world, path)
+
+    support.raises(":2:", world.load_scene, world, file(wed(scene(couple))))
+    for _, patch in ipairs { "null", '{ "Wed": null }' } do
+        ids = world:load_scene(file(wed(scene(couple, ', "overrides": { "b": ' .. patch .. " }"))))
+        eq(world:target(ids.it, "Wed"), ids.c)
+    end
+end
+
 support.run("relations", T)
