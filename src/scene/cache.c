@@ -231,15 +231,33 @@ td_scene_file *td_scene_file_of(tide_world *world, const char *real_path) {
 }
 
 bool td_scene_file_is_ahead(const tide_world *world, const td_scene_file *scene_file) {
-    const td_origins *origins = &world->state.origins;
-    return scene_file->serial <= origins->last_scene && (scene_file->ahead || scene_file->edit > origins->last_edit);
+    return scene_file->edit &&
+           scene_file->edit != td_edit_mark_get(&world->state.origins, hash_of(scene_file->real_path.data));
 }
 
-void td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file) {
-    td_scene_cache *cache = td_cache_of(world);
-    for (size_t i = 0; i < cache->files.count; i++)
-        cache->files.items[i]->ahead |= td_scene_file_is_ahead(world, cache->files.items[i]);
-    scene_file->edit = world->state.origins.last_edit = ++cache->serial;
+static tide_status mark_edit(tide_world *world, const td_scene_file *scene_file, uint64_t edit) {
+    td_edit_mark mark = {hash_of(scene_file->real_path.data), edit};
+    return td_edit_mark_set(&world->heap, &world->state.origins, mark);
+}
+
+static void count_edit(td_scene_file *scene_file) {
+    scene_file->edit = td_hash_bytes(scene_file->edit, scene_file->text.bytes.data, scene_file->text.bytes.length) | 1;
+}
+
+tide_status td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file) {
+    bool ahead = td_scene_file_is_ahead(world, scene_file);
+    count_edit(scene_file);
+    return ahead ? TIDE_OK : mark_edit(world, scene_file, scene_file->edit);
+}
+
+// Whether a state from before a load could not be saved over the file without loss. The items now stand for other
+// entities, or the text is not the one that the world knew.
+static bool load_is_edit(const td_scene_file *old, const td_scene_file *loaded) {
+    if (old->written) return !old->pristine || old->watch.seen != loaded->watch.seen;
+    size_t length = loaded->text.bytes.length, count = loaded->roots.count;
+    return old->text.bytes.length != length || old->roots.count != count ||
+           memcmp(old->text.bytes.data, loaded->text.bytes.data, length) != 0 ||
+           (count && memcmp(old->roots.items, loaded->roots.items, count * sizeof(tide_entity)) != 0);
 }
 
 bool td_scene_file_is_dead(const tide_world *world, const td_scene_file *scene_file) {
@@ -250,7 +268,7 @@ bool td_scene_file_is_dead(const tide_world *world, const td_scene_file *scene_f
 
 // Drops the scene files whose entities are all dead, and the texts of files written long ago. Otherwise a game that
 // streams levels, or writes many files, would keep every text.
-static void drop_dead_files(const tide_world *world, td_scene_cache *cache) {
+static void drop_dead_files(tide_world *world, td_scene_cache *cache) {
     cache->weight = 0;
     for (size_t i = cache->files.count; i--;) {
         td_scene_file *scene_file = cache->files.items[i];
@@ -267,6 +285,7 @@ static void drop_dead_files(const tide_world *world, td_scene_cache *cache) {
         if (last != scene_file)
             td_lookup_renumber(&cache->by_real_path, hash_of(last->real_path.data), (uint32_t)cache->files.count + 1,
                                (uint32_t)i + 1);
+        mark_edit(world, scene_file, 0);
         td_scene_file_free(cache->heap, scene_file);
     }
     cache->limit = 2 * cache->weight + LEAST_LIMIT;
@@ -282,6 +301,7 @@ tide_status td_scene_file_open(tide_world *world, const char *path, td_scene_fil
     td_scene_cache *cache = need_cache(world);
     if (!cache || !TD_RESERVE(heap, cache->files, cache->files.count + 1)) return TIDE_NO_MEMORY;
     TD_TRY(td_lookup_reserve(heap, &cache->by_real_path, cache->files.count + 1));
+    if (!TD_RESERVE(heap, world->state.origins.marks, world->state.origins.marks.count + 1)) return TIDE_NO_MEMORY;
     td_scene_file *scene_file = td_alloc_zero(heap, sizeof *scene_file);
     if (!scene_file) return TIDE_NO_MEMORY;
     tide_status status = td_real_path(heap, path, &scene_file->real_path);
@@ -324,7 +344,11 @@ void td_cache_add_file(tide_world *world, td_scene_file *scene_file) {
         scene_file->serial = world->state.origins.last_scene = ++cache->serial;
     cache->weight += scene_file->text.bytes.length;
     if (number) {
-        td_scene_file_free(cache->heap, cache->files.items[number - 1]);
+        td_scene_file *old = cache->files.items[number - 1];
+        scene_file->edit = old->edit;
+        if (!scene_file->written && load_is_edit(old, scene_file)) count_edit(scene_file);
+        mark_edit(world, scene_file, scene_file->edit);
+        td_scene_file_free(cache->heap, old);
     } else {
         number = (uint32_t)++cache->files.count;
         td_lookup_insert(cache->heap, &cache->by_real_path, hash_of(scene_file->real_path.data), number);

@@ -4,6 +4,8 @@
 //   version     One text that a prefab file has had, numbered from one. Each instance's origin names its version.
 //   watch       What a reload last saw of a file.
 //   scene file  A scene that the world loaded or wrote: its text, and the first entity of each of its items.
+//   edit        A change of a scene file that the entities took in, by a reload or a second load. The state marks the
+//               last of each file, so a restore or a binary load that goes back before it can be told.
 //   sweep       Drops the versions that nothing has used since before the previous sweep.
 //
 // A version is kept for as long as any version or scene file that has an instance of it.
@@ -42,8 +44,7 @@ typedef struct td_scene_file {
     TD_ARRAY(tide_entity) roots;          // by node; they may be dead
     TD_ARRAY(td_resource_hash) resources; // as they were before the load
     uint64_t serial;                      // the state that it was loaded into has no lower `last_scene`
-    uint64_t edit;                        // a state that took in its last edit has no lower `last_edit`
-    bool ahead;                           // a restore undid that edit, and `last_edit` has gone up again since
+    uint64_t edit;                        // a hash of all its edits, or zero if it has had none
     td_watch watch;
     // A file that the world wrote afresh, and has not loaded, is not watched.
     bool written;
@@ -61,7 +62,7 @@ typedef struct td_scene_cache {
     td_lookup by_path;          // a watch plus one
     TD_ARRAY(td_scene_file *) files;
     td_lookup by_real_path; // a scene file plus one
-    uint64_t serial;        // of the last scene file or edit
+    uint64_t serial;        // of the last scene file
     size_t weight, limit;   // of the scene files' texts; at the limit, those whose entities are all dead are dropped
     uint64_t written;       // the bytes of all the files that were written afresh
     uint64_t types;         // a hash of the world's types, as a broken file was last tried
@@ -119,10 +120,10 @@ void td_scene_file_free(td_heap *heap, td_scene_file *scene_file);
 // NULL if the file has none.
 td_scene_file *td_scene_file_of(tide_world *world, const char *real_path);
 
-// Call this when the entities have taken in an edit of the file.
-void td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file);
+// Call this when the entities have taken in the scene file's text as an edit.
+tide_status td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file);
 
-// Whether a restore has undone such an edit, so that the world would seem to have changed those values back.
+// Whether the state is from before such an edit, so that the world would seem to have changed those values back.
 bool td_scene_file_is_ahead(const tide_world *world, const td_scene_file *scene_file);
 
 // Whether the scene had entities, and all of them are now dead.

@@ -165,7 +165,7 @@ static tide_status update_scene(reloader *r, size_t index, td_library *library, 
         td_text was = scene_file->text;
         scene_file->text = text;
         text = was;
-        if (edited) td_scene_file_note_edit(r->world, scene_file);
+        if (edited && td_scene_file_note_edit(r->world, scene_file) != TIDE_OK) status = TIDE_NO_MEMORY;
         scene_file->roots.count = now->nodes.count;
         for (size_t i = 0; i < now->nodes.count; i++) scene_file->roots.items[i] = after[now->nodes.items[i].first];
     }

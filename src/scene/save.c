@@ -155,10 +155,11 @@ static tide_status renew_instance(saver *s) {
 }
 
 static tide_status edit_file(saver *s) {
-    if (s->scene_file && td_scene_file_is_ahead(s->writer->world, s->scene_file))
+    bool ahead = s->scene_file && td_scene_file_is_ahead(s->writer->world, s->scene_file);
+    if (ahead && td_file_size(s->path))
         return td_fail(s->disk.heap, TIDE_INVALID,
-                       "cannot save '%s': the world was restored to before an edit of that file, which would be lost; "
-                       "load the scene again, or save it under another name",
+                       "cannot save '%s': the world has gone back to before an edit or a later load of that file, which "
+                       "the save would undo; destroy the scene's entities and load it again, or save under another name",
                        s->path);
     TD_TRY(refuse(s, read_disk(s), ", which has changed on disk and does not load"));
     TD_TRY(td_edit_scene(&s->editor, &s->base, s->instance, s->path));
@@ -167,6 +168,7 @@ static tide_status edit_file(saver *s) {
     TD_TRY(write_file(s));
     if (!s->scene_file) return renew_instance(s);
     update_scene_file(s);
+    if (ahead) s->scene_file->edit = 0;
     return TIDE_OK;
 }
 

@@ -1,15 +1,14 @@
-// The sections that only saving a scene needs: the prefab that each entity came from, and the order in which entities
-// were spawned. A hash leaves both out. The paths of prefabs differ between machines.
+// The sections that only saving a scene needs: the prefab that each entity came from, the order in which entities were
+// spawned, and the edits of scene files that they took in. A hash leaves them out. Paths differ between machines.
 #include "serial/sections.h"
 #include "serial/walks.h"
 
-enum { LEAST_ORIGIN = 20, BIRTH_SIZE = 12 }; // bytes in a save
+enum { LEAST_ORIGIN = 20, BIRTH_SIZE = 12, MARK_SIZE = 16 }; // bytes in a save
 
 static tide_status copy_origins(td_copy *copy) {
     td_state *to = copy->to.state;
     const td_state *from = copy->from;
     to->origins.last_scene = from->origins.last_scene;
-    to->origins.last_edit = from->origins.last_edit;
     for (uint32_t slot = 0; (slot = td_origin_next(&from->origins, slot));)
         TD_TRY(td_origin_set(to->heap, &to->origins, slot, *td_origin_of(&from->origins, slot)));
     return TIDE_OK;
@@ -97,3 +96,39 @@ static tide_status read_births(td_loader *loader) {
 
 const td_state_section td_births_section = {copy_births, write_births, read_births, .name = "births",
                                             .present = has_births};
+
+static tide_status copy_marks(td_copy *copy) {
+    td_state *to = copy->to.state;
+    const td_origins *from = &copy->from->origins;
+    if (!TD_RESERVE(to->heap, to->origins.marks, from->marks.count)) return TIDE_NO_MEMORY;
+    if (from->marks.count) memcpy(to->origins.marks.items, from->marks.items, from->marks.count * sizeof(td_edit_mark));
+    to->origins.marks.count = from->marks.count;
+    return TIDE_OK;
+}
+
+static bool has_marks(const td_state *state) { return state->origins.marks.count != 0; }
+
+static tide_status write_marks(td_saver *saver) {
+    const td_origins *origins = &saver->state->origins;
+    for (size_t i = 0; i < origins->marks.count; i++) {
+        td_write_u64(&saver->writer, origins->marks.items[i].file);
+        td_write_u64(&saver->writer, origins->marks.items[i].edit);
+    }
+    return TIDE_OK;
+}
+
+static tide_status read_marks(td_loader *loader) {
+    td_reader *reader = &loader->reader;
+    td_origins *origins = &loader->state->origins;
+    if (td_read_left(reader) % MARK_SIZE) return td_read_fail(reader, "an edit is cut short");
+    while (td_read_left(reader)) {
+        td_edit_mark mark = {.file = td_read_u64(reader)};
+        mark.edit = td_read_u64(reader);
+        if (origins->marks.count && mark.file <= origins->marks.items[origins->marks.count - 1].file)
+            return td_read_fail(reader, "the edits are out of order");
+        TD_TRY(td_edit_mark_set(loader->heap, origins, mark));
+    }
+    return reader->status;
+}
+
+const td_state_section td_edits_section = {copy_marks, write_marks, read_marks, .name = "edits", .present = has_marks};

@@ -27,6 +27,7 @@ static const td_state_section *const SECTIONS[] = {
     &entities,           &td_tree_section,     &td_names_section,   &td_resources_section, &td_events_section,
     &td_systems_section, &td_clock_section,    &td_cursors_section, &td_origins_section,   &loose_tags,
     &td_births_section,  &td_disabled_section, &td_links_section,   &td_timers_section,    &td_traces_section,
+    &td_edits_section,
 };
 enum { COUNT = sizeof SECTIONS / sizeof(const td_state_section *) };
 

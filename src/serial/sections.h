@@ -26,7 +26,7 @@ typedef struct td_state_section {
 
 extern const td_state_section td_tree_section, td_names_section, td_resources_section, td_events_section,
     td_systems_section, td_clock_section, td_cursors_section, td_origins_section, td_links_section, td_births_section,
-    td_timers_section, td_disabled_section, td_traces_section;
+    td_timers_section, td_disabled_section, td_traces_section, td_edits_section;
 
 tide_status td_sections_copy(td_copy *copy);
 tide_status td_sections_write(td_saver *saver);

@@ -34,6 +34,36 @@ void td_origin_clear(td_origins *origins, uint32_t slot) {
 void td_origins_free(td_heap *heap, td_origins *origins) {
     for (size_t i = 0; i < origins->paths.count; i++) td_text_free(heap, origins->paths.items[i]);
     TD_RELEASE(heap, origins->paths);
+    TD_RELEASE(heap, origins->marks);
     td_lookup_free(heap, &origins->by_path);
     td_sparse_free(heap, &origins->by_slot, sizeof(td_origin));
+}
+
+// Whether the file has a mark. `at` is where it is, or would go.
+static bool find_mark(const td_origins *origins, uint64_t file, size_t *at) {
+    *at = 0;
+    for (size_t high = origins->marks.count; *at < high;) {
+        size_t middle = *at + (high - *at) / 2;
+        if (origins->marks.items[middle].file < file)
+            *at = middle + 1;
+        else
+            high = middle;
+    }
+    return *at < origins->marks.count && origins->marks.items[*at].file == file;
+}
+
+uint64_t td_edit_mark_get(const td_origins *origins, uint64_t file) {
+    size_t at = 0;
+    return find_mark(origins, file, &at) ? origins->marks.items[at].edit : 0;
+}
+
+tide_status td_edit_mark_set(td_heap *heap, td_origins *origins, td_edit_mark mark) {
+    size_t at = 0, had = find_mark(origins, mark.file, &at), has = mark.edit != 0;
+    if (!had && !has) return TIDE_OK;
+    if (!TD_RESERVE(heap, origins->marks, origins->marks.count - had + has)) return TIDE_NO_MEMORY;
+    td_edit_mark *place = origins->marks.items + at;
+    memmove(place + has, place + had, (origins->marks.count - at - had) * sizeof *place);
+    origins->marks.count = origins->marks.count - had + has;
+    if (has) *place = mark;
+    return TIDE_OK;
 }

@@ -12,12 +12,17 @@ typedef struct td_origin {
     uint32_t version; // a digest of the prefab's text; zero after a binary load
 } td_origin;
 
+// The last edit of one scene file that the entities took in. scene/cache.h makes both numbers.
+typedef struct td_edit_mark {
+    uint64_t file, edit;
+} td_edit_mark;
+
 typedef struct td_origins {
     td_sparse by_slot;
     TD_ARRAY(char *) paths; // each once
     td_lookup by_path;
     uint64_t last_scene; // marks the last scene file that entities were bound to; copied, but not saved
-    uint64_t last_edit;  // the same for the last edit of a scene file that the entities took in
+    TD_ARRAY(td_edit_mark) marks; // in order of file
 } td_origins;
 
 // NULL if the slot has none. Equal paths have the same address.
@@ -30,5 +35,9 @@ static inline const td_origin *td_origin_of(const td_origins *origins, uint32_t 
 tide_status td_origin_set(td_heap *heap, td_origins *origins, uint32_t slot, td_origin origin);
 void td_origin_clear(td_origins *origins, uint32_t slot);
 void td_origins_free(td_heap *heap, td_origins *origins);
+
+// A file without a mark has the edit zero, and setting zero removes its mark. Only a new mark needs memory.
+uint64_t td_edit_mark_get(const td_origins *origins, uint64_t file);
+tide_status td_edit_mark_set(td_heap *heap, td_origins *origins, td_edit_mark mark);
 
 #endif
