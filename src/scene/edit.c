@@ -259,6 +259,10 @@ tide_status td_edit_scene(td_scene_editor *e, const td_text *text, tide_entity r
     e->changed = td_library_alloc(&selection_of(e)->library, base->nodes.count, sizeof *e->changed);
     td_comments *comments = td_library_alloc(&selection_of(e)->library, base->nodes.count, sizeof *comments);
     if (!e->members || !e->targets || !e->changed || !comments) return TIDE_NO_MEMORY;
+    if (base->reshaped) {
+        e->present = td_library_alloc(&selection_of(e)->library, base->size, sizeof *e->present);
+        TD_TRY(e->present ? td_scene_presence(&w->world->heap, base, e->present) : TIDE_NO_MEMORY);
+    }
     TD_TRY(find_members(e, root));
     TD_TRY(select_items(e));
     TD_TRY(td_selection_fold(&w->selection, path));

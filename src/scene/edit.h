@@ -21,6 +21,7 @@ typedef struct td_scene_editor {
     td_parser parser;       // of one item
     tide_entity *members;   // by member of the base; zero for one that is not in the scene
     tide_entity *targets;   // the same, but a link that has to be written again leads to no entity that exists
+    bool *present;          // by member of the base, whether a load spawns it; NULL if it spawns all
     bool *changed;          // by node
     td_keys insertions; // the items that are new or moved: `rank` is how many nodes come before, `integer` the order
     TD_ARRAY(td_item_source) sources; // by item of the selection

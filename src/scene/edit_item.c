@@ -32,11 +32,20 @@ static bool describe(td_scene_editor *e, const td_instance *subject, uint32_t in
     return e->values.out.status == TIDE_OK;
 }
 
+// An item whose parent is a removed part loads as a root, so it has not moved while it is one.
+static bool has_moved(const td_scene_editor *e, const td_instance *subject, tide_entity entity) {
+    const td_selection *selection = &e->writer->selection;
+    uint32_t parent = selection->member.parent;
+    if (entity == subject->members[0] && parent && e->present && !e->present[parent - 1])
+        return td_selection_parent(selection, entity) != 0;
+    return td_selection_moved(selection, subject, entity);
+}
+
 // Returns a bit for each trait in which the entity differs from the member that the selection describes.
 static unsigned changed_traits(const td_scene_editor *e, const td_instance *subject, tide_entity entity) {
     const td_selection *selection = &e->writer->selection;
     const td_selected *entry = &selection->by_slot[td_slot(entity)];
-    bool moved = td_selection_moved(selection, subject, entity);
+    bool moved = has_moved(e, subject, entity);
     bool renamed = !td_same_name(tide_name(e->writer->world, entity), selection->member.name);
     bool placed = entry->place != selection->member.place || (moved && entry->place);
     bool switched = tide_disabled_itself(e->writer->world, entity) != selection->member.disabled;

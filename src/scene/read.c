@@ -189,7 +189,7 @@ static tide_status step_up(td_scene_reader *reader, bool in_members, uint32_t at
     const td_scene *scene = reader->scene;
     if (in_members) {
         TD_TRY(td_scene_member(reader->library->heap, scene, at, &reader->base));
-        *above = reader->base.parent;
+        *above = reader->base.removed ? 0 : reader->base.parent;
     } else {
         uint32_t parent = scene->nodes.items[at].parent;
         *above = parent ? (uint32_t)(td_scene_node_of(scene, parent - 1) - scene->nodes.items) + 1 : 0;

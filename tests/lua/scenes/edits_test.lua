@@ -472,4 +472,21 @@ function T.test_what_names_a_removed_part_does_without_it()
     end
 end
 
+function T.test_a_parent_that_is_a_removed_part_stays_in_the_file()
+    local pair = file '{ "entities": [{ "id": "a" }, { "id": "b", "parent": "a" }] }'
+    local text = naming(
+        [[{ "entities": [{ "id": "foe", "parent": "it/b" },
+        { "id": "it", "prefab": "PREFAB", "overrides": { "b": null } }] }]],
+        pair
+    )
+    local path = file(text)
+    local world, ids = open(path)
+    world:save_scene(path)
+    eq(read(path), text)
+    world:set_parent(ids.it, ids.foe)
+    world:save_scene(path)
+    world, ids = open(path)
+    eq({ world:parent(ids.it), world:parent(ids.foe) }, { ids.foe })
+end
+
 support.run("TestSceneEdits", T)
