@@ -174,7 +174,8 @@ static tide_status read_pending(td_scene_reader *reader, td_parser *parser, cons
     TD_TRY(td_parse(parser, pending->at, pending->end));
     if (pending->value) {
         const tide_type *type = reader->library->types.items[pending->type];
-        if (type->attributes.relation) return td_authored_links_read(reader, type, pending->value, parser->tokens.items);
+        if (type->attributes.relation)
+            return td_authored_links_read(reader, type, pending->value, parser->tokens.items);
         return td_value_read(&reader->values, type, pending->value, parser->tokens.items,
                              &(td_trail){.name = type->name});
     }

@@ -62,8 +62,8 @@ typedef struct td_scene_reader {
     const td_scene_node *instance; // whose own ids serve for links where the scene has none
     bool all_ids_known;            // until then, a link that is not found is TIDE_ABSENT
     TD_ARRAY(td_pending) pending;
-    td_member base;               // of the member being patched
-    tide_bytes scratch;           // a name or a path, made a C string
+    td_member base;     // of the member being patched
+    tide_bytes scratch; // a name or a path, made a C string
     tide_status failure;
 } td_scene_reader;
 

@@ -157,10 +157,11 @@ static tide_status renew_instance(saver *s) {
 static tide_status edit_file(saver *s) {
     bool ahead = s->scene_file && td_scene_file_is_ahead(s->writer->world, s->scene_file);
     if (ahead && td_file_size(s->path))
-        return td_fail(s->disk.heap, TIDE_INVALID,
-                       "cannot save '%s': the world has gone back to before an edit or a later load of that file, which "
-                       "the save would undo; destroy the scene's entities and load it again, or save under another name",
-                       s->path);
+        return td_fail(
+            s->disk.heap, TIDE_INVALID,
+            "cannot save '%s': the world has gone back to before an edit or a later load of that file, which "
+            "the save would undo; destroy the scene's entities and load it again, or save under another name",
+            s->path);
     TD_TRY(refuse(s, read_disk(s), ", which has changed on disk and does not load"));
     TD_TRY(td_edit_scene(&s->editor, &s->base, s->instance, s->path));
     TD_TRY(take_ours(s, &s->editor.values.out.bytes, s->base.path));

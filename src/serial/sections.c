@@ -24,10 +24,10 @@ static const td_state_section loose_tags = {NULL,           write_loose_tags,   
 // The order is that of the save and of the hash, so new sections go at the end. Traces must follow links:
 // copying a relation's trace makes its index of links if it has none yet.
 static const td_state_section *const SECTIONS[] = {
-    &entities,           &td_tree_section,     &td_names_section,   &td_resources_section, &td_events_section,
-    &td_systems_section, &td_clock_section,    &td_cursors_section, &td_origins_section,   &loose_tags,
-    &td_births_section,  &td_disabled_section, &td_links_section,   &td_timers_section,    &td_traces_section,
-    &td_edits_section,
+    &entities,           &td_tree_section,    &td_names_section,  &td_resources_section,
+    &td_events_section,  &td_systems_section, &td_clock_section,  &td_cursors_section,
+    &td_origins_section, &loose_tags,         &td_births_section, &td_disabled_section,
+    &td_links_section,   &td_timers_section,  &td_traces_section, &td_edits_section,
 };
 enum { COUNT = sizeof SECTIONS / sizeof(const td_state_section *) };
 

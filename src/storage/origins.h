@@ -21,7 +21,7 @@ typedef struct td_origins {
     td_sparse by_slot;
     TD_ARRAY(char *) paths; // each once
     td_lookup by_path;
-    uint64_t last_scene; // marks the last scene file that entities were bound to; copied, but not saved
+    uint64_t last_scene;          // marks the last scene file that entities were bound to; copied, but not saved
     TD_ARRAY(td_edit_mark) marks; // in order of file
 } td_origins;
 
