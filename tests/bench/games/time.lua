@@ -5,7 +5,9 @@ local catalog = require "games.catalog"
 local step, summary = catalog.play(arg[1], arg[2], tonumber(arg[3]), tonumber(arg[4]))
 for _ = 1, tonumber(arg[5]) do
     local began = os.clock()
-    step()
+    -- Each frame enters the interpreter afresh, as a host's does. node optimises WebAssembly only between calls, so a
+    -- game that stayed in one call would run three times slower.
+    assert(pcall(step))
     print(os.clock() - began)
 end
 for key, value in pairs(summary()) do
