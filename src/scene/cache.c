@@ -286,6 +286,7 @@ static void drop_dead_files(tide_world *world, td_scene_cache *cache) {
             td_lookup_renumber(&cache->by_real_path, hash_of(last->real_path.data), (uint32_t)cache->files.count + 1,
                                (uint32_t)i + 1);
         mark_edit(world, scene_file, 0);
+        cache->forgot = true;
         td_scene_file_free(cache->heap, scene_file);
     }
     cache->limit = 2 * cache->weight + LEAST_LIMIT;
@@ -347,12 +348,13 @@ void td_cache_add_file(tide_world *world, td_scene_file *scene_file) {
         td_scene_file *old = cache->files.items[number - 1];
         scene_file->edit = old->edit;
         if (!scene_file->written && load_is_edit(old, scene_file)) count_edit(scene_file);
-        mark_edit(world, scene_file, scene_file->edit);
         td_scene_file_free(cache->heap, old);
     } else {
+        if (!scene_file->written && cache->forgot) count_edit(scene_file);
         number = (uint32_t)++cache->files.count;
         td_lookup_insert(cache->heap, &cache->by_real_path, hash_of(scene_file->real_path.data), number);
     }
     cache->files.items[number - 1] = scene_file;
+    mark_edit(world, scene_file, scene_file->edit);
     if (cache->weight > cache->limit && !cache->reloading) drop_dead_files(world, cache);
 }

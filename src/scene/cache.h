@@ -66,6 +66,7 @@ typedef struct td_scene_cache {
     size_t weight, limit;   // of the scene files' texts; at the limit, those whose entities are all dead are dropped
     uint64_t written;       // the bytes of all the files that were written afresh
     uint64_t types;         // a hash of the world's types, as a broken file was last tried
+    bool forgot;            // a scene file has been dropped, so any load may be a second one
     bool reloading;         // so no scene file or version is dropped
 } td_scene_cache;
 

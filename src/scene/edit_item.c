@@ -32,11 +32,12 @@ static bool describe(td_scene_editor *e, const td_instance *subject, uint32_t in
     return e->values.out.status == TIDE_OK;
 }
 
-// An item whose parent is a removed part loads as a root, so it has not moved while it is one.
+// An item whose parent is a removed part loads as a root, so it has not moved while it is one, unless the link
+// has to be written again.
 static bool has_moved(const td_scene_editor *e, const td_instance *subject, tide_entity entity) {
     const td_selection *selection = &e->writer->selection;
     uint32_t parent = selection->member.parent;
-    if (entity == subject->members[0] && parent && e->present && !e->present[parent - 1])
+    if (entity == subject->members[0] && parent && e->present && !e->present[parent - 1] && !e->targets[parent - 1])
         return td_selection_parent(selection, entity) != 0;
     return td_selection_moved(selection, subject, entity);
 }

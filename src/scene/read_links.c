@@ -98,7 +98,7 @@ static bool pairs_off(const td_library *library, tide_type_id type) {
     return attributes->symmetric && attributes->exclusive;
 }
 
-// The prefabs have passed this check, so at least one of the two lists is in the scene's own text.
+// Fails at the later of the two lists in the scene's own text. The prefabs have passed this check already.
 static tide_status refuse_partner(td_scene_reader *reader, const td_authored *first, const td_authored *second) {
     const td_pending *pending = reader->pending.items + reader->pending.count - 1;
     while (pending > reader->pending.items && pending->value != first->value && pending->value != second->value)

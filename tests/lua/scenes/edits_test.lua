@@ -412,6 +412,21 @@ function T.test_a_save_does_not_undo_what_a_second_load_brought()
     end
 end
 
+function T.test_a_load_counts_as_a_second_one_after_the_text_was_dropped()
+    local path, edited = file(LEVEL), with(LEVEL, '"armor": 2', '"armor": 22')
+    local world, ids = open(path)
+    local before = world:snapshot()
+    world:destroy(ids.gate)
+    world:destroy(world:find "Imp")
+    world:load_scene(file("{} //" .. ("x"):rep(1 << 21)))
+    write(path, edited)
+    world:load_scene(path)
+    world:save_scene(path)
+    world:restore(before)
+    support.raises("a later load", world.save_scene, world, path)
+    eq(read(path), edited)
+end
+
 function T.test_a_save_is_refused_only_while_it_would_undo_an_edit()
     local path, other = file(LEVEL), file(LEVEL)
     local world, ids = open(path)
@@ -487,6 +502,9 @@ function T.test_a_parent_that_is_a_removed_part_stays_in_the_file()
     world:save_scene(path)
     world, ids = open(path)
     eq({ world:parent(ids.it), world:parent(ids.foe) }, { ids.foe })
+    world:destroy(ids.it)
+    world:save_scene(path)
+    lu.assertNotStrContains(read(path), "it/b")
 end
 
 support.run("TestSceneEdits", T)
