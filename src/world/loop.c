@@ -368,9 +368,9 @@ tide_status td_loop_run(tide_query *query, const td_loop_desc *desc, size_t *vis
     tide_world *world = query->world;
     td_filter *filter = &query->filter;
     td_listing listing = {world->spans.count, world->spans.count, NULL, 0};
-    // A binding's `begin` may have run code since the query was prepared.
-    TD_TRY(td_query_prepare(query));
     if (filter->writes) TD_TRY(td_before_change(world));
+    // A transaction's backup, or code that a binding's `begin` ran, may have outdated the query since it was prepared.
+    TD_TRY(td_query_prepare(query));
     if (!desc->target) {
         TD_TRY(td_listing_begin(&listing, &world->spans, filter, &world->state, desc->since, SIZE_MAX));
         if (!listing.count) return TIDE_OK;

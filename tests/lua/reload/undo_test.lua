@@ -48,4 +48,15 @@ function TestUndo.test_only_the_hosts_observers_hear_a_reload_undone()
     eq({ bodies, w:hash() }, { { [e] = true }, hash })
 end
 
+function TestUndo.test_a_loop_may_be_the_first_write_after_a_migration()
+    local w = support.world
+    w:component("Body", { x = "f32" })
+    local e = w:spawn { Body = { x = 1 } }
+    local text = "w:component('Body', { x = 'f64', y = 'f64' }) w:query({ 'Body' }):each(function(_, b) b.y = 2 end) "
+    support.raises(function() support.load("broken", text .. "error 'late'") end, "late")
+    eq(#w:type("Body").fields, 1)
+    support.load("game", text)
+    eq({ w:get(e, "Body").x, w:get(e, "Body").y }, { 1, 2 })
+end
+
 os.exit(lu.LuaUnit.run(), true)
