@@ -98,8 +98,8 @@ td_watch *td_watch_of(tide_world *world, const char *path) {
 
 static bool same_text(const td_text *a, const td_text *b) {
     size_t prefabs = a->prefabs.count;
-    return a->bytes.length == b->bytes.length && prefabs == b->prefabs.count && a->skipped.count == b->skipped.count &&
-           strcmp(a->path, b->path) == 0 && memcmp(a->bytes.data, b->bytes.data, a->bytes.length) == 0 &&
+    return prefabs == b->prefabs.count && a->skipped.count == b->skipped.count && strcmp(a->path, b->path) == 0 &&
+           td_same_bytes(&a->bytes, b->bytes.data, b->bytes.length) &&
            (!prefabs || memcmp(a->prefabs.items, b->prefabs.items, prefabs * sizeof(uint32_t)) == 0);
 }
 
@@ -254,9 +254,9 @@ tide_status td_scene_file_note_edit(tide_world *world, td_scene_file *scene_file
 // entities, or the text is not the one that the world knew.
 static bool load_is_edit(const td_scene_file *old, const td_scene_file *loaded) {
     if (old->written) return !old->pristine || old->watch.seen != loaded->watch.seen;
-    size_t length = loaded->text.bytes.length, count = loaded->roots.count;
-    return old->text.bytes.length != length || old->roots.count != count ||
-           memcmp(old->text.bytes.data, loaded->text.bytes.data, length) != 0 ||
+    size_t count = loaded->roots.count;
+    return !td_same_bytes(&old->text.bytes, loaded->text.bytes.data, loaded->text.bytes.length) ||
+           old->roots.count != count ||
            (count && memcmp(old->roots.items, loaded->roots.items, count * sizeof(tide_entity)) != 0);
 }
 

@@ -107,6 +107,10 @@ tide_status td_text_take(td_heap *heap, td_scene *scene, td_text *text);
 tide_status td_text_set_prefab(td_heap *heap, td_text *text, size_t node, uint32_t version);
 void td_text_drop(td_heap *heap, td_text *text);
 
+static inline bool td_same_bytes(const tide_bytes *a, const char *text, size_t length) {
+    return a->length == length && (!length || memcmp(a->data, text, length) == 0);
+}
+
 static inline uint32_t td_text_prefab(const td_text *text, size_t node) {
     return node < text->prefabs.count ? text->prefabs.items[node] : 0;
 }

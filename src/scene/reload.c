@@ -153,8 +153,7 @@ static tide_status update_scene(reloader *r, size_t index, td_library *library, 
     tide_entity *after = td_library_alloc(library, now->size, sizeof *after);
     if (!before || !after || !TD_RESERVE(library->heap, scene_file->roots, now->nodes.count)) return TIDE_NO_MEMORY;
     TD_TRY(find_loaded(r, scene_file, revision.old, before));
-    const tide_bytes *old = &scene_file->text.bytes;
-    bool edited = old->length != now->source.length || memcmp(old->data, now->source.text, old->length) != 0;
+    bool edited = !td_same_bytes(&scene_file->text.bytes, now->source.text, now->source.length);
     r->count += edited;
     const char *mark = scene_file->text.path;
     td_text text;

@@ -22,17 +22,13 @@ typedef struct saver {
     TD_ARRAY(tide_entity) roots;
 } saver;
 
-static bool same_bytes(const tide_bytes *a, const char *text, size_t length) {
-    return a->length == length && (!length || memcmp(a->data, text, length) == 0);
-}
-
 // A file that is missing or empty has nothing to keep.
 static tide_status read_disk(saver *s) {
     td_source *disk = &s->disk;
     if (!td_file_size(s->path)) return TIDE_OK;
     TD_TRY(td_source_read(disk));
     TD_TRY(td_source_decode(disk));
-    if (same_bytes(&s->base.bytes, disk->text, disk->length)) return TIDE_OK;
+    if (td_same_bytes(&s->base.bytes, disk->text, disk->length)) return TIDE_OK;
     // It is read under the base's path, so that both name their prefabs alike.
     td_source borrowed = {disk->heap, s->path, disk->text, .length = disk->length};
     TD_TRY(td_scene_read(&s->files, &borrowed, s->base.path, &s->writer->on_disk));
@@ -91,7 +87,7 @@ static tide_status check_loads(saver *s, const tide_bytes *text) {
 static tide_status reconcile(saver *s) {
     const td_scene *told_to_new = s->writer->on_disk, *ours = NULL;
     bool edited = false;
-    if (same_bytes(&s->ours.bytes, s->base.bytes.data, s->base.bytes.length) && s->disk.length)
+    if (td_same_bytes(&s->ours.bytes, s->base.bytes.data, s->base.bytes.length) && s->disk.length)
         return td_bytes_append(s->disk.heap, &s->merged.bytes, s->disk.text, told_to_new ? s->disk.length : 0);
     if (!told_to_new) {
         TD_TRY(find_edited_prefab(s, &edited));
@@ -111,7 +107,7 @@ static tide_status refuse(const saver *s, tide_status status, const char *why) {
 static tide_status write_file(saver *s) {
     td_heap *heap = s->disk.heap;
     tide_bytes *text = s->writer->on_disk ? &s->merged.bytes : &s->ours.bytes;
-    if (same_bytes(text, s->disk.text, s->disk.length)) return TIDE_OK;
+    if (td_same_bytes(text, s->disk.text, s->disk.length)) return TIDE_OK;
     if (s->disk.encoding != TD_UTF8) {
         if (text == &s->ours.bytes) TD_TRY(td_bytes_append(heap, &s->merged.bytes, text->data, text->length));
         text = &s->merged.bytes;
